@@ -1,0 +1,1 @@
+//! A safe CUDA Graphs runtime.

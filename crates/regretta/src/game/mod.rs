@@ -1,0 +1,11 @@
+//! Games: from rules or files to a [`GameTree`]. Nothing here knows how a game is solved.
+
+mod builder;
+mod estimate;
+mod rules;
+mod texts;
+mod tree;
+mod walk;
+
+pub use rules::{Game, Player, Turn};
+pub use tree::{GameTree, Sizes};

@@ -1,0 +1,160 @@
+//! Walks the rules of a [`Game`] depth first, on a stack of its own, and feeds a [`TreeBuilder`].
+
+use std::time::{Duration, Instant};
+
+use hashbrown::HashMap;
+
+use super::builder::TreeBuilder;
+use super::tree::{Actions, Budget, Lottery, Tree};
+use super::{Game, Player, Turn, estimate};
+use crate::{Error, ErrorKind, Result};
+
+/// How far a game's probabilities may miss a sum of 1: enough for numbers that were once `f32`.
+const PROBABILITY_SLACK: f64 = 1e-6;
+/// A walk that is not over after this long has the size of the game estimated, and again each time that it
+/// has taken [`ESTIMATE_BACKOFF`] times as long.
+const ESTIMATE_AFTER: Duration = Duration::from_millis(250);
+const ESTIMATE_BACKOFF: u32 = 2;
+/// How many actions of a path a message shows.
+const SHOWN_ACTIONS: usize = 12;
+
+pub(crate) fn tree<G: Game>(game: &G, budget: Budget) -> Result<Tree> {
+    let player_names = (1..=game.players()).map(|number| format!("Player {number}")).collect();
+    let walk = Walk {
+        game,
+        builder: TreeBuilder::new(game.title(), player_names, budget)?,
+        stack: Vec::new(),
+        action_lists: HashMap::new(),
+        lotteries: HashMap::new(),
+        listed_actions: 0,
+    };
+    walk.run()
+}
+
+struct Walk<'a, G: Game> {
+    game: &'a G,
+    builder: TreeBuilder,
+    stack: Vec<Frame<G>>,
+    action_lists: HashMap<Vec<G::Action>, Actions>,
+    /// By the actions and the bits of their probabilities.
+    lotteries: HashMap<(Actions, Vec<u64>), Lottery>,
+    /// How many actions the stack and the two tables hold.
+    listed_actions: usize,
+}
+
+struct Frame<G: Game> {
+    state: G::State,
+    actions: Vec<G::Action>,
+    played: usize,
+}
+
+impl<G: Game> Walk<'_, G> {
+    fn run(mut self) -> Result<Tree> {
+        let started = Instant::now();
+        let (mut next_estimate, mut histories) = (ESTIMATE_AFTER, None);
+        let mut state = self.game.root();
+        for visited in 1u64.. {
+            self.visit(state).map_err(|error| self.locate(error))?;
+            while self.stack.len() > self.builder.depth() {
+                self.listed_actions -= self.stack.pop().map_or(0, |frame| frame.actions.len());
+            }
+            let Some(frame) = self.stack.last_mut() else { break };
+            state = self.game.play(&frame.state, &frame.actions[frame.played]);
+            frame.played += 1;
+            if visited % 256 == 0 {
+                let tables = self.action_lists.allocation_size() + self.lotteries.allocation_size();
+                let actions = self.listed_actions * size_of::<(G::Action, f64)>();
+                self.builder.hold(size_of_val(self.stack.as_slice()) + tables + actions);
+                if started.elapsed() >= next_estimate {
+                    next_estimate *= ESTIMATE_BACKOFF;
+                    let histories = *histories.get_or_insert_with(|| estimate::histories_at_least(self.game));
+                    self.builder.expect_histories(histories)?;
+                }
+            }
+        }
+        self.builder.finish()
+    }
+
+    fn visit(&mut self, state: G::State) -> Result<()> {
+        let actions = match self.game.turn(&state) {
+            Turn::Terminal(payoffs) => return self.builder.terminal(&payoffs),
+            Turn::Decision(player, actions) => {
+                self.decision(&state, player, &actions)?;
+                actions
+            }
+            Turn::Chance(draws) => {
+                let (actions, probabilities): (Vec<_>, Vec<_>) = draws.into_iter().unzip();
+                self.chance(&actions, &probabilities)?;
+                actions
+            }
+        };
+        self.listed_actions += actions.len();
+        self.stack.push(Frame { state, actions, played: 0 });
+        Ok(())
+    }
+
+    fn decision(&mut self, state: &G::State, player: Player, actions: &[G::Action]) -> Result<()> {
+        let players = self.builder.tree().players();
+        if player.0 >= players {
+            return Err(Error::input(format!(
+                "{player:?} is to move, but the last is {:?}",
+                Player(players - 1)
+            )));
+        }
+        let actions = self.list(actions)?;
+        let name = self.game.infoset(state, player);
+        let infoset = match self.builder.find_infoset(player, &name) {
+            Some(known) => known,
+            None => self.builder.new_infoset(player, &name, actions)?,
+        };
+        let tree = self.builder.tree();
+        let expected = tree.infoset(infoset).actions;
+        if actions != expected {
+            let [here, there] =
+                [actions, expected].map(|list| tree.action_names(list).collect::<Vec<_>>().join(", "));
+            return Err(Error::input(format!(
+                "mismatched infoset: `{name}` has the actions [{here}] here and [{there}] in an earlier history"
+            )));
+        }
+        self.builder.decision(infoset)
+    }
+
+    fn chance(&mut self, actions: &[G::Action], probabilities: &[f64]) -> Result<()> {
+        let key = (self.list(actions)?, probabilities.iter().map(|p| p.to_bits()).collect());
+        let lottery = match self.lotteries.get(&key) {
+            Some(&known) => known,
+            None => {
+                let lottery = self.builder.new_lottery(key.0, probabilities, PROBABILITY_SLACK)?;
+                self.listed_actions += actions.len();
+                self.lotteries.insert(key, lottery);
+                lottery
+            }
+        };
+        self.builder.chance(lottery)
+    }
+
+    /// Equal lists of actions get the same [`Actions`].
+    fn list(&mut self, actions: &[G::Action]) -> Result<Actions> {
+        if let Some(&known) = self.action_lists.get(actions) {
+            return Ok(known);
+        }
+        let list = self.builder.actions(actions)?;
+        self.listed_actions += actions.len();
+        self.action_lists.insert(actions.to_vec(), list);
+        Ok(list)
+    }
+
+    /// Says of a flaw in the rules which actions lead to it.
+    fn locate(&self, error: Error) -> Error {
+        if error.kind() != ErrorKind::Input {
+            return error;
+        }
+        if self.stack.is_empty() {
+            return error.at("at the root");
+        }
+        let hidden = self.stack.len().saturating_sub(SHOWN_ACTIONS);
+        let shown: Vec<_> =
+            self.stack[hidden..].iter().map(|f| f.actions[f.played - 1].to_string()).collect();
+        error.at(format_args!("after {}{}", if hidden > 0 { "..., " } else { "" }, shown.join(", ")))
+    }
+}

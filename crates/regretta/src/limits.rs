@@ -1,0 +1,94 @@
+//! How large a game may be, and what memory a game of a given size needs.
+
+use bytesize::ByteSize;
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+
+use crate::{Error, Result};
+
+/// Bounds on the size of a game. A game past them is refused before its memory is taken.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The host memory that a game and its solve may take together.
+    pub memory_bytes: u64,
+}
+
+impl Limits {
+    /// The most histories that a game tree may have, whatever the memory.
+    pub const MAX_HISTORIES: u64 = 500_000_000;
+
+    /// Limits with this much memory.
+    pub fn with_memory(memory_bytes: u64) -> Self {
+        Self { memory_bytes }
+    }
+
+    /// `amount` says how sure the figure is: "at least" or "about".
+    pub(crate) fn check_memory(&self, amount: &str, bytes: u64) -> Result<()> {
+        if bytes <= self.memory_bytes {
+            return Ok(());
+        }
+        Err(Error::limit(format!(
+            "the game needs {amount} {} of memory and the memory limit is {}; \
+             make the game smaller or raise the limit",
+            ByteSize(bytes).display().si(),
+            ByteSize(self.memory_bytes).display().si(),
+        )))
+    }
+}
+
+impl Default for Limits {
+    /// The memory that this process may really use: the least of what the machine has available, its
+    /// control group's limit and its resource limits.
+    fn default() -> Self {
+        Self::with_memory([machine_limit(), resource_limit()].into_iter().flatten().min().unwrap_or(u64::MAX))
+    }
+}
+
+fn machine_limit() -> Option<u64> {
+    let mut system = System::new().ok()?;
+    system.refresh_memory();
+    let group = sysinfo::get_current_pid().ok().and_then(|pid| {
+        let nothing = ProcessRefreshKind::nothing().without_tasks();
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, nothing);
+        system.process(pid)?.cgroup_limits()
+    });
+    let group = group.or_else(|| system.cgroup_limits()).map(|group| group.total_memory);
+    // Zero stands for a figure that could not be read.
+    [Some(system.available_memory()), group].into_iter().flatten().filter(|&bytes| bytes > 0).min()
+}
+
+#[cfg(unix)]
+fn resource_limit() -> Option<u64> {
+    use rlimit::Resource;
+    let soft = [Resource::AS, Resource::DATA].into_iter().filter_map(|limit| limit.get_soft().ok()).min()?;
+    // These limits also count address space that is reserved and never used.
+    Some(soft / 4 * 3)
+}
+
+#[cfg(not(unix))]
+fn resource_limit() -> Option<u64> {
+    None
+}
+
+/// The counts on which the memory of a solve depends.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Footprint {
+    pub players: u64,
+    pub infosets: u64,
+    pub sequences: u64,
+    /// The payoffs that are not zero, over all terminals and players.
+    pub payoffs: u64,
+}
+
+impl Footprint {
+    /// An upper estimate of the host memory of the plan, an engine and a solution, for numbers that are
+    /// `real_bytes` wide.
+    pub(crate) fn solve_bytes(&self, real_bytes: u64) -> u64 {
+        let columns = 4 * self.players.saturating_sub(1);
+        let per_payoff = 8 + real_bytes + 2 * columns + 1;
+        let per_sequence = 56 + 6 * real_bytes;
+        self.payoffs
+            .saturating_mul(per_payoff)
+            .saturating_add(self.sequences * per_sequence + self.infosets * 48)
+    }
+}
