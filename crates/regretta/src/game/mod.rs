@@ -1,6 +1,7 @@
 //! Games: from rules or files to a [`GameTree`]. Nothing here knows how a game is solved.
 
 mod builder;
+mod builtin;
 mod estimate;
 mod rules;
 mod texts;

@@ -1,0 +1,239 @@
+//! Battleship: two players take turns to place their ships in secret, then to shoot, until a fleet is sunk or
+//! the shots run out. A player gains the value of the ships they sank, and pays for those they lost.
+
+use std::fmt;
+use std::ops::Range;
+
+use super::fleets::{self, Berth, Cells, Fleet, MAX_SIDE, only};
+use super::names::{Cell, Name};
+use super::parameters::{count, finite, list};
+use super::{Builtin, Parameters, check_size};
+use crate::game::tree::{Budget, Tree};
+use crate::game::walk;
+use crate::{Error, Game, Limits, Player, Result, Turn};
+
+pub(super) const GAME: Builtin = Builtin {
+    name: "battleship",
+    parameters: &[
+        "board_width",
+        "board_height",
+        "ship_sizes",
+        "ship_values",
+        "num_shots",
+        "allow_repeated_shots",
+        "loss_multiplier",
+    ],
+    tree,
+};
+
+const MAX_SHIPS: usize = 26;
+/// Only a board of one or two cells can have this many shots within the history limit. The names of its
+/// infosets then take memory that grows with the square of the shots.
+const MAX_SHOTS: usize = 1000;
+
+fn tree(parameters: &Parameters, budget: Budget) -> Result<Tree> {
+    let columns = parameters.count("board_width", 10, 1..)?;
+    let rows = parameters.count("board_height", 10, 1..)?;
+    let (sizes, values) = ships(parameters)?;
+    let shots = parameters.count("num_shots", 50, 1..)?;
+    let repeats = parameters.flag("allow_repeated_shots", true)?;
+    let loss_multiplier = parameters.read("loss_multiplier", 1.0, finite, "a finite number")?;
+    let cells = rows.saturating_mul(columns);
+    if !repeats && shots > cells {
+        return Err(Error::input(format!(
+            "`num_shots` of `battleship` is {shots}, but without repeated shots the board has room for {cells}"
+        )));
+    }
+
+    let battles = battles_at_least(cells, shots, repeats);
+    if rows.max(columns) > MAX_SIDE {
+        // A board that is too large to solve anyway is refused as such.
+        check_size(battles, budget)?;
+        parameters.count("board_width", 10, 1..=MAX_SIDE)?;
+        parameters.count("board_height", 10, 1..=MAX_SIDE)?;
+    }
+    let enough = (Limits::MAX_HISTORIES as f64 / battles).sqrt() as usize;
+    let fleets = fleets::all(rows as u8, columns as u8, &sizes, enough)?;
+    if fleets.is_empty() {
+        return Err(Error::input(format!(
+            "the ships do not fit on a board {columns} wide and {rows} high; change `ship_sizes` or the board"
+        )));
+    }
+    check_size((fleets.len() as f64).powi(2) * battles, budget)?;
+    if shots > MAX_SHOTS {
+        return Err(Error::limit(format!("`num_shots` of `battleship` is past the limit of {MAX_SHOTS}")));
+    }
+    let board = Cell::all(rows as u8, columns as u8).collect();
+    walk::tree(&Battleship { board, fleets, values, shots, repeats, loss_multiplier }, budget)
+}
+
+/// The size and the value of each ship.
+fn ships(parameters: &Parameters) -> Result<(Vec<usize>, Vec<f64>)> {
+    let sizes = parameters.read(
+        "ship_sizes",
+        vec![2, 3, 3, 4, 5],
+        |text| list(text, count).filter(|sizes| sizes.len() <= MAX_SHIPS && !sizes.contains(&0)),
+        &format!("a list such as `[2;3]` of 1 to {MAX_SHIPS} whole numbers of at least 1"),
+    )?;
+    let values = parameters.read(
+        "ship_values",
+        vec![1.0; 5],
+        |text| list(text, |item| finite(item).filter(|&value| value >= 0.0)),
+        "a list such as `[1;2.5]` of finite numbers of at least 0",
+    )?;
+    if sizes.len() != values.len() {
+        return Err(Error::input(format!(
+            "`ship_sizes` has a length of {} and `ship_values` of {}; give both, with one entry for each ship",
+            sizes.len(),
+            values.len()
+        )));
+    }
+    Ok((sizes, values))
+}
+
+/// A lower bound on the histories that follow any two fleets: those in which both players keep away from one
+/// cell of the other's ships, so that the game goes on.
+fn battles_at_least(cells: usize, shots: usize, repeats: bool) -> f64 {
+    // More shots than this are past any limit, or multiply by 1.
+    let targets = (0..shots.min(MAX_SHOTS)).map(|fired| cells - 1 - if repeats { 0 } else { fired });
+    targets.map(|targets| (targets.max(1) as f64).powi(2)).product()
+}
+
+struct Battleship {
+    board: Vec<Cell>,
+    fleets: Vec<Fleet>,
+    values: Vec<f64>,
+    /// How many each player has.
+    shots: usize,
+    repeats: bool,
+    loss_multiplier: f64,
+}
+
+#[derive(Clone)]
+struct State {
+    /// For each player, the run of [`Battleship::fleets`] that starts with the ships placed so far.
+    fleets: [Range<usize>; 2],
+    /// The ships placed by both players together.
+    placed: usize,
+    /// The shots of both players in turn. A board of two cells allows too many for an inline list.
+    shots: Vec<Cell>,
+    /// The cells at which each player has shot.
+    shelled: [Cells; 2],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Action {
+    Place(Berth),
+    Shoot(Cell),
+}
+
+impl Game for Battleship {
+    type State = State;
+    type Action = Action;
+
+    fn players(&self) -> usize {
+        2
+    }
+
+    fn root(&self) -> State {
+        let all = 0..self.fleets.len();
+        State { fleets: [all.clone(), all], placed: 0, shots: Vec::new(), shelled: [0; 2] }
+    }
+
+    fn turn(&self, state: &State) -> Turn<Action> {
+        let (mover, ship) = (state.mover(), state.placed / 2);
+        if ship < self.values.len() {
+            let fleets = &self.fleets[state.fleets[mover].clone()];
+            let runs = fleets.chunk_by(|one, other| one[ship] == other[ship]);
+            return Turn::Decision(Player(mover), runs.map(|run| Action::Place(run[0][ship].0)).collect());
+        }
+        // Only the last shot, which was at the mover, can have ended the game.
+        if state.shots.len() == 2 * self.shots || self.sunk(state, mover).all(|sunk| sunk) {
+            let [first, second] = [0, 1].map(|owner| {
+                let lost = self.sunk(state, owner).zip(&self.values).filter(|&(sunk, _)| sunk);
+                lost.fold(0.0, |sum, (_, value)| sum + value)
+            });
+            let multiplier = self.loss_multiplier;
+            return Turn::Terminal(vec![second - multiplier * first, first - multiplier * second]);
+        }
+        let mut shots = Vec::with_capacity(self.board.len());
+        let open = self.board.iter().filter(|&&cell| self.repeats || state.shelled[mover] & only(cell) == 0);
+        shots.extend(open.copied().map(Action::Shoot));
+        Turn::Decision(Player(mover), shots)
+    }
+
+    fn play(&self, state: &State, action: &Action) -> State {
+        let mover = state.mover();
+        match *action {
+            Action::Place(berth) => {
+                let (run, ship) = (&state.fleets[mover], state.placed / 2);
+                let fleets = &self.fleets[run.clone()];
+                let mut next = State { placed: state.placed + 1, ..state.clone() };
+                next.fleets[mover] = run.start + fleets.partition_point(|fleet| fleet[ship].0 < berth)
+                    ..run.start + fleets.partition_point(|fleet| fleet[ship].0 <= berth);
+                next
+            }
+            Action::Shoot(cell) => {
+                let shots = [&state.shots[..], &[cell]].concat();
+                let mut next = State { fleets: state.fleets.clone(), shots, ..*state };
+                next.shelled[mover] |= only(cell);
+                next
+            }
+        }
+    }
+
+    fn infoset(&self, state: &State, player: Player) -> String {
+        let mut name = Name::of(player);
+        name.text("[");
+        for (ship, (berth, _)) in self.fleet(state, player.0)[..state.placed / 2].iter().enumerate() {
+            berth.write(name.text(if ship == 0 { "" } else { " " }));
+        }
+        name.text("]");
+        let (enemy, mut shelled) = (self.fleet(state, 1 - player.0), 0);
+        for (turn, &cell) in state.shots.iter().enumerate() {
+            if turn % 2 != player.0 {
+                name.event().text("(").cell(cell).text(")");
+                continue;
+            }
+            shelled |= only(cell);
+            name.event().cell(cell).text(match enemy.iter().find(|(_, cells)| cells & only(cell) != 0) {
+                None => " miss",
+                Some((_, cells)) if cells & !shelled == 0 => " sunk",
+                Some(_) => " hit",
+            });
+        }
+        name.finish()
+    }
+}
+
+impl Battleship {
+    /// A fleet that starts with the ships that `owner` has placed.
+    fn fleet(&self, state: &State, owner: usize) -> &Fleet {
+        &self.fleets[state.fleets[owner].start]
+    }
+
+    /// Whether each of `owner`'s ships is sunk.
+    fn sunk(&self, state: &State, owner: usize) -> impl Iterator<Item = bool> {
+        let shelled = state.shelled[1 - owner];
+        self.fleet(state, owner).iter().map(move |(_, cells)| cells & !shelled == 0)
+    }
+}
+
+impl State {
+    fn mover(&self) -> usize {
+        (self.placed + self.shots.len()) % 2
+    }
+}
+
+impl fmt::Display for Action {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Place(berth) => {
+                let mut name = Name::new();
+                berth.write(name.text("place "));
+                f.write_str(&name.finish())
+            }
+            Self::Shoot(cell) => write!(f, "shoot {cell}"),
+        }
+    }
+}

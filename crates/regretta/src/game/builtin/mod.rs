@@ -1,0 +1,85 @@
+//! The built-in games. Their names, parameters, defaults and trees are OpenSpiel's, so that results compare
+//! with the literature. The names of infosets and actions are our own. Users query by them: never change
+//! one. `docs/games.md` lists them.
+//!
+//! A game whose parameters have no upper bound counts its histories before it builds anything. That is what
+//! lets its states be small and of fixed size.
+
+mod battleship;
+mod dark_hex;
+mod fleets;
+mod goofspiel;
+mod kuhn_poker;
+mod leduc_poker;
+mod liars_dice;
+mod names;
+mod parameters;
+mod spec;
+mod trail;
+
+use self::parameters::Parameters;
+use self::spec::{Spec, quoted};
+use super::builder::TreeBuilder;
+use super::tree::{Budget, Tree};
+use crate::{Error, ErrorKind, Result};
+
+/// Builds the game that an OpenSpiel game string such as `liars_dice(dice_sides=4)` names.
+pub(crate) fn tree(name: &str, budget: Budget) -> Result<Tree> {
+    let spec = unwrapped(Spec::parse(name)?)?;
+    let Some(game) = GAMES.iter().find(|game| game.name == spec.name) else {
+        let games = GAMES.map(|game| game.name).join(", ");
+        return Err(Error::input(format!(
+            "unknown game {}; the built-in games are {games}",
+            quoted(spec.name)
+        )));
+    };
+    let tree = (game.tree)(&Parameters::new(&spec, game.parameters)?, budget)?;
+    Ok(Tree { title: spec.to_string(), ..tree })
+}
+
+struct Builtin {
+    name: &'static str,
+    parameters: &'static [&'static str],
+    tree: fn(&Parameters, Budget) -> Result<Tree>,
+}
+
+const GAMES: [Builtin; 6] = [
+    kuhn_poker::GAME,
+    leduc_poker::GAME,
+    liars_dice::GAME,
+    goofspiel::GAME,
+    battleship::GAME,
+    dark_hex::GAME,
+];
+
+/// OpenSpiel's way to turn simultaneous moves into moves in turn, which is the only form that we have.
+const WRAPPER: &str = "turn_based_simultaneous_game";
+
+fn unwrapped(spec: Spec<'_>) -> Result<Spec<'_>> {
+    if spec.name != WRAPPER {
+        return Ok(spec);
+    }
+    let Some(game) = Parameters::new(&spec, &["game"])?.text("game") else {
+        return Err(Error::input(format!("`{WRAPPER}` needs a game, as in `{WRAPPER}(game=goofspiel())`")));
+    };
+    let inner = Spec::parse(game)?;
+    if inner.name == WRAPPER {
+        return Err(Error::input(format!("`{WRAPPER}` is nested in itself; write it once")));
+    }
+    Ok(inner)
+}
+
+/// Refuses a game that is sure to have this many histories, if they are past the limits.
+fn check_size(histories: f64, budget: Budget) -> Result<()> {
+    TreeBuilder::new(String::new(), vec![String::new()], budget)?.expect_histories(histories)
+}
+
+/// Adds the way out to the refusal of a game whose only possible flaw is a lack of perfect recall.
+fn advise(error: Error, advice: &str) -> Error {
+    if error.kind() == ErrorKind::Input { Error::input(format!("{error}; {advice}")) } else { error }
+}
+
+/// The payoffs of a two-player game that `winner` has won.
+fn victory(winner: usize) -> Vec<f64> {
+    if winner == 0 { vec![1.0, -1.0] } else { vec![-1.0, 1.0] }
+}
