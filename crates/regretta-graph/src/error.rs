@@ -1,0 +1,107 @@
+/// The result of this crate's operations.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, and in which operation or node.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The driver's library is missing, or is the toolkit's stub.
+    #[error("no NVIDIA driver was found; install R550 (CUDA 12.4) or later")]
+    NoDriver,
+
+    /// The driver predates CUDA 12.4.
+    #[error("the NVIDIA driver supports only CUDA {}.{}; install R550 (CUDA 12.4) or later", found.0, found.1)]
+    DriverTooOld {
+        /// The major and minor CUDA version that it supports.
+        found: (u32, u32),
+    },
+
+    /// The driver's library lacks a function that its version should have.
+    #[error("the NVIDIA driver lacks `{symbol}`; install R550 (CUDA 12.4) or later")]
+    MissingSymbol {
+        /// The function.
+        symbol: &'static str,
+    },
+
+    /// There is a driver, but it sees no GPU.
+    #[error("the NVIDIA driver sees no GPU; check `nvidia-smi` and CUDA_VISIBLE_DEVICES")]
+    NoDevice,
+
+    /// No GPU has this ordinal.
+    #[error("there is no GPU {ordinal}; the driver sees {count}, numbered from 0")]
+    BadOrdinal {
+        /// The ordinal asked for.
+        ordinal: usize,
+        /// How many GPUs there are.
+        count: usize,
+    },
+
+    /// Device memory ran out. The GPU stays usable.
+    #[error("the GPU ran out of memory while {operation}")]
+    OutOfMemory {
+        /// What needed the memory.
+        operation: String,
+    },
+
+    /// The driver could not compile a module.
+    #[error("the PTX does not load: {log}")]
+    InvalidPtx {
+        /// The reason, with the log of the driver's compiler.
+        log: String,
+    },
+
+    /// A kernel cannot be declared.
+    #[error("kernel `{kernel}`: {problem}")]
+    InvalidKernel {
+        /// The name asked for.
+        kernel: String,
+        /// Why not.
+        problem: String,
+    },
+
+    /// A read or write reaches past the end of a buffer.
+    #[error("cannot {operation} {count} elements at offset {offset} of a buffer of {len}")]
+    OutOfBounds {
+        /// "read" or "write".
+        operation: &'static str,
+        /// The first element.
+        offset: usize,
+        /// How many elements.
+        count: usize,
+        /// The buffer's length.
+        len: usize,
+    },
+
+    /// A node was refused. The graph is as it was before.
+    #[error("node `{node}`: {problem}")]
+    InvalidNode {
+        /// The node's name.
+        node: String,
+        /// Why.
+        problem: String,
+    },
+
+    /// Buffers, kernels and the GPU that runs them do not all come from one [`Gpu::open`](crate::Gpu::open).
+    #[error("node `{node}` uses a buffer or kernel of another GPU; take all from clones of one `Gpu`")]
+    OtherGpu {
+        /// The node's name.
+        node: String,
+    },
+
+    /// Any other failure in the driver. A kernel's fault shows up in the next call that waits for it.
+    #[error("CUDA failed while {operation}: {description}")]
+    Driver {
+        /// What was being done.
+        operation: String,
+        /// The `CUresult`.
+        code: u32,
+        /// The driver's words for it.
+        description: String,
+    },
+}
+
+impl Error {
+    pub(crate) fn node(name: &str, problem: impl Into<String>) -> Self {
+        Self::InvalidNode { node: name.to_owned(), problem: problem.into() }
+    }
+}

@@ -1,0 +1,87 @@
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use bytemuck::Pod;
+
+use crate::driver::{Allocation, Context};
+use crate::{Buffer, Module, Result};
+
+/// A GPU's primary context and one non-blocking stream on it. Clones share both.
+#[derive(Clone)]
+pub struct Gpu {
+    pub(crate) context: Arc<Context>,
+    eager_flag: Arc<Mutex<Allocation>>,
+}
+
+/// What a GPU is and what it can hold.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Properties {
+    /// The product's name.
+    pub name: String,
+    /// The number of streaming multiprocessors.
+    pub multiprocessors: u32,
+    /// The most shared memory that a block can opt into.
+    pub shared_bytes_per_block: u32,
+    /// Major and minor.
+    pub compute_capability: (u32, u32),
+    /// All device memory, free or not.
+    pub memory_bytes: u64,
+}
+
+impl Gpu {
+    /// Loads the driver and opens a GPU. A missing or old driver and a missing GPU are errors.
+    ///
+    /// Each call makes a stream of its own, so what comes from two calls does not mix, even on one device.
+    pub fn open(ordinal: usize) -> Result<Self> {
+        let context = Arc::new(Context::open(ordinal)?);
+        let eager_flag = Arc::new(Mutex::new(Allocation::new(&context, size_of::<u32>())?));
+        Ok(Self { context, eager_flag })
+    }
+
+    /// The GPU's name and limits.
+    pub fn properties(&self) -> &Properties {
+        self.context.properties()
+    }
+
+    /// How much device memory is free now.
+    pub fn free_bytes(&self) -> Result<u64> {
+        self.context.enter()?.free_bytes()
+    }
+
+    /// Waits for all work launched so far, and reports a fault in any of it.
+    pub fn synchronize(&self) -> Result<()> {
+        self.context.enter()?.synchronize("waiting for launched work")
+    }
+
+    /// Makes a buffer that holds a copy of `data`.
+    pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
+        let buffer = Buffer::allocate(&self.context, data.len())?;
+        buffer.write(0, data)?;
+        Ok(buffer)
+    }
+
+    /// Makes a buffer of `len` elements whose bytes are all zero.
+    pub fn zeroed<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        let buffer = Buffer::allocate(&self.context, len)?;
+        self.context.enter()?.fill(&buffer.memory, 0, "zeroing a new buffer")?;
+        Ok(buffer)
+    }
+
+    /// Compiles PTX for this GPU. The driver caches the result on disk.
+    pub fn module(&self, ptx: &str) -> Result<Module> {
+        Module::load(&self.context, ptx)
+    }
+
+    /// The word that stands for a condition in eager runs. Loops take turns with it, so that a description
+    /// needs no device memory of its own.
+    pub(crate) fn eager_flag(&self) -> MutexGuard<'_, Allocation> {
+        self.eager_flag.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl fmt::Debug for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Gpu").field(self.properties()).finish()
+    }
+}

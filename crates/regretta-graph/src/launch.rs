@@ -1,0 +1,191 @@
+use std::sync::Arc;
+
+use bytemuck::Pod;
+
+use crate::driver::{Allocation, ConditionParameter};
+use crate::{Buffer, Condition, Kernel};
+
+/// A kernel with its shape and arguments. Each argument is one parameter, in the kernel's order.
+#[derive(Clone, Debug)]
+#[must_use = "a launch does nothing until it is added to a graph"]
+pub struct Launch {
+    pub(crate) kernel: Kernel,
+    shape: Shape,
+    arguments: Vec<Argument>,
+}
+
+/// The size of a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Shape {
+    /// Blocks in the grid.
+    pub blocks: u32,
+    /// Threads in a block.
+    pub threads: u32,
+    /// Dynamic shared memory of a block.
+    pub shared_bytes: u32,
+    /// Whether all blocks are resident at once.
+    pub cooperative: bool,
+}
+
+impl Launch {
+    /// Starts a launch with no arguments and no dynamic shared memory.
+    pub fn new(kernel: &Kernel, blocks: u32, threads: u32) -> Self {
+        let shape = Shape { blocks, threads, shared_bytes: 0, cooperative: false };
+        Self { kernel: kernel.clone(), shape, arguments: Vec::new() }
+    }
+
+    /// Gives each block dynamic shared memory, up to [`Kernel::max_shared_bytes`].
+    pub fn shared_bytes(mut self, bytes: u32) -> Self {
+        self.shape.shared_bytes = bytes;
+        self
+    }
+
+    /// Makes all blocks resident at once, so that they may wait for each other. There can be at most
+    /// [`Kernel::resident_blocks`].
+    pub fn cooperative(mut self) -> Self {
+        self.shape.cooperative = true;
+        self
+    }
+
+    /// Passes a pointer to a buffer that the kernel only reads.
+    pub fn reads<T: Pod>(self, buffer: &Buffer<T>) -> Self {
+        self.with(Payload::Reads(buffer.memory.clone()))
+    }
+
+    /// Passes a pointer to a buffer that the kernel writes, and may also read.
+    pub fn writes<T: Pod>(self, buffer: &Buffer<T>) -> Self {
+        self.with(Payload::Writes(buffer.memory.clone()))
+    }
+
+    /// Passes a number or a struct by value.
+    pub fn value<T: Pod>(self, value: T) -> Self {
+        self.with(Payload::Value(bytemuck::bytes_of(&value).into()))
+    }
+
+    /// Passes the condition of the enclosing loop, as a `regretta_graph::Condition`.
+    pub fn condition(self, condition: &Condition) -> Self {
+        self.with(Payload::Condition(condition.clone()))
+    }
+
+    fn with(mut self, payload: Payload) -> Self {
+        self.arguments.push(Argument(payload));
+        self
+    }
+}
+
+/// What a kernel's check looks at. Arguments count from 0.
+impl Launch {
+    /// The grid, the block and the shared memory.
+    pub fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    /// The arguments, in the kernel's order.
+    pub fn arguments(&self) -> &[Argument] {
+        &self.arguments
+    }
+
+    /// Requires a buffer, read or written, with room for `len` elements of `T`.
+    pub fn expect_reads<T: Pod>(&self, index: usize, len: usize) -> Result<(), String> {
+        let argument = self.expect(index, &[ArgumentKind::Reads, ArgumentKind::Writes], "a buffer")?;
+        argument.expect_room::<T>(index, len)
+    }
+
+    /// Requires a buffer passed with [`Launch::writes`], with room for `len` elements of `T`.
+    pub fn expect_writes<T: Pod>(&self, index: usize, len: usize) -> Result<(), String> {
+        self.expect(index, &[ArgumentKind::Writes], "a buffer passed with `writes`")?
+            .expect_room::<T>(index, len)
+    }
+
+    /// Requires a value of the size of `T`, and returns it.
+    pub fn expect_value<T: Pod>(&self, index: usize) -> Result<T, String> {
+        let value = self.expect(index, &[ArgumentKind::Value], "a value")?.value();
+        value.ok_or_else(|| format!("argument {index} must be a value of {} bytes", size_of::<T>()))
+    }
+
+    /// Requires a loop's condition.
+    pub fn expect_condition(&self, index: usize) -> Result<(), String> {
+        self.expect(index, &[ArgumentKind::Condition], "a condition").map(|_| ())
+    }
+
+    fn expect(&self, index: usize, kinds: &[ArgumentKind], what: &str) -> Result<&Argument, String> {
+        let found = self.arguments.get(index).filter(|argument| kinds.contains(&argument.kind()));
+        found.ok_or_else(|| format!("argument {index} must be {what}"))
+    }
+}
+
+/// One argument of a [`Launch`].
+#[derive(Clone, Debug)]
+pub struct Argument(pub(crate) Payload);
+
+#[derive(Clone, Debug)]
+pub(crate) enum Payload {
+    Reads(Arc<Allocation>),
+    Writes(Arc<Allocation>),
+    Value(Box<[u8]>),
+    Condition(Condition),
+}
+
+/// Which method of [`Launch`] passed an argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ArgumentKind {
+    /// [`Launch::reads`].
+    Reads,
+    /// [`Launch::writes`].
+    Writes,
+    /// [`Launch::value`].
+    Value,
+    /// [`Launch::condition`].
+    Condition,
+}
+
+impl Argument {
+    /// How it was passed.
+    pub fn kind(&self) -> ArgumentKind {
+        match self.0 {
+            Payload::Reads(_) => ArgumentKind::Reads,
+            Payload::Writes(_) => ArgumentKind::Writes,
+            Payload::Value(_) => ArgumentKind::Value,
+            Payload::Condition(_) => ArgumentKind::Condition,
+        }
+    }
+
+    /// The bytes in a buffer, or the size of any other argument.
+    pub fn byte_len(&self) -> usize {
+        self.memory().map_or_else(|| self.parameter_bytes(), Allocation::bytes)
+    }
+
+    /// The value, if this is one and has the size of `T`.
+    pub fn value<T: Pod>(&self) -> Option<T> {
+        match &self.0 {
+            Payload::Value(bytes) => bytemuck::try_pod_read_unaligned(bytes).ok(),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn memory(&self) -> Option<&Allocation> {
+        match &self.0 {
+            Payload::Reads(memory) | Payload::Writes(memory) => Some(memory),
+            Payload::Value(_) | Payload::Condition(_) => None,
+        }
+    }
+
+    /// The size of the kernel parameter that this fills.
+    pub(crate) fn parameter_bytes(&self) -> usize {
+        match &self.0 {
+            Payload::Reads(_) | Payload::Writes(_) => size_of::<u64>(),
+            Payload::Value(bytes) => bytes.len(),
+            Payload::Condition(_) => size_of::<ConditionParameter>(),
+        }
+    }
+
+    fn expect_room<T>(&self, index: usize, len: usize) -> Result<(), String> {
+        let (held, needed) = (self.byte_len(), len.saturating_mul(size_of::<T>()));
+        if held < needed {
+            return Err(format!("argument {index} holds {held} bytes, but the kernel uses {needed}"));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,40 @@
+//! Tests of descriptions, on handles with no GPU behind them.
+
+mod edges;
+mod validation;
+
+use std::sync::Arc;
+
+use crate::driver::{Allocation, Context, Function};
+use crate::{Buffer, Condition, Kernel, Launch};
+
+struct NoGpu(Arc<Context>);
+
+impl NoGpu {
+    fn new() -> Self {
+        Self(Context::detached())
+    }
+
+    fn buffer(&self, len: usize) -> Buffer<u32> {
+        Buffer::over(Allocation::detached(&self.0, 4 * len), len)
+    }
+
+    fn buffers<const N: usize>(&self) -> [Buffer<u32>; N] {
+        std::array::from_fn(|_| self.buffer(4))
+    }
+
+    /// A kernel `k` of up to 512 threads and 64 KB of shared memory, whose check accepts anything.
+    fn kernel(&self, parameter_bytes: &[usize]) -> Kernel {
+        Kernel::new(Function::detached(&self.0, parameter_bytes), |_| Ok(()))
+    }
+
+    fn launch(&self, reads: &[&Buffer<u32>], writes: &[&Buffer<u32>]) -> Launch {
+        let launch = Launch::new(&self.kernel(&vec![8; reads.len() + writes.len()]), 1, 1);
+        let launch = reads.iter().fold(launch, |launch, buffer| launch.reads(buffer));
+        writes.iter().fold(launch, |launch, buffer| launch.writes(buffer))
+    }
+
+    fn decide(&self, condition: &Condition) -> Launch {
+        Launch::new(&self.kernel(&[16]), 1, 1).condition(condition)
+    }
+}
