@@ -3,6 +3,7 @@
 mod builder;
 mod builtin;
 mod estimate;
+mod gambit;
 mod rules;
 mod texts;
 mod tree;

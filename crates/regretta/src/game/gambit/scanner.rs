@@ -1,0 +1,242 @@
+//! Reads the words, labels and lists of both formats, and words the errors about them.
+//!
+//! Places are byte offsets; lines and columns are counted only for an error. Commas count as blanks, so a
+//! decimal comma makes two numbers of one. Every list of numbers has a known length, which catches that.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+
+use super::{label, number};
+use crate::{Error, Limits, Result};
+
+/// How many characters of a stray word a message shows.
+const SHOWN_CHARACTERS: usize = 32;
+/// An upper estimate of the memory behind one entry of a list of players or actions.
+const LIST_ENTRY_BYTES: usize = 128;
+
+#[derive(Clone)]
+pub(super) struct Scanner<'a> {
+    text: &'a str,
+    /// Always on a character boundary, since every delimiter is ASCII.
+    offset: usize,
+    origin: &'a str,
+    limits: Limits,
+}
+
+impl<'a> Scanner<'a> {
+    pub(super) fn new(text: &'a str, origin: &'a str, limits: Limits) -> Self {
+        Self { text, offset: 0, origin, limits }
+    }
+
+    /// Another scanner of the same text, at an offset that this one gave.
+    pub(super) fn at(&self, offset: usize) -> Self {
+        Self { offset, ..*self }
+    }
+
+    /// Skips blanks and gives the offset of what comes next.
+    pub(super) fn next_offset(&mut self) -> usize {
+        while self.text.as_bytes().get(self.offset).is_some_and(|&byte| is_blank(byte)) {
+            self.offset += 1;
+        }
+        self.offset
+    }
+
+    /// The first byte of what comes next.
+    pub(super) fn peek(&mut self) -> Option<u8> {
+        self.text.as_bytes().get(self.next_offset()).copied()
+    }
+
+    /// Whether the whole text is blank.
+    pub(super) fn is_empty(&self) -> bool {
+        self.at(0).peek().is_none()
+    }
+
+    /// The text read since `start`.
+    pub(super) fn since(&self, start: usize) -> &'a str {
+        &self.text[start..self.offset]
+    }
+
+    /// Skips a brace if it comes next.
+    pub(super) fn brace(&mut self, brace: u8) -> bool {
+        let found = self.peek() == Some(brace);
+        self.offset += usize::from(found);
+        found
+    }
+
+    /// Skips the `{` of a list of `items`.
+    pub(super) fn open(&mut self, items: &str) -> Result<()> {
+        if self.brace(b'{') { Ok(()) } else { Err(self.expected(format_args!("`{{` before the {items}"))) }
+    }
+
+    /// Skips a word, in either case, if it comes next.
+    pub(super) fn keyword(&mut self, keyword: &str) -> bool {
+        let found = self.peek_word().eq_ignore_ascii_case(keyword);
+        self.offset += if found { keyword.len() } else { 0 };
+        found
+    }
+
+    /// Skips a repeat of the `length` bytes at `earlier` if it comes next.
+    pub(super) fn repeats(&mut self, earlier: usize, length: usize) -> bool {
+        let bytes = self.text.as_bytes();
+        let found = bytes[self.next_offset()..].starts_with(&bytes[earlier..][..length]);
+        self.offset += if found { length } else { 0 };
+        found
+    }
+
+    /// Reads a whole number without a sign.
+    pub(super) fn integer(&mut self, what: &str) -> Result<u64> {
+        let word = self.peek_word();
+        let integer = word.parse().map_err(|_| self.expected(what))?;
+        self.offset += word.len();
+        Ok(integer)
+    }
+
+    /// Reads a finite number, and gives its spelling too.
+    pub(super) fn number(&mut self, what: &str) -> Result<(f64, &'a str)> {
+        let word = self.peek_word();
+        let value = number::value(word).ok_or_else(|| self.expected(what))?;
+        if !value.is_finite() {
+            return Err(self.error(self.offset, format_args!("`{}` is not a finite number", shown(word))));
+        }
+        self.offset += word.len();
+        Ok((value, word))
+    }
+
+    /// Reads a label in quotes.
+    pub(super) fn label(&mut self, what: impl Display) -> Result<Cow<'a, str>> {
+        self.optional_label()?.ok_or_else(|| self.expected(what))
+    }
+
+    /// Reads a label in quotes if one comes next.
+    pub(super) fn optional_label(&mut self) -> Result<Option<Cow<'a, str>>> {
+        if self.peek() != Some(b'"') {
+            return Ok(None);
+        }
+        let start = self.offset + 1;
+        let (mut end, mut plain) = (start, true);
+        loop {
+            match self.text.as_bytes().get(end) {
+                Some(b'"') => break,
+                Some(b'\\') => (end, plain) = (end + 2, false),
+                Some(b'\r') => (end, plain) = (end + 1, false),
+                Some(_) => end += 1,
+                None => {
+                    return Err(self.error(self.offset, "the file ends before this label's closing quote"));
+                }
+            }
+        }
+        self.offset = end + 1;
+        let raw = &self.text[start..end];
+        Ok(Some(if plain { raw.into() } else { label::unescape(raw).into() }))
+    }
+
+    /// Reads the labels of `items` in braces.
+    pub(super) fn labels(&mut self, items: &str) -> Result<Vec<Cow<'a, str>>> {
+        self.open(items)?;
+        let mut labels = Vec::new();
+        while !self.brace(b'}') {
+            labels.push(self.label(format_args!("a name in quotes, or `}}` after the {items}"))?);
+            self.check_list(labels.len())?;
+        }
+        Ok(labels)
+    }
+
+    /// Appends to `payoffs` one for each player, and skips the `}` that follows them.
+    pub(super) fn payoffs(&mut self, players: usize, payoffs: &mut Vec<f64>) -> Result<()> {
+        let start = self.next_offset();
+        let mut count = 0;
+        while !self.brace(b'}') {
+            let (payoff, _) = self.number("a payoff or `}`")?;
+            if count < players {
+                payoffs.push(payoff);
+            }
+            count += 1;
+        }
+        if count == players {
+            return Ok(());
+        }
+        let hint = if count > players { self.comma_hint(start) } else { "" };
+        Err(self.error(
+            start,
+            format_args!("expected one payoff for each player, so {players}, found {count}{hint}"),
+        ))
+    }
+
+    /// Advice to end a message with, if a comma since `start` may be part of a number.
+    pub(super) fn comma_hint(&self, start: usize) -> &'static str {
+        let inside = |bytes: &[u8]| matches!(bytes, [b'0'..=b'9', b',', b'0'..=b'9']);
+        if self.since(start).as_bytes().windows(3).any(inside) { COMMA_HINT } else { "" }
+    }
+
+    /// Refuses a list whose entries, which take more memory than their text, are past the limit.
+    pub(super) fn check_list(&self, entries: usize) -> Result<()> {
+        self.check_memory(entries.saturating_mul(LIST_ENTRY_BYTES))
+    }
+
+    pub(super) fn check_memory(&self, bytes: usize) -> Result<()> {
+        self.limits.check_memory("at least", bytes as u64).map_err(|error| self.locate(self.offset, error))
+    }
+
+    /// The error for finding something other than `what` next.
+    #[cold]
+    pub(super) fn expected(&mut self, what: impl Display) -> Error {
+        let word = self.peek_word();
+        let found = match self.peek() {
+            None => "the end of the file".into(),
+            Some(b'"') => "a label in quotes".into(),
+            Some(brace @ (b'{' | b'}')) => format!("`{}`", char::from(brace)),
+            Some(_) => format!("`{}`", shown(word)),
+        };
+        let hint = match (&self.text.as_bytes()[..self.offset], word.chars().next()) {
+            (_, Some('“' | '”' | '„' | '‘' | '’' | '«' | '\'')) => {
+                "; put labels in straight double quotes"
+            }
+            (_, Some('−' | '–' | '—')) => "; write a minus sign as `-`",
+            ([.., b'0'..=b'9', b','], Some('0'..='9')) => COMMA_HINT,
+            ([.., b'"'], Some(_)) => "; look before it for a missing quote, or for one that should be `\\\"`",
+            _ if word.contains('\0') => "; save the game as UTF-8 text",
+            _ => "",
+        };
+        self.error(self.offset, format_args!("expected {what}, found {found}{hint}"))
+    }
+
+    #[cold]
+    pub(super) fn error(&self, offset: usize, cause: impl Display) -> Error {
+        self.locate(offset, Error::input(cause.to_string()))
+    }
+
+    /// Puts the file, line and column of `offset` in front of an error.
+    #[cold]
+    pub(super) fn locate(&self, offset: usize, error: Error) -> Error {
+        let before = &self.text[..offset];
+        let column = before.chars().rev().take_while(|character| !matches!(character, '\n' | '\r')).count();
+        error.at(format_args!("{}:{}:{}", self.origin, self.line(offset), column + 1))
+    }
+
+    /// Lines count from 1 and end with LF, CRLF or CR.
+    pub(super) fn line(&self, offset: usize) -> usize {
+        let before = &self.text.as_bytes()[..offset];
+        let breaks = memchr::memchr2_iter(b'\n', b'\r', before);
+        1 + breaks.filter(|&at| !before[at..].starts_with(b"\r\n")).count()
+    }
+
+    /// All up to the next blank, brace or quote. It may be empty.
+    fn peek_word(&mut self) -> &'a str {
+        let rest = &self.text[self.next_offset()..];
+        let end = rest.bytes().position(|byte| is_blank(byte) || matches!(byte, b'{' | b'}' | b'"'));
+        &rest[..end.unwrap_or(rest.len())]
+    }
+}
+
+const COMMA_HINT: &str = "; a comma separates numbers, so write 0.5 for 0,5 and 1000 for 1,000";
+
+fn is_blank(byte: u8) -> bool {
+    matches!(byte, b' ' | b',' | b'\t'..=b'\r')
+}
+
+/// The start of a word, with invisible characters spelled out.
+fn shown(word: &str) -> String {
+    let end = word.char_indices().nth(SHOWN_CHARACTERS).map_or(word.len(), |(at, _)| at);
+    let start = word[..end].escape_debug().to_string().replace("\\'", "'");
+    if end < word.len() { start + "..." } else { start }
+}
