@@ -11,10 +11,12 @@ A source may include any .cuh of its own folder, and "regretta_graph.cuh".
 import argparse
 import ctypes
 import importlib.metadata
+import multiprocessing
 import re
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -52,7 +54,6 @@ def main() -> int:
     )
     arguments = parser.parse_args()
     try:
-        nvrtc = load_nvrtc()
         ptxas = wheel_file(PTXAS_WHEEL, "ptxas", "ptxas.exe")
     except PtxError as error:
         print(f"error: {error}", file=sys.stderr)
@@ -62,7 +63,7 @@ def main() -> int:
     for source in arguments.sources or sorted(ROOT.glob("crates/**/*.cu")):
         print(source.relative_to(ROOT) if source.is_relative_to(ROOT) else source)
         try:
-            ptx = compile_source(nvrtc, source)
+            ptx = compile_alone(source)
             store(source.with_suffix(".ptx"), ptx, check=arguments.check)
             assemble(ptxas, ptx)
         except (PtxError, OSError) as error:
@@ -90,8 +91,16 @@ def load_nvrtc() -> ctypes.CDLL:
     return ctypes.CDLL(str(library))
 
 
-def compile_source(nvrtc: ctypes.CDLL, source: Path) -> bytes:
+def compile_alone(source: Path) -> bytes:
+    # NVRTC numbers calls with a counter that lasts as long as its process, so in a
+    # shared process one file's PTX would depend on the files compiled before it.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(compile_source, source).result()
+
+
+def compile_source(source: Path) -> bytes:
     """Return the PTX. NVRTC sees bare file names only, so no path reaches it."""
+    nvrtc = load_nvrtc()
     folders = (SHARED_HEADERS, source.parent)
     headers = {h.name: h for folder in folders for h in sorted(folder.glob("*.cuh"))}
     program = ctypes.c_void_p()
