@@ -1,4 +1,4 @@
-//! Goofspiel: each player holds the cards 1 to N, and so does a deck of prizes. In each round a prize is shown
+//! Goofspiel: each player holds the cards 1 to N, and so does a deck of prizes. Each round a prize is shown
 //! and all bid one card in secret. The highest bid takes the prize; if it is tied, nobody does.
 
 use std::fmt;

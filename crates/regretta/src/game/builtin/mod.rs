@@ -7,7 +7,6 @@
 
 mod battleship;
 mod dark_hex;
-mod fleets;
 mod goofspiel;
 mod kuhn_poker;
 mod leduc_poker;
@@ -15,12 +14,15 @@ mod liars_dice;
 mod names;
 mod parameters;
 mod spec;
+#[cfg(test)]
+mod tests;
 mod trail;
 
 use self::parameters::Parameters;
 use self::spec::{Spec, quoted};
 use super::builder::TreeBuilder;
 use super::tree::{Budget, Tree};
+use crate::limits::Footprint;
 use crate::{Error, ErrorKind, Result};
 
 /// Builds the game that an OpenSpiel game string such as `liars_dice(dice_sides=4)` names.
@@ -72,6 +74,18 @@ fn unwrapped(spec: Spec<'_>) -> Result<Spec<'_>> {
 /// Refuses a game that is sure to have this many histories, if they are past the limits.
 fn check_size(histories: f64, budget: Budget) -> Result<()> {
     TreeBuilder::new(String::new(), vec![String::new()], budget)?.expect_histories(histories)
+}
+
+/// Refuses a game whose infosets alone are past the memory limit, which a walk would find out only on getting
+/// there. `actions` and `name_bytes` are means over the infosets.
+fn check_infosets(infosets: f64, actions: f64, name_bytes: f64, budget: Budget) -> Result<()> {
+    let footprint = Footprint {
+        infosets: infosets as u64,
+        sequences: (infosets * actions) as u64,
+        ..Footprint::default()
+    };
+    let solving = if budget.solving { footprint.solve_bytes(size_of::<f32>() as u64) } else { 0 };
+    budget.limits.check_memory("at least", (infosets * name_bytes) as u64 + solving)
 }
 
 /// Adds the way out to the refusal of a game whose only possible flaw is a lack of perfect recall.

@@ -5,7 +5,7 @@
 
 use std::cmp::Reverse;
 
-use super::names::{Cell, Name};
+use crate::game::builtin::names::{Cell, Name};
 use crate::{Error, Result};
 
 /// The most rows or columns that a board may have.
@@ -33,12 +33,9 @@ pub(super) fn only(cell: Cell) -> Cells {
     1 << (usize::from(cell.row) * MAX_SIDE + usize::from(cell.column))
 }
 
-/// The fleets of ships of these sizes, sorted. The search stops early once it has more than `enough`.
+/// The fleets of ships of these sizes, sorted. No ship may have more cells than the board. The search stops
+/// early once it has more than `enough`.
 pub(super) fn all(rows: u8, columns: u8, sizes: &[usize], enough: usize) -> Result<Vec<Fleet>> {
-    let cells = sizes.iter().fold(0, |sum: usize, &size| sum.saturating_add(size));
-    if cells > usize::from(rows * columns) {
-        return Ok(Vec::new());
-    }
     // Placing the largest ships first meets dead ends soonest.
     let mut order: Vec<usize> = (0..sizes.len()).collect();
     order.sort_by_key(|&ship| Reverse(sizes[ship]));

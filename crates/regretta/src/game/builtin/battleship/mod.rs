@@ -1,13 +1,17 @@
 //! Battleship: two players take turns to place their ships in secret, then to shoot, until a fleet is sunk or
 //! the shots run out. A player gains the value of the ships they sank, and pays for those they lost.
 
+mod battle;
+mod fleets;
+
 use std::fmt;
 use std::ops::Range;
 
-use super::fleets::{self, Berth, Cells, Fleet, MAX_SIDE, only};
+use self::battle::Battle;
+use self::fleets::{Berth, Cells, Fleet, MAX_SIDE, only};
 use super::names::{Cell, Name};
 use super::parameters::{count, finite, list};
-use super::{Builtin, Parameters, check_size};
+use super::{Builtin, Parameters, check_infosets, check_size};
 use crate::game::tree::{Budget, Tree};
 use crate::game::walk;
 use crate::{Error, Game, Limits, Player, Result, Turn};
@@ -45,24 +49,41 @@ fn tree(parameters: &Parameters, budget: Budget) -> Result<Tree> {
         )));
     }
 
-    let battles = battles_at_least(cells, shots, repeats);
     if rows.max(columns) > MAX_SIDE {
-        // A board that is too large to solve anyway is refused as such.
-        check_size(battles, budget)?;
+        // A board that is too large to solve with any ship is refused as such.
+        check_size(Battle::count(cells, 1, shots, repeats).histories, budget)?;
         parameters.count("board_width", 10, 1..=MAX_SIDE)?;
         parameters.count("board_height", 10, 1..=MAX_SIDE)?;
     }
-    let enough = (Limits::MAX_HISTORIES as f64 / battles).sqrt() as usize;
-    let fleets = fleets::all(rows as u8, columns as u8, &sizes, enough)?;
-    if fleets.is_empty() {
-        return Err(Error::input(format!(
+    let no_room = || {
+        Error::input(format!(
             "the ships do not fit on a board {columns} wide and {rows} high; change `ship_sizes` or the board"
-        )));
+        ))
+    };
+    let ship_cells = sizes.iter().fold(0, |sum: usize, &size| sum.saturating_add(size));
+    if ship_cells > cells {
+        return Err(no_room());
     }
-    check_size((fleets.len() as f64).powi(2) * battles, budget)?;
+    let battle = Battle::count(cells, ship_cells, shots, repeats);
+    // So many fleets put the game clearly past the history limit.
+    let enough = 2.0 * (Limits::MAX_HISTORIES as f64 / battle.histories).sqrt();
+    let fleets = fleets::all(rows as u8, columns as u8, &sizes, enough as usize)?;
+    if fleets.is_empty() {
+        return Err(no_room());
+    }
+    check_size((fleets.len() as f64).powi(2) * battle.histories, budget)?;
     if shots > MAX_SHOTS {
         return Err(Error::limit(format!("`num_shots` of `battleship` is past the limit of {MAX_SHOTS}")));
     }
+    // A player knows their own fleet and where every shot fell.
+    let infosets = fleets.len() as f64 * battle.decisions;
+    check_infosets(
+        infosets,
+        battle.histories / battle.decisions,
+        battle.depth() * "(a1), ".len() as f64,
+        budget,
+    )?;
+
     let board = Cell::all(rows as u8, columns as u8).collect();
     walk::tree(&Battleship { board, fleets, values, shots, repeats, loss_multiplier }, budget)
 }
@@ -89,14 +110,6 @@ fn ships(parameters: &Parameters) -> Result<(Vec<usize>, Vec<f64>)> {
         )));
     }
     Ok((sizes, values))
-}
-
-/// A lower bound on the histories that follow any two fleets: those in which both players keep away from one
-/// cell of the other's ships, so that the game goes on.
-fn battles_at_least(cells: usize, shots: usize, repeats: bool) -> f64 {
-    // More shots than this are past any limit, or multiply by 1.
-    let targets = (0..shots.min(MAX_SHOTS)).map(|fired| cells - 1 - if repeats { 0 } else { fired });
-    targets.map(|targets| (targets.max(1) as f64).powi(2)).product()
 }
 
 struct Battleship {

@@ -1,0 +1,14 @@
+mod naming;
+mod refusals;
+mod trees;
+
+use crate::game::tree::{Budget, Tree};
+use crate::{Limits, Result};
+
+fn try_load(game: &str) -> Result<Tree> {
+    super::tree(game, Budget::to_solve(&Limits::with_memory(8_000_000_000)))
+}
+
+fn load(game: &str) -> Tree {
+    try_load(game).unwrap_or_else(|error| panic!("{game}: {error}"))
+}
