@@ -1,3 +1,37 @@
-//! The `regretta` command.
+//! The `regretta` command: a thin layer over the library.
 
-fn main() {}
+mod arguments;
+mod bench;
+mod export;
+mod failure;
+mod info;
+mod interrupt;
+mod progress;
+mod report;
+mod solve;
+mod text;
+
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use arguments::{Arguments, Command};
+use failure::Failure;
+
+fn main() -> ExitCode {
+    let mut out = BufWriter::new(io::stdout().lock());
+    let outcome = match Arguments::parse().command {
+        Command::Solve(arguments) => solve::run(&arguments, &mut out),
+        Command::Info(arguments) => info::run(&arguments, &mut out),
+        Command::Export(arguments) => export::run(&arguments),
+        Command::Bench(arguments) => bench::run(&arguments, &mut out),
+    };
+    match outcome.and(out.flush().map_err(Failure::from)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            failure.report();
+            ExitCode::from(failure.code)
+        }
+    }
+}

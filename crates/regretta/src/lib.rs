@@ -1,9 +1,38 @@
-//! Solves imperfect-information games by counterfactual regret minimisation.
+//! Solves imperfect-information games by counterfactual regret minimisation, on SIMD threads or a GPU.
+//!
+//! ```
+//! use regretta::{GameTree, Options, Player, Stop, Target};
+//!
+//! let options = Options::default();
+//! let game = GameTree::load("kuhn_poker", &options.limits)?;
+//! let solution = regretta::solve(&game, &options, &Stop::at_target(Target::Absolute(1e-5)))?;
+//!
+//! assert!((solution.values()[0] + 1.0 / 18.0).abs() < 1e-4);
+//! for infoset in solution.infosets().filter(|infoset| infoset.player() == Player(0)) {
+//!     println!("{}: {:?}", infoset.name(), infoset.probabilities());
+//! }
+//! # Ok::<(), regretta::Error>(())
+//! ```
+//!
+//! A [`GameTree`] comes from a built-in game, a Gambit file or your own [`Game`]. A [`Solver`] compiles it
+//! once, and each of its runs gives a [`Solution`].
 
+#[doc(hidden)]
+pub mod bench;
+mod engine;
 mod error;
 mod game;
 mod limits;
+mod options;
+mod plan;
+mod rule;
+mod solution;
+mod solver;
 
 pub use error::{Error, ErrorKind, Result};
 pub use game::{Game, GameTree, Player, Sizes, Turn};
 pub use limits::Limits;
+pub use options::{Device, Options, Precision, Strategy, Updates};
+pub use rule::Rule;
+pub use solution::{InfosetStrategy, Solution};
+pub use solver::{Progress, Solver, Stop, StoppedBy, Target, solve};

@@ -5,9 +5,12 @@ mod builtin;
 mod estimate;
 mod gambit;
 mod rules;
+mod source;
+mod terminals;
 mod texts;
 mod tree;
 mod walk;
 
 pub use rules::{Game, Player, Turn};
 pub use tree::{GameTree, Sizes};
+pub(crate) use tree::{Infoset, Tree};

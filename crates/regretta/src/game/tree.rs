@@ -1,19 +1,40 @@
 //! The game tree: every history in four bytes, over tables of infosets, lotteries and outcomes.
 
-use std::fmt;
-use std::ops::Range;
+use std::ffi::OsStr;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
+use std::{fmt, io};
 
 use super::texts::Texts;
-use super::{Game, Player, walk};
+use super::{Game, Player, gambit, source, walk};
 use crate::limits::Footprint;
-use crate::{Limits, Result};
+use crate::{Limits, Precision, Result};
 
 /// A finite game with perfect recall, checked and ready to solve. Clones share one tree.
 #[derive(Clone)]
 pub struct GameTree(pub(crate) Arc<Tree>);
 
 impl GameTree {
+    /// Loads a built-in game by its OpenSpiel name, such as `liars_dice(dice_sides=4)`, or a Gambit `.efg` or
+    /// `.nfg` file by its path.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such game, the file does not parse, or for the reasons of [`build`](Self::build).
+    pub fn load(name_or_path: impl AsRef<OsStr>, limits: &Limits) -> Result<Self> {
+        source::load(name_or_path.as_ref(), Budget::to_solve(limits)).map(Self::from_tree)
+    }
+
+    /// As [`load`](Self::load), for a game that is only to be measured or exported: its tree must fit within
+    /// `limits`, but a solve of it need not.
+    ///
+    /// # Errors
+    ///
+    /// As for [`load`](Self::load).
+    pub fn inspect(name_or_path: impl AsRef<OsStr>, limits: &Limits) -> Result<Self> {
+        source::load(name_or_path.as_ref(), Budget { limits: *limits, solving: false }).map(Self::from_tree)
+    }
+
     /// Walks the rules of a game.
     ///
     /// # Errors
@@ -41,6 +62,38 @@ impl GameTree {
     /// The size of the game as it was given.
     pub fn sizes(&self) -> Sizes {
         self.0.sizes()
+    }
+
+    /// An upper estimate of the host memory of a solve at this precision, or at the default one.
+    pub fn memory_bytes(&self, precision: Option<Precision>) -> u64 {
+        let real_bytes = precision.unwrap_or(Precision::DEFAULT).bytes();
+        self.0.bytes().saturating_add(self.0.footprint().solve_bytes(real_bytes))
+    }
+
+    /// The highest payoff of any player at any terminal, less the lowest.
+    pub fn payoff_span(&self) -> f64 {
+        let ranges = self.0.payoff_ranges();
+        let highest = ranges.iter().map(|range| *range.end()).fold(f64::NEG_INFINITY, f64::max);
+        highest - ranges.iter().map(|range| *range.start()).fold(f64::INFINITY, f64::min)
+    }
+
+    /// Whether the average strategy of CFR is sure to approach a Nash equilibrium: the game has one player,
+    /// or two whose payoffs always add up to the same.
+    pub fn guarantees_equilibrium(&self) -> bool {
+        let sums = self.0.outcomes().map(|payoffs| payoffs.iter().sum::<f64>());
+        let spread =
+            || sums.clone().fold(f64::NEG_INFINITY, f64::max) - sums.clone().fold(f64::INFINITY, f64::min);
+        // Payoffs that were written as decimals add up only to within their rounding.
+        self.0.players() == 1 || self.0.players() == 2 && spread() <= 1e-9 * self.payoff_span()
+    }
+
+    /// Writes the game in Gambit's `.efg` format.
+    ///
+    /// # Errors
+    ///
+    /// If `out` fails.
+    pub fn write_efg(&self, out: impl io::Write) -> io::Result<()> {
+        gambit::write_efg(&self.0, out)
     }
 }
 
@@ -216,6 +269,17 @@ impl Tree {
     /// The distinct payoff vectors of the terminals.
     pub(crate) fn outcomes(&self) -> impl Iterator<Item = &[f64]> + Clone {
         self.payoffs.chunks_exact(self.players())
+    }
+
+    /// Each player's lowest and highest payoff.
+    pub(crate) fn payoff_ranges(&self) -> Vec<RangeInclusive<f64>> {
+        let mut ranges = vec![f64::INFINITY..=f64::NEG_INFINITY; self.players()];
+        for payoffs in self.outcomes() {
+            for (range, payoff) in ranges.iter_mut().zip(payoffs) {
+                *range = payoff.min(*range.start())..=payoff.max(*range.end());
+            }
+        }
+        ranges
     }
 
     pub(crate) fn sizes(&self) -> Sizes {

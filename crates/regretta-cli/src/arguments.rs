@@ -1,0 +1,189 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use clap::{Args, Parser, Subcommand};
+use regretta::{Device, Limits, Options, Precision, Rule, Stop, Strategy, Target, Updates};
+
+const GAME_HELP: &str = "A built-in game as OpenSpiel spells it, such as leduc_poker or \
+    'liars_dice(dice_sides=4)', or a Gambit .efg or .nfg file";
+
+/// Solves imperfect-information games by counterfactual regret minimisation.
+#[derive(Parser)]
+#[command(name = "regretta", version, max_term_width = 110)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Solve a game, and print its values, exploitability and strategy
+    Solve(Solve),
+    /// Print the size of a game and the memory that solving it needs
+    Info(Info),
+    /// Write a game as a Gambit .efg file
+    Export(Export),
+    /// Time an iteration on each execution path
+    Bench(Bench),
+}
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+#[command(after_help = "With no stop option, a solve stops at 0.01% or after 100,000 iterations.")]
+pub(crate) struct Solve {
+    #[arg(required = true, value_name = "GAME", help = GAME_HELP)]
+    pub games: Vec<OsString>,
+    #[command(flatten)]
+    pub stopping: Stopping,
+    #[command(flatten)]
+    pub method: Method,
+    /// Print the strategy at every infoset, however many there are
+    #[arg(long, help_heading = "Output")]
+    pub all_infosets: bool,
+    /// Print one JSON object on one line for each game
+    #[arg(long, help_heading = "Output")]
+    pub json: bool,
+    /// Print no progress
+    #[arg(long, short, help_heading = "Output")]
+    pub quiet: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Info {
+    #[arg(help = GAME_HELP)]
+    pub game: OsString,
+    /// The precision to give the memory for: f64 (the default) or f32
+    #[arg(long)]
+    pub precision: Option<Precision>,
+    #[command(flatten)]
+    pub memory: Memory,
+    /// Print one JSON object on one line
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Export {
+    #[arg(help = GAME_HELP)]
+    pub source: OsString,
+    /// The file to write; its extension, .efg, picks the format
+    #[arg(long, value_name = "FILE")]
+    pub out: PathBuf,
+    #[command(flatten)]
+    pub memory: Memory,
+}
+
+#[derive(Args)]
+pub(crate) struct Bench {
+    #[arg(help = GAME_HELP)]
+    pub game: OsString,
+    #[command(flatten)]
+    pub method: Method,
+    /// About how long to time each path
+    #[arg(long, default_value = "1s", value_name = "TIME", value_parser = duration, help_heading = "Output")]
+    pub time_per_path: Duration,
+    /// Print one JSON object on one line
+    #[arg(long, help_heading = "Output")]
+    pub json: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Stopping")]
+pub(crate) struct Stopping {
+    /// Stop at or below this exploitability: in payoff units, or as 0.1% of the highest payoff less the lowest
+    #[arg(long, value_name = "X[%]")]
+    target: Option<Target>,
+    /// Stop after this many iterations; 0 judges the uniform strategy
+    #[arg(long, value_name = "N")]
+    iterations: Option<u64>,
+    /// Stop after solving for this long, such as 90s or 5m
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    time_limit: Option<Duration>,
+}
+
+impl Stopping {
+    pub(crate) fn stop(&self) -> Stop {
+        let mut stop = Stop::NEVER;
+        (stop.target, stop.iterations, stop.time_limit) = (self.target, self.iterations, self.time_limit);
+        if stop == Stop::NEVER { Stop::default() } else { stop }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Method")]
+pub(crate) struct Method {
+    /// auto, cfr, cfr+, lcfr, dcfr, dcfr+, pcfr+, sapcfr+ or pdcfr+, with parameters as in 'dcfr(gamma=3)'
+    #[arg(long, default_value = "auto", value_parser = rule)]
+    rule: RuleChoice,
+    /// alternating or simultaneous
+    #[arg(long, default_value_t)]
+    updates: Updates,
+    /// Which strategy is judged and shown: average or current
+    #[arg(long, default_value_t)]
+    strategy: Strategy,
+    /// f64 (the default) or f32
+    #[arg(long)]
+    precision: Option<Precision>,
+    /// auto, cpu, cuda, cuda:N, or reference for the plain, slow engine
+    #[arg(long, default_value_t)]
+    device: Device,
+    /// The most CPU threads to use [default: the cores that the process may use]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    #[command(flatten)]
+    memory: Memory,
+}
+
+impl Method {
+    pub(crate) fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.rule = self.rule.0;
+        options.updates = self.updates;
+        options.strategy = self.strategy;
+        options.precision = self.precision;
+        options.device = self.device;
+        options.threads = self.threads;
+        options.limits = self.memory.limits();
+        options
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct Memory {
+    /// Refuse a game that needs more, such as 8GB [default: what the process may use]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    memory_limit: Option<u64>,
+}
+
+impl Memory {
+    pub(crate) fn limits(&self) -> Limits {
+        self.memory_limit.map_or_else(Limits::default, Limits::with_memory)
+    }
+}
+
+/// `None` is `auto`.
+#[derive(Clone)]
+struct RuleChoice(Option<Rule>);
+
+fn rule(text: &str) -> regretta::Result<RuleChoice> {
+    Ok(RuleChoice(if text.trim().eq_ignore_ascii_case("auto") { None } else { Some(text.parse()?) }))
+}
+
+/// A bare number is seconds.
+fn duration(text: &str) -> Result<Duration, String> {
+    let parsed = match text.trim().parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).map_err(|error| error.to_string()),
+        Err(_) => humantime::parse_duration(text).map_err(|error| error.to_string()),
+    };
+    parsed.map_err(|cause| format!("{cause}; write a time such as 90s, 5m or 2h"))
+}
+
+fn size(text: &str) -> Result<u64, String> {
+    let size = text.trim().parse::<ByteSize>();
+    size.map(|size| size.0).map_err(|_| "write a size such as 8GB or 512MiB".into())
+}

@@ -1,0 +1,97 @@
+//! `regretta bench`
+
+use std::io::{self, Write};
+use std::time::Instant;
+
+use regretta::GameTree;
+use regretta::bench::{Ladder, Rung};
+use serde_json::{Value, json};
+
+use crate::arguments::Bench;
+use crate::failure::Failure;
+use crate::text::{self, digits, printable, row, seconds};
+
+pub(crate) fn run(arguments: &Bench, out: &mut dyn Write) -> Result<(), Failure> {
+    let (options, name, started) =
+        (arguments.method.options(), arguments.game.to_string_lossy(), Instant::now());
+    let game = GameTree::load(&arguments.game, &options.limits)?;
+    let load_seconds = started.elapsed().as_secs_f64();
+    let ladder = Ladder::climb(&game, &options, arguments.time_per_path.as_secs_f64())?;
+    if arguments.json {
+        let gpu = ladder.gpu.as_ref().ok();
+        let report = json!({
+            "game": name,
+            "rule": ladder.rule.to_string(),
+            "updates": options.updates.to_string(),
+            "precision": ladder.precision.to_string(),
+            "gpu": gpu.map(|gpu| &gpu.0),
+            "seconds": { "load": load_seconds, "compile": ladder.compile_seconds, "gpu_start": gpu.map(|gpu| gpu.1) },
+            "paths": ladder.rungs.iter().map(rung_json).collect::<Vec<_>>(),
+            "break_even_iterations": ladder.break_even_iterations(),
+        });
+        return Ok(writeln!(out, "{report}")?);
+    }
+    writeln!(
+        out,
+        "{}: {}, {} updates, {}",
+        printable(&name),
+        ladder.rule,
+        options.updates,
+        ladder.precision
+    )?;
+    writeln!(out, "Load {}, compile {}\n", seconds(load_seconds), seconds(ladder.compile_seconds))?;
+    Ok(write_ladder(out, &ladder)?)
+}
+
+fn rung_json(rung: &Rung) -> Value {
+    json!({
+        "path": rung.path,
+        "threads": rung.threads,
+        "launches_per_iteration": rung.launches_per_iteration,
+        "check_share": rung.check_share,
+        "seconds": {
+            "setup": rung.setup_seconds,
+            "warm_up": rung.warm_up_seconds,
+            "iteration": rung.iteration_seconds,
+            "evaluation": rung.evaluation_seconds,
+        },
+    })
+}
+
+fn write_ladder(out: &mut dyn Write, ladder: &Ladder) -> io::Result<()> {
+    let mut rows = vec![row![
+        "path",
+        "set-up",
+        "warm-up",
+        "iteration",
+        "speed-up",
+        "launches/iteration",
+        "evaluation",
+        "checks"
+    ]];
+    for rung in &ladder.rungs {
+        let path = rung.path.replace('_', " ").replace("gpu", "GPU").replace("cpu", "CPU");
+        rows.push(row![
+            rung.threads
+                .filter(|&threads| threads > 1)
+                .map_or(path.clone(), |n| format!("{path}, {n} threads")),
+            seconds(rung.setup_seconds),
+            seconds(rung.warm_up_seconds),
+            seconds(rung.iteration_seconds),
+            digits(ladder.rungs[0].iteration_seconds / rung.iteration_seconds, 3),
+            digits(rung.launches_per_iteration, 3),
+            seconds(rung.evaluation_seconds),
+            format!("{:.1}%", 100.0 * rung.check_share),
+        ]);
+    }
+    text::table(out, 1, &rows)?;
+    match (&ladder.gpu, ladder.break_even_iterations()) {
+        (Err(reason), _) => writeln!(out, "\nThe GPU paths were skipped: {reason}."),
+        (Ok((gpu, start)), break_even) => {
+            let verdict = break_even.map_or("never catches up with the CPU".into(), |iterations| {
+                format!("breaks even with the CPU at {} iterations", text::count(iterations))
+            });
+            writeln!(out, "\nThe {gpu} starts in {} and {verdict}.", seconds(*start))
+        }
+    }
+}

@@ -1,0 +1,26 @@
+//! Ctrl-C and termination signals.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::failure::INTERRUPTED;
+
+/// Whether a solve is under way that has not yet been asked to stop.
+static LISTENING: AtomicBool = AtomicBool::new(false);
+
+/// From now on a signal ends the process, unless [`catching`] takes it.
+pub(crate) fn install() {
+    // Without the handler a signal still ends the process, only without the result so far.
+    let _ = ctrlc::set_handler(|| {
+        if !LISTENING.swap(false, Ordering::SeqCst) {
+            std::process::exit(INTERRUPTED.into());
+        }
+    });
+}
+
+/// Runs `work`, which asks its argument whether to stop. Also returns whether a signal came. A second signal
+/// ends the process at once.
+pub(crate) fn catching<T>(work: impl FnOnce(&dyn Fn() -> bool) -> T) -> (T, bool) {
+    LISTENING.store(true, Ordering::SeqCst);
+    let result = work(&|| !LISTENING.load(Ordering::SeqCst));
+    (result, !LISTENING.swap(false, Ordering::SeqCst))
+}

@@ -1,0 +1,69 @@
+//! Shows how a solve is going, on standard error: a bar on a terminal, and plain lines otherwise.
+
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use regretta::{Progress, Stop};
+
+use crate::text;
+
+/// Plain lines start at this pace, and slow down to the next.
+const FIRST_LINE: Duration = Duration::from_secs(1);
+const SLOWEST_LINES: Duration = Duration::from_secs(30);
+/// A solve that is over sooner shows no bar.
+const FIRST_BAR: Duration = Duration::from_millis(100);
+const BAR_STEPS: f64 = 1000.0;
+
+pub(crate) struct Display {
+    stop: Stop,
+    /// In payoff units.
+    target: Option<f64>,
+    first_exploitability: Option<f64>,
+    bar: ProgressBar,
+    next_line: Duration,
+}
+
+impl Display {
+    pub(crate) fn new(stop: Stop, target: Option<f64>) -> Self {
+        let style = ProgressStyle::with_template("{bar:24.cyan/blue} {percent:>3}%  {wide_msg}");
+        let bar = ProgressBar::new(BAR_STEPS as u64)
+            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        Self { stop, target, first_exploitability: None, bar, next_line: FIRST_LINE }
+    }
+
+    pub(crate) fn show(&mut self, progress: &Progress) {
+        self.first_exploitability = self.first_exploitability.or(progress.exploitability);
+        if !self.bar.is_hidden() {
+            if progress.elapsed >= FIRST_BAR {
+                self.bar.set_message(line(progress));
+                self.bar
+                    .set_position(self.bar.position().max((self.share_done(progress) * BAR_STEPS) as u64));
+            }
+        } else if progress.elapsed >= self.next_line {
+            self.next_line = progress.elapsed + progress.elapsed.min(SLOWEST_LINES);
+            text::tell(format_args!("{}", line(progress)));
+        }
+    }
+
+    /// By the condition that is nearest. The way to a target is measured in orders of magnitude.
+    fn share_done(&self, progress: &Progress) -> f64 {
+        let iterations = self.stop.iterations.map(|cap| progress.iterations as f64 / cap as f64);
+        let time = self.stop.time_limit.map(|limit| progress.elapsed.as_secs_f64() / limit.as_secs_f64());
+        let target = (self.target.zip(self.first_exploitability).zip(progress.exploitability))
+            .map(|((target, first), now)| (first / now).ln() / (first / target).ln());
+        [iterations, time, target].into_iter().flatten().fold(0.0, f64::max).min(1.0)
+    }
+}
+
+impl Drop for Display {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}
+
+fn line(progress: &Progress) -> String {
+    let (iterations, time) =
+        (text::count(progress.iterations), text::seconds(progress.elapsed.as_secs_f64()));
+    let exploitability = progress.exploitability.map(|value| format!("exploitability {value:.2e}, "));
+    format!("{}{iterations} iterations, {time} on {}", exploitability.unwrap_or_default(), progress.device)
+}

@@ -1,0 +1,85 @@
+//! Numbers, labels and tables for people to read.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::io::{self, Write};
+
+use unicode_width::UnicodeWidthStr;
+
+/// Writes a line to standard error. Nobody is left to tell if that fails.
+pub(crate) fn tell(line: fmt::Arguments<'_>) {
+    let _ = writeln!(io::stderr(), "{line}");
+}
+
+/// Spells out control characters, so that a label from a file cannot steer the terminal.
+pub(crate) fn printable(label: &str) -> Cow<'_, str> {
+    // The two ranges turn the direction of the text around.
+    let steers = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !label.contains(steers) {
+        return label.into();
+    }
+    label
+        .chars()
+        .map(|c| if steers(c) { c.escape_default().to_string() } else { c.into() })
+        .collect::<String>()
+        .into()
+}
+
+/// With a comma between thousands.
+pub(crate) fn count(number: u64) -> String {
+    indicatif::HumanCount(number).to_string()
+}
+
+/// About three digits, in a fitting unit.
+pub(crate) fn seconds(seconds: f64) -> String {
+    let units = [(1.0, "s"), (1e-3, "ms"), (1e-6, "µs")];
+    let (size, unit) = units.into_iter().find(|&(size, _)| seconds >= size).unwrap_or((1e-9, "ns"));
+    format!("{} {unit}", digits(seconds / size, 3))
+}
+
+/// With this many significant digits, or more before the point; very large and small numbers get an exponent.
+pub(crate) fn digits(number: f64, digits: usize) -> String {
+    if number == 0.0 {
+        return "0".into();
+    }
+    match number.abs().log10().floor() as i32 {
+        exponent @ -4..=8 => format!("{number:.*}", (digits as i32 - 1 - exponent).max(0) as usize),
+        _ => format!("{number:.*e}", digits - 1),
+    }
+}
+
+/// Writes rows in aligned columns. The first `left` are flush left, and the rest flush right.
+pub(crate) fn table(out: &mut dyn Write, left: usize, rows: &[Vec<String>]) -> io::Result<()> {
+    let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
+    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.width()).max();
+    let widths: Vec<usize> = (0..columns).filter_map(width).collect();
+    for row in rows {
+        let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, width))| {
+            let padding = " ".repeat(width - cell.width());
+            if column < left { format!("{cell}{padding}") } else { format!("{padding}{cell}") }
+        });
+        writeln!(out, "{}", cells.collect::<Vec<_>>().join("  ").trim_end())?;
+    }
+    Ok(())
+}
+
+/// A row of a [`table`], from things that display.
+macro_rules! row {
+    ($($cell:expr),* $(,)?) => { vec![$($cell.to_string()),*] };
+}
+pub(crate) use row;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_keep_their_significant_digits_at_any_size() {
+        assert_eq!(digits(-0.05555556, 4), "-0.05556");
+        assert_eq!(digits(12345.678, 3), "12346");
+        assert_eq!(digits(1.5e-7, 3), "1.50e-7");
+        assert_eq!(digits(1e19, 2), "1.0e19");
+        assert_eq!(seconds(0.000_012_34), "12.3 µs");
+        assert_eq!(seconds(90.0), "90.0 s");
+    }
+}

@@ -1,0 +1,52 @@
+//! What the host asks of the device for one batch of iterations, and how far the device came.
+
+use bytemuck::{Pod, Zeroable};
+
+/// The most iterations in a batch, and so the length of the table of discounts.
+pub(super) const BATCH: u64 = 16_384;
+/// A turn ends at each check, of which a batch has at most √`BATCH` / 2, and at the end of the batch.
+const MAX_TURNS: usize = 72;
+const _: () = assert!((BATCH.isqrt() / 2 + 1) < MAX_TURNS as u64);
+
+/// `Control` in `kernels/steps.cuh`, which explains the fields.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Control {
+    target: f64,
+    pub cursor: u32,
+    judged_at: u32,
+    turn: u32,
+    turn_count: u32,
+    arrivals: u32,
+    awaited: u32,
+    turns: [[u32; 2]; MAX_TURNS],
+}
+
+const NEVER: u32 = u32::MAX;
+
+impl Control {
+    /// Asks for `count` iterations, with an evaluation after each number of them in `checks`, and a stop at
+    /// the first that meets `target`.
+    pub(super) fn new(count: u32, checks: impl Iterator<Item = u32>, target: f64) -> Self {
+        let mut control = Self { target, judged_at: NEVER, ..Self::zeroed() };
+        let mut last = None;
+        for check in checks {
+            control.push(check, true);
+            last = Some(check);
+        }
+        if last != Some(count) {
+            control.push(count, false);
+        }
+        control
+    }
+
+    fn push(&mut self, end: u32, judged: bool) {
+        self.turns[self.turn_count as usize] = [end, judged.into()];
+        self.turn_count += 1;
+    }
+
+    /// After how many of the batch's iterations the last evaluation was.
+    pub(super) fn judged_at(&self) -> Option<u32> {
+        (self.judged_at != NEVER).then_some(self.judged_at)
+    }
+}

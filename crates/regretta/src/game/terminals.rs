@@ -1,0 +1,44 @@
+//! Visits a tree's terminals with what the sequence form needs to know of each.
+
+use super::tree::{Node, Sequence, Tree};
+
+/// An ancestor, the action of it that is being visited, and how likely chance is to lead to it.
+struct Step {
+    node: Node,
+    action: usize,
+    chance: f64,
+}
+
+impl Tree {
+    /// Calls `visit` with the probability of chance, each player's sequence and the payoffs of each terminal.
+    pub(crate) fn for_each_terminal(&self, mut visit: impl FnMut(f64, &[Sequence], &[f64])) {
+        let mut sequences: Vec<Sequence> = (0..self.players() as u32).map(Sequence).collect();
+        let (mut path, mut chance) = (Vec::<Step>::new(), 1.0);
+        for node in self.nodes() {
+            match node {
+                Node::Terminal(outcome) => visit(chance, &sequences, self.payoffs(outcome)),
+                _ => path.push(Step { node, action: 0, chance }),
+            }
+            // Take the next action of the deepest ancestor that has one left.
+            while let Some(step) = path.last_mut() {
+                let taken = match step.node {
+                    Node::Decision(infoset) => {
+                        let infoset = self.infoset(infoset);
+                        let next = infoset.sequences().nth(step.action);
+                        sequences[infoset.player().0] =
+                            next.map_or(infoset.parent, |next| Sequence(next as u32));
+                        next.map(|_| 1.0)
+                    }
+                    Node::Chance(lottery) => self.probabilities(lottery).get(step.action).copied(),
+                    Node::Terminal(_) => None,
+                };
+                if let Some(probability) = taken {
+                    step.action += 1;
+                    chance = step.chance * probability;
+                    break;
+                }
+                path.pop();
+            }
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! How a game is solved: the choices of algorithm and of hardware.
+
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::str::FromStr;
+
+use crate::{Error, Limits, Result, Rule};
+
+/// The options of a [`Solver`](crate::Solver). Start from the default and set fields.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The update rule. `None` picks the one measured to be fastest on games like this one.
+    pub rule: Option<Rule>,
+    /// The order in which players update.
+    pub updates: Updates,
+    /// Which strategy is judged and reported.
+    pub strategy: Strategy,
+    /// The width of regrets and values. `None` picks [`Precision::F64`] for a game tree.
+    pub precision: Option<Precision>,
+    /// Where to solve. Every choice but [`Device::Reference`] gives the same result, bit for bit.
+    pub device: Device,
+    /// The most CPU threads to use. `None` allows as many as the process has cores.
+    pub threads: Option<NonZeroUsize>,
+    /// A solve past these is refused.
+    pub limits: Limits,
+}
+
+/// Declares an option whose values are words, with its parser and its display.
+macro_rules! words {
+    ($(#[$meta:meta])* $name:ident, $what:literal { $($(#[$doc:meta])* $variant:ident = $word:literal,)* }) => {
+        $(#[$meta])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum $name {
+            $($(#[$doc])* $variant,)*
+        }
+
+        impl FromStr for $name {
+            type Err = Error;
+
+            fn from_str(text: &str) -> Result<Self> {
+                match text.trim().to_ascii_lowercase().as_str() {
+                    $($word => Ok(Self::$variant),)*
+                    _ => Err(Error::input(format!("unknown {} `{text}`; choose {}", $what, [$($word),*].join(" or ")))),
+                }
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(match self {
+                    $(Self::$variant => $word,)*
+                })
+            }
+        }
+    };
+}
+
+words! {
+    /// The order in which players update within an iteration.
+    #[derive(Default)]
+    Updates, "update order" {
+        /// One after the other, each facing the newest strategies.
+        #[default]
+        Alternating = "alternating",
+        /// All at once, facing the strategies of the iteration before.
+        Simultaneous = "simultaneous",
+    }
+}
+
+words! {
+    /// Which of a solver's two strategies is judged and reported.
+    #[derive(Default)]
+    Strategy, "strategy" {
+        /// The weighted average over the iterations. This is the one that CFR's guarantee is about.
+        #[default]
+        Average = "average",
+        /// The one that the next iteration would play.
+        Current = "current",
+    }
+}
+
+words! {
+    /// The width of regrets and values. Strategy sums are always 64 bits wide.
+    Precision, "precision" {
+        /// Faster and smaller. It resolves exploitability down to about 1e-7 of the payoffs.
+        F32 = "f32",
+        /// It resolves exploitability down to about 1e-15 of the payoffs.
+        F64 = "f64",
+    }
+}
+
+impl Precision {
+    pub(crate) const DEFAULT: Self = Self::F64;
+
+    pub(crate) fn bytes(self) -> u64 {
+        match self {
+            Self::F32 => 4,
+            Self::F64 => 8,
+        }
+    }
+}
+
+/// Where a game is solved.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
+#[non_exhaustive]
+pub enum Device {
+    /// Start on the CPU, and move to the first GPU if the time that this saves outweighs starting it.
+    #[default]
+    Auto,
+    /// SIMD and threads. The CUDA driver is never loaded.
+    Cpu,
+    /// The NVIDIA GPU with this number. Without it the solve fails; it never falls back.
+    Cuda(usize),
+    /// The plain, slow statement of the algorithm in `f64`, against which the others are tested.
+    Reference,
+}
+
+impl FromStr for Device {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text.trim().to_ascii_lowercase().as_str() {
+            "auto" => Ok(Self::Auto),
+            "cpu" => Ok(Self::Cpu),
+            "cuda" => Ok(Self::Cuda(0)),
+            "reference" => Ok(Self::Reference),
+            other => {
+                other.strip_prefix("cuda:").and_then(|number| number.parse().ok()).map(Self::Cuda).ok_or_else(
+                    || {
+                        Error::input(format!(
+                            "unknown device `{text}`; choose auto, cpu, cuda, cuda:N or reference"
+                        ))
+                    },
+                )
+            }
+        }
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Auto => f.write_str("auto"),
+            Self::Cpu => f.write_str("cpu"),
+            Self::Cuda(number) => write!(f, "cuda:{number}"),
+            Self::Reference => f.write_str("reference"),
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! Cuts the trees of the players who update together into a *trunk* and *tiles* that can run side by side.
+//!
+//! A tile holds whole subtrees; the trunk holds the decisions above them, and no rows. Each subtree has a
+//! *stub* in the trunk, at the subtree's own place in the order of sums. Its value goes up through the stub
+//! and its reach comes down through it. So the result does not depend on where the cuts are.
+
+use std::ops::Range;
+
+use super::{Decision, SequencePlan, Slot};
+
+#[derive(Debug)]
+pub(crate) struct Partition {
+    pub players: Range<usize>,
+    /// The members of each part are in the plan's order, with the rows last.
+    pub trunk: Vec<Member>,
+    pub tiles: Vec<Vec<Member>>,
+}
+
+/// A decision in the trunk or in a tile.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Member {
+    pub first: Slot,
+    pub actions: u32,
+    pub parent: Slot,
+    pub depth: u32,
+    /// For the top of a subtree, and for its stub: the stub's position in the trunk.
+    pub stub: Option<u32>,
+}
+
+impl Member {
+    fn new(decision: &Decision, stub: Option<u32>) -> Self {
+        let &Decision { first, actions, parent, depth, .. } = decision;
+        Self { first, actions, parent, depth, stub }
+    }
+
+    /// Stands in a tile for a slot of the trunk, as a decision with one action under that slot. It holds the
+    /// slot's row, and shows the slot's reach to the other players' rows.
+    fn row(slot: Slot, stub: u32) -> Self {
+        Self { first: slot, actions: 1, parent: slot, depth: u32::MAX, stub: Some(stub) }
+    }
+
+    /// Whether it only stands for a slot of the trunk, and so has no state of its own.
+    pub(crate) fn is_row(&self) -> bool {
+        self.first == self.parent
+    }
+
+    pub(crate) fn slots(&self) -> Range<usize> {
+        self.first.index()..self.first.index() + self.actions as usize
+    }
+}
+
+/// Makes partitions of one plan.
+pub(crate) struct Partitioner<'a> {
+    plan: &'a SequencePlan,
+    /// The work of each slot with all that is under it.
+    work: Vec<u64>,
+    /// Whether a slot has a row or is in one.
+    ends_game: Vec<bool>,
+}
+
+const IN_TRUNK: u32 = u32::MAX;
+
+impl<'a> Partitioner<'a> {
+    pub(crate) fn new(plan: &'a SequencePlan) -> Self {
+        let mut work: Vec<u64> = (0..plan.slots).map(|slot| plan.slot_work(slot)).collect();
+        for decision in plan.decisions.iter().rev() {
+            work[decision.parent.index()] += work[decision.slots()].iter().sum::<u64>();
+        }
+        let mut ends_game = vec![false; plan.slots];
+        for slot in 0..plan.slots {
+            let row = plan.row(slot);
+            ends_game[slot] |= !row.payoffs.is_empty();
+            row.columns.iter().for_each(|column| ends_game[column.index()] = true);
+        }
+        Self { plan, work, ends_game }
+    }
+
+    /// The work of updating these players.
+    pub(crate) fn work(&self, players: &Range<usize>) -> u64 {
+        self.work[players.clone()].iter().sum()
+    }
+
+    /// Exactly `tiles` tiles of about equal work, some perhaps empty. No subtree has more than a `grain`th of
+    /// a tile's share, so a finer grain gives more even tiles and a larger trunk.
+    pub(crate) fn cut(&self, players: Range<usize>, tiles: usize, grain: u64) -> Partition {
+        let plan = self.plan;
+        let largest = if tiles == 1 { u64::MAX } else { self.work(&players) / (tiles as u64 * grain) };
+        let decisions = || plan.decisions.iter().filter(|decision| players.contains(&decision.player().0));
+        let subtree_work = |decision: &Decision| self.work[decision.slots()].iter().sum::<u64>();
+
+        // A decision has less work than the one above it, so those with too much form the top of the tree.
+        let upper = decisions().filter(|decision| subtree_work(decision) > largest);
+        let rows: Vec<usize> = players
+            .clone()
+            .chain(upper.flat_map(Decision::slots))
+            .filter(|&slot| self.ends_game[slot])
+            .collect();
+        let mut dealer = Dealer { tiles: tiles as u64, total: self.work(&players), dealt: 0 };
+
+        let mut partition =
+            Partition { players: players.clone(), trunk: Vec::new(), tiles: vec![Vec::new(); tiles] };
+        let mut tile_of = vec![IN_TRUNK; plan.slots];
+        for decision in decisions() {
+            let (mut tile, mut stub) = (tile_of[decision.parent.index()], None);
+            if tile == IN_TRUNK {
+                let work = subtree_work(decision);
+                if work <= largest {
+                    (tile, stub) = (dealer.deal(work), Some(partition.trunk.len() as u32));
+                }
+                partition.trunk.push(Member::new(decision, stub));
+            }
+            if tile != IN_TRUNK {
+                tile_of[decision.slots()].fill(tile);
+                partition.tiles[tile as usize].push(Member::new(decision, stub));
+            }
+        }
+        for slot in rows {
+            let row = Member::row(Slot(slot as u32), partition.trunk.len() as u32);
+            partition.trunk.push(row);
+            partition.tiles[dealer.deal(plan.slot_work(slot)) as usize].push(row);
+        }
+        partition
+    }
+}
+
+/// Lays pieces of work end to end, and gives each to the tile in whose share its middle falls.
+struct Dealer {
+    tiles: u64,
+    total: u64,
+    dealt: u64,
+}
+
+impl Dealer {
+    fn deal(&mut self, work: u64) -> u32 {
+        let middle = self.dealt + work / 2;
+        self.dealt += work;
+        (middle * self.tiles / self.total) as u32
+    }
+}

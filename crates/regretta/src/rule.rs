@@ -1,0 +1,276 @@
+//! The update rules. Each comes down to six numbers an iteration, which is all that a fast engine sees.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::{Error, Result};
+
+/// How regrets are discounted, played from and averaged.
+///
+/// Start from a constant and change parameters with [`with`](Self::with), or parse a text:
+///
+/// ```
+/// use regretta::Rule;
+///
+/// let rule: Rule = "dcfr(gamma=3)".parse()?;
+/// assert_eq!(rule, Rule::DCFR.with("gamma", 3.0)?);
+/// assert_eq!(rule.to_string(), "dcfr(alpha=1.5,beta=0,gamma=3)");
+/// # Ok::<(), regretta::Error>(())
+/// ```
+///
+/// Below, R is the stored regret, r this iteration's regret, t the iteration from 1, and
+/// d(t, a) = tᵃ / (tᵃ + 1). Every rule weighs iteration t by t^`gamma` in the average.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Rule {
+    pub(crate) family: Family,
+    pub(crate) alpha: f64,
+    pub(crate) beta: f64,
+    pub(crate) gamma: f64,
+    pub(crate) prediction: f64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Family {
+    Cfr,
+    CfrPlus,
+    Lcfr,
+    Dcfr,
+    DcfrPlus,
+    PcfrPlus,
+    SapcfrPlus,
+    PdcfrPlus,
+}
+
+impl Rule {
+    /// `cfr`: stores R + r. `gamma` is 0.
+    pub const CFR: Self = Self::plain(Family::Cfr, 0.0);
+    /// `cfr+`: stores \[R + r\]⁺. `gamma` is 1.
+    pub const CFR_PLUS: Self = Self::plain(Family::CfrPlus, 1.0);
+    /// `lcfr`: stores (R + r) · d(t, 1). `gamma` is 1.
+    pub const LCFR: Self = Self::plain(Family::Lcfr, 1.0);
+    /// `dcfr`: stores R + r, times d(t, `alpha`) if positive and d(t, `beta`) if not. `alpha` is 1.5, `beta`
+    /// 0 and `gamma` 2.
+    pub const DCFR: Self = Self { alpha: 1.5, ..Self::plain(Family::Dcfr, 2.0) };
+    /// `dcfr+`: stores \[R · d(t − 1, `alpha`) + r\]⁺. `alpha` is 1.5 and `gamma` 4.
+    pub const DCFR_PLUS: Self = Self { alpha: 1.5, ..Self::plain(Family::DcfrPlus, 4.0) };
+    /// `pcfr+`: stores \[R + r\]⁺ and plays from R + `prediction` · r. `prediction` is 1 and `gamma` 2.
+    pub const PCFR_PLUS: Self = Self { prediction: 1.0, ..Self::plain(Family::PcfrPlus, 2.0) };
+    /// `sapcfr+`: as `pcfr+`, with a `prediction` of 1/3.
+    pub const SAPCFR_PLUS: Self = Self { prediction: 1.0 / 3.0, ..Self::plain(Family::SapcfrPlus, 2.0) };
+    /// `pdcfr+`: stores as `dcfr+` and plays from R · d(t, `alpha`) + `prediction` · r. `alpha` is 2.3,
+    /// `prediction` 1 and `gamma` 5.
+    pub const PDCFR_PLUS: Self = Self { alpha: 2.3, prediction: 1.0, ..Self::plain(Family::PdcfrPlus, 5.0) };
+
+    /// Every rule, with its default parameters.
+    pub const ALL: &[Self] = &[
+        Self::CFR,
+        Self::CFR_PLUS,
+        Self::LCFR,
+        Self::DCFR,
+        Self::DCFR_PLUS,
+        Self::PCFR_PLUS,
+        Self::SAPCFR_PLUS,
+        Self::PDCFR_PLUS,
+    ];
+
+    const fn plain(family: Family, gamma: f64) -> Self {
+        Self { family, alpha: 0.0, beta: 0.0, gamma, prediction: 0.0 }
+    }
+
+    /// The name without parameters, such as `dcfr`.
+    pub fn name(&self) -> &'static str {
+        match self.family {
+            Family::Cfr => "cfr",
+            Family::CfrPlus => "cfr+",
+            Family::Lcfr => "lcfr",
+            Family::Dcfr => "dcfr",
+            Family::DcfrPlus => "dcfr+",
+            Family::PcfrPlus => "pcfr+",
+            Family::SapcfrPlus => "sapcfr+",
+            Family::PdcfrPlus => "pdcfr+",
+        }
+    }
+
+    /// The name and value of each parameter that the rule has.
+    pub fn parameters(&self) -> Vec<(&'static str, f64)> {
+        let (alpha, beta) = (("alpha", self.alpha), ("beta", self.beta));
+        let (gamma, prediction) = (("gamma", self.gamma), ("prediction", self.prediction));
+        match self.family {
+            Family::Cfr | Family::CfrPlus | Family::Lcfr => vec![gamma],
+            Family::Dcfr => vec![alpha, beta, gamma],
+            Family::DcfrPlus => vec![alpha, gamma],
+            Family::PcfrPlus | Family::SapcfrPlus => vec![gamma, prediction],
+            Family::PdcfrPlus => vec![alpha, gamma, prediction],
+        }
+    }
+
+    /// The rule with one parameter changed.
+    ///
+    /// # Errors
+    ///
+    /// If the rule has no such parameter or the value is out of range. `alpha` and `beta` may be any number
+    /// or infinite; `gamma` and `prediction` lie between 0 and 1000.
+    pub fn with(mut self, parameter: &str, value: f64) -> Result<Self> {
+        let known: Vec<_> = self.parameters().into_iter().map(|(name, _)| name).collect();
+        if !known.contains(&parameter) {
+            let (name, known) = (self.name(), known.join(", "));
+            return Err(Error::input(format!("`{name}` has no parameter `{parameter}`; it has {known}")));
+        }
+        let (field, range) = match parameter {
+            "alpha" => (&mut self.alpha, f64::NEG_INFINITY..=f64::INFINITY),
+            "beta" => (&mut self.beta, f64::NEG_INFINITY..=f64::INFINITY),
+            "gamma" => (&mut self.gamma, 0.0..=1000.0),
+            _ => (&mut self.prediction, 0.0..=1000.0),
+        };
+        if !range.contains(&value) {
+            let (low, high) = range.into_inner();
+            return Err(Error::input(format!(
+                "`{parameter}` must lie between {low} and {high}, not {value}"
+            )));
+        }
+        *field = value;
+        Ok(self)
+    }
+
+    /// The numbers of iteration `t`, from 1.
+    pub(crate) fn discounts(&self, t: u64) -> Discounts {
+        let t = t as f64;
+        let sums = power((t - 1.0) / t, self.gamma);
+        let plus = Discounts {
+            before: 1.0,
+            positive: 1.0,
+            negative: 0.0,
+            play: 1.0,
+            prediction: self.prediction,
+            sums,
+        };
+        match self.family {
+            Family::Cfr => Discounts { negative: 1.0, ..plus },
+            Family::CfrPlus | Family::PcfrPlus | Family::SapcfrPlus => plus,
+            Family::Lcfr => Discounts { positive: discount(t, 1.0), negative: discount(t, 1.0), ..plus },
+            Family::Dcfr => {
+                Discounts { positive: discount(t, self.alpha), negative: discount(t, self.beta), ..plus }
+            }
+            Family::DcfrPlus => Discounts { before: discount(t - 1.0, self.alpha), ..plus },
+            Family::PdcfrPlus => {
+                Discounts { before: discount(t - 1.0, self.alpha), play: discount(t, self.alpha), ..plus }
+            }
+        }
+    }
+}
+
+/// One iteration of any rule: R becomes R · `before` + r, times `positive` or `negative` by its sign; play
+/// is from R · `play` + r · `prediction`; the strategy sums S become S · `sums` + the player's reach.
+///
+/// Shrinking the old sums, rather than weighing the new reach by t^γ, cannot overflow.
+#[derive(Debug, Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub(crate) struct Discounts {
+    pub before: f64,
+    pub positive: f64,
+    pub negative: f64,
+    pub play: f64,
+    pub prediction: f64,
+    pub sums: f64,
+}
+
+/// d(t, a) = tᵃ / (tᵃ + 1)
+pub(crate) fn discount(t: f64, exponent: f64) -> f64 {
+    let power = power(t, exponent);
+    if power.is_infinite() { 1.0 } else { power / (power + 1.0) }
+}
+
+/// `base` to the `exponent`, with the same bits on every platform. The usual exponents are small multiples
+/// of a half, and for those a general power would be much of an iteration of a small game.
+fn power(base: f64, exponent: f64) -> f64 {
+    let halves = (2.0 * exponent) as u8;
+    if halves > 16 || f64::from(halves) != 2.0 * exponent {
+        return libm::pow(base, exponent);
+    }
+    (0..halves / 2).fold(if halves % 2 == 1 { base.sqrt() } else { 1.0 }, |product, _| product * base)
+}
+
+impl FromStr for Rule {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (name, rest) = text.split_once('(').unwrap_or((text, ")"));
+        let Some(mut rule) =
+            Self::ALL.iter().copied().find(|rule| rule.name().eq_ignore_ascii_case(name.trim()))
+        else {
+            let names: Vec<_> = Self::ALL.iter().map(Self::name).collect();
+            return Err(Error::input(format!("unknown rule `{name}`; the rules are {}", names.join(", "))));
+        };
+        let Some(list) = rest.trim_end().strip_suffix(')') else {
+            return Err(Error::input(format!("the rule `{text}` does not end with `)`")));
+        };
+        let mut given = Vec::new();
+        for setting in list.split(',').map(str::trim).filter(|setting| !setting.is_empty()) {
+            let parsed = setting
+                .split_once('=')
+                .and_then(|(name, value)| Some((name.trim(), value.trim().parse().ok()?)));
+            let Some((parameter, value)) = parsed else {
+                return Err(Error::input(format!("`{setting}` in a rule should look like `gamma=2.5`")));
+            };
+            if given.contains(&parameter) {
+                return Err(Error::input(format!("the rule `{text}` gives `{parameter}` twice")));
+            }
+            given.push(parameter);
+            rule = rule.with(parameter, value)?;
+        }
+        Ok(rule)
+    }
+}
+
+/// The name alone if every parameter has its default, and otherwise with all of them. It parses back.
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if Self::ALL.contains(self) {
+            return f.write_str(self.name());
+        }
+        let settings: Vec<_> =
+            self.parameters().iter().map(|(name, value)| format!("{name}={value}")).collect();
+        write!(f, "{}({})", self.name(), settings.join(","))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_rule_parses_back_from_its_text() {
+        for &rule in Rule::ALL {
+            assert_eq!(rule.to_string().parse::<Rule>().unwrap(), rule);
+            let changed = rule.with("gamma", 0.1).unwrap();
+            assert_eq!(changed.to_string().parse::<Rule>().unwrap(), changed);
+        }
+        assert_eq!(" DCFR( alpha = 1.5, beta=0 ) ".parse::<Rule>().unwrap(), Rule::DCFR);
+    }
+
+    #[test]
+    fn a_bad_rule_names_the_cause() {
+        for (text, cause) in [
+            ("mccfr", "cfr, cfr+, lcfr, dcfr, dcfr+, pcfr+, sapcfr+, pdcfr+"),
+            ("cfr+(alpha=2)", "no parameter `alpha`; it has gamma"),
+            ("dcfr(alpha=1,5)", "`5` in a rule"),
+            ("dcfr(alpha=1", "does not end with `)`"),
+            ("dcfr(beta=1,beta=2)", "twice"),
+            ("dcfr(gamma=-1)", "between 0 and 1000"),
+            ("dcfr(alpha=nan)", "not NaN"),
+        ] {
+            let message = text.parse::<Rule>().unwrap_err().to_string();
+            assert!(message.contains(cause), "{text}: {message}");
+        }
+    }
+
+    #[test]
+    fn discounts_follow_their_formula_for_any_exponent() {
+        assert_eq!(discount(4.0, 1.5), 8.0 / 9.0);
+        assert_eq!(discount(4.0, -0.5), 0.5 / 1.5);
+        assert_eq!(discount(16.0, 0.25), 2.0 / 3.0);
+        assert_eq!(discount(4.0, 0.0), 0.5);
+        assert_eq!(discount(4.0, f64::INFINITY), 1.0);
+        assert_eq!(discount(4.0, f64::NEG_INFINITY), 0.0);
+    }
+}

@@ -1,0 +1,63 @@
+//! Whether moving a solve from the CPU to the GPU would finish it sooner.
+
+use crate::engine::Evaluation;
+
+/// What it takes to load the driver, make a context and load the kernels.
+const CUDA_START_SECONDS: f64 = 0.6;
+/// Laying a plan out for the GPU and moving the state, for each unit of its work.
+const MOVE_SECONDS_PER_WORK: f64 = 15e-9;
+/// A pass on a GPU: its barriers, each level of the tree, and each unit of work. They are a mid-range
+/// card's; the solver measures the real one after it has moved.
+const GPU_PASS_SECONDS: f64 = 4e-6;
+const GPU_LEVEL_SECONDS: f64 = 0.6e-6;
+const GPU_WORK_SECONDS: f64 = 30e-12;
+
+/// The size of a plan, as far as its time on a GPU goes.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Shape {
+    pub passes: usize,
+    pub depth: u32,
+    pub work: u64,
+}
+
+impl Shape {
+    /// Whether the GPU makes up for its start within `remaining` iterations that each take the CPU `cpu_seconds`.
+    pub(super) fn gpu_pays(&self, remaining: f64, cpu_seconds: f64) -> bool {
+        let pass = GPU_PASS_SECONDS + GPU_LEVEL_SECONDS * f64::from(self.depth);
+        let gpu_seconds = self.passes as f64 * pass + GPU_WORK_SECONDS * self.work as f64;
+        remaining * (cpu_seconds - gpu_seconds)
+            > CUDA_START_SECONDS + MOVE_SECONDS_PER_WORK * self.work as f64
+    }
+}
+
+/// How many iterations past `done` a target is likely to take, given the last check.
+///
+/// Exploitability falls about as 1/t to 1/t² under the fast rules. This supposes 1/t^1.5, but never less than
+/// as long again: a solve that is slower than supposed then moves once it has lost what moving costs.
+pub(super) fn iterations_to(target: f64, check: &Evaluation, done: u64) -> f64 {
+    let total = check.iteration as f64 * (check.exploitability() / target).min(1e6).powf(1.0 / 1.5);
+    (total - done as f64).max(done as f64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_gpu_pays_only_for_a_long_solve_of_a_large_game() {
+        let (kuhn, large) =
+            (Shape { passes: 2, depth: 2, work: 200 }, Shape { passes: 2, depth: 7, work: 600_000 });
+        assert!(!kuhn.gpu_pays(1e12, 0.3e-6));
+        assert!(!large.gpu_pays(500.0, 400e-6));
+        assert!(large.gpu_pays(10_000.0, 400e-6));
+    }
+
+    #[test]
+    fn a_far_target_takes_longer_than_a_near_one_and_none_takes_less_than_as_long_again() {
+        let check =
+            Evaluation { iteration: 100, values: vec![0.0; 2], best_response_values: vec![], nash_conv: 2.0 };
+        assert!((iterations_to(1e-3, &check, 100) - 9_900.0).abs() < 1e-6);
+        assert_eq!(iterations_to(0.9, &check, 120), 120.0);
+        assert!(iterations_to(0.0, &check, 100).is_finite());
+    }
+}

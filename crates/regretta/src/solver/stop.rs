@@ -1,0 +1,124 @@
+//! When a solve stops.
+
+use std::fmt;
+use std::str::FromStr;
+use std::time::Duration;
+
+use crate::{Error, GameTree, Result};
+
+/// When to stop: at the first of the conditions that are set.
+///
+/// The default is a target of 0.01% with a cap of 100,000 iterations. A target alone has no cap, and a game
+/// with no [guarantee](GameTree::guarantees_equilibrium) may never reach it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Stop {
+    /// Stop at a check that finds the exploitability at or below this.
+    pub target: Option<Target>,
+    /// Stop when the solver has done this many iterations in all.
+    pub iterations: Option<u64>,
+    /// Stop when this run has taken this long.
+    pub time_limit: Option<Duration>,
+}
+
+impl Stop {
+    /// No condition: only an interrupt ends the run.
+    pub const NEVER: Self = Self { target: None, iterations: None, time_limit: None };
+
+    /// Stops at a target.
+    pub fn at_target(target: Target) -> Self {
+        Self { target: Some(target), ..Self::NEVER }
+    }
+
+    /// Stops at exactly this many iterations in all.
+    pub fn at_iterations(iterations: u64) -> Self {
+        Self { iterations: Some(iterations), ..Self::NEVER }
+    }
+
+    /// Stops after this long.
+    pub fn after(time_limit: Duration) -> Self {
+        Self { time_limit: Some(time_limit), ..Self::NEVER }
+    }
+}
+
+impl Default for Stop {
+    fn default() -> Self {
+        Self { iterations: Some(100_000), ..Self::at_target(Target::Percent(0.01)) }
+    }
+}
+
+/// An exploitability to reach. It parses from `0.001` or `0.1%`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub enum Target {
+    /// In the payoff units of the game.
+    Absolute(f64),
+    /// In per cent of the game's [payoff span](GameTree::payoff_span).
+    Percent(f64),
+}
+
+impl Target {
+    /// The exploitability that this means for a game.
+    pub fn in_payoff_units(self, game: &GameTree) -> f64 {
+        match self {
+            Self::Absolute(number) => number,
+            Self::Percent(number) => number / 100.0 * game.payoff_span(),
+        }
+    }
+
+    pub(crate) fn checked(self) -> Result<Self> {
+        let (Self::Absolute(number) | Self::Percent(number)) = self;
+        if !(number.is_finite() && number >= 0.0) {
+            return Err(Error::input(format!("the target must be a finite number from 0 up, not {self}")));
+        }
+        Ok(self)
+    }
+}
+
+impl FromStr for Target {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let parsed = match text.trim().strip_suffix('%') {
+            Some(number) => number.trim().parse().map(Self::Percent),
+            None => text.trim().parse().map(Self::Absolute),
+        };
+        let target =
+            parsed.map_err(|_| Error::input(format!("`{text}` is no target; write `0.001` or `0.1%`")))?;
+        target.checked()
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Absolute(number) => write!(f, "{number}"),
+            Self::Percent(number) => write!(f, "{number}%"),
+        }
+    }
+}
+
+/// What ended a run. It displays as `target`, `iterations`, `time` or `interrupt`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum StoppedBy {
+    /// The exploitability is at or below [`Stop::target`].
+    Target,
+    /// The count reached [`Stop::iterations`].
+    Iterations,
+    /// [`Stop::time_limit`] ran out.
+    Time,
+    /// The caller broke off.
+    Interrupt,
+}
+
+impl fmt::Display for StoppedBy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Target => "target",
+            Self::Iterations => "iterations",
+            Self::Time => "time",
+            Self::Interrupt => "interrupt",
+        })
+    }
+}
