@@ -176,7 +176,8 @@ def print_loads(regretta: Regretta, game: Game, repeats: int) -> None:
 
     harness.print_table(
         f"Time until {game.name} is ready to iterate, and the process's peak memory after one iteration.\n"
-        "Python's start-up and imports count in the memory but not in the time. Regretta keeps no cache:",
+        "Python's start-up and imports count in the memory but not in the time. Regretta keeps no cache.\n"
+        "On Linux no peak reads lower than that of this script, about 20 MB:",
         ["Solver", "Seconds", "Ratio", "Target", "Peak MB", "Ratio", "Target"],
         [
             row("Regretta, from the rules", ours),

@@ -23,8 +23,9 @@ from harness import Game, Regretta, figure
 OPTIONS = {"rule": "cfr+", "updates": "simultaneous", "precision": "f32"}
 MEAN_TARGET = 10
 EACH_TARGET = 5
-# Rounding sends long runs different ways, and the baseline's atomic sums vary even from run to run.
-ALIKE_FACTOR = 2
+# Rounding sends long runs different ways, and NashConv does not fall steadily: on Goofspiel-4 it swings by a
+# factor of 5 within a thousand iterations.
+ALIKE_FACTOR = 5
 ROUNDING = 1e-5
 # Where regrets tie no factor holds, so it is enough that both get this low. They start at 1 or more.
 CONVERGED = 0.05
