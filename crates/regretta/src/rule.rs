@@ -163,8 +163,7 @@ impl Rule {
 /// is from R · `play` + r · `prediction`; the strategy sums S become S · `sums` + the player's reach.
 ///
 /// Shrinking the old sums, rather than weighing the new reach by t^γ, cannot overflow.
-#[derive(Debug, Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
+#[derive(Debug, Clone, Copy)]
 pub(crate) struct Discounts {
     pub before: f64,
     pub positive: f64,
@@ -172,6 +171,13 @@ pub(crate) struct Discounts {
     pub play: f64,
     pub prediction: f64,
     pub sums: f64,
+}
+
+impl Discounts {
+    /// All but `sums`, in order.
+    pub(crate) fn of_regrets(&self) -> [f64; 5] {
+        [self.before, self.positive, self.negative, self.play, self.prediction]
+    }
 }
 
 /// d(t, a) = tᵃ / (tᵃ + 1)

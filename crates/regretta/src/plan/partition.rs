@@ -14,6 +14,8 @@ pub(crate) struct Partition {
     /// The members of each part are in the plan's order, with the rows last.
     pub trunk: Vec<Member>,
     pub tiles: Vec<Vec<Member>>,
+    /// The work of the tile that has the most.
+    pub heaviest: u64,
 }
 
 /// A decision in the trunk or in a tile.
@@ -80,11 +82,12 @@ impl<'a> Partitioner<'a> {
         self.work[players.clone()].iter().sum()
     }
 
-    /// Exactly `tiles` tiles of about equal work, some perhaps empty. No subtree has more than a `grain`th of
-    /// a tile's share, so a finer grain gives more even tiles and a larger trunk.
-    pub(crate) fn cut(&self, players: Range<usize>, tiles: usize, grain: u64) -> Partition {
+    /// Exactly `tiles` tiles, some perhaps empty. No subtree has more work than `shares` times a tile's even
+    /// share: a smaller number gives more even tiles and a larger trunk.
+    pub(crate) fn cut(&self, players: Range<usize>, tiles: usize, shares: f64) -> Partition {
         let plan = self.plan;
-        let largest = if tiles == 1 { u64::MAX } else { self.work(&players) / (tiles as u64 * grain) };
+        let largest =
+            if tiles == 1 { u64::MAX } else { (shares * self.work(&players) as f64 / tiles as f64) as u64 };
         let decisions = || plan.decisions.iter().filter(|decision| players.contains(&decision.player().0));
         let subtree_work = |decision: &Decision| self.work[decision.slots()].iter().sum::<u64>();
 
@@ -95,10 +98,14 @@ impl<'a> Partitioner<'a> {
             .chain(upper.flat_map(Decision::slots))
             .filter(|&slot| self.ends_game[slot])
             .collect();
-        let mut dealer = Dealer { tiles: tiles as u64, total: self.work(&players), dealt: 0 };
+        let mut dealer = Dealer { loads: vec![0; tiles], total: self.work(&players), dealt: 0 };
 
-        let mut partition =
-            Partition { players: players.clone(), trunk: Vec::new(), tiles: vec![Vec::new(); tiles] };
+        let mut partition = Partition {
+            players: players.clone(),
+            trunk: Vec::new(),
+            tiles: vec![Vec::new(); tiles],
+            heaviest: 0,
+        };
         let mut tile_of = vec![IN_TRUNK; plan.slots];
         for decision in decisions() {
             let (mut tile, mut stub) = (tile_of[decision.parent.index()], None);
@@ -119,21 +126,22 @@ impl<'a> Partitioner<'a> {
             partition.trunk.push(row);
             partition.tiles[dealer.deal(plan.slot_work(slot)) as usize].push(row);
         }
-        partition
+        Partition { heaviest: dealer.loads.into_iter().max().unwrap_or(0), ..partition }
     }
 }
 
 /// Lays pieces of work end to end, and gives each to the tile in whose share its middle falls.
 struct Dealer {
-    tiles: u64,
+    loads: Vec<u64>,
     total: u64,
     dealt: u64,
 }
 
 impl Dealer {
     fn deal(&mut self, work: u64) -> u32 {
-        let middle = self.dealt + work / 2;
+        let tile = (self.dealt + work / 2) * self.loads.len() as u64 / self.total;
         self.dealt += work;
-        (middle * self.tiles / self.total) as u32
+        self.loads[tile as usize] += work;
+        tile as u32
     }
 }

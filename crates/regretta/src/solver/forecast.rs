@@ -3,7 +3,7 @@
 use crate::engine::Evaluation;
 
 /// What it takes to load the driver, make a context and load the kernels.
-const CUDA_START_SECONDS: f64 = 0.6;
+const CUDA_START_SECONDS: f64 = 0.4;
 /// Laying a plan out for the GPU and moving the state, for each unit of its work.
 const MOVE_SECONDS_PER_WORK: f64 = 15e-9;
 /// A pass on a GPU: its barriers, each level of the tree, and each unit of work. They are a mid-range

@@ -10,6 +10,9 @@ use crate::engine::{Algorithm, Engine, cpu, cuda};
 use crate::plan::SequencePlan;
 use crate::{Device, Error, GameTree, Options, Precision, Result, Rule};
 
+/// The first by both its mean and its worst time to a target, in the races of `benchmarks/rules.py`.
+const AUTO_RULE: Rule = Rule { gamma: 4.0, ..Rule::SAPCFR_PLUS };
+
 pub(crate) struct Recipe {
     pub plan: Arc<SequencePlan>,
     pub algorithm: Algorithm,
@@ -24,7 +27,7 @@ impl Recipe {
             return Err(Error::input(format!("the reference engine works in f64 only, not in {precision}")));
         }
         options.limits.check_memory("about", game.memory_bytes(Some(precision)))?;
-        let rule = options.rule.unwrap_or_else(|| best_rule(game, options));
+        let rule = options.rule.unwrap_or(AUTO_RULE);
         let threads = options.threads.or_else(|| std::thread::available_parallelism().ok());
         Ok(Self {
             plan: Arc::new(SequencePlan::compile(&game.0)),
@@ -45,8 +48,4 @@ impl Recipe {
     pub(crate) fn cuda(&self, gpu: &Gpu, tuning: cuda::Tuning) -> Result<Box<dyn Engine>> {
         cuda::engine(gpu, self.plan.clone(), self.algorithm, self.precision, tuning)
     }
-}
-
-fn best_rule(_game: &GameTree, _options: &Options) -> Rule {
-    Rule::DCFR
 }

@@ -79,7 +79,7 @@ impl<T: Real> CpuEngine<T> {
         let partitioner = Partitioner::new(&plan);
         let partitions = algorithm.passes(plan.players).map(|players| {
             let tiles = partitioner.work(&players).div_ceil(tuning.tile_work) as usize;
-            partitioner.cut(players, tiles.next_multiple_of(threads), 2)
+            partitioner.cut(players, tiles.next_multiple_of(threads), 0.5)
         });
         let partitions = partitions.collect();
         drop(partitioner);

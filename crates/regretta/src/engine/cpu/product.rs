@@ -30,34 +30,58 @@ impl<T: Real> Product<T> {
     #[inline(always)]
     pub(super) fn multiply<S: Simd>(&self, simd: S, reach: &[T], values: &mut [T]) {
         values.fill(T::ZERO);
-        // With a constant count the loop over opponents disappears.
-        match self.opponents {
-            1 => self.multiply_in::<S, Widest<S, T>>(simd, 1, reach, values),
-            opponents => self.multiply_in::<S, Widest<S, T>>(simd, opponents, reach, values),
-        }
-    }
-
-    #[inline(always)]
-    fn multiply_in<S: Simd, L: Lanes<S, T>>(&self, simd: S, opponents: usize, reach: &[T], values: &mut [T]) {
         assert!(self.columns_end <= reach.len());
         let Slices { targets, steps, payoffs, columns, .. } = &self.slices;
+        let (payoffs, columns) = (payoffs.as_chunks::<WIDTH>().0, columns.as_chunks::<WIDTH>().0);
         for (targets, steps) in targets.chunks(WIDTH).zip(steps.windows(2)) {
-            for (targets, lane) in targets.chunks(L::WIDTH).zip((0..).step_by(L::WIDTH)) {
-                let mut sum = L::all(simd, T::ZERO);
-                for step in steps[0] as usize..steps[1] as usize {
-                    let mut term = L::load(simd, payoffs, step * WIDTH + lane);
-                    for opponent in 0..opponents {
-                        let columns = &columns[(step * opponents + opponent) * WIDTH + lane..][..L::WIDTH];
-                        // SAFETY: every column is below `columns_end`, which is within `reach` as asserted.
-                        term =
-                            term * L::build(simd, |i| unsafe { *reach.get_unchecked(columns[i] as usize) });
-                    }
-                    sum = sum + term;
-                }
-                for (&target, &sum) in targets.iter().zip(sum.lanes()) {
-                    values[target as usize] = sum;
-                }
+            let (first, end) = (steps[0] as usize, steps[1] as usize);
+            let (payoffs, columns) =
+                (&payoffs[first..end], &columns[first * self.opponents..end * self.opponents]);
+            let mut sums = [T::ZERO; WIDTH];
+            for lane in (0..WIDTH)
+                .step_by(<Widest<S, T> as Lanes<S, T>>::WIDTH)
+                .take_while(|&lane| lane < targets.len())
+            {
+                // SAFETY: every column is below `columns_end`, which is within `reach` as asserted.
+                let sum: Widest<S, T> = unsafe { sum_rows(simd, payoffs, columns, lane, reach) };
+                sum.store(&mut sums, lane);
             }
+            targets.iter().zip(sums).for_each(|(&target, sum)| values[target as usize] = sum);
         }
     }
+}
+
+/// The rows of one slice from `lane` on, times `reach`.
+///
+/// # Safety
+///
+/// Every column must lie within `reach`.
+#[inline(always)]
+unsafe fn sum_rows<S: Simd, T: Real, L: Lanes<S, T>>(
+    simd: S,
+    payoffs: &[[T; WIDTH]],
+    columns: &[[u32; WIDTH]],
+    lane: usize,
+    reach: &[T],
+) -> L {
+    // SAFETY: the caller vouches for the columns.
+    let reach_of = |column: u32| unsafe { *reach.get_unchecked(column as usize) };
+    let mut sum = L::all(simd, T::ZERO);
+    if columns.len() == payoffs.len() {
+        for (payoffs, columns) in payoffs.iter().zip(columns) {
+            let columns = &columns[lane..][..L::WIDTH];
+            sum = sum + L::load(simd, payoffs, lane) * L::build(simd, |i| reach_of(columns[i]));
+        }
+        return sum;
+    }
+    let opponents = columns.len() / payoffs.len();
+    for (step, payoffs) in payoffs.iter().enumerate() {
+        let mut term = L::load(simd, payoffs, lane);
+        for columns in &columns[step * opponents..][..opponents] {
+            let columns = &columns[lane..][..L::WIDTH];
+            term = term * L::build(simd, |i| reach_of(columns[i]));
+        }
+        sum = sum + term;
+    }
+    sum
 }

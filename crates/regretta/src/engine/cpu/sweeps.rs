@@ -44,8 +44,7 @@ impl<T: Real> Forest<T> {
             strategy: &mut self.strategy[..slots],
             values: &mut self.values[..slots],
         };
-        let Discounts { before, positive, negative, play, prediction, .. } = *discounts;
-        let discounts = [before, positive, negative, play, prediction].map(T::narrow);
+        let discounts = discounts.of_regrets().map(T::narrow);
         for &band in self.bands.iter().rev() {
             across!(update(simd, band, &mut arrays, discounts));
         }

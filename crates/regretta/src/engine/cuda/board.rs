@@ -3,14 +3,13 @@
 use bytemuck::{Pod, Zeroable};
 use regretta_graph::{Buffer, Gpu, Kernel, Launch, Module};
 
-use super::control::{BATCH, Control};
+use super::control::{BATCH, Control, NarrowDiscounts};
 use super::layout::{Grid, Layout};
 use super::part::{Chunk, Part};
 use crate::Result;
 use crate::engine::State;
 use crate::engine::real::Real;
 use crate::plan::{SequencePlan, Slot};
-use crate::rule::Discounts;
 
 /// `Setup` in `kernels/steps.cuh`, which explains the fields.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -31,7 +30,7 @@ pub(super) struct Setup {
 pub(super) struct Board<T> {
     pub grid: Grid,
     pub setup: Setup,
-    pub discounts: Buffer<Discounts>,
+    pub discounts: Buffer<NarrowDiscounts<T>>,
     pub control: Buffer<Control>,
     pub roots: Buffer<[f64; 2]>,
     memory: Buffer<Chunk>,
@@ -84,7 +83,7 @@ impl<T: Real> Board<T> {
             launch.expect_reads::<Part>(1, parts)?;
             launch.expect_writes::<T>(2, reach)?;
             launch.expect_writes::<T>(3, stubs)?;
-            launch.expect_reads::<Discounts>(4, BATCH as usize)?;
+            launch.expect_reads::<NarrowDiscounts<T>>(4, BATCH as usize)?;
             launch.expect_writes::<Control>(5, 1)?;
             launch.expect_writes::<[f64; 2]>(6, expected.players as usize)?;
             let (setup, shape) = (launch.expect_value::<Setup>(7)?, launch.shape());

@@ -2,6 +2,9 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::engine::real::Real;
+use crate::rule::Discounts;
+
 /// The most iterations in a batch, and so the length of the table of discounts.
 pub(super) const BATCH: u64 = 16_384;
 /// A turn ends at each check, of which a batch has at most √`BATCH` / 2, and at the end of the batch.
@@ -20,6 +23,22 @@ pub(super) struct Control {
     arrivals: u32,
     awaited: u32,
     turns: [[u32; 2]; MAX_TURNS],
+}
+
+/// `Discounts` in `kernels/sweeps.cuh`. The host narrows them, so that a kernel need not wait for their load
+/// until it uses them.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+pub(super) struct NarrowDiscounts<T> {
+    sums: f64,
+    regrets: [T; 5],
+    unused: T,
+}
+
+impl<T: Real> From<Discounts> for NarrowDiscounts<T> {
+    fn from(discounts: Discounts) -> Self {
+        Self { sums: discounts.sums, regrets: discounts.of_regrets().map(T::narrow), unused: T::ZERO }
+    }
 }
 
 const NEVER: u32 = u32::MAX;

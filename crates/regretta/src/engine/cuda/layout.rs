@@ -3,14 +3,18 @@
 use super::part::{Chunk, Order, Part};
 use crate::engine::Algorithm;
 use crate::engine::real::Real;
-use crate::plan::partition::Partitioner;
+use crate::plan::partition::{Partition, Partitioner};
 use crate::plan::{SequencePlan, Slot};
 use crate::{Error, Result};
 
 /// A lone block needs no grid barrier. Up to this much work in a pass, that outweighs having more blocks.
-const LONE_WORK: u64 = 30_000;
+const LONE_WORK: u64 = 10_000;
 /// The work in a pass that pays for one more block. More blocks mean a larger trunk, which each repeats.
-const BLOCK_WORK: u64 = 4_000;
+const BLOCK_WORK: u64 = 1_000;
+/// The cuts that are tried, by the largest subtree that they allow, in even shares of a tile.
+const SUBTREE_SHARES: [f64; 6] = [0.25, 0.5, 1.0, 2.0, 4.0, 16.0];
+/// What a trunk with choices costs before any of its work: a barrier and the latency of its sweeps.
+const TRUNK_WORK: u64 = 6_000;
 
 /// What a GPU offers.
 #[derive(Debug, Clone, Copy)]
@@ -44,24 +48,27 @@ pub(super) struct Grid {
     pub shared_reach_at: u32,
 }
 
-fn tune(name: &str, default: u64) -> u64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
+/// How long a pass takes, in units of work: the trunk comes after the slowest tile.
+fn duration(partition: &Partition) -> u64 {
+    let slots: u64 = partition.trunk.iter().filter(|m| m.stub.is_none()).map(|m| u64::from(m.actions)).sum();
+    // A slot of the trunk costs about as much as one of a tile, and a stub only its way through memory.
+    let trunk = TRUNK_WORK + 8 * slots + 3 * partition.trunk.len() as u64;
+    partition.heaviest + if slots > 0 { trunk } else { 0 }
 }
 
 impl Layout {
     pub(super) fn choose<T: Real>(plan: &SequencePlan, algorithm: &Algorithm, room: Room) -> Result<Self> {
         let partitioner = Partitioner::new(plan);
         let work = plan.work() / algorithm.passes(plan.players).len() as u64;
-        let shared = (work / tune("T_BLOCK", BLOCK_WORK)).max(2).min(room.multiprocessors.into()) as u32;
-        let mut choices =
-            vec![if work <= tune("T_LONE", LONE_WORK) { 1 } else { shared }, shared, room.multiprocessors];
+        let shared = (work / BLOCK_WORK).max(2).min(room.multiprocessors.into()) as u32;
+        let mut choices = vec![if work <= LONE_WORK { 1 } else { shared }, shared, room.multiprocessors];
         choices.iter_mut().for_each(|blocks| *blocks = room.blocks.unwrap_or(*blocks));
         choices.dedup();
         let least_bytes = plan.slots * (size_of::<f64>() + 4 * size_of::<T>() + 3 * size_of::<u32>());
         for blocks in
             choices.into_iter().filter(|&blocks| least_bytes <= blocks as usize * room.shared_bytes as usize)
         {
-            let mut layout = Self::new::<T>(plan, algorithm, &partitioner, blocks, tune("T_GRAIN", 1))?;
+            let mut layout = Self::new::<T>(plan, algorithm, &partitioner, blocks)?;
             if layout.make_resident::<T>(room.shared_bytes, true)
                 || layout.make_resident::<T>(room.shared_bytes, false)
             {
@@ -69,7 +76,7 @@ impl Layout {
             }
         }
         let blocks = room.blocks.unwrap_or(shared);
-        Self::new::<T>(plan, algorithm, &partitioner, blocks, tune("T_SGRAIN", 4))
+        Self::new::<T>(plan, algorithm, &partitioner, blocks)
     }
 
     /// A layout that is streamed from device memory.
@@ -78,14 +85,16 @@ impl Layout {
         algorithm: &Algorithm,
         partitioner: &Partitioner,
         blocks: u32,
-        grain: u64,
     ) -> Result<Self> {
         let (mut places, mut orders) = (vec![0; plan.slots], Vec::new());
         let (mut reach_len, mut stubs_len) = (0, 0);
         for players in algorithm.passes(plan.players) {
-            let partition = partitioner.cut(players, blocks as usize, grain);
+            let cuts = SUBTREE_SHARES
+                .iter()
+                .map(|&shares| partitioner.cut(players.clone(), blocks as usize, shares));
+            let Some(partition) = cuts.min_by_key(duration) else { continue };
             let (trunk, stubs) = Order::trunk(partition.players, &partition.trunk);
-            orders.push((trunk, None, stubs_len));
+            orders.push((trunk, false, stubs_len));
             stubs_len += 2 * stubs.len();
             for members in partition.tiles {
                 let (tile, start) = (Order::tile(&members, &stubs), reach_len);
@@ -95,12 +104,12 @@ impl Layout {
                     .zip(start as u32..)
                     .for_each(|(slot, place)| places[slot.index()] = place);
                 reach_len += tile.slots.len();
-                orders.push((tile, Some(()), start));
+                orders.push((tile, true, start));
             }
         }
         let (mut memory, mut parts, mut origins) = (Vec::new(), Vec::new(), Vec::new());
         for (order, is_tile, exchange_at) in orders {
-            let mut part = order.write::<T>(plan, is_tile.map(|()| places.as_slice()), &mut memory);
+            let mut part = order.write::<T>(plan, is_tile.then_some(&places), &mut memory);
             if part.copied_bytes == u32::MAX {
                 return Err(Error::limit("one block's share of the game is past 4 GB; solve it on the CPU"));
             }
@@ -109,7 +118,7 @@ impl Layout {
             origins.push(order.origins);
         }
         let slots = parts.iter().map(|part| part.slots).max().unwrap_or(0);
-        let threads = slots.next_power_of_two().clamp(32, tune("T_THREADS", 1024) as u32);
+        let threads = slots.next_power_of_two().clamp(32, 1024);
         let grid = Grid { blocks, threads, shared_bytes: 0, shared_reach_at: 0 };
         Ok(Self { memory, parts, origins, grid, reach_len, stubs_len })
     }

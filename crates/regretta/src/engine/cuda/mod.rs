@@ -15,10 +15,9 @@ use regretta_graph::{Executable, Gpu, Graph};
 use super::real::Real;
 use super::{Algorithm, Engine, Evaluation, State, chase_from_host, checks};
 use crate::plan::SequencePlan;
-use crate::rule::Discounts;
 use crate::{Error, ErrorKind, Precision, Result, Strategy};
 use board::Board;
-use control::{BATCH, Control};
+use control::{BATCH, Control, NarrowDiscounts};
 use layout::{Layout, Room};
 use stepwise::Stepwise;
 
@@ -96,7 +95,7 @@ struct CudaEngine<T> {
     board: Board<T>,
     schedule: Schedule,
     /// Room for a batch.
-    discounts: Vec<Discounts>,
+    discounts: Vec<NarrowDiscounts<T>>,
     /// Launches by the host, in which a replay counts once.
     launches: f64,
 }
@@ -112,9 +111,6 @@ impl<T: Real> CudaEngine<T> {
         let shared_bytes = properties.shared_bytes_per_block.min(tuning.max_shared_bytes);
         let room = Room { multiprocessors: properties.multiprocessors, shared_bytes, blocks: tuning.blocks };
         let board = Board::upload(gpu, &plan, Layout::choose::<T>(&plan, &algorithm, room)?)?;
-        if std::env::var_os("T_SHOW").is_some() {
-            eprintln!("{:?}", board.grid);
-        }
         let average = algorithm.strategy == Strategy::Average;
         let schedule = match tuning.launching {
             Launching::Fused => Schedule::Fused(fused(gpu, &board, average)?),
@@ -141,7 +137,8 @@ impl<T: Real> CudaEngine<T> {
     /// Uploads what the next `count` iterations need.
     fn prepare(&mut self, count: u64, control: Control) -> Result<()> {
         self.discounts.clear();
-        self.discounts.extend((1..=count).map(|ahead| self.algorithm.rule.discounts(self.iteration + ahead)));
+        let discounts = (1..=count).map(|ahead| self.algorithm.rule.discounts(self.iteration + ahead));
+        self.discounts.extend(discounts.map(NarrowDiscounts::from));
         self.board.discounts.write(0, &self.discounts)?;
         Ok(self.board.control.write(0, &[control])?)
     }

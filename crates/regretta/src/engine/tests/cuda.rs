@@ -68,6 +68,7 @@ fn real_games_give_the_bits_of_the_cpu_with_any_shared_memory() {
 fn the_device_stops_at_the_check_where_the_host_would_also_after_many_batches() {
     let (gpu, mut case) = (cuda::open(0).unwrap(), Case::named(0, "kuhn_poker"));
     (case.algorithm.rule, case.algorithm.strategy) = (crate::Rule::CFR, crate::Strategy::Average);
+    case.algorithm.updates = crate::Updates::Alternating;
     for (target, at_least) in [(1e-2, 16), (1e-5, 20_000)] {
         let (mut device, mut host) = (case.cuda(&gpu, Tuning::default()), case.cpu(cpu::Tuning::new(1)));
         let check = device.chase(target, 1_000_000).unwrap().unwrap();

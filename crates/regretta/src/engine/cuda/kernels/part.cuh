@@ -9,7 +9,7 @@ using u8 = unsigned char;
 using u32 = unsigned int;
 using u64 = unsigned long long;
 
-constexpr u32 WARP = 32;
+constexpr int WARP = 32;
 
 struct alignas(16) Part {
   u64 at;           // where it starts in device memory

@@ -6,27 +6,49 @@
 
 #include "part.cuh"
 
-// One iteration of the update rule; see `Discounts` in `rule.rs`.
-struct alignas(16) Discounts {
-  double before, positive, negative, play, prediction, sums;
+// One iteration of the update rule; see `Discounts` in `rule.rs`. Whoever includes this defines `Real`.
+struct Discounts {
+  double sums;
+  Real before, positive, negative, play, prediction, unused;
 };
 
 // Four times the smallest normal number.
 __device__ __forceinline__ float negligible(float) { return 0x1p-124f; }
 __device__ __forceinline__ double negligible(double) { return 0x1p-1020; }
 
-// `sum` plus `term(index)` over a range, in order. Four terms are fetched at a time, so that their loads
-// overlap; those past the end repeat the first and are not added.
-template <class T, class Term>
-__device__ __forceinline__ T add_up(T sum, u32 begin, u32 end, Term term) {
+// Sums fetch this many terms before they use any, so that the loads overlap. Their indices are signed, which
+// lets the compiler fold a constant step into each address.
+constexpr int BUNCH = 4;
+
+template <class U>
+struct Bunch {
+  U items[BUNCH];
+};
+
+// The entries from `index` on, `STRIDE` apart, with zeros from `end` on.
+template <int STRIDE = 1, class U>
+__device__ __forceinline__ Bunch<U> fetch(const U* array, int index, int end) {
+  Bunch<U> bunch;
+#pragma unroll
+  for (int i = 0; i < BUNCH; i++) bunch.items[i] = index + i < end ? array[(index + i) * STRIDE] : U(0);
+  return bunch;
+}
+
+// `sum` plus a range of terms, in order.
+template <class T>
+__device__ __forceinline__ T add_up(T sum, const T* terms, int begin, int end) {
 #pragma unroll 1
-  for (u32 index = begin; index < end; index += 4) {
-    T terms[4];
-#pragma unroll
-    for (u32 i = 0; i < 4; i++) terms[i] = term(index + i < end ? index + i : index);
-#pragma unroll
-    for (u32 i = 0; i < 4; i++) sum = index + i < end ? sum + terms[i] : sum;
+  for (int index = begin; index < end; index += BUNCH) {
+    for (T term : fetch(terms, index, end).items) sum += term;
   }
+  return sum;
+}
+
+// `sum` plus the products of two bunches, in order.
+template <class T>
+__device__ __forceinline__ T add_products(T sum, const Bunch<T>& left, const Bunch<T>& right) {
+#pragma unroll
+  for (int i = 0; i < BUNCH; i++) sum += left.items[i] * right.items[i];
   return sum;
 }
 
@@ -41,11 +63,20 @@ __device__ __forceinline__ void multiply(const View<T>& tile, const T* reach, u3
       const T* payoffs = tile.payoffs() + lane;
       const u32* columns = tile.columns() + lane;
       if (opponents == 1) {
-        sum = add_up(sum, begin, end, [&](u32 step) { return payoffs[step * WARP] * reach[columns[step * WARP]]; });
+#pragma unroll 1
+        for (int step = begin; step < int(end); step += BUNCH) {
+          const Bunch<u32> places = fetch<WARP>(columns, step, end);
+          const Bunch<T> weights = fetch<WARP>(payoffs, step, end);
+          Bunch<T> others;
+#pragma unroll
+          for (int i = 0; i < BUNCH; i++) others.items[i] = reach[places.items[i]];
+          sum = add_products(sum, weights, others);
+        }
       } else {
 #pragma unroll 1
         for (u32 step = begin; step < end; step++) {
           T term = payoffs[step * WARP];
+#pragma unroll 1
           for (u32 other = 0; other < opponents; other++) term *= reach[columns[(step * opponents + other) * WARP]];
           sum += term;
         }
@@ -60,7 +91,7 @@ __device__ __forceinline__ void multiply(const View<T>& tile, const T* reach, u3
 template <class T>
 __device__ __forceinline__ T with_children(const View<T>& view, u32 slot, T own, const T* per_decision) {
   const u32* first = view.first_children();
-  return add_up(own, first[slot], first[slot + 1], [&](u32 child) { return per_decision[child]; });
+  return add_up(own, per_decision, first[slot], first[slot + 1]);
 }
 
 // Calls `on_decision(decision, its first slot, its end)` and then `on_slot` for the level above, from the
@@ -93,8 +124,12 @@ __device__ __forceinline__ void sum_values(const View<T>& view) {
   climb(
       view,
       [&](u32 decision, u32 first, u32 end) {
-        view.decision_values()[decision] =
-            add_up(T(0), first, end, [&](u32 slot) { return view.strategy()[slot] * values[slot]; });
+        T value = 0;
+#pragma unroll 1
+        for (int slot = first; slot < int(end); slot += BUNCH) {
+          value = add_products(value, fetch(view.strategy(), slot, end), fetch(values, slot, end));
+        }
+        view.decision_values()[decision] = value;
       },
       [&](u32 slot) { values[slot] = with_children(view, slot, values[slot], view.decision_values()); });
 }
@@ -110,9 +145,10 @@ __device__ __forceinline__ void sum_best_responses(const View<T>& view, const T*
       view,
       [&](u32 decision, u32 first, u32 end) {
         T best = values[first];
+#pragma unroll 1
         for (u32 slot = first + 1; slot < end; slot++) best = values[slot] > best ? values[slot] : best;
         view.decision_values()[decision] = best;
-        view.decision_shares()[decision] = add_up(T(0), first, end, [&](u32 slot) { return shares[slot]; });
+        view.decision_shares()[decision] = add_up(T(0), shares, first, end);
       },
       [&](u32 slot) {
         values[slot] = with_children(view, slot, values[slot], view.decision_values());
@@ -127,7 +163,7 @@ __device__ __forceinline__ void normalise(const View<T>& view, T* probabilities)
   T* totals = view.decision_values();
   each(0, view.part.decisions, [&](u32 decision) {
     const u32 first = view.first_slots()[decision], end = view.first_slots()[decision + 1];
-    const T total = add_up(T(0), first, end, [&](u32 slot) { return weights[slot]; });
+    const T total = add_up(T(0), weights, first, end);
     // A negative total stands for this many equal weights.
     totals[decision] = total > 0 ? total : -T(end - first);
   });
@@ -147,10 +183,10 @@ __device__ __forceinline__ void learn(const View<T>& view, const T* reach, const
   each(view.part.roots, view.part.slots, [&](u32 slot) {
     const double sum = view.sums()[slot] * discounts.sums + double(reach[slot]);
     const T fresh = view.values()[slot] - view.decision_values()[view.owners()[slot]];
-    T regret = view.regrets()[slot] * T(discounts.before) + fresh;
-    regret *= regret > 0 ? T(discounts.positive) : T(discounts.negative);
+    T regret = view.regrets()[slot] * discounts.before + fresh;
+    regret *= regret > 0 ? discounts.positive : discounts.negative;
     regret = fabs(regret) > negligible(regret) ? regret : T(0);
-    const T weight = regret * T(discounts.play) + fresh * T(discounts.prediction);
+    const T weight = regret * discounts.play + fresh * discounts.prediction;
     view.sums()[slot] = sum;
     view.regrets()[slot] = regret;
     view.values()[slot] = weight > 0 ? weight : T(0);
