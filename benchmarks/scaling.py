@@ -11,9 +11,16 @@ from statistics import median
 import harness
 from harness import Regretta, figure
 
+# One family with many sequences for its size, and one with few.
+BATTLESHIP = (
+    "battleship(board_width=4,board_height={},ship_sizes=[3],ship_values=[1],num_shots=2,"
+    "allow_repeated_shots=False)"
+)
+GOOFSPIEL = "goofspiel(num_cards={},num_turns=3,imp_info=True,points_order=descending)"
 PAIRS = [
     # Small, large.
-    ("liars_dice(dice_sides=7)", "liars_dice(numdice=2,dice_sides=4)"),
+    (BATTLESHIP.format(3), BATTLESHIP.format(4)),
+    (GOOFSPIEL.format(11), GOOFSPIEL.format(16)),
 ]
 TARGET = 2
 SOLVE_SECONDS = 1.0
