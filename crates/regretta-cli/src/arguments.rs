@@ -1,4 +1,7 @@
 //! The command line.
+//!
+//! Options that take an amount allow a leading hyphen, so that `-1%` is refused as a value, with advice, and not
+//! as an unknown option.
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
@@ -33,7 +36,6 @@ pub(crate) enum Command {
 }
 
 #[derive(Args)]
-#[command(allow_negative_numbers = true)]
 #[command(after_help = "With no stop option, a solve stops at 0.01% or after 100,000 iterations.")]
 pub(crate) struct Solve {
     #[arg(required = true, value_name = "GAME", help = GAME_HELP)]
@@ -55,14 +57,14 @@ pub(crate) struct Solve {
 
 #[derive(Args)]
 pub(crate) struct Info {
-    #[arg(help = GAME_HELP)]
-    pub game: OsString,
+    #[arg(required = true, value_name = "GAME", help = GAME_HELP)]
+    pub games: Vec<OsString>,
     /// The precision to give the memory for: f64 (the default) or f32
     #[arg(long)]
     pub precision: Option<Precision>,
     #[command(flatten)]
     pub memory: Memory,
-    /// Print one JSON object on one line
+    /// Print one JSON object on one line for each game
     #[arg(long)]
     pub json: bool,
 }
@@ -85,7 +87,8 @@ pub(crate) struct Bench {
     #[command(flatten)]
     pub method: Method,
     /// About how long to time each path
-    #[arg(long, default_value = "1s", value_name = "TIME", value_parser = duration, help_heading = "Output")]
+    #[arg(long, value_name = "TIME", value_parser = duration, allow_hyphen_values = true)]
+    #[arg(default_value = "1s", help_heading = "Output")]
     pub time_per_path: Duration,
     /// Print one JSON object on one line
     #[arg(long, help_heading = "Output")]
@@ -96,13 +99,13 @@ pub(crate) struct Bench {
 #[command(next_help_heading = "Stopping")]
 pub(crate) struct Stopping {
     /// Stop at or below this exploitability: in payoff units, or as 0.1% of the highest payoff less the lowest
-    #[arg(long, value_name = "X[%]")]
+    #[arg(long, value_name = "X[%]", allow_hyphen_values = true)]
     target: Option<Target>,
     /// Stop after this many iterations; 0 judges the uniform strategy
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = iterations, allow_hyphen_values = true)]
     iterations: Option<u64>,
     /// Stop after solving for this long, such as 90s or 5m
-    #[arg(long, value_name = "TIME", value_parser = duration)]
+    #[arg(long, value_name = "TIME", value_parser = duration, allow_hyphen_values = true)]
     time_limit: Option<Duration>,
 }
 
@@ -133,7 +136,7 @@ pub(crate) struct Method {
     #[arg(long, default_value_t)]
     device: Device,
     /// The most CPU threads to use [default: the cores that the process may use]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = threads, allow_hyphen_values = true)]
     threads: Option<NonZeroUsize>,
     #[command(flatten)]
     memory: Memory,
@@ -156,7 +159,7 @@ impl Method {
 #[derive(Args)]
 pub(crate) struct Memory {
     /// Refuse a game that needs more, such as 8GB [default: what the process may use]
-    #[arg(long, value_name = "SIZE", value_parser = size)]
+    #[arg(long, value_name = "SIZE", value_parser = size, allow_hyphen_values = true)]
     memory_limit: Option<u64>,
 }
 
@@ -174,16 +177,27 @@ fn rule(text: &str) -> regretta::Result<RuleChoice> {
     Ok(RuleChoice(if text.trim().eq_ignore_ascii_case("auto") { None } else { Some(text.parse()?) }))
 }
 
-/// A bare number is seconds.
-fn duration(text: &str) -> Result<Duration, String> {
-    let parsed = match text.trim().parse() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds).map_err(|error| error.to_string()),
-        Err(_) => humantime::parse_duration(text).map_err(|error| error.to_string()),
-    };
-    parsed.map_err(|cause| format!("{cause}; write a time such as 90s, 5m or 2h"))
+/// `1_000_000` and `1e6` will do too.
+fn iterations(text: &str) -> Result<u64, &'static str> {
+    let text = text.trim().replace('_', "");
+    let whole = |number: &f64| number.fract() == 0.0 && (0.0..u64::MAX as f64).contains(number);
+    let number = text.parse().ok().or_else(|| text.parse().ok().filter(whole).map(|number| number as u64));
+    number.ok_or("write a whole number from 0 up, such as 5000 or 1e6")
 }
 
-fn size(text: &str) -> Result<u64, String> {
-    let size = text.trim().parse::<ByteSize>();
-    size.map(|size| size.0).map_err(|_| "write a size such as 8GB or 512MiB".into())
+fn threads(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.trim().parse().map_err(|_| "write a whole number from 1 up, or leave the option out for all cores")
+}
+
+/// A bare number is seconds.
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let parsed = match text.trim().parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => humantime::parse_duration(text).ok(),
+    };
+    parsed.ok_or("write a time such as 90s, 5m or 2h")
+}
+
+fn size(text: &str) -> Result<u64, &'static str> {
+    text.trim().parse::<ByteSize>().map(|size| size.0).map_err(|_| "write a size such as 8GB or 512MiB")
 }

@@ -29,7 +29,7 @@ pub(crate) fn run(arguments: &Bench, out: &mut dyn Write) -> Result<(), Failure>
             "paths": ladder.rungs.iter().map(rung_json).collect::<Vec<_>>(),
             "break_even_iterations": ladder.break_even_iterations(),
         });
-        return Ok(writeln!(out, "{report}")?);
+        return Ok(writeln!(out, "{}", text::json(&report))?);
     }
     writeln!(
         out,
@@ -89,7 +89,7 @@ fn write_ladder(out: &mut dyn Write, ladder: &Ladder) -> io::Result<()> {
         (Err(reason), _) => writeln!(out, "\nThe GPU paths were skipped: {reason}."),
         (Ok((gpu, start)), break_even) => {
             let verdict = break_even.map_or("never catches up with the CPU".into(), |iterations| {
-                format!("breaks even with the CPU at {} iterations", text::count(iterations))
+                format!("breaks even with the CPU at {}", text::iterations(iterations))
             });
             writeln!(out, "\nThe {gpu} starts in {} and {verdict}.", seconds(*start))
         }

@@ -24,12 +24,14 @@ pub(crate) fn run(arguments: &Export) -> Result<(), Failure> {
 
 /// Puts the file in place only once it is complete, so that a failure leaves an older one as it was.
 fn write_whole(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
+    // A rename would replace a symbolic link, and not the file that it leads to.
+    let path = path.canonicalize().unwrap_or_else(|_| path.into());
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     // A file that the library makes itself is private to its owner; this one gets the usual permissions.
     let mut draft =
         tempfile::Builder::new().prefix(".regretta-").make_in(folder, |name| File::create_new(name))?;
     write(draft.as_file_mut())?;
     draft.as_file().sync_all()?;
-    draft.persist(path)?;
+    draft.persist(&path)?;
     Ok(())
 }

@@ -9,12 +9,26 @@ static LISTENING: AtomicBool = AtomicBool::new(false);
 
 /// From now on a signal ends the process, unless [`catching`] takes it.
 pub(crate) fn install() {
+    #[cfg(unix)]
+    let under_nohup = ignore_hangups();
     // Without the handler a signal still ends the process, only without the result so far.
     let _ = ctrlc::set_handler(|| {
         if !LISTENING.swap(false, Ordering::SeqCst) {
             std::process::exit(INTERRUPTED.into());
         }
     });
+    // The handler has taken the hangup signal too, which would end a solve when its user logs out.
+    #[cfg(unix)]
+    if under_nohup {
+        ignore_hangups();
+    }
+}
+
+/// Returns whether they were ignored already.
+#[cfg(unix)]
+fn ignore_hangups() -> bool {
+    // SAFETY: ignoring a signal installs no code.
+    unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) == libc::SIG_IGN }
 }
 
 /// Runs `work`, which asks its argument whether to stop. Also returns whether a signal came. A second signal

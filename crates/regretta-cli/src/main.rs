@@ -1,6 +1,7 @@
 //! The `regretta` command: a thin layer over the library.
 
 mod arguments;
+mod batch;
 mod bench;
 mod export;
 mod failure;

@@ -25,7 +25,8 @@ pub(crate) struct Display {
 
 impl Display {
     pub(crate) fn new(stop: Stop, target: Option<f64>) -> Self {
-        let style = ProgressStyle::with_template("{bar:24.cyan/blue} {percent:>3}%  {wide_msg}");
+        // A short bar leaves the message room in 80 columns.
+        let style = ProgressStyle::with_template("{bar:12.cyan/blue} {percent:>3}%  {wide_msg}");
         let bar = ProgressBar::new(BAR_STEPS as u64)
             .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
         Self { stop, target, first_exploitability: None, bar, next_line: FIRST_LINE }
@@ -63,7 +64,7 @@ impl Drop for Display {
 
 fn line(progress: &Progress) -> String {
     let (iterations, time) =
-        (text::count(progress.iterations), text::seconds(progress.elapsed.as_secs_f64()));
+        (text::iterations(progress.iterations), text::seconds(progress.elapsed.as_secs_f64()));
     let exploitability = progress.exploitability.map(|value| format!("exploitability {value:.2e}, "));
-    format!("{}{iterations} iterations, {time} on {}", exploitability.unwrap_or_default(), progress.device)
+    format!("{}{iterations}, {time} on {}", exploitability.unwrap_or_default(), progress.device)
 }

@@ -17,6 +17,8 @@ const SHOWN_ACTIONS: usize = 4;
 
 pub(crate) struct Report {
     pub solution: Solution,
+    /// In payoff units.
+    pub target: Option<f64>,
     pub load_seconds: f64,
     pub compile_seconds: f64,
     pub solve_seconds: f64,
@@ -25,7 +27,7 @@ pub(crate) struct Report {
 impl Report {
     pub(crate) fn write_json(&self, out: &mut dyn Write, name: &str, all_infosets: bool) -> io::Result<()> {
         let solution = &self.solution;
-        let summary = json!({
+        let summary = text::json(&json!({
             "game": name,
             "iterations": solution.iterations(),
             "stopped_by": solution.stopped_by().to_string(),
@@ -40,15 +42,14 @@ impl Report {
             "device": solution.device().to_string(),
             "precision": solution.precision().to_string(),
             "seconds": { "load": self.load_seconds, "compile": self.compile_seconds, "solve": self.solve_seconds },
-        });
+        }));
         if !all_infosets {
             return writeln!(out, "{summary}");
         }
         // There may be millions, so they go out one by one, inside the summary's braces.
-        let summary = summary.to_string();
         write!(out, "{},\"infosets\":[", &summary[..summary.len() - 1])?;
         for (index, infoset) in solution.infosets().enumerate() {
-            write!(out, "{}{}", if index > 0 { "," } else { "" }, infoset_json(&infoset))?;
+            write!(out, "{}{}", if index > 0 { "," } else { "" }, text::json(&infoset_json(&infoset)))?;
         }
         writeln!(out, "]}}")
     }
@@ -59,15 +60,12 @@ impl Report {
             StoppedBy::Target => "reached the target after",
             StoppedBy::Time => "ran out of time after",
             StoppedBy::Interrupt => "interrupted after",
+            _ if self.target.is_some() => "stopped short of the target after",
             _ => "stopped after",
         };
-        let (iterations, time) = (text::count(solution.iterations()), text::seconds(self.solve_seconds));
+        let (iterations, time) = (text::iterations(solution.iterations()), text::seconds(self.solve_seconds));
         let (rule, precision, device) = (solution.rule(), solution.precision(), solution.device());
-        writeln!(
-            out,
-            "{}: {ending} {iterations} iterations, {time} ({rule}, {precision}, {device})",
-            printable(name)
-        )?;
+        writeln!(out, "{}: {ending} {iterations}, {time} ({rule}, {precision}, {device})", printable(name))?;
         let (exploitability, span) = (solution.exploitability(), game.payoff_span());
         let percent = digits(if span > 0.0 { 100.0 * exploitability / span } else { 0.0 }, 2);
         let (exploitability, nash_conv) = (digits(exploitability, 3), digits(solution.nash_conv(), 3));

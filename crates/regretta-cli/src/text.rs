@@ -11,10 +11,12 @@ pub(crate) fn tell(line: fmt::Arguments<'_>) {
     let _ = writeln!(io::stderr(), "{line}");
 }
 
+pub(crate) fn warn(game: &str, warning: &str) {
+    tell(format_args!("warning: {}: {warning}", printable(game)));
+}
+
 /// Spells out control characters, so that a label from a file cannot steer the terminal.
 pub(crate) fn printable(label: &str) -> Cow<'_, str> {
-    // The two ranges turn the direction of the text around.
-    let steers = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if !label.contains(steers) {
         return label.into();
     }
@@ -25,9 +27,27 @@ pub(crate) fn printable(label: &str) -> Cow<'_, str> {
         .into()
 }
 
+/// JSON on one line, with the same care as [`printable`]. JSON itself only asks for ASCII's controls to be escaped.
+pub(crate) fn json(value: &serde_json::Value) -> String {
+    let text = value.to_string();
+    if !text.contains(steers) {
+        return text;
+    }
+    text.chars().map(|c| if steers(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() }).collect()
+}
+
+fn steers(c: char) -> bool {
+    // The two ranges turn the direction of the text around.
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// With a comma between thousands.
 pub(crate) fn count(number: u64) -> String {
     indicatif::HumanCount(number).to_string()
+}
+
+pub(crate) fn iterations(number: u64) -> String {
+    format!("{} iteration{}", count(number), if number == 1 { "" } else { "s" })
 }
 
 /// About three digits, in a fitting unit.
