@@ -7,11 +7,13 @@ use std::hash::BuildHasher;
 use hashbrown::{DefaultHashBuilder, HashTable};
 
 use super::Player;
+use super::budget::{Budget, Scratch, check_histories, count_stubs};
+use super::estimate::Counts;
 use super::tree::{
-    Actions, Budget, Infoset, InfosetData, Lottery, LotteryData, Node, Outcome, PackedNode, Sequence, Tree,
+    Actions, Infoset, InfosetData, Lottery, LotteryData, Node, Outcome, PackedNode, Sequence, Tree,
 };
 use crate::limits::Footprint;
-use crate::{Error, Limits, Result};
+use crate::{Error, Result};
 
 /// Sums of a few payoffs up to this size stay finite.
 const MAX_PAYOFF: f64 = 1e300;
@@ -30,7 +32,7 @@ pub(crate) struct TreeBuilder {
     outcomes: HashTable<Outcome>,
     unchecked: usize,
     /// The caller's own memory, which counts against the limit.
-    held_bytes: u64,
+    held: Scratch,
 }
 
 /// An ancestor, and the action of it under which the next node lies.
@@ -46,8 +48,9 @@ impl TreeBuilder {
             return Err(Error::input("a game needs at least one player"));
         }
         let players = player_names.len() as u32;
+        let footprint = Footprint { players: players.into(), ..Footprint::default() };
         Ok(Self {
-            tree: Tree { title, player_names, sequences: players, ..Tree::default() },
+            tree: Tree { title, player_names, sequences: players, footprint, ..Tree::default() },
             budget,
             path: Vec::new(),
             current: (0..players).map(Sequence).collect(),
@@ -55,7 +58,7 @@ impl TreeBuilder {
             infosets: HashTable::new(),
             outcomes: HashTable::new(),
             unchecked: 0,
-            held_bytes: 0,
+            held: Scratch::default(),
         })
     }
 
@@ -102,6 +105,11 @@ impl TreeBuilder {
         });
         tree.infoset_names.push(name);
         tree.sequences += actions.count;
+        tree.footprint.infosets += 1;
+        if actions.count > 1 {
+            tree.footprint.decisions += 1;
+            tree.footprint.slots += u64::from(actions.count);
+        }
         let hash =
             |&known: &Infoset| hasher.hash_one((tree.infoset(known).player(), tree.infoset_name(known)));
         self.infosets.insert_unique(hash(&infoset), infoset, hash);
@@ -162,7 +170,8 @@ impl TreeBuilder {
         let outcome = self.outcome(payoffs)?;
         self.tree.nodes.push(PackedNode::new(Node::Terminal(outcome)));
         self.tree.terminals += 1;
-        self.tree.nonzero_payoffs += payoffs.iter().filter(|&&payoff| payoff != 0.0).count() as u64;
+        self.tree.footprint.depth = self.tree.footprint.depth.max(self.path.len() as u64);
+        self.tree.footprint.payoffs += payoffs.iter().filter(|&&payoff| payoff != 0.0).count() as u64;
         while let Some(step) = self.path.last_mut() {
             step.action += 1;
             let done = step.action == step.actions;
@@ -192,29 +201,25 @@ impl TreeBuilder {
     pub(crate) fn finish(mut self) -> Result<Tree> {
         debug_assert!(self.is_complete());
         self.check_limits()?;
-        self.tree.nodes.shrink_to_fit();
-        self.tree.infosets.shrink_to_fit();
+        self.tree.shrink_to_fit();
+        self.tree.footprint.stubs = count_stubs(&self.tree);
         Ok(self.tree)
     }
 
-    /// Says how much memory the caller holds for this build.
-    pub(crate) fn hold(&mut self, bytes: usize) {
-        self.held_bytes = bytes as u64;
+    /// Says how much memory the caller holds for this build: `fixed` bytes, and tables that are `growing`.
+    pub(crate) fn hold(&mut self, fixed: usize, growing: usize) {
+        self.held = Scratch { fixed, growing };
     }
 
-    /// Refuses now a tree that will be past the limits once it has `histories` histories, supposing that
-    /// those to come have as many payoffs as those so far, and no new infosets.
-    pub(crate) fn expect_histories(&self, histories: f64) -> Result<()> {
-        if histories > Limits::MAX_HISTORIES as f64 {
-            let size =
-                if histories.is_finite() { format!("at least {histories:.1e}") } else { "too many".into() };
-            return Err(too_many_histories(&size));
-        }
-        let (so_far, footprint) = (self.tree.nodes.len() as f64, self.tree.footprint());
-        let growth = (histories / so_far.max(1.0)).max(1.0);
-        let payoffs = (footprint.payoffs as f64 * growth) as u64;
-        let nodes = (histories - so_far) as u64 * size_of::<PackedNode>() as u64;
-        self.budget.limits.check_memory("at least", nodes + self.bytes(Footprint { payoffs, ..footprint }))
+    /// Refuses now a tree that will be past the limits once it has reached these counts.
+    pub(crate) fn expect(&self, counts: &Counts) -> Result<()> {
+        self.budget.check(&self.tree, self.scratch(), counts)
+    }
+
+    /// Whether the tree would come near the memory limit if it went on as so far up to `histories`.
+    pub(crate) fn may_run_short(&self, histories: f64) -> bool {
+        let so_far = self.budget.bytes(&self.tree, self.scratch(), &Counts::default()) as f64;
+        2.0 * so_far * histories / self.tree.nodes.len() as f64 > self.budget.limits.memory_bytes as f64
     }
 
     fn open(&mut self, node: Node, actions: Actions) -> Result<()> {
@@ -272,29 +277,13 @@ impl TreeBuilder {
         self.check_limits()
     }
 
-    fn check_limits(&self) -> Result<()> {
-        check_histories(self.tree.nodes.len() as u64)?;
-        self.budget.limits.check_memory("at least", self.bytes(self.tree.footprint()))
+    fn check_limits(&mut self) -> Result<()> {
+        self.tree.load_bytes = self.tree.load_bytes.max(self.scratch().with_tree(self.tree.bytes()));
+        self.expect(&Counts::default())
     }
 
-    /// The larger of the peaks while building and, at the narrowest precision, while solving.
-    fn bytes(&self, footprint: Footprint) -> u64 {
+    fn scratch(&self) -> Scratch {
         let indexes = self.infosets.allocation_size() + self.outcomes.allocation_size();
-        let scratch = (indexes + size_of_val(self.path.as_slice())) as u64 + self.held_bytes;
-        // A vector that grows doubles its allocation.
-        let building = 2 * (self.tree.bytes() + scratch);
-        let solving = if self.budget.solving { self.tree.bytes() + footprint.solve_bytes(4) } else { 0 };
-        building.max(solving)
+        Scratch { growing: self.held.growing + indexes + size_of_val(self.path.as_slice()), ..self.held }
     }
-}
-
-fn check_histories(at_least: u64) -> Result<()> {
-    if at_least > Limits::MAX_HISTORIES { Err(too_many_histories("too many")) } else { Ok(()) }
-}
-
-fn too_many_histories(size: &str) -> Error {
-    let millions = Limits::MAX_HISTORIES / 1_000_000;
-    Error::limit(format!(
-        "the game has {size} histories: the limit is {millions} million; make the game smaller"
-    ))
 }

@@ -1,9 +1,11 @@
 //! Games: from rules or files to a [`GameTree`]. Nothing here knows how a game is solved.
 
+mod budget;
 mod builder;
 mod builtin;
 mod estimate;
 mod gambit;
+mod game_tree;
 mod rules;
 mod source;
 mod terminals;
@@ -11,6 +13,6 @@ mod texts;
 mod tree;
 mod walk;
 
+pub use game_tree::{GameTree, Sizes};
 pub use rules::{Game, Player, Turn};
-pub use tree::{GameTree, Sizes};
 pub(crate) use tree::{Infoset, Tree};

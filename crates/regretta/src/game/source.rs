@@ -3,7 +3,8 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
-use super::tree::{Budget, Tree};
+use super::budget::Budget;
+use super::tree::Tree;
 use super::{builtin, gambit};
 use crate::Result;
 

@@ -25,6 +25,11 @@ impl Texts {
         self.ends.len()
     }
 
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.text.shrink_to_fit();
+        self.ends.shrink_to_fit();
+    }
+
     pub(crate) fn bytes(&self) -> usize {
         self.text.len() + size_of_val(self.ends.as_slice())
     }

@@ -4,17 +4,19 @@ use std::time::{Duration, Instant};
 
 use hashbrown::HashMap;
 
+use super::budget::Budget;
 use super::builder::TreeBuilder;
-use super::tree::{Actions, Budget, Lottery, Tree};
-use super::{Game, Player, Turn, estimate};
+use super::estimate::Forecast;
+use super::tree::{Actions, Lottery, Tree};
+use super::{Game, Player, Turn};
 use crate::{Error, ErrorKind, Result};
 
 /// How far a game's probabilities may miss a sum of 1: enough for numbers that were once `f32`.
 const PROBABILITY_SLACK: f64 = 1e-6;
-/// A walk that is not over after this long has the size of the game estimated, and again each time that it
-/// has taken [`ESTIMATE_BACKOFF`] times as long.
-const ESTIMATE_AFTER: Duration = Duration::from_millis(250);
-const ESTIMATE_BACKOFF: u32 = 2;
+/// A walk that is not over after this long is held to a forecast, and again each time that it has taken
+/// [`FORECAST_BACKOFF`] times as long.
+const FORECAST_AFTER: Duration = Duration::from_millis(250);
+const FORECAST_BACKOFF: u32 = 3;
 /// How many actions of a path a message shows.
 const SHOWN_ACTIONS: usize = 12;
 
@@ -51,7 +53,7 @@ struct Frame<G: Game> {
 impl<G: Game> Walk<'_, G> {
     fn run(mut self) -> Result<Tree> {
         let started = Instant::now();
-        let (mut next_estimate, mut histories) = (ESTIMATE_AFTER, None);
+        let (mut due, mut forecast) = (FORECAST_AFTER, Forecast::new(self.game));
         let mut state = self.game.root();
         for visited in 1u64.. {
             self.visit(state).map_err(|error| self.locate(error))?;
@@ -64,11 +66,10 @@ impl<G: Game> Walk<'_, G> {
             if visited % 256 == 0 {
                 let tables = self.action_lists.allocation_size() + self.lotteries.allocation_size();
                 let actions = self.listed_actions * size_of::<(G::Action, f64)>();
-                self.builder.hold(size_of_val(self.stack.as_slice()) + tables + actions);
-                if started.elapsed() >= next_estimate {
-                    next_estimate *= ESTIMATE_BACKOFF;
-                    let histories = *histories.get_or_insert_with(|| estimate::histories_at_least(self.game));
-                    self.builder.expect_histories(histories)?;
+                self.builder.hold(0, size_of_val(self.stack.as_slice()) + tables + actions);
+                if started.elapsed() >= due {
+                    forecast.check(&self.builder)?;
+                    due = started.elapsed() * FORECAST_BACKOFF;
                 }
             }
         }

@@ -4,7 +4,8 @@
 use super::names::{Cell, Name};
 use super::trail::Trail;
 use super::{Builtin, Parameters, advise, check_size, victory};
-use crate::game::tree::{Budget, Tree};
+use crate::game::budget::Budget;
+use crate::game::tree::Tree;
 use crate::game::{estimate, walk};
 use crate::{Game, Player, Result, Turn};
 
@@ -27,7 +28,7 @@ fn tree(parameters: &Parameters, budget: Budget) -> Result<Tree> {
     check_size(histories_at_least(rows.saturating_mul(columns)), budget)?;
     let game = DarkHex::new(rows as u8, columns as u8, abrupt, shows_tries);
     // A walk would meet a lack of recall before it sized the game, and advise a remedy that cannot help.
-    check_size(estimate::histories_at_least(&game), budget)?;
+    check_size(estimate::histories(&game, 1).sure.histories, budget)?;
     walk::tree(&game, budget).map_err(|error| {
         advise(error, "`obstype=reveal-numturns` or `gameversion=adh` gives a game that has it")
     })

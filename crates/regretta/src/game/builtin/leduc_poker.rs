@@ -6,7 +6,8 @@ use std::fmt;
 use super::names::{Name, Rank, Wager};
 use super::trail::Trail;
 use super::{Builtin, Parameters, advise};
-use crate::game::tree::{Budget, Tree};
+use crate::game::budget::Budget;
+use crate::game::tree::Tree;
 use crate::game::walk;
 use crate::{Game, Player, Result, Turn};
 

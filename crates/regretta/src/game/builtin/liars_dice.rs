@@ -5,8 +5,9 @@ use std::fmt;
 
 use super::names::Name;
 use super::trail::Trail;
-use super::{Builtin, Parameters, check_infosets, check_size, victory};
-use crate::game::tree::{Budget, Tree};
+use super::{Builtin, Parameters, check_size, victory};
+use crate::game::budget::Budget;
+use crate::game::tree::Tree;
 use crate::game::walk;
 use crate::{Game, Limits, Player, Result, Turn};
 
@@ -30,9 +31,6 @@ fn tree(parameters: &Parameters, budget: Budget) -> Result<Tree> {
     let all_dice = dice[0] as f64 + dice[1] as f64;
     let bids = all_dice * sides as f64;
     check_size((sides as f64).powf(all_dice) * (2.0 * bids.exp2() - 1.0), budget)?;
-    // A player has at least as many hands as a die has sides, and the mean set holds half the bids.
-    let actions = 2.0 - 2.0 / bids.exp2();
-    check_infosets(sides as f64 * bids.exp2(), actions, bids / 2.0 * ", 1x1".len() as f64, budget)?;
 
     let (all_dice, sides) = (all_dice as u8, sides as u8);
     let mut bids: Vec<_> =

@@ -20,9 +20,9 @@ mod trail;
 
 use self::parameters::Parameters;
 use self::spec::{Spec, quoted};
-use super::builder::TreeBuilder;
-use super::tree::{Budget, Tree};
-use crate::limits::Footprint;
+use super::budget::{Budget, Scratch};
+use super::estimate::Counts;
+use super::tree::Tree;
 use crate::{Error, ErrorKind, Result};
 
 /// Builds the game that an OpenSpiel game string such as `liars_dice(dice_sides=4)` names.
@@ -31,7 +31,7 @@ pub(crate) fn tree(name: &str, budget: Budget) -> Result<Tree> {
     let Some(game) = GAMES.iter().find(|game| game.name == spec.name) else {
         let games = GAMES.map(|game| game.name).join(", ");
         return Err(Error::input(format!(
-            "unknown game {}; the built-in games are {games}",
+            "unknown game {}; the built-in games are {games}, or give the path of a Gambit .efg or .nfg file",
             quoted(spec.name)
         )));
     };
@@ -73,19 +73,7 @@ fn unwrapped(spec: Spec<'_>) -> Result<Spec<'_>> {
 
 /// Refuses a game that is sure to have this many histories, if they are past the limits.
 fn check_size(histories: f64, budget: Budget) -> Result<()> {
-    TreeBuilder::new(String::new(), vec![String::new()], budget)?.expect_histories(histories)
-}
-
-/// Refuses a game whose infosets alone are past the memory limit, which a walk would find out only on getting
-/// there. `actions` and `name_bytes` are means over the infosets.
-fn check_infosets(infosets: f64, actions: f64, name_bytes: f64, budget: Budget) -> Result<()> {
-    let footprint = Footprint {
-        infosets: infosets as u64,
-        sequences: (infosets * actions) as u64,
-        ..Footprint::default()
-    };
-    let solving = if budget.solving { footprint.solve_bytes(size_of::<f32>() as u64) } else { 0 };
-    budget.limits.check_memory("at least", (infosets * name_bytes) as u64 + solving)
+    budget.check(&Tree::default(), Scratch::default(), &Counts { histories, ..Counts::default() })
 }
 
 /// Adds the way out to the refusal of a game whose only possible flaw is a lack of perfect recall.

@@ -17,8 +17,8 @@ use crate::game::builder::TreeBuilder;
 use crate::game::tree::{Actions, Infoset, Lottery, Tree};
 use crate::{Error, Result};
 
-/// Reads what follows the players. The file takes `held` bytes of memory.
-pub(super) fn tree(mut scanner: Scanner<'_>, builder: TreeBuilder, held: usize) -> Result<Tree> {
+/// Reads what follows the players. The file takes `file_bytes` of memory.
+pub(super) fn tree(mut scanner: Scanner<'_>, builder: TreeBuilder, file_bytes: usize) -> Result<Tree> {
     let _comment = scanner.optional_label()?;
     let players = builder.tree().players();
     let reader = Reader {
@@ -33,7 +33,8 @@ pub(super) fn tree(mut scanner: Scanner<'_>, builder: TreeBuilder, held: usize) 
         lotteries: HashMap::new(),
         totals: vec![0.0; players],
         paying_depths: Vec::new(),
-        held,
+        file_bytes,
+        numbered_bytes: 0,
     };
     reader.run()
 }
@@ -56,8 +57,9 @@ struct Reader<'a> {
     totals: Vec<f64>,
     /// The depths of those nodes.
     paying_depths: Vec<usize>,
-    /// The memory of the file and of the numbered tables.
-    held: usize,
+    file_bytes: usize,
+    /// The memory of the numbered tables.
+    numbered_bytes: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -65,9 +67,10 @@ impl<'a> Reader<'a> {
         while !self.builder.is_complete() {
             self.node()?;
             let lists = self.action_lists.allocation_size() + self.lotteries.allocation_size();
-            let held = self.held + lists + size_of::<f64>() * (self.payoffs.len() + self.totals.len());
-            self.scanner.check_memory(held)?;
-            self.builder.hold(held);
+            let tables =
+                self.numbered_bytes + lists + size_of::<f64>() * (self.payoffs.len() + self.totals.len());
+            self.scanner.check_memory(self.file_bytes + 2 * tables)?;
+            self.builder.hold(self.file_bytes, tables);
         }
         if self.scanner.peek().is_some() {
             return Err(self.scanner.expected("the end of the file, since every action has its node"));
@@ -125,7 +128,7 @@ impl<'a> Reader<'a> {
             .new_infoset(player, number, &description)
             .map_err(|error| self.scanner.locate(start, error))?;
         self.infosets[player.0].insert(number, Described::new(infoset, &self.scanner, start));
-        self.held += Numbered::<Described<Infoset>>::ITEM_BYTES;
+        self.numbered_bytes += Numbered::<Described<Infoset>>::ITEM_BYTES;
         Ok(infoset)
     }
 
@@ -168,7 +171,7 @@ impl<'a> Reader<'a> {
         };
         let lottery = self.new_lottery(&description).map_err(|error| self.scanner.locate(start, error))?;
         self.chance_infosets.insert(number, Described::new(lottery, &self.scanner, start));
-        self.held += Numbered::<Described<Lottery>>::ITEM_BYTES;
+        self.numbered_bytes += Numbered::<Described<Lottery>>::ITEM_BYTES;
         Ok(lottery)
     }
 
@@ -222,7 +225,7 @@ impl<'a> Reader<'a> {
             (None, false) => format!("outcome {number} is not defined: its first node must list its payoffs"),
             (None, true) => {
                 self.outcomes.insert(number, fresh);
-                self.held += Numbered::<usize>::ITEM_BYTES;
+                self.numbered_bytes += Numbered::<usize>::ITEM_BYTES;
                 return Ok(Some(fresh));
             }
             (Some(known), _) => {

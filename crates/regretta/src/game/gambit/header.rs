@@ -2,8 +2,8 @@
 
 use super::scanner::Scanner;
 use crate::Result;
+use crate::game::budget::Budget;
 use crate::game::builder::TreeBuilder;
-use crate::game::tree::Budget;
 
 pub(super) enum Format {
     Efg,

@@ -24,7 +24,8 @@ use encoding_rs::WINDOWS_1252;
 use self::header::Format;
 use self::scanner::Scanner;
 pub(crate) use self::write::write_efg;
-use super::tree::{Budget, Tree};
+use super::budget::Budget;
+use super::tree::Tree;
 use crate::{Error, Result};
 
 /// The header must start within this many bytes, so that a device or a large file of another kind is
@@ -55,6 +56,7 @@ pub(crate) fn read(path: &Path, budget: Budget) -> Result<Tree> {
         if file.take(most).read_to_end(&mut bytes).map_err(unreadable)? as u64 == most {
             fits(2 * bytes.len() as u64)?;
         }
+        bytes.shrink_to_fit();
     }
     parse(&bytes, &origin, budget)
 }

@@ -8,6 +8,7 @@ use super::scanner::Scanner;
 use crate::Result;
 use crate::game::Player;
 use crate::game::builder::TreeBuilder;
+use crate::game::estimate::Counts;
 use crate::game::tree::{Infoset, Tree};
 
 /// An `.nfg` file has no infoset labels.
@@ -23,13 +24,15 @@ pub(super) fn tree(mut scanner: Scanner<'_>, mut builder: TreeBuilder, held: usi
         profiles *= player.count as f64;
         histories += profiles;
     }
-    builder.hold(held);
+    builder.hold(held, 0);
     // Past this check every count and product of counts is small.
-    builder.expect_histories(histories).map_err(|error| scanner.locate(start, error))?;
+    builder
+        .expect(&Counts { histories, ..Counts::default() })
+        .map_err(|error| scanner.locate(start, error))?;
 
     let _comment = scanner.optional_label()?;
     let table = Table::read(&mut scanner, players, profiles as usize, held)?;
-    builder.hold(held + table.bytes());
+    builder.hold(held + table.bytes(), 0);
     let mut profile = 0;
     unfold(&mut builder, &strategies, &table, &mut profile)
         .and_then(|()| builder.finish())
@@ -104,6 +107,8 @@ impl Table {
             found += 1;
         }
         if found == wanted {
+            table.payoffs.shrink_to_fit();
+            table.outcomes.iter_mut().for_each(Vec::shrink_to_fit);
             return Ok(table);
         }
         let (entries, each) = match table.outcomes {

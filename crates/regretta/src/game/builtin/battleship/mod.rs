@@ -7,12 +7,12 @@ mod fleets;
 use std::fmt;
 use std::ops::Range;
 
-use self::battle::Battle;
 use self::fleets::{Berth, Cells, Fleet, MAX_SIDE, only};
 use super::names::{Cell, Name};
 use super::parameters::{count, finite, list};
-use super::{Builtin, Parameters, check_infosets, check_size};
-use crate::game::tree::{Budget, Tree};
+use super::{Builtin, Parameters, check_size};
+use crate::game::budget::Budget;
+use crate::game::tree::Tree;
 use crate::game::walk;
 use crate::{Error, Game, Limits, Player, Result, Turn};
 
@@ -51,7 +51,7 @@ fn tree(parameters: &Parameters, budget: Budget) -> Result<Tree> {
 
     if rows.max(columns) > MAX_SIDE {
         // A board that is too large to solve with any ship is refused as such.
-        check_size(Battle::count(cells, 1, shots, repeats).histories, budget)?;
+        check_size(battle::histories(cells, 1, shots, repeats), budget)?;
         parameters.count("board_width", 10, 1..=MAX_SIDE)?;
         parameters.count("board_height", 10, 1..=MAX_SIDE)?;
     }
@@ -64,25 +64,17 @@ fn tree(parameters: &Parameters, budget: Budget) -> Result<Tree> {
     if ship_cells > cells {
         return Err(no_room());
     }
-    let battle = Battle::count(cells, ship_cells, shots, repeats);
+    let battle = battle::histories(cells, ship_cells, shots, repeats);
     // So many fleets put the game clearly past the history limit.
-    let enough = 2.0 * (Limits::MAX_HISTORIES as f64 / battle.histories).sqrt();
+    let enough = 2.0 * (Limits::MAX_HISTORIES as f64 / battle).sqrt();
     let fleets = fleets::all(rows as u8, columns as u8, &sizes, enough as usize)?;
     if fleets.is_empty() {
         return Err(no_room());
     }
-    check_size((fleets.len() as f64).powi(2) * battle.histories, budget)?;
+    check_size((fleets.len() as f64).powi(2) * battle, budget)?;
     if shots > MAX_SHOTS {
         return Err(Error::limit(format!("`num_shots` of `battleship` is past the limit of {MAX_SHOTS}")));
     }
-    // A player knows their own fleet and where every shot fell.
-    let infosets = fleets.len() as f64 * battle.decisions;
-    check_infosets(
-        infosets,
-        battle.histories / battle.decisions,
-        battle.depth() * "(a1), ".len() as f64,
-        budget,
-    )?;
 
     let board = Cell::all(rows as u8, columns as u8).collect();
     walk::tree(&Battleship { board, fleets, values, shots, repeats, loss_multiplier }, budget)

@@ -2,7 +2,8 @@ mod naming;
 mod refusals;
 mod trees;
 
-use crate::game::tree::{Budget, Tree};
+use crate::game::budget::Budget;
+use crate::game::tree::Tree;
 use crate::{Limits, Result};
 
 fn try_load(game: &str) -> Result<Tree> {

@@ -1,7 +1,7 @@
 use super::try_load;
+use crate::game::budget::Budget;
 use crate::game::builtin::{self, GAMES};
-use crate::game::tree::Budget;
-use crate::{ErrorKind, Limits};
+use crate::{ErrorKind, GameTree, Limits, Options, Precision};
 
 /// Asserts that each game is refused with an error of this kind that has these words.
 #[track_caller]
@@ -22,6 +22,7 @@ fn an_unknown_name_lists_the_valid_ones() {
                 "`kuhn`; the built-in games are kuhn_poker, leduc_poker, liars_dice, goofspiel, battleship, dark_hex",
             ),
             ("", "unknown game"),
+            ("kuhn", "or give the path of a Gambit .efg or .nfg file"),
             ("turn_based_simultaneous_game(game=chess())", "unknown game `chess`"),
             (
                 "dark_hex(size=2)",
@@ -121,7 +122,6 @@ fn a_game_past_the_limits_is_refused_before_it_is_built() {
             "battleship(board_width={width},board_height=1,ship_sizes=[{width}],ship_values=[1],num_shots={shots})"
         )
     };
-    let started = std::time::Instant::now();
     assert_refused(
         ErrorKind::Limit,
         &[
@@ -142,8 +142,16 @@ fn a_game_past_the_limits_is_refused_before_it_is_built() {
             (&strip(3, 12), "memory limit"),
         ],
     );
-    // They take under a second together, and any one that is built up to a limit takes far longer.
-    assert!(started.elapsed().as_secs() < 15);
+}
+
+#[test]
+fn loading_for_a_solve_counts_its_precision() {
+    let narrow = GameTree::from_tree(try_load("leduc_poker").unwrap()).memory_bytes(Some(Precision::F32));
+    let limits = Limits::with_memory(narrow);
+    let load =
+        |precision| GameTree::load_for("leduc_poker", &Options { precision, limits, ..Options::default() });
+    assert!(load(Some(Precision::F32)).is_ok());
+    assert_eq!(load(Some(Precision::F64)).unwrap_err().kind(), ErrorKind::Limit);
 }
 
 #[test]

@@ -1,7 +1,8 @@
 use super::load;
-use crate::Limits;
+use crate::game::budget::Budget;
 use crate::game::builtin;
-use crate::game::tree::{Budget, Node, Tree};
+use crate::game::tree::{Node, Tree};
+use crate::{GameTree, Limits, Precision};
 
 /// Hashes the nodes in prefix order: a terminal's payoffs, a chance node's probabilities, and a decision's
 /// player, number of actions and infoset. Infosets are numbered by first visit, so this covers the partition
@@ -53,11 +54,8 @@ fn every_game_has_the_tree_that_open_spiel_gives_it() {
 
 #[test]
 fn counting_ahead_refuses_no_game_that_fits() {
-    for (game, _) in open_spiel().filter(|(game, _)| game.starts_with("battle") || game.starts_with("liars"))
-    {
-        let tree = load(game);
-        // The builder needs the tree and a solve, or while it builds twice the tree and its own tables.
-        let needed = (tree.bytes() + tree.footprint().solve_bytes(4)).max(3 * tree.bytes()) + 50_000;
+    for (game, _) in open_spiel() {
+        let needed = GameTree::from_tree(load(game)).memory_bytes(Some(Precision::F32));
         let loaded = builtin::tree(game, Budget::to_solve(&Limits::with_memory(needed)));
         assert!(loaded.is_ok(), "{game}: {:?}", loaded.err());
     }

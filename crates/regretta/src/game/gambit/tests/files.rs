@@ -82,6 +82,25 @@ fn the_file_counts_against_the_memory_limit() {
 }
 
 #[test]
+fn the_file_counts_once() {
+    for file in [COIN, BY_PAYOFFS] {
+        let padded = format!("{file}{}", " ".repeat(90_000));
+        let tree = parse(padded.as_bytes(), "game", budget(100_000)).unwrap();
+        assert!((90_000..100_000).contains(&crate::GameTree::from_tree(tree).memory_bytes(None)));
+    }
+}
+
+#[test]
+fn a_very_wide_or_deep_game_has_a_stub_for_most_sequences_and_a_small_one_for_its_first_moves() {
+    let stubs = |file: &str| super::load(file).footprint.stubs;
+    assert_eq!(stubs(COIN), 3);
+    assert_eq!(stubs(&format!("NFG 1 R \"\" {{ \"Ann\" }} {{ 20000 }} {}", "1 ".repeat(20_000))), 20_000);
+    let chain: String =
+        (1..=20_000).map(|n| format!("p \"\" 1 {n} \"\" {{ \"\" \"\" }} 0 t \"\" 0\n")).collect();
+    assert!((30_000..40_000).contains(&stubs(&format!("{HEADER}{chain} t \"\" 0"))));
+}
+
+#[test]
 fn a_list_that_outgrows_its_text_is_stopped_at_the_limit() {
     let names = "\"\"".repeat(100_000);
     for file in [format!("EFG 2 R \"\" {{ {names}"), format!("{HEADER} p \"\" 1 1 \"\" {{ {names}")] {

@@ -8,7 +8,8 @@ mod refusals;
 
 use super::{parse, write_efg};
 use crate::Limits;
-use crate::game::tree::{Budget, Node, Tree};
+use crate::game::budget::Budget;
+use crate::game::tree::{Node, Tree};
 
 const HEADER: &str = "EFG 2 R \"test\" { \"Ann\" \"Bob\" }\n";
 

@@ -1,0 +1,103 @@
+//! Holds a tree, as it is or as it is expected to become, to the limits.
+
+use super::estimate::Counts;
+use super::tree::{InfosetData, PackedNode, Tree};
+use crate::limits::Footprint;
+use crate::{Error, Limits, Precision, Result};
+
+/// The limits under which a tree is built.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Budget {
+    pub limits: Limits,
+    /// That of the solve which must fit too. Without one, only the tree counts.
+    pub precision: Option<Precision>,
+}
+
+impl Budget {
+    /// For a solve whose precision is not known yet, and so may be the narrowest.
+    pub(crate) fn to_solve(limits: &Limits) -> Self {
+        Self { limits: *limits, precision: Some(Precision::F32) }
+    }
+
+    /// Refuses a tree that is past the limits, or will be once it has reached the `expected` counts.
+    pub(super) fn check(&self, tree: &Tree, scratch: Scratch, expected: &Counts) -> Result<()> {
+        check_histories(tree.nodes.len() as u64)?;
+        if expected.histories > Limits::MAX_HISTORIES as f64 {
+            let known =
+                expected.histories.is_finite().then(|| format!("at least {:.1e}", expected.histories));
+            return Err(too_many_histories(known.as_deref().unwrap_or("too many")));
+        }
+        self.limits.check_memory("at least", self.bytes(tree, scratch, expected))
+    }
+
+    /// The larger of the peaks while building and while solving.
+    pub(super) fn bytes(&self, tree: &Tree, scratch: Scratch, expected: &Counts) -> u64 {
+        let to_come = |total: f64, so_far: usize| (total - so_far as f64).max(0.0);
+        let name_bytes = expected.name_bytes + expected.infosets * size_of::<usize>() as f64;
+        let growth = to_come(expected.histories, tree.nodes.len()) * size_of::<PackedNode>() as f64
+            + to_come(expected.infosets, tree.infosets.len()) * size_of::<InfosetData>() as f64
+            + to_come(name_bytes, tree.infoset_names.bytes());
+        let tree_bytes = tree.bytes().saturating_add(growth as u64);
+        let so_far = tree.footprint;
+        let footprint = Footprint {
+            infosets: so_far.infosets.max(expected.infosets as u64),
+            decisions: so_far.decisions.max(expected.decisions as u64),
+            slots: so_far.slots.max(expected.slots as u64),
+            payoffs: so_far.payoffs.max(expected.payoffs as u64),
+            ..so_far
+        };
+        let solve = self.precision.map_or(0, |precision| footprint.solve_bytes(precision));
+        scratch.with_tree(tree_bytes).max(tree_bytes.saturating_add(solve))
+    }
+}
+
+/// The memory of a build that is not the tree's, and is free again before a solve.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Scratch {
+    pub fixed: usize,
+    pub growing: usize,
+}
+
+impl Scratch {
+    /// The peak of the whole build. A table that grows doubles its allocation.
+    pub(super) fn with_tree(self, tree_bytes: u64) -> u64 {
+        tree_bytes.saturating_mul(2).saturating_add(2 * self.growing as u64 + self.fixed as u64)
+    }
+}
+
+/// About how many stubs the CPU engine makes, which has the smallest tiles: one for each slot of a decision
+/// that has too much under it for a tile, and one for each decision right under such a slot or under a root.
+/// They are few unless a tree is very deep or very wide, and then they take most of the memory.
+pub(super) fn count_stubs(tree: &Tree) -> u64 {
+    /// The most work in one subtree of a tile and the work of a slot, in payoffs, as the engine counts them.
+    const SUBTREE_WORK: u64 = 32_000;
+    const SLOT_WORK: u64 = 6;
+    const IN_TRUNK: u32 = u32::MAX;
+
+    let most = SUBTREE_WORK / (SLOT_WORK + tree.footprint.payoffs / u64::from(tree.sequences));
+    let (mut under, mut stubs) = (vec![0; tree.sequences as usize], 0);
+    for infoset in tree.infosets.iter().rev() {
+        let size = infoset.actions.count + under[infoset.sequences()].iter().sum::<u32>();
+        under[infoset.parent.0 as usize] += size;
+        if u64::from(size) > most {
+            under[infoset.sequences()].fill(IN_TRUNK);
+            stubs += u64::from(infoset.actions.count);
+        }
+    }
+    under[..tree.players()].fill(IN_TRUNK);
+    let is_top = |infoset: &&InfosetData| {
+        under[infoset.parent.0 as usize] == IN_TRUNK && under[infoset.first.0 as usize] != IN_TRUNK
+    };
+    stubs + tree.infosets.iter().filter(is_top).count() as u64
+}
+
+pub(super) fn check_histories(at_least: u64) -> Result<()> {
+    if at_least > Limits::MAX_HISTORIES { Err(too_many_histories("too many")) } else { Ok(()) }
+}
+
+fn too_many_histories(size: &str) -> Error {
+    let millions = Limits::MAX_HISTORIES / 1_000_000;
+    Error::limit(format!(
+        "the game has {size} histories: the limit is {millions} million; make the game smaller"
+    ))
+}

@@ -1,0 +1,131 @@
+//! A loaded game, as users see it.
+
+use std::ffi::OsStr;
+use std::sync::Arc;
+use std::{fmt, io};
+
+use super::budget::Budget;
+use super::tree::Tree;
+use super::{Game, gambit, source, walk};
+use crate::{Limits, Options, Precision, Result};
+
+/// A finite game with perfect recall, checked and ready to solve. Clones share one tree.
+#[derive(Clone)]
+pub struct GameTree(pub(crate) Arc<Tree>);
+
+impl GameTree {
+    /// Loads a built-in game by its OpenSpiel name, such as `liars_dice(dice_sides=4)`, or a Gambit `.efg` or
+    /// `.nfg` file by its path.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such game, the file does not parse, or for the reasons of [`build`](Self::build).
+    pub fn load(name_or_path: impl AsRef<OsStr>, limits: &Limits) -> Result<Self> {
+        source::load(name_or_path.as_ref(), Budget::to_solve(limits)).map(Self::from_tree)
+    }
+
+    /// As [`load`](Self::load), for a solve with these options. `load` must allow for the narrowest precision,
+    /// so only this refuses early a game that fits at `f32` and is to be solved at `f64`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`load`](Self::load).
+    pub fn load_for(name_or_path: impl AsRef<OsStr>, options: &Options) -> Result<Self> {
+        let precision = Some(options.precision.unwrap_or(Precision::DEFAULT));
+        source::load(name_or_path.as_ref(), Budget { limits: options.limits, precision }).map(Self::from_tree)
+    }
+
+    /// As [`load`](Self::load), for a game that is only to be measured or exported: its tree must fit within
+    /// `limits`, but a solve of it need not.
+    ///
+    /// # Errors
+    ///
+    /// As for [`load`](Self::load).
+    pub fn inspect(name_or_path: impl AsRef<OsStr>, limits: &Limits) -> Result<Self> {
+        source::load(name_or_path.as_ref(), Budget { limits: *limits, precision: None }).map(Self::from_tree)
+    }
+
+    /// Walks the rules of a game.
+    ///
+    /// # Errors
+    ///
+    /// If the game is past `limits`, lacks perfect recall, has probabilities that do not add up to 1 or
+    /// payoffs that are not finite, or offers different actions within one infoset.
+    pub fn build(game: &impl Game, limits: &Limits) -> Result<Self> {
+        walk::tree(game, Budget::to_solve(limits)).map(Self::from_tree)
+    }
+
+    pub(crate) fn from_tree(tree: Tree) -> Self {
+        Self(Arc::new(tree))
+    }
+
+    /// The name of the game. It may be empty.
+    pub fn title(&self) -> &str {
+        &self.0.title
+    }
+
+    /// The name of each player.
+    pub fn player_names(&self) -> &[String] {
+        &self.0.player_names
+    }
+
+    /// The size of the game as it was given.
+    pub fn sizes(&self) -> Sizes {
+        self.0.sizes()
+    }
+
+    /// An upper estimate of the host memory of loading the game and solving it on any device, at this
+    /// precision or at the default one.
+    pub fn memory_bytes(&self, precision: Option<Precision>) -> u64 {
+        let solve = self.0.footprint.solve_bytes(precision.unwrap_or(Precision::DEFAULT));
+        self.0.bytes().saturating_add(solve).max(self.0.load_bytes)
+    }
+
+    /// The highest payoff of any player at any terminal, less the lowest.
+    pub fn payoff_span(&self) -> f64 {
+        let ranges = self.0.payoff_ranges();
+        let highest = ranges.iter().map(|range| *range.end()).fold(f64::NEG_INFINITY, f64::max);
+        highest - ranges.iter().map(|range| *range.start()).fold(f64::INFINITY, f64::min)
+    }
+
+    /// Whether the average strategy of CFR is sure to approach a Nash equilibrium: the game has one player,
+    /// or two whose payoffs always add up to the same.
+    pub fn guarantees_equilibrium(&self) -> bool {
+        let sums = self.0.outcomes().map(|payoffs| payoffs.iter().sum::<f64>());
+        let spread =
+            || sums.clone().fold(f64::NEG_INFINITY, f64::max) - sums.clone().fold(f64::INFINITY, f64::min);
+        // Payoffs that were written as decimals add up only to within their rounding.
+        self.0.players() == 1 || self.0.players() == 2 && spread() <= 1e-9 * self.payoff_span()
+    }
+
+    /// Writes the game in Gambit's `.efg` format.
+    ///
+    /// # Errors
+    ///
+    /// If `out` fails.
+    pub fn write_efg(&self, out: impl io::Write) -> io::Result<()> {
+        gambit::write_efg(&self.0, out)
+    }
+}
+
+impl fmt::Debug for GameTree {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("GameTree").field("title", &self.title()).field("sizes", &self.sizes()).finish()
+    }
+}
+
+/// The size of a game as it was given, before any pruning.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Sizes {
+    /// The number of players, without chance.
+    pub players: usize,
+    /// All nodes of the tree.
+    pub histories: u64,
+    /// The histories that end the game.
+    pub terminals: u64,
+    /// Each player's infosets.
+    pub infosets: Vec<u64>,
+    /// Each player's sequences, the empty one included.
+    pub sequences: Vec<u64>,
+}
