@@ -14,7 +14,7 @@ use crate::text::{self, digits, printable, row, seconds};
 pub(crate) fn run(arguments: &Bench, out: &mut dyn Write) -> Result<(), Failure> {
     let (options, name, started) =
         (arguments.method.options(), arguments.game.to_string_lossy(), Instant::now());
-    let game = GameTree::load(&arguments.game, &options.limits)?;
+    let game = GameTree::load_for(&arguments.game, &options)?;
     let load_seconds = started.elapsed().as_secs_f64();
     let ladder = Ladder::climb(&game, &options, arguments.time_per_path.as_secs_f64())?;
     if arguments.json {

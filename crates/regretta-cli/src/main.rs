@@ -21,6 +21,13 @@ use arguments::{Arguments, Command};
 use failure::Failure;
 
 fn main() -> ExitCode {
+    // glibc reserves 64 MB of address space for each thread's heap, which can use up `ulimit -v`. Our threads
+    // hardly allocate, so one heap serves them all.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it only sets a parameter of the allocator, before any other thread exists.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1)
+    };
     let mut out = BufWriter::new(io::stdout().lock());
     let outcome = match Arguments::parse().command {
         Command::Solve(arguments) => solve::run(&arguments, &mut out),

@@ -34,7 +34,7 @@ pub(crate) fn run(arguments: &Solve, out: &mut dyn Write) -> Result<(), Failure>
 fn solve(source: &OsStr, options: &Options, stop: &Stop, quiet: bool) -> Result<(Report, bool), Failure> {
     let mut clock = Instant::now();
     let mut lap = || std::mem::replace(&mut clock, Instant::now()).elapsed().as_secs_f64();
-    let game = GameTree::load(source, &options.limits)?;
+    let game = GameTree::load_for(source, options)?;
     let load_seconds = lap();
     let mut solver = Solver::new(&game, options)?;
     let compile_seconds = lap();

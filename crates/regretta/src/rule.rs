@@ -12,9 +12,9 @@ use crate::{Error, Result};
 /// ```
 /// use regretta::Rule;
 ///
-/// let rule: Rule = "dcfr(gamma=3)".parse()?;
+/// let rule: Rule = "dcfr(beta=0, gamma=3)".parse()?;
 /// assert_eq!(rule, Rule::DCFR.with("gamma", 3.0)?);
-/// assert_eq!(rule.to_string(), "dcfr(alpha=1.5,beta=0,gamma=3)");
+/// assert_eq!(rule.to_string(), "dcfr(gamma=3)");
 /// # Ok::<(), regretta::Error>(())
 /// ```
 ///
@@ -228,15 +228,18 @@ impl FromStr for Rule {
     }
 }
 
-/// The name alone if every parameter has its default, and otherwise with all of them. It parses back.
+/// The name, with the parameters that differ from its defaults. It parses back.
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if Self::ALL.contains(self) {
-            return f.write_str(self.name());
+        let defaults: Vec<_> =
+            Self::ALL.iter().filter(|rule| rule.family == self.family).flat_map(Self::parameters).collect();
+        let changed = self.parameters().into_iter().filter(|parameter| !defaults.contains(parameter));
+        let settings: Vec<_> = changed.map(|(name, value)| format!("{name}={value}")).collect();
+        if settings.is_empty() {
+            f.write_str(self.name())
+        } else {
+            write!(f, "{}({})", self.name(), settings.join(","))
         }
-        let settings: Vec<_> =
-            self.parameters().iter().map(|(name, value)| format!("{name}={value}")).collect();
-        write!(f, "{}({})", self.name(), settings.join(","))
     }
 }
 
