@@ -22,6 +22,7 @@ pub mod bench;
 mod engine;
 mod error;
 mod game;
+pub mod holdem;
 mod limits;
 mod options;
 mod plan;

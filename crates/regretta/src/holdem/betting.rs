@@ -1,0 +1,49 @@
+//! The public betting tree of a spot. It knows no cards, so a deal has one child that stands for them all.
+
+use crate::Player;
+
+/// An index into [`BettingTree::nodes`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct NodeId(pub u32);
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct BettingTree {
+    /// The root is the first, and is a decision. A node comes before its children.
+    pub nodes: Vec<Node>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Node {
+    /// Player 0 is out of position. There is at least one action. Within a street the players take turns.
+    Decision { player: Player, actions: Vec<(Action, NodeId)> },
+    /// The next card of the board. After a called all-in, deals lead straight to a showdown.
+    Deal { next: NodeId },
+    /// What each player gets: chips taken from the pot, less the rake, less chips put in after the root.
+    Fold { payoffs: [f64; 2] },
+    /// On a board of five cards. What the better and the worse hand get; a tie gets their mean.
+    Showdown { win: f64, lose: f64 },
+}
+
+/// What a player does. An amount is the player's total on the street, in chips.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub enum Action {
+    /// Gives up the pot.
+    Fold,
+    /// Bets nothing.
+    Check,
+    /// Matches the bet.
+    Call,
+    /// The first bet of a street.
+    Bet(f64),
+    /// A bet over a bet.
+    Raise(f64),
+    /// A bet or raise of all that the player has left.
+    AllIn(f64),
+}
+
+impl BettingTree {
+    pub(crate) fn node(&self, id: NodeId) -> &Node {
+        &self.nodes[id.0 as usize]
+    }
+}

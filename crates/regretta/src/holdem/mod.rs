@@ -1,0 +1,12 @@
+//! Heads-up no-limit hold'em after the flop: cards, ranges, and spots with their betting trees.
+
+pub(crate) mod betting;
+pub(crate) mod cards;
+mod range;
+mod spot;
+pub(crate) mod strength;
+pub(crate) mod symmetry;
+
+pub use cards::{Card, Combo};
+pub use range::Range;
+pub use spot::Spot;

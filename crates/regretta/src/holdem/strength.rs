@@ -1,0 +1,1 @@
+//! Which hand wins at a showdown.
