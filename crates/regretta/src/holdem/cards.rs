@@ -1,7 +1,21 @@
 //! Cards, and the pairs of them that a player holds.
 
+use std::fmt;
+use std::str::FromStr;
+
+use crate::{Error, Result};
+
+const RANKS: &str = "23456789TJQKA";
+const SUITS: &str = "cdhs";
+/// Each suit's symbol, filled and in outline.
+const SUIT_SYMBOLS: [[char; 2]; 4] = [['♣', '♧'], ['♦', '♢'], ['♥', '♡'], ['♠', '♤']];
+/// Chat programs put one of these after a symbol, to have it drawn as text or as an emoji.
+const VARIATION_SELECTORS: [char; 2] = ['\u{fe0e}', '\u{fe0f}'];
+
 /// One of the 52 cards. They order by rank, and then by suit: clubs, diamonds, hearts, spades.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+///
+/// It displays as `Td`, and also parses from `td`, `10d` or `10♦`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Card(u8);
 
 impl Card {
@@ -41,7 +55,9 @@ pub(crate) fn bits(cards: &[Card]) -> u64 {
 }
 
 /// Two hole cards. Combos order as PioSOLVER lists them: `2d2c`, `2h2c`, `2h2d`, and so on up to `AsAh`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+///
+/// It displays as `AhKh`, the higher card first, and parses from two cards in either order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Combo([Card; 2]);
 
 impl Combo {
@@ -70,5 +86,125 @@ impl Combo {
 
     pub(crate) fn bits(self) -> u64 {
         bits(&self.0)
+    }
+}
+
+impl fmt::Display for Card {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let suit = char::from(SUITS.as_bytes()[usize::from(self.suit())]);
+        f.pad(&format!("{}{suit}", rank_letter(self.rank())))
+    }
+}
+
+impl fmt::Debug for Card {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl FromStr for Card {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match parse_cards(text)?[..] {
+            [card] => Ok(card),
+            _ => Err(Error::input(format!("{} is not one card; write one such as `Td`", quote(text)))),
+        }
+    }
+}
+
+impl fmt::Display for Combo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{}{}", self.0[0], self.0[1]))
+    }
+}
+
+impl fmt::Debug for Combo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl FromStr for Combo {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let combo = match parse_cards(text)?[..] {
+            [one, other] => Self::new(one, other),
+            _ => None,
+        };
+        combo.ok_or_else(|| {
+            Error::input(format!("{} is not two different cards; write a combo such as `AhKh`", quote(text)))
+        })
+    }
+}
+
+/// Three to five different cards, in the order written.
+pub(crate) fn parse_board(text: &str) -> Result<Vec<Card>> {
+    let cards = parse_cards(text)?;
+    if !(3..=5).contains(&cards.len()) {
+        let (count, plural) = (cards.len(), if cards.len() == 1 { "" } else { "s" });
+        return Err(Error::input(format!(
+            "the board has {count} card{plural}; write 3 for a flop, 4 for a turn or 5 for a river, \
+             as in `Td 9d 6h`"
+        )));
+    }
+    match (1..cards.len()).find(|&at| cards[..at].contains(&cards[at])) {
+        Some(at) => Err(Error::input(format!("the board has `{}` twice; change one of them", cards[at]))),
+        None => Ok(cards),
+    }
+}
+
+fn parse_cards(text: &str) -> Result<Vec<Card>> {
+    // Hand histories write a board as `[Td 9d 6h] [Qc]`.
+    let words = text.split(|c| is_blank(c) || ",;|/-[]".contains(c));
+    let mut cards = Vec::new();
+    for mut rest in words {
+        while !rest.is_empty() {
+            let start = rest;
+            let (Some(rank), Some(suit)) = (take_rank(&mut rest), take_suit(&mut rest)) else {
+                return Err(Error::input(format!(
+                    "{} is not a card; write a rank (2 to 9, T, J, Q, K, A) and a suit (c, d, h, s), as in `Td`",
+                    quote(start)
+                )));
+            };
+            cards.push(Card::new(rank, suit));
+        }
+    }
+    Ok(cards)
+}
+
+pub(super) fn rank_letter(rank: u8) -> char {
+    RANKS.as_bytes()[usize::from(rank)].into()
+}
+
+/// Takes a rank off the front of `text`, if it starts with one.
+pub(super) fn take_rank(text: &mut &str) -> Option<u8> {
+    let (letter, length) = if text.starts_with("10") { ('T', 2) } else { (text.chars().next()?, 1) };
+    let rank = RANKS.find(letter.to_ascii_uppercase())?;
+    *text = &text[length..];
+    Some(rank as u8)
+}
+
+/// Takes a suit off the front of `text`, if it starts with one.
+pub(super) fn take_suit(text: &mut &str) -> Option<u8> {
+    let mut chars = text.chars();
+    let first = chars.next()?.to_ascii_lowercase();
+    let suit = SUITS.find(first).or_else(|| SUIT_SYMBOLS.iter().position(|pair| pair.contains(&first)))?;
+    *text = chars.as_str().trim_start_matches(VARIATION_SELECTORS);
+    Some(suit as u8)
+}
+
+/// White space, or one of the invisible marks that come along with pasted text.
+pub(super) fn is_blank(c: char) -> bool {
+    c.is_whitespace() || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
+}
+
+/// In backticks, and cut short so that a file of another kind does not become the message.
+pub(super) fn quote(text: &str) -> String {
+    const LONGEST: usize = 40;
+    match text.char_indices().nth(LONGEST) {
+        Some((end, _)) => format!("`{}...`", &text[..end]),
+        None => format!("`{text}`"),
     }
 }

@@ -2,7 +2,7 @@
 
 pub(crate) mod betting;
 pub(crate) mod cards;
-mod range;
+pub(crate) mod range;
 mod spot;
 pub(crate) mod strength;
 pub(crate) mod symmetry;

@@ -1,8 +1,30 @@
 //! A weight for each combo.
 
+mod hands;
+mod read;
+mod weight;
+mod write;
+
+use std::str::FromStr;
+
+pub(crate) use self::read::parse;
 use super::Combo;
+use crate::{Error, Result};
 
 /// The hands that a player may hold, each with a weight from 0 to 1.
+///
+/// It parses from the text that PioSOLVER, GTO+, Flopzilla, Equilab and GTO Wizard copy, and displays as a
+/// short text that parses to the same range.
+///
+/// ```
+/// use regretta::holdem::Range;
+///
+/// let range: Range = "AA, KK, [50]AKs-AQs[/50]".parse()?;
+/// assert_eq!(range.weight("AhKh".parse()?), 0.5);
+/// assert_eq!(range.total_weight(), 16.0);
+/// assert_eq!(range.to_string(), "KK+,AQs+:0.5");
+/// # Ok::<(), regretta::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct Range {
     /// By [`Combo::index`].
@@ -22,5 +44,18 @@ impl Range {
     /// The combos whose weight is not zero, in order.
     pub fn combos(&self) -> impl Iterator<Item = (Combo, f64)> + Clone {
         Combo::all().zip(self.weights.iter().copied()).filter(|&(_, weight)| weight > 0.0)
+    }
+
+    /// The sum of the weights: the number of combos, if each is held in full.
+    pub fn total_weight(&self) -> f64 {
+        self.weights.iter().sum()
+    }
+}
+
+impl FromStr for Range {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        parse(text).map_err(|(_, error)| error)
     }
 }

@@ -1,1 +1,104 @@
 //! Which hand wins at a showdown.
+
+/// Two to ace, in bits 0 to 12.
+type Ranks = u32;
+
+#[derive(Clone, Copy)]
+enum Category {
+    HighCard,
+    Pair,
+    TwoPair,
+    Trips,
+    Straight,
+    Flush,
+    FullHouse,
+    Quads,
+    StraightFlush,
+}
+
+/// The best five of a set of seven cards. Greater is better, and equal is a tie.
+#[inline]
+pub(crate) fn strength(cards: u64) -> u32 {
+    debug_assert_eq!(cards.count_ones(), 7);
+    let suits = by_suit(cards);
+    // Five cards of a suit leave too few others for a full house or quads.
+    if let Some(flush) = flush(suits) {
+        return match straights(flush) {
+            0 => score(Category::Flush, 0, (5..flush.count_ones()).fold(flush, |set, _| but_lowest(set))),
+            tops => score(Category::StraightFlush, highest(tops), 0),
+        };
+    }
+    let [c, d, h, s] = [0, 16, 32, 48].map(|shift| Ranks::from((suits >> shift) as u16));
+    let (held, odd) = (c | d | h | s, c ^ d ^ h ^ s);
+    // So do five different ranks.
+    let tops = straights(held);
+    if tops != 0 {
+        return score(Category::Straight, highest(tops), 0);
+    }
+    let (pairs, three_or_more) = (held ^ odd, (c & d | h & s) & (c & h | d & s));
+    if three_or_more == 0 && but_lowest(but_lowest(pairs)) == 0 {
+        // Nine hands in ten come here, and a branch on the number of pairs would often be mispredicted.
+        let category = [Category::HighCard, Category::Pair, Category::TwoPair]
+            [usize::from(pairs != 0) + usize::from(but_lowest(pairs) != 0)];
+        return score(category, pairs, but_lowest(but_lowest(odd)));
+    }
+    let quads = c & d & h & s;
+    if quads != 0 {
+        return score(Category::Quads, quads, highest(held ^ quads));
+    }
+    if three_or_more == 0 {
+        let best = but_lowest(pairs);
+        return score(Category::TwoPair, best, highest(held ^ best));
+    }
+    let trips = highest(three_or_more);
+    match pairs | (three_or_more ^ trips) {
+        0 => score(Category::Trips, trips, but_lowest(but_lowest(held ^ trips))),
+        fillers => score(Category::FullHouse, trips, highest(fillers)),
+    }
+}
+
+/// Sets of equally many ranks compare as numbers just as they do at the table: by the highest that differs.
+fn score(category: Category, made: Ranks, kickers: Ranks) -> u32 {
+    (category as u32) << 26 | made << 13 | kickers
+}
+
+/// Moves bit `4 * rank + suit` to `16 * suit + rank`. Each step swaps two binary digits of the position.
+fn by_suit(cards: u64) -> u64 {
+    const STEPS: [(u32, u64); 4] = [
+        (3, 0x0a0a_0a0a_0a0a_0a0a),
+        (6, 0x00cc_00cc_00cc_00cc),
+        (12, 0x0000_f0f0_0000_f0f0),
+        (24, 0x0000_0000_ff00_ff00),
+    ];
+    STEPS.into_iter().fold(cards, |set, (distance, lower)| {
+        let differing = (set ^ set >> distance) & lower;
+        set ^ differing ^ differing << distance
+    })
+}
+
+/// The ranks of the suit that has five cards or more.
+fn flush(suits: u64) -> Option<Ranks> {
+    const EACH_SUIT: u64 = 0x0001_0001_0001_0001;
+    // Counts the four suits at once, since the baseline x86-64 has no instruction to count bits.
+    let twos = suits - (suits >> 1 & (0x5555 * EACH_SUIT));
+    let fours = (twos & (0x3333 * EACH_SUIT)) + (twos >> 2 & (0x3333 * EACH_SUIT));
+    let eights = fours + (fours >> 4);
+    let counts = (eights + (eights >> 8)) & (0xf * EACH_SUIT);
+    let five_or_more = (counts + 3 * EACH_SUIT) >> 3 & EACH_SUIT;
+    (five_or_more != 0).then(|| Ranks::from((suits >> five_or_more.trailing_zeros()) as u16))
+}
+
+/// A bit for each straight, higher for a higher one.
+fn straights(ranks: Ranks) -> Ranks {
+    let with_low_ace = ranks << 1 | ranks >> 12;
+    let twos = with_low_ace & with_low_ace >> 1;
+    twos & twos >> 2 & with_low_ace >> 4
+}
+
+fn highest(ranks: Ranks) -> Ranks {
+    1 << ranks.ilog2()
+}
+
+fn but_lowest(ranks: Ranks) -> Ranks {
+    ranks & ranks.wrapping_sub(1)
+}
