@@ -16,7 +16,8 @@ pub struct Options {
     pub updates: Updates,
     /// Which strategy is judged and reported.
     pub strategy: Strategy,
-    /// The width of regrets and values. `None` picks [`Precision::F64`] for a game tree.
+    /// The width of regrets and values. `None` picks [`Precision::F64`] for a game tree and
+    /// [`Precision::F32`] for a hold'em spot.
     pub precision: Option<Precision>,
     /// Where to solve. Every choice but [`Device::Reference`] gives the same result, bit for bit.
     pub device: Device,
@@ -88,14 +89,23 @@ words! {
         F32 = "f32",
         /// It resolves exploitability down to about 1e-15 of the payoffs.
         F64 = "f64",
+        /// For hold'em spots only: stores 16 bits a number and computes in `f32`, in about half the memory.
+        Bits16 = "16",
     }
 }
 
 impl Precision {
     pub(crate) const DEFAULT: Self = Self::F64;
+    pub(crate) const SPOT_DEFAULT: Self = Self::F32;
+
+    /// The error for a game tree at [`Self::Bits16`].
+    pub(crate) fn only_for_spots() -> Error {
+        Error::input("precision 16 is for hold'em spots only; choose f32 or f64 for this game")
+    }
 
     pub(crate) fn bytes(self) -> u64 {
         match self {
+            Self::Bits16 => 2,
             Self::F32 => 4,
             Self::F64 => 8,
         }

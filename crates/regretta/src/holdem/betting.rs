@@ -1,5 +1,7 @@
 //! The public betting tree of a spot. It knows no cards, so a deal has one child that stands for them all.
 
+use std::fmt;
+
 use crate::Player;
 
 /// An index into [`BettingTree::nodes`].
@@ -40,6 +42,19 @@ pub enum Action {
     Raise(f64),
     /// A bet or raise of all that the player has left.
     AllIn(f64),
+}
+
+impl fmt::Display for Action {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Fold => f.pad("fold"),
+            Self::Check => f.pad("check"),
+            Self::Call => f.pad("call"),
+            Self::Bet(total) => f.pad(&format!("bet {total}")),
+            Self::Raise(total) => f.pad(&format!("raise {total}")),
+            Self::AllIn(total) => f.pad(&format!("allin {total}")),
+        }
+    }
 }
 
 impl BettingTree {

@@ -7,6 +7,7 @@ mod spot;
 pub(crate) mod strength;
 pub(crate) mod symmetry;
 
+pub use betting::Action;
 pub use cards::{Card, Combo};
 pub use range::Range;
-pub use spot::Spot;
+pub use spot::{Spot, Summary};

@@ -1,11 +1,33 @@
 //! A situation to solve: a board, two ranges and the bets that are allowed.
+//!
+//! A `file` is read into a `description`, which is plain data. Its `rules` are counted in a `census`, and only
+//! then does the `builder` make the tree. Nothing after the description knows of TOML or of lines.
 
+mod builder;
+mod census;
+mod decimal;
+mod description;
+mod edits;
+mod explicit;
+mod file;
+mod memory;
+mod rules;
+mod size;
+mod summary;
+mod survey;
+
+use std::path::Path;
 use std::sync::Arc;
 
+use self::file::SpotFile;
+pub use self::summary::Summary;
 use super::betting::BettingTree;
-use super::{Card, Range};
+use super::{Action, Card, Range};
+use crate::{GameTree, Limits, Player, Precision, Result, Rule};
 
 /// A heads-up hold'em spot on the flop, the turn or the river, checked and ready to solve. Clones share it.
+///
+/// Player 0 is out of position (OOP), and player 1 is in position (IP).
 #[derive(Debug, Clone)]
 pub struct Spot(pub(crate) Arc<SpotData>);
 
@@ -19,4 +41,114 @@ pub(crate) struct SpotData {
     pub tree: BettingTree,
     /// Whether boards that differ only by suits which both ranges treat alike are solved once.
     pub isomorphism: bool,
+    pub summary: Summary,
+}
+
+impl Spot {
+    /// Whether `path` names a spot file, which is to say that it ends in `.toml`.
+    pub fn is_spot_file(path: impl AsRef<Path>) -> bool {
+        path.as_ref().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+    }
+
+    /// Reads a spot file. The range files that it names are sought beside it.
+    ///
+    /// # Errors
+    ///
+    /// If a file cannot be read or is not valid, or the betting tree is too large to build. Whether a solve
+    /// fits within `limits` depends on its options, so the solver checks that.
+    pub fn load(path: impl AsRef<Path>, limits: &Limits) -> Result<Self> {
+        Ok(Self(Arc::new(SpotFile::load(path.as_ref())?.build(limits)?)))
+    }
+
+    /// Reads the text of a spot file, which messages call `spot`. The range files that it names are sought in
+    /// the current folder.
+    ///
+    /// ```
+    /// use regretta::Limits;
+    /// use regretta::holdem::{Action, Spot};
+    ///
+    /// let text = r#"
+    ///     board = "Ks 9d 7h 4c 2s"
+    ///     pot = 100
+    ///     stack = 300
+    ///     ranges = { oop = "AA,33", ip = "QQ" }
+    ///     river = { bet = ["50%", "allin"] }
+    /// "#;
+    /// let spot = Spot::parse(text, &Limits::default())?;
+    /// assert_eq!(spot.root_actions(), [Action::Check, Action::Bet(50.0), Action::AllIn(300.0)]);
+    /// # Ok::<(), regretta::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`load`](Self::load).
+    pub fn parse(text: &str, limits: &Limits) -> Result<Self> {
+        Ok(Self(Arc::new(SpotFile::parse(text, "spot", Path::new(""))?.build(limits)?)))
+    }
+
+    /// The three to five cards at the root.
+    pub fn board(&self) -> &[Card] {
+        &self.0.board
+    }
+
+    /// The pot at the root.
+    pub fn pot(&self) -> f64 {
+        self.0.pot
+    }
+
+    /// A player's range, without the combos that the board blocks.
+    ///
+    /// # Panics
+    ///
+    /// If `player` is neither 0 nor 1.
+    pub fn range(&self, player: Player) -> &Range {
+        &self.0.ranges[player.0]
+    }
+
+    /// What OOP may do at the root.
+    pub fn root_actions(&self) -> &[Action] {
+        &self.0.summary.root_actions
+    }
+
+    /// What in the spot is allowed, but may not be what was meant.
+    pub fn warnings(&self) -> &[String] {
+        &self.0.summary.warnings
+    }
+
+    /// Whether the average strategy of CFR is sure to approach a Nash equilibrium, as it is without rake.
+    pub fn guarantees_equilibrium(&self) -> bool {
+        self.0.summary.guarantees_equilibrium
+    }
+
+    /// The size of the spot.
+    pub fn summary(&self) -> &Summary {
+        &self.0.summary
+    }
+
+    /// The pairs of a hand and an action at decisions with a choice, over one board of each suit class. The
+    /// time of an iteration and the memory of a solve grow with it.
+    pub fn entries(&self) -> u64 {
+        self.0.summary.entries
+    }
+
+    /// An estimate of the host memory of a solve. `None` is the default: [`Precision::F32`], and the rule that
+    /// a solver picks.
+    pub fn memory_bytes(&self, precision: Option<Precision>, rule: Option<Rule>) -> u64 {
+        self.0.summary.memory_bytes(precision, rule)
+    }
+
+    /// Refuses a solve that would not fit, and says what to cut.
+    pub(crate) fn check_memory(&self, limits: &Limits, precision: Precision, rule: Rule) -> Result<()> {
+        self.0.summary.footprint.check(limits, precision, Some(rule))
+    }
+
+    /// The spot as an ordinary game, with a history for every pair of hands and every card. Its infosets have
+    /// names like `AhKh: check, bet 66, call, Qh`.
+    ///
+    /// # Errors
+    ///
+    /// If that game has more than 50 million histories or is past `limits`, as all but small spots are.
+    pub fn to_game_tree(&self, limits: &Limits) -> Result<GameTree> {
+        explicit::game_tree(&self.0, limits)
+    }
 }

@@ -23,6 +23,9 @@ pub(crate) struct Recipe {
 impl Recipe {
     pub(crate) fn compile(game: &GameTree, options: &Options) -> Result<Self> {
         let precision = options.precision.unwrap_or(Precision::DEFAULT);
+        if precision == Precision::Bits16 {
+            return Err(Precision::only_for_spots());
+        }
         if options.device == Device::Reference && precision != Precision::F64 {
             return Err(Error::input(format!("the reference engine works in f64 only, not in {precision}")));
         }

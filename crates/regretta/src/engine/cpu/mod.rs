@@ -53,6 +53,7 @@ pub(crate) fn engine(
     Ok(match precision {
         Precision::F32 => Box::new(CpuEngine::<f32>::new(plan, algorithm, tuning)?),
         Precision::F64 => Box::new(CpuEngine::<f64>::new(plan, algorithm, tuning)?),
+        Precision::Bits16 => return Err(Precision::only_for_spots()),
     })
 }
 

@@ -73,6 +73,7 @@ pub(crate) fn engine(
     Ok(match precision {
         Precision::F32 => Box::new(CudaEngine::<f32>::new(gpu, plan, algorithm, tuning)?),
         Precision::F64 => Box::new(CudaEngine::<f64>::new(gpu, plan, algorithm, tuning)?),
+        Precision::Bits16 => return Err(Precision::only_for_spots()),
     })
 }
 

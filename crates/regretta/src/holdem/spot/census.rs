@@ -1,0 +1,145 @@
+//! Counts a betting tree without building it, in bounded time whatever the sizes.
+
+use hashbrown::HashMap;
+
+use super::description::{Fault, Part, Street};
+use super::rules::{Next, Rules, State};
+use crate::Error;
+
+/// The most actions in one line. Walks of the tree recurse, so this bounds their stacks.
+pub(crate) const MAX_LINE: usize = 250;
+/// The most nodes of a betting tree that is built.
+pub(super) const MAX_NODES: u64 = 1_000_000;
+/// The count gives up after this many nodes. Subtrees that it has met before count as one.
+const MAX_VISITS: u64 = 2 * MAX_NODES;
+
+/// The size of a betting tree, by street.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Census {
+    pub streets: [Counts; 3],
+    /// The actions in the longest line.
+    longest: usize,
+}
+
+/// A deal belongs to the street before its card, and every showdown to the river.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Counts {
+    pub nodes: u64,
+    pub decisions: u64,
+    pub deals: u64,
+    /// Each player's actions at decisions that have more than one.
+    pub choices: [u64; 2],
+}
+
+impl Census {
+    pub(super) fn take(rules: &Rules<'_>) -> Result<Self, Fault> {
+        let mut walk = Walk { rules, openings: HashMap::new(), visits: [0; 3], line: Vec::new() };
+        let mut census = Self::default();
+        walk.decision(&rules.root(), &mut census)?;
+        Ok(census)
+    }
+
+    pub(super) fn nodes(&self) -> u64 {
+        self.streets.iter().map(|counts| counts.nodes).sum()
+    }
+
+    /// Each of three streets multiplies the nodes, but the bound on visits is on their sum, so 64 bits hold
+    /// the product.
+    fn add(&mut self, other: &Self) {
+        for (sum, part) in self.streets.iter_mut().zip(&other.streets) {
+            sum.nodes += part.nodes;
+            sum.decisions += part.decisions;
+            sum.deals += part.deals;
+            sum.choices = [0, 1].map(|player| sum.choices[player] + part.choices[player]);
+        }
+    }
+
+    fn add_deal(&mut self, street: Street) {
+        self.streets[street.index()].nodes += 1;
+        self.streets[street.index()].deals += 1;
+    }
+}
+
+struct Walk<'a> {
+    rules: &'a Rules<'a>,
+    /// The subtrees at the start of a street. Many lines end a street with the same pot.
+    openings: HashMap<State, Census>,
+    visits: [u64; 3],
+    /// The street of each action that leads here.
+    line: Vec<Street>,
+}
+
+impl Walk<'_> {
+    /// Adds the subtree of `state` to `census`, and gives the length of its longest line.
+    fn decision(&mut self, state: &State, census: &mut Census) -> Result<usize, Fault> {
+        let (street, moves) = (state.street, self.rules.moves(state));
+        self.line.push(street);
+        self.check_line(0)?;
+        self.visit(street, moves.len())?;
+        let counts = &mut census.streets[street.index()];
+        counts.nodes += 1;
+        counts.decisions += 1;
+        if moves.len() > 1 {
+            counts.choices[state.player.0] += moves.len() as u64;
+        }
+        let mut longest = 0;
+        for played in moves {
+            match self.rules.play(state, played) {
+                Next::Decision(next) => longest = longest.max(self.decision(&next, census)?),
+                Next::Deal(next) => {
+                    let subtree = self.opening(&next)?;
+                    census.add_deal(street);
+                    census.add(&subtree);
+                    longest = longest.max(subtree.longest);
+                }
+                Next::Fold { .. } => census.streets[street.index()].nodes += 1,
+                Next::Showdown { .. } => {
+                    street.onwards().filter(|&s| s < Street::River).for_each(|s| census.add_deal(s));
+                    census.streets[Street::River.index()].nodes += 1;
+                }
+            }
+        }
+        self.line.pop();
+        Ok(longest + 1)
+    }
+
+    fn opening(&mut self, state: &State) -> Result<Census, Fault> {
+        if let Some(&known) = self.openings.get(state) {
+            return self.check_line(known.longest).map(|()| known);
+        }
+        let mut census = Census::default();
+        census.longest = self.decision(state, &mut census)?;
+        self.openings.insert(*state, census);
+        Ok(census)
+    }
+
+    fn check_line(&self, further: usize) -> Result<(), Fault> {
+        if self.line.len() + further <= MAX_LINE {
+            return Ok(());
+        }
+        let street = busiest(|street| self.line.iter().filter(|&&other| other == street).count() as u64);
+        let message = format!(
+            "a line of betting runs to more than {MAX_LINE} actions, with small raises on the {street}; \
+             use larger sizes or a smaller stack, or cap the raises, as with `max_raises = 3`"
+        );
+        Err((Part::Street(street), Error::limit(message)))
+    }
+
+    fn visit(&mut self, street: Street, nodes: usize) -> Result<(), Fault> {
+        self.visits[street.index()] += nodes as u64;
+        if self.visits.iter().sum::<u64>() <= MAX_VISITS {
+            return Ok(());
+        }
+        let street = busiest(|street| self.visits[street.index()]);
+        let message = format!(
+            "the betting tree is far past the limit of {MAX_NODES} nodes, most of them on the {street}; \
+             use fewer or larger sizes, or cap the raises, as with `max_raises = 3`"
+        );
+        Err((Part::Street(street), Error::limit(message)))
+    }
+}
+
+/// The street with the most of something.
+pub(super) fn busiest(amount: impl Fn(Street) -> u64) -> Street {
+    Street::ALL.into_iter().max_by_key(|&street| amount(street)).unwrap_or(Street::River)
+}

@@ -1,0 +1,218 @@
+//! A spot as plain data, and the checks that do not depend on how it was written down.
+
+use std::fmt;
+
+use super::decimal::Decimal;
+use super::size::Size;
+use crate::holdem::cards::bits;
+use crate::holdem::{Card, Range};
+use crate::{Error, Player};
+
+pub(super) const PLAYERS: [&str; 2] = ["oop", "ip"];
+
+#[derive(Debug, Clone)]
+pub(super) struct Description {
+    pub board: Vec<Card>,
+    pub pot: f64,
+    /// What each player has behind.
+    pub stack: f64,
+    pub chip: f64,
+    pub rake: Rake,
+    /// As given, with any combos that the board blocks.
+    pub ranges: [Range; 2],
+    /// By street and player.
+    pub menus: [Option<[Menu; 2]>; 3],
+    pub edits: Vec<Edit>,
+    pub isomorphism: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Rake {
+    pub rate: f64,
+    pub cap: Option<f64>,
+}
+
+impl Rake {
+    pub(super) fn of(self, matched_pot: f64) -> f64 {
+        (self.rate * matched_pot).min(self.cap.unwrap_or(f64::INFINITY))
+    }
+}
+
+/// What one player may bet on one street.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Menu {
+    pub bet: Vec<Size>,
+    pub raise: Vec<Size>,
+    /// Replaces `raise` from the second raise of the street on.
+    pub reraise: Option<Vec<Size>>,
+    /// Replaces OOP's `bet` after OOP has ended the street before by calling.
+    pub donk: Option<Vec<Size>>,
+    /// The player does not raise once the street has had this many raises.
+    pub max_raises: Option<u32>,
+    /// An all-in of at most this many per cent of the pot joins the sizes, if there are any.
+    pub add_allin: Option<Decimal>,
+    /// A size becomes an all-in if the player has then put in at least this many per cent of the stack.
+    pub force_allin: Option<Decimal>,
+}
+
+/// A line, such as `check, bet 66`, whose last action is added to the tree or removed from it.
+#[derive(Debug, Clone)]
+pub(super) struct Edit {
+    pub adds: bool,
+    pub line: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Street {
+    Flop,
+    Turn,
+    River,
+}
+
+impl Street {
+    pub(super) const ALL: [Self; 3] = [Self::Flop, Self::Turn, Self::River];
+
+    pub(super) fn of(board: &[Card]) -> Self {
+        Self::ALL[board.len().clamp(3, 5) - 3]
+    }
+
+    pub(super) fn index(self) -> usize {
+        self as usize
+    }
+
+    pub(super) fn next(self) -> Option<Self> {
+        Self::ALL.get(self.index() + 1).copied()
+    }
+
+    /// This street and the later ones.
+    pub(super) fn onwards(self) -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter().skip(self.index())
+    }
+
+    pub(super) fn name(self) -> &'static str {
+        ["flop", "turn", "river"][self.index()]
+    }
+}
+
+impl fmt::Display for Street {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// What an error or a warning is about, so that the reader of a file can point at its line.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Part {
+    Board,
+    Pot,
+    Stack,
+    Chip,
+    RakeRate,
+    RakeCap,
+    Range(Player),
+    Street(Street),
+    /// OOP's `bet` on a street.
+    Bet(Street),
+    Donk(Street),
+    /// By its index in [`Description::edits`].
+    Edit(usize),
+}
+
+pub(super) type Fault = (Part, Error);
+pub(super) type Warning = (Part, String);
+
+fn refuse<T>(part: Part, message: impl Into<String>) -> Result<T, Fault> {
+    Err((part, Error::input(message)))
+}
+
+impl Description {
+    /// Checks all but the edits, and gives the ranges without the combos that the board blocks.
+    pub(super) fn check(&self, warnings: &mut Vec<Warning>) -> Result<[Range; 2], Fault> {
+        if !(3..=5).contains(&self.board.len()) || bits(&self.board).count_ones() as usize != self.board.len()
+        {
+            return refuse(Part::Board, "the board needs 3, 4 or 5 different cards");
+        }
+        self.check_amounts()?;
+        self.check_streets(warnings)?;
+        self.live_ranges()
+    }
+
+    fn check_amounts(&self) -> Result<(), Fault> {
+        for (part, name, amount, meaning) in [
+            (Part::Pot, "pot", self.pot, "it is what the players have put in so far"),
+            (Part::Stack, "stack", self.stack, "with nothing behind there is no decision to solve"),
+            (Part::Chip, "chip", self.chip, "it is the smallest unit of a bet"),
+        ] {
+            if amount <= 0.0 {
+                return refuse(part, format!("`{name}` is {amount} and must be above 0: {meaning}"));
+            }
+            if !(Decimal::LEAST..=Decimal::MOST).contains(&amount) {
+                let (least, most) = (Decimal::LEAST, Decimal::MOST);
+                return refuse(
+                    part,
+                    format!("`{name}` must be from {least:e} to {most:e}; use another unit"),
+                );
+            }
+        }
+        if !(0.0..1.0).contains(&self.rake.rate) {
+            return refuse(Part::RakeRate, "the rake's `rate` must be from 0 to under 1, as in 0.05 for 5%");
+        }
+        match self.rake.cap {
+            Some(cap) if !(0.0..).contains(&cap) => {
+                refuse(Part::RakeCap, format!("the rake's `cap` is {cap}; write 0 or more, or leave it out"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn check_streets(&self, warnings: &mut Vec<Warning>) -> Result<(), Fault> {
+        let first = Street::of(&self.board);
+        for (street, menus) in Street::ALL.into_iter().zip(&self.menus) {
+            match menus {
+                None if street >= first => {
+                    let message = format!(
+                        "the {street} is still to be played and has no table; add `[{street}]` with its \
+                         sizes, or with none if it is checked through"
+                    );
+                    return refuse(Part::Board, message);
+                }
+                Some(_) if street < first => warnings.push((
+                    Part::Street(street),
+                    format!("`[{street}]` has no effect, since the spot starts on the {first}"),
+                )),
+                Some([oop, _]) if street == first && oop.donk.is_some() => warnings.push((
+                    Part::Donk(street),
+                    format!("`donk` has no effect on the {street}, where the spot starts; OOP uses `bet`"),
+                )),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn live_ranges(&self) -> Result<[Range; 2], Fault> {
+        let board = bits(&self.board);
+        let live = self.ranges.each_ref().map(|range| {
+            Range::from_fn(|combo| if combo.bits() & board == 0 { range.weight(combo) } else { 0.0 })
+        });
+        for (player, name) in PLAYERS.into_iter().enumerate() {
+            let part = Part::Range(Player(player));
+            if self.ranges[player].combos().next().is_none() {
+                return refuse(part, format!("the range `{name}` is empty; give a hand a weight above 0"));
+            }
+            if live[player].combos().next().is_none() {
+                let message = format!(
+                    "the board empties the range `{name}`: each of its hands holds a card of the board"
+                );
+                return refuse(part, message);
+            }
+        }
+        if live[0].combos().any(|(oop, _)| live[1].combos().any(|(ip, _)| oop.bits() & ip.bits() == 0)) {
+            return Ok(live);
+        }
+        refuse(
+            Part::Range(Player(1)),
+            "no deal is possible: each hand of `ip` shares a card with each hand of `oop`; widen a range",
+        )
+    }
+}

@@ -1,0 +1,143 @@
+//! A spot as an ordinary game, with every deal spelled out. It shares nothing with the range plan but the
+//! betting tree and the ranking of hands, so that each checks the other.
+
+use std::cmp::Ordering;
+use std::fmt;
+
+use super::SpotData;
+use super::description::Street;
+use crate::holdem::betting::{Node, NodeId};
+use crate::holdem::cards::bits;
+use crate::holdem::strength::strength;
+use crate::holdem::{Action, Card, Combo};
+use crate::{Error, Game, GameTree, Limits, Player, Result, Turn};
+
+/// Past this an `.efg` file takes gigabytes and minutes.
+const MAX_HISTORIES: u64 = 50_000_000;
+/// About what a history takes in a game tree and a solve of it.
+const BYTES_PER_HISTORY: u64 = 32;
+
+pub(super) fn game_tree(spot: &SpotData, limits: &Limits) -> Result<GameTree> {
+    let game = Explicit(spot);
+    let histories = game.histories();
+    if histories > MAX_HISTORIES {
+        return Err(Error::limit(format!(
+            "as a game tree the spot has {histories} histories, and the limit is {MAX_HISTORIES}; narrow the \
+             ranges, use fewer sizes or start on a later street"
+        )));
+    }
+    limits.check_memory("about", histories * BYTES_PER_HISTORY)?;
+    GameTree::build(&game, limits)
+}
+
+struct Explicit<'a>(&'a SpotData);
+
+#[derive(Clone)]
+struct State {
+    /// `None` at the root.
+    hands: Option<[Combo; 2]>,
+    board: u64,
+    node: NodeId,
+    /// All that both players have seen, as in `: check, bet 66, call, Qh`.
+    line: String,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Event {
+    Hands([Combo; 2]),
+    Card(Card),
+    /// The name of an action, and its place among those of its node.
+    Action(String, usize),
+}
+
+impl Explicit<'_> {
+    /// Each pair of hands that can be dealt, with its weight.
+    fn deals(&self) -> impl Iterator<Item = ([Combo; 2], f64)> {
+        // Against its heaviest combo, the weights of a faint range do not vanish in a product.
+        let [oop, ip] = self.0.ranges.each_ref().map(|range| {
+            let heaviest = range.combos().map(|(_, weight)| weight).fold(0.0, f64::max);
+            range.combos().map(move |(combo, weight)| (combo, weight / heaviest))
+        });
+        oop.flat_map(move |(one, weight)| ip.clone().map(move |(other, w)| ([one, other], weight * w)))
+            .filter(|([one, other], _)| one.bits() & other.bits() == 0)
+    }
+
+    fn histories(&self) -> u64 {
+        let (mut histories, mut runouts) = (1, self.deals().count() as u64);
+        for (street, seen) in Street::of(&self.0.board).onwards().zip(self.0.board.len() + 4..) {
+            histories += runouts * self.0.summary.footprint.census.streets[street.index()].nodes;
+            runouts *= (Card::COUNT - seen) as u64;
+        }
+        histories
+    }
+}
+
+impl Game for Explicit<'_> {
+    type State = State;
+    type Action = Event;
+
+    fn players(&self) -> usize {
+        2
+    }
+
+    fn root(&self) -> State {
+        State { hands: None, board: bits(&self.0.board), node: NodeId(0), line: String::new() }
+    }
+
+    fn turn(&self, state: &State) -> Turn<Event> {
+        let Some(hands) = state.hands else {
+            let total: f64 = self.deals().map(|(_, weight)| weight).sum();
+            return Turn::Chance(self.deals().map(|(hands, w)| (Event::Hands(hands), w / total)).collect());
+        };
+        match *self.0.tree.node(state.node) {
+            Node::Decision { player, ref actions } => {
+                let event =
+                    |(place, (action, _)): (usize, &(Action, _))| Event::Action(action.to_string(), place);
+                Turn::Decision(player, actions.iter().enumerate().map(event).collect())
+            }
+            Node::Deal { .. } => {
+                let seen = state.board | hands[0].bits() | hands[1].bits();
+                Turn::uniform(Card::all().filter(|card| card.bit() & seen == 0).map(Event::Card))
+            }
+            Node::Fold { payoffs } => Turn::Terminal(payoffs.into()),
+            Node::Showdown { win, lose } => {
+                let [oop, ip] = hands.map(|hand| strength(state.board | hand.bits()));
+                Turn::Terminal(match oop.cmp(&ip) {
+                    Ordering::Greater => vec![win, lose],
+                    Ordering::Less => vec![lose, win],
+                    Ordering::Equal => vec![(win + lose) / 2.0; 2],
+                })
+            }
+        }
+    }
+
+    fn play(&self, state: &State, event: &Event) -> State {
+        let (board, node) = match (event, self.0.tree.node(state.node)) {
+            (Event::Hands(hands), _) => return State { hands: Some(*hands), ..state.clone() },
+            (Event::Card(card), Node::Deal { next }) => (state.board | card.bit(), *next),
+            (Event::Action(_, place), Node::Decision { actions, .. }) => (state.board, actions[*place].1),
+            _ => unreachable!("`turn` lists cards at deals only, and actions at decisions only"),
+        };
+        let line = format!("{}{} {event}", state.line, if state.line.is_empty() { ':' } else { ',' });
+        State { hands: state.hands, board, node, line }
+    }
+
+    fn infoset(&self, state: &State, player: Player) -> String {
+        state.hands.map_or_else(String::new, |hands| format!("{}{}", hands[player.0], state.line))
+    }
+
+    fn title(&self) -> String {
+        let board: Vec<_> = self.0.board.iter().map(Card::to_string).collect();
+        format!("Hold'em on {}, pot {}, stack {}", board.join(" "), self.0.pot, self.0.summary.stack)
+    }
+}
+
+impl fmt::Display for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Hands([oop, ip]) => write!(f, "{oop} {ip}"),
+            Self::Card(card) => write!(f, "{card}"),
+            Self::Action(name, _) => f.write_str(name),
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! The spot file: from TOML to a description that remembers its lines. `docs/spots.md` lists the keys.
+
+mod reader;
+mod source;
+mod streets;
+
+use std::path::Path;
+
+use hashbrown::HashMap;
+
+use self::source::Source;
+use super::description::{Description, Fault, Part};
+use super::rules::Rules;
+use super::{SpotData, survey};
+use crate::{Error, Limits, Result};
+
+pub(super) struct SpotFile {
+    /// What messages call the file.
+    origin: String,
+    description: Description,
+    lines: HashMap<Part, usize>,
+    /// Those about the spelling, each with its line.
+    warnings: Vec<(usize, String)>,
+}
+
+impl SpotFile {
+    pub(super) fn load(path: &Path) -> Result<Self> {
+        let origin = path.display().to_string();
+        let text = source::read(path)
+            .map_err(|error| Error::input(format!("{origin}: cannot read the file: {error}")))?;
+        Self::parse(&text, &origin, path.parent().unwrap_or(Path::new("")))
+    }
+
+    /// Range files are sought in `folder`.
+    pub(super) fn parse(text: &str, origin: &str, folder: &Path) -> Result<Self> {
+        reader::read(Source { text: text.trim_start_matches('\u{feff}'), origin }, folder)
+    }
+
+    /// The rules, and the spot without its tree.
+    pub(super) fn survey(&self) -> Result<(Rules<'_>, SpotData)> {
+        let mut found = Vec::new();
+        let (rules, mut spot) = survey::survey(&self.description, &mut found).map_err(|f| self.locate(f))?;
+        let mut warnings = self.warnings.clone();
+        warnings.extend(found.into_iter().map(|(part, text)| (self.line(part), text)));
+        warnings.sort();
+        warnings.dedup();
+        spot.summary.warnings = warnings.iter().map(|(line, text)| format!("line {line}: {text}")).collect();
+        Ok((rules, spot))
+    }
+
+    pub(super) fn build(&self, limits: &Limits) -> Result<SpotData> {
+        let (rules, spot) = self.survey()?;
+        survey::complete(&rules, spot, limits).map_err(|fault| self.locate(fault))
+    }
+
+    fn line(&self, part: Part) -> usize {
+        self.lines.get(&part).copied().unwrap_or(1)
+    }
+
+    fn locate(&self, (part, error): Fault) -> Error {
+        error.at(format_args!("{}:{}", self.origin, self.line(part)))
+    }
+}

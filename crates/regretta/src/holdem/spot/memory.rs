@@ -1,0 +1,116 @@
+//! The memory that a solve of a spot takes, and the refusal of one that would not fit.
+
+use bytesize::ByteSize;
+
+use super::SpotData;
+use super::census::{Census, busiest};
+use super::description::Street;
+use crate::holdem::cards::bits;
+use crate::holdem::symmetry::Symmetry;
+use crate::{Error, Limits, Precision, Result, Rule};
+
+/// The engines round the hands of each board up to a multiple of this.
+const LANES: u64 = 16;
+
+/// The counts on which the memory of a solve depends.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Footprint {
+    pub census: Census,
+    /// By street and player, summed over one board of each suit class: the hands that the board leaves.
+    hands: [[u64; 2]; 3],
+    /// The same with the rounding of the engines.
+    padded: [[u64; 2]; 3],
+    /// The combos of the wider range.
+    widest: u64,
+}
+
+impl Footprint {
+    /// Reads all of `spot` but its tree, for which `census` stands.
+    pub(super) fn new(spot: &SpotData, census: Census) -> Self {
+        let combos = spot.ranges.each_ref().map(|range| range.combos().map(|(c, _)| c.bits()).collect());
+        let widest = combos.iter().map(Vec::len).max().unwrap_or(0) as u64;
+        let mut footprint = Self { census, widest, ..Self::default() };
+        footprint.add_board(&combos, Street::of(&spot.board), bits(&spot.board), &Symmetry::of(spot));
+        footprint
+    }
+
+    fn add_board(&mut self, combos: &[Vec<u64>; 2], street: Street, board: u64, symmetry: &Symmetry) {
+        for (player, combos) in combos.iter().enumerate() {
+            let hands = combos.iter().filter(|&&combo| combo & board == 0).count() as u64;
+            self.hands[street.index()][player] += hands;
+            self.padded[street.index()][player] += hands.next_multiple_of(LANES);
+        }
+        let Some(next) = street.next() else { return };
+        for (card, _) in symmetry.deals(board) {
+            self.add_board(combos, next, board | card.bit(), &symmetry.after(card));
+        }
+    }
+
+    pub(super) fn entries(&self) -> u64 {
+        Street::ALL
+            .into_iter()
+            .map(|street| self.entries_on(street, &self.hands))
+            .fold(0, u64::saturating_add)
+    }
+
+    fn entries_on(&self, street: Street, hands: &[[u64; 2]; 3]) -> u64 {
+        let choices = self.census.streets[street.index()].choices;
+        let [oop, ip] = [0, 1].map(|player| choices[player].saturating_mul(hands[street.index()][player]));
+        oop.saturating_add(ip)
+    }
+
+    /// The share of a street in the memory. Every figure that is taken from the engines is here.
+    fn bytes_on(&self, street: Street, precision: Precision, rule: Option<Rule>) -> u64 {
+        const PER_HAND: u64 = 40;
+        const PER_NODE: u64 = 200;
+        const FIXED: u64 = 4_000_000;
+        let numbers = if rule.is_some_and(|rule| rule.prediction > 0.0) { 3 } else { 2 };
+        let per_river_deal = 2 * LANES * 48 * self.widest * precision.bytes().max(4);
+        let river = u64::from(street == Street::River);
+        let terms = [
+            (self.entries_on(street, &self.padded), numbers * precision.bytes()),
+            (self.hands[street.index()].iter().sum(), PER_HAND),
+            (self.census.streets[street.index()].nodes, PER_NODE),
+            (river * self.census.streets[Street::Turn.index()].deals, per_river_deal),
+            (river, FIXED),
+        ];
+        terms.into_iter().map(|(count, each)| count.saturating_mul(each)).fold(0, u64::saturating_add)
+    }
+
+    pub(super) fn bytes(&self, precision: Precision, rule: Option<Rule>) -> u64 {
+        Street::ALL
+            .into_iter()
+            .map(|street| self.bytes_on(street, precision, rule))
+            .fold(0, u64::saturating_add)
+    }
+
+    pub(super) fn check(&self, limits: &Limits, precision: Precision, rule: Option<Rule>) -> Result<()> {
+        let bytes = self.bytes(precision, rule);
+        if bytes <= limits.memory_bytes {
+            return Ok(());
+        }
+        let street = busiest(|street| self.bytes_on(street, precision, rule));
+        let share = 100.0 * self.bytes_on(street, precision, rule) as f64 / bytes as f64;
+        // Each line of an earlier street has its own copy of the later ones.
+        let earlier = self.census.streets[..street.index()].iter().any(|counts| counts.decisions > 0);
+        let narrower = [Precision::F32, Precision::Bits16]
+            .into_iter()
+            .map(|narrower| (narrower, self.bytes(narrower, rule)))
+            .find(|&(_, bytes)| bytes <= limits.memory_bytes);
+        Err(Error::limit(format!(
+            "the spot needs about {} of memory and the memory limit is {}; the {street} takes {share:.0}% of \
+             it, so cut bet or raise sizes on the {street}{}, set `max_raises` or narrow the ranges; {}",
+            size(bytes),
+            size(limits.memory_bytes),
+            if earlier { " or before it" } else { "" },
+            match narrower {
+                Some((narrower, bytes)) => format!("precision {narrower} would fit, with {}", size(bytes)),
+                None => "no narrower precision would fit".into(),
+            },
+        )))
+    }
+}
+
+pub(super) fn size(bytes: u64) -> impl std::fmt::Display {
+    ByteSize(bytes).display().si()
+}

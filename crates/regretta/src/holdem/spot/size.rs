@@ -1,0 +1,134 @@
+//! The size of a bet or a raise, and the ways in which people write lists of them.
+
+use std::fmt;
+
+use super::decimal::Decimal;
+use crate::{Error, Result};
+
+/// A bare number below this is more likely a multiple, of the pot or of a bet, than per cent.
+pub(super) const DOUBTFUL_BELOW: f64 = 5.0;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Size {
+    /// Of the pot after calling, on top of the call.
+    PerCent(Decimal),
+    /// Of the opponent's total on the street. For raises only.
+    Times(Decimal),
+    /// The player's total on the street.
+    Chips(Decimal),
+    /// The share of the pot that, bet and called this many times, ends all-in. `None` is once for each street
+    /// that is left.
+    Geometric(Option<u8>),
+    AllIn,
+}
+
+/// What a size is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Bet,
+    Raise,
+}
+
+/// Reads sizes between commas, semicolons or spaces. `warn` hears of those that may not be what was meant.
+pub(super) fn parse(text: &str, purpose: Purpose, warn: &mut dyn FnMut(String)) -> Result<Vec<Size>> {
+    let mut text = text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+    for (spelling, plain) in [
+        ("all in", "allin"),
+        ("all-in", "allin"),
+        ("all_in", "allin"),
+        ("×", "x"),
+        (" %", "%"),
+        ("% pot", "%"),
+        (" x", "x"),
+        ("chips", "c"),
+        (" c", "c"),
+    ] {
+        text = text.replace(spelling, plain);
+    }
+    refuse_decimal_commas(&text)?;
+    let mut sizes = Vec::new();
+    for piece in text.split([',', ';']).map(str::trim) {
+        // Among other words `pot` is a unit, as in `2x pot`, and no size of its own.
+        let piece = if piece == "pot" { "100%" } else { piece };
+        for word in piece.split_whitespace() {
+            sizes.push(one(word, purpose, warn)?);
+        }
+    }
+    Ok(sizes)
+}
+
+/// `33,75` is a list, as PioSOLVER writes them. `33,5` and `1,000c` may be one number each.
+fn refuse_decimal_commas(text: &str) -> Result<()> {
+    for word in text.split([' ', ';']) {
+        for (left, rest) in word.split(',').zip(word.split(',').skip(1)) {
+            let (right, unit) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len()));
+            let (Ok(first), Ok(second)) = (left.parse::<u64>(), right.parse::<u64>()) else { continue };
+            let thirds = right.len() == 2 && first.abs_diff(second) <= 1;
+            let odd = left.len() == 1 || right.len() == 1 || right.starts_with('0') || thirds;
+            if matches!(unit, "x" | "c") || odd && matches!(unit, "" | "%") {
+                let point = if right.len() == 3 && first > 0 { "" } else { "." };
+                return Err(Error::input(format!(
+                    "`{left},{rest}` can mean one size or two; write `{left}{point}{rest}` or `{left}{unit}, {rest}`"
+                )));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn one(word: &str, purpose: Purpose, warn: &mut dyn FnMut(String)) -> Result<Size> {
+    let (digits, unit) = word.split_at(word.trim_end_matches(['%', 'x', 'c', 'e']).len());
+    let number = digits.parse::<f64>().ok().filter(|number| number.is_finite());
+    let refuse = |why: String| Err(Error::input(format!("`{word}` {why}")));
+    match (word, number, unit) {
+        ("allin" | "a" | "ai" | "jam" | "shove", ..) => Ok(Size::AllIn),
+        ("e", ..) => Ok(Size::Geometric(None)),
+        (_, Some(number), _) if number < Decimal::LEAST => {
+            refuse("is no size, since it is not above 0; for no sizes at all write `[]`".into())
+        }
+        (_, Some(_), "e") => match digits.parse() {
+            Ok(bets) => Ok(Size::Geometric(Some(bets))),
+            Err(_) => refuse("needs a whole number of bets up to 255, as in `2e`".into()),
+        },
+        (_, Some(number), "%") => Ok(Size::PerCent(Decimal::new(number))),
+        (_, Some(number), "c") => Ok(Size::Chips(Decimal::new(number))),
+        (_, Some(number), "x") if purpose == Purpose::Raise => Ok(Size::Times(Decimal::new(number))),
+        (_, Some(number), "x") => refuse(format!(
+            "can mean {number} times the pot or {number} times an earlier bet, and a first bet has none to \
+             multiply; write `{}%` for the pot, or list it under `raise`",
+            Decimal::new(number).times(Decimal::HUNDRED),
+        )),
+        (_, Some(number), "") if number < DOUBTFUL_BELOW => {
+            let (other, spelled) = match purpose {
+                Purpose::Raise if number > 1.0 => ("the bet", format!("{number}x")),
+                _ => ("the pot", format!("{}%", Decimal::new(number).times(Decimal::HUNDRED))),
+            };
+            if number.fract() != 0.0 {
+                return refuse(format!(
+                    "can mean {number}% of the pot or {number} times {other}; write `{number}%` or `{spelled}`"
+                ));
+            }
+            warn(format!("`{word}` is {number}% of the pot; for {number} times {other} write `{spelled}`"));
+            Ok(Size::PerCent(Decimal::new(number)))
+        }
+        (_, Some(number), "") => Ok(Size::PerCent(Decimal::new(number))),
+        _ => refuse(
+            "is not a size; write `33%` of the pot, `2.5x` the bet, `40c` in chips, `e` or `2e` for a \
+             geometric size, or `allin`"
+                .into(),
+        ),
+    }
+}
+
+impl fmt::Display for Size {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::PerCent(share) => write!(f, "{share}%"),
+            Self::Times(factor) => write!(f, "{factor}x"),
+            Self::Chips(chips) => write!(f, "{chips}c"),
+            Self::Geometric(Some(bets)) => write!(f, "{bets}e"),
+            Self::Geometric(None) => f.write_str("e"),
+            Self::AllIn => f.write_str("allin"),
+        }
+    }
+}

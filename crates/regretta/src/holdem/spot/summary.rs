@@ -1,0 +1,51 @@
+//! What is known of a spot before its tree is built.
+
+use std::path::Path;
+
+use super::file::SpotFile;
+use super::memory::Footprint;
+use crate::holdem::{Action, Card};
+use crate::{Precision, Result, Rule};
+
+/// The size of a spot, and the facts that its file shows at a glance.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The three to five cards at the root.
+    pub board: Vec<Card>,
+    /// The pot at the root.
+    pub pot: f64,
+    /// What each player has behind at the root.
+    pub stack: f64,
+    /// The combos of OOP and of IP that the board leaves.
+    pub combos: [usize; 2],
+    /// The decisions on the flop, the turn and the river. A deal counts once, not once for each card.
+    pub decision_nodes: [u64; 3],
+    /// The pairs of a hand and an action at decisions with a choice, over one board of each suit class.
+    pub entries: u64,
+    /// What OOP may do at the root.
+    pub root_actions: Vec<Action>,
+    /// Whether CFR is sure to approach a Nash equilibrium, as it is without rake.
+    pub guarantees_equilibrium: bool,
+    /// What in the spot is allowed, but may not be what was meant.
+    pub warnings: Vec<String>,
+    pub(super) footprint: Footprint,
+}
+
+impl Summary {
+    /// Reads a spot file and counts its tree without building it, so the spot may be far too large to solve.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read or is not a valid spot, or its tree is too large even to count.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let file = SpotFile::load(path.as_ref())?;
+        Ok(file.survey()?.1.summary)
+    }
+
+    /// An estimate of the host memory of a solve. `None` is the default: [`Precision::F32`], and the rule that
+    /// a solver picks.
+    pub fn memory_bytes(&self, precision: Option<Precision>, rule: Option<Rule>) -> u64 {
+        self.footprint.bytes(precision.unwrap_or(Precision::SPOT_DEFAULT), rule)
+    }
+}

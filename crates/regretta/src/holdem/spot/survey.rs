@@ -1,0 +1,62 @@
+//! From a description to a spot: first all that can be known without the tree, and then the tree.
+
+use super::census::{Census, MAX_NODES, busiest};
+use super::description::{Description, Fault, Part, Warning};
+use super::memory::{self, Footprint};
+use super::rules::Rules;
+use super::{SpotData, Summary, builder};
+use crate::holdem::betting::BettingTree;
+use crate::{Error, Limits, Precision};
+
+/// An upper bound of what a node and the action that leads to it take in a [`BettingTree`].
+const TREE_BYTES_PER_NODE: u64 = 80;
+
+/// Checks and counts a description. The spot that it gives has no tree and no warnings yet.
+pub(super) fn survey<'a>(
+    description: &'a Description,
+    warnings: &mut Vec<Warning>,
+) -> Result<(Rules<'a>, SpotData), Fault> {
+    let ranges = description.check(warnings)?;
+    let mut rules = Rules::new(description);
+    warnings.extend(rules.merged_at_root());
+    rules.apply_edits(warnings)?;
+    let census = Census::take(&rules)?;
+
+    let Description { ref board, pot, stack, rake, isomorphism, .. } = *description;
+    let (tree, summary) = (BettingTree::default(), Summary::default());
+    let mut spot = SpotData { board: board.clone(), pot, ranges, tree, isomorphism, summary };
+    let (root, footprint) = (rules.root(), Footprint::new(&spot, census));
+    spot.summary = Summary {
+        board: board.clone(),
+        pot,
+        stack,
+        combos: spot.ranges.each_ref().map(|range| range.combos().count()),
+        decision_nodes: census.streets.map(|counts| counts.decisions),
+        entries: footprint.entries(),
+        root_actions: rules.moves(&root).into_iter().map(|played| rules.action(&root, played)).collect(),
+        guarantees_equilibrium: rake.of(pot) == 0.0,
+        warnings: Vec::new(),
+        footprint,
+    };
+    Ok((rules, spot))
+}
+
+/// Gives a surveyed spot its tree.
+pub(super) fn complete(rules: &Rules<'_>, spot: SpotData, limits: &Limits) -> Result<SpotData, Fault> {
+    let footprint = &spot.summary.footprint;
+    let (nodes, streets) = (footprint.census.nodes(), footprint.census.streets);
+    let street = busiest(|street| streets[street.index()].nodes);
+    if nodes > MAX_NODES {
+        let message = format!(
+            "the betting tree has {nodes} nodes, most of them on the {street}, and the limit is {MAX_NODES}; \
+             a solve would need about {} of memory; use fewer or larger sizes, or cap the raises, as with \
+             `max_raises = 3`",
+            memory::size(spot.summary.memory_bytes(None, None)),
+        );
+        return Err((Part::Street(street), Error::limit(message)));
+    }
+    if nodes * TREE_BYTES_PER_NODE > limits.memory_bytes {
+        footprint.check(limits, Precision::SPOT_DEFAULT, None).map_err(|e| (Part::Street(street), e))?;
+    }
+    Ok(SpotData { tree: builder::tree(rules, nodes as usize), ..spot })
+}
