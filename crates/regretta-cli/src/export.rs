@@ -5,9 +5,11 @@ use std::io;
 use std::path::Path;
 
 use regretta::GameTree;
+use regretta::holdem::Spot;
 
 use crate::arguments::Export;
 use crate::failure::{BAD_INPUT, Failure, OTHER};
+use crate::text;
 
 pub(crate) fn run(arguments: &Export) -> Result<(), Failure> {
     let path = &arguments.out;
@@ -17,7 +19,16 @@ pub(crate) fn run(arguments: &Export) -> Result<(), Failure> {
             format!("{}: a game is exported as .efg; name such a file", path.display()),
         ));
     }
-    let game = GameTree::inspect(&arguments.source, &arguments.memory.limits())?;
+    let (source, limits) = (&arguments.source, arguments.memory.limits());
+    let game = if Spot::is_spot_file(source) {
+        let spot = Spot::load(source, &limits)?;
+        spot.warnings()
+            .iter()
+            .for_each(|warning| text::warn(&source.to_string_lossy(), &text::printable(warning)));
+        spot.to_game_tree(&limits)?
+    } else {
+        GameTree::inspect(source, &limits)?
+    };
     write_whole(path, |file| game.write_efg(file))
         .map_err(|error| Failure::new(OTHER, format!("{}: cannot write the file: {error}", path.display())))
 }
