@@ -208,3 +208,50 @@ pub(super) fn quote(text: &str) -> String {
         None => format!("`{text}`"),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_board_is_read_however_it_is_written() {
+        for text in ["Td 9d 6h", "td9d6h", "10♦ 9♦ 6♥", "TD,9D, 6H", "10♦\u{fe0f}9♢6♡", "[Td 9d] [6h]\n"]
+        {
+            assert_eq!(
+                parse_board(text).unwrap(),
+                [Card::new(8, 1), Card::new(7, 1), Card::new(4, 2)],
+                "{text}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_faulty_board_is_refused_with_its_fault() {
+        for (text, words) in [
+            ("Td 9d 10♦", "`Td` twice"),
+            ("Td 9d", "2 cards"),
+            ("2c3c4c5c6c7c", "6 cards"),
+            ("Td 9x 6h", "`9x` is not a card"),
+            ("Td9d6", "`6` is not a card"),
+        ] {
+            let message = parse_board(text).unwrap_err().to_string();
+            assert!(message.contains(words), "{message}");
+        }
+    }
+
+    #[test]
+    fn a_combo_displays_its_higher_card_first_and_reads_back() {
+        assert_eq!(
+            ["KhAh", "2c 2s"].map(|text| text.parse::<Combo>().unwrap().to_string()),
+            ["AhKh", "2s2c"]
+        );
+        assert!(Combo::all().all(|combo| combo.to_string().parse::<Combo>().unwrap() == combo));
+    }
+
+    #[test]
+    fn a_card_is_one_and_a_combo_is_two_that_differ() {
+        assert_eq!("a♠".parse::<Card>().unwrap().to_string(), "As");
+        assert!(["", "AsKs", "1s"].iter().all(|text| text.parse::<Card>().is_err()));
+        assert!(["As", "AsAs", "AsKsQs", "AKs"].iter().all(|text| text.parse::<Combo>().is_err()));
+    }
+}

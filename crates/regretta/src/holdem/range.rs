@@ -2,6 +2,8 @@
 
 mod hands;
 mod read;
+#[cfg(test)]
+mod tests;
 mod weight;
 mod write;
 
