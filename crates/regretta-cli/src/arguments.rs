@@ -29,6 +29,8 @@ pub(crate) enum Command {
     Solve(Solve),
     /// Print the size of a game and the memory that solving it needs
     Info(Info),
+    /// Read a hold'em range and draw its grid
+    Range(Range),
     /// Write a game as a Gambit .efg file
     Export(Export),
     /// Time an iteration on each execution path
@@ -65,6 +67,19 @@ pub(crate) struct Info {
     #[command(flatten)]
     pub memory: Memory,
     /// Print one JSON object on one line for each game
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Range {
+    /// A range as poker tools copy it, such as 'TT+, AKs, AQs:0.5, [25]KQo[/25]'
+    #[arg(required_unless_present = "file", allow_hyphen_values = true)]
+    pub text: Option<String>,
+    /// Read the range from this file instead
+    #[arg(long, value_name = "PATH", conflicts_with = "text")]
+    pub file: Option<PathBuf>,
+    /// Print one JSON object on one line
     #[arg(long)]
     pub json: bool,
 }

@@ -5,9 +5,11 @@ mod batch;
 mod bench;
 mod export;
 mod failure;
+mod grid;
 mod info;
 mod interrupt;
 mod progress;
+mod range;
 mod report;
 mod solve;
 mod text;
@@ -32,6 +34,7 @@ fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Solve(arguments) => solve::run(&arguments, &mut out),
         Command::Info(arguments) => info::run(&arguments, &mut out),
+        Command::Range(arguments) => range::run(&arguments, &mut out),
         Command::Export(arguments) => export::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments, &mut out),
     };

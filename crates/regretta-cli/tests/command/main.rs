@@ -8,6 +8,7 @@ mod bench;
 mod devices;
 mod files;
 mod info;
+mod range;
 #[cfg(unix)]
 mod signals;
 mod solve;
