@@ -84,7 +84,7 @@ fn draw_strategy(
     let legend = actions.iter().zip(&keys).zip(overall.shares().unwrap_or_default());
     let legend = legend.map(|((action, key), share)| {
         let mark = if coloured { key.paint.apply("  ") } else { format!("{} =", key.code) };
-        format!("{mark} {action} {:.1}%", 100.0 * share)
+        format!("{mark} {action}: {:.1}%", 100.0 * share)
     });
     writeln!(out, "\n{}", wrap(legend))?;
     if !coloured {

@@ -25,7 +25,7 @@ fn without_colours_a_cell_has_its_likeliest_action_by_weight() {
     let text = drawn(false);
     let rows: Vec<Vec<_>> = text.lines().map(|line| line.split_whitespace().take(4).collect()).collect();
     assert_eq!(rows[1..3], [["A", "B2:75", "B1", "."], ["K", "B2", ".", "."]]);
-    assert!(text.contains("X = check 14.3%   B1 = bet 50 28.6%   B2 = bet 100 57.1%"), "{text}");
+    assert!(text.contains("X = check: 14.3%   B1 = bet 50: 28.6%   B2 = bet 100: 57.1%"), "{text}");
     assert!(!text.contains('\x1b'));
 }
 
@@ -53,7 +53,7 @@ fn many_sizes_still_fit_in_80_columns() {
     for coloured in [false, true] {
         let text = draw(&actions, &hands, coloured);
         assert!(text.lines().all(|line| console::measure_text_width(line) <= 80), "{text}");
-        assert!(text.contains("raise 12000 45.0%"), "{text}");
+        assert!(text.contains("raise 12000: 45.0%"), "{text}");
     }
 }
 
