@@ -61,7 +61,7 @@ pub(crate) struct Solve {
 pub(crate) struct Info {
     #[arg(required = true, value_name = "GAME", help = GAME_HELP)]
     pub games: Vec<OsString>,
-    /// The precision to give the memory for: f64 (the default) or f32
+    /// The precision to give the memory for: f64, f32, or 16 for a spot [default: f64, or f32 for a spot]
     #[arg(long)]
     pub precision: Option<Precision>,
     #[command(flatten)]

@@ -15,6 +15,8 @@ mod rules;
 mod size;
 mod summary;
 mod survey;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 use std::sync::Arc;

@@ -7,7 +7,7 @@ use super::rules::{Next, Rules, State};
 use crate::Error;
 
 /// The most actions in one line. Walks of the tree recurse, so this bounds their stacks.
-pub(crate) const MAX_LINE: usize = 250;
+pub(super) const MAX_LINE: usize = 250;
 /// The most nodes of a betting tree that is built.
 pub(super) const MAX_NODES: u64 = 1_000_000;
 /// The count gives up after this many nodes. Subtrees that it has met before count as one.

@@ -65,7 +65,13 @@ fn refuse_decimal_commas(text: &str) -> Result<()> {
             let (Ok(first), Ok(second)) = (left.parse::<u64>(), right.parse::<u64>()) else { continue };
             let thirds = right.len() == 2 && first.abs_diff(second) <= 1;
             let odd = left.len() == 1 || right.len() == 1 || right.starts_with('0') || thirds;
-            if matches!(unit, "x" | "c") || odd && matches!(unit, "" | "%") {
+            let doubtful = match unit {
+                "" | "%" => odd,
+                // Nobody raises to 50.3 times the bet, so `50,3x` is a list.
+                "x" => first < 20,
+                _ => unit == "c",
+            };
+            if doubtful {
                 let point = if right.len() == 3 && first > 0 { "" } else { "." };
                 return Err(Error::input(format!(
                     "`{left},{rest}` can mean one size or two; write `{left}{point}{rest}` or `{left}{unit}, {rest}`"

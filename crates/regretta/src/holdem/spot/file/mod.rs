@@ -33,7 +33,9 @@ impl SpotFile {
 
     /// Range files are sought in `folder`.
     pub(super) fn parse(text: &str, origin: &str, folder: &Path) -> Result<Self> {
-        reader::read(Source { text: text.trim_start_matches('\u{feff}'), origin }, folder)
+        // Text from a web page has no-break spaces, which TOML forbids and nobody can see.
+        let text = text.trim_start_matches('\u{feff}').replace('\u{a0}', " ");
+        reader::read(Source { text: &text, origin }, folder)
     }
 
     /// The rules, and the spot without its tree.

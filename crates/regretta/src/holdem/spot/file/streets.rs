@@ -77,12 +77,12 @@ impl<'a> Reader<'a> {
 
     fn sizes(&mut self, key: &str, value: &Value<'_>, purpose: Purpose) -> Result<Vec<Size>> {
         let (source, mut sizes) = (self.source, Vec::new());
-        for item in items(value) {
+        for (index, item) in items(value).iter().enumerate() {
             let line = source.line(item);
             let parsed =
                 size::parse(&source.word(key, item)?, purpose, &mut |w| self.warnings.push((line, w)));
             sizes.extend(parsed.map_err(|error| source.at(item, error))?);
-            if sizes.len() > MAX_SIZES {
+            if sizes.len() > MAX_SIZES || index == MAX_SIZES {
                 return source.refuse(value, format!("`{key}` has more than {MAX_SIZES} sizes; use fewer"));
             }
         }
