@@ -10,7 +10,7 @@ fn a_bad_option_is_refused_with_what_would_do() {
         ("--rule", "dcfr(gamma=-1)", "between 0 and"),
         ("--updates", "random", "simultaneous"),
         ("--strategy", "last", "current"),
-        ("--precision", "16 f128", "f32"),
+        ("--precision", "f16 f128", "f32"),
         ("--device", "gpu cuda: cuda:x cuda:-1", "cuda:N"),
         ("--target", "low 0,1 % 1%%", "0.1%"),
         ("--target", "-1 -1% nan inf", "from 0 up"),

@@ -25,6 +25,11 @@ impl Decimal {
         Self((tenths + 5) / 10)
     }
 
+    /// For a computed number, which has no digits to keep. It is many times faster than [`Self::new`].
+    pub(super) fn near(number: f64) -> Self {
+        Self((number * ONE as f64).round() as u128)
+    }
+
     pub(super) fn to_f64(self) -> f64 {
         // One division of exact numbers rounds once; a larger number goes through its digits for that.
         match u64::try_from(self.0) {

@@ -176,7 +176,7 @@ impl<'a> Rules<'a> {
                 bets => {
                     let (pot, behind) = (pot.to_f64(), (all_in - state.faced).to_f64());
                     let growth = libm::pow(1.0 + 2.0 * behind / pot, 1.0 / bets as f64);
-                    state.faced + Decimal::new(pot * (growth - 1.0) / 2.0)
+                    state.faced + Decimal::near(pot * (growth - 1.0) / 2.0)
                 }
             },
             Size::AllIn => return all_in,

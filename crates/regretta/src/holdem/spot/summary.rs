@@ -8,7 +8,7 @@ use crate::holdem::{Action, Card};
 use crate::{Precision, Result, Rule};
 
 /// The size of a spot, and the facts that its file shows at a glance.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Summary {
     /// The three to five cards at the root.

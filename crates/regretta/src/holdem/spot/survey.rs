@@ -23,21 +23,24 @@ pub(super) fn survey<'a>(
     let census = Census::take(&rules)?;
 
     let Description { ref board, pot, stack, rake, isomorphism, .. } = *description;
-    let (tree, summary) = (BettingTree::default(), Summary::default());
-    let mut spot = SpotData { board: board.clone(), pot, ranges, tree, isomorphism, summary };
-    let (root, footprint) = (rules.root(), Footprint::new(&spot, census));
-    spot.summary = Summary {
+    let root = rules.root();
+    let summary = Summary {
         board: board.clone(),
         pot,
         stack,
-        combos: spot.ranges.each_ref().map(|range| range.combos().count()),
+        combos: ranges.each_ref().map(|range| range.combos().count()),
         decision_nodes: census.streets.map(|counts| counts.decisions),
-        entries: footprint.entries(),
+        entries: 0,
         root_actions: rules.moves(&root).into_iter().map(|played| rules.action(&root, played)).collect(),
         guarantees_equilibrium: rake.of(pot) == 0.0,
         warnings: Vec::new(),
-        footprint,
+        footprint: Footprint::default(),
     };
+    let tree = BettingTree::default();
+    let mut spot = SpotData { board: board.clone(), pot, ranges, tree, isomorphism, summary };
+    // The suit classes are those of a spot, so what depends on them comes last.
+    spot.summary.footprint = Footprint::new(&spot, census);
+    spot.summary.entries = spot.summary.footprint.entries();
     Ok((rules, spot))
 }
 
