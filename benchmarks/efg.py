@@ -1,9 +1,10 @@
-"""Reads a two-player zero-sum game, as `regretta export` writes it, into flat arrays over histories.
+"""Reads a two-player constant-sum game, as `regretta export` writes it, into flat arrays over histories.
 
 This is no general reader of Gambit files: it expects one node a line, each described in full, and payoffs
 at terminals only.
 """
 
+import math
 import re
 from dataclasses import dataclass
 from fractions import Fraction
@@ -45,7 +46,11 @@ class Tree:
     sequences: Indices
     """Each player's sequence so far, in two columns."""
     payoff: Reals
-    """The first player's payoff times the probability that chance leads here; 0 except at terminals."""
+    """Half the first player's lead in payoff, times the probability that chance leads here.
+
+    It is 0 except at terminals. Taking the lead makes a game that shares out a pot zero-sum, with
+    the same regrets.
+    """
     infosets: list[Infoset]
     """Each comes after the one that holds its parent."""
 
@@ -57,6 +62,7 @@ def read(path: Path) -> Tree:
     next_sequence = EMPTY + 1
     rows: list[tuple[int, int, int, int, int]] = []
     payoffs: list[float] = []
+    totals: set[float] = set()
     # The nodes that are yet to be described, the next one last: a row and the chance of getting there.
     pending = [((0, 0, NOBODY, EMPTY, EMPTY), 1.0)]
 
@@ -70,7 +76,9 @@ def read(path: Path) -> Tree:
         depth, _, _, first, second = row
         here, payoff = len(rows), 0.0
         if words[0] == "t":
-            payoff = chance * _first_payoff(tuple(entries))
+            lead, total = _lead_and_total(tuple(entries))
+            payoff = chance * lead / 2
+            totals.add(total)
         elif words[0] == "c":
             child = (depth + 1, here, NOBODY, first, second)
             pending += [(child, chance * _number(entry)) for entry in reversed(entries[1::2])]
@@ -88,6 +96,8 @@ def read(path: Path) -> Tree:
         payoffs.append(payoff)
     if pending:
         raise ValueError(f"{path} ends before its tree does")
+    if not math.isclose(min(totals), max(totals), abs_tol=1e-9):
+        raise ValueError(f"{path} is not constant-sum: payoffs add up to {min(totals)} and to {max(totals)}")
     return _by_depth(np.array(rows, np.int64), np.array(payoffs), list(infosets.values()))
 
 
@@ -112,9 +122,9 @@ def _number(word: str) -> float:
 
 
 @cache
-def _first_payoff(words: tuple[str, ...]) -> float:
+def _lead_and_total(words: tuple[str, ...]) -> tuple[float, float]:
     # Gambit's null outcome has no list of payoffs, and pays nothing.
     payoffs = [_number(word) for word in words] or [0.0, 0.0]
-    if len(payoffs) != 2 or payoffs[0] != -payoffs[1]:
-        raise ValueError(f"the payoffs {payoffs} are not those of a two-player zero-sum game")
-    return payoffs[0]
+    if len(payoffs) != 2:
+        raise ValueError(f"the payoffs {payoffs} are not those of a two-player game")
+    return payoffs[0] - payoffs[1], payoffs[0] + payoffs[1]
