@@ -4,6 +4,7 @@ Both run the same number of iterations. The exit status is 1 unless they reach a
 Needs NumPy and a CUDA build of PyTorch.
 """
 
+import argparse
 import sys
 import tempfile
 import time
@@ -29,6 +30,7 @@ ALIKE_FACTOR = 5
 ROUNDING = 1e-5
 # Where regrets tie no factor holds, so it is enough that both get this low. They start at 1 or more.
 CONVERGED = 0.05
+COLUMNS = ("Histories", "Regretta", "GPU-CFR's method", "Ratio", "Target", "NashConv of each", "Alike")
 
 
 @dataclass(frozen=True)
@@ -54,16 +56,23 @@ class Comparison:
         converged = self.regretta.nash_conv <= CONVERGED and self.baseline.nash_conv <= CONVERGED
         return self.alike() or (self.game.ties_after is not None and converged)
 
+    def cells(self, target: float) -> list[str]:
+        """One for each of `COLUMNS`."""
+        return [
+            f"{self.game.histories:,}",
+            figure(self.regretta.per_iteration * 1e6),
+            figure(self.baseline.per_iteration * 1e6),
+            f"{figure(self.ratio())}×",
+            harness.at_least(self.ratio(), target),
+            f"{self.regretta.nash_conv:.2e}, {self.baseline.nash_conv:.2e}",
+            "yes" if self.alike() else "parted at ties" if self.agrees() else "**no**",
+        ]
+
 
 def main() -> None:
-    parser = harness.command_line(__doc__, harness.TWO_PLAYER_GAMES, repeats=3)
-    parser.add_argument("--iterations", type=harness.count, default=4000, help="default: %(default)s")
-    parser.add_argument(
-        "--device", choices=["cuda", "cpu"], default="cuda", help="cpu tries the script out without a GPU"
+    args = parse_arguments(
+        harness.command_line(__doc__, harness.TWO_PLAYER_GAMES, repeats=3), iterations=4000
     )
-    args = parser.parse_args()
-    if args.iterations <= args.repeats:
-        parser.error("--iterations must be more than --repeats")
 
     # Regretta goes first, while PyTorch holds nothing on the GPU.
     ours = time_regretta(args.regretta, args.games, args.device, args.iterations, args.repeats)
@@ -73,12 +82,20 @@ def main() -> None:
         baseline = time_baseline(load(args.regretta, game), args.device, args.iterations, args.repeats)
         comparisons.append(Comparison(game, speed, baseline))
 
-    gpu = torch.cuda.get_device_name() if args.device == "cuda" else "No GPU"
-    versions = f"{args.regretta.version()}, PyTorch {torch.__version__}"
-    print(f"{versions}. {gpu}; {harness.host()}. Medians of {args.repeats} runs.\n")
+    print_setting(args.regretta, args.device, args.repeats)
     print_speeds(comparisons, args.iterations)
     if not all(comparison.agrees() for comparison in comparisons):
         sys.exit("The solvers disagree, so their times are not comparable.")
+
+
+def parse_arguments(parser: argparse.ArgumentParser, iterations: int) -> argparse.Namespace:
+    """Adds `iterations` and `device` to the parser's own."""
+    parser.add_argument("--iterations", type=harness.count, default=iterations, help="default: %(default)s")
+    harness.add_device(parser)
+    args = parser.parse_args()
+    if args.iterations <= args.repeats:
+        parser.error("--iterations must be more than --repeats")
+    return args
 
 
 def time_regretta(
@@ -114,26 +131,23 @@ def time_baseline(tree: efg.Tree, device: str, iterations: int, repeats: int) ->
     return Speed(median(times), best_response.nash_conv(tree, solver.average()))
 
 
-def print_speeds(comparisons: Sequence[Comparison], iterations: int) -> None:
-    def row(c: Comparison) -> list[str]:
-        return [
-            c.game.name,
-            f"{c.game.histories:,}",
-            figure(c.regretta.per_iteration * 1e6),
-            figure(c.baseline.per_iteration * 1e6),
-            f"{figure(c.ratio())}×",
-            harness.at_least(c.ratio(), EACH_TARGET),
-            f"{c.regretta.nash_conv:.2e}, {c.baseline.nash_conv:.2e}",
-            "yes" if c.alike() else "parted at ties" if c.agrees() else "**no**",
-        ]
+def print_setting(regretta: Regretta, device: str, repeats: int) -> None:
+    gpu = torch.cuda.get_device_name() if device == "cuda" else "No GPU"
+    versions = f"{regretta.version()}, PyTorch {torch.__version__}"
+    print(f"{versions}. {gpu}; {harness.host()}. Medians of {repeats} runs.\n")
 
+
+def caption(iterations: int) -> str:
+    return (
+        f"Microseconds per iteration of simultaneous CFR+ in f32, and NashConv after {iterations:,} of them:"
+    )
+
+
+def print_speeds(comparisons: Sequence[Comparison], iterations: int) -> None:
+    rows = [[comparison.game.name, *comparison.cells(EACH_TARGET)] for comparison in comparisons]
     mean = geometric_mean(comparison.ratio() for comparison in comparisons)
     summary = ["Geometric mean", "", "", "", f"{figure(mean)}×", harness.at_least(mean, MEAN_TARGET), "", ""]
-    harness.print_table(
-        f"Microseconds per iteration of simultaneous CFR+ in f32, and NashConv after {iterations:,} of them:",
-        ["Game", "Histories", "Regretta", "GPU-CFR's method", "Ratio", "Target", "NashConv of each", "Alike"],
-        [*map(row, comparisons), summary],
-    )
+    harness.print_table(caption(iterations), ["Game", *COLUMNS], [*rows, summary])
 
 
 if __name__ == "__main__":

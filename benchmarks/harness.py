@@ -83,6 +83,12 @@ def command_line(description: str | None, games: Sequence[Game], repeats: int) -
     return parser
 
 
+def add_device(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--device", choices=["cuda", "cpu"], default="cuda", help="cpu tries the script out without a GPU"
+    )
+
+
 def count(text: str) -> int:
     """Parses a whole number of at least 1."""
     if int(text) < 1:
@@ -179,6 +185,13 @@ def host() -> str:
     return f"{model[1] if model else platform.machine()}, {os.cpu_count()} CPUs, {platform.system()}"
 
 
+def gpu_names() -> str:
+    if shutil.which("nvidia-smi") is None:
+        return "Unknown GPU"
+    names, _ = run(["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"])
+    return ", ".join(names.splitlines())
+
+
 def progress(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
@@ -193,8 +206,8 @@ def at_least(ratio: float, target: float) -> str:
     return f"≥ {target:g}×: {'met' if ratio >= target else '**missed**'}"
 
 
-def at_most(ratio: float, target: float) -> str:
-    return f"≤ {target:g}×: {'met' if ratio <= target else '**missed**'}"
+def at_most(value: float, target: float, unit: str = "×") -> str:
+    return f"≤ {target:g}{unit}: {'met' if value <= target else '**missed**'}"
 
 
 def print_table(caption: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -207,3 +220,20 @@ def print_table(caption: str, header: Sequence[str], rows: Iterable[Sequence[str
         cells = [first.ljust(widths[0]), *map(str.rjust, others, widths[1:])]
         print(f"| {' | '.join(cells)} |")
     print(flush=True)
+
+
+class Table:
+    """A table whose rows take long to measure. Each is shown as progress, so a run cut short is not lost."""
+
+    def __init__(self, caption: str, header: Sequence[str]) -> None:
+        self._caption, self._header = caption, header
+        self._rows: list[Sequence[str]] = []
+
+    def add(self, row: Sequence[str]) -> None:
+        self._rows.append(row)
+        cells = (f"{title} {cell}" for title, cell in zip(self._header[1:], row[1:], strict=True) if cell)
+        progress(f"{row[0]}: {'; '.join(cells)}")
+
+    def print(self) -> None:
+        if self._rows:
+            print_table(self._caption, self._header, self._rows)

@@ -3,7 +3,6 @@
 A pair is meant to be a game of over 10 million histories and one of its family about a tenth the size.
 """
 
-import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import median
@@ -49,7 +48,7 @@ def main() -> None:
     options = {"rule": "cfr+", "device": args.device, "threads": args.threads, "precision": args.precision}
 
     on_gpu = args.device.startswith("cuda")
-    hardware = f"{gpu_names()}; {harness.host()}" if on_gpu else harness.host()
+    hardware = f"{harness.gpu_names()}; {harness.host()}" if on_gpu else harness.host()
     settings = ", ".join(f"{name} {value}" for name, value in options.items())
     print(f"{args.regretta.version()}: {settings}. {hardware}. Medians of {args.repeats} runs.\n")
     if on_gpu:
@@ -58,13 +57,6 @@ def main() -> None:
         small = measure(args.regretta, small_spec, args.repeats, options)
         large = measure(args.regretta, large_spec, args.repeats, options)
         print_pair(f"Per history, on `{small_spec}` and `{large_spec}`:", small, large)
-
-
-def gpu_names() -> str:
-    if shutil.which("nvidia-smi") is None:
-        return "Unknown GPU"
-    names, _ = harness.run(["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"])
-    return ", ".join(names.splitlines())
 
 
 def measure(regretta: Regretta, spec: str, repeats: int, options: Mapping[str, object]) -> Costs:
