@@ -12,8 +12,8 @@ use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand};
 use regretta::{Device, Limits, Options, Precision, Rule, Stop, Strategy, Target, Updates};
 
-const GAME_HELP: &str = "A built-in game as OpenSpiel spells it, such as leduc_poker or \
-    'liars_dice(dice_sides=4)', or a Gambit .efg or .nfg file";
+const GAME_HELP: &str = "A hold'em spot (.toml), a built-in game as OpenSpiel spells it, such as \
+    leduc_poker or 'liars_dice(dice_sides=4)', or a Gambit .efg or .nfg file";
 
 /// Solves imperfect-information games by counterfactual regret minimisation.
 #[derive(Parser)]
@@ -46,7 +46,7 @@ pub(crate) struct Solve {
     pub stopping: Stopping,
     #[command(flatten)]
     pub method: Method,
-    /// Print the strategy at every infoset, however many there are
+    /// Print the strategy at every infoset, however many there are; for a spot, every hand's at the root
     #[arg(long, help_heading = "Output")]
     pub all_infosets: bool,
     /// Print one JSON object on one line for each game
@@ -113,7 +113,8 @@ pub(crate) struct Bench {
 #[derive(Args)]
 #[command(next_help_heading = "Stopping")]
 pub(crate) struct Stopping {
-    /// Stop at or below this exploitability: in payoff units, or as 0.1% of the highest payoff less the lowest
+    /// Stop at or below this exploitability: in payoff units, or as 0.1% of a spot's pot or of another
+    /// game's highest payoff less its lowest
     #[arg(long, value_name = "X[%]", allow_hyphen_values = true)]
     target: Option<Target>,
     /// Stop after this many iterations; 0 judges the uniform strategy
@@ -144,7 +145,7 @@ pub(crate) struct Method {
     /// Which strategy is judged and shown: average or current
     #[arg(long, default_value_t)]
     strategy: Strategy,
-    /// f64 (the default) or f32
+    /// f64, f32, or 16 for a spot [default: f64, or f32 for a spot]
     #[arg(long)]
     precision: Option<Precision>,
     /// auto, cpu, cuda, cuda:N, or reference for the plain, slow engine

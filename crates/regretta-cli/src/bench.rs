@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use regretta::GameTree;
 use regretta::bench::{Ladder, Rung};
+use regretta::holdem::Spot;
 use serde_json::{Value, json};
 
 use crate::arguments::Bench;
@@ -14,9 +15,14 @@ use crate::text::{self, digits, printable, row, seconds};
 pub(crate) fn run(arguments: &Bench, out: &mut dyn Write) -> Result<(), Failure> {
     let (options, name, started) =
         (arguments.method.options(), arguments.game.to_string_lossy(), Instant::now());
-    let game = GameTree::load_for(&arguments.game, &options)?;
-    let load_seconds = started.elapsed().as_secs_f64();
-    let ladder = Ladder::climb(&game, &options, arguments.time_per_path.as_secs_f64())?;
+    let seconds_per_path = arguments.time_per_path.as_secs_f64();
+    let (load_seconds, ladder) = if Spot::is_spot_file(&arguments.game) {
+        let spot = Spot::load(&arguments.game, &options.limits)?;
+        (started.elapsed().as_secs_f64(), Ladder::climb(&spot, &options, seconds_per_path)?)
+    } else {
+        let game = GameTree::load_for(&arguments.game, &options)?;
+        (started.elapsed().as_secs_f64(), Ladder::climb(&game, &options, seconds_per_path)?)
+    };
     if arguments.json {
         let gpu = ladder.gpu.as_ref().ok();
         let report = json!({
@@ -27,6 +33,11 @@ pub(crate) fn run(arguments: &Bench, out: &mut dyn Write) -> Result<(), Failure>
             "gpu": gpu.map(|gpu| &gpu.0),
             "seconds": { "load": load_seconds, "compile": ladder.compile_seconds, "gpu_start": gpu.map(|gpu| gpu.1) },
             "paths": ladder.rungs.iter().map(rung_json).collect::<Vec<_>>(),
+            "floor": ladder.floor.zip(ladder.best_gpu()).map(|(floor, gpu)| json!({
+                "bytes_per_second": floor.bytes_per_second,
+                "seconds": floor.seconds,
+                "ratio": gpu.iteration_seconds / floor.seconds,
+            })),
             "break_even_iterations": ladder.break_even_iterations(),
         });
         return Ok(writeln!(out, "{}", text::json(&report))?);
@@ -81,10 +92,19 @@ fn write_ladder(out: &mut dyn Write, ladder: &Ladder) -> io::Result<()> {
             digits(ladder.rungs[0].iteration_seconds / rung.iteration_seconds, 3),
             digits(rung.launches_per_iteration, 3),
             seconds(rung.evaluation_seconds),
-            format!("{:.1}%", 100.0 * rung.check_share),
+            rung.check_share.map_or("-".into(), |share| format!("{:.1}%", 100.0 * share)),
         ]);
     }
     text::table(out, 1, &rows)?;
+    if let Some((floor, gpu)) = ladder.floor.zip(ladder.best_gpu()) {
+        let (ratio, rate) =
+            (digits(gpu.iteration_seconds / floor.seconds, 3), digits(floor.bytes_per_second / 1e9, 3));
+        let floor = seconds(floor.seconds);
+        writeln!(
+            out,
+            "\nAn iteration on the GPU takes {ratio} times the floor: {floor} to move the state at {rate} GB/s."
+        )?;
+    }
     match (&ladder.gpu, ladder.break_even_iterations()) {
         (Err(reason), _) => writeln!(out, "\nThe GPU paths were skipped: {reason}."),
         (Ok((gpu, start)), break_even) => {

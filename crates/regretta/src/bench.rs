@@ -3,13 +3,19 @@
 
 use std::time::Instant;
 
-use crate::engine::cuda::{self, Launching};
-use crate::engine::{Engine, cpu};
-use crate::solver::recipe::Recipe;
-use crate::{Device, GameTree, Options, Precision, Result, Rule};
+use regretta_graph::{Gpu, Graph};
+
+use crate::engine::{Engine, gpu};
+use crate::solver::recipe::{Plan, Recipe};
+use crate::{Device, Options, Precision, Result, Rule, Solvable};
 
 /// The steady state is the median of this many stretches.
 const SAMPLES: usize = 5;
+/// A spot with more entries than these is not timed on the reference engine, or on one thread of several.
+const SLOWEST_REFERENCE: usize = 12_000_000;
+const SLOWEST_THREAD: usize = 50_000_000;
+/// The buffer with which a GPU's bandwidth is measured: far larger than any cache.
+const COPIED_BYTES: usize = 1 << 29;
 
 /// The execution paths from the plainest to the fastest.
 #[derive(Debug, Clone)]
@@ -22,8 +28,35 @@ pub struct Ladder {
     pub compile_seconds: f64,
     /// The GPU's name and the seconds to open it, or why there is none to time.
     pub gpu: Result<(String, f64), String>,
+    /// For a spot on a GPU.
+    pub floor: Option<Floor>,
     /// The paths.
     pub rungs: Vec<Rung>,
+}
+
+/// The least time of an iteration of a spot: that of moving its state through the GPU's memory.
+#[derive(Debug, Clone, Copy)]
+pub struct Floor {
+    /// Those read and written by a large copy, in a second.
+    pub bytes_per_second: f64,
+    /// The bytes of an iteration over that.
+    pub seconds: f64,
+}
+
+impl Floor {
+    fn measure(gpu: &Gpu, entries: usize, recipe: &Recipe) -> Result<Self> {
+        let (from, to, mut graph) =
+            (gpu.zeroed::<u8>(COPIED_BYTES)?, gpu.zeroed(COPIED_BYTES)?, Graph::new());
+        (0..SAMPLES).try_for_each(|_| graph.copy("bandwidth", &from, &to).map(drop))?;
+        let seconds = median_seconds(|| Ok(graph.run_eagerly(gpu).and_then(|()| gpu.synchronize())?))?;
+        let bytes_per_second = (2 * SAMPLES * COPIED_BYTES) as f64 / seconds;
+        // Each number of an entry is read and written once, and the opponent reads the one that is played from.
+        let accesses = if recipe.algorithm.rule.prediction > 0.0 { 7 } else { 5 };
+        Ok(Self {
+            bytes_per_second,
+            seconds: (entries as u64 * accesses * recipe.precision.bytes()) as f64 / bytes_per_second,
+        })
+    }
 }
 
 /// One execution path.
@@ -41,8 +74,9 @@ pub struct Rung {
     pub iteration_seconds: f64,
     /// An evaluation by best responses, with its way back to the host.
     pub evaluation_seconds: f64,
-    /// The share of the time that checking a target took, in a solve as long as the steady state.
-    pub check_share: f64,
+    /// The share of the time that checking a target takes in the steady state. A
+    /// spot has none, since its checks follow the target.
+    pub check_share: Option<f64>,
     /// The host's launches of kernels or graphs in an iteration.
     pub launches_per_iteration: f64,
 }
@@ -53,39 +87,60 @@ impl Ladder {
     /// # Errors
     ///
     /// If the solve would be past the limits, or a GPU that was asked for cannot be used.
-    pub fn climb(game: &GameTree, options: &Options, seconds: f64) -> Result<Self> {
-        let (recipe, compile_seconds) = timed(|| Recipe::compile(game, options))?;
-        let mut rungs = vec![Rung::measure("reference", Some(1), seconds, || Ok(recipe.reference()))?];
-        let mut threads =
-            vec![1, cpu::Tuning::new(recipe.max_threads).threads(&recipe.plan, &recipe.algorithm)];
+    pub fn climb(game: &impl Solvable, options: &Options, seconds: f64) -> Result<Self> {
+        let (recipe, compile_seconds) = timed(|| Recipe::compile(game.source(), options))?;
+        let entries = if let Plan::Range(plan) = &recipe.plan { Some(plan.entries()) } else { None };
+        let measure = |path, threads, make: &dyn Fn() -> Result<Box<dyn Engine>>| {
+            Rung::measure(path, threads, seconds, entries.is_none(), make)
+        };
+        let fits = |most: usize| entries.is_none_or(|entries| entries <= most);
+        let mut rungs = Vec::new();
+        if fits(SLOWEST_REFERENCE) || options.device == Device::Reference {
+            rungs.push(measure("reference", Some(1), &|| Ok(recipe.reference()))?);
+        }
+        let mut threads = vec![if fits(SLOWEST_THREAD) { 1 } else { recipe.threads() }, recipe.threads()];
         threads.dedup();
         for threads in threads.into_iter().filter(|_| options.device != Device::Reference) {
-            rungs.push(Rung::measure("cpu", Some(threads), seconds, || recipe.cpu(threads))?);
+            rungs.push(measure("cpu", Some(threads), &|| recipe.cpu(threads))?);
         }
         let gpu = match options.device {
-            Device::Cuda(ordinal) => Ok(timed(|| cuda::open(ordinal))?),
-            Device::Auto => timed(|| cuda::open(0)).map_err(|error| error.to_string()),
+            Device::Cuda(ordinal) => Ok(timed(|| gpu::open(ordinal))?),
+            Device::Auto => timed(|| gpu::open(0)).map_err(|error| error.to_string()),
             Device::Cpu | Device::Reference => Err(format!("the device is {}", options.device)),
         };
+        let mut floor = None;
         if let Ok((gpu, _)) = &gpu {
-            for (path, launching) in [
-                ("gpu_eager", Launching::Eager),
-                ("gpu_replay", Launching::Replayed),
-                ("gpu_fused", Launching::Fused),
-            ] {
-                let tuning = cuda::Tuning { launching, ..cuda::Tuning::default() };
-                rungs.push(Rung::measure(path, None, seconds, || recipe.cuda(gpu, tuning))?);
+            let paths = [("gpu_eager", false, false), ("gpu_replay", false, true), ("gpu_fused", true, true)];
+            for (path, fused, replayed) in paths.into_iter().filter(|path| !path.1 || entries.is_none()) {
+                let tuning = gpu::Tuning { fused, replayed, ..gpu::Tuning::default() };
+                rungs.push(measure(path, None, &|| recipe.cuda(gpu, tuning))?);
             }
+            floor = entries.map(|entries| Floor::measure(gpu, entries, &recipe)).transpose()?;
         }
         let gpu = gpu.map(|(gpu, seconds)| (gpu.properties().name.clone(), seconds));
-        Ok(Self { rule: recipe.algorithm.rule, precision: recipe.precision, compile_seconds, gpu, rungs })
+        Ok(Self {
+            rule: recipe.algorithm.rule,
+            precision: recipe.precision,
+            compile_seconds,
+            gpu,
+            floor,
+            rungs,
+        })
     }
 
-    /// The iterations from which the fused GPU path, with its start-up, finishes before the best CPU path.
+    /// The path that a solve on the GPU takes.
+    pub fn best_gpu(&self) -> Option<&Rung> {
+        self.rungs.last().filter(|rung| rung.threads.is_none())
+    }
+
+    /// The iterations from which the GPU, with its start-up, finishes before the best CPU path.
     pub fn break_even_iterations(&self) -> Option<u64> {
-        let on = |path| self.rungs.iter().filter(move |rung| rung.path == path);
-        let cpu = on("cpu").min_by(|a, b| a.iteration_seconds.total_cmp(&b.iteration_seconds))?;
-        let (gpu, (_, open_seconds)) = (on("gpu_fused").next()?, self.gpu.as_ref().ok()?);
+        let cpu = self
+            .rungs
+            .iter()
+            .filter(|rung| rung.path == "cpu")
+            .min_by(|a, b| a.iteration_seconds.total_cmp(&b.iteration_seconds))?;
+        let (gpu, (_, open_seconds)) = (self.best_gpu()?, self.gpu.as_ref().ok()?);
         let start = |rung: &Rung| rung.setup_seconds + rung.warm_up_seconds;
         let gain = cpu.iteration_seconds - gpu.iteration_seconds;
         (gain > 0.0).then(|| ((open_seconds + start(gpu) - start(cpu)) / gain).ceil() as u64)
@@ -97,12 +152,12 @@ impl Rung {
         path: &'static str,
         threads: Option<usize>,
         seconds: f64,
-        make: impl FnOnce() -> Result<Box<dyn Engine>>,
+        checks: bool,
+        make: &dyn Fn() -> Result<Box<dyn Engine>>,
     ) -> Result<Self> {
         let (mut engine, setup_seconds) = timed(make)?;
-        let fresh = engine.state()?;
         let ((), warm_up_seconds) = timed(|| engine.iterate(1))?;
-        // Half of the time goes to the steady state, and half to a solve with checks.
+        // Stretches with and without checks take turns, so that a machine's drift hits both alike.
         let (stretch, mut count) = (seconds / (2 * SAMPLES) as f64, 1);
         loop {
             let ((), took) = timed(|| engine.iterate(count))?;
@@ -111,22 +166,26 @@ impl Rung {
             }
             count = ((count as f64 * stretch / took) as u64).min(8 * count);
         }
-        engine.set_state(&fresh)?;
-        let (launches, total) = (engine.launches(), SAMPLES as u64 * count);
-        let (iterations, unchecked) = timed(|| median(|| engine.iterate(count)))?;
-        let launches_per_iteration = (engine.launches() - launches) / total as f64;
-        let evaluation_seconds = median(|| engine.evaluate())?;
-        engine.set_state(&fresh)?;
-        let (_, checked) = timed(|| engine.chase(-1.0, total))?;
+        let (mut last, mut plain, mut shares, mut launches) = (engine.evaluate()?, Vec::new(), Vec::new(), 0);
+        for _ in 0..SAMPLES {
+            let before = engine.launches();
+            let ((), unchecked) = timed(|| engine.iterate(count))?;
+            launches += engine.launches() - before;
+            plain.push(unchecked);
+            if checks {
+                let until = engine.iteration() + count;
+                shares.push(1.0 - unchecked / timed(|| engine.chase(-1.0, until, &mut last))?.1);
+            }
+        }
         Ok(Self {
             path,
             threads,
             setup_seconds,
             warm_up_seconds,
-            iteration_seconds: iterations / count as f64,
-            evaluation_seconds,
-            check_share: (1.0 - unchecked / checked).max(0.0),
-            launches_per_iteration,
+            iteration_seconds: median(plain) / count as f64,
+            evaluation_seconds: median_seconds(|| engine.evaluate())?,
+            check_share: checks.then(|| median(shares).max(0.0)),
+            launches_per_iteration: launches as f64 / (SAMPLES as u64 * count) as f64,
         })
     }
 }
@@ -137,8 +196,11 @@ fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
 }
 
 /// The median seconds of some work.
-fn median<T>(mut work: impl FnMut() -> Result<T>) -> Result<f64> {
-    let mut seconds = (0..SAMPLES).map(|_| Ok(timed(&mut work)?.1)).collect::<Result<Vec<f64>>>()?;
-    seconds.sort_by(f64::total_cmp);
-    Ok(seconds[SAMPLES / 2])
+fn median_seconds<T>(mut work: impl FnMut() -> Result<T>) -> Result<f64> {
+    (0..SAMPLES).map(|_| Ok(timed(&mut work)?.1)).collect::<Result<_>>().map(median)
+}
+
+fn median(mut samples: Vec<f64>) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
 }

@@ -14,7 +14,8 @@
 //! # Ok::<(), regretta::Error>(())
 //! ```
 //!
-//! A [`GameTree`] comes from a built-in game, a Gambit file or your own [`Game`]. A [`Solver`] compiles it
+//! A [`GameTree`] comes from a built-in game, a Gambit file or your own [`Game`], and a [`holdem::Spot`]
+//! from a spot file. A [`Solver`] compiles either
 //! once, and each of its runs gives a [`Solution`].
 
 #[doc(hidden)]
@@ -36,4 +37,4 @@ pub use limits::Limits;
 pub use options::{Device, Options, Precision, Strategy, Updates};
 pub use rule::Rule;
 pub use solution::{InfosetStrategy, Solution};
-pub use solver::{Progress, Solver, Stop, StoppedBy, Target, solve};
+pub use solver::{Progress, Solvable, Solver, Stop, StoppedBy, Target, solve};

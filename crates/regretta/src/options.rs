@@ -19,7 +19,7 @@ pub struct Options {
     /// The width of regrets and values. `None` picks [`Precision::F64`] for a game tree and
     /// [`Precision::F32`] for a hold'em spot.
     pub precision: Option<Precision>,
-    /// Where to solve. Every choice but [`Device::Reference`] gives the same result, bit for bit.
+    /// Where to solve. On a game tree, every choice but [`Device::Reference`] gives the same result, bit for bit.
     pub device: Device,
     /// The most CPU threads to use. `None` allows as many as the process has cores.
     pub threads: Option<NonZeroUsize>,
@@ -83,7 +83,7 @@ words! {
 }
 
 words! {
-    /// The width of regrets and values. Strategy sums are always 64 bits wide.
+    /// The width of regrets and values. A game tree's strategy sums are always 64 bits wide.
     Precision, "precision" {
         /// Faster and smaller. It resolves exploitability down to about 1e-7 of the payoffs.
         F32 = "f32",
@@ -116,7 +116,7 @@ impl Precision {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
 #[non_exhaustive]
 pub enum Device {
-    /// Start on the CPU, and move to the first GPU if the time that this saves outweighs starting it.
+    /// The first GPU if the time that it saves outweighs starting it, and otherwise the CPU.
     #[default]
     Auto,
     /// SIMD and threads. The CUDA driver is never loaded.

@@ -132,6 +132,26 @@ impl Rule {
         Ok(self)
     }
 
+    /// The regret to store and the regret to play from, given the stored one and that of iteration `t`. This is
+    /// the plain statement of the rules, for the reference engines.
+    pub(crate) fn apply(&self, t: f64, stored: f64, new: f64) -> (f64, f64) {
+        let stored = match self.family {
+            Family::Cfr => stored + new,
+            Family::CfrPlus | Family::PcfrPlus | Family::SapcfrPlus => (stored + new).max(0.0),
+            Family::Lcfr => (stored + new) * discount(t, 1.0),
+            Family::Dcfr => {
+                (stored + new) * discount(t, if stored + new > 0.0 { self.alpha } else { self.beta })
+            }
+            Family::DcfrPlus | Family::PdcfrPlus => (stored * discount(t - 1.0, self.alpha) + new).max(0.0),
+        };
+        let play_from = match self.family {
+            Family::PcfrPlus | Family::SapcfrPlus => stored + self.prediction * new,
+            Family::PdcfrPlus => stored * discount(t, self.alpha) + self.prediction * new,
+            _ => stored,
+        };
+        (stored, play_from)
+    }
+
     /// The numbers of iteration `t`, from 1.
     pub(crate) fn discounts(&self, t: u64) -> Discounts {
         let t = t as f64;
@@ -181,7 +201,7 @@ impl Discounts {
 }
 
 /// d(t, a) = tᵃ / (tᵃ + 1)
-pub(crate) fn discount(t: f64, exponent: f64) -> f64 {
+fn discount(t: f64, exponent: f64) -> f64 {
     let power = power(t, exponent);
     if power.is_infinite() { 1.0 } else { power / (power + 1.0) }
 }

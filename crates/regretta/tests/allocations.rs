@@ -5,7 +5,8 @@ use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use regretta::{Device, GameTree, Options, Solver, Stop};
+use regretta::holdem::Spot;
+use regretta::{Device, GameTree, Limits, Options, Solvable, Solver, Stop};
 
 /// Too few iterations for the run to judge the strategy for a progress report, which does allocate.
 const MANY: u64 = 40;
@@ -14,29 +15,39 @@ const TRIES: usize = 4;
 
 #[test]
 fn more_iterations_allocate_no_more_on_one_thread() {
-    more_iterations_allocate_no_more("leduc_poker", Device::Cpu, 1);
-    more_iterations_allocate_no_more("kuhn_poker(players=3)", Device::Auto, 1);
+    more_iterations_allocate_no_more(|| tree("leduc_poker"), Device::Cpu, 1);
+    more_iterations_allocate_no_more(|| tree("kuhn_poker(players=3)"), Device::Auto, 1);
 }
 
 #[test]
 fn more_iterations_allocate_no_more_on_several_threads() {
-    more_iterations_allocate_no_more("liars_dice", Device::Cpu, 2);
+    more_iterations_allocate_no_more(|| tree("liars_dice"), Device::Cpu, 2);
+    more_iterations_allocate_no_more(spot, Device::Cpu, 2);
 }
 
 #[test]
 #[ignore = "needs a GPU"]
 fn more_iterations_allocate_no_more_on_the_gpu() {
-    more_iterations_allocate_no_more("leduc_poker", Device::Cuda(0), 1);
-    more_iterations_allocate_no_more("liars_dice", Device::Cuda(0), 1);
+    more_iterations_allocate_no_more(|| tree("leduc_poker"), Device::Cuda(0), 1);
+    more_iterations_allocate_no_more(|| tree("liars_dice"), Device::Cuda(0), 1);
+    more_iterations_allocate_no_more(spot, Device::Cuda(0), 1);
 }
 
-fn more_iterations_allocate_no_more(game: &str, device: Device, threads: usize) {
+fn tree(name: &str) -> GameTree {
+    GameTree::load(name, &Limits::default()).unwrap()
+}
+
+fn spot() -> Spot {
+    Spot::parse(include_str!("spots/turn_weighted.toml"), &Limits::default()).unwrap()
+}
+
+fn more_iterations_allocate_no_more<G: Solvable>(load: impl Fn() -> G, device: Device, threads: usize) {
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _alone = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
 
     let mut options = Options::default();
     (options.device, options.threads) = (device, NonZeroUsize::new(threads));
-    let mut solver = Solver::new(&GameTree::load(game, &options.limits).unwrap(), &options).unwrap();
+    let mut solver = Solver::new(&load(), &options).unwrap();
     let mut total = 0;
     let mut allocations = |iterations| {
         let run = |_| {
@@ -49,7 +60,7 @@ fn more_iterations_allocate_no_more(game: &str, device: Device, threads: usize) 
     };
     let (one, many) = (allocations(1), allocations(MANY));
     assert!(one > 0, "a solution takes memory, so the counter must have moved");
-    assert!(many <= one, "{game}: {one} allocations for one iteration, {many} for {MANY}");
+    assert!(many <= one, "{device}: {one} allocations for one iteration, {many} for {MANY}");
 }
 
 static ALLOCATIONS: AtomicU64 = AtomicU64::new(0);

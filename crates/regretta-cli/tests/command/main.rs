@@ -12,6 +12,7 @@ mod range;
 #[cfg(unix)]
 mod signals;
 mod solve;
+mod solve_spots;
 mod spot_files;
 mod streams;
 

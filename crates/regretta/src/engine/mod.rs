@@ -1,18 +1,16 @@
-//! Engines run a plan. They see arrays, never the rules of a game.
-//!
-//! The CPU and CUDA engines do the same operations in the same order, with no fused multiply-add, so at one
-//! precision they agree bit for bit, whatever the threads, the SIMD width or the GPU.
+//! Engines run a plan. They see arrays, never the rules of a game. Each kind of plan has a plain reference
+//! engine, one for the CPU and one for CUDA.
 
-pub(crate) mod cpu;
-pub(crate) mod cuda;
+pub(crate) mod gpu;
+mod lanes;
+pub(crate) mod range;
 mod real;
-pub(crate) mod reference;
-#[cfg(test)]
-mod tests;
+pub(crate) mod sequence;
+pub(crate) mod workers;
 
 use std::ops::Range;
 
-use crate::plan::SequencePlan;
+use crate::plan::Units;
 use crate::{Result, Rule, Strategy, Updates};
 
 pub(crate) trait Engine: Send {
@@ -25,46 +23,42 @@ pub(crate) trait Engine: Send {
     fn evaluate(&mut self) -> Result<Evaluation>;
 
     /// Iterates until `until` are done, judging the strategy at each check on the way, and stops at the first
-    /// with an exploitability of at most `target`. Returns the last check, if there was one.
-    fn chase(&mut self, target: f64, until: u64) -> Result<Option<Evaluation>> {
-        chase_from_host(self, target, until)
-    }
+    /// with an exploitability of at most `target`. `last` is the last check, before and after. When checks fall
+    /// depends on no clock and not on `until`, so a solve always stops at the same iteration.
+    fn chase(&mut self, target: f64, until: u64, last: &mut Evaluation) -> Result<()>;
+
+    /// What a solution shows of the strategy that is judged.
+    fn probabilities(&mut self) -> Result<Vec<f64>>;
 
     fn state(&mut self) -> Result<State>;
 
     fn set_state(&mut self, state: &State) -> Result<()>;
 
     /// How often the host has launched a kernel or a graph for the iterations so far.
-    fn launches(&self) -> f64 {
-        0.0
+    fn launches(&self) -> u64 {
+        0
     }
 }
 
-/// [`Engine::chase`] with the host deciding when to stop.
+/// [`Engine::chase`] with the host deciding when to stop. `next_check` is given the last one.
 fn chase_from_host(
-    engine: &mut (impl Engine + ?Sized),
+    engine: &mut impl Engine,
     target: f64,
     until: u64,
-) -> Result<Option<Evaluation>> {
-    let mut last = None;
-    for check in checks(engine.iteration(), until) {
-        engine.iterate(check - engine.iteration())?;
-        if last.insert(engine.evaluate()?).exploitability() <= target {
-            return Ok(last);
+    last: &mut Evaluation,
+    next_check: impl Fn(&Evaluation) -> u64,
+) -> Result<()> {
+    while engine.iteration() < until {
+        let check = next_check(last).max(engine.iteration() + 1);
+        engine.iterate(check.min(until) - engine.iteration())?;
+        if check <= until {
+            *last = engine.evaluate()?;
+            if last.exploitability() <= target {
+                break;
+            }
         }
     }
-    engine.iterate(until - engine.iteration())?;
-    Ok(last)
-}
-
-/// The iterations after `done`, up to and including `until`, at which a target is checked: the even squares.
-///
-/// Checks cost time, and so does running past the target before one notices. Spacing them by the square
-/// root keeps the sum near its least; by iteration T there have been √T / 2. They depend on no clock, so a
-/// solve stops at the same iteration on every device.
-pub(crate) fn checks(done: u64, until: u64) -> impl Iterator<Item = u64> {
-    (done.isqrt() / 2 + 1..)
-        .map_while(move |half| (4 * half).checked_mul(half).filter(|&check| check <= until))
+    Ok(())
 }
 
 /// The choices that decide the result.
@@ -86,36 +80,16 @@ impl Algorithm {
     }
 }
 
-/// All that a solve has learned, by the plan's slots and independent of any engine's layout.
+/// All that a solve has learned, in the plan's order and independent of any engine's layout.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct State {
     pub iteration: u64,
     pub regrets: Vec<f64>,
-    /// What the next iteration plays. With a predictive rule it does not follow from the regrets.
+    /// What the next iteration plays in proportion to. With a predictive rule it does not follow from the
+    /// regrets; with any other, the range plan leaves it empty.
     pub strategy: Vec<f64>,
-    /// The weighted sums of each slot's reach. Within a decision they are in proportion to the average.
+    /// The weighted sums of each action's reach. Within a decision they are in proportion to the average.
     pub sums: Vec<f64>,
-}
-
-impl State {
-    /// Before the first iteration.
-    pub(crate) fn uniform(plan: &SequencePlan) -> Self {
-        let mut strategy = vec![1.0; plan.slots];
-        for decision in &plan.decisions {
-            strategy[decision.slots()].fill(1.0 / f64::from(decision.actions));
-        }
-        Self { iteration: 0, regrets: vec![0.0; plan.slots], strategy, sums: vec![0.0; plan.slots] }
-    }
-
-    /// The probability of each slot's action under one of the two strategies.
-    pub(crate) fn into_probabilities(self, plan: &SequencePlan, strategy: Strategy) -> Vec<f64> {
-        let mut weights = match strategy {
-            Strategy::Average => self.sums,
-            Strategy::Current => self.strategy,
-        };
-        plan.decisions.iter().for_each(|decision| normalise(&mut weights[decision.slots()]));
-        weights
-    }
 }
 
 /// Scales weights to a sum of 1, or makes them uniform if they are all zero.
@@ -135,15 +109,15 @@ pub(crate) struct Evaluation {
 
 impl Evaluation {
     /// `roots` has each player's value and best-response value, in the plan's units.
-    fn new(plan: &SequencePlan, iteration: u64, roots: &[[f64; 2]]) -> Self {
+    fn new(units: &Units, iteration: u64, roots: &[[f64; 2]]) -> Self {
         let mut evaluation =
             Self { iteration, values: Vec::new(), best_response_values: Vec::new(), nash_conv: 0.0 };
-        for (&[value, best], offset) in roots.iter().zip(&plan.offsets) {
+        for (&[value, best], offset) in roots.iter().zip(&units.offsets) {
             // Rounding can put a best response a hair below the strategy that it cannot lose to.
             let best = best.max(value);
-            evaluation.values.push(offset + plan.scale * value);
-            evaluation.best_response_values.push(offset + plan.scale * best);
-            evaluation.nash_conv += plan.scale * (best - value);
+            evaluation.values.push(offset + units.scale * value);
+            evaluation.best_response_values.push(offset + units.scale * best);
+            evaluation.nash_conv += units.scale * (best - value);
         }
         evaluation
     }

@@ -3,7 +3,7 @@
 pub(crate) mod betting;
 pub(crate) mod cards;
 pub(crate) mod range;
-mod spot;
+pub(crate) mod spot;
 pub(crate) mod strength;
 pub(crate) mod symmetry;
 

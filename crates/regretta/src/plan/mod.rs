@@ -1,109 +1,17 @@
-//! Plans: a game compiled to flat arrays that never change. A plan knows no device.
-//!
-//! In the sequence plan each player's choices form a tree of *decisions* and *slots*: a decision hangs under
-//! a slot and has one slot for each action. Chance and payoffs are folded into one sparse *row* for each
-//! slot. A slot's value is its row times the other players' reach, plus the values of the decisions under it.
-//!
-//! The plan also fixes the order of every sum, so that all engines round alike: a row from first entry to
-//! last, then the decisions under the slot from last to first; a decision from first action to last.
+//! Plans: a game compiled to arrays that never change. A plan knows no device.
 
-mod compile;
-pub(crate) mod partition;
-mod rows;
-pub(crate) mod slices;
+pub(crate) mod range;
+pub(crate) mod sequence;
 
-use std::ops::Range;
-
-use crate::game::Player;
-use rows::Rows;
-
-/// No row is longer, so that a row is a small piece of work. What a longer one has beyond this hangs under
-/// its slot in *relays*: decisions with a single action.
-const MAX_ROW: usize = 64;
-
-/// A game in sequence form. Slot `p` is the root of player `p`; the slots of the decisions follow in order.
-#[derive(Debug)]
-pub(crate) struct SequencePlan {
-    pub players: usize,
-    pub slots: usize,
-    /// By depth, then by number of actions, so a decision comes after the one above it.
-    pub decisions: Vec<Decision>,
-    /// A player's payoff is `offsets[player] + scale * value`. This keeps values near 1 in size, whatever
-    /// the units of the game. The scale is a power of two, so it costs no rounding.
+/// How a plan's values become payoffs: a player's payoff is `offsets[player] + scale * value`. This keeps
+/// values at one size, whatever the units of the game. The scale is a power of two, so it costs no rounding.
+#[derive(Debug, Clone)]
+pub(crate) struct Units {
     pub scale: f64,
     pub offsets: Vec<f64>,
-    /// The first slot of each infoset of the game. One with a single action is no decision and has none.
-    first_slots: Vec<Option<Slot>>,
-    rows: Rows,
 }
 
-/// A player's root, or one action of a decision.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Slot(pub u32);
-
-impl Slot {
-    pub(crate) fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-/// An infoset with a choice, or a relay.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Decision {
-    pub first: Slot,
-    pub actions: u32,
-    pub parent: Slot,
-    /// How many decisions of the same player lie above it.
-    pub depth: u32,
-    player: u32,
-}
-
-impl Decision {
-    pub(crate) fn slots(&self) -> Range<usize> {
-        self.first.index()..self.first.index() + self.actions as usize
-    }
-
-    pub(crate) fn player(&self) -> Player {
-        Player(self.player as usize)
-    }
-}
-
-/// The terminals that end a slot's sequence.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Row<'a> {
-    /// The owner's payoff times the probability of chance, for each entry.
-    pub payoffs: &'a [f64],
-    /// For each entry in turn, the slot of each other player.
-    pub columns: &'a [Slot],
-}
-
-impl SequencePlan {
-    pub(crate) fn row(&self, slot: usize) -> Row<'_> {
-        self.rows.get(slot)
-    }
-
-    /// How many columns an entry of a row has.
-    pub(crate) fn opponents(&self) -> usize {
-        self.players - 1
-    }
-
-    /// The first slot of the game's infoset with this index, if it offers a choice.
-    pub(crate) fn first_slot(&self, infoset: usize) -> Option<Slot> {
-        self.first_slots[infoset]
-    }
-
-    /// The work of updating one slot, in units of one entry of a row.
-    fn slot_work(&self, slot: usize) -> u64 {
-        6 + self.row(slot).payoffs.len() as u64
-    }
-
-    /// The work of an iteration, in units of one entry of a row.
-    pub(crate) fn work(&self) -> u64 {
-        (0..self.slots).map(|slot| self.slot_work(slot)).sum()
-    }
-
-    /// The most decisions on one player's path.
-    pub(crate) fn depth(&self) -> u32 {
-        self.decisions.last().map_or(0, |deepest| deepest.depth + 1)
-    }
+/// The power of two that brings `largest` to between 1 and 2.
+fn scale_for(largest: f64) -> f64 {
+    if largest > 0.0 { libm::scalbn(1.0, libm::ilogb(largest)) } else { 1.0 }
 }

@@ -1,5 +1,6 @@
 //! Whether moving a solve from the CPU to the GPU would finish it sooner.
 
+use crate::Stop;
 use crate::engine::Evaluation;
 
 /// What it takes to load the driver, make a context and load the kernels.
@@ -11,6 +12,27 @@ const MOVE_SECONDS_PER_WORK: f64 = 15e-9;
 const GPU_PASS_SECONDS: f64 = 4e-6;
 const GPU_LEVEL_SECONDS: f64 = 0.6e-6;
 const GPU_WORK_SECONDS: f64 = 30e-12;
+
+/// What a spot usually takes to reach 0.1% of the pot.
+pub(super) const SPOT_ITERATIONS: f64 = 200.0;
+/// An iteration of a spot: for each unit of its work on a desktop's cores, and on a GPU however small the spot.
+const CPU_SPOT_WORK_SECONDS: f64 = 0.6e-9;
+const GPU_SPOT_SECONDS: f64 = 100e-6;
+
+/// Whether the GPU makes up for its start within `remaining` iterations of a spot.
+pub(super) fn gpu_pays_for_spot(work: usize, remaining: f64) -> bool {
+    remaining.max(0.0) * (CPU_SPOT_WORK_SECONDS * work as f64 - GPU_SPOT_SECONDS) > CUDA_START_SECONDS
+}
+
+/// How many iterations a spot is likely to run on the CPU, with a target of `percent` of the pot.
+pub(super) fn spot_iterations(work: usize, stop: &Stop, percent: Option<f64>) -> f64 {
+    let in_time = stop.time_limit.map(|limit| limit.as_secs_f64() / (CPU_SPOT_WORK_SECONDS * work as f64));
+    let to_target = percent.map(|percent| SPOT_ITERATIONS * (0.1 / percent).powf(1.0 / 1.5));
+    [stop.iterations.map(|cap| cap as f64), in_time, to_target]
+        .into_iter()
+        .flatten()
+        .fold(f64::INFINITY, f64::min)
+}
 
 /// The size of a plan, as far as its time on a GPU goes.
 #[derive(Debug, Clone, Copy)]

@@ -3,6 +3,7 @@
 mod forecast;
 mod placement;
 pub(crate) mod recipe;
+pub(crate) mod solvable;
 mod stop;
 
 use std::fmt;
@@ -12,7 +13,9 @@ use std::time::{Duration, Instant};
 use crate::engine::Evaluation;
 use crate::{Device, GameTree, Options, Result, Solution};
 use placement::Placement;
-use recipe::Recipe;
+use recipe::{Plan, Recipe};
+pub use solvable::Solvable;
+use solvable::Source;
 pub use stop::{Stop, StoppedBy, Target};
 
 /// The solver works in stretches of about this long, between which it reports and can be interrupted.
@@ -26,13 +29,15 @@ const REPORT_EVERY: (Duration, u64) = (Duration::from_millis(250), 50);
 /// # Errors
 ///
 /// As for [`Solver::new`] and [`Solver::run`].
-pub fn solve(game: &GameTree, options: &Options, stop: &Stop) -> Result<Solution> {
+pub fn solve<G: Solvable>(game: &G, options: &Options, stop: &Stop) -> Result<Solution<G>> {
     Solver::new(game, options)?.run(stop)
 }
 
 /// A compiled game and what has been learned about it. Each run goes on from where the last one stopped.
-pub struct Solver {
-    game: GameTree,
+pub struct Solver<G = GameTree> {
+    game: G,
+    /// Of a spot.
+    equity: Vec<f64>,
     recipe: Recipe,
     placement: Placement,
 }
@@ -51,20 +56,16 @@ pub struct Progress {
     pub device: Device,
 }
 
-impl Solver {
+impl<G: Solvable> Solver<G> {
     /// Compiles the game and readies the device.
     ///
     /// # Errors
     ///
     /// If the solve would be past the limits, or a GPU that was asked for cannot be used.
-    pub fn new(game: &GameTree, options: &Options) -> Result<Self> {
-        let recipe = Recipe::compile(game, options)?;
-        let room_to_move = game.memory_bytes(Some(recipe.precision)) <= options.limits.memory_bytes / 2;
-        Ok(Self {
-            game: game.clone(),
-            placement: Placement::new(&recipe, options.device, room_to_move)?,
-            recipe,
-        })
+    pub fn new(game: &G, options: &Options) -> Result<Self> {
+        let recipe = Recipe::compile(game.source(), options)?;
+        let equity = if let Plan::Range(plan) = &recipe.plan { plan.equity().to_vec() } else { Vec::new() };
+        Ok(Self { game: game.clone(), placement: Placement::new(&recipe, options.device)?, recipe, equity })
     }
 
     /// Iterates until a condition of `stop` holds, and judges the strategy.
@@ -72,7 +73,7 @@ impl Solver {
     /// # Errors
     ///
     /// If the target is negative or not finite, or the GPU fails.
-    pub fn run(&mut self, stop: &Stop) -> Result<Solution> {
+    pub fn run(&mut self, stop: &Stop) -> Result<Solution<G>> {
         self.run_with(stop, |_| ControlFlow::Continue(()))
     }
 
@@ -86,9 +87,14 @@ impl Solver {
         &mut self,
         stop: &Stop,
         mut watch: impl FnMut(&Progress) -> ControlFlow<()>,
-    ) -> Result<Solution> {
+    ) -> Result<Solution<G>> {
         let target =
             stop.target.map(Target::checked).transpose()?.map(|target| target.in_payoff_units(&self.game));
+        self.placement.consider(
+            &self.recipe,
+            stop,
+            target.map(|target| 100.0 * target / self.game.target_base()),
+        )?;
         let mut run = Run::new(stop, target, self.placement.engine.iteration());
         if target.is_some() {
             run.check = Some(self.placement.engine.evaluate()?);
@@ -119,9 +125,14 @@ impl Solver {
             run.check.filter(|check| check.iteration == run.done).map_or_else(|| engine.evaluate(), Ok)?;
         let met = stopped_by != StoppedBy::Interrupt
             && target.is_some_and(|target| evaluation.exploitability() <= target);
+        let probabilities = match (&self.recipe.plan, self.game.source(), engine.probabilities()?) {
+            (Plan::Sequence(plan), Source::Tree(game), by_slot) => plan.by_sequence(&game.0, &by_slot),
+            (.., by_hand) => by_hand,
+        };
         Ok(Solution {
             game: self.game.clone(),
-            probabilities: self.probabilities()?,
+            probabilities,
+            equity: self.equity.clone(),
             evaluation,
             stopped_by: if met { StoppedBy::Target } else { stopped_by },
             algorithm: self.recipe.algorithm,
@@ -130,23 +141,9 @@ impl Solver {
             notices: self.placement.notice.iter().cloned().collect(),
         })
     }
-
-    /// The probability of the last action of each of the game's sequences.
-    fn probabilities(&mut self) -> Result<Vec<f64>> {
-        let (plan, tree) = (&self.recipe.plan, &self.game.0);
-        let by_slot = self.placement.engine.state()?.into_probabilities(plan, self.recipe.algorithm.strategy);
-        let mut by_sequence = vec![1.0; tree.sequences as usize];
-        for (index, infoset) in tree.infosets.iter().enumerate() {
-            if let Some(first) = plan.first_slot(index) {
-                let sequences = infoset.sequences();
-                by_sequence[sequences.clone()].copy_from_slice(&by_slot[first.index()..][..sequences.len()]);
-            }
-        }
-        Ok(by_sequence)
-    }
 }
 
-impl fmt::Debug for Solver {
+impl<G: Solvable> fmt::Debug for Solver<G> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (iterations, device) = (self.placement.engine.iteration(), self.placement.device);
         f.debug_struct("Solver")
@@ -201,8 +198,8 @@ impl Run {
     fn stretch(&mut self, placement: &mut Placement) -> Result<(u64, f64)> {
         let (engine, started) = (&mut placement.engine, Instant::now());
         let count = self.next.min(self.cap - self.done);
-        match self.target {
-            Some(target) => self.check = engine.chase(target, self.done + count)?.or(self.check.take()),
+        match self.target.zip(self.check.as_mut()) {
+            Some((target, last)) => engine.chase(target, self.done + count, last)?,
             None => engine.iterate(count)?,
         }
         let seconds = started.elapsed().as_secs_f64();

@@ -1,11 +1,12 @@
 //! Which engine holds a solve, and for [`Device::Auto`] its move to the GPU and perhaps back.
 //!
-//! The engines agree bit for bit, so when and whether a solve moves changes only its time.
+//! The sequence plan's engines agree bit for bit, so its solves move by the clock. Those of the range plan round
+//! differently, so a spot's device follows from its size and its stop conditions alone, and a run repeats.
 
-use super::forecast::Shape;
-use super::recipe::Recipe;
-use crate::engine::{Engine, cuda};
-use crate::{Device, Result};
+use super::forecast::{self, Shape};
+use super::recipe::{Plan, Recipe};
+use crate::engine::{Engine, gpu};
+use crate::{Device, Result, Stop};
 
 /// A shorter stretch says too little of an engine's speed.
 const TRIAL_SECONDS: f64 = 0.01;
@@ -20,39 +21,55 @@ pub(super) struct Placement {
 
 #[derive(Clone, Copy)]
 enum Choice {
-    /// On the CPU, and free to move.
+    /// A game tree on the CPU, and free to move.
     Open(Shape),
     /// Just moved to the GPU, which must beat the CPU's seconds an iteration.
     OnTrial(f64),
+    /// A spot with this much work on the CPU, and free to move before a long run.
+    BySize(usize),
     Made,
 }
 
 impl Placement {
-    /// `room_to_move` says whether the host has the memory for two engines at once.
-    pub(super) fn new(recipe: &Recipe, device: Device, room_to_move: bool) -> Result<Self> {
-        let engine = match device {
-            Device::Reference => recipe.reference(),
-            Device::Cuda(ordinal) => recipe.cuda(&cuda::open(ordinal)?, cuda::Tuning::default())?,
-            Device::Auto | Device::Cpu => recipe.cpu(recipe.max_threads)?,
+    pub(super) fn new(recipe: &Recipe, device: Device) -> Result<Self> {
+        let placed = |engine, device| Self { engine, device, notice: None, choice: Choice::Made };
+        let on_cpu = || Ok(placed(recipe.cpu(recipe.threads())?, Device::Cpu));
+        let choice = match (device, &recipe.plan) {
+            (Device::Reference, _) => return Ok(placed(recipe.reference(), device)),
+            (Device::Cuda(ordinal), _) => {
+                return Ok(placed(recipe.cuda(&gpu::open(ordinal)?, gpu::Tuning::default())?, device));
+            }
+            (Device::Cpu, _) => return on_cpu(),
+            (Device::Auto, Plan::Sequence(plan)) => Choice::Open(Shape {
+                passes: recipe.algorithm.passes(plan.players).len(),
+                depth: plan.depth(),
+                work: plan.work(),
+            }),
+            (Device::Auto, Plan::Range(plan))
+                if forecast::gpu_pays_for_spot(plan.work(), forecast::SPOT_ITERATIONS) =>
+            {
+                return match try_gpu(recipe) {
+                    Ok(engine) => Ok(placed(engine, Device::Cuda(0))),
+                    Err(notice) => Ok(Self { notice, ..on_cpu()? }),
+                };
+            }
+            (Device::Auto, Plan::Range(plan)) => Choice::BySize(plan.work()),
         };
-        if device != Device::Auto {
-            return Ok(Self { engine, device, notice: None, choice: Choice::Made });
-        }
-        let plan = &recipe.plan;
-        let shape = Shape {
-            passes: recipe.algorithm.passes(plan.players).len(),
-            depth: plan.depth(),
-            work: plan.work(),
-        };
-        Ok(Self {
-            engine,
-            device: Device::Cpu,
-            notice: None,
-            choice: if room_to_move { Choice::Open(shape) } else { Choice::Made },
-        })
+        Ok(Self { choice: if recipe.room_to_move { choice } else { Choice::Made }, ..on_cpu()? })
     }
 
-    /// Moves the solve if that pays, given a stretch of `count` iterations that took `seconds`.
+    /// Moves a small spot if this run is sure to be long. `percent` is its target.
+    pub(super) fn consider(&mut self, recipe: &Recipe, stop: &Stop, percent: Option<f64>) -> Result<()> {
+        let Choice::BySize(work) = self.choice else { return Ok(()) };
+        let remaining = forecast::spot_iterations(work, stop, percent) - self.engine.iteration() as f64;
+        if forecast::gpu_pays_for_spot(work, remaining) {
+            self.move_to_gpu(recipe, Choice::Made)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Moves a game tree if that pays, given a stretch of `count` iterations that took `seconds`.
     pub(super) fn reconsider(
         &mut self,
         recipe: &Recipe,
@@ -62,32 +79,43 @@ impl Placement {
     ) -> Result<()> {
         let each = seconds / count as f64;
         match self.choice {
-            _ if seconds < TRIAL_SECONDS => {}
+            _ if seconds < TRIAL_SECONDS => Ok(()),
             Choice::Open(shape) if shape.gpu_pays(remaining, each) => {
-                self.choice = Choice::Made;
-                // Most machines have no GPU, which is worth no word.
-                let Ok(gpu) = cuda::open(0) else { return Ok(()) };
-                match self.move_to(Device::Cuda(0), || recipe.cuda(&gpu, cuda::Tuning::default())) {
-                    Ok(()) => self.choice = Choice::OnTrial(each),
-                    Err(error) => self.notice = Some(format!("stayed on the CPU: {error}")),
-                }
+                self.move_to_gpu(recipe, Choice::OnTrial(each))
             }
             Choice::OnTrial(cpu) => {
                 self.choice = Choice::Made;
-                if each > cpu {
-                    self.move_to(Device::Cpu, || recipe.cpu(recipe.max_threads))?;
-                }
+                if each > cpu { self.move_to(recipe.cpu(recipe.threads())?, Device::Cpu) } else { Ok(()) }
             }
-            Choice::Open(_) | Choice::Made => {}
+            Choice::Open(_) | Choice::BySize(_) | Choice::Made => Ok(()),
         }
-        Ok(())
+    }
+
+    fn move_to_gpu(&mut self, recipe: &Recipe, then: Choice) -> Result<()> {
+        match try_gpu(recipe) {
+            Ok(engine) => {
+                self.choice = then;
+                self.move_to(engine, Device::Cuda(0))
+            }
+            Err(notice) => {
+                (self.choice, self.notice) = (Choice::Made, notice);
+                Ok(())
+            }
+        }
     }
 
     /// On an error the solve stays whole, where it was.
-    fn move_to(&mut self, device: Device, make: impl FnOnce() -> Result<Box<dyn Engine>>) -> Result<()> {
-        let mut engine = make()?;
-        engine.set_state(&self.engine.state()?)?;
+    fn move_to(&mut self, mut engine: Box<dyn Engine>, device: Device) -> Result<()> {
+        if self.engine.iteration() > 0 {
+            engine.set_state(&self.engine.state()?)?;
+        }
         (self.engine, self.device) = (engine, device);
         Ok(())
     }
+}
+
+/// An engine on the first GPU, or what to tell the user. Most machines have none, which is worth no word.
+fn try_gpu(recipe: &Recipe) -> Result<Box<dyn Engine>, Option<String>> {
+    let gpu = gpu::open(0).map_err(|_| None)?;
+    recipe.cuda(&gpu, gpu::Tuning::default()).map_err(|error| Some(format!("solving on the CPU: {error}")))
 }

@@ -3,52 +3,130 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
+use fearless_simd::Level;
 use regretta_graph::Gpu;
 
-use crate::engine::reference::ReferenceEngine;
-use crate::engine::{Algorithm, Engine, cpu, cuda};
-use crate::plan::SequencePlan;
-use crate::{Device, Error, GameTree, Options, Precision, Result, Rule};
+use super::solvable::Source;
+use crate::engine::workers::Pool;
+use crate::engine::{Algorithm, Engine, gpu, range, sequence};
+use crate::plan::range::{RangePlan, Weights};
+use crate::plan::sequence::SequencePlan;
+use crate::{Device, Error, Options, Precision, Result, Rule};
 
 /// The first by both its mean and its worst time to a target, in the races of `benchmarks/rules.py`.
-const AUTO_RULE: Rule = Rule { gamma: 4.0, ..Rule::SAPCFR_PLUS };
+const TREE_RULE: Rule = Rule { gamma: 4.0, ..Rule::SAPCFR_PLUS };
+/// The fastest of those that store no prediction, which would take half as much memory again.
+const SPOT_RULE: Rule = Rule { gamma: 3.0, ..Rule::DCFR };
 
 pub(crate) struct Recipe {
-    pub plan: Arc<SequencePlan>,
+    pub plan: Plan,
     pub algorithm: Algorithm,
     pub precision: Precision,
     pub max_threads: usize,
+    /// Whether the host has the memory for two engines at once.
+    pub room_to_move: bool,
+}
+
+pub(crate) enum Plan {
+    Sequence(Arc<SequencePlan>),
+    Range(Arc<RangePlan>),
 }
 
 impl Recipe {
-    pub(crate) fn compile(game: &GameTree, options: &Options) -> Result<Self> {
-        let precision = options.precision.unwrap_or(Precision::DEFAULT);
-        if precision == Precision::Bits16 {
-            return Err(Precision::only_for_spots());
-        }
-        if options.device == Device::Reference && precision != Precision::F64 {
+    pub(crate) fn compile(source: Source, options: &Options) -> Result<Self> {
+        let is_plain = options.device == Device::Reference;
+        if let Some(precision) =
+            options.precision.filter(|&precision| is_plain && precision != Precision::F64)
+        {
             return Err(Error::input(format!("the reference engine works in f64 only, not in {precision}")));
         }
-        options.limits.check_memory("about", game.memory_bytes(Some(precision)))?;
-        let rule = options.rule.unwrap_or(AUTO_RULE);
+        let (plan, precision, rule, bytes) = match source {
+            Source::Tree(game) => {
+                let precision = options.precision.unwrap_or(Precision::DEFAULT);
+                if precision == Precision::Bits16 {
+                    return Err(Precision::only_for_spots());
+                }
+                let bytes = game.memory_bytes(Some(precision));
+                options.limits.check_memory("about", bytes)?;
+                let plan = Plan::Sequence(Arc::new(SequencePlan::compile(&game.0)));
+                (plan, precision, options.rule.unwrap_or(TREE_RULE), bytes)
+            }
+            Source::Spot(spot) => {
+                let (weights, rule) = (Weights::new(spot), options.rule.unwrap_or(SPOT_RULE));
+                let precision =
+                    spot_precision(options.precision.or(is_plain.then_some(Precision::F64)), weights.mass)?;
+                spot.check_memory(&options.limits, precision, rule)?;
+                let plan = Plan::Range(Arc::new(RangePlan::compile(spot, weights)));
+                (plan, precision, rule, spot.memory_bytes(Some(Precision::F64), Some(rule)))
+            }
+        };
         let threads = options.threads.or_else(|| std::thread::available_parallelism().ok());
         Ok(Self {
-            plan: Arc::new(SequencePlan::compile(&game.0)),
+            plan,
             algorithm: Algorithm { rule, updates: options.updates, strategy: options.strategy },
             precision,
             max_threads: threads.map_or(1, NonZeroUsize::get),
+            room_to_move: bytes <= options.limits.memory_bytes / 2,
         })
     }
 
     pub(crate) fn reference(&self) -> Box<dyn Engine> {
-        Box::new(ReferenceEngine::new(self.plan.clone(), self.algorithm))
+        match &self.plan {
+            Plan::Sequence(plan) => {
+                Box::new(sequence::reference::ReferenceEngine::new(plan.clone(), self.algorithm))
+            }
+            Plan::Range(plan) => range::reference::engine(plan.clone(), self.algorithm),
+        }
     }
 
-    pub(crate) fn cpu(&self, max_threads: usize) -> Result<Box<dyn Engine>> {
-        cpu::engine(self.plan.clone(), self.algorithm, self.precision, cpu::Tuning::new(max_threads))
+    /// How many threads pay, of those that are allowed.
+    pub(crate) fn threads(&self) -> usize {
+        let useful = match &self.plan {
+            Plan::Sequence(plan) => sequence::cpu::threads(plan, &self.algorithm),
+            Plan::Range(plan) => range::cpu::threads(plan),
+        };
+        useful.clamp(1, self.max_threads)
     }
 
-    pub(crate) fn cuda(&self, gpu: &Gpu, tuning: cuda::Tuning) -> Result<Box<dyn Engine>> {
-        cuda::engine(gpu, self.plan.clone(), self.algorithm, self.precision, tuning)
+    pub(crate) fn cpu(&self, threads: usize) -> Result<Box<dyn Engine>> {
+        let (pool, algorithm, precision) =
+            (Pool::new(threads, Level::new())?, self.algorithm, self.precision);
+        match &self.plan {
+            Plan::Sequence(plan) => {
+                sequence::cpu::engine(plan.clone(), algorithm, precision, pool, sequence::cpu::TILE_WORK)
+            }
+            Plan::Range(plan) => Ok(range::cpu::engine(plan.clone(), algorithm, precision, pool)),
+        }
     }
+
+    pub(crate) fn cuda(&self, gpu: &Gpu, tuning: gpu::Tuning) -> Result<Box<dyn Engine>> {
+        match &self.plan {
+            Plan::Sequence(plan) => {
+                sequence::cuda::engine(gpu, plan.clone(), self.algorithm, self.precision, tuning)
+            }
+            Plan::Range(plan) => {
+                range::cuda::engine(gpu, plan.clone(), self.algorithm, self.precision, tuning)
+            }
+        }
+    }
+}
+
+/// Ranges that block each other almost wholly leave a small `mass`, and need more digits.
+fn spot_precision(asked: Option<Precision>, mass: f64) -> Result<Precision> {
+    let least = |precision| if precision == Precision::F64 { 1e-10 } else { 1e-3 };
+    let usual = if mass >= least(Precision::SPOT_DEFAULT) { Precision::SPOT_DEFAULT } else { Precision::F64 };
+    let precision = asked.unwrap_or(usual);
+    if mass >= least(precision) {
+        return Ok(precision);
+    }
+    Err(Error::input(format!(
+        "the ranges block each other so much that under {:e} of their pairs, by weight, can be dealt, which \
+         precision {precision} cannot resolve; {}",
+        least(precision),
+        if mass >= least(Precision::F64) {
+            "use f64"
+        } else {
+            "raise the weights of the combos that can meet"
+        },
+    )))
 }

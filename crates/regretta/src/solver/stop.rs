@@ -4,12 +4,12 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
-use crate::{Error, GameTree, Result};
+use crate::{Error, Result, Solvable};
 
 /// When to stop: at the first of the conditions that are set.
 ///
 /// The default is a target of 0.01% with a cap of 100,000 iterations. A target alone has no cap, and a game
-/// with no [guarantee](GameTree::guarantees_equilibrium) may never reach it.
+/// with no [guarantee](crate::GameTree::guarantees_equilibrium) may never reach it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Stop {
@@ -53,16 +53,16 @@ impl Default for Stop {
 pub enum Target {
     /// In the payoff units of the game.
     Absolute(f64),
-    /// In per cent of the game's [payoff span](GameTree::payoff_span).
+    /// In per cent of a spot's pot, or of a game tree's [payoff span](crate::GameTree::payoff_span).
     Percent(f64),
 }
 
 impl Target {
     /// The exploitability that this means for a game.
-    pub fn in_payoff_units(self, game: &GameTree) -> f64 {
+    pub fn in_payoff_units(self, game: &impl Solvable) -> f64 {
         match self {
             Self::Absolute(number) => number,
-            Self::Percent(number) => number / 100.0 * game.payoff_span(),
+            Self::Percent(number) => number / 100.0 * game.target_base(),
         }
     }
 

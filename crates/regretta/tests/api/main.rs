@@ -5,6 +5,7 @@ mod known;
 mod known_games;
 mod repeating;
 mod sketch;
+mod spots;
 mod stopping;
 mod user_games;
 

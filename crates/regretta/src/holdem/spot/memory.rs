@@ -61,11 +61,17 @@ impl Footprint {
 
     /// The share of a street in the memory. Every figure that is taken from the engines is here.
     fn bytes_on(&self, street: Street, precision: Precision, rule: Option<Rule>) -> u64 {
-        const PER_HAND: u64 = 40;
-        const PER_NODE: u64 = 200;
-        const FIXED: u64 = 4_000_000;
+        const PER_HAND: u64 = 16;
+        // The plan, and the programs of four sweeps.
+        const PER_NODE: u64 = 1_500;
+        const FIXED: u64 = 12_000_000;
         let numbers = if rule.is_some_and(|rule| rule.prediction > 0.0) { 3 } else { 2 };
-        let per_river_deal = 2 * LANES * 48 * self.widest * precision.bytes().max(4);
+        // A port has six rows on each turn board, and two on each river board of a wave: four turn boards, which
+        // keep 24 threads busy.
+        let turns = if self.census.streets[Street::Flop.index()].nodes > 0 { [49, 4] } else { [1, 1] };
+        let per_river_deal = (6 * turns[0] + 2 * 48 * turns[1])
+            * self.widest.next_multiple_of(LANES)
+            * precision.bytes().max(4);
         let river = u64::from(street == Street::River);
         let terms = [
             (self.entries_on(street, &self.padded), numbers * precision.bytes()),

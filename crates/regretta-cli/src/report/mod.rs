@@ -1,0 +1,139 @@
+//! The result of a solve, as text and as JSON.
+
+mod spot;
+mod tree;
+
+use std::ffi::OsStr;
+use std::io::{self, Write};
+
+use regretta::{Options, Precision, Solution, Solvable, StoppedBy};
+use serde_json::{Value, json};
+
+use crate::text::{self, digits, printable, row};
+
+pub(crate) const NO_GUARANTEE: &str = "CFR has no guarantee of an equilibrium unless there are two players \
+    whose payoffs add up to a constant; NashConv says how far from one the result is";
+
+/// What sets a game tree and a spot apart, for the command.
+pub(crate) trait Kind: Solvable {
+    /// What a per cent refers to.
+    const TARGET_BASE: &str;
+    const DEFAULT_PRECISION: Precision;
+    /// The JSON field of [`Self::list`].
+    const LIST: &str;
+
+    fn open(source: &OsStr, options: &Options) -> regretta::Result<Self>;
+
+    fn players(&self) -> Vec<String>;
+
+    fn has_guarantee(&self) -> bool;
+
+    /// What may not be as the user meant it.
+    fn remarks(&self) -> &[String] {
+        &[]
+    }
+
+    fn equity(_: &Solution<Self>) -> Option<&[f64]> {
+        None
+    }
+
+    fn add_fields(_: &Solution<Self>, _summary: &mut Value) {}
+
+    /// The whole of the strategy that a solution holds.
+    fn list(solution: &Solution<Self>) -> impl Iterator<Item = Value>;
+
+    fn write_strategy(solution: &Solution<Self>, out: &mut dyn Write, all: bool) -> io::Result<()>;
+}
+
+/// A [`Report`] of either kind.
+pub(crate) trait Printable {
+    fn write_json(&self, out: &mut dyn Write, name: &str, all_infosets: bool) -> io::Result<()>;
+
+    fn write_text(&self, out: &mut dyn Write, name: &str, all_infosets: bool) -> io::Result<()>;
+}
+
+pub(crate) struct Report<G> {
+    pub solution: Solution<G>,
+    /// In payoff units.
+    pub target: Option<f64>,
+    pub load_seconds: f64,
+    pub compile_seconds: f64,
+    pub solve_seconds: f64,
+}
+
+impl<G: Kind> Printable for Report<G> {
+    fn write_json(&self, out: &mut dyn Write, name: &str, all_infosets: bool) -> io::Result<()> {
+        let solution = &self.solution;
+        let mut summary = json!({
+            "game": name,
+            "iterations": solution.iterations(),
+            "stopped_by": solution.stopped_by().to_string(),
+            "nash_conv": solution.nash_conv(),
+            "exploitability": solution.exploitability(),
+            "values": solution.values(),
+            "best_response_values": solution.best_response_values(),
+            "guarantees_equilibrium": solution.game().has_guarantee(),
+            "rule": solution.rule().to_string(),
+            "updates": solution.updates().to_string(),
+            "strategy": solution.strategy().to_string(),
+            "device": solution.device().to_string(),
+            "precision": solution.precision().to_string(),
+            "seconds": { "load": self.load_seconds, "compile": self.compile_seconds, "solve": self.solve_seconds },
+        });
+        G::add_fields(solution, &mut summary);
+        let summary = text::json(&summary);
+        if !all_infosets {
+            return writeln!(out, "{summary}");
+        }
+        // There may be millions, so they go out one by one, inside the summary's braces.
+        write!(out, "{},\"{}\":[", &summary[..summary.len() - 1], G::LIST)?;
+        for (index, item) in G::list(solution).enumerate() {
+            write!(out, "{}{}", if index > 0 { "," } else { "" }, text::json(&item))?;
+        }
+        writeln!(out, "]}}")
+    }
+
+    fn write_text(&self, out: &mut dyn Write, name: &str, all_infosets: bool) -> io::Result<()> {
+        let (solution, game) = (&self.solution, self.solution.game());
+        let ending = match solution.stopped_by() {
+            StoppedBy::Target => "reached the target after",
+            StoppedBy::Time => "ran out of time after",
+            StoppedBy::Interrupt => "interrupted after",
+            _ if self.target.is_some() => "stopped short of the target after",
+            _ => "stopped after",
+        };
+        let (iterations, time) = (text::iterations(solution.iterations()), text::seconds(self.solve_seconds));
+        let (rule, precision, device) = (solution.rule(), solution.precision(), solution.device());
+        writeln!(out, "{}: {ending} {iterations}, {time} ({rule}, {precision}, {device})", printable(name))?;
+        let (exploitability, span) = (solution.exploitability(), game.target_base());
+        let percent = digits(if span > 0.0 { 100.0 * exploitability / span } else { 0.0 }, 2);
+        let (exploitability, nash_conv) = (digits(exploitability, 3), digits(solution.nash_conv(), 3));
+        writeln!(
+            out,
+            "Exploitability {exploitability} ({percent}% of {}), NashConv {nash_conv}",
+            G::TARGET_BASE
+        )?;
+        if !game.has_guarantee() {
+            writeln!(
+                out,
+                "This game gives CFR no guarantee of an equilibrium: judge the result by NashConv."
+            )?;
+        }
+
+        let mut rows = vec![row!["", "value", "best response"]];
+        for ((name, value), best) in
+            game.players().iter().zip(solution.values()).zip(solution.best_response_values())
+        {
+            rows.push(row![printable(name), digits(*value, 6), digits(*best, 6)]);
+        }
+        if let Some(equity) = G::equity(solution) {
+            let cells = equity.iter().map(|equity| format!("{:.2}%", 100.0 * equity));
+            rows.iter_mut()
+                .zip(std::iter::once("equity".into()).chain(cells))
+                .for_each(|(row, cell)| row.push(cell));
+        }
+        writeln!(out)?;
+        text::table(out, 1, &rows)?;
+        G::write_strategy(solution, out, all_infosets)
+    }
+}

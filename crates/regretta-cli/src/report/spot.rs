@@ -1,0 +1,70 @@
+//! What is printed of the solution of a hold'em spot.
+
+use std::ffi::OsStr;
+use std::io::{self, Write};
+
+use regretta::holdem::Spot;
+use regretta::{Options, Player, Precision, Solution};
+use serde_json::{Value, json};
+
+use super::Kind;
+use crate::{grid, text};
+
+impl Kind for Spot {
+    const TARGET_BASE: &str = "the pot";
+    const DEFAULT_PRECISION: Precision = Precision::F32;
+    const LIST: &str = "root_strategy";
+
+    fn open(source: &OsStr, options: &Options) -> regretta::Result<Self> {
+        Self::load(source, &options.limits)
+    }
+
+    fn players(&self) -> Vec<String> {
+        vec!["OOP".into(), "IP".into()]
+    }
+
+    fn has_guarantee(&self) -> bool {
+        self.guarantees_equilibrium()
+    }
+
+    fn remarks(&self) -> &[String] {
+        self.warnings()
+    }
+
+    fn equity(solution: &Solution<Self>) -> Option<&[f64]> {
+        Some(solution.equity())
+    }
+
+    fn add_fields(solution: &Solution<Self>, summary: &mut Value) {
+        summary["exploitability_pct_pot"] = solution.exploitability_pct_pot().into();
+        summary["equity"] = solution.equity().into();
+        summary["root_actions"] = solution.game().root_actions().iter().map(ToString::to_string).collect();
+    }
+
+    fn list(solution: &Solution<Self>) -> impl Iterator<Item = Value> {
+        solution
+            .root_strategy()
+            .map(|(hand, strategy)| json!({ "hand": hand.to_string(), "strategy": strategy }))
+    }
+
+    fn write_strategy(solution: &Solution<Self>, out: &mut dyn Write, all: bool) -> io::Result<()> {
+        let (actions, range) = (solution.game().root_actions(), solution.game().range(Player(0)));
+        let hands =
+            solution.root_strategy().map(|(hand, strategy)| (hand, range.weight(hand), strategy.to_vec()));
+        let board: Vec<_> = solution.game().board().iter().map(ToString::to_string).collect();
+        writeln!(out, "\nOOP on {}", board.join(" "))?;
+        grid::write_strategy(out, actions, &hands.collect::<Vec<_>>())?;
+        if all {
+            let mut rows =
+                vec![std::iter::once(String::new()).chain(actions.iter().map(ToString::to_string)).collect()];
+            for (hand, strategy) in solution.root_strategy() {
+                let shares = strategy.iter().map(|probability| format!("{:.1}%", 100.0 * probability));
+                rows.push(std::iter::once(hand.to_string()).chain(shares).collect());
+            }
+            rows[1..].reverse();
+            writeln!(out)?;
+            text::table(out, 1, &rows)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,84 @@
+//! What is printed of the solution of a game tree.
+
+use std::ffi::OsStr;
+use std::io::{self, Write};
+
+use regretta::{GameTree, InfosetStrategy, Options, Precision, Solution};
+use serde_json::{Value, json};
+
+use super::Kind;
+use crate::text::{self, printable, row};
+
+/// A game with more infosets than this shows only the players' first moves, and of those at most this many.
+const SHOWN_INFOSETS: usize = 30;
+/// A decision with more actions than this leaves out those that round to never.
+const SHOWN_ACTIONS: usize = 4;
+
+impl Kind for GameTree {
+    const TARGET_BASE: &str = "the payoff span";
+    const DEFAULT_PRECISION: Precision = Precision::F64;
+    const LIST: &str = "infosets";
+
+    fn open(source: &OsStr, options: &Options) -> regretta::Result<Self> {
+        Self::load_for(source, options)
+    }
+
+    fn players(&self) -> Vec<String> {
+        self.player_names().to_vec()
+    }
+
+    fn has_guarantee(&self) -> bool {
+        self.guarantees_equilibrium()
+    }
+
+    fn list(solution: &Solution) -> impl Iterator<Item = Value> {
+        solution.infosets().map(|infoset| infoset_json(&infoset))
+    }
+
+    fn write_strategy(solution: &Solution, out: &mut dyn Write, all_infosets: bool) -> io::Result<()> {
+        let players = solution.game().player_names();
+        let total = solution.infosets().len();
+        let whole = all_infosets || total <= SHOWN_INFOSETS;
+        let most = if whole { total } else { SHOWN_INFOSETS.div_ceil(players.len()) };
+        let mut shown: Vec<Vec<InfosetStrategy>> = vec![Vec::new(); players.len()];
+        for infoset in solution.infosets().filter(|infoset| whole || infoset.is_first_move()) {
+            let own = &mut shown[infoset.player().0];
+            own.extend((own.len() < most).then_some(infoset));
+        }
+        for (player, infosets) in players.iter().zip(&shown).filter(|(_, infosets)| !infosets.is_empty()) {
+            writeln!(out, "\n{}", printable(player))?;
+            for infosets in infosets.chunks(1000) {
+                let rows = infosets.iter().map(|infoset| row!["", printable(infoset.name()), mix(infoset)]);
+                text::table(out, 3, &rows.collect::<Vec<_>>())?;
+            }
+        }
+        if !whole {
+            let (shown, total) = (shown.iter().map(Vec::len).sum::<usize>(), text::count(total as u64));
+            writeln!(
+                out,
+                "\nThese are first moves, {shown} of {total} infosets; --all-infosets prints all."
+            )?;
+        }
+        Ok(())
+    }
+}
+
+/// As in `check 66.7%  bet 33.3%`.
+fn mix(infoset: &InfosetStrategy) -> String {
+    let probabilities = infoset.probabilities();
+    let likeliest = probabilities.iter().copied().fold(0.0, f64::max);
+    let least = if probabilities.len() > SHOWN_ACTIONS { likeliest.min(0.0005) } else { 0.0 };
+    let shown = infoset.actions().zip(probabilities).filter(|(_, probability)| **probability >= least);
+    let parts: Vec<_> =
+        shown.map(|(action, p)| format!("{} {:5.1}%", printable(action), 100.0 * p)).collect();
+    parts.join("   ")
+}
+
+fn infoset_json(infoset: &InfosetStrategy) -> Value {
+    json!({
+        "player": infoset.player().0,
+        "name": infoset.name(),
+        "actions": infoset.actions().collect::<Vec<_>>(),
+        "probabilities": infoset.probabilities(),
+    })
+}

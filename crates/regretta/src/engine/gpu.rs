@@ -1,0 +1,116 @@
+//! What the CUDA engines share: opening a GPU, and how work is laid out and launched on it.
+
+use bytemuck::{Pod, Zeroable};
+use regretta_graph::{Executable, Gpu, Graph};
+
+use crate::{Error, ErrorKind, Result};
+
+/// The oldest GPUs for which the committed PTX compiles.
+const COMPUTE_CAPABILITY: (u32, u32) = (7, 5);
+
+/// Opens a GPU that can run the kernels.
+pub(crate) fn open(ordinal: usize) -> Result<Gpu> {
+    let gpu = Gpu::open(ordinal)?;
+    let (name, (major, minor)) = (&gpu.properties().name, gpu.properties().compute_capability);
+    if (major, minor) < COMPUTE_CAPABILITY {
+        let message =
+            format!("the {name} has compute capability {major}.{minor}; 7.5 (Turing) or later is needed");
+        return Err(Error::new(ErrorKind::Device, message));
+    }
+    Ok(gpu)
+}
+
+impl From<regretta_graph::Error> for Error {
+    fn from(error: regretta_graph::Error) -> Self {
+        match error {
+            regretta_graph::Error::OutOfMemory { .. } => {
+                Self::limit(format!("{error}; solve on the CPU instead"))
+            }
+            regretta_graph::Error::NoDriver | regretta_graph::Error::NoDevice => {
+                Self::new(ErrorKind::Device, format!("{error}, or solve on the CPU"))
+            }
+            _ => Self::new(ErrorKind::Device, error.to_string()),
+        }
+    }
+}
+
+/// How a CUDA engine runs. The default is the fastest; tests and benchmarks try the rest.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Tuning {
+    /// Whether the sequence plan runs one kernel from check to check, in a loop that the device ends, rather
+    /// than a kernel a step with the host deciding when to stop.
+    pub fused: bool,
+    /// Whether graphs are replayed, rather than launched kernel by kernel.
+    pub replayed: bool,
+    /// Use no more shared memory a block than this, whatever the GPU has.
+    pub max_shared_bytes: u32,
+    /// Cut the work for this many multiprocessors, whatever the GPU has and the plan suggests.
+    pub blocks: Option<u32>,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self { fused: true, replayed: true, max_shared_bytes: u32::MAX, blocks: None }
+    }
+}
+
+/// A graph that is ready to run one way or the other.
+pub(super) enum Runnable {
+    Eager(Graph, Gpu),
+    Replayed(Executable),
+}
+
+impl Runnable {
+    pub(super) fn new(gpu: &Gpu, graph: Graph, tuning: Tuning) -> Result<Self> {
+        Ok(if tuning.replayed {
+            Self::Replayed(graph.instantiate(gpu)?)
+        } else {
+            Self::Eager(graph, gpu.clone())
+        })
+    }
+
+    /// Runs it some `times`, and returns how many launches that took the host.
+    pub(super) fn run(&self, times: u32) -> Result<u64> {
+        let launches = match self {
+            Self::Eager(graph, gpu) => {
+                (0..times).try_for_each(|_| graph.run_eagerly(gpu)).map(|()| graph.kernel_count())
+            }
+            Self::Replayed(executable) => (0..times).try_for_each(|_| executable.launch()).map(|()| 1),
+        };
+        Ok(launches? as u64 * u64::from(times))
+    }
+}
+
+/// The unit in which kernels copy, and to which each array in device memory is aligned.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub(super) struct Chunk([u8; 16]);
+
+/// Arrays of any types, one after the other, on their way to a device.
+#[derive(Default)]
+pub(super) struct Chunks(Vec<Chunk>);
+
+impl Chunks {
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub(super) fn as_slice(&self) -> &[Chunk] {
+        &self.0
+    }
+
+    /// Appends `len` zeros, and returns the chunk at which they start.
+    pub(super) fn zeros<U>(&mut self, len: usize) -> usize {
+        let first = self.len();
+        self.0.resize(first + (len * size_of::<U>()).div_ceil(size_of::<Chunk>()), Chunk::zeroed());
+        first
+    }
+
+    /// Appends an array, and returns the chunk at which it starts.
+    pub(super) fn push<U: Pod>(&mut self, items: &[U]) -> usize {
+        let first = self.zeros::<U>(items.len());
+        bytemuck::cast_slice_mut::<_, u8>(&mut self.0[first..])[..size_of_val(items)]
+            .copy_from_slice(bytemuck::cast_slice(items));
+        first
+    }
+}

@@ -1,0 +1,225 @@
+//! The operations on one decision, with a SIMD lane to each hand.
+
+use fearless_simd::Simd;
+
+use crate::engine::lanes::{Lanes, Widest};
+use crate::engine::range::Step;
+use crate::engine::range::cell::Cell;
+use crate::engine::real::Real;
+use crate::plan::range::program::{Row, Target};
+
+/// One player's rows on a board. `len` entries of each are in use, a multiple of every SIMD width.
+pub(super) struct Rows<'a, T> {
+    pub items: &'a mut [T],
+    pub stride: usize,
+    pub len: usize,
+}
+
+impl<T> Rows<'_, T> {
+    #[inline(always)]
+    fn start(&self, row: Row) -> usize {
+        row.index * self.stride
+    }
+}
+
+/// Sets or adds to a part of a row.
+#[inline(always)]
+pub(super) fn put<S: Simd, T: Real, L: Lanes<S, T>>(simd: S, value: L, fresh: bool, to: &mut [T], at: usize) {
+    if fresh { value } else { L::load(simd, to, at) + value }.store(to, at);
+}
+
+/// Turns a decision's weights into probabilities: an action's is `weight.max(0) * scale + uniform`.
+#[derive(Clone, Copy)]
+struct Matching<L> {
+    zero: L,
+    scale: L,
+    uniform: L,
+}
+
+impl<L> Matching<L> {
+    /// `weights` holds a row of `len` for each of the `actions`.
+    #[inline(always)]
+    fn new<S: Simd, C: Cell>(simd: S, weights: &[C], (actions, len): (usize, usize), at: usize) -> Self
+    where
+        L: Lanes<S, C::Real>,
+    {
+        let (zero, one) = (L::all(simd, C::Real::ZERO), L::all(simd, C::Real::ONE));
+        let mut total = zero;
+        for action in 0..actions {
+            let weight: L = C::load(simd, weights, action * len + at);
+            total = total + weight.if_above(zero, weight, zero);
+        }
+        let least = L::all(simd, C::Real::NEGLIGIBLE);
+        let inverse = one / total.if_above(least, total, L::all(simd, C::Real::narrow(actions as f64)));
+        Self {
+            zero,
+            scale: total.if_above(least, inverse, zero),
+            uniform: total.if_above(least, zero, inverse),
+        }
+    }
+
+    #[inline(always)]
+    fn probability<S: Simd, T: Real>(self, _: S, weight: L) -> L
+    where
+        L: Lanes<S, T>,
+    {
+        weight.if_above(self.zero, weight, self.zero) * self.scale + self.uniform
+    }
+
+    #[inline(always)]
+    fn mean<S: Simd, C: Cell>(
+        self,
+        simd: S,
+        weights: &[C],
+        rows: &Rows<C::Real>,
+        values: &[Row],
+        at: usize,
+    ) -> L
+    where
+        L: Lanes<S, C::Real>,
+    {
+        let mut mean = self.zero;
+        for (action, &row) in values.iter().enumerate() {
+            let probability = self.probability(simd, C::load(simd, weights, action * rows.len + at));
+            mean = mean + probability * L::load(simd, rows.items, rows.start(row) + at);
+        }
+        mean
+    }
+}
+
+type Vector<S, C> = Widest<S, <C as Cell>::Real>;
+
+/// Runs `$body` with the slice as an array if it has the usual two or three actions, so that its loops unroll.
+macro_rules! unrolled {
+    ($actions:ident, $body:expr) => {
+        if let Ok($actions) = <&[_; 2]>::try_from($actions) {
+            $body
+        } else if let Ok($actions) = <&[_; 3]>::try_from($actions) {
+            $body
+        } else {
+            $body
+        }
+    };
+}
+
+#[inline(always)]
+pub(super) fn descend<S: Simd, C: Cell>(
+    simd: S,
+    weights: &[C],
+    rows: Rows<C::Real>,
+    from: Row,
+    to: &[Option<Target>],
+) {
+    unrolled!(to, descend_in::<S, C, Vector<S, C>>(simd, weights, rows, from, to));
+}
+
+#[inline(always)]
+pub(super) fn update<S: Simd, C: Cell>(
+    simd: S,
+    learned: Learned<C>,
+    rows: Rows<C::Real>,
+    (reach, values, to): (Row, &[Row], Target),
+    step: &Step,
+) {
+    unrolled!(values, update_in::<S, C, Vector<S, C>>(simd, learned, rows, (reach, values, to), step));
+}
+
+#[inline(always)]
+fn descend_in<S: Simd, C: Cell, L: Lanes<S, C::Real>>(
+    simd: S,
+    weights: &[C],
+    rows: Rows<C::Real>,
+    from: Row,
+    to: &[Option<Target>],
+) {
+    for at in (0..rows.len).step_by(L::WIDTH) {
+        let matching = Matching::<L>::new(simd, weights, (to.len(), rows.len), at);
+        let reach = L::load(simd, rows.items, rows.start(from) + at);
+        for (action, to) in to.iter().enumerate() {
+            let Some(to) = to else { continue };
+            let start = rows.start(to.row);
+            (reach * matching.probability(simd, C::load(simd, weights, action * rows.len + at)))
+                .store(rows.items, start + at);
+        }
+    }
+}
+
+/// A decision's state, from its first row on.
+pub(super) struct Learned<'a, C> {
+    pub regrets: &'a mut [C],
+    pub sums: &'a mut [C],
+    /// Empty unless the rule is predictive.
+    pub predictions: &'a mut [C],
+}
+
+#[inline(always)]
+fn update_in<S: Simd, C: Cell, L: Lanes<S, C::Real>>(
+    simd: S,
+    Learned { regrets, sums, predictions }: Learned<C>,
+    rows: Rows<C::Real>,
+    (reach, values, to): (Row, &[Row], Target),
+    step: &Step,
+) {
+    let [before, positive, negative, play, prediction] = step.discounts.of_regrets().map(C::Real::narrow);
+    let (older_weight, new_weight) = (C::Real::narrow(step.discounts.sums), C::Real::narrow(step.reach));
+    let (zero, predictive, dither) = (L::all(simd, C::Real::ZERO), !predictions.is_empty(), step.dither);
+    for at in (0..rows.len).step_by(L::WIDTH) {
+        let weights = if predictive { &*predictions } else { &*regrets };
+        let matching = Matching::<L>::new(simd, weights, (values.len(), rows.len), at);
+        let mean = matching.mean(simd, weights, &rows, values, at);
+        let reach = L::load(simd, rows.items, rows.start(reach) + at) * L::all(simd, new_weight);
+        for (action, &row) in values.iter().enumerate() {
+            let entry = action * rows.len + at;
+            let old: L = C::load(simd, regrets, entry);
+            let probability =
+                matching.probability(simd, if predictive { C::load(simd, predictions, entry) } else { old });
+            let sum: L = C::load(simd, sums, entry);
+            C::store(sum * L::all(simd, older_weight) + reach * probability, sums, entry, dither);
+
+            let new = L::load(simd, rows.items, rows.start(row) + at) - mean;
+            let regret = old * L::all(simd, before) + new;
+            let regret = regret * regret.if_above(zero, L::all(simd, positive), L::all(simd, negative));
+            let regret = regret.magnitude().if_above(L::all(simd, C::Real::NEGLIGIBLE), regret, zero);
+            C::store(regret, regrets, entry, dither);
+            if predictive {
+                C::store(
+                    regret * L::all(simd, play) + new * L::all(simd, prediction),
+                    predictions,
+                    entry,
+                    dither,
+                );
+            }
+        }
+        let start = rows.start(to.row);
+        put(simd, mean, to.fresh, rows.items, start + at);
+    }
+}
+
+#[inline(always)]
+pub(super) fn mean<S: Simd, C: Cell>(
+    simd: S,
+    weights: &[C],
+    rows: Rows<C::Real>,
+    values: &[Row],
+    to: Target,
+) {
+    for at in (0..rows.len).step_by(<Vector<S, C> as Lanes<S, C::Real>>::WIDTH) {
+        let mean = Matching::<Vector<S, C>>::new(simd, weights, (values.len(), rows.len), at)
+            .mean(simd, weights, &rows, values, at);
+        let start = rows.start(to.row);
+        put(simd, mean, to.fresh, rows.items, start + at);
+    }
+}
+
+#[inline(always)]
+pub(super) fn best<S: Simd, T: Real>(simd: S, rows: Rows<T>, values: &[Row], to: Target) {
+    for at in (0..rows.len).step_by(<Widest<S, T> as Lanes<S, T>>::WIDTH) {
+        let mut best = <Widest<S, T>>::all(simd, T::narrow(f64::NEG_INFINITY));
+        for &row in values {
+            let value = <Widest<S, T>>::load(simd, rows.items, rows.start(row) + at);
+            best = value.if_above(best, value, best);
+        }
+        let start = rows.start(to.row);
+        put(simd, best, to.fresh, rows.items, start + at);
+    }
+}

@@ -1,0 +1,205 @@
+//! A level on the CPU: its tasks, its programs, and the ports that its boards write.
+//!
+//! A sweep goes down to the level below for a few boards at a time. The values of the river, which are as many
+//! as a tenth of the state, then never all exist at once, and are summed while they are still in the cache.
+
+use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::aligned::Aligned;
+use super::task::{Play, Ports, Scratch, Task};
+use crate::engine::range::cell::{Cell, MOST_LANES};
+use crate::engine::real::Real;
+use crate::engine::workers::Workers;
+use crate::plan::range::program::{Batch, Direction, Piece, Program, Purpose, REACH_LANES, VALUE_LANES};
+use crate::plan::range::{Level, RangePlan};
+
+/// With this many tasks for each thread between two joins, little time is lost at the joins.
+const TASKS_PER_THREAD: usize = 8;
+/// The same for every SIMD width, since it decides the order of sums.
+const BATCH: Batch = Batch { probes: MOST_LANES, waiting: 32 };
+/// A task sums this many ports, whose values on a board lie side by side.
+const PORTS_PER_TASK: usize = 8;
+
+pub(super) struct Floor<C: Cell> {
+    pieces: Vec<Piece>,
+    /// For each board, each piece.
+    pub tasks: Vec<Task<C>>,
+    /// For each purpose and piece: down, then up.
+    programs: Vec<Vec<[Program; 2]>>,
+    ports: usize,
+    /// How many boards go down together.
+    wave: usize,
+    /// For each board and port, the reach on its way down, and the values that came up.
+    reach: Aligned<C::Real>,
+    collected: Aligned<C::Real>,
+    /// For each board of the wave above and each subtree, the values on their way up.
+    pub values: Aligned<C::Real>,
+}
+
+/// What is the same on every floor of a sweep.
+pub(super) struct Sweep<'a, T> {
+    pub workers: Workers,
+    pub scratch: &'a [Mutex<Scratch<T>>],
+    pub stride: usize,
+    pub purpose: usize,
+    /// As [`Purpose::lanes`].
+    pub lanes: &'a [(usize, usize)],
+    pub play: Play,
+}
+
+impl<T> Sweep<'_, T> {
+    fn scratch(&self) -> MutexGuard<'_, Scratch<T>> {
+        self.scratch[self.workers.index()].lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl<C: Cell> Floor<C> {
+    /// Every level of a plan.
+    pub(super) fn all(
+        plan: &RangePlan,
+        purposes: &[Purpose],
+        arrays: usize,
+        stride: usize,
+        threads: usize,
+    ) -> Vec<Self> {
+        let (mut floors, mut at_once) = (Vec::new(), 1);
+        for (index, level) in plan.levels.iter().enumerate() {
+            // The pieces decide which terminals are settled together, and so the order of sums. They must
+            // not depend on the threads.
+            let pieces =
+                level.pieces(if index + 1 < plan.levels.len() || level.boards.len() == 1 { 64 } else { 1 });
+            let program = |piece, purpose| {
+                [Direction::Down, Direction::Up]
+                    .map(|way| Program::new(plan, level, piece, (purpose, way), BATCH))
+            };
+            let programs =
+                purposes.iter().map(|purpose| pieces.iter().map(|piece| program(piece, purpose)).collect());
+            let boards = level.boards.iter().enumerate();
+            let tasks = boards.flat_map(|board| {
+                pieces.iter().enumerate().map(move |piece| Task::new(board, piece, arrays))
+            });
+            let ports = plan.ports(index);
+            let children = level.boards.iter().map(|board| board.children.len()).max().unwrap_or(0);
+            let wave = (TASKS_PER_THREAD * threads).div_ceil(children.max(1)).min(level.boards.len());
+            floors.push(Self {
+                programs: programs.collect(),
+                tasks: tasks.collect(),
+                ports,
+                wave,
+                reach: Aligned::zeroed(level.boards.len() * ports * REACH_LANES * stride),
+                collected: Aligned::zeroed(level.boards.len() * ports * VALUE_LANES * stride),
+                values: Aligned::zeroed(at_once * level.subtrees.len() * VALUE_LANES * stride),
+                pieces,
+            });
+            at_once = wave * children;
+        }
+        floors
+    }
+
+    pub(super) fn programs(&self) -> impl Iterator<Item = &Program> + Clone {
+        self.programs.iter().flatten().flatten()
+    }
+
+    pub(super) fn tasks_of(&mut self, board: usize) -> &mut [Task<C>] {
+        &mut self.tasks[board * self.pieces.len()..][..self.pieces.len()]
+    }
+
+    /// Runs some boards of the first floor, with all that is below them, and leaves their `values`. `above`
+    /// is the reach of the floor above.
+    pub(super) fn sweep(
+        floors: &mut [Self],
+        levels: &[Level],
+        boards: Range<usize>,
+        above: &[C::Real],
+        sweep: &Sweep<C::Real>,
+    ) {
+        let ([floor, floors @ ..], [level, levels @ ..]) = (floors, levels) else { return };
+        if floor.ports > 0 {
+            floor.run(level, boards.clone(), Direction::Down, above, sweep);
+            for first in boards.clone().step_by(floor.wave) {
+                let wave = first..boards.end.min(first + floor.wave);
+                let children =
+                    level.boards[wave.start].children.start..level.boards[wave.end - 1].children.end;
+                Self::sweep(floors, levels, children, &floor.reach, sweep);
+                floor.collect(level, wave, (&levels[0], &floors[0].values), sweep);
+            }
+        }
+        floor.run(level, boards, Direction::Up, above, sweep);
+    }
+
+    fn run(
+        &mut self,
+        level: &Level,
+        boards: Range<usize>,
+        direction: Direction,
+        above: &[C::Real],
+        sweep: &Sweep<C::Real>,
+    ) {
+        let Self { pieces, tasks, programs, ports, reach, collected, values, .. } = self;
+        let (stride, subtrees) = (sweep.stride, level.subtrees.len());
+        let out = match direction {
+            Direction::Down => &mut reach[boards.start * *ports * REACH_LANES * stride..],
+            Direction::Up => &mut values[..],
+        };
+        let start = |task: &Task<C>| match direction {
+            Direction::Down => (task.board * *ports + pieces[task.piece].ports.start) * REACH_LANES * stride,
+            Direction::Up => {
+                (task.board * subtrees + pieces[task.piece].subtrees.start) * VALUE_LANES * stride
+            }
+        };
+        let tasks = &mut tasks[boards.start * pieces.len()..boards.end * pieces.len()];
+        sweep.workers.each(tasks, out, &start, &|task, out| {
+            let board = &level.boards[task.board];
+            let work = (board, &pieces[task.piece], &programs[sweep.purpose][task.piece][direction as usize]);
+            let above = &above[board.parent * subtrees * REACH_LANES * stride..];
+            let ports =
+                Ports { stride, above, below: &collected[task.board * *ports * VALUE_LANES * stride..], out };
+            task.run(sweep.workers.level, work, ports, &sweep.play, &mut sweep.scratch());
+        });
+    }
+
+    /// Sums the values of the children of some boards, card by card.
+    fn collect(
+        &mut self,
+        level: &Level,
+        boards: Range<usize>,
+        (below, values): (&Level, &[C::Real]),
+        sweep: &Sweep<C::Real>,
+    ) {
+        let (stride, ports, first_child) =
+            (sweep.stride, self.ports, level.boards[boards.start].children.start);
+        let port_len = VALUE_LANES * stride;
+        let collected = &mut self.collected[boards.start * ports * port_len..boards.end * ports * port_len];
+        sweep.workers.chunks(collected, ports * port_len, &|index, collected| {
+            let board = &level.boards[boards.start + index];
+            sweep.workers.chunks(collected, PORTS_PER_TASK * port_len, &|group, totals| {
+                for &(lane, player) in sweep.lanes {
+                    let totals = &mut totals[lane * stride..];
+                    totals.chunks_mut(port_len).for_each(|total| total[..stride].fill(C::Real::ZERO));
+                    for index in board.children.clone() {
+                        let from = ((index - first_child) * ports + group * PORTS_PER_TASK) * port_len
+                            + lane * stride;
+                        let child = &below.boards[index];
+                        let copies = C::Real::narrow(child.copies as f64);
+                        for (total, values) in
+                            totals.chunks_mut(port_len).zip(values[from..].chunks(port_len))
+                        {
+                            for (hand, &value) in child.hands[player].iter().zip(values) {
+                                total[usize::from(hand.above)] += copies * value;
+                            }
+                        }
+                    }
+                    for total in totals.chunks_mut(port_len) {
+                        board.symmetrise(
+                            player,
+                            total,
+                            &mut sweep.scratch().orbits,
+                            C::Real::narrow(below.chance),
+                        );
+                    }
+                }
+            });
+        });
+    }
+}

@@ -1,0 +1,189 @@
+//! Terminals, with a SIMD lane to each probe.
+//!
+//! The running sums of a showdown cannot be spread over the hands, but all terminals of a board walk the hands
+//! in one order. So the probes' rows are transposed, walked once together, and transposed back.
+
+use fearless_simd::{Level, Simd, SimdBase, dispatch};
+
+use super::aligned::Aligned;
+use super::decisions::put;
+use super::prefetch::Prefetcher;
+use crate::engine::lanes::{Lanes, Vector, Widest};
+use crate::engine::range::cell::MOST_LANES;
+use crate::engine::real::Real;
+use crate::plan::range::program::{Probe, Term};
+use crate::plan::range::{Board, Hand};
+
+/// A power of two above every card, so that masking an index proves it in bounds.
+const CARD_SLOTS: usize = 64;
+
+/// A vector over the probes for each hand.
+pub(super) struct Columns<T> {
+    /// The opponent's reach, with a last hand that has none.
+    reach: Aligned<T>,
+    /// For the hero: the opponent's reach that is weaker, plus that which is not stronger.
+    ahead: Aligned<T>,
+    /// The terms of the probes in hand, ready for the inner loop.
+    terms: Vec<ReadyTerm<T>>,
+}
+
+struct ReadyTerm<T> {
+    lane: usize,
+    start: usize,
+    sure: T,
+    stake: T,
+    fresh: bool,
+}
+
+impl<T: Real> Columns<T> {
+    pub(super) fn new(stride: usize, most_terms: usize) -> Self {
+        Self {
+            reach: Aligned::zeroed((stride + 1) * MOST_LANES),
+            ahead: Aligned::zeroed(stride * MOST_LANES),
+            terms: Vec::with_capacity(most_terms),
+        }
+    }
+}
+
+/// The opponent's reach over the hands that have been walked: in all, and by card.
+struct Tally<L> {
+    total: L,
+    by_card: [L; CARD_SLOTS],
+}
+
+impl<L: Copy + std::ops::Sub<Output = L>> Tally<L> {
+    /// Without the hands that share a card with `hand`. Its twin is taken away twice.
+    #[inline(always)]
+    fn without(&self, hand: &Hand) -> L {
+        self.total
+            - self.by_card[usize::from(hand.cards[0]) % CARD_SLOTS]
+            - self.by_card[usize::from(hand.cards[1]) % CARD_SLOTS]
+    }
+}
+
+/// `rows` are each player's rows, `stride` apart.
+pub(super) fn settle<T: Real>(
+    level: Level,
+    (board, hero, probes): (&Board, usize, &[Probe]),
+    rows: (&mut [Aligned<T>; 2], [usize; 2]),
+    columns: &mut Columns<T>,
+    prefetcher: Prefetcher,
+) {
+    dispatch!(level, simd => settle_with(simd, board, hero, probes, rows, columns, prefetcher));
+}
+
+#[inline(always)]
+fn settle_with<S: Simd, T: Real>(
+    simd: S,
+    board: &Board,
+    hero: usize,
+    probes: &[Probe],
+    (rows, stride): (&mut [Aligned<T>; 2], [usize; 2]),
+    columns: &mut Columns<T>,
+    mut prefetcher: Prefetcher,
+) {
+    let width = <Widest<S, T> as Lanes<S, T>>::WIDTH;
+    let (own, other) = (&board.hands[hero], &board.hands[1 - hero]);
+    let zero = <Widest<S, T>>::all(simd, T::ZERO);
+    let (reach, ahead) = (&mut *columns.reach, &mut *columns.ahead);
+    for probes in probes.chunks(width) {
+        let mut starts = [0; MOST_LANES];
+        for (start, probe) in starts.iter_mut().zip(probes.iter().cycle()) {
+            *start = probe.from.index * stride[1 - hero];
+        }
+        let from = &*rows[1 - hero];
+        for first in (0..other.len()).step_by(width) {
+            let mut square = [zero; MOST_LANES];
+            for lane in 0..width {
+                square[lane] = Lanes::load(simd, from, starts[lane] + first);
+            }
+            (0..width / 4).for_each(|_| prefetcher.step());
+            let (square, to) = (transpose::<S, T>(square), &mut reach[first * width..][..width * width]);
+            for (lane, column) in square.iter().enumerate().take(width) {
+                column.store(to, lane * width);
+            }
+        }
+        zero.store(reach, other.len() * width);
+
+        let mut all = Tally { total: zero, by_card: [zero; CARD_SLOTS] };
+        walk(simd, (board, hero), reach, ahead, &mut all, &mut prefetcher);
+
+        columns.terms.clear();
+        for (lane, probe) in probes.iter().enumerate() {
+            columns.terms.extend(probe.terms.iter().map(|&Term { sure, stake, to }| {
+                let (sure, stake) = (T::narrow(sure), T::narrow(stake));
+                ReadyTerm { lane, start: to.row.index * stride[hero], sure, stake, fresh: to.fresh }
+            }));
+        }
+        let to = &mut *rows[hero];
+        for (first, hands) in (0..).step_by(width).zip(own.chunks(width)) {
+            let (mut totals, mut leads) = ([zero; MOST_LANES], [zero; MOST_LANES]);
+            for (lane, hand) in hands.iter().enumerate().take(width) {
+                prefetcher.step();
+                let like = usize::from(hand.like);
+                let (total, twin) = (all.without(&own[like]), usize::from(own[like].twin).min(other.len()));
+                totals[lane] = total + Lanes::load(simd, reach, twin * width);
+                leads[lane] = <Widest<S, T>>::load(simd, ahead, like * width) - total;
+            }
+            let (totals, leads) = (transpose::<S, T>(totals), transpose::<S, T>(leads));
+            for term in &columns.terms {
+                let (total, lead) = (totals[term.lane % MOST_LANES], leads[term.lane % MOST_LANES]);
+                let value = total * Lanes::all(simd, term.sure) + lead * Lanes::all(simd, term.stake);
+                put(simd, value, term.fresh, to, term.start + first);
+            }
+        }
+    }
+}
+
+/// Walks both players' hands from the weakest class to the strongest, adding the opponent's to `tally` and filling
+/// `ahead`.
+#[inline(always)]
+fn walk<S: Simd, T: Real, L: Lanes<S, T>>(
+    simd: S,
+    (board, hero): (&Board, usize),
+    reach: &[T],
+    ahead: &mut [T],
+    tally: &mut Tally<L>,
+    prefetcher: &mut Prefetcher,
+) {
+    let (mut starts, mut total) = ([0; 2], tally.total);
+    for ends in &board.classes {
+        let ends = ends.map(usize::from);
+        let (own, other) = (starts[hero]..ends[hero], starts[1 - hero]..ends[1 - hero]);
+        starts = ends;
+        let ahead = &mut ahead[own.start * L::WIDTH..own.end * L::WIDTH];
+        let own = &board.hands[hero][own];
+        for (hand, ahead) in own.iter().zip(ahead.chunks_exact_mut(L::WIDTH)) {
+            tally.without(hand).store(ahead, 0);
+        }
+        let reach = reach[other.start * L::WIDTH..other.end * L::WIDTH].chunks_exact(L::WIDTH);
+        for (hand, reach) in board.hands[1 - hero][other].iter().zip(reach) {
+            let reach = L::load(simd, reach, 0);
+            prefetcher.step();
+            total = total + reach;
+            for card in hand.cards {
+                let sum = &mut tally.by_card[usize::from(card) % CARD_SLOTS];
+                *sum = *sum + reach;
+            }
+        }
+        tally.total = total;
+        for (hand, ahead) in own.iter().zip(ahead.chunks_exact_mut(L::WIDTH)) {
+            prefetcher.step();
+            (L::load(simd, ahead, 0) + tally.without(hand)).store(ahead, 0);
+        }
+    }
+}
+
+/// Transposes as many vectors as a vector has lanes.
+#[inline(always)]
+fn transpose<S: Simd, T: Real>(mut square: [Widest<S, T>; MOST_LANES]) -> [Widest<S, T>; MOST_LANES] {
+    let width = <Widest<S, T> as Lanes<S, T>>::WIDTH;
+    for _ in 0..width.ilog2() {
+        let old = square;
+        for pair in 0..width / 2 {
+            let (low, high) = old[pair].0.interleave(old[pair + width / 2].0);
+            (square[2 * pair], square[2 * pair + 1]) = (Vector(low), Vector(high));
+        }
+    }
+    square
+}

@@ -1,0 +1,204 @@
+//! One piece on one board: its state, and the interpreter that runs a program on it.
+
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch};
+
+use super::aligned::Aligned;
+use super::decisions::{self, Learned, Rows};
+use super::prefetch::Prefetcher;
+use super::settle::{Columns, settle};
+use crate::engine::range::cell::{Cell, MOST_LANES};
+use crate::engine::range::{Array, Step};
+use crate::engine::real::Real;
+use crate::plan::range::Board;
+use crate::plan::range::program::{Operation, Piece, Program, REACH_LANES, Row, VALUE_LANES};
+
+/// The length of a row of this many hands.
+pub(super) fn padded(hands: usize) -> usize {
+    hands.next_multiple_of(MOST_LANES)
+}
+
+pub(super) struct Task<C> {
+    pub board: usize,
+    pub piece: usize,
+    /// For each array, the first player's rows and then the second's.
+    state: Aligned<C>,
+    rows: [Range<usize>; 2],
+    lens: [usize; 2],
+}
+
+/// What a thread needs to run any program.
+pub(super) struct Scratch<T> {
+    rows: [Aligned<T>; 2],
+    strides: [usize; 2],
+    columns: Columns<T>,
+    pub orbits: Vec<[T; 2]>,
+}
+
+impl<T: Real> Scratch<T> {
+    pub(super) fn new<'a>(programs: impl Iterator<Item = &'a Program> + Clone, hands: [usize; 2]) -> Self {
+        let rows =
+            [0, 1].map(|player| programs.clone().map(|program| program.rows[player]).max().unwrap_or(0));
+        let terms = programs.flat_map(|program| &program.operations).map(|operation| match operation {
+            Operation::Settle { probes, .. } => probes.iter().map(|probe| probe.terms.len()).sum(),
+            _ => 0,
+        });
+        // An odd number of cache lines keeps the rows from all falling into a few sets of the cache.
+        let strides = hands.map(|hands| padded(hands) | MOST_LANES);
+        let most = strides[0].max(strides[1]);
+        let rows = [0, 1].map(|player| Aligned::zeroed(rows[player] * strides[player]));
+        Self {
+            rows,
+            strides,
+            columns: Columns::new(most, terms.max().unwrap_or(0)),
+            orbits: vec![[T::ZERO; 2]; most],
+        }
+    }
+
+    #[inline(always)]
+    fn row(&mut self, row: Row, len: usize) -> &mut [T] {
+        &mut self.rows[row.player][row.index * self.strides[row.player]..][..len]
+    }
+
+    #[inline(always)]
+    fn rows(&mut self, player: usize, lens: [usize; 2]) -> Rows<'_, T> {
+        Rows { items: &mut self.rows[player], stride: self.strides[player], len: lens[player] }
+    }
+}
+
+/// What a program reads and writes beyond its task. Each lane of a port is a row of `stride`.
+pub(super) struct Ports<'a, T> {
+    pub stride: usize,
+    /// The reach of each subtree, on the parent board.
+    pub above: &'a [T],
+    /// The values of each port, on this board.
+    pub below: &'a [T],
+    /// For the piece's own ports on the way down, and its subtrees on the way up.
+    pub out: &'a mut [T],
+}
+
+/// What a sweep plays from, and how it learns.
+#[derive(Clone, Copy)]
+pub(super) struct Play {
+    pub from: Array,
+    pub step: Step,
+}
+
+impl<C: Cell> Task<C> {
+    pub(super) fn new((index, board): (usize, &Board), piece: (usize, &Piece), arrays: usize) -> Self {
+        let (rows, lens) = (piece.1.rows.clone(), [0, 1].map(|player| padded(board.hands[player].len())));
+        let state = Aligned::zeroed(arrays * (rows[0].len() * lens[0] + rows[1].len() * lens[1]));
+        Self { board: index, piece: piece.0, state, rows, lens }
+    }
+
+    #[inline(always)]
+    fn array_len(&self) -> usize {
+        self.rows[0].len() * self.lens[0] + self.rows[1].len() * self.lens[1]
+    }
+
+    /// Where some of a player's rows of state lie in each array.
+    #[inline(always)]
+    fn span(&self, player: usize, first: usize, count: usize) -> Range<usize> {
+        let start = player * self.rows[0].len() * self.lens[0]
+            + (first - self.rows[player].start) * self.lens[player];
+        start..start + count * self.lens[player]
+    }
+
+    #[inline(always)]
+    fn weights(&self, array: Array, player: usize, first: usize, count: usize) -> &[C] {
+        &self.state[array as usize * self.array_len()..][self.span(player, first, count)]
+    }
+
+    /// All of a player's rows of one array, and their numbers.
+    pub(super) fn cells(&mut self, array: Array, player: usize) -> (&mut [C], Range<usize>) {
+        let rows = self.rows[player].clone();
+        let (start, span) = (array as usize * self.array_len(), self.span(player, rows.start, rows.len()));
+        (&mut self.state[start..][span], rows)
+    }
+
+    #[inline(always)]
+    fn learned(&mut self, player: usize, first: usize, count: usize) -> Learned<'_, C> {
+        let (span, len) = (self.span(player, first, count), self.array_len());
+        let (regrets, rest) = self.state.split_at_mut(len);
+        let (sums, predictions) = rest.split_at_mut(len);
+        let predictions = predictions.get_mut(span.clone()).unwrap_or_default();
+        Learned { regrets: &mut regrets[span.clone()], sums: &mut sums[span], predictions }
+    }
+
+    pub(super) fn run(
+        &mut self,
+        level: Level,
+        (board, piece, program): (&Board, &Piece, &Program),
+        Ports { stride, above, below, out }: Ports<C::Real>,
+        play: &Play,
+        scratch: &mut Scratch<C::Real>,
+    ) {
+        let (lens, mut prefetcher) = (self.lens, Prefetcher::default());
+        for operation in &program.operations {
+            match *operation {
+                Operation::Import { subtree, lane, to } => {
+                    let from = &above[(subtree * REACH_LANES + lane) * stride..][..stride];
+                    let (hands, to) = (&board.hands[to.row.player], scratch.row(to.row, lens[to.row.player]));
+                    to[hands.len()..].fill(C::Real::ZERO);
+                    to.iter_mut().zip(hands).for_each(|(reach, hand)| *reach = from[usize::from(hand.above)]);
+                }
+                Operation::Export { port, lane, from } => {
+                    let (start, len) =
+                        (((port - piece.ports.start) * REACH_LANES + lane) * stride, lens[from.player]);
+                    out[start..][..len].copy_from_slice(scratch.row(from, len));
+                }
+                Operation::Send { subtree, lane, from } => {
+                    let (start, len) =
+                        (((subtree - piece.subtrees.start) * VALUE_LANES + lane) * stride, lens[from.player]);
+                    out[start..][..len].copy_from_slice(scratch.row(from, len));
+                }
+                Operation::Fetch { port, lane, to } => {
+                    let from = &below[(port * VALUE_LANES + lane) * stride..][..stride];
+                    for (value, &more) in scratch.row(to.row, lens[to.row.player]).iter_mut().zip(from) {
+                        *value = if to.fresh { more } else { *value + more };
+                    }
+                }
+                Operation::Expect { ref rows, learns } => {
+                    prefetcher = self.prefetcher(rows, learns, play.from)
+                }
+                Operation::Settle { hero, ref probes } => {
+                    let (rows, prefetcher) =
+                        ((&mut scratch.rows, scratch.strides), std::mem::take(&mut prefetcher));
+                    settle(level, (board, hero, probes), rows, &mut scratch.columns, prefetcher);
+                }
+                Operation::Descend { state, from, ref to } => {
+                    let (weights, rows) = (
+                        self.weights(play.from, from.player, state, to.len()),
+                        scratch.rows(from.player, lens),
+                    );
+                    dispatch!(level, simd => decisions::descend(simd, weights, rows, from, to));
+                }
+                Operation::Update { state, reach, ref values, to } => {
+                    let (learned, rows) =
+                        (self.learned(reach.player, state, values.len()), scratch.rows(reach.player, lens));
+                    dispatch!(level, simd => decisions::update(simd, learned, rows, (reach, values, to), &play.step));
+                }
+                Operation::Mean { state, ref values, to } => {
+                    let weights = self.weights(play.from, to.row.player, state, values.len());
+                    dispatch!(level, simd => decisions::mean(simd, weights, scratch.rows(to.row.player, lens), values, to));
+                }
+                Operation::Best { ref values, to } => {
+                    dispatch!(level, simd => decisions::best(simd, scratch.rows(to.row.player, lens), values, to));
+                }
+            }
+        }
+    }
+
+    fn prefetcher(&self, rows: &[Range<usize>; 2], learns: [bool; 2], from: Array) -> Prefetcher {
+        let mut prefetcher = Prefetcher::default();
+        for (player, rows) in rows.iter().enumerate() {
+            let learned =
+                [Array::Sums, Array::Regrets].into_iter().filter(|&array| learns[player] && array != from);
+            learned
+                .chain([from])
+                .for_each(|array| prefetcher.add(self.weights(array, player, rows.start, rows.len())));
+        }
+        prefetcher
+    }
+}

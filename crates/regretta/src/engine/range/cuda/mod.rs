@@ -1,0 +1,296 @@
+//! The range plan on a GPU: a block to each piece of each board, in graphs that the host replays.
+
+mod draft;
+mod encode;
+mod stage;
+mod tables;
+mod walk;
+
+use std::sync::Arc;
+
+use bytemuck::Zeroable;
+use bytesize::ByteSize;
+use regretta_graph::{Buffer, Gpu, Graph, Kernel, Launch};
+
+use super::cell::{self, Cell, Half};
+use super::{Array, Backend, RangeEngine, Step, root_reach};
+use crate::engine::gpu::{Chunk, Chunks, Runnable, Tuning};
+use crate::engine::real::Real;
+use crate::engine::{Algorithm, Engine};
+use crate::plan::range::program::{Purpose, VALUE_LANES};
+use crate::plan::range::{Block, RangePlan};
+use crate::{Error, Precision, Result, Strategy};
+use draft::{RESERVED_BYTES, STEP_LEN};
+use stage::{Call, Exchange, Scheduler, Stage, Work};
+use tables::{Boards, DeviceBoard, bunch, padded};
+
+/// The iterations in the long graph, and the most whose steps are uploaded at once.
+const LONG: u32 = 8;
+const BATCH: usize = 4096;
+
+pub(crate) fn engine(
+    gpu: &Gpu,
+    plan: Arc<RangePlan>,
+    algorithm: Algorithm,
+    precision: Precision,
+    tuning: Tuning,
+) -> Result<Box<dyn Engine>> {
+    match precision {
+        Precision::Bits16 => {
+            Cuda::<Half>::engine(gpu, plan, algorithm, include_str!("kernels/range_16.ptx"), tuning)
+        }
+        Precision::F32 => {
+            Cuda::<f32>::engine(gpu, plan, algorithm, include_str!("kernels/range_f32.ptx"), tuning)
+        }
+        Precision::F64 => {
+            Cuda::<f64>::engine(gpu, plan, algorithm, include_str!("kernels/range_f64.ptx"), tuning)
+        }
+    }
+}
+
+/// The kernels' arguments, in their order.
+struct Buffers<C: Cell> {
+    cells: Buffer<C>,
+    exchange: Buffer<C::Real>,
+    scratch: Buffer<C::Real>,
+    boards: Buffer<DeviceBoard>,
+    tables: Buffer<Chunk>,
+    steps: Buffer<[C::Real; STEP_LEN]>,
+    /// The place in `steps`.
+    cursor: Buffer<u32>,
+}
+
+struct Cuda<C: Cell> {
+    gpu: Gpu,
+    plan: Arc<RangePlan>,
+    algorithm: Algorithm,
+    boards: Boards,
+    exchange: Exchange,
+    buffers: Buffers<C>,
+    /// [`LONG`] iterations, and one.
+    iterations: [Runnable; 2],
+    /// For each hero.
+    judges: [Runnable; 2],
+    /// Room for a batch.
+    steps: Vec<[C::Real; STEP_LEN]>,
+    launches: u64,
+}
+
+impl<C: Cell> Cuda<C> {
+    fn engine(
+        gpu: &Gpu,
+        plan: Arc<RangePlan>,
+        algorithm: Algorithm,
+        ptx: &str,
+        tuning: Tuning,
+    ) -> Result<Box<dyn Engine>> {
+        let (mut tables, exchange, rule) = (Chunks::default(), Exchange::new(&plan), &algorithm.rule);
+        let boards = Boards::write::<C::Real>(&plan, &mut tables);
+        let mut scheduler = Scheduler {
+            plan: &plan,
+            boards: &boards,
+            exchange: &exchange,
+            tables: &mut tables,
+            multiprocessor_bytes: gpu.properties().shared_bytes_per_block as usize + RESERVED_BYTES,
+            predicts: rule.prediction > 0.0,
+            multiprocessors: tuning.blocks.unwrap_or(gpu.properties().multiprocessors) as usize,
+            shared_bytes: gpu.properties().shared_bytes_per_block.min(tuning.max_shared_bytes) as usize,
+        };
+        let mut sweep = |purpose, strategy| -> Result<Vec<Call>> {
+            let mut calls = scheduler.sweep::<C::Real>(&purpose)?;
+            let at = |array: Array| {
+                if Array::all(rule).contains(&array) { (array as usize * boards.cells) as u64 } else { 0 }
+            };
+            for Call { stage, .. } in &mut calls {
+                (stage.play_at, stage.sums_at) = (at(Array::of(strategy, rule)), at(Array::Sums));
+                stage.predictions_at = at(Array::Predictions);
+            }
+            Ok(calls)
+        };
+        let passes = algorithm.passes(2).map(|heroes| sweep(Purpose::Learn(heroes), Strategy::Current));
+        let iteration = passes.collect::<Result<Vec<_>>>()?.concat();
+        let judges =
+            [sweep(Purpose::Judge(0), algorithm.strategy)?, sweep(Purpose::Judge(1), algorithm.strategy)?];
+
+        let spilled = iteration
+            .iter()
+            .chain(judges.iter().flatten())
+            .filter(|call| call.work == Work::RunInDeviceMemory);
+        let scratch = spilled.map(|call| call.blocks * call.stage.scratch.len as usize).max().unwrap_or(0);
+        let cells = Array::all(rule).len() * boards.cells;
+        let bytes = cells * size_of::<C>()
+            + (exchange.len + scratch) * size_of::<C::Real>()
+            + size_of_val(tables.as_slice());
+        check_room(gpu, bytes as u64)?;
+        let buffers = Buffers {
+            cells: gpu.zeroed(cells)?,
+            exchange: gpu.zeroed(exchange.len)?,
+            scratch: gpu.zeroed(scratch)?,
+            boards: gpu.upload(&boards.all)?,
+            tables: gpu.upload(tables.as_slice())?,
+            steps: gpu.zeroed(BATCH + 1)?,
+            cursor: gpu.zeroed(1)?,
+        };
+        let reach: Vec<_> = root_reach(&plan, exchange.stride).into_iter().map(C::Real::narrow).collect();
+        buffers.exchange.write(0, &reach)?;
+
+        let kernels = buffers.declare(gpu, ptx)?;
+        let graph = |calls: &[Call], iterations: u32| {
+            Runnable::new(gpu, buffers.graph(&kernels, calls, iterations)?, tuning)
+        };
+        let (iterations, judges) = (
+            [graph(&iteration, LONG)?, graph(&iteration, 1)?],
+            [graph(&judges[0], 0)?, graph(&judges[1], 0)?],
+        );
+        let (gpu, steps) = (gpu.clone(), Vec::with_capacity(BATCH));
+        let backend = Self {
+            gpu,
+            plan: plan.clone(),
+            algorithm,
+            boards,
+            exchange,
+            buffers,
+            iterations,
+            judges,
+            steps,
+            launches: 0,
+        };
+        Ok(RangeEngine::boxed(plan, algorithm, backend))
+    }
+
+    /// The first of a block's cells, and room for them.
+    fn cells(&self, block: Block, array: Array) -> (usize, Vec<C>) {
+        let side = self.boards.all[self.boards.levels[block.level].0 + block.board].sides[block.player];
+        (
+            array as usize * self.boards.cells + side.state_at as usize,
+            vec![C::zeroed(); block.rows * padded(block.hands)],
+        )
+    }
+}
+
+fn check_room(gpu: &Gpu, bytes: u64) -> Result<()> {
+    let free = gpu.free_bytes()?;
+    if bytes <= free {
+        return Ok(());
+    }
+    let (name, [bytes, free]) =
+        (&gpu.properties().name, [bytes, free].map(|bytes| ByteSize(bytes).display().si()));
+    Err(Error::limit(format!(
+        "the spot needs {bytes} on the GPU and the {name} has {free} free; try a narrower precision or the CPU"
+    )))
+}
+
+impl<C: Cell> Buffers<C> {
+    /// The kernel of each [`Work`], and the one that moves the cursor.
+    fn declare(&self, gpu: &Gpu, ptx: &str) -> Result<[Kernel; 4]> {
+        let module = gpu.module(ptx)?;
+        let lens =
+            [self.cells.len(), self.exchange.len(), self.scratch.len(), self.boards.len(), self.tables.len()];
+        let declare = |name: &'static str| {
+            let check = move |launch: &Launch| {
+                launch.expect_writes::<C>(0, lens[0])?;
+                launch.expect_writes::<C::Real>(1, lens[1])?;
+                launch.expect_reads::<DeviceBoard>(3, lens[3])?;
+                launch.expect_reads::<Chunk>(4, lens[4])?;
+                launch.expect_reads::<[C::Real; STEP_LEN]>(5, BATCH + 1)?;
+                launch.expect_writes::<u32>(6, 1)?;
+                let (stage, shape) = (launch.expect_value::<Stage>(7)?, launch.shape());
+                let scratch = stage.scratch.len as usize;
+                let shared = match name {
+                    "run_in_shared_memory" => scratch,
+                    "collect" => bunch::<C::Real>() * stage.stride as usize,
+                    _ => 0,
+                };
+                if (shape.shared_bytes as usize) < shared * size_of::<C::Real>() {
+                    return Err("the rows do not fit in the shared memory".into());
+                }
+                launch.expect_writes::<C::Real>(
+                    2,
+                    if name == "run_in_device_memory" { shape.blocks as usize * scratch } else { 0 },
+                )
+            };
+            // SAFETY: the check covers every buffer's length. The indices in the tables and the stages were
+            // made for these lengths, and no more iterations are launched than a batch has steps.
+            unsafe { module.kernel(name, check) }
+        };
+        Ok([
+            declare("run_in_shared_memory")?,
+            declare("run_in_device_memory")?,
+            declare("collect")?,
+            declare("advance")?,
+        ])
+    }
+
+    /// `calls` for each of some iterations, or once and for no iteration.
+    fn graph(&self, kernels: &[Kernel; 4], calls: &[Call], iterations: u32) -> Result<Graph> {
+        let mut graph = Graph::new();
+        let mut add = |kernel: &Kernel, call: &Call, ahead: u32| {
+            let shared = (call.shared_len * size_of::<C::Real>()) as u32;
+            let mut stage = call.stage;
+            stage.ahead = ahead;
+            let launch = Launch::new(kernel, call.blocks as u32, call.threads as u32).shared_bytes(shared);
+            let launch =
+                launch.writes(&self.cells).writes(&self.exchange).writes(&self.scratch).reads(&self.boards);
+            graph.kernel(
+                kernel.name(),
+                launch.reads(&self.tables).reads(&self.steps).writes(&self.cursor).value(stage),
+            )
+        };
+        for ahead in 0..iterations.max(1) {
+            calls.iter().try_for_each(|call| add(&kernels[call.work as usize], call, ahead).map(drop))?;
+        }
+        if iterations > 0 {
+            add(
+                &kernels[3],
+                &Call { work: Work::Collect, blocks: 1, threads: 1, shared_len: 0, stage: Stage::zeroed() },
+                iterations,
+            )?;
+        }
+        Ok(graph)
+    }
+}
+
+impl<C: Cell> Backend for Cuda<C> {
+    fn iterate(&mut self, iterations: std::ops::Range<u64>) -> Result<()> {
+        for first in iterations.clone().step_by(BATCH) {
+            self.steps.clear();
+            self.steps.extend((first..iterations.end).take(BATCH).map(|t| {
+                let Step { discounts, reach, dither } = Step::new(&self.algorithm.rule, t);
+                let [before, positive, negative, play, prediction] = discounts.of_regrets();
+                [before, positive, negative, play, prediction, discounts.sums, reach, dither.into()]
+                    .map(C::Real::narrow)
+            }));
+            self.buffers.steps.write(0, &self.steps)?;
+            self.buffers.cursor.write(0, &[0])?;
+            let count = self.steps.len() as u32;
+            for (graph, times) in self.iterations.iter().zip([count / LONG, count % LONG]) {
+                self.launches += graph.run(times)?;
+            }
+        }
+        Ok(self.gpu.synchronize()?)
+    }
+
+    fn judge(&mut self, hero: usize) -> Result<[Vec<f64>; 2]> {
+        self.judges[hero].run(1)?;
+        let (stride, hands) = (self.exchange.stride, self.plan.most_hands()[hero]);
+        let mut values = vec![C::Real::ZERO; VALUE_LANES * stride];
+        self.buffers.exchange.read(self.exchange.root_values(), &mut values)?;
+        Ok([0, 1].map(|lane| values[lane * stride..][..hands].iter().map(|value| value.widen()).collect()))
+    }
+
+    fn read(&mut self, block: Block, array: Array) -> Result<Vec<f64>> {
+        let (first, mut cells) = self.cells(block, array);
+        self.buffers.cells.read(first, &mut cells)?;
+        Ok(cell::unpad(&cells, block.hands, padded(block.hands)).collect())
+    }
+
+    fn write(&mut self, block: Block, array: Array, entries: &[f64]) -> Result<()> {
+        let (first, mut cells) = self.cells(block, array);
+        cell::pad(entries, block.hands, padded(block.hands), &mut cells);
+        Ok(self.buffers.cells.write(first, &cells)?)
+    }
+
+    fn launches(&self) -> u64 {
+        self.launches
+    }
+}

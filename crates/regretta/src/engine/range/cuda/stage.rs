@@ -1,0 +1,200 @@
+//! The launches of a sweep: down the levels, the river, and back up with a sum over the cards at each deal.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::draft::{Draft, Scratch};
+use super::encode::PROBES;
+use super::tables::{Boards, bunch, padded};
+use crate::Result;
+use crate::engine::gpu::Chunks;
+use crate::engine::real::Real;
+use crate::plan::range::RangePlan;
+use crate::plan::range::program::{Batch, Direction, Program, Purpose, REACH_LANES, VALUE_LANES};
+
+const WARP: usize = 32;
+/// How many operations may wait for terminals, in the programs that are tried for a large launch.
+const WAITING: [usize; 6] = [32, 7, 6, 5, 4, 3];
+/// With this many blocks for each multiprocessor, little time is lost while the last ones finish.
+const BLOCKS_PER_MULTIPROCESSOR: usize = 64;
+/// A launch with few blocks gives each this many threads, since settling can use more than the hands can.
+const SPARE_THREADS: usize = 512;
+
+/// `Stage` in `kernels/layout.cuh`, which explains the fields.
+#[derive(Debug, Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Stage {
+    pub play_at: u64,
+    pub sums_at: u64,
+    pub predictions_at: u64,
+    above_at: u64,
+    below_at: u64,
+    out_at: u64,
+    first_board: u32,
+    boards: u32,
+    pub subtrees: u32,
+    pub ports: u32,
+    pub stride: u32,
+    programs_at: u32,
+    pieces: u32,
+    pub scratch: Scratch,
+    pub ahead: u32,
+    lanes: u32,
+    unused: [u32; 2],
+    chance: f64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Work {
+    RunInSharedMemory,
+    RunInDeviceMemory,
+    Collect,
+}
+
+/// One launch.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Call {
+    pub work: Work,
+    pub blocks: usize,
+    pub threads: usize,
+    /// The numbers in shared memory.
+    pub shared_len: usize,
+    pub stage: Stage,
+}
+
+/// Where the ports lie in the exchange.
+pub(super) struct Exchange {
+    /// Of a row.
+    pub stride: usize,
+    /// For each level: the reach that it takes in, the values that it sends up, and those that it collects.
+    /// The root's reach is first.
+    starts: Vec<[usize; 3]>,
+    pub len: usize,
+}
+
+impl Exchange {
+    pub(super) fn new(plan: &RangePlan) -> Self {
+        let stride = padded(plan.most_hands().into_iter().max().unwrap_or(0));
+        let (mut starts, mut len, mut parents) = (Vec::new(), 0, 1);
+        for (index, level) in plan.levels.iter().enumerate() {
+            let (subtrees, boards) = (level.subtrees.len(), level.boards.len());
+            let rows = [
+                parents * subtrees * REACH_LANES,
+                boards * subtrees * VALUE_LANES,
+                boards * plan.ports(index) * VALUE_LANES,
+            ];
+            starts.push(rows.map(|rows| {
+                len += rows * stride;
+                len - rows * stride
+            }));
+            parents = boards;
+        }
+        Self { stride, starts, len }
+    }
+
+    /// Where the root's values start.
+    pub(super) fn root_values(&self) -> usize {
+        self.starts[0][1]
+    }
+}
+
+/// Writes programs to the tables, and lists the launches that run them.
+pub(super) struct Scheduler<'a> {
+    pub plan: &'a RangePlan,
+    pub boards: &'a Boards,
+    pub exchange: &'a Exchange,
+    pub tables: &'a mut Chunks,
+    pub multiprocessors: usize,
+    /// The shared memory that a block may use, and that of a whole multiprocessor.
+    pub shared_bytes: usize,
+    pub multiprocessor_bytes: usize,
+    pub predicts: bool,
+}
+
+impl Scheduler<'_> {
+    pub(super) fn sweep<T: Real>(&mut self, purpose: &Purpose) -> Result<Vec<Call>> {
+        let trunk = (0..self.plan.levels.len()).take_while(|&level| self.plan.ports(level) > 0).count();
+        let mut calls = Vec::new();
+        for level in 0..trunk {
+            calls.push(self.run::<T>(level, purpose, Direction::Down)?);
+        }
+        for level in (0..=trunk).rev() {
+            calls.extend((level < trunk).then(|| self.collect::<T>(level, purpose)));
+            calls.push(self.run::<T>(level, purpose, Direction::Up)?);
+        }
+        Ok(calls)
+    }
+
+    fn stage(&self, index: usize) -> Stage {
+        let (level, [above, _, below]) = (&self.plan.levels[index], self.exchange.starts[index]);
+        Stage {
+            above_at: above as u64,
+            below_at: below as u64,
+            first_board: self.boards.levels[index].0 as u32,
+            boards: level.boards.len() as u32,
+            subtrees: level.subtrees.len() as u32,
+            ports: self.plan.ports(index) as u32,
+            stride: self.exchange.stride as u32,
+            ..Stage::default()
+        }
+    }
+
+    /// A thread for each pair of hands.
+    fn threads(&self, level: usize) -> usize {
+        let [first, second] = self.boards.levels[level].1;
+        (first.hands.max(second.hands) / 2).max(1).next_multiple_of(WARP)
+    }
+
+    fn collect<T>(&self, level: usize, purpose: &Purpose) -> Call {
+        let (mut stage, lanes) = (self.stage(level), purpose.lanes());
+        stage.above_at = self.exchange.starts[level + 1][1] as u64;
+        stage.chance = self.plan.levels[level + 1].chance;
+        stage.lanes = lanes.iter().map(|&(lane, player)| 1 << lane | (player as u32) << (2 + lane)).sum();
+        let blocks = stage.boards as usize * stage.ports as usize * lanes.len();
+        Call {
+            work: Work::Collect,
+            blocks,
+            threads: self.threads(level),
+            shared_len: bunch::<T>() * self.exchange.stride,
+            stage,
+        }
+    }
+
+    fn run<T: Real>(&mut self, index: usize, purpose: &Purpose, direction: Direction) -> Result<Call> {
+        let (level, mut stage) = (&self.plan.levels[index], self.stage(index));
+        let pieces =
+            level.pieces((BLOCKS_PER_MULTIPROCESSOR * self.multiprocessors).div_ceil(level.boards.len()));
+        let (items, threads) = (level.boards.len() * pieces.len(), self.threads(index));
+        let draft = |waiting| {
+            let batch = Batch { probes: PROBES, waiting };
+            let programs: Vec<_> = pieces
+                .iter()
+                .map(|piece| Program::new(self.plan, level, piece, (purpose, direction), batch))
+                .collect();
+            Draft::new::<T>(&programs, self.boards.levels[index].1, purpose, &stage, self.predicts)
+        };
+        let mut best = draft(WAITING[0])?;
+        for &waiting in WAITING[1..].iter().filter(|_| items > 4 * self.multiprocessors) {
+            let duration = |draft: &Draft| draft.duration::<T>(threads, self.multiprocessor_bytes);
+            best = std::cmp::min_by(best, draft(waiting)?, |a, b| duration(a).total_cmp(&duration(b)));
+        }
+
+        let mut starts: Vec<u32> = best.programs.iter().map(|words| self.tables.push(words) as u32).collect();
+        starts.push(self.tables.len() as u32);
+        stage.out_at = match direction {
+            Direction::Down => self.exchange.starts[index + 1][0],
+            Direction::Up => self.exchange.starts[index][1],
+        } as u64;
+        (stage.programs_at, stage.pieces) = (self.tables.push(&starts) as u32, pieces.len() as u32);
+        stage.scratch = best.scratch;
+
+        let spare =
+            if items <= self.multiprocessors && direction == Direction::Up { SPARE_THREADS } else { 0 };
+        let (work, blocks) = if best.scratch.len as usize * size_of::<T>() <= self.shared_bytes {
+            (Work::RunInSharedMemory, items)
+        } else {
+            (Work::RunInDeviceMemory, items.min(2 * self.multiprocessors))
+        };
+        let shared_len = if work == Work::RunInSharedMemory { best.scratch.len as usize } else { 0 };
+        Ok(Call { work, blocks, threads: threads.max(spare), shared_len, stage })
+    }
+}

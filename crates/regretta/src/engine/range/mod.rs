@@ -1,0 +1,185 @@
+//! The engines of the range plan. Each is a [`Backend`] inside one [`RangeEngine`].
+
+mod cell;
+pub(crate) mod cpu;
+pub(crate) mod cuda;
+pub(crate) mod reference;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use super::{Algorithm, Engine, Evaluation, State, normalise};
+use crate::plan::range::program::{REACH_LANES, reach_lane};
+use crate::plan::range::{Block, ROOT_REACH, RangePlan};
+use crate::rule::Discounts;
+use crate::{Result, Rule, Strategy};
+
+trait Backend: Send {
+    /// Runs the iterations with these numbers.
+    fn iterate(&mut self, iterations: std::ops::Range<u64>) -> Result<()>;
+
+    /// The counterfactual value of each of the hero's hands on the root's board: under the strategy that is
+    /// judged, and under a best response.
+    fn judge(&mut self, hero: usize) -> Result<[Vec<f64>; 2]>;
+
+    fn read(&mut self, block: Block, array: Array) -> Result<Vec<f64>>;
+
+    fn write(&mut self, block: Block, array: Array, entries: &[f64]) -> Result<()>;
+
+    fn launches(&self) -> u64 {
+        0
+    }
+}
+
+/// What is stored for each entry.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Array {
+    Regrets,
+    Sums,
+    /// What a predictive rule plays from. Other rules do not have it.
+    Predictions,
+}
+
+impl Array {
+    fn all(rule: &Rule) -> &'static [Self] {
+        &[Self::Regrets, Self::Sums, Self::Predictions][..if rule.prediction > 0.0 { 3 } else { 2 }]
+    }
+
+    /// The array to whose positive parts a strategy is proportional.
+    fn of(strategy: Strategy, rule: &Rule) -> Self {
+        match strategy {
+            Strategy::Average => Self::Sums,
+            Strategy::Current if rule.prediction > 0.0 => Self::Predictions,
+            Strategy::Current => Self::Regrets,
+        }
+    }
+}
+
+/// The numbers of one iteration. The sums are kept divided by the iteration's number, which bounds them by the
+/// reach, so that they fit in 16 bits however long the solve.
+#[derive(Debug, Clone, Copy)]
+struct Step {
+    discounts: Discounts,
+    /// The weight of this iteration's reach in the sums.
+    reach: f64,
+    /// What 16-bit storage adds to the bits that it then drops.
+    dither: u32,
+}
+
+impl Step {
+    fn new(rule: &Rule, t: u64) -> Self {
+        let (discounts, reach) = (rule.discounts(t), 1.0 / t as f64);
+        Self {
+            discounts: Discounts { sums: discounts.sums * (1.0 - reach), ..discounts },
+            reach,
+            dither: cell::dither(t),
+        }
+    }
+}
+
+/// The reach at the root, as if at a port above it: [`REACH_LANES`] rows of `stride`, in the ranges' order.
+fn root_reach(plan: &RangePlan, stride: usize) -> Vec<f64> {
+    let mut reach = vec![0.0; REACH_LANES * stride];
+    for (player, weights) in plan.weights.iter().enumerate() {
+        reach[reach_lane(player, player) * stride..][..weights.len()].fill(ROOT_REACH);
+        reach[reach_lane(1 - player, player) * stride..][..weights.len()].copy_from_slice(weights);
+    }
+    reach
+}
+
+struct RangeEngine<B> {
+    plan: Arc<RangePlan>,
+    algorithm: Algorithm,
+    iteration: u64,
+    backend: B,
+}
+
+impl<B: Backend + 'static> RangeEngine<B> {
+    fn boxed(plan: Arc<RangePlan>, algorithm: Algorithm, backend: B) -> Box<dyn Engine> {
+        Box::new(Self { plan, algorithm, iteration: 0, backend })
+    }
+}
+
+/// The iteration at which to check a target again, after a check that missed it.
+///
+/// A spot takes a few hundred iterations, so both the checks and running past the target count. This supposes
+/// that exploitability falls as 1/t², which is faster than it does, and so closes in from below.
+fn next_check(target: f64, last: &Evaluation) -> u64 {
+    let t = last.iteration as f64;
+    let hoped = t * (last.exploitability() / target).sqrt();
+    hoped.max(t * 1.03 + 2.0).min(t + (3.0 * t).clamp(16.0, 512.0)).max(16.0) as u64
+}
+
+impl<B: Backend> Engine for RangeEngine<B> {
+    fn iteration(&self) -> u64 {
+        self.iteration
+    }
+
+    fn iterate(&mut self, count: u64) -> Result<()> {
+        self.backend.iterate(self.iteration + 1..self.iteration + 1 + count)?;
+        self.iteration += count;
+        Ok(())
+    }
+
+    fn evaluate(&mut self) -> Result<Evaluation> {
+        let (plan, mut roots) = (&self.plan, [[0.0; 2]; 2]);
+        for (hero, root) in roots.iter_mut().enumerate() {
+            let weights =
+                plan.root_board().hands[hero].iter().map(|hand| plan.weights[hero][usize::from(hand.above)]);
+            let expected =
+                |values: Vec<f64>| weights.clone().zip(values).map(|(w, value)| w * value).sum::<f64>();
+            *root = self.backend.judge(hero)?.map(|values| expected(values) / plan.mass);
+        }
+        Ok(Evaluation::new(&plan.units, self.iteration, &roots))
+    }
+
+    fn chase(&mut self, target: f64, until: u64, last: &mut Evaluation) -> Result<()> {
+        super::chase_from_host(self, target, until, last, |last| next_check(target, last))
+    }
+
+    /// For each hand of the player at the root, in the range's order, the probability of each action. It is
+    /// empty if the root offers no choice.
+    fn probabilities(&mut self) -> Result<Vec<f64>> {
+        let plan = &self.plan;
+        let (Some(actions), Some(block)) = (plan.root_actions, plan.blocks().next()) else {
+            return Ok(Vec::new());
+        };
+        let weights = self.backend.read(block, Array::of(self.algorithm.strategy, &self.algorithm.rule))?;
+        let mut probabilities = vec![0.0; actions * block.hands];
+        for (index, hand) in plan.root_board().hands[0].iter().enumerate() {
+            let own = &mut probabilities[usize::from(hand.above) * actions..][..actions];
+            own.iter_mut()
+                .zip(weights.chunks(block.hands))
+                .for_each(|(weight, row)| *weight = row[index].max(0.0));
+            normalise(own);
+        }
+        Ok(probabilities)
+    }
+
+    fn state(&mut self) -> Result<State> {
+        let mut arrays: [Vec<f64>; 3] = Default::default();
+        for block in self.plan.blocks() {
+            for &array in Array::all(&self.algorithm.rule) {
+                arrays[array as usize].extend(self.backend.read(block, array)?);
+            }
+        }
+        let [regrets, sums, strategy] = arrays;
+        Ok(State { iteration: self.iteration, regrets, strategy, sums })
+    }
+
+    fn set_state(&mut self, state: &State) -> Result<()> {
+        self.iteration = state.iteration;
+        let arrays = [&state.regrets, &state.sums, &state.strategy];
+        for block in self.plan.blocks() {
+            for &array in Array::all(&self.algorithm.rule) {
+                self.backend.write(block, array, &arrays[array as usize][block.entries()])?;
+            }
+        }
+        Ok(())
+    }
+
+    fn launches(&self) -> u64 {
+        self.backend.launches()
+    }
+}

@@ -1,0 +1,172 @@
+//! The algorithm on the range plan, stated as plainly as we can, in `f64`.
+
+use std::sync::Arc;
+
+use super::{Array, Backend, RangeEngine};
+use crate::engine::{Algorithm, Engine, normalise};
+use crate::plan::range::{Block, Board, Node, ROOT_REACH, RangePlan};
+use crate::{Result, Rule, Strategy};
+
+pub(crate) fn engine(plan: Arc<RangePlan>, algorithm: Algorithm) -> Box<dyn Engine> {
+    let arrays = std::array::from_fn(|_| vec![0.0; plan.entries()]);
+    let mut firsts = vec![Vec::new(); plan.levels.len()];
+    plan.blocks().for_each(|block| firsts[block.level].push(block.entries().start));
+    RangeEngine::boxed(plan.clone(), algorithm, Reference { plan, algorithm, firsts, arrays })
+}
+
+struct Reference {
+    plan: Arc<RangePlan>,
+    algorithm: Algorithm,
+    /// For each level, the first entry of each board and player.
+    firsts: Vec<Vec<usize>>,
+    /// By [`Array`].
+    arrays: [Vec<f64>; 3],
+}
+
+impl Reference {
+    /// The hero's values at the root, while both play in proportion to the positive parts of `weights`.
+    fn sweep(&mut self, hero: usize, weights: &[f64], aim: Aim) -> Vec<f64> {
+        let Self { plan, algorithm, firsts, arrays } = self;
+        let reach = [0, 1].map(|player| {
+            let reach = |above: u16| {
+                if player == hero { ROOT_REACH } else { plan.weights[player][usize::from(above)] }
+            };
+            plan.root_board().hands[player].iter().map(|hand| reach(hand.above)).collect()
+        });
+        let mut sweep = Sweep { plan, rule: &algorithm.rule, firsts, arrays, hero, weights, aim };
+        sweep.values(0, 0, plan.levels[0].subtrees[0].root, &reach)
+    }
+
+    fn weights(&self, strategy: Strategy) -> Vec<f64> {
+        self.arrays[Array::of(strategy, &self.algorithm.rule) as usize].clone()
+    }
+}
+
+/// What the hero does at a decision.
+#[derive(Clone, Copy)]
+enum Aim {
+    /// Follows the strategy and learns from it, in the iteration with this number.
+    Learn(f64),
+    Follow,
+    Respond,
+}
+
+struct Sweep<'a> {
+    plan: &'a RangePlan,
+    rule: &'a Rule,
+    firsts: &'a [Vec<usize>],
+    arrays: &'a mut [Vec<f64>; 3],
+    hero: usize,
+    weights: &'a [f64],
+    aim: Aim,
+}
+
+impl Sweep<'_> {
+    /// The counterfactual value of each of the hero's hands at a node.
+    fn values(&mut self, level: usize, board: usize, node: usize, reach: &[Vec<f64>; 2]) -> Vec<f64> {
+        let (plan, hero) = (self.plan, self.hero);
+        match plan.nodes[node] {
+            Node::Terminal { sure, stake } => {
+                let settled = plan.levels[level].boards[board].settle(hero, &reach[1 - hero]);
+                settled.iter().map(|[all, lead]| sure[hero] * all + stake * lead).collect()
+            }
+            Node::Port(subtree) => self.deal(level + 1, &plan.levels[level].boards[board], subtree, reach),
+            Node::Decision { player, row, ref children } => {
+                let hands = reach[player].len();
+                let first = self.firsts[level][2 * board + player] + row * hands;
+                let entries =
+                    |hand: usize| (0..children.len()).map(move |action| first + action * hands + hand);
+                let strategy: Vec<Vec<f64>> = (0..hands).map(|hand| self.strategy(entries(hand))).collect();
+                let mut by_action = Vec::new();
+                for (action, &child) in children.iter().enumerate() {
+                    let mut reach = reach.clone();
+                    reach[player]
+                        .iter_mut()
+                        .zip(&strategy)
+                        .for_each(|(reach, strategy)| *reach *= strategy[action]);
+                    by_action.push(self.values(level, board, child, &reach));
+                }
+                let value = |hand: usize| {
+                    let values = by_action.iter().map(|values| values[hand]);
+                    if player != hero {
+                        return values.sum();
+                    }
+                    self.choose(entries(hand), &strategy[hand], values, reach[hero][hand])
+                };
+                (0..reach[hero].len()).map(value).collect()
+            }
+        }
+    }
+
+    fn strategy(&self, entries: impl Iterator<Item = usize>) -> Vec<f64> {
+        let mut strategy: Vec<f64> = entries.map(|entry| self.weights[entry].max(0.0)).collect();
+        normalise(&mut strategy);
+        strategy
+    }
+
+    /// The value of one of the hero's hands at one of the hero's decisions.
+    fn choose(
+        &mut self,
+        entries: impl Iterator<Item = usize>,
+        strategy: &[f64],
+        values: impl Iterator<Item = f64> + Clone,
+        reach: f64,
+    ) -> f64 {
+        let mean = values.clone().zip(strategy).map(|(value, probability)| value * probability).sum();
+        let t = match self.aim {
+            Aim::Follow => return mean,
+            Aim::Respond => return values.fold(f64::NEG_INFINITY, f64::max),
+            Aim::Learn(t) => t,
+        };
+        let [regrets, sums, predictions] = &mut *self.arrays;
+        let older_weight = ((t - 1.0) / t).powf(self.rule.gamma + 1.0);
+        for ((entry, value), probability) in entries.zip(values).zip(strategy) {
+            (regrets[entry], predictions[entry]) = self.rule.apply(t, regrets[entry], value - mean);
+            sums[entry] = sums[entry] * older_weight + reach * probability / t;
+        }
+        mean
+    }
+
+    /// The mean over the next card of the values of a subtree of `level`.
+    fn deal(&mut self, level: usize, parent: &Board, subtree: usize, reach: &[Vec<f64>; 2]) -> Vec<f64> {
+        let (below, hero) = (&self.plan.levels[level], self.hero);
+        let mut total = vec![0.0; reach[hero].len()];
+        for index in parent.children.clone() {
+            let board = &below.boards[index];
+            let reach =
+                [0, 1].map(|p| board.hands[p].iter().map(|hand| reach[p][usize::from(hand.above)]).collect());
+            let values = self.values(level, index, below.subtrees[subtree].root, &reach);
+            for (hand, value) in board.hands[hero].iter().zip(values) {
+                total[usize::from(hand.above)] += board.copies as f64 * value;
+            }
+        }
+        parent.symmetrise(hero, &mut total, &mut vec![[0.0; 2]; reach[hero].len()], below.chance);
+        total
+    }
+}
+
+impl Backend for Reference {
+    fn iterate(&mut self, iterations: std::ops::Range<u64>) -> Result<()> {
+        for t in iterations {
+            for heroes in self.algorithm.passes(2) {
+                let weights = self.weights(Strategy::Current);
+                heroes.for_each(|hero| drop(self.sweep(hero, &weights, Aim::Learn(t as f64))));
+            }
+        }
+        Ok(())
+    }
+
+    fn judge(&mut self, hero: usize) -> Result<[Vec<f64>; 2]> {
+        let weights = self.weights(self.algorithm.strategy);
+        Ok([Aim::Follow, Aim::Respond].map(|aim| self.sweep(hero, &weights, aim)))
+    }
+
+    fn read(&mut self, block: Block, array: Array) -> Result<Vec<f64>> {
+        Ok(self.arrays[array as usize][block.entries()].to_vec())
+    }
+
+    fn write(&mut self, block: Block, array: Array, entries: &[f64]) -> Result<()> {
+        self.arrays[array as usize][block.entries()].copy_from_slice(entries);
+        Ok(())
+    }
+}

@@ -1,0 +1,38 @@
+use fearless_simd::Level;
+
+use super::Case;
+use crate::engine::Engine;
+use crate::engine::range::cpu;
+use crate::engine::workers::{Pool, levels};
+
+impl Case {
+    pub(super) fn cpu(&self, threads: usize, level: Level) -> Box<dyn Engine> {
+        cpu::engine(self.plan.clone(), self.algorithm, self.precision, Pool::new(threads, level).unwrap())
+    }
+}
+
+#[test]
+fn the_cpu_steps_like_the_reference() {
+    for (seed, level) in (0..144).zip(levels().into_iter().cycle()) {
+        let case = Case::random(seed);
+        case.assert_steps_like_the_reference(&mut *case.cpu(1 + seed as usize % 2, level));
+    }
+}
+
+#[test]
+fn threads_and_simd_width_change_no_bit() {
+    for (seed, level) in (0..32).zip(levels().into_iter().cycle()) {
+        let case = Case::random(seed);
+        case.assert_same_bits(
+            &mut *case.cpu([2, 3, 16, 1, 7][seed as usize % 5], level),
+            &mut *case.cpu(1, Level::new()),
+        );
+    }
+}
+
+#[test]
+fn hands_that_are_alike_stay_alike_on_the_cpu() {
+    for case in (8..16).chain(24..32).map(Case::random) {
+        case.assert_stays_symmetric_and_honest(&mut *case.cpu(2, Level::new()));
+    }
+}

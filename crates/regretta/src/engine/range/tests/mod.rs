@@ -1,0 +1,155 @@
+//! Property tests on seeded random spots. Every fast engine goes through the same checks.
+
+mod cpu;
+mod cuda;
+mod random_spot;
+mod reference;
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+
+use crate::engine::{Algorithm, Engine, State};
+use crate::holdem::Spot;
+use crate::plan::range::{ROOT_REACH, RangePlan, Weights};
+use crate::{Limits, Precision, Rule, Strategy, Updates};
+
+fn parse(text: &str) -> Spot {
+    Spot::parse(text, &Limits::with_memory(u64::MAX)).unwrap_or_else(|error| panic!("{error}\n{text}"))
+}
+
+/// A spot, and a way to solve it.
+struct Case {
+    seed: u64,
+    text: String,
+    plan: Arc<RangePlan>,
+    algorithm: Algorithm,
+    precision: Precision,
+}
+
+impl Case {
+    fn new(seed: u64, text: String) -> Self {
+        let mut random = Rng::with_seed(seed);
+        let algorithm = Algorithm {
+            rule: Rule::ALL[random.usize(..Rule::ALL.len())],
+            updates: if random.u8(..3) > 0 { Updates::Alternating } else { Updates::Simultaneous },
+            strategy: if random.u8(..4) > 0 { Strategy::Average } else { Strategy::Current },
+        };
+        let precision = [Precision::F64, Precision::F32, Precision::Bits16][random.usize(..3)];
+        let spot = parse(&text);
+        Self {
+            seed,
+            plan: Arc::new(RangePlan::compile(&spot, Weights::new(&spot))),
+            text,
+            algorithm,
+            precision,
+        }
+    }
+
+    fn random(seed: u64) -> Self {
+        Self::new(seed, random_spot::any(seed))
+    }
+
+    fn reference(&self) -> Box<dyn Engine> {
+        super::reference::engine(self.plan.clone(), self.algorithm)
+    }
+
+    /// Numbers that 16 bits hold exactly. Regrets are large beside an iteration's, or zero with all of a hand's
+    /// so that it plays uniformly; either way the second player meets no strategy that rounding decides.
+    fn random_state(&self) -> State {
+        let mut random = Rng::with_seed(self.seed);
+        let mut draw = |unit: f64, low: i32| -> Vec<f64> {
+            let number = |random: &mut Rng| unit * f64::from(random.i32(low..8)) * 2.0 + unit;
+            (0..self.plan.entries())
+                .map(|_| if random.u8(..8) == 0 && low == 0 { 0.0 } else { number(&mut random) })
+                .collect()
+        };
+        let (regrets, sums) = (draw(2048.0, 2), draw(ROOT_REACH / 32.0, 0));
+        let strategy = if self.algorithm.rule.prediction > 0.0 { draw(128.0, -8) } else { Vec::new() };
+        let flip = |(index, regret): (usize, &f64)| {
+            if index % 5 == 0 && self.algorithm.updates == Updates::Simultaneous { -regret } else { *regret }
+        };
+        State {
+            iteration: 2 + self.seed % 500,
+            regrets: regrets.iter().enumerate().map(flip).collect(),
+            strategy,
+            sums,
+        }
+    }
+
+    /// One evaluation and one iteration from a random state agree with the reference engine's.
+    fn assert_steps_like_the_reference(&self, engine: &mut dyn Engine) {
+        let (state, mut reference) = (self.random_state(), self.reference());
+        let (arithmetic, storage) = match self.precision {
+            Precision::F64 => (1e-12, 1e-12),
+            Precision::F32 => (3e-6, 3e-6),
+            _ => (3e-6, 1e-3),
+        };
+        let close = |what: &str, got: &[f64], want: &[f64], tolerance: f64| {
+            assert_eq!(got.len(), want.len());
+            for (index, (got, want)) in got.iter().zip(want).enumerate() {
+                let (seed, text) = (self.seed, &self.text);
+                assert!(
+                    (got - want).abs() <= tolerance,
+                    "seed {seed}: {what} {index} is {got} for {want}\n{text}"
+                );
+            }
+        };
+        let payoffs = 4096.0 * self.plan.units.scale / self.plan.mass;
+        for _ in 0..2 {
+            let (got, want) = (engine.evaluate().unwrap(), reference.evaluate().unwrap());
+            close("value", &got.values, &want.values, arithmetic * payoffs);
+            close(
+                "best response",
+                &got.best_response_values,
+                &want.best_response_values,
+                arithmetic * payoffs,
+            );
+            reference.set_state(&state).unwrap();
+            engine.set_state(&state).unwrap();
+        }
+        engine.iterate(1).unwrap();
+        reference.iterate(1).unwrap();
+        let (got, want) = (engine.state().unwrap(), reference.state().unwrap());
+        close("regret", &got.regrets, &want.regrets, storage * 65536.0);
+        close("prediction", &got.strategy, &want.strategy, storage * 65536.0);
+        close("sum", &got.sums, &want.sums, storage * ROOT_REACH);
+    }
+
+    /// A fresh engine that is paused, judged and reloaded on its way ends exactly where `plain` ends.
+    fn assert_same_bits(&self, engine: &mut dyn Engine, plain: &mut dyn Engine) {
+        engine.iterate(3).unwrap();
+        let saved = engine.state().unwrap();
+        engine.iterate(2).unwrap();
+        engine.set_state(&saved).unwrap();
+        engine.evaluate().unwrap();
+        engine.iterate(9).unwrap();
+        plain.iterate(12).unwrap();
+        assert!(engine.state().unwrap() == plain.state().unwrap(), "seed {}: the states differ", self.seed);
+        assert_eq!(engine.evaluate().unwrap(), plain.evaluate().unwrap(), "seed {}", self.seed);
+    }
+
+    /// After some iterations, what the engine reports is true of its strategy, and hands that are alike have
+    /// stayed exactly alike.
+    fn assert_stays_symmetric_and_honest(&self, engine: &mut dyn Engine) {
+        engine.iterate(25).unwrap();
+        let (state, mut reference) = (engine.state().unwrap(), self.reference());
+        for block in self.plan.blocks() {
+            let hands = &self.plan.levels[block.level].boards[block.board].hands[block.player];
+            for row in state.regrets[block.entries()].chunks(block.hands.max(1)) {
+                assert!(
+                    hands.iter().zip(row).all(|(hand, &regret)| regret == row[usize::from(hand.like)]),
+                    "{}",
+                    self.text
+                );
+            }
+        }
+        reference.set_state(&state).unwrap();
+        let (got, want) = (engine.evaluate().unwrap().nash_conv, reference.evaluate().unwrap().nash_conv);
+        assert!(
+            (got - want).abs() <= 0.02 * self.plan.units.scale / self.plan.mass,
+            "{got} for {want}\n{}",
+            self.text
+        );
+    }
+}

@@ -1,0 +1,106 @@
+//! Holds the range plan to the game written out in full, with a history for every pair of hands and every card.
+
+use super::{Case, parse, random_spot};
+use crate::{Device, GameTree, Limits, Options, Precision, Rule, Solvable, Stop, Updates, solve};
+
+/// The values, then the best-response values.
+fn outcome(game: &impl Solvable, options: &Options, iterations: u64) -> Vec<f64> {
+    let solution = solve(game, options, &Stop::at_iterations(iterations)).unwrap();
+    [solution.values(), solution.best_response_values()].concat()
+}
+
+fn assert_close(got: &[f64], want: &[f64], tolerance: f64, text: &str) {
+    assert!(
+        got.iter().zip(want).all(|(got, want)| (got - want).abs() <= tolerance),
+        "{got:?} for {want:?}\n{text}"
+    );
+}
+
+#[test]
+fn the_uniform_strategy_is_judged_as_by_brute_force_over_pairs_of_hands() {
+    for seed in 0..48 {
+        let (cards, hands) = [(5, 1), (5, 25), (5, 60), (4, 8), (4, 8), (3, 3)][seed as usize % 6];
+        let text = random_spot::text(seed, cards, hands, seed / 6 % 2 == 1 && cards > 3);
+        let (spot, options) =
+            (parse(&text), Options { precision: Some(Precision::F64), ..Options::default() });
+        let want = outcome(&spot.to_game_tree(&options.limits).unwrap(), &options, 0);
+        for device in [Device::Reference, Device::Cpu] {
+            assert_close(&outcome(&spot, &Options { device, ..options.clone() }, 0), &want, 1e-8, &text);
+        }
+    }
+}
+
+/// Exact ties would send the two plans different ways, so the weights differ and no card can pair the board.
+const TURN: &str = "board = 'Ks Js Th 7d'\npot = 20\nstack = 60\n\
+    ranges = { oop = 'AhQc:0.9,Kh9h:0.7,5s4s:0.6,3s3h:0.45,Qd8c:0.3', ip = 'AhAd:0.8,KdJc:0.55,9s8s:0.35,4h3s:0.95' }\n\
+    turn = { bet = ['50%'], raise = ['allin'] }\nriver = { bet = ['75%'], raise = ['allin'] }";
+
+#[test]
+fn the_export_solved_on_the_sequence_plan_has_the_same_value() {
+    let (spot, mut file) = (parse(TURN), tempfile::Builder::new().suffix(".efg").tempfile().unwrap());
+    spot.to_game_tree(&Limits::default()).unwrap().write_efg(&mut file).unwrap();
+    let game = GameTree::load(file.path(), &Limits::default()).unwrap();
+    let (got, want) = (outcome(&spot, &Options::default(), 2000), outcome(&game, &Options::default(), 2000));
+    assert_close(&got, &want, 2e-3, TURN);
+    assert_close(&got[..2], &got[2..], 2e-3, TURN);
+}
+
+#[test]
+fn every_rule_and_order_takes_the_first_steps_of_the_sequence_plan() {
+    let text = "board = 'Ks Js Th 7d 2c'\npot = 21\nstack = 97\n\
+        ranges = { oop = 'AhQc:0.9,Kh9h:0.7,5s4s:0.6,3d3h:0.45', ip = 'AcAd:0.8,KdJc:0.55,9s8s:0.35,4h3s:0.95,6c5c:0.2' }\n\
+        river = { bet = ['37%', '113%'], raise = [] }";
+    let spot = parse(text);
+    let game = spot.to_game_tree(&Limits::default()).unwrap();
+    for (&rule, updates) in
+        Rule::ALL.iter().flat_map(|rule| [(rule, Updates::Alternating), (rule, Updates::Simultaneous)])
+    {
+        let options = Options { rule: Some(rule), updates, device: Device::Reference, ..Options::default() };
+        assert_close(
+            &outcome(&spot, &options, 4),
+            &outcome(&game, &options, 4),
+            1e-8,
+            &format!("{rule} {updates}"),
+        );
+    }
+}
+
+#[test]
+fn a_solve_with_isomorphism_is_a_solve_of_the_whole_game() {
+    for seed in 0..9 {
+        let text = random_spot::text(seed, [4, 4, 3][seed as usize % 3], 24, true);
+        let (mut folded, mut whole) =
+            (Case::new(seed, text.clone()), Case::new(seed, format!("isomorphism = false\n{text}")));
+        assert!(folded.plan.levels[1].boards.len() < whole.plan.levels[1].boards.len());
+        assert_close(&folded.plan.equity(), &whole.plan.equity(), 1e-12, &text);
+        let [folded, whole] = [&mut folded, &mut whole].map(|case| {
+            (case.algorithm.rule, case.algorithm.strategy) = (Rule::DCFR, crate::Strategy::Average);
+            (case.algorithm.updates, case.precision) = (Updates::Alternating, Precision::F64);
+            let mut engine = case.cpu(1, fearless_simd::Level::new());
+            let uniform = engine.evaluate().unwrap();
+            engine.iterate(150).unwrap();
+            (uniform, engine.evaluate().unwrap())
+        });
+        assert_close(&folded.0.best_response_values, &whole.0.best_response_values, 1e-9, &text);
+        assert!(folded.1.nash_conv < 1.0 && whole.1.nash_conv < 1.0, "{text}");
+        if !text.contains("rake") {
+            assert_close(
+                &folded.1.values,
+                &whole.1.values,
+                folded.1.nash_conv + whole.1.nash_conv + 1e-9,
+                &text,
+            );
+        }
+    }
+}
+
+#[test]
+fn one_weight_that_differs_by_suit_turns_isomorphism_off() {
+    let boards = |ip: &str| {
+        let text = format!(
+            "board = 'Ks Js Th 7h'\npot = 20\nstack = 60\nranges = {{ oop = 'AA', ip = '{ip}' }}\nturn = {{}}\nriver = {{}}"
+        );
+        Case::new(0, text).plan.levels[1].boards.len()
+    };
+    assert_eq!([boards("AdQd,AcQc"), boards("AdQd,AcQc:0.999")], [35, 48]);
+}

@@ -1,0 +1,132 @@
+//! The layout and the state of a tile or a trunk on the CPU.
+//!
+//! Decisions of one depth and one number of actions form a *band*, stored action by action, so that a SIMD
+//! lane works on one decision with plain loads. The first slots are *ports*: they stand for what is above,
+//! and have no decision. In a trunk a stub is a decision with one action, whose slot stands for a tile's port.
+
+use std::ops::Range;
+
+use crate::engine::State;
+use crate::engine::real::Real;
+use crate::plan::sequence::Slot;
+use crate::plan::sequence::partition::Member;
+
+pub(super) struct Forest<T> {
+    /// A band comes after those above it.
+    pub bands: Vec<Band>,
+    /// The slot above each decision.
+    pub parents: Vec<u32>,
+    /// The plan's slot whose state each slot holds.
+    origins: Vec<Option<Slot>>,
+    pub regrets: Vec<T>,
+    pub strategy: Vec<T>,
+    pub sums: Vec<f64>,
+    /// Counterfactual values in an iteration, and those of a best response in an evaluation.
+    pub values: Vec<T>,
+    /// In an evaluation, each slot's share of its owner's value.
+    pub shares: Vec<T>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Band {
+    pub first_slot: usize,
+    pub first_decision: usize,
+    pub decisions: usize,
+    pub actions: usize,
+}
+
+impl Band {
+    /// The slot of each action of the band's decision `lane`.
+    #[inline(always)]
+    pub(super) fn slots(self, lane: usize) -> impl Iterator<Item = usize> + Clone {
+        (0..self.actions).map(move |action| self.first_slot + action * self.decisions + lane)
+    }
+}
+
+impl<T: Real> Forest<T> {
+    /// Lays out a trunk, whose ports are the roots of `players`. Also returns the first slot of each member.
+    pub(super) fn trunk(players: Range<usize>, members: &[Member], local: &mut [u32]) -> (Self, Vec<u32>) {
+        players.clone().zip(0..).for_each(|(root, port)| local[root] = port);
+        let mut forest =
+            Self::with_bands(players.len(), members, |m| if m.stub.is_some() { 1 } else { m.actions });
+        let mut first_slots = Vec::with_capacity(members.len());
+        for (member, slots) in members.iter().zip(decision_slots(&forest.bands)) {
+            forest.parents.push(local[member.parent.index()]);
+            first_slots.extend(slots.clone().next().map(|first| first as u32));
+            for (origin, slot) in member.slots().zip(slots).filter(|_| member.stub.is_none()) {
+                local[origin] = slot as u32;
+                forest.origins[slot] = Some(Slot(origin as u32));
+            }
+        }
+        (forest, first_slots)
+    }
+
+    /// Lays out a tile, with a port for each member that has a stub. Also returns the plan's slot whose row
+    /// and reach each slot holds.
+    pub(super) fn tile(members: &[Member], local: &mut [u32]) -> (Self, Vec<Option<Slot>>) {
+        let ports = members.iter().filter(|member| member.stub.is_some()).count();
+        let mut forest = Self::with_bands(ports, members, |member| member.actions);
+        let (mut rows, mut next_port) = (vec![None; forest.len()], 0..);
+        for (member, slots) in members.iter().zip(decision_slots(&forest.bands)) {
+            let port = member.stub.and_then(|_| next_port.next());
+            forest.parents.push(port.unwrap_or(local[member.parent.index()]));
+            for (origin, slot) in member.slots().zip(slots) {
+                local[origin] = slot as u32;
+                rows[slot] = Some(Slot(origin as u32));
+                forest.origins[slot] = rows[slot].filter(|_| !member.is_row());
+            }
+        }
+        (forest, rows)
+    }
+
+    fn with_bands(ports: usize, members: &[Member], actions: impl Fn(&Member) -> u32) -> Self {
+        let (mut bands, mut slots, mut decisions) = (Vec::new(), ports, 0);
+        let mut strategy = vec![T::ONE; ports];
+        for run in members.chunk_by(|a, b| a.depth == b.depth && actions(a) == actions(b)) {
+            let actions = actions(&run[0]) as usize;
+            bands.push(Band { first_slot: slots, first_decision: decisions, decisions: run.len(), actions });
+            slots += run.len() * actions;
+            decisions += run.len();
+            strategy.resize(slots, T::narrow(1.0 / actions as f64));
+        }
+        strategy.shrink_to_fit();
+        let zeros = || vec![T::ZERO; slots];
+        Self {
+            bands,
+            parents: Vec::with_capacity(decisions),
+            origins: vec![None; slots],
+            regrets: zeros(),
+            strategy,
+            sums: vec![0.0; slots],
+            values: zeros(),
+            shares: zeros(),
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.origins.len()
+    }
+
+    pub(super) fn save(&self, state: &mut State) {
+        for (slot, origin) in self.origins.iter().enumerate() {
+            let Some(origin) = origin.map(Slot::index) else { continue };
+            state.regrets[origin] = self.regrets[slot].widen();
+            state.strategy[origin] = self.strategy[slot].widen();
+            state.sums[origin] = self.sums[slot];
+        }
+    }
+
+    pub(super) fn restore(&mut self, state: &State) {
+        for (slot, origin) in self.origins.iter().enumerate() {
+            let Some(origin) = origin.map(Slot::index) else { continue };
+            self.regrets[slot] = T::narrow(state.regrets[origin]);
+            self.strategy[slot] = T::narrow(state.strategy[origin]);
+            self.sums[slot] = state.sums[origin];
+        }
+    }
+}
+
+/// The slots of each decision in turn.
+fn decision_slots(bands: &[Band]) -> impl Iterator<Item = impl Iterator<Item = usize> + Clone> {
+    bands.iter().flat_map(|&band| (0..band.decisions).map(move |lane| band.slots(lane)))
+}

@@ -1,0 +1,124 @@
+//! The CPU engine: SIMD within a tile, threads across tiles.
+
+mod forest;
+mod pass;
+mod product;
+mod sweeps;
+
+use std::sync::Arc;
+
+use crate::engine::real::Real;
+use crate::engine::workers::Pool;
+use crate::engine::{Algorithm, Engine, Evaluation, State};
+use crate::plan::sequence::SequencePlan;
+use crate::plan::sequence::partition::Partitioner;
+use crate::{Precision, Result, Strategy};
+use pass::Pass;
+
+/// The work of a tile that stays in a core's second-level cache from its product to the end of its sweep.
+pub(crate) const TILE_WORK: u64 = 64_000;
+/// The work of a pass that pays for waking one more thread.
+const THREAD_WORK: u64 = 32_000;
+
+/// How many threads pay for this plan.
+pub(crate) fn threads(plan: &SequencePlan, algorithm: &Algorithm) -> usize {
+    (plan.work() / algorithm.passes(plan.players).len() as u64 / THREAD_WORK) as usize
+}
+
+pub(crate) fn engine(
+    plan: Arc<SequencePlan>,
+    algorithm: Algorithm,
+    precision: Precision,
+    pool: Pool,
+    tile_work: u64,
+) -> Result<Box<dyn Engine>> {
+    Ok(match precision {
+        Precision::F32 => Box::new(CpuEngine::<f32>::new(plan, algorithm, pool, tile_work)),
+        Precision::F64 => Box::new(CpuEngine::<f64>::new(plan, algorithm, pool, tile_work)),
+        Precision::Bits16 => return Err(Precision::only_for_spots()),
+    })
+}
+
+struct CpuEngine<T> {
+    plan: Arc<SequencePlan>,
+    algorithm: Algorithm,
+    iteration: u64,
+    passes: Vec<Pass<T>>,
+    /// The reach of every slot under the current strategy.
+    reach: Vec<T>,
+    /// The same under the strategy that is being judged.
+    judged_reach: Vec<T>,
+    pool: Pool,
+}
+
+impl<T: Real> CpuEngine<T> {
+    fn new(plan: Arc<SequencePlan>, algorithm: Algorithm, pool: Pool, tile_work: u64) -> Self {
+        let partitioner = Partitioner::new(&plan);
+        let partitions = algorithm.passes(plan.players).map(|players| {
+            let tiles = partitioner.work(&players).div_ceil(tile_work) as usize;
+            partitioner.cut(players, tiles.next_multiple_of(pool.threads()), 0.5)
+        });
+        let partitions = partitions.collect();
+        drop(partitioner);
+        let (passes, slots) = pass::lay_out(&plan, partitions);
+        let (reach, judged_reach) = (vec![T::ZERO; slots], vec![T::ZERO; slots]);
+        let mut engine = Self { plan, algorithm, iteration: 0, passes, reach, judged_reach, pool };
+        engine.refresh_reach();
+        engine
+    }
+
+    fn refresh_reach(&mut self) {
+        self.pool.run(|workers| {
+            self.passes.iter_mut().for_each(|pass| pass.spread(workers, Strategy::Current, &mut self.reach));
+        });
+    }
+}
+
+impl<T: Real> Engine for CpuEngine<T> {
+    fn iteration(&self) -> u64 {
+        self.iteration
+    }
+
+    fn iterate(&mut self, count: u64) -> Result<()> {
+        self.pool.run(|workers| {
+            for _ in 0..count {
+                self.iteration += 1;
+                let discounts = self.algorithm.rule.discounts(self.iteration);
+                self.passes.iter_mut().for_each(|pass| pass.update(workers, &discounts, &mut self.reach));
+            }
+        });
+        Ok(())
+    }
+
+    fn evaluate(&mut self) -> Result<Evaluation> {
+        let mut roots = vec![[0.0; 2]; self.plan.players];
+        self.pool.run(|workers| {
+            for pass in &mut self.passes {
+                pass.spread(workers, self.algorithm.strategy, &mut self.judged_reach);
+            }
+            self.passes.iter_mut().for_each(|pass| pass.judge(workers, &self.judged_reach, &mut roots));
+        });
+        Ok(Evaluation::new(&self.plan.units, self.iteration, &roots))
+    }
+
+    fn chase(&mut self, target: f64, until: u64, last: &mut Evaluation) -> Result<()> {
+        super::chase(self, target, until, last)
+    }
+
+    fn probabilities(&mut self) -> Result<Vec<f64>> {
+        Ok(self.state()?.into_probabilities(&self.plan, self.algorithm.strategy))
+    }
+
+    fn state(&mut self) -> Result<State> {
+        let mut state = State { iteration: self.iteration, ..State::uniform(&self.plan) };
+        self.passes.iter_mut().flat_map(Pass::forests).for_each(|forest| forest.save(&mut state));
+        Ok(state)
+    }
+
+    fn set_state(&mut self, state: &State) -> Result<()> {
+        self.iteration = state.iteration;
+        self.passes.iter_mut().flat_map(Pass::forests).for_each(|forest| forest.restore(state));
+        self.refresh_reach();
+        Ok(())
+    }
+}

@@ -1,0 +1,152 @@
+//! Chooses how many blocks share a plan and whether it stays in shared memory, and lays it out for that.
+
+use super::part::{Order, Part};
+use crate::engine::Algorithm;
+use crate::engine::gpu::Chunks;
+use crate::engine::real::Real;
+use crate::plan::sequence::partition::{Partition, Partitioner};
+use crate::plan::sequence::{SequencePlan, Slot};
+use crate::{Error, Result};
+
+/// A lone block needs no grid barrier. Up to this much work in a pass, that outweighs having more blocks.
+const LONE_WORK: u64 = 10_000;
+/// The work in a pass that pays for one more block. More blocks mean a larger trunk, which each repeats.
+const BLOCK_WORK: u64 = 1_000;
+/// The cuts that are tried, by the largest subtree that they allow, in even shares of a tile.
+const SUBTREE_SHARES: [f64; 6] = [0.25, 0.5, 1.0, 2.0, 4.0, 16.0];
+/// What a trunk with choices costs before any of its work: a barrier and the latency of its sweeps.
+const TRUNK_WORK: u64 = 6_000;
+
+/// What a GPU offers.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Room {
+    pub multiprocessors: u32,
+    pub shared_bytes: u32,
+    /// The number of blocks, if it is not to be chosen.
+    pub blocks: Option<u32>,
+}
+
+/// A plan as the kernels read it.
+pub(super) struct Layout {
+    pub memory: Chunks,
+    /// For each pass: its trunk, then its tiles.
+    pub parts: Vec<Part>,
+    /// For each part, the plan's slot whose state each of its slots holds.
+    pub origins: Vec<Vec<Option<Slot>>>,
+    pub grid: Grid,
+    pub reach_len: usize,
+    pub stubs_len: usize,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Grid {
+    pub blocks: u32,
+    /// A kernel that allows fewer gets fewer.
+    pub threads: u32,
+    /// The shared memory of a block if the parts stay there, and 0 if they are streamed.
+    pub shared_bytes: u32,
+    /// Where a lone block keeps the published reach in shared memory, or 0.
+    pub shared_reach_at: u32,
+}
+
+/// How long a pass takes, in units of work: the trunk comes after the slowest tile.
+fn duration(partition: &Partition) -> u64 {
+    let slots: u64 = partition.trunk.iter().filter(|m| m.stub.is_none()).map(|m| u64::from(m.actions)).sum();
+    // A slot of the trunk costs about as much as one of a tile, and a stub only its way through memory.
+    let trunk = TRUNK_WORK + 8 * slots + 3 * partition.trunk.len() as u64;
+    partition.heaviest + if slots > 0 { trunk } else { 0 }
+}
+
+impl Layout {
+    pub(super) fn choose<T: Real>(plan: &SequencePlan, algorithm: &Algorithm, room: Room) -> Result<Self> {
+        let partitioner = Partitioner::new(plan);
+        let work = plan.work() / algorithm.passes(plan.players).len() as u64;
+        let shared = (work / BLOCK_WORK).max(2).min(room.multiprocessors.into()) as u32;
+        let mut choices = vec![if work <= LONE_WORK { 1 } else { shared }, shared, room.multiprocessors];
+        choices.iter_mut().for_each(|blocks| *blocks = room.blocks.unwrap_or(*blocks));
+        choices.dedup();
+        let least_bytes = plan.slots * (size_of::<f64>() + 4 * size_of::<T>() + 3 * size_of::<u32>());
+        for blocks in
+            choices.into_iter().filter(|&blocks| least_bytes <= blocks as usize * room.shared_bytes as usize)
+        {
+            let mut layout = Self::new::<T>(plan, algorithm, &partitioner, blocks)?;
+            if layout.make_resident::<T>(room.shared_bytes, true)
+                || layout.make_resident::<T>(room.shared_bytes, false)
+            {
+                return Ok(layout);
+            }
+        }
+        let blocks = room.blocks.unwrap_or(shared);
+        Self::new::<T>(plan, algorithm, &partitioner, blocks)
+    }
+
+    /// A layout that is streamed from device memory.
+    fn new<T: Real>(
+        plan: &SequencePlan,
+        algorithm: &Algorithm,
+        partitioner: &Partitioner,
+        blocks: u32,
+    ) -> Result<Self> {
+        let (mut places, mut orders) = (vec![0; plan.slots], Vec::new());
+        let (mut reach_len, mut stubs_len) = (0, 0);
+        for players in algorithm.passes(plan.players) {
+            let cuts = SUBTREE_SHARES
+                .iter()
+                .map(|&shares| partitioner.cut(players.clone(), blocks as usize, shares));
+            let Some(partition) = cuts.min_by_key(duration) else { continue };
+            let (trunk, stubs) = Order::trunk(partition.players, &partition.trunk);
+            orders.push((trunk, false, stubs_len));
+            stubs_len += 2 * stubs.len();
+            for members in partition.tiles {
+                let (tile, start) = (Order::tile(&members, &stubs), reach_len);
+                tile.slots
+                    .iter()
+                    .flatten()
+                    .zip(start as u32..)
+                    .for_each(|(slot, place)| places[slot.index()] = place);
+                reach_len += tile.slots.len();
+                orders.push((tile, true, start));
+            }
+        }
+        let (mut memory, mut parts, mut origins) = (Chunks::default(), Vec::new(), Vec::new());
+        for (order, is_tile, exchange_at) in orders {
+            let mut part = order.write::<T>(plan, is_tile.then_some(&places), &mut memory);
+            if part.copied_bytes == u32::MAX {
+                return Err(Error::limit("one block's share of the game is past 4 GB; solve it on the CPU"));
+            }
+            part.exchange_at = exchange_at as u32;
+            parts.push(part);
+            origins.push(order.origins);
+        }
+        let slots = parts.iter().map(|part| part.slots).max().unwrap_or(0);
+        let threads = slots.next_power_of_two().clamp(32, 1024);
+        let grid = Grid { blocks, threads, shared_bytes: 0, shared_reach_at: 0 };
+        Ok(Self { memory, parts, origins, grid, reach_len, stubs_len })
+    }
+
+    /// Gives every part a place in shared memory, with or without its rows, if they fit in `room` bytes.
+    fn make_resident<T>(&mut self, room: u32, with_rows: bool) -> bool {
+        let (mut parts, blocks) = (self.parts.clone(), self.grid.blocks as usize);
+        let mut end = (2 * parts.len() / (blocks + 1) * size_of::<Part>()) as u64;
+        let place = |part: &mut Part, end: &mut u64| {
+            part.copied_bytes = if with_rows { part.copied_bytes } else { part.columns };
+            part.shared_at = *end as u32;
+            *end += u64::from(part.copied_bytes);
+        };
+        parts.iter_mut().step_by(blocks + 1).for_each(|trunk| place(trunk, &mut end));
+        let trunks_end = end;
+        for block in 0..blocks {
+            let mut block_end = trunks_end;
+            parts[1 + block..].iter_mut().step_by(blocks + 1).for_each(|tile| place(tile, &mut block_end));
+            end = end.max(block_end);
+        }
+        let shared_reach_at = if blocks == 1 { end as u32 } else { 0 };
+        end += if blocks == 1 { (self.reach_len * size_of::<T>()) as u64 } else { 0 };
+        let fits = end <= room.into();
+        if fits {
+            self.parts = parts;
+            self.grid = Grid { shared_bytes: end as u32, shared_reach_at, ..self.grid };
+        }
+        fits
+    }
+}

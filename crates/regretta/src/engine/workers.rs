@@ -1,0 +1,101 @@
+//! The threads and the SIMD instructions of the CPU engines. No choice here changes a result.
+
+use fearless_simd::Level;
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::{Error, ErrorKind, Result};
+
+pub(crate) struct Pool {
+    level: Level,
+    /// None for one thread, which is then the caller's.
+    threads: Option<ThreadPool>,
+}
+
+impl Pool {
+    pub(crate) fn new(threads: usize, level: Level) -> Result<Self> {
+        let pool = (threads > 1).then(|| ThreadPoolBuilder::new().num_threads(threads).build()).transpose();
+        let refused = |cause| {
+            Error::new(ErrorKind::System, format!("cannot start {threads} threads: {cause}; ask for fewer"))
+        };
+        Ok(Self { level, threads: pool.map_err(refused)? })
+    }
+
+    pub(crate) fn threads(&self) -> usize {
+        self.threads.as_ref().map_or(1, ThreadPool::current_num_threads)
+    }
+
+    /// Entering the pool takes a wake-up, so a whole loop should go in at once.
+    pub(crate) fn run(&self, work: impl FnOnce(Workers) + Send) {
+        let workers = Workers { level: self.level, parallel: self.threads.is_some() };
+        match &self.threads {
+            Some(pool) => pool.install(|| work(workers)),
+            None => work(workers),
+        }
+    }
+}
+
+/// A [`Pool`] from the inside. Sharing work through it allocates nothing.
+#[derive(Clone, Copy)]
+pub(crate) struct Workers {
+    pub level: Level,
+    parallel: bool,
+}
+
+impl Workers {
+    /// The calling thread's number.
+    pub(crate) fn index(self) -> usize {
+        rayon::current_thread_index().filter(|_| self.parallel).unwrap_or(0)
+    }
+
+    /// Runs `step` on each item with its own part of `shared`, unless that is empty. `shared` starts with the
+    /// first item's part, and `start` says where the parts lie relative to each other.
+    pub(crate) fn each<I: Send, T: Send>(
+        self,
+        items: &mut [I],
+        shared: &mut [T],
+        start: &(impl Fn(&I) -> usize + Sync),
+        step: &(impl Fn(&mut I, &mut [T]) + Sync),
+    ) {
+        match items {
+            [] => {}
+            [item] => step(item, shared),
+            _ => {
+                let (left, right) = items.split_at_mut(items.len() / 2);
+                let (left_part, right_part) =
+                    shared.split_at_mut((start(&right[0]) - start(&left[0])).min(shared.len()));
+                let mut left = || self.each(left, left_part, start, step);
+                let mut right = || self.each(right, right_part, start, step);
+                if self.parallel {
+                    rayon::join(left, right);
+                } else {
+                    left();
+                    right();
+                }
+            }
+        }
+    }
+
+    /// Runs `step` on each chunk of `len`, with its number.
+    pub(crate) fn chunks<T: Send>(
+        self,
+        items: &mut [T],
+        len: usize,
+        step: &(impl Fn(usize, &mut [T]) + Sync),
+    ) {
+        if self.parallel {
+            items.par_chunks_mut(len).enumerate().for_each(|(index, chunk)| step(index, chunk));
+        } else {
+            items.chunks_mut(len).enumerate().for_each(|(index, chunk)| step(index, chunk));
+        }
+    }
+}
+
+/// Each SIMD width that this machine has.
+#[cfg(test)]
+pub(super) fn levels() -> Vec<Level> {
+    let levels = [Level::new(), Level::baseline()].into_iter();
+    #[cfg(target_arch = "x86_64")]
+    let levels = levels.chain(Level::new().as_avx2().map(Level::Avx2));
+    levels.collect()
+}

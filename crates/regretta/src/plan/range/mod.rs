@@ -1,0 +1,182 @@
+//! The range plan, for hold'em: one public betting tree, with a vector over hands at each node.
+//!
+//! The tree is cut at its deals into *levels*. A level has *subtrees* and *boards*, and each subtree is played
+//! on each board. Where a subtree goes on in the next level it ends in a *port*: reach goes down through it,
+//! and values come back up. Boards that differ only by a renaming of the suits appear once.
+//!
+//! Hands that a board's symmetry makes alike get their values from the same numbers in the same order. So their
+//! strategies stay exactly equal, and the boards that are left out really are copies.
+
+mod allocate;
+mod boards;
+mod compile;
+pub(crate) mod program;
+pub(crate) mod showdown;
+mod translate;
+mod weights;
+
+use std::ops::Range;
+
+use super::Units;
+pub(crate) use weights::Weights;
+
+/// The size of the largest payoff, and a player's own reach at the root. They put regrets and strategy sums
+/// in the middle of what 16 bits can hold.
+pub(crate) const PAYOFF_SIZE: f64 = 2048.0;
+pub(crate) const ROOT_REACH: f64 = 32768.0;
+
+#[derive(Debug)]
+pub(crate) struct RangePlan {
+    pub nodes: Vec<Node>,
+    /// From the root's, which has one board and one subtree, to the river's.
+    pub levels: Vec<Level>,
+    /// The number of actions at the spot's root, if it offers a choice.
+    pub root_actions: Option<usize>,
+    /// As in [`Weights`].
+    pub weights: [Vec<f64>; 2],
+    pub mass: f64,
+    pub units: Units,
+}
+
+/// A node of the betting tree. Moves without a choice are left out.
+#[derive(Debug, Clone)]
+pub(crate) enum Node {
+    /// `row` is the first action's among the player's rows of state on a board of this level.
+    Decision { player: usize, row: usize, children: Vec<usize> },
+    /// The subtree with this number in the next level.
+    Port(usize),
+    /// A player gets `sure[player]`, and the better hand takes `stake` from the worse. At a fold that is 0.
+    Terminal { sure: [f64; 2], stake: f64 },
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Level {
+    pub subtrees: Vec<Subtree>,
+    /// Those that follow one board of the level above are in a run.
+    pub boards: Vec<Board>,
+    /// The rows of state that each player has on a board: one for each action of each decision.
+    pub rows: [usize; 2],
+    /// The probability of each card that leads here, given both hands.
+    pub chance: f64,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Subtree {
+    pub root: usize,
+    /// Its rows of state, in prefix order.
+    pub rows: [Range<usize>; 2],
+    pub ports: Range<usize>,
+    pub terminals: usize,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Board {
+    /// Among the boards of the level above.
+    pub parent: usize,
+    /// Among the boards of the level below.
+    pub children: Range<usize>,
+    /// How many cards lead from the parent to this board or a renaming of it.
+    pub copies: usize,
+    /// Each player's hands that the board leaves, from the weakest to the strongest.
+    pub hands: [Vec<Hand>; 2],
+    /// For each class of strength, where it ends among each player's hands. Before the river there is one.
+    pub classes: Vec<[u16; 2]>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Hand {
+    pub cards: [u8; 2],
+    /// Its place on the parent board, or on the root's board its place in the range.
+    pub above: u16,
+    /// The hand on this board that stands for all that are like this one.
+    pub like: u16,
+    /// The opponent's hand with the same two cards, or [`NO_HAND`].
+    pub twin: u16,
+}
+
+pub(crate) const NO_HAND: u16 = u16::MAX;
+/// A hand's `cards` are below this.
+pub(crate) const CARDS: usize = 52;
+
+impl RangePlan {
+    pub(crate) fn root_board(&self) -> &Board {
+        &self.levels[0].boards[0]
+    }
+
+    /// How many ports a level has on each board.
+    pub(crate) fn ports(&self, level: usize) -> usize {
+        self.levels.get(level + 1).map_or(0, |below| below.subtrees.len())
+    }
+
+    /// The most hands that each player has on any board.
+    pub(crate) fn most_hands(&self) -> [usize; 2] {
+        [0, 1].map(|player| self.weights[player].len())
+    }
+
+    /// Every board's rows of one player, in the order of [`State`](crate::engine::State).
+    pub(crate) fn blocks(&self) -> impl Iterator<Item = Block> {
+        let mut first = 0;
+        let boards = self
+            .levels
+            .iter()
+            .enumerate()
+            .flat_map(|(l, level)| (0..level.boards.len()).map(move |b| (l, b)));
+        boards.flat_map(|(level, board)| [(level, board, 0), (level, board, 1)]).map(
+            move |(level, board, player)| {
+                let (rows, hands) =
+                    (self.levels[level].rows[player], self.levels[level].boards[board].hands[player].len());
+                first += rows * hands;
+                Block { level, board, player, rows, hands, first: first - rows * hands }
+            },
+        )
+    }
+
+    /// The pairs of a hand and an action, over all boards and decisions.
+    pub(crate) fn entries(&self) -> usize {
+        self.blocks().map(|block| block.entries().len()).sum()
+    }
+
+    /// The work of an iteration on a CPU, in entries. A row costs about as much to start as 64 hands take.
+    pub(crate) fn work(&self) -> usize {
+        self.blocks().map(|block| block.rows * (block.hands + 64)).sum()
+    }
+}
+
+/// One player's state on one board: `rows` of `hands` entries.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Block {
+    pub level: usize,
+    pub board: usize,
+    pub player: usize,
+    pub rows: usize,
+    pub hands: usize,
+    first: usize,
+}
+
+impl Block {
+    /// Its place among the entries of all blocks.
+    pub(crate) fn entries(&self) -> Range<usize> {
+        self.first..self.first + self.rows * self.hands
+    }
+}
+
+impl Board {
+    /// Replaces each value by `factor` times the mean over the hands that are like its hand. Applied to the sum
+    /// over the child boards, each times its copies, this gives the sum over all cards. `room` is scratch.
+    pub(crate) fn symmetrise<T>(&self, player: usize, values: &mut [T], room: &mut [[T; 2]], factor: T)
+    where
+        T: Copy + From<u8> + std::ops::AddAssign + std::ops::Mul<Output = T> + std::ops::Div<Output = T>,
+    {
+        let hands = &self.hands[player];
+        room[..hands.len()].fill([0.into(); 2]);
+        for (hand, &value) in hands.iter().zip(&*values) {
+            let [sum, count] = &mut room[usize::from(hand.like)];
+            *sum += value;
+            *count += 1.into();
+        }
+        for (hand, value) in hands.iter().zip(values) {
+            let [sum, count] = room[usize::from(hand.like)];
+            *value = sum * factor / count;
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! How likely each hand is to be dealt.
+
+use super::CARDS;
+use crate::holdem::{Combo, Range, Spot};
+
+/// Both ranges as the engines weigh them.
+#[derive(Debug)]
+pub(crate) struct Weights {
+    /// For each of a player's combos, in the order of the range, scaled to a sum of 1. A combo that shares a card
+    /// with all of the opponent's is never dealt, and has none.
+    pub hands: [Vec<f64>; 2],
+    /// The sum of the products of the weights, over the pairs of hands that can be dealt. Card removal takes the
+    /// other pairs away from all pairs, so the smaller this is, the fewer digits are left.
+    pub mass: f64,
+}
+
+impl Weights {
+    pub(crate) fn new(spot: &Spot) -> Self {
+        let ranges = &spot.0.ranges;
+        let dealt = [0, 1].map(|player| {
+            let present = Range::from_fn(|combo| f64::from(ranges[1 - player].weight(combo) > 0.0));
+            let opponents = apart(&present);
+            let weight = |combo| if opponents(combo) > 0.0 { ranges[player].weight(combo) } else { 0.0 };
+            let total: f64 = Combo::all().map(weight).sum();
+            Range::from_fn(|combo| weight(combo) / total)
+        });
+        let against = apart(&dealt[1]);
+        Self {
+            mass: dealt[0].combos().map(|(combo, weight)| weight * against(combo)).sum(),
+            hands: [0, 1].map(|player| {
+                ranges[player].combos().map(|(combo, _)| dealt[player].weight(combo)).collect()
+            }),
+        }
+    }
+}
+
+/// The weight of those of a range's combos that share no card with a given one.
+fn apart(range: &Range) -> impl Fn(Combo) -> f64 {
+    let (total, mut by_card) = (range.total_weight(), [0.0; CARDS]);
+    for (combo, weight) in range.combos() {
+        combo.cards().iter().for_each(|card| by_card[card.index()] += weight);
+    }
+    move |combo| {
+        total + range.weight(combo) - combo.cards().iter().map(|card| by_card[card.index()]).sum::<f64>()
+    }
+}

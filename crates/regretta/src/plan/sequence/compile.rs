@@ -1,0 +1,93 @@
+//! Compiles a game tree to a [`SequencePlan`].
+
+use super::rows::{Rows, Run};
+use super::{Decision, MAX_ROW, SequencePlan, Slot};
+use crate::game::Tree;
+use crate::plan::{Units, scale_for};
+
+/// A decision before the slots are numbered. Its `first` and `parent` are still sequences of the game.
+struct Draft {
+    decision: Decision,
+    /// Which piece of its parent's row a relay carries, from 1. It is 0 for an infoset.
+    piece: u32,
+}
+
+impl SequencePlan {
+    pub(crate) fn compile(tree: &Tree) -> Self {
+        let players = tree.players();
+        let units = units(tree);
+        let stand_ins = stand_ins(tree);
+        let mut rows =
+            Rows::collect(tree, &stand_ins, |player, payoff| (payoff - units.offsets[player]) / units.scale);
+        let mut drafts = drafts(tree, &stand_ins, &rows.runs);
+        drafts.sort_by_key(|Draft { decision, .. }| (decision.depth, decision.actions, decision.player));
+
+        let piece = |sequence: usize, piece: u32| {
+            let (whole, skipped) = (rows.runs[sequence], piece as usize * MAX_ROW);
+            Run { start: whole.start + skipped, len: (whole.len - skipped).min(MAX_ROW) }
+        };
+        let mut slot_of: Vec<Slot> = (0..tree.sequences).map(Slot).collect();
+        let mut runs =
+            Vec::with_capacity(players + drafts.iter().map(|d| d.decision.actions as usize).sum::<usize>());
+        runs.extend((0..players).map(|root| piece(root, 0)));
+        let mut decisions = Vec::with_capacity(drafts.len());
+        for draft in drafts {
+            let (first, parent) = (Slot(runs.len() as u32), slot_of[draft.decision.parent.index()]);
+            decisions.push(Decision { first, parent, ..draft.decision });
+            for sequence in draft.decision.slots() {
+                if draft.piece == 0 {
+                    slot_of[sequence] = Slot(runs.len() as u32);
+                }
+                runs.push(piece(sequence, draft.piece));
+            }
+        }
+        rows.columns.iter_mut().for_each(|column| *column = slot_of[column.index()]);
+        rows.runs = runs;
+
+        let first_slots =
+            tree.infosets.iter().map(|i| (i.actions.count > 1).then(|| slot_of[i.first.0 as usize]));
+        Self { players, slots: rows.runs.len(), decisions, units, first_slots: first_slots.collect(), rows }
+    }
+}
+
+/// Adding a constant to a player's payoffs changes no regret, so
+/// payoffs that are all on one side of zero are moved to touch it: that spends no digits on what they share.
+fn units(tree: &Tree) -> Units {
+    let ranges = tree.payoff_ranges();
+    let offsets: Vec<f64> = ranges.iter().map(|range| 0.0f64.clamp(*range.start(), *range.end())).collect();
+    let sizes =
+        ranges.iter().zip(&offsets).map(|(range, offset)| (range.end() - offset).max(offset - range.start()));
+    Units { scale: scale_for(sizes.fold(0.0, f64::max)), offsets }
+}
+
+/// The sequence that counts in place of each one: itself, or for a forced move the choice before it.
+fn stand_ins(tree: &Tree) -> Vec<u32> {
+    let mut stand_ins: Vec<u32> = (0..tree.sequences).collect();
+    for forced in tree.infosets.iter().filter(|infoset| infoset.actions.count == 1) {
+        stand_ins[forced.first.0 as usize] = stand_ins[forced.parent.0 as usize];
+    }
+    stand_ins
+}
+
+/// A decision for each infoset with a choice, and the relays that the long rows need.
+fn drafts(tree: &Tree, stand_ins: &[u32], runs: &[Run]) -> Vec<Draft> {
+    let relays = |sequence: usize, depth: u32, player: u32| {
+        let slot = Slot(sequence as u32);
+        let decision = Decision { first: slot, actions: 1, parent: slot, depth, player };
+        (1..runs[sequence].len.div_ceil(MAX_ROW) as u32).map(move |piece| Draft { decision, piece })
+    };
+    let mut drafts: Vec<Draft> = (0..tree.players()).flat_map(|root| relays(root, 0, root as u32)).collect();
+    let mut depth_under = vec![0; stand_ins.len()];
+    for infoset in tree.infosets.iter().filter(|infoset| infoset.actions.count > 1) {
+        let parent = Slot(stand_ins[infoset.parent.0 as usize]);
+        let (depth, player) = (depth_under[parent.index()], infoset.player().0 as u32);
+        let decision =
+            Decision { first: Slot(infoset.first.0), actions: infoset.actions.count, parent, depth, player };
+        drafts.push(Draft { decision, piece: 0 });
+        for sequence in infoset.sequences() {
+            depth_under[sequence] = depth + 1;
+            drafts.extend(relays(sequence, depth + 1, player));
+        }
+    }
+    drafts
+}

@@ -1,0 +1,113 @@
+//! The sequence plan, for any game with perfect recall.
+//!
+//! Each player's choices form a tree of *decisions* and *slots*: a decision hangs under
+//! a slot and has one slot for each action. Chance and payoffs are folded into one sparse *row* for each
+//! slot. A slot's value is its row times the other players' reach, plus the values of the decisions under it.
+//!
+//! The plan also fixes the order of every sum, so that all engines round alike: a row from first entry to
+//! last, then the decisions under the slot from last to first; a decision from first action to last.
+
+mod compile;
+pub(crate) mod partition;
+mod rows;
+pub(crate) mod slices;
+
+use std::ops::Range;
+
+use super::Units;
+use crate::game::{Player, Tree};
+use rows::Rows;
+
+/// No row is longer, so that a row is a small piece of work. What a longer one has beyond this hangs under
+/// its slot in *relays*: decisions with a single action.
+const MAX_ROW: usize = 64;
+
+/// A game in sequence form. Slot `p` is the root of player `p`; the slots of the decisions follow in order.
+#[derive(Debug)]
+pub(crate) struct SequencePlan {
+    pub players: usize,
+    pub slots: usize,
+    /// By depth, then by number of actions, so a decision comes after the one above it.
+    pub decisions: Vec<Decision>,
+    /// They keep values near 1 in size.
+    pub units: Units,
+    /// The first slot of each infoset of the game. One with a single action is no decision and has none.
+    first_slots: Vec<Option<Slot>>,
+    rows: Rows,
+}
+
+/// A player's root, or one action of a decision.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Slot(pub u32);
+
+impl Slot {
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// An infoset with a choice, or a relay.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Decision {
+    pub first: Slot,
+    pub actions: u32,
+    pub parent: Slot,
+    /// How many decisions of the same player lie above it.
+    pub depth: u32,
+    player: u32,
+}
+
+impl Decision {
+    pub(crate) fn slots(&self) -> Range<usize> {
+        self.first.index()..self.first.index() + self.actions as usize
+    }
+
+    pub(crate) fn player(&self) -> Player {
+        Player(self.player as usize)
+    }
+}
+
+/// The terminals that end a slot's sequence.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Row<'a> {
+    /// The owner's payoff times the probability of chance, for each entry.
+    pub payoffs: &'a [f64],
+    /// For each entry in turn, the slot of each other player.
+    pub columns: &'a [Slot],
+}
+
+impl SequencePlan {
+    pub(crate) fn row(&self, slot: usize) -> Row<'_> {
+        self.rows.get(slot)
+    }
+
+    /// How many columns an entry of a row has.
+    pub(crate) fn opponents(&self) -> usize {
+        self.players - 1
+    }
+
+    /// From the probability of each slot's action to that of the last action of each of the game's sequences.
+    pub(crate) fn by_sequence(&self, tree: &Tree, by_slot: &[f64]) -> Vec<f64> {
+        let mut by_sequence = vec![1.0; tree.sequences as usize];
+        for (infoset, first) in tree.infosets.iter().zip(&self.first_slots) {
+            let (Some(first), sequences) = (first, infoset.sequences()) else { continue };
+            by_sequence[sequences.clone()].copy_from_slice(&by_slot[first.index()..][..sequences.len()]);
+        }
+        by_sequence
+    }
+
+    /// The work of updating one slot, in units of one entry of a row.
+    fn slot_work(&self, slot: usize) -> u64 {
+        6 + self.row(slot).payoffs.len() as u64
+    }
+
+    /// The work of an iteration, in units of one entry of a row.
+    pub(crate) fn work(&self) -> u64 {
+        (0..self.slots).map(|slot| self.slot_work(slot)).sum()
+    }
+
+    /// The most decisions on one player's path.
+    pub(crate) fn depth(&self) -> u32 {
+        self.decisions.last().map_or(0, |deepest| deepest.depth + 1)
+    }
+}
