@@ -16,6 +16,8 @@ use crate::plan::range::{Board, Hand};
 
 /// A power of two above every card, so that masking an index proves it in bounds.
 const CARD_SLOTS: usize = 64;
+/// The total grows by runs of at most this many hands. A thousand equal terms in a row would all round one way.
+const RUN: usize = 32;
 
 /// A vector over the probes for each hand.
 pub(super) struct Columns<T> {
@@ -146,7 +148,7 @@ fn walk<S: Simd, T: Real, L: Lanes<S, T>>(
     tally: &mut Tally<L>,
     prefetcher: &mut Prefetcher,
 ) {
-    let (mut starts, mut total) = ([0; 2], tally.total);
+    let mut starts = [0; 2];
     for ends in &board.classes {
         let ends = ends.map(usize::from);
         let (own, other) = (starts[hero]..ends[hero], starts[1 - hero]..ends[1 - hero]);
@@ -156,17 +158,20 @@ fn walk<S: Simd, T: Real, L: Lanes<S, T>>(
         for (hand, ahead) in own.iter().zip(ahead.chunks_exact_mut(L::WIDTH)) {
             tally.without(hand).store(ahead, 0);
         }
-        let reach = reach[other.start * L::WIDTH..other.end * L::WIDTH].chunks_exact(L::WIDTH);
-        for (hand, reach) in board.hands[1 - hero][other].iter().zip(reach) {
-            let reach = L::load(simd, reach, 0);
-            prefetcher.step();
-            total = total + reach;
-            for card in hand.cards {
-                let sum = &mut tally.by_card[usize::from(card) % CARD_SLOTS];
-                *sum = *sum + reach;
+        let reach = reach[other.start * L::WIDTH..other.end * L::WIDTH].chunks(RUN * L::WIDTH);
+        for (hands, reach) in board.hands[1 - hero][other].chunks(RUN).zip(reach) {
+            let mut run = L::all(simd, T::ZERO);
+            for (hand, reach) in hands.iter().zip(reach.chunks_exact(L::WIDTH)) {
+                let reach = L::load(simd, reach, 0);
+                prefetcher.step();
+                run = run + reach;
+                for card in hand.cards {
+                    let sum = &mut tally.by_card[usize::from(card) % CARD_SLOTS];
+                    *sum = *sum + reach;
+                }
             }
+            tally.total = tally.total + run;
         }
-        tally.total = total;
         for (hand, ahead) in own.iter().zip(ahead.chunks_exact_mut(L::WIDTH)) {
             prefetcher.step();
             (L::load(simd, ahead, 0) + tally.without(hand)).store(ahead, 0);

@@ -15,7 +15,7 @@ const WARP: usize = 32;
 /// How many operations may wait for terminals, in the programs that are tried for a large launch.
 const WAITING: [usize; 6] = [32, 7, 6, 5, 4, 3];
 /// With this many blocks for each multiprocessor, little time is lost while the last ones finish.
-const BLOCKS_PER_MULTIPROCESSOR: usize = 64;
+const BLOCKS_PER_MULTIPROCESSOR: usize = 128;
 /// A launch with few blocks gives each this many threads, since settling can use more than the hands can.
 const SPARE_THREADS: usize = 512;
 
@@ -178,6 +178,8 @@ impl Scheduler<'_> {
             best = std::cmp::min_by(best, draft(waiting)?, |a, b| duration(a).total_cmp(&duration(b)));
         }
 
+        // Blocks start in order, and the short ones should be those that finish last.
+        best.programs.sort_by_key(|words| std::cmp::Reverse(words.len()));
         let mut starts: Vec<u32> = best.programs.iter().map(|words| self.tables.push(words) as u32).collect();
         starts.push(self.tables.len() as u32);
         stage.out_at = match direction {
