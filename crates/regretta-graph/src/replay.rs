@@ -16,7 +16,7 @@ impl Executable {
 }
 
 impl Graph {
-    /// Builds the CUDA graph. Nodes added later do not change the result.
+    /// Builds the CUDA graph and uploads it. Nodes added later do not change the result.
     pub fn instantiate(&self, gpu: &Gpu) -> Result<Executable> {
         self.check_runs_on(gpu)?;
         let mut builder = GraphBuilder::new(&gpu.context)?;

@@ -33,7 +33,7 @@ fn without_a_gpu_its_paths_are_shown_as_skipped() {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn each_step_up_the_gpu_ladder_takes_fewer_launches() {
+fn replaying_and_fusing_save_launches() {
     let _gpu = reserve_gpu();
     let report = regretta("bench leduc_poker --device cuda --threads 1 --time-per-path 200ms --json").json();
     assert_eq!(names(&report), ["reference", "cpu", "gpu_eager", "gpu_replay", "gpu_fused"]);
@@ -42,7 +42,8 @@ fn each_step_up_the_gpu_ladder_takes_fewer_launches() {
     let launches: Vec<_> =
         paths(&report).filter_map(|path| path["launches_per_iteration"].as_f64()).collect();
     let [.., eager, replay, fused] = launches[..] else { panic!("{report}") };
-    assert!(eager > replay && replay > fused && fused > 0.0, "{report}");
+    // On a busy GPU a timed stretch may be one iteration, which is one launch either way.
+    assert!(eager > replay && replay >= fused && fused > 0.0, "{report}");
 }
 
 fn paths(report: &Value) -> impl Iterator<Item = &Value> {

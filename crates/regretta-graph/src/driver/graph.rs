@@ -55,7 +55,6 @@ impl Place<'_> {
 pub(crate) struct GraphBuilder<'a> {
     graph: OwnedGraph,
     current: Current<'a>,
-    has_loop: bool,
 }
 
 /// A driver graph with all that its nodes point to.
@@ -81,11 +80,7 @@ impl<'a> GraphBuilder<'a> {
         let mut raw = ptr::null_mut();
         // SAFETY: the driver writes one handle, and 0 is the only valid flag.
         check(unsafe { sys::cuGraphCreate(&mut raw, 0) }, "creating a graph")?;
-        Ok(Self {
-            graph: OwnedGraph { raw, in_use: Vec::new(), context: context.clone() },
-            current,
-            has_loop: false,
-        })
+        Ok(Self { graph: OwnedGraph { raw, in_use: Vec::new(), context: context.clone() }, current })
     }
 
     pub(crate) fn root(&self) -> Scope {
@@ -148,8 +143,8 @@ impl<'a> GraphBuilder<'a> {
             srcDevice: from.address,
             srcArray: ptr::null_mut(),
             reserved0: ptr::null_mut(),
-            srcPitch: to.bytes,
-            srcHeight: 1,
+            srcPitch: 0,
+            srcHeight: 0,
             dstXInBytes: 0,
             dstY: 0,
             dstZ: 0,
@@ -159,8 +154,8 @@ impl<'a> GraphBuilder<'a> {
             dstDevice: to.address,
             dstArray: ptr::null_mut(),
             reserved1: ptr::null_mut(),
-            dstPitch: to.bytes,
-            dstHeight: 1,
+            dstPitch: 0,
+            dstHeight: 0,
             WidthInBytes: to.bytes,
             Height: 1,
             Depth: 1,
@@ -178,7 +173,7 @@ impl<'a> GraphBuilder<'a> {
         self.graph.in_use.push(memory.clone());
         let (dst, width) = (memory.address, memory.bytes);
         let params =
-            sys::CUDA_MEMSET_NODE_PARAMS { dst, pitch: width, value: 0, elementSize: 1, width, height: 1 };
+            sys::CUDA_MEMSET_NODE_PARAMS { dst, pitch: 0, value: 0, elementSize: 1, width, height: 1 };
         // SAFETY: the range is a whole allocation, which the graph holds.
         place.add(|node, graph, after, count| unsafe {
             sys::cuGraphAddMemsetNode(node, graph, after, count, &params, self.current.context.raw)
@@ -187,7 +182,6 @@ impl<'a> GraphBuilder<'a> {
 
     /// Adds a WHILE node whose condition is true at the start of each launch, and returns it with its body.
     pub(crate) fn repeat(&mut self, place: &Place<'_>) -> Result<(NodeHandle, Scope)> {
-        self.has_loop = true;
         let (ctx, flags) = (self.current.context.raw, sys::CU_GRAPH_COND_ASSIGN_DEFAULT);
         let mut handle = 0;
         // SAFETY: the graph and the context are valid, and the driver writes one handle.
@@ -220,12 +214,8 @@ impl<'a> GraphBuilder<'a> {
         let result = unsafe { sys::cuGraphInstantiateWithFlags(&mut raw, self.graph.raw, 0) };
         check(result, "instantiating a graph")?;
         let exec = GraphExec { raw, launching: Mutex::new(()), graph: self.graph };
-        // Uploading now spares the first launch the cost. Under compute-sanitizer 13.0, though, an uploaded graph
-        // with a loop can fault, also when it is made with plain CUDA calls.
-        if !self.has_loop {
-            // SAFETY: both handles are valid.
-            check(unsafe { sys::cuGraphUpload(raw, self.current.context.stream) }, "uploading a graph")?;
-        }
+        // SAFETY: both handles are valid. Uploading now spares the first launch the cost.
+        check(unsafe { sys::cuGraphUpload(raw, self.current.context.stream) }, "uploading a graph")?;
         Ok(exec)
     }
 }

@@ -9,7 +9,7 @@ use regretta_graph::Gpu;
 use super::solvable::Source;
 use crate::engine::workers::Pool;
 use crate::engine::{Algorithm, Engine, gpu, range, sequence};
-use crate::plan::range::{RangePlan, Weights};
+use crate::plan::range::{Cut, RangePlan, Weights};
 use crate::plan::sequence::SequencePlan;
 use crate::{Device, Error, Options, Precision, Result, Rule};
 
@@ -56,7 +56,8 @@ impl Recipe {
                 let precision =
                     spot_precision(options.precision.or(is_plain.then_some(Precision::F64)), weights.mass)?;
                 spot.check_memory(&options.limits, precision, rule)?;
-                let plan = Plan::Range(Arc::new(RangePlan::compile(spot, weights)));
+                let cut = if matches!(options.device, Device::Cuda(_)) { Cut::EARLY } else { Cut::LATE };
+                let plan = Plan::Range(Arc::new(RangePlan::compile(spot, weights, cut)));
                 (plan, precision, rule, spot.memory_bytes(Some(Precision::F64), Some(rule)))
             }
         };

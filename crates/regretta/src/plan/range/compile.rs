@@ -5,23 +5,35 @@ use crate::holdem::Spot;
 use crate::holdem::betting::{self, BettingTree, NodeId};
 use crate::plan::{Units, scale_for};
 
-/// A river spot has a single board, so one with more decisions than this is cut into two levels, whose lower
-/// subtrees can run side by side. None of those has more than this share of the decisions.
-const UNCUT_DECISIONS: usize = 40;
-const CUT_SHARE: usize = 12;
+/// A river spot has a single board, so a large one is cut into two levels, whose lower subtrees can run side by
+/// side.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Cut {
+    /// A spot with no more decisions than this stays whole.
+    above: usize,
+    /// No lower subtree has more than one in this many of the decisions.
+    share: usize,
+}
+
+impl Cut {
+    /// For workers that are fast alone, and that small subtrees leave with idle SIMD lanes.
+    pub(crate) const LATE: Self = Self { above: 40, share: 12 };
+    /// For many slow workers, to whom the top level is a queue.
+    pub(crate) const EARLY: Self = Self { above: 16, share: 5 };
+}
 
 impl RangePlan {
-    pub(crate) fn compile(spot: &Spot, weights: Weights) -> Self {
+    pub(crate) fn compile(spot: &Spot, weights: Weights, cut: Cut) -> Self {
         let spot = &*spot.0;
         let decisions = count_decisions(&spot.tree);
-        let is_cut = spot.board.len() == 5 && decisions[0] > UNCUT_DECISIONS;
+        let is_cut = spot.board.len() == 5 && decisions[0] > cut.above;
         let units = units(&spot.tree, spot.pot);
         let mut compiler = Compiler {
             tree: &spot.tree,
             units: &units,
             nodes: Vec::new(),
             next_roots: vec![NodeId(0)],
-            cut: is_cut.then(|| (decisions[0] / CUT_SHARE, decisions)),
+            cut: is_cut.then(|| (decisions[0] / cut.share, decisions)),
         };
         let mut levels = boards::levels(spot, is_cut);
         for level in &mut levels {

@@ -18,6 +18,7 @@ mod weights;
 use std::ops::Range;
 
 use super::Units;
+pub(crate) use compile::Cut;
 pub(crate) use weights::Weights;
 
 /// The size of the largest payoff, and a player's own reach at the root. They put regrets and strategy sums

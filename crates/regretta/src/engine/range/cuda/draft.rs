@@ -15,7 +15,7 @@ pub(super) const STEP_LEN: usize = 8;
 /// The shared memory that the driver keeps back for each block.
 pub(super) const RESERVED_BYTES: usize = 1024;
 /// What the registers of a multiprocessor allow; `THREAD_BOUND` in `kernels/range.cuh`.
-const RESIDENT_THREADS: usize = 896;
+pub(super) const RESIDENT_THREADS: usize = 896;
 /// Settling a batch of terminals, however full, takes about as long as this many other operations.
 const SETTLE_OPERATIONS: usize = 6;
 

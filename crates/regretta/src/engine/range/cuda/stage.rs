@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::draft::{Draft, Scratch};
+use super::draft::{Draft, RESIDENT_THREADS, Scratch};
 use super::encode::PROBES;
 use super::tables::{Boards, bunch, padded};
 use crate::Result;
@@ -16,7 +16,7 @@ const WARP: usize = 32;
 const WAITING: [usize; 6] = [32, 7, 6, 5, 4, 3];
 /// With this many blocks for each multiprocessor, little time is lost while the last ones finish.
 const BLOCKS_PER_MULTIPROCESSOR: usize = 128;
-/// A launch with few blocks gives each this many threads, since settling can use more than the hands can.
+/// A launch with few blocks gives each up to this many threads, since settling can use more than the hands can.
 const SPARE_THREADS: usize = 512;
 
 /// `Stage` in `kernels/layout.cuh`, which explains the fields.
@@ -189,8 +189,8 @@ impl Scheduler<'_> {
         (stage.programs_at, stage.pieces) = (self.tables.push(&starts) as u32, pieces.len() as u32);
         stage.scratch = best.scratch;
 
-        let spare =
-            if items <= self.multiprocessors && direction == Direction::Up { SPARE_THREADS } else { 0 };
+        let room = RESIDENT_THREADS / items.div_ceil(self.multiprocessors) / WARP * WARP;
+        let spare = if direction == Direction::Up { room.min(SPARE_THREADS) } else { 0 };
         let (work, blocks) = if best.scratch.len as usize * size_of::<T>() <= self.shared_bytes {
             (Work::RunInSharedMemory, items)
         } else {

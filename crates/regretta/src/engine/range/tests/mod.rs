@@ -11,7 +11,7 @@ use fastrand::Rng;
 
 use crate::engine::{Algorithm, Engine, State};
 use crate::holdem::Spot;
-use crate::plan::range::{ROOT_REACH, RangePlan, Weights};
+use crate::plan::range::{Cut, ROOT_REACH, RangePlan, Weights};
 use crate::{Limits, Precision, Rule, Strategy, Updates};
 
 fn parse(text: &str) -> Spot {
@@ -36,10 +36,10 @@ impl Case {
             strategy: if random.u8(..4) > 0 { Strategy::Average } else { Strategy::Current },
         };
         let precision = [Precision::F64, Precision::F32, Precision::Bits16][random.usize(..3)];
-        let spot = parse(&text);
+        let (spot, cut) = (parse(&text), if random.bool() { Cut::EARLY } else { Cut::LATE });
         Self {
             seed,
-            plan: Arc::new(RangePlan::compile(&spot, Weights::new(&spot))),
+            plan: Arc::new(RangePlan::compile(&spot, Weights::new(&spot), cut)),
             text,
             algorithm,
             precision,

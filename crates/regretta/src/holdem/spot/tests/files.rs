@@ -66,7 +66,7 @@ fn a_missing_file_and_a_huge_one_are_refused_by_name() {
 #[test]
 fn the_examples_load_without_warnings() {
     for (name, cards) in [("flop", 3), ("turn", 4), ("river", 5)] {
-        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../../examples/{name}.toml"));
+        let path = super::crate_folder().join(format!("../../examples/{name}.toml"));
         let spot = Spot::load(path, &limits()).unwrap();
         assert_eq!((spot.board().len(), spot.warnings()), (cards, &[][..]));
     }

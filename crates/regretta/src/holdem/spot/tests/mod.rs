@@ -6,7 +6,7 @@ mod measures;
 mod options;
 mod sizes;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::Spot;
 use crate::holdem::betting::{Node, NodeId};
@@ -43,8 +43,13 @@ fn river(rest: &str) -> Spot {
     spot(RIVER, 100.0, 1000.0, rest)
 }
 
+/// Read when the test runs, so that a bundle can name its own copy.
+fn crate_folder() -> PathBuf {
+    std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or(env!("CARGO_MANIFEST_DIR").into()).into()
+}
+
 fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/spots/{name}.toml"))
+    crate_folder().join(format!("tests/spots/{name}.toml"))
 }
 
 /// The node after a line, in which `deal` stands for a card.
