@@ -15,7 +15,7 @@ use crate::{Device, Error, Options, Precision, Result, Rule};
 
 /// The first by both its mean and its worst time to a target, in the races of `benchmarks/rules.py`.
 const TREE_RULE: Rule = Rule { gamma: 4.0, ..Rule::SAPCFR_PLUS };
-/// The fastest of those that store no prediction, which would take half as much memory again.
+/// It took the fewest iterations on spots, and stores no prediction, which would take half as much memory again.
 const SPOT_RULE: Rule = Rule { gamma: 3.0, ..Rule::DCFR };
 
 pub(crate) struct Recipe {
