@@ -44,15 +44,17 @@ def main() -> None:
     )
     parser.add_argument("--time-limit", type=float, default=1, help="seconds a solve (default: %(default)s)")
     parser.add_argument("--precision", choices=["f32", "f64"], default="f64", help="default: %(default)s")
+    parser.add_argument("--updates", choices=["alternating", "simultaneous"], default="alternating")
     args = parser.parse_args()
     rules = list(dict.fromkeys([*RULES, *args.rules]))
 
+    method = {"precision": args.precision, "updates": args.updates}
     races = [
         race
         for game in args.games
-        for race in run_races(args.regretta, game, rules, args.time_limit, args.precision, args.repeats)
+        for race in run_races(args.regretta, game, rules, args.time_limit, method, args.repeats)
     ]
-    print(f"{args.regretta.version()}: alternating updates in {args.precision} on one thread.")
+    print(f"{args.regretta.version()}: {args.updates} updates in {args.precision} on one thread.")
     print(f"{harness.host()}. Medians of {args.repeats} runs, or of fewer that fill {REPEAT_SECONDS} s.\n")
     for target in TARGETS:
         print_times(target, [race for race in races if race.target == target], rules)
@@ -60,9 +62,9 @@ def main() -> None:
 
 
 def run_races(
-    regretta: Regretta, game: Game, rules: Sequence[str], limit: float, precision: str, repeats: int
+    regretta: Regretta, game: Game, rules: Sequence[str], limit: float, method: dict[str, str], repeats: int
 ) -> list[Race]:
-    options = {"device": "cpu", "threads": 1, "precision": precision, "time_limit": f"{limit:g}s"}
+    options = {"device": "cpu", "threads": 1, "time_limit": f"{limit:g}s", **method}
 
     def finish(rule: str, target: str) -> Finish | None:
         finishes: list[Finish] = []

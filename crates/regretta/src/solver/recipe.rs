@@ -11,10 +11,16 @@ use crate::engine::workers::Pool;
 use crate::engine::{Algorithm, Engine, gpu, range, sequence};
 use crate::plan::range::{Cut, RangePlan, Weights};
 use crate::plan::sequence::SequencePlan;
-use crate::{Device, Error, Options, Precision, Result, Rule};
+use crate::{Device, Error, Options, Precision, Result, Rule, Updates};
 
 /// The first by both its mean and its worst time to a target, in the races of `benchmarks/rules.py`.
-const TREE_RULE: Rule = Rule { gamma: 4.0, ..Rule::SAPCFR_PLUS };
+fn tree_rule(updates: Updates) -> Rule {
+    match updates {
+        Updates::Alternating => Rule { gamma: 4.0, ..Rule::SAPCFR_PLUS },
+        Updates::Simultaneous => Rule { gamma: 4.0, ..Rule::PCFR_PLUS },
+    }
+}
+
 /// It took the fewest iterations on spots, and stores no prediction, which would take half as much memory again.
 const SPOT_RULE: Rule = Rule { gamma: 3.0, ..Rule::DCFR };
 
@@ -49,7 +55,7 @@ impl Recipe {
                 let bytes = game.memory_bytes(Some(precision));
                 options.limits.check_memory("about", bytes)?;
                 let plan = Plan::Sequence(Arc::new(SequencePlan::compile(&game.0)));
-                (plan, precision, options.rule.unwrap_or(TREE_RULE), bytes)
+                (plan, precision, options.rule.unwrap_or(tree_rule(options.updates)), bytes)
             }
             Source::Spot(spot) => {
                 let (weights, rule) = (Weights::new(spot), options.rule.unwrap_or(SPOT_RULE));
