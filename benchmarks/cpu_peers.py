@@ -16,7 +16,7 @@ from pathlib import Path
 from statistics import median
 
 import harness
-from harness import Game, Regretta, figure
+from harness import Game, Regretta, Speed, figure
 
 OPTIONS = {"device": "cpu", "threads": 1, "rule": "cfr+", "updates": "alternating", "precision": "f64"}
 SOLVE_SECONDS = 0.3
@@ -29,12 +29,6 @@ KUHN_TARGET = 20
 LOAD_GAME = "liars_dice"
 LOAD_TIME_TARGET = 10
 LOAD_MEMORY_TARGET = 8
-
-
-@dataclass(frozen=True)
-class Speed:
-    per_iteration: float
-    nash_conv: float
 
 
 @dataclass(frozen=True)

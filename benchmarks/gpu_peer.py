@@ -19,7 +19,7 @@ import best_response
 import efg
 import harness
 from gpu_cfr import GpuCfr
-from harness import Game, Regretta, figure
+from harness import Game, Regretta, Speed, figure
 
 OPTIONS = {"rule": "cfr+", "updates": "simultaneous", "precision": "f32"}
 MEAN_TARGET = 10
@@ -31,12 +31,6 @@ ROUNDING = 1e-5
 # Where regrets tie no factor holds, so it is enough that both get this low. They start at 1 or more.
 CONVERGED = 0.05
 COLUMNS = ("Histories", "Regretta", "GPU-CFR's method", "Ratio", "Target", "NashConv of each", "Alike")
-
-
-@dataclass(frozen=True)
-class Speed:
-    per_iteration: float
-    nash_conv: float
 
 
 @dataclass(frozen=True)

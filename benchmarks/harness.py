@@ -132,6 +132,14 @@ class Solve:
         return self.solve / self.iterations
 
 
+@dataclass(frozen=True)
+class Speed:
+    """One side of a comparison: its seconds per iteration, and the NashConv that shows what it computed."""
+
+    per_iteration: float
+    nash_conv: float
+
+
 class Regretta:
     """The binary under test. A keyword argument is an option: `time_limit="1s"` is `--time-limit 1s`."""
 
