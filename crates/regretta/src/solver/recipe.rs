@@ -21,7 +21,7 @@ fn tree_rule(updates: Updates) -> Rule {
     }
 }
 
-/// It took the fewest iterations on spots, and stores no prediction, which would take half as much memory again.
+/// It is among the fastest on spots, and stores no prediction, which would take half as much memory again.
 const SPOT_RULE: Rule = Rule { gamma: 3.0, ..Rule::DCFR };
 
 pub(crate) struct Recipe {
