@@ -1,0 +1,51 @@
+//! The `regretta` command: a thin layer over the library. The binary and the Python package both start it here.
+
+mod arguments;
+mod batch;
+mod bench;
+mod export;
+mod failure;
+mod grid;
+mod info;
+mod interrupt;
+mod progress;
+mod range;
+mod report;
+mod solve;
+mod text;
+
+use std::ffi::OsString;
+use std::io::{self, BufWriter, Write};
+
+use clap::Parser;
+
+use arguments::{Arguments, Command};
+use failure::Failure;
+
+/// Runs the command and returns its exit code. The first argument is the program's name. It takes over the
+/// signals of the process, and may end it.
+#[doc(hidden)]
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    // glibc reserves 64 MB of address space for each thread's heap, which can use up `ulimit -v`. Our threads
+    // hardly allocate, so one heap serves them all.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it only sets a parameter of the allocator, before the command has started any thread.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1)
+    };
+    let mut out = BufWriter::new(io::stdout().lock());
+    let outcome = match Arguments::parse_from(arguments).command {
+        Command::Solve(arguments) => solve::run(&arguments, &mut out),
+        Command::Info(arguments) => info::run(&arguments, &mut out),
+        Command::Range(arguments) => range::run(&arguments, &mut out),
+        Command::Export(arguments) => export::run(&arguments),
+        Command::Bench(arguments) => bench::run(&arguments, &mut out),
+    };
+    match outcome.and(out.flush().map_err(Failure::from)) {
+        Ok(()) => 0,
+        Err(failure) => {
+            failure.report();
+            failure.code
+        }
+    }
+}
