@@ -1,9 +1,9 @@
 //! Numbers, labels and tables for people to read.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::io::{self, Write};
 
+pub(crate) use regretta::terminal::{json, printable};
 use unicode_width::UnicodeWidthStr;
 
 /// Writes a line to standard error. Nobody is left to tell if that fails.
@@ -13,32 +13,6 @@ pub(crate) fn tell(line: fmt::Arguments<'_>) {
 
 pub(crate) fn warn(game: &str, warning: &str) {
     tell(format_args!("warning: {}: {warning}", printable(game)));
-}
-
-/// Spells out control characters, so that a label from a file cannot steer the terminal.
-pub(crate) fn printable(label: &str) -> Cow<'_, str> {
-    if !label.contains(steers) {
-        return label.into();
-    }
-    label
-        .chars()
-        .map(|c| if steers(c) { c.escape_default().to_string() } else { c.into() })
-        .collect::<String>()
-        .into()
-}
-
-/// JSON on one line, with the same care as [`printable`]. JSON itself only asks for ASCII's controls to be escaped.
-pub(crate) fn json(value: &serde_json::Value) -> String {
-    let text = value.to_string();
-    if !text.contains(steers) {
-        return text;
-    }
-    text.chars().map(|c| if steers(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() }).collect()
-}
-
-fn steers(c: char) -> bool {
-    // The two ranges turn the direction of the text around.
-    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// With a comma between thousands.

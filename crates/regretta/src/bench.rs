@@ -6,7 +6,8 @@ use std::time::Instant;
 use regretta_graph::{Gpu, Graph};
 
 use crate::engine::{Engine, gpu};
-use crate::solver::recipe::{Plan, Recipe};
+use crate::plan::Plan;
+use crate::solver::recipe::Recipe;
 use crate::{Device, Options, Precision, Result, Rule, Solvable};
 
 /// The steady state is the median of this many stretches.
@@ -51,7 +52,7 @@ impl Floor {
         let seconds = median_seconds(|| Ok(graph.run_eagerly(gpu).and_then(|()| gpu.synchronize())?))?;
         let bytes_per_second = (2 * SAMPLES * COPIED_BYTES) as f64 / seconds;
         // Each number of an entry is read and written once, and the opponent reads the one that is played from.
-        let accesses = if recipe.algorithm.rule.prediction > 0.0 { 7 } else { 5 };
+        let accesses = if recipe.algorithm.rule.predicts() { 7 } else { 5 };
         Ok(Self {
             bytes_per_second,
             seconds: (entries as u64 * accesses * recipe.precision.bytes()) as f64 / bytes_per_second,

@@ -22,8 +22,10 @@ pub enum ErrorKind {
     Limit,
     /// The GPU is missing or failed.
     Device,
-    /// The operating system refused something else, such as a thread.
+    /// The operating system refused something else, such as a thread or a write to a file.
     System,
+    /// The caller broke off work that has no partial result.
+    Interrupted,
 }
 
 impl Error {

@@ -16,10 +16,12 @@
 //!
 //! A [`GameTree`] comes from a built-in game, a Gambit file or your own [`Game`], and a [`holdem::Spot`]
 //! from a spot file. A [`Solver`] compiles either
-//! once, and each of its runs gives a [`Solution`].
+//! once, and each of its runs gives a [`Solution`], which can be queried, saved and continued.
 
 #[doc(hidden)]
 pub mod bench;
+#[doc(hidden)]
+pub mod disk;
 mod engine;
 mod error;
 mod game;
@@ -30,11 +32,17 @@ mod plan;
 mod rule;
 mod solution;
 mod solver;
+#[doc(hidden)]
+pub mod table;
+#[doc(hidden)]
+pub mod terminal;
 
+pub use engine::Evaluation;
 pub use error::{Error, ErrorKind, Result};
+pub use game::views::{History, Infoset};
 pub use game::{Game, GameTree, Player, Sizes, Turn};
 pub use limits::Limits;
 pub use options::{Device, Options, Precision, Strategy, Updates};
 pub use rule::Rule;
-pub use solution::{InfosetStrategy, Solution};
-pub use solver::{Progress, Solvable, Solver, Stop, StoppedBy, Target, solve};
+pub use solution::{AnySolution, Export, InfosetStrategy, SaveOptions, Solution};
+pub use solver::{Progress, Retargeted, Run, Solvable, Solver, Stop, StoppedBy, Target, solve};

@@ -97,8 +97,8 @@ impl Footprint {
         let terms = [
             // The plan's entry, the engine's, and a 64th of a relay with its stub.
             (self.payoffs, 8 + columns + engine_entry + 6),
-            // The CPU has 60 bytes and six reals in the end, and CUDA's layout 73 and four.
-            (self.slots, 68 + 6 * real),
+            // The CPU has 64 bytes and six reals in the end, and CUDA's layout 77 and four.
+            (self.slots, 72 + 6 * real),
             (self.decisions, 32),
             (self.infosets, 32),
             // Up to three more slots of an engine, and a member of both the trunk and a tile.

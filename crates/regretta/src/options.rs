@@ -27,6 +27,14 @@ pub struct Options {
     pub limits: Limits,
 }
 
+impl Options {
+    /// The default with these limits. Unlike the default, it does not ask the system for its memory.
+    pub fn with_limits(limits: Limits) -> Self {
+        let (updates, strategy, device) = Default::default();
+        Self { rule: None, updates, strategy, precision: None, device, threads: None, limits }
+    }
+}
+
 /// Declares an option whose values are words, with its parser and its display.
 macro_rules! words {
     ($(#[$meta:meta])* $name:ident, $what:literal { $($(#[$doc:meta])* $variant:ident = $word:literal,)* }) => {

@@ -132,6 +132,11 @@ impl Rule {
         Ok(self)
     }
 
+    /// Whether play is from more than the stored regrets.
+    pub(crate) fn predicts(&self) -> bool {
+        self.prediction > 0.0
+    }
+
     /// The regret to store and the regret to play from, given the stored one and that of iteration `t`. This is
     /// the plain statement of the rules, for the reference engines.
     pub(crate) fn apply(&self, t: f64, stored: f64, new: f64) -> (f64, f64) {

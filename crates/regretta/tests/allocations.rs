@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use regretta::holdem::Spot;
-use regretta::{Device, GameTree, Limits, Options, Solvable, Solver, Stop};
+use regretta::{Device, GameTree, Limits, Options, Solvable, Solver};
 
 /// Too few iterations for the run to judge the strategy for a progress report, which does allocate.
 const MANY: u64 = 40;
@@ -48,18 +48,16 @@ fn more_iterations_allocate_no_more<G: Solvable>(load: impl Fn() -> G, device: D
     let mut options = Options::default();
     (options.device, options.threads) = (device, NonZeroUsize::new(threads));
     let mut solver = Solver::new(&load(), &options).unwrap();
-    let mut total = 0;
+    assert!(ALLOCATIONS.load(Ordering::Relaxed) > 0, "a solver takes memory, so the counter must have moved");
     let mut allocations = |iterations| {
         let run = |_| {
-            total += iterations;
             let before = ALLOCATIONS.load(Ordering::Relaxed);
-            solver.run(&Stop::at_iterations(total)).unwrap();
+            solver.step(iterations).unwrap();
             ALLOCATIONS.load(Ordering::Relaxed) - before
         };
         (0..TRIES).map(run).min().unwrap()
     };
     let (one, many) = (allocations(1), allocations(MANY));
-    assert!(one > 0, "a solution takes memory, so the counter must have moved");
     assert!(many <= one, "{device}: {one} allocations for one iteration, {many} for {MANY}");
 }
 

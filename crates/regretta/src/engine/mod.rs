@@ -9,8 +9,9 @@ pub(crate) mod sequence;
 pub(crate) mod workers;
 
 use std::ops::Range;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::plan::Units;
+use crate::plan::{Plan, Units};
 use crate::{Result, Rule, Strategy, Updates};
 
 pub(crate) trait Engine: Send {
@@ -27,6 +28,21 @@ pub(crate) trait Engine: Send {
     /// depends on no clock and not on `until`, so a solve always stops at the same iteration.
     fn chase(&mut self, target: f64, until: u64, last: &mut Evaluation) -> Result<()>;
 
+    /// The next iteration whose evaluation belongs in a solve's history. While a target is chased, given with the
+    /// last check, it is one of the checks.
+    fn next_milestone(&self, _chase: Option<(f64, &Evaluation)>) -> u64 {
+        milestone_after(self.iteration())
+    }
+
+    /// Forgets all that was learned, and takes the weights and payoffs of `plan`. That is the engine's own plan, or
+    /// one that was retargeted from it.
+    fn restart(&mut self, plan: &Plan) -> Result<()>;
+
+    /// The state of a range plan, which may be too large to pass as one [`State`].
+    fn cells(&mut self) -> Option<&mut dyn range::Cells> {
+        None
+    }
+
     /// What a solution shows of the strategy that is judged.
     fn probabilities(&mut self) -> Result<Vec<f64>>;
 
@@ -38,6 +54,31 @@ pub(crate) trait Engine: Send {
     fn launches(&self) -> u64 {
         0
     }
+}
+
+/// An engine that a solver runs, and that its latest solution reads.
+#[derive(Clone)]
+pub(crate) struct SharedEngine(Arc<Mutex<Box<dyn Engine>>>);
+
+impl SharedEngine {
+    pub(crate) fn new(engine: Box<dyn Engine>) -> Self {
+        Self(Arc::new(Mutex::new(engine)))
+    }
+
+    pub(crate) fn lock(&self) -> MutexGuard<'_, Box<dyn Engine>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Has `work` use the [`Engine::cells`] of a range plan.
+    pub(crate) fn with_cells<T>(&self, work: impl FnOnce(&mut dyn range::Cells) -> Result<T>) -> Result<T> {
+        work(self.lock().cells().expect("a spot is solved by an engine of the range plan"))
+    }
+}
+
+/// Even squares, of which there are about five to each power of ten.
+fn milestone_after(done: u64) -> u64 {
+    let halves = std::iter::successors(Some(1u64), |half| Some(half + (half / 4).max(1)));
+    halves.map_while(|half| (4 * half).checked_mul(half)).find(|&square| square > done).unwrap_or(u64::MAX)
 }
 
 /// [`Engine::chase`] with the host deciding when to stop. `next_check` is given the last one.
@@ -93,17 +134,22 @@ pub(crate) struct State {
 }
 
 /// Scales weights to a sum of 1, or makes them uniform if they are all zero.
-fn normalise(weights: &mut [f64]) {
+pub(crate) fn normalise(weights: &mut [f64]) {
     let (total, uniform) = (weights.iter().sum::<f64>(), 1.0 / weights.len() as f64);
     weights.iter_mut().for_each(|weight| *weight = if total > 0.0 { *weight / total } else { uniform });
 }
 
-/// How good a strategy profile is, in the payoff units of the game.
+/// How good a strategy is, in the payoff units of the game. Lists have one entry for each player, in order.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Evaluation {
+#[non_exhaustive]
+pub struct Evaluation {
+    /// The iterations that had been done.
     pub iteration: u64,
+    /// Each player's expected payoff.
     pub values: Vec<f64>,
+    /// The most that each player could expect by changing strategy alone.
     pub best_response_values: Vec<f64>,
+    /// What the players would gain by their best responses, in sum.
     pub nash_conv: f64,
 }
 
@@ -122,7 +168,8 @@ impl Evaluation {
         evaluation
     }
 
-    pub(crate) fn exploitability(&self) -> f64 {
+    /// [`nash_conv`](Self::nash_conv) over the number of players.
+    pub fn exploitability(&self) -> f64 {
         self.nash_conv / self.values.len() as f64
     }
 }

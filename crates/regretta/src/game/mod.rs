@@ -8,11 +8,14 @@ mod gambit;
 mod game_tree;
 mod rules;
 mod source;
+mod stored;
 mod terminals;
 mod texts;
 mod tree;
+pub(crate) mod views;
 mod walk;
 
 pub use game_tree::{GameTree, Sizes};
 pub use rules::{Game, Player, Turn};
-pub(crate) use tree::{Infoset, Tree};
+pub(crate) use stored::{Names, StoredTree};
+pub(crate) use tree::{Infoset, Node, Sequence, Tree};

@@ -38,9 +38,11 @@ pub(crate) enum Node {
     Terminal(Outcome),
 }
 
-/// A [`Node`] with its kind in the two low bits. The history limit keeps every index within the rest.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct PackedNode(u32);
+/// A [`Node`] with its kind in the two low bits. The history limit keeps every index within the rest. Solution
+/// files hold these bits.
+#[derive(Debug, Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
+pub(super) struct PackedNode(pub u32);
 
 impl PackedNode {
     pub(super) fn new(node: Node) -> Self {
@@ -51,7 +53,7 @@ impl PackedNode {
         })
     }
 
-    fn get(self) -> Node {
+    pub(super) fn get(self) -> Node {
         match self.0 & 3 {
             0 => Node::Decision(Infoset(self.0 >> 2)),
             1 => Node::Chance(Lottery(self.0 >> 2)),
@@ -117,6 +119,29 @@ impl Tree {
     /// Every history, in prefix order.
     pub(crate) fn nodes(&self) -> impl ExactSizeIterator<Item = Node> {
         self.nodes.iter().map(|node| node.get())
+    }
+
+    pub(crate) fn node(&self, index: usize) -> Node {
+        self.nodes[index].get()
+    }
+
+    /// The actions of a history that is not terminal.
+    pub(crate) fn actions(&self, node: Node) -> Option<Actions> {
+        match node {
+            Node::Decision(infoset) => Some(self.infoset(infoset).actions),
+            Node::Chance(lottery) => Some(self.lotteries[lottery.0 as usize].actions),
+            Node::Terminal(_) => None,
+        }
+    }
+
+    /// Where the subtree of a history ends.
+    pub(crate) fn end_of(&self, mut index: usize) -> usize {
+        let mut open = 1;
+        while open > 0 {
+            open = open - 1 + self.actions(self.node(index)).map_or(0, |actions| actions.count as usize);
+            index += 1;
+        }
+        index
     }
 
     pub(crate) fn infoset(&self, infoset: Infoset) -> &InfosetData {

@@ -12,7 +12,7 @@ use super::{Game, Player, Turn};
 use crate::{Error, ErrorKind, Result};
 
 /// How far a game's probabilities may miss a sum of 1: enough for numbers that were once `f32`.
-const PROBABILITY_SLACK: f64 = 1e-6;
+pub(super) const PROBABILITY_SLACK: f64 = 1e-6;
 /// A walk that is not over after this long is held to a forecast, and again each time that it has taken
 /// [`FORECAST_BACKOFF`] times as long.
 const FORECAST_AFTER: Duration = Duration::from_millis(250);

@@ -1,6 +1,7 @@
 //! The public betting tree of a spot. It knows no cards, so a deal has one child that stands for them all.
 
 use std::fmt;
+use std::mem::discriminant;
 
 use crate::Player;
 
@@ -10,7 +11,7 @@ pub(crate) struct NodeId(pub u32);
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct BettingTree {
-    /// The root is the first, and is a decision. A node comes before its children.
+    /// The root is the first, and is a decision. The nodes are in prefix order.
     pub nodes: Vec<Node>,
 }
 
@@ -57,8 +58,28 @@ impl fmt::Display for Action {
     }
 }
 
+/// The steps of a line such as `Check, all-in`, in lower case and with one spelling of `allin`.
+pub(crate) fn steps(line: &str) -> Vec<String> {
+    let line = line.to_lowercase().replace("all-in", "allin").replace("all in", "allin");
+    line.split(',').map(str::trim).filter(|step| !step.is_empty()).map(String::from).collect()
+}
+
+/// Where some steps lead, for a message.
+pub(crate) fn place(path: &[String]) -> String {
+    if path.is_empty() { "at the root".into() } else { format!("after `{}`", path.join(", ")) }
+}
+
 impl BettingTree {
     pub(crate) fn node(&self, id: NodeId) -> &Node {
         &self.nodes[id.0 as usize]
+    }
+
+    /// Whether the two differ at most in amounts and payoffs.
+    pub(crate) fn has_the_shape_of(&self, other: &Self) -> bool {
+        let shape = |node: &Node| match node {
+            Node::Decision { player, actions } => (discriminant(node), player.0, actions.len()),
+            _ => (discriminant(node), 0, 0),
+        };
+        self.nodes.iter().map(shape).eq(other.nodes.iter().map(shape))
     }
 }

@@ -155,7 +155,7 @@ pub(crate) fn parse_board(text: &str) -> Result<Vec<Card>> {
     }
 }
 
-fn parse_cards(text: &str) -> Result<Vec<Card>> {
+pub(crate) fn parse_cards(text: &str) -> Result<Vec<Card>> {
     // Hand histories write a board as `[Td 9d 6h] [Qc]`.
     let words = text.split(|c| is_blank(c) || ",;|/-[]".contains(c));
     let mut cards = Vec::new();
@@ -201,7 +201,7 @@ pub(super) fn is_blank(c: char) -> bool {
 }
 
 /// In backticks, and cut short so that a file of another kind does not become the message.
-pub(super) fn quote(text: &str) -> String {
+pub(crate) fn quote(text: &str) -> String {
     const LONGEST: usize = 40;
     match text.char_indices().nth(LONGEST) {
         Some((end, _)) => format!("`{}...`", &text[..end]),

@@ -2,12 +2,19 @@
 
 pub(crate) mod betting;
 pub(crate) mod cards;
+pub(crate) mod layout;
 pub(crate) mod range;
+mod scope;
 pub(crate) mod spot;
+mod street;
 pub(crate) mod strength;
 pub(crate) mod symmetry;
 
 pub use betting::Action;
 pub use cards::{Card, Combo};
 pub use range::Range;
+pub use scope::Scope;
 pub use spot::{Spot, Summary};
+pub use street::Street;
+
+pub use crate::solution::{Decision, HandStrategy, Node};

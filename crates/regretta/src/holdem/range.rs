@@ -38,6 +38,32 @@ impl Range {
         Self { weights: Combo::all().map(weight).collect() }
     }
 
+    pub(crate) fn from_combos(combos: impl Iterator<Item = (Combo, f64)>) -> Self {
+        let mut weights = vec![0.0; Combo::COUNT];
+        combos.for_each(|(combo, weight)| weights[combo.index()] = weight);
+        Self { weights }
+    }
+
+    /// A range from 1,326 weights, in the order of [`Combo::all`].
+    ///
+    /// # Errors
+    ///
+    /// If there are more or fewer, or one is not from 0 to 1.
+    pub fn from_weights(weights: &[f64]) -> Result<Self> {
+        if weights.len() != Combo::COUNT {
+            return Err(Error::input(format!(
+                "a range has 1,326 weights, one for each combo, not {}",
+                weights.len()
+            )));
+        }
+        match Combo::all().zip(weights).find(|(_, weight)| !(0.0..=1.0).contains(*weight)) {
+            Some((combo, weight)) => {
+                Err(Error::input(format!("`{combo}` has the weight {weight}; a weight is from 0 to 1")))
+            }
+            None => Ok(Self { weights: weights.iter().map(|weight| weight.abs()).collect() }),
+        }
+    }
+
     /// The weight of one combo.
     pub fn weight(&self, combo: Combo) -> f64 {
         self.weights[combo.index()]

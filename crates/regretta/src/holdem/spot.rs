@@ -6,6 +6,7 @@
 mod builder;
 mod census;
 mod decimal;
+mod derived;
 mod description;
 mod edits;
 mod explicit;
@@ -13,18 +14,22 @@ mod file;
 mod memory;
 mod rules;
 mod size;
+mod stored;
 mod summary;
 mod survey;
 #[cfg(test)]
 mod tests;
+mod write;
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use self::file::SpotFile;
+pub(crate) use self::stored::StoredSpot;
 pub use self::summary::Summary;
 use super::betting::BettingTree;
-use super::{Action, Card, Range};
+use super::layout::Layout;
+use super::{Action, Card, Range, Scope};
 use crate::{GameTree, Limits, Player, Precision, Result, Rule};
 
 /// A heads-up hold'em spot on the flop, the turn or the river, checked and ready to solve. Clones share it.
@@ -33,23 +38,28 @@ use crate::{GameTree, Limits, Player, Precision, Result, Rule};
 #[derive(Debug, Clone)]
 pub struct Spot(pub(crate) Arc<SpotData>);
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct SpotData {
     /// Three to five different cards.
     pub board: Vec<Card>,
     pub pot: f64,
     /// Without the combos that the board blocks. Some pair of hands can be dealt.
     pub ranges: [Range; 2],
-    pub tree: BettingTree,
+    pub tree: Arc<BettingTree>,
+    /// The text of a spot file, up to its ranges.
+    pub betting: Arc<str>,
     /// Whether boards that differ only by suits which both ranges treat alike are solved once.
     pub isomorphism: bool,
+    /// What is solved: at least the hands of the ranges, and at most their symmetry.
+    pub scope: Scope,
     pub summary: Summary,
+    layout: OnceLock<Layout>,
 }
 
 impl Spot {
     /// Whether `path` names a spot file, which is to say that it ends in `.toml`.
     pub fn is_spot_file(path: impl AsRef<Path>) -> bool {
-        path.as_ref().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+        crate::disk::has_extension(path.as_ref(), "toml")
     }
 
     /// Reads a spot file. The range files that it names are sought beside it.
@@ -137,6 +147,16 @@ impl Spot {
     /// a solver picks.
     pub fn memory_bytes(&self, precision: Option<Precision>, rule: Option<Rule>) -> u64 {
         self.0.summary.memory_bytes(precision, rule)
+    }
+
+    /// The text of a spot file that stands on its own, and parses to this spot.
+    pub fn to_toml(&self) -> String {
+        let SpotData { betting, ranges: [oop, ip], .. } = &*self.0;
+        format!("{betting}\n[ranges]\noop = \"{oop}\"\nip = \"{ip}\"\n")
+    }
+
+    pub(crate) fn layout(&self) -> &Layout {
+        self.0.layout.get_or_init(|| Layout::new(&self.0))
     }
 
     /// Refuses a solve that would not fit, and says what to cut.

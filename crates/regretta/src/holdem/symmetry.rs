@@ -1,26 +1,55 @@
 //! Renamings of the suits under which a spot stays the same, so that boards need to be solved only once.
 
+use super::Range;
 use super::cards::{Card, Combo, bits};
-use super::spot::SpotData;
+
+/// What each suit becomes.
+pub(crate) type Renaming = [u8; 4];
+
+const IDENTITY: Renaming = [0, 1, 2, 3];
 
 /// A group of permutations of the suits. It always holds the identity.
-#[derive(Debug, Clone)]
-pub(crate) struct Symmetry(Vec<[u8; 4]>);
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Symmetry(Vec<Renaming>);
 
 impl Symmetry {
     /// The renamings that map the board to itself and keep every weight of both ranges.
-    pub(crate) fn of(spot: &SpotData) -> Self {
-        let all = (0..=u8::MAX).map(|code| [0, 2, 4, 6].map(|shift| code >> shift & 3));
-        let permutations = all.filter(|suits| (0..4).all(|suit| suits.contains(&suit)));
-        let keeps = |&suits: &[u8; 4]| {
-            let board: Vec<Card> = spot.board.iter().map(|&card| rename(suits, card)).collect();
-            let same = |range: &super::Range| {
-                range.combos().all(|(combo, w)| range.weight(rename_both(suits, combo)) == w)
-            };
-            suits == [0, 1, 2, 3]
-                || spot.isomorphism && bits(&board) == bits(&spot.board) && spot.ranges.iter().all(same)
+    pub(crate) fn of(board: &[Card], ranges: &[Range; 2]) -> Self {
+        let keeps = |&suits: &Renaming| {
+            let renamed = board.iter().fold(0, |set, &card| set | rename(suits, card).bit());
+            let same =
+                |range: &Range| range.combos().all(|(combo, w)| range.weight(rename_both(suits, combo)) == w);
+            suits == IDENTITY || renamed == bits(board) && ranges.iter().all(same)
         };
-        Self(permutations.filter(keeps).collect())
+        Self(permutations().filter(keeps).collect())
+    }
+
+    pub(crate) fn none() -> Self {
+        Self(vec![IDENTITY])
+    }
+
+    /// `None` unless the renamings form a group.
+    pub(crate) fn from_renamings(renamings: &[Renaming]) -> Option<Self> {
+        let group: Vec<_> = permutations().filter(|suits| renamings.contains(suits)).collect();
+        let closed =
+            group.iter().all(|a| group.iter().all(|b| group.contains(&a.map(|suit| b[usize::from(suit)]))));
+        (closed && !group.is_empty() && group.len() == renamings.len()).then_some(Self(group))
+    }
+
+    /// In rising order.
+    pub(crate) fn renamings(&self) -> &[Renaming] {
+        &self.0
+    }
+
+    /// The renamings that both have.
+    pub(crate) fn common(&self, other: &Self) -> Self {
+        Self(self.0.iter().copied().filter(|suits| other.0.contains(suits)).collect())
+    }
+
+    /// The renaming that takes the cards of a runout to the lowest of their class, which is the one that is solved.
+    pub(crate) fn to_solved(&self, dealt: &[Card]) -> Renaming {
+        let renamed = |suits| dealt.iter().map(move |&card| rename(suits, card));
+        self.0.iter().copied().min_by(|&a, &b| renamed(a).cmp(renamed(b))).unwrap_or(IDENTITY)
     }
 
     /// One card of each class of those that can follow `board`, with the size of its class.
@@ -43,11 +72,16 @@ impl Symmetry {
     }
 }
 
-fn rename(suits: [u8; 4], card: Card) -> Card {
+fn permutations() -> impl Iterator<Item = Renaming> {
+    let all = (0..=u8::MAX).map(|code| [6, 4, 2, 0].map(|shift| code >> shift & 3));
+    all.filter(|suits| (0..4).all(|suit| suits.contains(&suit)))
+}
+
+pub(crate) fn rename(suits: Renaming, card: Card) -> Card {
     Card::new(card.rank(), suits[usize::from(card.suit())])
 }
 
-fn rename_both(suits: [u8; 4], combo: Combo) -> Combo {
+pub(crate) fn rename_both(suits: Renaming, combo: Combo) -> Combo {
     let [high, low] = combo.cards().map(|card| rename(suits, card));
     Combo::new(high, low).unwrap_or(combo)
 }

@@ -1,32 +1,77 @@
-//! The result of a solve, and how to read it.
+//! The result of a solve: how to read it, save it and export it.
 
+mod export;
+mod file;
+mod live;
 mod spot;
+mod store;
 mod tree;
 
 use std::fmt;
+use std::sync::{Arc, OnceLock};
 
+pub use export::Export;
+pub(crate) use export::rows;
+pub use file::{AnySolution, SaveOptions};
+pub(crate) use spot::Translator;
+pub use spot::{Decision, HandStrategy, Node};
+pub(crate) use store::Store;
 pub use tree::InfosetStrategy;
 
-use crate::engine::{Algorithm, Evaluation};
-use crate::{Device, GameTree, Precision, Rule, StoppedBy, Strategy, Updates};
+use crate::engine::Evaluation;
+use crate::{Device, GameTree, Options, Precision, Rule, Stop, StoppedBy, Strategy, Updates};
 
 /// A strategy for every player, with how good it is. Lists have one entry for each player, in order.
+///
+/// It never changes, and clones share it.
 #[derive(Clone)]
 pub struct Solution<G = GameTree> {
-    pub(crate) game: G,
-    /// Of a spot.
-    pub(crate) equity: Vec<f64>,
+    game: G,
+    pub(crate) store: Arc<Store>,
+    outcome: Arc<Outcome>,
     /// For each of a game tree's sequences, the probability of its last action. For a spot, the root's strategy.
-    pub(crate) probabilities: Vec<f64>,
-    pub(crate) evaluation: Evaluation,
-    pub(crate) stopped_by: StoppedBy,
-    pub(crate) algorithm: Algorithm,
-    pub(crate) precision: Precision,
-    pub(crate) device: Device,
-    pub(crate) notices: Vec<String>,
+    probabilities: Arc<Vec<f64>>,
+    /// Of a game tree, once it is asked for.
+    worth: Arc<OnceLock<tree::Worth>>,
+    notices: Vec<String>,
+}
+
+/// How a run ended.
+pub(crate) struct Outcome {
+    pub evaluation: Evaluation,
+    pub history: Vec<Evaluation>,
+    /// Of a spot.
+    pub equity: Vec<f64>,
+    pub stop: Stop,
+    pub stopped_by: StoppedBy,
+    pub device: Device,
 }
 
 impl<G> Solution<G> {
+    pub(crate) fn new(
+        game: G,
+        store: Arc<Store>,
+        outcome: Outcome,
+        probabilities: Vec<f64>,
+        notices: Vec<String>,
+    ) -> Self {
+        Self {
+            game,
+            store,
+            outcome: outcome.into(),
+            probabilities: probabilities.into(),
+            worth: Arc::default(),
+            notices,
+        }
+    }
+
+    /// The same solution, under the type that its game is known to have.
+    fn with_game<H>(&self, game: H) -> Solution<H> {
+        let Self { store, outcome, probabilities, worth, notices, .. } = self;
+        let (store, outcome, probabilities) = (store.clone(), outcome.clone(), probabilities.clone());
+        Solution { game, store, outcome, probabilities, worth: worth.clone(), notices: notices.clone() }
+    }
+
     /// The game that was solved.
     pub fn game(&self) -> &G {
         &self.game
@@ -34,57 +79,81 @@ impl<G> Solution<G> {
 
     /// The iterations done in all.
     pub fn iterations(&self) -> u64 {
-        self.evaluation.iteration
+        self.outcome.evaluation.iteration
     }
 
     /// What ended the run.
     pub fn stopped_by(&self) -> StoppedBy {
-        self.stopped_by
+        self.outcome.stopped_by
     }
 
     /// Each player's expected payoff.
     pub fn values(&self) -> &[f64] {
-        &self.evaluation.values
+        &self.outcome.evaluation.values
     }
 
     /// The most that each player could expect by changing strategy alone.
     pub fn best_response_values(&self) -> &[f64] {
-        &self.evaluation.best_response_values
+        &self.outcome.evaluation.best_response_values
     }
 
     /// What the players would gain by their best responses, in sum. It is 0 at a Nash equilibrium.
     pub fn nash_conv(&self) -> f64 {
-        self.evaluation.nash_conv
+        self.outcome.evaluation.nash_conv
     }
 
     /// [`nash_conv`](Self::nash_conv) over the number of players.
     pub fn exploitability(&self) -> f64 {
-        self.evaluation.exploitability()
+        self.outcome.evaluation.exploitability()
     }
 
     /// The update rule that was used.
     pub fn rule(&self) -> Rule {
-        self.algorithm.rule
+        self.store.algorithm.rule
     }
 
     /// The update order that was used.
     pub fn updates(&self) -> Updates {
-        self.algorithm.updates
+        self.store.algorithm.updates
     }
 
     /// Which of the solver's two strategies this is.
     pub fn strategy(&self) -> Strategy {
-        self.algorithm.strategy
+        self.store.algorithm.strategy
     }
 
     /// The precision that was used.
     pub fn precision(&self) -> Precision {
-        self.precision
+        self.store.precision
     }
 
     /// Where the solve ended. It is never [`Device::Auto`].
     pub fn device(&self) -> Device {
-        self.device
+        self.outcome.device
+    }
+
+    /// The evaluations on the way, the last of which is this solution's. Where they fall depends on no clock: at
+    /// the checks of a spot's target, and otherwise about five times to each power of ten.
+    pub fn history(&self) -> &[Evaluation] {
+        &self.outcome.history
+    }
+
+    /// The options with which to [resume](crate::Solver::resume): the solve's own method, and the default hardware.
+    pub fn options(&self) -> Options {
+        let (rule, precision) = (Some(self.rule()), Some(self.precision()));
+        Options { rule, precision, updates: self.updates(), strategy: self.strategy(), ..Options::default() }
+    }
+
+    /// Whether it holds the solver's state, and not only a strategy.
+    pub fn can_resume(&self) -> bool {
+        self.store.contents.is_whole(self.store.all_arrays())
+    }
+
+    /// The target and the iterations that the run was after, if an interrupt or its time limit cut it short.
+    pub fn remaining(&self) -> Option<Stop> {
+        let goal = Stop { time_limit: None, ..self.outcome.stop };
+        (matches!(self.stopped_by(), StoppedBy::Interrupt | StoppedBy::Time) && goal != Stop::NEVER)
+            .then_some(goal)
     }
 
     /// What the user should hear of, though the solve went on: for one, that a GPU had too little memory.

@@ -1,28 +1,34 @@
-//! Drives an engine until it is time to stop.
+//! Holds a compiled game and the engine that solves it.
 
 mod forecast;
 mod placement;
+mod policy;
 pub(crate) mod recipe;
+mod resume;
+mod retarget;
+mod run;
 pub(crate) mod solvable;
 mod stop;
 
 use std::fmt;
 use std::ops::ControlFlow;
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Weak};
 
 use crate::engine::Evaluation;
-use crate::{Device, GameTree, Options, Result, Solution};
+use crate::holdem::Scope;
+use crate::plan::Plan;
+use crate::solution::{Outcome, Store};
+use crate::{GameTree, Options, Result, Solution};
 use placement::Placement;
-use recipe::{Plan, Recipe};
+use recipe::Recipe;
+pub use retarget::Retargeted;
+pub use run::{Progress, Run};
 pub use solvable::Solvable;
 use solvable::Source;
 pub use stop::{Stop, StoppedBy, Target};
 
-/// The solver works in stretches of about this long, between which it reports and can be interrupted.
-const STRETCH_SECONDS: f64 = 0.05;
-/// Without a target, the strategy is judged for the sake of reports no more often than this, and after no
-/// fewer iterations. An evaluation costs about one.
-const REPORT_EVERY: (Duration, u64) = (Duration::from_millis(250), 50);
+/// A solution that outlives its solver copies a state up to this size, so that it holds on to no threads or GPU.
+const SMALL_STATE_BYTES: u64 = 32 << 20;
 
 /// Compiles a game and solves it.
 ///
@@ -34,26 +40,21 @@ pub fn solve<G: Solvable>(game: &G, options: &Options, stop: &Stop) -> Result<So
 }
 
 /// A compiled game and what has been learned about it. Each run goes on from where the last one stopped.
+///
+/// A [`Solution`] never changes. It shares the solver's memory, and gets a copy only if it is still there when the
+/// solver goes on. So in a large solve, drop each solution before the next run.
 pub struct Solver<G = GameTree> {
     game: G,
-    /// Of a spot.
-    equity: Vec<f64>,
+    options: Options,
+    /// What a spot is compiled for, beyond its own ranges.
+    declared: Option<Scope>,
     recipe: Recipe,
     placement: Placement,
-}
-
-/// How far a run has come.
-#[derive(Debug, Clone, Copy)]
-#[non_exhaustive]
-pub struct Progress {
-    /// The iterations done in all.
-    pub iterations: u64,
-    /// The time that this run has taken.
-    pub elapsed: Duration,
-    /// The exploitability when the strategy was last judged, if it has been.
-    pub exploitability: Option<f64>,
-    /// Where the solve is running. It is never [`Device::Auto`].
-    pub device: Device,
+    history: Vec<Evaluation>,
+    /// What the solutions of the present state read.
+    lent: Weak<Store>,
+    /// The iterations and the seconds of the last stretch.
+    pace: Option<(u64, f64)>,
 }
 
 impl<G: Solvable> Solver<G> {
@@ -64,21 +65,45 @@ impl<G: Solvable> Solver<G> {
     /// If the solve would be past the limits, or a GPU that was asked for cannot be used.
     pub fn new(game: &G, options: &Options) -> Result<Self> {
         let recipe = Recipe::compile(game.source(), options)?;
-        let equity = if let Plan::Range(plan) = &recipe.plan { plan.equity().to_vec() } else { Vec::new() };
-        Ok(Self { game: game.clone(), placement: Placement::new(&recipe, options.device)?, recipe, equity })
+        Ok(Self {
+            game: game.clone(),
+            options: options.clone(),
+            declared: None,
+            placement: Placement::new(&recipe, options.device)?,
+            recipe,
+            history: Vec::new(),
+            lent: Weak::new(),
+            pace: None,
+        })
+    }
+
+    /// The game that is being solved.
+    pub fn game(&self) -> &G {
+        &self.game
+    }
+
+    /// The iterations done in all.
+    pub fn iterations(&self) -> u64 {
+        self.placement.engine.lock().iteration()
+    }
+
+    /// The precision that is used.
+    pub fn precision(&self) -> crate::Precision {
+        self.recipe.precision
     }
 
     /// Iterates until a condition of `stop` holds, and judges the strategy.
     ///
     /// # Errors
     ///
-    /// If the target is negative or not finite, or the GPU fails.
+    /// If the target is negative or not finite, the GPU fails, or an earlier solution needs a copy of the state
+    /// that is past the memory limit.
     pub fn run(&mut self, stop: &Stop) -> Result<Solution<G>> {
         self.run_with(stop, |_| ControlFlow::Continue(()))
     }
 
-    /// As [`run`](Self::run), and calls `watch` about twenty times a second, or after each iteration if they
-    /// take longer. When it breaks, the run ends with [`StoppedBy::Interrupt`].
+    /// As [`run`](Self::run), and calls `watch` after each [stretch](Run::advance). When it breaks, the run ends
+    /// with [`StoppedBy::Interrupt`].
     ///
     /// # Errors
     ///
@@ -88,139 +113,104 @@ impl<G: Solvable> Solver<G> {
         stop: &Stop,
         mut watch: impl FnMut(&Progress) -> ControlFlow<()>,
     ) -> Result<Solution<G>> {
-        let target =
-            stop.target.map(Target::checked).transpose()?.map(|target| target.in_payoff_units(&self.game));
-        self.placement.consider(
-            &self.recipe,
-            stop,
-            target.map(|target| 100.0 * target / self.game.target_base()),
-        )?;
-        let mut run = Run::new(stop, target, self.placement.engine.iteration());
-        if target.is_some() {
-            run.check = Some(self.placement.engine.evaluate()?);
+        let mut run = self.start(stop)?;
+        while run.advance()?.is_some_and(|progress| watch(&progress).is_continue()) {}
+        run.finish()
+    }
+
+    /// Does `count` more iterations, and judges nothing.
+    ///
+    /// # Errors
+    ///
+    /// As for [`run`](Self::run).
+    pub fn step(&mut self, count: u64) -> Result<()> {
+        self.reclaim()?;
+        let mut engine = self.placement.engine.lock();
+        let count = count.min(u64::MAX - 1 - engine.iteration());
+        engine.iterate(count)
+    }
+
+    /// Judges the strategy as it stands.
+    ///
+    /// # Errors
+    ///
+    /// If the GPU fails.
+    pub fn solution(&mut self) -> Result<Solution<G>> {
+        let stop = Stop::at_iterations(self.iterations());
+        self.start(&stop)?.finish()
+    }
+
+    /// Forgets all that was learned. It compiles nothing, and the next run equals that of a new solver.
+    ///
+    /// # Errors
+    ///
+    /// As for [`run`](Self::run).
+    pub fn reset(&mut self) -> Result<()> {
+        self.restart(self.recipe.plan.clone())
+    }
+
+    fn restart(&mut self, plan: Plan) -> Result<()> {
+        self.reclaim()?;
+        self.placement.engine.lock().restart(&plan)?;
+        self.recipe.plan = plan;
+        self.history.clear();
+        Ok(())
+    }
+
+    /// Must come before any change to the engine's state.
+    fn reclaim(&mut self) -> Result<()> {
+        if let Some(store) = self.lent.upgrade() {
+            store.detach(self.recipe.spare_bytes)?;
         }
-        let stopped_by = loop {
-            if let Some(reason) = run.reason_to_stop() {
-                break reason;
-            }
-            let (count, seconds) = run.stretch(&mut self.placement)?;
-            let exploitability = run.check.as_ref().map(Evaluation::exploitability);
-            let (iterations, device) = (run.done, self.placement.device);
-            let flow =
-                watch(&Progress { iterations, elapsed: run.started.elapsed(), exploitability, device });
-            if run.reason_to_stop().is_none() {
-                if flow.is_break() {
-                    break StoppedBy::Interrupt;
-                }
-                self.placement.reconsider(
-                    &self.recipe,
-                    count,
-                    seconds,
-                    run.remaining(seconds / count as f64),
-                )?;
-            }
+        self.lent = Weak::new();
+        Ok(())
+    }
+
+    /// The solution for the present state, of which `evaluation` is the judgement.
+    fn lend(&mut self, evaluation: Evaluation, stop: Stop, stopped_by: StoppedBy) -> Result<Solution<G>> {
+        let Self { game, recipe, placement, .. } = self;
+        let by_slot = placement.engine.lock().probabilities()?;
+        let (probabilities, equity) = match (&recipe.plan, game.source()) {
+            (Plan::Sequence(plan), Source::Tree(game)) => (plan.by_sequence(&game.0, &by_slot), Vec::new()),
+            (Plan::Sequence(_), Source::Spot(_)) => unreachable!("a spot has a range plan"),
+            (Plan::Range(plan), _) => (by_slot, plan.equity().to_vec()),
         };
-        let engine = &mut self.placement.engine;
-        let evaluation =
-            run.check.filter(|check| check.iteration == run.done).map_or_else(|| engine.evaluate(), Ok)?;
-        let met = stopped_by != StoppedBy::Interrupt
-            && target.is_some_and(|target| evaluation.exploitability() <= target);
-        let probabilities = match (&self.recipe.plan, self.game.source(), engine.probabilities()?) {
-            (Plan::Sequence(plan), Source::Tree(game), by_slot) => plan.by_sequence(&game.0, &by_slot),
-            (.., by_hand) => by_hand,
-        };
-        Ok(Solution {
-            game: self.game.clone(),
+        let store =
+            self.lent.upgrade().unwrap_or_else(|| Store::live(game.source(), recipe, &placement.engine));
+        self.lent = Arc::downgrade(&store);
+        let mut history = self.history.clone();
+        history.extend(
+            history
+                .last()
+                .is_none_or(|last| last.iteration < evaluation.iteration)
+                .then(|| evaluation.clone()),
+        );
+        let outcome = Outcome { evaluation, history, equity, stop, stopped_by, device: placement.device };
+        Ok(Solution::new(
+            game.clone(),
+            store,
+            outcome,
             probabilities,
-            equity: self.equity.clone(),
-            evaluation,
-            stopped_by: if met { StoppedBy::Target } else { stopped_by },
-            algorithm: self.recipe.algorithm,
-            precision: self.recipe.precision,
-            device: self.placement.device,
-            notices: self.placement.notice.iter().cloned().collect(),
-        })
+            placement.notice.iter().cloned().collect(),
+        ))
+    }
+}
+
+impl<G> Drop for Solver<G> {
+    fn drop(&mut self) {
+        if let Some(store) = self.lent.upgrade() {
+            // If it fails, the solution keeps the engine, as a large one does.
+            let _ = store.detach(self.recipe.spare_bytes.min(SMALL_STATE_BYTES));
+        }
     }
 }
 
 impl<G: Solvable> fmt::Debug for Solver<G> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (iterations, device) = (self.placement.engine.iteration(), self.placement.device);
         f.debug_struct("Solver")
             .field("game", &self.game)
-            .field("iterations", &iterations)
-            .field("device", &device)
+            .field("iterations", &self.iterations())
+            .field("device", &self.placement.device)
             .finish()
-    }
-}
-
-/// One call of [`Solver::run_with`].
-struct Run {
-    started: Instant,
-    target: Option<f64>,
-    cap: u64,
-    seconds_limit: f64,
-    done: u64,
-    /// The length of the next stretch.
-    next: u64,
-    /// The last evaluation.
-    check: Option<Evaluation>,
-    /// When there was last one for the sake of reports, and at which iteration.
-    reported: (Instant, u64),
-}
-
-impl Run {
-    fn new(stop: &Stop, target: Option<f64>, done: u64) -> Self {
-        let (started, cap) = (Instant::now(), stop.iterations.unwrap_or(u64::MAX));
-        let seconds_limit = stop.time_limit.map_or(f64::INFINITY, |limit| limit.as_secs_f64());
-        Self { started, target, cap, seconds_limit, done, next: 1, check: None, reported: (started, done) }
-    }
-
-    fn seconds_left(&self) -> f64 {
-        self.seconds_limit - self.started.elapsed().as_secs_f64()
-    }
-
-    fn reason_to_stop(&self) -> Option<StoppedBy> {
-        if self
-            .target
-            .zip(self.check.as_ref())
-            .is_some_and(|(target, check)| check.exploitability() <= target)
-        {
-            Some(StoppedBy::Target)
-        } else if self.done >= self.cap {
-            Some(StoppedBy::Iterations)
-        } else {
-            (self.seconds_left() <= 0.0).then_some(StoppedBy::Time)
-        }
-    }
-
-    /// Runs one stretch, sizes the next by it, and returns its iterations and seconds.
-    fn stretch(&mut self, placement: &mut Placement) -> Result<(u64, f64)> {
-        let (engine, started) = (&mut placement.engine, Instant::now());
-        let count = self.next.min(self.cap - self.done);
-        match self.target.zip(self.check.as_mut()) {
-            Some((target, last)) => engine.chase(target, self.done + count, last)?,
-            None => engine.iterate(count)?,
-        }
-        let seconds = started.elapsed().as_secs_f64();
-        self.done = engine.iteration();
-        let due =
-            self.reported.0.elapsed() >= REPORT_EVERY.0 && self.done >= self.reported.1 + REPORT_EVERY.1;
-        if self.target.is_none() && due {
-            self.check = Some(engine.evaluate()?);
-            self.reported = (Instant::now(), self.done);
-        }
-        let fitting = STRETCH_SECONDS.min(self.seconds_left()) / seconds * count as f64;
-        self.next = (fitting as u64).clamp(1, 8 * count);
-        Ok((count, seconds))
-    }
-
-    /// How many more iterations there are likely to be, at `seconds` each.
-    fn remaining(&self, seconds: f64) -> f64 {
-        let to_target = self.target.zip(self.check.as_ref());
-        let to_target = to_target.map(|(target, check)| forecast::iterations_to(target, check, self.done));
-        ((self.cap - self.done) as f64)
-            .min(self.seconds_left() / seconds)
-            .min(to_target.unwrap_or(f64::INFINITY))
     }
 }

@@ -4,15 +4,16 @@
 //! differently, so a spot's device follows from its size and its stop conditions alone, and a run repeats.
 
 use super::forecast::{self, Shape};
-use super::recipe::{Plan, Recipe};
-use crate::engine::{Engine, gpu};
+use super::recipe::Recipe;
+use crate::engine::{Engine, SharedEngine, gpu};
+use crate::plan::Plan;
 use crate::{Device, Result, Stop};
 
 /// A shorter stretch says too little of an engine's speed.
 const TRIAL_SECONDS: f64 = 0.01;
 
 pub(super) struct Placement {
-    pub engine: Box<dyn Engine>,
+    pub engine: SharedEngine,
     pub device: Device,
     /// Why a GPU that would have paid was not used.
     pub notice: Option<String>,
@@ -32,7 +33,12 @@ enum Choice {
 
 impl Placement {
     pub(super) fn new(recipe: &Recipe, device: Device) -> Result<Self> {
-        let placed = |engine, device| Self { engine, device, notice: None, choice: Choice::Made };
+        let placed = |engine, device| Self {
+            engine: SharedEngine::new(engine),
+            device,
+            notice: None,
+            choice: Choice::Made,
+        };
         let on_cpu = || Ok(placed(recipe.cpu(recipe.threads())?, Device::Cpu));
         let choice = match (device, &recipe.plan) {
             (Device::Reference, _) => return Ok(placed(recipe.reference(), device)),
@@ -61,7 +67,8 @@ impl Placement {
     /// Moves a small spot if this run is sure to be long. `percent` is its target.
     pub(super) fn consider(&mut self, recipe: &Recipe, stop: &Stop, percent: Option<f64>) -> Result<()> {
         let Choice::BySize(work) = self.choice else { return Ok(()) };
-        let remaining = forecast::spot_iterations(work, stop, percent) - self.engine.iteration() as f64;
+        let remaining =
+            forecast::spot_iterations(work, stop, percent) - self.engine.lock().iteration() as f64;
         if forecast::gpu_pays_for_spot(work, remaining) {
             self.move_to_gpu(recipe, Choice::Made)
         } else {
@@ -106,10 +113,10 @@ impl Placement {
 
     /// On an error the solve stays whole, where it was.
     fn move_to(&mut self, mut engine: Box<dyn Engine>, device: Device) -> Result<()> {
-        if self.engine.iteration() > 0 {
-            engine.set_state(&self.engine.state()?)?;
+        if self.engine.lock().iteration() > 0 {
+            engine.set_state(&self.engine.lock().state()?)?;
         }
-        (self.engine, self.device) = (engine, device);
+        (self.engine, self.device) = (SharedEngine::new(engine), device);
         Ok(())
     }
 }

@@ -9,6 +9,7 @@ use regretta_graph::Gpu;
 use super::solvable::Source;
 use crate::engine::workers::Pool;
 use crate::engine::{Algorithm, Engine, gpu, range, sequence};
+use crate::plan::Plan;
 use crate::plan::range::{Cut, RangePlan, Weights};
 use crate::plan::sequence::SequencePlan;
 use crate::{Device, Error, Options, Precision, Result, Rule, Updates};
@@ -31,11 +32,8 @@ pub(crate) struct Recipe {
     pub max_threads: usize,
     /// Whether the host has the memory for two engines at once.
     pub room_to_move: bool,
-}
-
-pub(crate) enum Plan {
-    Sequence(Arc<SequencePlan>),
-    Range(Arc<RangePlan>),
+    /// What the memory limit leaves beside one engine.
+    pub spare_bytes: u64,
 }
 
 impl Recipe {
@@ -46,7 +44,7 @@ impl Recipe {
         {
             return Err(Error::input(format!("the reference engine works in f64 only, not in {precision}")));
         }
-        let (plan, precision, rule, bytes) = match source {
+        let (plan, precision, rule, bytes, to_move) = match source {
             Source::Tree(game) => {
                 let precision = options.precision.unwrap_or(Precision::DEFAULT);
                 if precision == Precision::Bits16 {
@@ -55,16 +53,17 @@ impl Recipe {
                 let bytes = game.memory_bytes(Some(precision));
                 options.limits.check_memory("about", bytes)?;
                 let plan = Plan::Sequence(Arc::new(SequencePlan::compile(&game.0)));
-                (plan, precision, options.rule.unwrap_or(tree_rule(options.updates)), bytes)
+                (plan, precision, options.rule.unwrap_or(tree_rule(options.updates)), bytes, bytes)
             }
             Source::Spot(spot) => {
                 let (weights, rule) = (Weights::new(spot), options.rule.unwrap_or(SPOT_RULE));
-                let precision =
-                    spot_precision(options.precision.or(is_plain.then_some(Precision::F64)), weights.mass)?;
+                let precision = spot_precision(options, weights.mass)?;
                 spot.check_memory(&options.limits, precision, rule)?;
                 let cut = if matches!(options.device, Device::Cuda(_)) { Cut::EARLY } else { Cut::LATE };
                 let plan = Plan::Range(Arc::new(RangePlan::compile(spot, weights, cut)));
-                (plan, precision, rule, spot.memory_bytes(Some(Precision::F64), Some(rule)))
+                let [bytes, to_move] =
+                    [precision, Precision::F64].map(|p| spot.memory_bytes(Some(p), Some(rule)));
+                (plan, precision, rule, bytes, to_move)
             }
         };
         let threads = options.threads.or_else(|| std::thread::available_parallelism().ok());
@@ -73,7 +72,8 @@ impl Recipe {
             algorithm: Algorithm { rule, updates: options.updates, strategy: options.strategy },
             precision,
             max_threads: threads.map_or(1, NonZeroUsize::get),
-            room_to_move: bytes <= options.limits.memory_bytes / 2,
+            room_to_move: to_move <= options.limits.memory_bytes / 2,
+            spare_bytes: options.limits.memory_bytes.saturating_sub(bytes),
         })
     }
 
@@ -119,7 +119,8 @@ impl Recipe {
 }
 
 /// Ranges that block each other almost wholly leave a small `mass`, and need more digits.
-fn spot_precision(asked: Option<Precision>, mass: f64) -> Result<Precision> {
+pub(super) fn spot_precision(options: &Options, mass: f64) -> Result<Precision> {
+    let asked = options.precision.or((options.device == Device::Reference).then_some(Precision::F64));
     let least = |precision| if precision == Precision::F64 { 1e-10 } else { 1e-3 };
     let usual = if mass >= least(Precision::SPOT_DEFAULT) { Precision::SPOT_DEFAULT } else { Precision::F64 };
     let precision = asked.unwrap_or(usual);

@@ -7,19 +7,45 @@ use crate::holdem::Spot;
 
 /// A [`GameTree`] or a hold'em [`Spot`]. It cannot be implemented elsewhere: for a game of your own, implement
 /// [`Game`](crate::Game) and build its tree.
-pub trait Solvable: Clone + Debug + Sealed {
+pub trait Solvable: Clone + Debug + Send + Sync + 'static + Sealed {
     /// What a [target](crate::Target) in per cent refers to: a game tree's payoff span, or a spot's pot.
     fn target_base(&self) -> f64;
 }
 
-pub trait Sealed {
+pub trait Sealed: Sized {
     fn source(&self) -> Source<'_>;
+
+    /// The game, if it is of this kind.
+    fn from_source(source: Source<'_>) -> Option<Self>;
 }
 
 #[derive(Clone, Copy)]
 pub enum Source<'a> {
     Tree(&'a GameTree),
     Spot(&'a Spot),
+}
+
+/// A game of either kind.
+#[derive(Clone)]
+pub(crate) enum AnyGame {
+    Tree(GameTree),
+    Spot(Spot),
+}
+
+impl AnyGame {
+    pub(crate) fn new(source: Source<'_>) -> Self {
+        match source {
+            Source::Tree(game) => Self::Tree(game.clone()),
+            Source::Spot(spot) => Self::Spot(spot.clone()),
+        }
+    }
+
+    pub(crate) fn source(&self) -> Source<'_> {
+        match self {
+            Self::Tree(game) => Source::Tree(game),
+            Self::Spot(spot) => Source::Spot(spot),
+        }
+    }
 }
 
 impl Solvable for GameTree {
@@ -32,6 +58,10 @@ impl Sealed for GameTree {
     fn source(&self) -> Source<'_> {
         Source::Tree(self)
     }
+
+    fn from_source(source: Source<'_>) -> Option<Self> {
+        if let Source::Tree(game) = source { Some(game.clone()) } else { None }
+    }
 }
 
 impl Solvable for Spot {
@@ -43,5 +73,9 @@ impl Solvable for Spot {
 impl Sealed for Spot {
     fn source(&self) -> Source<'_> {
         Source::Spot(self)
+    }
+
+    fn from_source(source: Source<'_>) -> Option<Self> {
+        if let Source::Spot(spot) = source { Some(spot.clone()) } else { None }
     }
 }

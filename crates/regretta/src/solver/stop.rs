@@ -112,6 +112,10 @@ pub enum StoppedBy {
     Interrupt,
 }
 
+impl StoppedBy {
+    pub(crate) const ALL: [Self; 4] = [Self::Target, Self::Iterations, Self::Time, Self::Interrupt];
+}
+
 impl fmt::Display for StoppedBy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {

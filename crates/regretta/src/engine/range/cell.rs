@@ -104,15 +104,18 @@ impl Cell for Half {
     }
 }
 
-/// A block's entries without the padding of its rows.
-pub(super) fn unpad<C: Cell>(cells: &[C], hands: usize, stride: usize) -> impl Iterator<Item = f64> {
-    cells.chunks(stride.max(1)).flat_map(move |row| &row[..hands]).map(|cell| cell.get().widen())
+/// Appends a block's entries, without the padding of its rows.
+pub(super) fn unpad<C: Cell>(cells: &[C], hands: usize, stride: usize, entries: &mut Vec<f64>) {
+    for row in cells.chunks(stride.max(1)) {
+        entries.extend(row[..hands].iter().map(|cell| cell.get().widen()));
+    }
 }
 
 /// Writes a block's entries into padded rows.
 pub(super) fn pad<C: Cell>(entries: &[f64], hands: usize, stride: usize, cells: &mut [C]) {
-    let cells = cells.chunks_mut(stride.max(1)).flat_map(|row| &mut row[..hands]);
-    cells.zip(entries).for_each(|(cell, &entry)| *cell = C::exactly(C::Real::narrow(entry)));
+    for (cells, entries) in cells.chunks_mut(stride.max(1)).zip(entries.chunks(hands.max(1))) {
+        cells.iter_mut().zip(entries).for_each(|(cell, &entry)| *cell = C::exactly(C::Real::narrow(entry)));
+    }
 }
 
 #[cfg(test)]

@@ -9,9 +9,11 @@ mod tests;
 
 use std::sync::Arc;
 
+use super::real::Real;
 use super::{Algorithm, Engine, Evaluation, State, normalise};
+use crate::plan::Plan;
 use crate::plan::range::program::{REACH_LANES, reach_lane};
-use crate::plan::range::{Block, ROOT_REACH, RangePlan};
+use crate::plan::range::{ROOT_REACH, RangePlan, Span};
 use crate::rule::Discounts;
 use crate::{Result, Rule, Strategy};
 
@@ -23,18 +25,45 @@ trait Backend: Send {
     /// judged, and under a best response.
     fn judge(&mut self, hero: usize) -> Result<[Vec<f64>; 2]>;
 
-    fn read(&mut self, block: Block, array: Array) -> Result<Vec<f64>>;
+    /// The same at a port of a board, after [`Self::judge`] and under the strategy that is judged.
+    fn port_values(&mut self, hero: usize, port: Port) -> Result<Vec<f64>>;
 
-    fn write(&mut self, block: Block, array: Array, entries: &[f64]) -> Result<()>;
+    fn read(&mut self, span: &Span, array: Array) -> Result<Vec<f64>>;
+
+    fn write(&mut self, span: &Span, array: Array, entries: &[f64]) -> Result<()>;
+
+    /// As [`Engine::restart`].
+    fn restart(&mut self, plan: &Arc<RangePlan>) -> Result<()>;
 
     fn launches(&self) -> u64 {
         0
     }
 }
 
+/// An engine's state and values piece by piece, with the hands in their board's order.
+pub(crate) trait Cells {
+    fn read(&mut self, span: &Span, array: Array) -> Result<Vec<f64>>;
+
+    fn write(&mut self, span: &Span, array: Array, entries: &[f64]) -> Result<()>;
+
+    fn set_iteration(&mut self, iteration: u64);
+
+    /// The counterfactual value of each of the hero's hands at a port, under the strategy that is judged. It takes
+    /// a sweep, unless the last one was for the same hero.
+    fn port_values(&mut self, hero: usize, port: Port) -> Result<Vec<f64>>;
+}
+
+/// A port on one board.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Port {
+    pub level: usize,
+    pub board: usize,
+    pub index: usize,
+}
+
 /// What is stored for each entry.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Array {
+pub(crate) enum Array {
     Regrets,
     Sums,
     /// What a predictive rule plays from. Other rules do not have it.
@@ -42,15 +71,15 @@ enum Array {
 }
 
 impl Array {
-    fn all(rule: &Rule) -> &'static [Self] {
-        &[Self::Regrets, Self::Sums, Self::Predictions][..if rule.prediction > 0.0 { 3 } else { 2 }]
+    pub(crate) fn all(rule: &Rule) -> &'static [Self] {
+        &[Self::Regrets, Self::Sums, Self::Predictions][..if rule.predicts() { 3 } else { 2 }]
     }
 
     /// The array to whose positive parts a strategy is proportional.
-    fn of(strategy: Strategy, rule: &Rule) -> Self {
+    pub(crate) fn of(strategy: Strategy, rule: &Rule) -> Self {
         match strategy {
             Strategy::Average => Self::Sums,
-            Strategy::Current if rule.prediction > 0.0 => Self::Predictions,
+            Strategy::Current if rule.predicts() => Self::Predictions,
             Strategy::Current => Self::Regrets,
         }
     }
@@ -78,26 +107,28 @@ impl Step {
     }
 }
 
-/// The reach at the root, as if at a port above it: [`REACH_LANES`] rows of `stride`, in the ranges' order.
-fn root_reach(plan: &RangePlan, stride: usize) -> Vec<f64> {
+/// The reach at the root, as if at a port above it: [`REACH_LANES`] rows of `stride`, in the scope's order.
+fn root_reach<T: Real>(plan: &RangePlan, stride: usize) -> Vec<T> {
     let mut reach = vec![0.0; REACH_LANES * stride];
     for (player, weights) in plan.weights.iter().enumerate() {
         reach[reach_lane(player, player) * stride..][..weights.len()].fill(ROOT_REACH);
         reach[reach_lane(1 - player, player) * stride..][..weights.len()].copy_from_slice(weights);
     }
-    reach
+    reach.into_iter().map(T::narrow).collect()
 }
 
 struct RangeEngine<B> {
     plan: Arc<RangePlan>,
     algorithm: Algorithm,
     iteration: u64,
+    /// The hero whose values under the present state the ports hold.
+    judged: Option<usize>,
     backend: B,
 }
 
 impl<B: Backend + 'static> RangeEngine<B> {
     fn boxed(plan: Arc<RangePlan>, algorithm: Algorithm, backend: B) -> Box<dyn Engine> {
-        Box::new(Self { plan, algorithm, iteration: 0, backend })
+        Box::new(Self { plan, algorithm, iteration: 0, judged: None, backend })
     }
 }
 
@@ -117,6 +148,7 @@ impl<B: Backend> Engine for RangeEngine<B> {
     }
 
     fn iterate(&mut self, count: u64) -> Result<()> {
+        self.judged = None;
         self.backend.iterate(self.iteration + 1..self.iteration + 1 + count)?;
         self.iteration += count;
         Ok(())
@@ -124,6 +156,7 @@ impl<B: Backend> Engine for RangeEngine<B> {
 
     fn evaluate(&mut self) -> Result<Evaluation> {
         let (plan, mut roots) = (&self.plan, [[0.0; 2]; 2]);
+        self.judged = None;
         for (hero, root) in roots.iter_mut().enumerate() {
             let weights =
                 plan.root_board().hands[hero].iter().map(|hand| plan.weights[hero][usize::from(hand.above)]);
@@ -138,14 +171,34 @@ impl<B: Backend> Engine for RangeEngine<B> {
         super::chase_from_host(self, target, until, last, |last| next_check(target, last))
     }
 
-    /// For each hand of the player at the root, in the range's order, the probability of each action. It is
+    fn next_milestone(&self, chase: Option<(f64, &Evaluation)>) -> u64 {
+        match chase {
+            Some((target, last)) => next_check(target, last).max(self.iteration + 1),
+            None => super::milestone_after(self.iteration),
+        }
+    }
+
+    fn restart(&mut self, plan: &Plan) -> Result<()> {
+        if let Plan::Range(plan) = plan {
+            self.plan = plan.clone();
+        }
+        (self.iteration, self.judged) = (0, None);
+        self.backend.restart(&self.plan)
+    }
+
+    fn cells(&mut self) -> Option<&mut dyn Cells> {
+        Some(self)
+    }
+
+    /// For each hand of the player at the root, in the scope's order, the probability of each action. It is
     /// empty if the root offers no choice.
     fn probabilities(&mut self) -> Result<Vec<f64>> {
         let plan = &self.plan;
         let (Some(actions), Some(block)) = (plan.root_actions, plan.blocks().next()) else {
             return Ok(Vec::new());
         };
-        let weights = self.backend.read(block, Array::of(self.algorithm.strategy, &self.algorithm.rule))?;
+        let weights =
+            self.backend.read(&block.span(), Array::of(self.algorithm.strategy, &self.algorithm.rule))?;
         let mut probabilities = vec![0.0; actions * block.hands];
         for (index, hand) in plan.root_board().hands[0].iter().enumerate() {
             let own = &mut probabilities[usize::from(hand.above) * actions..][..actions];
@@ -161,7 +214,7 @@ impl<B: Backend> Engine for RangeEngine<B> {
         let mut arrays: [Vec<f64>; 3] = Default::default();
         for block in self.plan.blocks() {
             for &array in Array::all(&self.algorithm.rule) {
-                arrays[array as usize].extend(self.backend.read(block, array)?);
+                arrays[array as usize].extend(self.backend.read(&block.span(), array)?);
             }
         }
         let [regrets, sums, strategy] = arrays;
@@ -169,11 +222,11 @@ impl<B: Backend> Engine for RangeEngine<B> {
     }
 
     fn set_state(&mut self, state: &State) -> Result<()> {
-        self.iteration = state.iteration;
+        (self.iteration, self.judged) = (state.iteration, None);
         let arrays = [&state.regrets, &state.sums, &state.strategy];
         for block in self.plan.blocks() {
             for &array in Array::all(&self.algorithm.rule) {
-                self.backend.write(block, array, &arrays[array as usize][block.entries()])?;
+                self.backend.write(&block.span(), array, &arrays[array as usize][block.entries()])?;
             }
         }
         Ok(())
@@ -181,5 +234,28 @@ impl<B: Backend> Engine for RangeEngine<B> {
 
     fn launches(&self) -> u64 {
         self.backend.launches()
+    }
+}
+
+impl<B: Backend> Cells for RangeEngine<B> {
+    fn read(&mut self, span: &Span, array: Array) -> Result<Vec<f64>> {
+        self.backend.read(span, array)
+    }
+
+    fn write(&mut self, span: &Span, array: Array, entries: &[f64]) -> Result<()> {
+        self.judged = None;
+        self.backend.write(span, array, entries)
+    }
+
+    fn set_iteration(&mut self, iteration: u64) {
+        self.iteration = iteration;
+    }
+
+    fn port_values(&mut self, hero: usize, port: Port) -> Result<Vec<f64>> {
+        if self.judged.take() != Some(hero) {
+            self.backend.judge(hero)?;
+        }
+        self.judged = Some(hero);
+        self.backend.port_values(hero, port)
     }
 }

@@ -2,16 +2,22 @@
 
 use std::sync::Arc;
 
-use super::{Array, Backend, RangeEngine};
+use hashbrown::HashMap;
+
+use super::{Array, Backend, Port, RangeEngine};
 use crate::engine::{Algorithm, Engine, normalise};
-use crate::plan::range::{Block, Board, Node, ROOT_REACH, RangePlan};
+use crate::plan::range::{Board, Node, ROOT_REACH, RangePlan, Span};
 use crate::{Result, Rule, Strategy};
 
 pub(crate) fn engine(plan: Arc<RangePlan>, algorithm: Algorithm) -> Box<dyn Engine> {
     let arrays = std::array::from_fn(|_| vec![0.0; plan.entries()]);
     let mut firsts = vec![Vec::new(); plan.levels.len()];
     plan.blocks().for_each(|block| firsts[block.level].push(block.entries().start));
-    RangeEngine::boxed(plan.clone(), algorithm, Reference { plan, algorithm, firsts, arrays })
+    RangeEngine::boxed(
+        plan.clone(),
+        algorithm,
+        Reference { plan, algorithm, firsts, arrays, ports: HashMap::new() },
+    )
 }
 
 struct Reference {
@@ -21,20 +27,27 @@ struct Reference {
     firsts: Vec<Vec<usize>>,
     /// By [`Array`].
     arrays: [Vec<f64>; 3],
+    /// The values of the last sweep that followed a strategy.
+    ports: HashMap<Port, Vec<f64>>,
 }
 
 impl Reference {
     /// The hero's values at the root, while both play in proportion to the positive parts of `weights`.
     fn sweep(&mut self, hero: usize, weights: &[f64], aim: Aim) -> Vec<f64> {
-        let Self { plan, algorithm, firsts, arrays } = self;
+        let Self { plan, algorithm, firsts, arrays, ports } = self;
         let reach = [0, 1].map(|player| {
             let reach = |above: u16| {
                 if player == hero { ROOT_REACH } else { plan.weights[player][usize::from(above)] }
             };
             plan.root_board().hands[player].iter().map(|hand| reach(hand.above)).collect()
         });
-        let mut sweep = Sweep { plan, rule: &algorithm.rule, firsts, arrays, hero, weights, aim };
+        let mut sweep = Sweep { plan, rule: &algorithm.rule, firsts, arrays, ports, hero, weights, aim };
         sweep.values(0, 0, plan.levels[0].subtrees[0].root, &reach)
+    }
+
+    fn entries(&mut self, span: &Span, array: Array) -> &mut [f64] {
+        let first = self.firsts[span.level][2 * span.board + span.player] + span.rows.start * span.hands;
+        &mut self.arrays[array as usize][first..][..span.rows.len() * span.hands]
     }
 
     fn weights(&self, strategy: Strategy) -> Vec<f64> {
@@ -56,6 +69,7 @@ struct Sweep<'a> {
     rule: &'a Rule,
     firsts: &'a [Vec<usize>],
     arrays: &'a mut [Vec<f64>; 3],
+    ports: &'a mut HashMap<Port, Vec<f64>>,
     hero: usize,
     weights: &'a [f64],
     aim: Aim,
@@ -70,7 +84,13 @@ impl Sweep<'_> {
                 let settled = plan.levels[level].boards[board].settle(hero, &reach[1 - hero]);
                 settled.iter().map(|[all, lead]| sure[hero] * all + stake * lead).collect()
             }
-            Node::Port(subtree) => self.deal(level + 1, &plan.levels[level].boards[board], subtree, reach),
+            Node::Port(index) => {
+                let values = self.deal(level + 1, &plan.levels[level].boards[board], index, reach);
+                if matches!(self.aim, Aim::Follow) {
+                    self.ports.insert(Port { level, board, index }, values.clone());
+                }
+                values
+            }
             Node::Decision { player, row, ref children } => {
                 let hands = reach[player].len();
                 let first = self.firsts[level][2 * board + player] + row * hands;
@@ -161,12 +181,22 @@ impl Backend for Reference {
         Ok([Aim::Follow, Aim::Respond].map(|aim| self.sweep(hero, &weights, aim)))
     }
 
-    fn read(&mut self, block: Block, array: Array) -> Result<Vec<f64>> {
-        Ok(self.arrays[array as usize][block.entries()].to_vec())
+    fn port_values(&mut self, _: usize, port: Port) -> Result<Vec<f64>> {
+        Ok(self.ports[&port].clone())
     }
 
-    fn write(&mut self, block: Block, array: Array, entries: &[f64]) -> Result<()> {
-        self.arrays[array as usize][block.entries()].copy_from_slice(entries);
+    fn restart(&mut self, plan: &Arc<RangePlan>) -> Result<()> {
+        self.plan = plan.clone();
+        self.arrays.iter_mut().for_each(|array| array.fill(0.0));
+        Ok(())
+    }
+
+    fn read(&mut self, span: &Span, array: Array) -> Result<Vec<f64>> {
+        Ok(self.entries(span, array).to_vec())
+    }
+
+    fn write(&mut self, span: &Span, array: Array, entries: &[f64]) -> Result<()> {
+        self.entries(span, array).copy_from_slice(entries);
         Ok(())
     }
 }

@@ -9,7 +9,10 @@ pub(crate) mod reference;
 #[cfg(test)]
 mod tests;
 
+use std::sync::Arc;
+
 use super::{Engine, Evaluation, State, chase_from_host, normalise};
+use crate::plan::Plan;
 use crate::plan::sequence::SequencePlan;
 use crate::{Result, Strategy};
 
@@ -30,9 +33,15 @@ fn chase(engine: &mut impl Engine, target: f64, until: u64, last: &mut Evaluatio
     })
 }
 
+/// Replaces an engine's plan by the one that it is restarted with, and says whether that is another.
+fn adopt(own: &mut Arc<SequencePlan>, plan: &Plan) -> bool {
+    let Plan::Sequence(plan) = plan else { return false };
+    !Arc::ptr_eq(&std::mem::replace(own, plan.clone()), plan)
+}
+
 impl State {
     /// Before the first iteration.
-    fn uniform(plan: &SequencePlan) -> Self {
+    pub(crate) fn uniform(plan: &SequencePlan) -> Self {
         let mut strategy = vec![1.0; plan.slots];
         for decision in &plan.decisions {
             strategy[decision.slots()].fill(1.0 / f64::from(decision.actions));

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::Result;
 use crate::engine::{Algorithm, Engine, Evaluation, State, normalise};
+use crate::plan::Plan;
 use crate::plan::sequence::SequencePlan;
 
 pub(crate) struct ReferenceEngine {
@@ -97,6 +98,11 @@ impl Engine for ReferenceEngine {
 
     fn chase(&mut self, target: f64, until: u64, last: &mut Evaluation) -> Result<()> {
         super::chase(self, target, until, last)
+    }
+
+    fn restart(&mut self, plan: &Plan) -> Result<()> {
+        super::adopt(&mut self.plan, plan);
+        self.set_state(&State::uniform(&self.plan))
     }
 
     fn probabilities(&mut self) -> Result<Vec<f64>> {

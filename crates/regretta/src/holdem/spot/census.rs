@@ -2,9 +2,11 @@
 
 use hashbrown::HashMap;
 
-use super::description::{Fault, Part, Street};
+use super::description::{Fault, Part};
 use super::rules::{Next, Rules, State};
 use crate::Error;
+use crate::holdem::Street;
+use crate::holdem::betting::{BettingTree, Node, NodeId};
 
 /// The most actions in one line. Walks of the tree recurse, so this bounds their stacks.
 pub(super) const MAX_LINE: usize = 250;
@@ -37,6 +39,28 @@ impl Census {
         let mut census = Self::default();
         walk.decision(&rules.root(), &mut census)?;
         Ok(census)
+    }
+
+    /// That of a tree that is built, and starts on `street`.
+    pub(super) fn of(tree: &BettingTree, street: Street) -> Self {
+        let (mut census, mut open) = (Self::default(), vec![(NodeId(0), street.index())]);
+        while let Some((id, street)) = open.pop() {
+            let counts = &mut census.streets[street];
+            counts.nodes += 1;
+            match tree.node(id) {
+                Node::Deal { next } => {
+                    counts.deals += 1;
+                    open.push((*next, street + 1));
+                }
+                Node::Decision { player, actions } => {
+                    counts.decisions += 1;
+                    counts.choices[player.0] += if actions.len() > 1 { actions.len() as u64 } else { 0 };
+                    open.extend(actions.iter().map(|&(_, child)| (child, street)));
+                }
+                Node::Fold { .. } | Node::Showdown { .. } => {}
+            }
+        }
+        census
     }
 
     pub(super) fn nodes(&self) -> u64 {

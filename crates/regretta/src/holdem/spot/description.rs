@@ -1,11 +1,9 @@
 //! A spot as plain data, and the checks that do not depend on how it was written down.
 
-use std::fmt;
-
 use super::decimal::Decimal;
 use super::size::Size;
 use crate::holdem::cards::bits;
-use crate::holdem::{Card, Range};
+use crate::holdem::{Card, Range, Street};
 use crate::{Error, Player};
 
 pub(super) const PLAYERS: [&str; 2] = ["oop", "ip"];
@@ -62,44 +60,6 @@ pub(super) struct Edit {
     pub line: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Street {
-    Flop,
-    Turn,
-    River,
-}
-
-impl Street {
-    pub(super) const ALL: [Self; 3] = [Self::Flop, Self::Turn, Self::River];
-
-    pub(super) fn of(board: &[Card]) -> Self {
-        Self::ALL[board.len().clamp(3, 5) - 3]
-    }
-
-    pub(super) fn index(self) -> usize {
-        self as usize
-    }
-
-    pub(super) fn next(self) -> Option<Self> {
-        Self::ALL.get(self.index() + 1).copied()
-    }
-
-    /// This street and the later ones.
-    pub(super) fn onwards(self) -> impl Iterator<Item = Self> {
-        Self::ALL.into_iter().skip(self.index())
-    }
-
-    pub(super) fn name(self) -> &'static str {
-        ["flop", "turn", "river"][self.index()]
-    }
-}
-
-impl fmt::Display for Street {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
-    }
-}
-
 /// What an error or a warning is about, so that the reader of a file can point at its line.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Part {
@@ -134,7 +94,7 @@ impl Description {
         }
         self.check_amounts()?;
         self.check_streets(warnings)?;
-        self.live_ranges()
+        live_ranges(&self.board, self.ranges.each_ref())
     }
 
     fn check_amounts(&self) -> Result<(), Fault> {
@@ -189,30 +149,30 @@ impl Description {
         }
         Ok(())
     }
+}
 
-    fn live_ranges(&self) -> Result<[Range; 2], Fault> {
-        let board = bits(&self.board);
-        let live = self.ranges.each_ref().map(|range| {
-            Range::from_fn(|combo| if combo.bits() & board == 0 { range.weight(combo) } else { 0.0 })
-        });
-        for (player, name) in PLAYERS.into_iter().enumerate() {
-            let part = Part::Range(Player(player));
-            if self.ranges[player].combos().next().is_none() {
-                return refuse(part, format!("the range `{name}` is empty; give a hand a weight above 0"));
-            }
-            if live[player].combos().next().is_none() {
-                let message = format!(
-                    "the board empties the range `{name}`: each of its hands holds a card of the board"
-                );
-                return refuse(part, message);
-            }
+/// The ranges without the combos that the board blocks, if they leave a deal.
+pub(super) fn live_ranges(board: &[Card], ranges: [&Range; 2]) -> Result<[Range; 2], Fault> {
+    let board = bits(board);
+    let live = ranges.map(|range| {
+        Range::from_fn(|combo| if combo.bits() & board == 0 { range.weight(combo) } else { 0.0 })
+    });
+    for (player, name) in PLAYERS.into_iter().enumerate() {
+        let part = Part::Range(Player(player));
+        if ranges[player].combos().next().is_none() {
+            return refuse(part, format!("the range `{name}` is empty; give a hand a weight above 0"));
         }
-        if live[0].combos().any(|(oop, _)| live[1].combos().any(|(ip, _)| oop.bits() & ip.bits() == 0)) {
-            return Ok(live);
+        if live[player].combos().next().is_none() {
+            let message =
+                format!("the board empties the range `{name}`: each of its hands holds a card of the board");
+            return refuse(part, message);
         }
-        refuse(
-            Part::Range(Player(1)),
-            "no deal is possible: each hand of `ip` shares a card with each hand of `oop`; widen a range",
-        )
     }
+    if live[0].combos().any(|(oop, _)| live[1].combos().any(|(ip, _)| oop.bits() & ip.bits() == 0)) {
+        return Ok(live);
+    }
+    refuse(
+        Part::Range(Player(1)),
+        "no deal is possible: each hand of `ip` shares a card with each hand of `oop`; widen a range",
+    )
 }

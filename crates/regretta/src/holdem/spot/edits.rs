@@ -4,6 +4,7 @@ use super::census::MAX_LINE;
 use super::decimal::Decimal;
 use super::description::{Edit, Fault, Part, Warning};
 use super::rules::{Edited, Move, Next, Rules, State};
+use crate::holdem::betting::{place, steps};
 use crate::{Error, Result};
 
 impl Rules<'_> {
@@ -118,13 +119,4 @@ impl Rules<'_> {
             return Ok(());
         }))
     }
-}
-
-fn steps(line: &str) -> Vec<String> {
-    let line = line.to_lowercase().replace("all-in", "allin").replace("all in", "allin");
-    line.split(',').map(str::trim).filter(|step| !step.is_empty()).map(String::from).collect()
-}
-
-fn place(path: &[String]) -> String {
-    if path.is_empty() { "at the root".into() } else { format!("after `{}`", path.join(", ")) }
 }

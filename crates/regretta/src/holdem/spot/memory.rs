@@ -4,7 +4,7 @@ use bytesize::ByteSize;
 
 use super::SpotData;
 use super::census::{Census, busiest};
-use super::description::Street;
+use crate::holdem::Street;
 use crate::holdem::cards::bits;
 use crate::holdem::symmetry::Symmetry;
 use crate::{Error, Limits, Precision, Result, Rule};
@@ -27,10 +27,11 @@ pub(super) struct Footprint {
 impl Footprint {
     /// Reads all of `spot` but its tree, for which `census` stands.
     pub(super) fn new(spot: &SpotData, census: Census) -> Self {
-        let combos = spot.ranges.each_ref().map(|range| range.combos().map(|(c, _)| c.bits()).collect());
+        let combos =
+            spot.scope.hands.each_ref().map(|hands| hands.iter().map(|combo| combo.bits()).collect());
         let widest = combos.iter().map(Vec::len).max().unwrap_or(0) as u64;
         let mut footprint = Self { census, widest, ..Self::default() };
-        footprint.add_board(&combos, Street::of(&spot.board), bits(&spot.board), &Symmetry::of(spot));
+        footprint.add_board(&combos, Street::of(&spot.board), bits(&spot.board), &spot.scope.symmetry);
         footprint
     }
 
@@ -65,7 +66,7 @@ impl Footprint {
         // The plan, and the programs of four sweeps.
         const PER_NODE: u64 = 1_500;
         const FIXED: u64 = 12_000_000;
-        let numbers = if rule.is_some_and(|rule| rule.prediction > 0.0) { 3 } else { 2 };
+        let numbers = if rule.is_some_and(|rule| rule.predicts()) { 3 } else { 2 };
         // A port has six rows on each turn board, and two on each river board of a wave: four turn boards, which
         // keep 24 threads busy.
         let turns = if self.census.streets[Street::Flop.index()].nodes > 0 { [49, 4] } else { [1, 1] };

@@ -1,10 +1,11 @@
 //! The rules of betting: what a player may do in a state, and where it leads.
 
 use super::decimal::Decimal;
-use super::description::{Description, Menu, Part, Street, Warning};
+use super::description::{Description, Menu, Part, Warning};
 use super::size::Size;
 use crate::Player;
 use crate::holdem::Action;
+use crate::holdem::Street;
 
 pub(super) struct Rules<'a> {
     pub spot: &'a Description,

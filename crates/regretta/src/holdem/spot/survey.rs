@@ -1,14 +1,16 @@
 //! From a description to a spot: first all that can be known without the tree, and then the tree.
 
+use std::sync::{Arc, OnceLock};
+
 use super::census::{Census, MAX_NODES, busiest};
 use super::description::{Description, Fault, Part, Warning};
 use super::memory::{self, Footprint};
 use super::rules::Rules;
 use super::{SpotData, Summary, builder};
-use crate::holdem::betting::BettingTree;
+use crate::holdem::Scope;
 use crate::{Error, Limits, Precision};
 
-/// An upper bound of what a node and the action that leads to it take in a [`BettingTree`].
+/// An upper bound of what a node and the action that leads to it take in a betting tree.
 const TREE_BYTES_PER_NODE: u64 = 80;
 
 /// Checks and counts a description. The spot that it gives has no tree and no warnings yet.
@@ -28,20 +30,31 @@ pub(super) fn survey<'a>(
         board: board.clone(),
         pot,
         stack,
-        combos: ranges.each_ref().map(|range| range.combos().count()),
-        decision_nodes: census.streets.map(|counts| counts.decisions),
+        combos: [0; 2],
+        decision_nodes: [0; 3],
         entries: 0,
         root_actions: rules.moves(&root).into_iter().map(|played| rules.action(&root, played)).collect(),
         guarantees_equilibrium: rake.of(pot) == 0.0,
         warnings: Vec::new(),
         footprint: Footprint::default(),
     };
-    let tree = BettingTree::default();
-    let mut spot = SpotData { board: board.clone(), pot, ranges, tree, isomorphism, summary };
-    // The suit classes are those of a spot, so what depends on them comes last.
-    spot.summary.footprint = Footprint::new(&spot, census);
-    spot.summary.entries = spot.summary.footprint.entries();
-    Ok((rules, spot))
+    let scope = Scope::least(board, &ranges, isomorphism);
+    let (tree, betting, layout) = (Arc::default(), description.to_string().into(), OnceLock::new());
+    let spot =
+        SpotData { board: board.clone(), pot, ranges, tree, betting, isomorphism, scope, summary, layout };
+    Ok((rules, spot.measured(census)))
+}
+
+impl SpotData {
+    /// Fills in what the summary says of sizes, which depend on the ranges, the scope and the tree's `census`.
+    pub(super) fn measured(mut self, census: Census) -> Self {
+        self.summary.combos = self.ranges.each_ref().map(|range| range.combos().count());
+        self.summary.decision_nodes = census.streets.map(|counts| counts.decisions);
+        self.summary.footprint = Footprint::new(&self, census);
+        self.summary.entries = self.summary.footprint.entries();
+        self.layout = OnceLock::new();
+        self
+    }
 }
 
 /// Gives a surveyed spot its tree.
@@ -61,5 +74,5 @@ pub(super) fn complete(rules: &Rules<'_>, spot: SpotData, limits: &Limits) -> Re
     if nodes * TREE_BYTES_PER_NODE > limits.memory_bytes {
         footprint.check(limits, Precision::SPOT_DEFAULT, None).map_err(|e| (Part::Street(street), e))?;
     }
-    Ok(SpotData { tree: builder::tree(rules, nodes as usize), ..spot })
+    Ok(SpotData { tree: builder::tree(rules, nodes as usize).into(), ..spot })
 }

@@ -19,8 +19,7 @@ struct Dealt {
 
 /// The levels with their boards and no subtrees. With `is_cut` the river's board has a level more.
 pub(super) fn levels(spot: &SpotData, is_cut: bool) -> Vec<Level> {
-    let combos = spot.ranges.each_ref().map(|range| range.combos().map(|(combo, _)| combo).collect());
-    let (root, dealt) = deal(&combos, bits(&spot.board), Symmetry::of(spot));
+    let (root, dealt) = deal(&spot.scope.hands, bits(&spot.board), spot.scope.symmetry.clone());
     let (mut levels, mut parents) =
         (vec![Level { boards: vec![root], chance: 1.0, ..Level::default() }], vec![dealt]);
     let cards = spot.board.len() as u32;
@@ -30,15 +29,15 @@ pub(super) fn levels(spot: &SpotData, is_cut: bool) -> Vec<Level> {
         let above = levels.len() - 1;
         for (index, (parent, board)) in parents.iter().zip(&mut levels[above].boards).enumerate() {
             let deals: Vec<_> = if is_cut {
-                vec![(0, parent.symmetry.clone(), 1)]
+                vec![(None, parent.symmetry.clone(), 1)]
             } else {
                 let deals = parent.symmetry.deals(parent.cards);
-                deals.map(|(card, copies)| (card.bit(), parent.symmetry.after(card), copies)).collect()
+                deals.map(|(card, copies)| (Some(card), parent.symmetry.after(card), copies)).collect()
             };
             board.children = level.boards.len()..level.boards.len() + deals.len();
             for (card, symmetry, copies) in deals {
-                let (child, dealt) = deal(&parent.combos, parent.cards | card, symmetry);
-                level.boards.push(Board { parent: index, copies, ..child });
+                let (child, dealt) = deal(&parent.combos, parent.cards | card.map_or(0, Card::bit), symmetry);
+                level.boards.push(Board { parent: index, card, copies, ..child });
                 children.extend((cards + 1 < RIVER_CARDS).then_some(dealt));
             }
         }
@@ -46,6 +45,14 @@ pub(super) fn levels(spot: &SpotData, is_cut: bool) -> Vec<Level> {
         parents = children;
     }
     levels
+}
+
+impl Board {
+    /// A board outside any plan, with those of `combos` that it leaves. Also returns them, in the board's order.
+    pub(crate) fn alone(combos: &[Vec<Combo>; 2], cards: u64) -> (Self, [Vec<Combo>; 2]) {
+        let (board, dealt) = deal(combos, cards, Symmetry::none());
+        (board, dealt.combos)
+    }
 }
 
 /// The board `cards`, with those of the parent's `combos` that it leaves.
@@ -74,7 +81,10 @@ fn deal(combos: &[Vec<Combo>; 2], cards: u64, symmetry: Symmetry) -> (Board, Dea
     });
     let classes = classes(ranked.each_ref().map(|ranked| ranked.iter().map(|hand| hand.0).collect()));
     let combos = ranked.map(|ranked| ranked.into_iter().map(|hand| hand.2).collect());
-    (Board { parent: 0, children: 0..0, copies: 1, hands, classes }, Dealt { cards, symmetry, combos })
+    (
+        Board { parent: 0, children: 0..0, card: None, copies: 1, hands, classes },
+        Dealt { cards, symmetry, combos },
+    )
 }
 
 /// Where each class ends. Strengths in a row that only one player has make one class, since no showdown tells

@@ -1,6 +1,6 @@
 //! Compiles a spot to a [`RangePlan`].
 
-use super::{Level, Node, PAYOFF_SIZE, RangePlan, Subtree, Weights, boards};
+use super::{Home, Level, Node, PAYOFF_SIZE, RangePlan, Subtree, Weights, boards};
 use crate::holdem::Spot;
 use crate::holdem::betting::{self, BettingTree, NodeId};
 use crate::plan::{Units, scale_for};
@@ -20,33 +20,52 @@ impl Cut {
     pub(crate) const LATE: Self = Self { above: 40, share: 12 };
     /// For many slow workers, to whom the top level is a queue.
     pub(crate) const EARLY: Self = Self { above: 16, share: 5 };
+
+    /// If the spot is to be cut: the most decisions of a lower subtree, and each node's count.
+    fn applies(self, spot: &Spot) -> Option<(usize, Vec<usize>)> {
+        let decisions = count_decisions(&spot.0.tree);
+        (spot.board().len() == 5 && decisions[0] > self.above).then(|| (decisions[0] / self.share, decisions))
+    }
 }
 
 impl RangePlan {
     pub(crate) fn compile(spot: &Spot, weights: Weights, cut: Cut) -> Self {
-        let spot = &*spot.0;
-        let decisions = count_decisions(&spot.tree);
-        let is_cut = spot.board.len() == 5 && decisions[0] > cut.above;
+        let mut levels = boards::levels(&spot.0, cut.applies(spot).is_some());
+        let plan = Self::fill(spot, weights, cut, &mut levels);
+        Self { levels: levels.into(), ..plan }
+    }
+
+    /// This plan with the weights and payoffs of a spot that has the same board, scope and shape of betting.
+    pub(crate) fn retargeted(&self, spot: &Spot, weights: Weights) -> Self {
+        let mut unused: Vec<_> = self.levels.iter().map(|_| Level::default()).collect();
+        Self { levels: self.levels.clone(), ..Self::fill(spot, weights, self.cut, &mut unused) }
+    }
+
+    /// Gives the levels their subtrees, and returns the rest of the plan.
+    fn fill(spot: &Spot, weights: Weights, cut: Cut, levels: &mut [Level]) -> Self {
+        let (cut_at, spot) = (cut.applies(spot), &*spot.0);
         let units = units(&spot.tree, spot.pot);
         let mut compiler = Compiler {
             tree: &spot.tree,
             units: &units,
             nodes: Vec::new(),
             next_roots: vec![NodeId(0)],
-            cut: is_cut.then(|| (decisions[0] / cut.share, decisions)),
+            homes: vec![None; spot.tree.nodes.len()],
+            level: 0,
+            cut: cut_at,
         };
-        let mut levels = boards::levels(spot, is_cut);
-        for level in &mut levels {
+        for level in levels {
             compiler.fill(level);
-            compiler.cut = None;
+            (compiler.level, compiler.cut) = (compiler.level + 1, None);
         }
-        let nodes = compiler.nodes;
+        let Compiler { nodes, homes, .. } = compiler;
 
         let root_actions = match spot.tree.node(NodeId(0)) {
             betting::Node::Decision { actions, .. } if actions.len() > 1 => Some(actions.len()),
             _ => None,
         };
-        Self { nodes, levels, root_actions, weights: weights.hands, mass: weights.mass, units }
+        let Weights { hands: weights, mass } = weights;
+        Self { nodes, levels: [].into(), homes, cut, root_actions, weights, mass, units }
     }
 }
 
@@ -76,9 +95,12 @@ struct Compiler<'a> {
     tree: &'a BettingTree,
     units: &'a Units,
     nodes: Vec<Node>,
+    homes: Vec<Option<Home>>,
+    /// The number of the level being filled.
+    level: usize,
     /// What the ports of the level being filled lead to.
     next_roots: Vec<NodeId>,
-    /// While the top of a river spot is filled: the most decisions of a lower subtree, and each node's count.
+    /// From [`Cut::applies`], while the top of a river spot is filled.
     cut: Option<(usize, Vec<usize>)>,
 }
 
@@ -106,7 +128,10 @@ impl Compiler<'_> {
             self.cut.as_ref().is_some_and(|(most, counts)| (2..=*most).contains(&counts[id.0 as usize]));
         let node = match *self.tree.node(id) {
             betting::Node::Decision { .. } if is_cut => self.port(id),
-            betting::Node::Deal { next } => self.port(next),
+            betting::Node::Deal { next } => {
+                self.homes[id.0 as usize] = Some(Home { level: self.level, index: self.next_roots.len() });
+                self.port(next)
+            }
             betting::Node::Fold { payoffs } => Node::Terminal { sure: payoffs.map(value), stake: 0.0 },
             betting::Node::Showdown { win, lose } => Node::Terminal {
                 sure: [(value(win) + value(lose)) / 2.0; 2],
@@ -117,6 +142,7 @@ impl Compiler<'_> {
             }
             betting::Node::Decision { player, ref actions } => {
                 let row = rows[player.0];
+                self.homes[id.0 as usize] = Some(Home { level: self.level, index: row });
                 rows[player.0] += actions.len();
                 let children = actions.iter().map(|&(_, child)| self.add(child, rows)).collect();
                 Node::Decision { player: player.0, row, children }

@@ -16,8 +16,10 @@ mod translate;
 mod weights;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::Units;
+use crate::holdem::Card;
 pub(crate) use compile::Cut;
 pub(crate) use weights::Weights;
 
@@ -30,7 +32,10 @@ pub(crate) const ROOT_REACH: f64 = 32768.0;
 pub(crate) struct RangePlan {
     pub nodes: Vec<Node>,
     /// From the root's, which has one board and one subtree, to the river's.
-    pub levels: Vec<Level>,
+    pub levels: Arc<[Level]>,
+    /// For each node of the betting tree, what became of it.
+    pub homes: Vec<Option<Home>>,
+    cut: Cut,
     /// The number of actions at the spot's root, if it offers a choice.
     pub root_actions: Option<usize>,
     /// As in [`Weights`].
@@ -39,8 +44,16 @@ pub(crate) struct RangePlan {
     pub units: Units,
 }
 
+/// Where the plan has a decision with a choice, or a deal.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Home {
+    pub level: usize,
+    /// A decision's first row of state, or a deal's port.
+    pub index: usize,
+}
+
 /// A node of the betting tree. Moves without a choice are left out.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Node {
     /// `row` is the first action's among the player's rows of state on a board of this level.
     Decision { player: usize, row: usize, children: Vec<usize> },
@@ -76,6 +89,8 @@ pub(crate) struct Board {
     pub parent: usize,
     /// Among the boards of the level below.
     pub children: Range<usize>,
+    /// The card that leads here, unless this is the root's board.
+    pub card: Option<Card>,
     /// How many cards lead from the parent to this board or a renaming of it.
     pub copies: usize,
     /// Each player's hands that the board leaves, from the weakest to the strongest.
@@ -87,7 +102,7 @@ pub(crate) struct Board {
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Hand {
     pub cards: [u8; 2],
-    /// Its place on the parent board, or on the root's board its place in the range.
+    /// Its place on the parent board, or on the root's board its place in the spot's scope.
     pub above: u16,
     /// The hand on this board that stands for all that are like this one.
     pub like: u16,
@@ -154,7 +169,27 @@ pub(crate) struct Block {
     first: usize,
 }
 
+/// Some rows of a [`Block`].
+#[derive(Debug, Clone)]
+pub(crate) struct Span {
+    pub level: usize,
+    pub board: usize,
+    pub player: usize,
+    pub rows: Range<usize>,
+    pub hands: usize,
+}
+
 impl Block {
+    pub(crate) fn span(&self) -> Span {
+        Span {
+            level: self.level,
+            board: self.board,
+            player: self.player,
+            rows: 0..self.rows,
+            hands: self.hands,
+        }
+    }
+
     /// Its place among the entries of all blocks.
     pub(crate) fn entries(&self) -> Range<usize> {
         self.first..self.first + self.rows * self.hands

@@ -6,7 +6,7 @@ use crate::holdem::{Combo, Range, Spot};
 /// Both ranges as the engines weigh them.
 #[derive(Debug)]
 pub(crate) struct Weights {
-    /// For each of a player's combos, in the order of the range, scaled to a sum of 1. A combo that shares a card
+    /// For each of a player's hands, in the order of the scope, scaled to a sum of 1. A hand that shares a card
     /// with all of the opponent's is never dealt, and has none.
     pub hands: [Vec<f64>; 2],
     /// The sum of the products of the weights, over the pairs of hands that can be dealt. Card removal takes the
@@ -28,7 +28,7 @@ impl Weights {
         Self {
             mass: dealt[0].combos().map(|(combo, weight)| weight * against(combo)).sum(),
             hands: [0, 1].map(|player| {
-                ranges[player].combos().map(|(combo, _)| dealt[player].weight(combo)).collect()
+                spot.0.scope.hands[player].iter().map(|&combo| dealt[player].weight(combo)).collect()
             }),
         }
     }

@@ -17,8 +17,7 @@ impl SequencePlan {
         let players = tree.players();
         let units = units(tree);
         let stand_ins = stand_ins(tree);
-        let mut rows =
-            Rows::collect(tree, &stand_ins, |player, payoff| (payoff - units.offsets[player]) / units.scale);
+        let mut rows = Rows::collect(tree, &stand_ins, &units);
         let mut drafts = drafts(tree, &stand_ins, &rows.runs);
         drafts.sort_by_key(|Draft { decision, .. }| (decision.depth, decision.actions, decision.player));
 
@@ -52,7 +51,7 @@ impl SequencePlan {
 
 /// Adding a constant to a player's payoffs changes no regret, so
 /// payoffs that are all on one side of zero are moved to touch it: that spends no digits on what they share.
-fn units(tree: &Tree) -> Units {
+pub(super) fn units(tree: &Tree) -> Units {
     let ranges = tree.payoff_ranges();
     let offsets: Vec<f64> = ranges.iter().map(|range| 0.0f64.clamp(*range.start(), *range.end())).collect();
     let sizes =
@@ -61,7 +60,7 @@ fn units(tree: &Tree) -> Units {
 }
 
 /// The sequence that counts in place of each one: itself, or for a forced move the choice before it.
-fn stand_ins(tree: &Tree) -> Vec<u32> {
+pub(super) fn stand_ins(tree: &Tree) -> Vec<u32> {
     let mut stand_ins: Vec<u32> = (0..tree.sequences).collect();
     for forced in tree.infosets.iter().filter(|infoset| infoset.actions.count == 1) {
         stand_ins[forced.first.0 as usize] = stand_ins[forced.parent.0 as usize];

@@ -9,6 +9,7 @@
 
 mod compile;
 pub(crate) mod partition;
+mod retarget;
 mod rows;
 pub(crate) mod slices;
 
@@ -23,7 +24,7 @@ use rows::Rows;
 const MAX_ROW: usize = 64;
 
 /// A game in sequence form. Slot `p` is the root of player `p`; the slots of the decisions follow in order.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct SequencePlan {
     pub players: usize,
     pub slots: usize,
@@ -89,11 +90,20 @@ impl SequencePlan {
     /// From the probability of each slot's action to that of the last action of each of the game's sequences.
     pub(crate) fn by_sequence(&self, tree: &Tree, by_slot: &[f64]) -> Vec<f64> {
         let mut by_sequence = vec![1.0; tree.sequences as usize];
-        for (infoset, first) in tree.infosets.iter().zip(&self.first_slots) {
-            let (Some(first), sequences) = (first, infoset.sequences()) else { continue };
-            by_sequence[sequences.clone()].copy_from_slice(&by_slot[first.index()..][..sequences.len()]);
-        }
+        self.choices(tree)
+            .for_each(|(sequences, slots)| by_sequence[sequences].copy_from_slice(&by_slot[slots]));
         by_sequence
+    }
+
+    /// The sequences and the slots of each infoset that has a choice, in the game's order.
+    pub(crate) fn choices<'a>(
+        &'a self,
+        tree: &'a Tree,
+    ) -> impl Iterator<Item = (Range<usize>, Range<usize>)> + 'a {
+        tree.infosets.iter().zip(&self.first_slots).filter_map(|(infoset, first)| {
+            let (first, sequences) = (first.as_ref()?.index(), infoset.sequences());
+            Some((sequences.clone(), first..first + sequences.len()))
+        })
     }
 
     /// The work of updating one slot, in units of one entry of a row.

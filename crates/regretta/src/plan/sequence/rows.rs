@@ -1,14 +1,15 @@
 //! Folds chance and payoffs into sparse rows.
 
 use super::{Row, Slot};
-use crate::game::Tree;
+use crate::game::{Sequence, Tree};
+use crate::plan::Units;
 
 /// Rows, each a run of entries in two shared arrays.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct Rows {
     pub runs: Vec<Run>,
     pub columns: Vec<Slot>,
-    payoffs: Vec<f64>,
+    pub payoffs: Vec<f64>,
     opponents: usize,
 }
 
@@ -18,18 +19,30 @@ pub(super) struct Run {
     pub len: usize,
 }
 
+/// Calls `visit` for each payoff that is not zero and that chance can lead to: with its owner's sequence, those of
+/// the players before and after the owner, and the payoff in `units` times the probability of chance.
+pub(super) fn for_each_entry(
+    tree: &Tree,
+    units: &Units,
+    mut visit: impl FnMut(Sequence, [&[Sequence]; 2], f64),
+) {
+    tree.for_each_terminal(|chance, sequences, payoffs| {
+        for (player, &payoff) in
+            payoffs.iter().enumerate().filter(|&(_, &payoff)| payoff != 0.0 && chance != 0.0)
+        {
+            let others = [&sequences[..player], &sequences[player + 1..]];
+            visit(sequences[player], others, chance * ((payoff - units.offsets[player]) / units.scale));
+        }
+    });
+}
+
 impl Rows {
     /// One row for each sequence of the game, with sequences for columns. `stand_ins` names the sequence
-    /// that counts in place of each, and `value` turns a player's payoff into the plan's units.
-    pub(super) fn collect(tree: &Tree, stand_ins: &[u32], value: impl Fn(usize, f64) -> f64) -> Self {
+    /// that counts in place of each.
+    pub(super) fn collect(tree: &Tree, stand_ins: &[u32], units: &Units) -> Self {
         let opponents = tree.players() - 1;
         let mut runs = vec![Run::default(); stand_ins.len()];
-        tree.for_each_terminal(|chance, sequences, payoffs| {
-            for (player, (own, &payoff)) in sequences.iter().zip(payoffs).enumerate() {
-                runs[stand_ins[own.0 as usize] as usize].len +=
-                    usize::from(chance * value(player, payoff) != 0.0);
-            }
-        });
+        for_each_entry(tree, units, |own, _, _| runs[stand_ins[own.0 as usize] as usize].len += 1);
         let mut entries = 0;
         for run in &mut runs {
             run.start = entries;
@@ -41,20 +54,15 @@ impl Rows {
             payoffs: vec![0.0; entries],
             opponents,
         };
-        tree.for_each_terminal(|chance, sequences, payoffs| {
-            for (player, (own, &payoff)) in sequences.iter().zip(payoffs).enumerate() {
-                let payoff = chance * value(player, payoff);
-                if payoff == 0.0 {
-                    continue;
-                }
-                let run = &mut rows.runs[stand_ins[own.0 as usize] as usize];
-                let entry = run.start + run.len;
-                run.len += 1;
-                rows.payoffs[entry] = payoff;
-                let others = sequences[..player].iter().chain(&sequences[player + 1..]);
-                for (column, other) in rows.columns[entry * opponents..].iter_mut().zip(others) {
-                    *column = Slot(stand_ins[other.0 as usize]);
-                }
+        for_each_entry(tree, units, |own, [before, after], payoff| {
+            let run = &mut rows.runs[stand_ins[own.0 as usize] as usize];
+            let entry = run.start + run.len;
+            run.len += 1;
+            rows.payoffs[entry] = payoff;
+            for (column, other) in
+                rows.columns[entry * opponents..].iter_mut().zip(before.iter().chain(after))
+            {
+                *column = Slot(stand_ins[other.0 as usize]);
             }
         });
         rows.merge_equal_columns();

@@ -8,8 +8,8 @@ use super::{Row, SequencePlan, Slot};
 pub(crate) struct Slices<T> {
     /// Where each row's result goes. Empty rows come last, and are in no slice.
     pub targets: Vec<u32>,
-    /// The number of rows that are not empty.
-    pub filled: usize,
+    /// The plan's slot for each row that is not empty.
+    pub filled: Vec<Slot>,
     /// Slice `s` has the steps `steps[s]..steps[s + 1]`.
     pub steps: Vec<u32>,
     /// `width` for each step.
@@ -41,17 +41,35 @@ impl<T: Copy> Slices<T> {
             steps.push(steps[steps.len() - 1] + len(slice[0]) as u32);
         }
         let (opponents, entries) = (plan.opponents(), steps[steps.len() - 1] as usize * width);
-        let (mut payoffs, mut columns) = (vec![convert(0.0); entries], vec![0; entries * opponents]);
+        let mut columns = vec![0; entries * opponents];
         for (position, &target) in targets[..filled].iter().enumerate() {
             let (row, lane) = (rows[target as usize], position % width);
             let first = steps[position / width] as usize;
-            for (entry, &payoff) in row.payoffs.iter().enumerate() {
-                payoffs[(first + entry) * width + lane] = convert(payoff);
-            }
             for (index, column) in row.columns.iter().enumerate() {
                 columns[(first * opponents + index) * width + lane] = places[column.index()];
             }
         }
-        Self { targets, filled, steps, payoffs, columns }
+        let filled: Vec<Slot> =
+            targets[..filled].iter().filter_map(|&target| slots[target as usize]).collect();
+        Self { payoffs: payoffs(plan, &filled, width, convert), targets, filled, steps, columns }
     }
+}
+
+/// The payoffs of the slices whose rows are `filled`.
+pub(crate) fn payoffs<T: Copy>(
+    plan: &SequencePlan,
+    filled: &[Slot],
+    width: usize,
+    convert: impl Fn(f64) -> T,
+) -> Vec<T> {
+    let len = |slice: &[Slot]| plan.row(slice[0].index()).payoffs.len() * width;
+    let (mut payoffs, mut first) = (vec![convert(0.0); filled.chunks(width).map(len).sum()], 0);
+    for slice in filled.chunks(width) {
+        for (lane, slot) in slice.iter().enumerate() {
+            let places = payoffs[first + lane..].iter_mut().step_by(width);
+            places.zip(plan.row(slot.index()).payoffs).for_each(|(place, &payoff)| *place = convert(payoff));
+        }
+        first += len(slice);
+    }
+    payoffs
 }

@@ -54,6 +54,18 @@ impl<T> Sweep<'_, T> {
     }
 }
 
+fn programs(
+    plan: &RangePlan,
+    level: &Level,
+    pieces: &[Piece],
+    purposes: &[Purpose],
+) -> Vec<Vec<[Program; 2]>> {
+    let both_ways = |piece, purpose| {
+        [Direction::Down, Direction::Up].map(|way| Program::new(plan, level, piece, (purpose, way), BATCH))
+    };
+    purposes.iter().map(|purpose| pieces.iter().map(|piece| both_ways(piece, purpose)).collect()).collect()
+}
+
 impl<C: Cell> Floor<C> {
     /// Every level of a plan.
     pub(super) fn all(
@@ -69,12 +81,6 @@ impl<C: Cell> Floor<C> {
             // not depend on the threads.
             let pieces =
                 level.pieces(if index + 1 < plan.levels.len() || level.boards.len() == 1 { 64 } else { 1 });
-            let program = |piece, purpose| {
-                [Direction::Down, Direction::Up]
-                    .map(|way| Program::new(plan, level, piece, (purpose, way), BATCH))
-            };
-            let programs =
-                purposes.iter().map(|purpose| pieces.iter().map(|piece| program(piece, purpose)).collect());
             let boards = level.boards.iter().enumerate();
             let tasks = boards.flat_map(|board| {
                 pieces.iter().enumerate().map(move |piece| Task::new(board, piece, arrays))
@@ -83,7 +89,7 @@ impl<C: Cell> Floor<C> {
             let children = level.boards.iter().map(|board| board.children.len()).max().unwrap_or(0);
             let wave = (TASKS_PER_THREAD * threads).div_ceil(children.max(1)).min(level.boards.len());
             floors.push(Self {
-                programs: programs.collect(),
+                programs: programs(plan, level, &pieces, purposes),
                 tasks: tasks.collect(),
                 ports,
                 wave,
@@ -99,6 +105,16 @@ impl<C: Cell> Floor<C> {
 
     pub(super) fn programs(&self) -> impl Iterator<Item = &Program> + Clone {
         self.programs.iter().flatten().flatten()
+    }
+
+    /// Payoffs are operands of the programs, and change nothing else in them.
+    pub(super) fn set_payoffs(&mut self, plan: &RangePlan, level: &Level, purposes: &[Purpose]) {
+        self.programs = programs(plan, level, &self.pieces, purposes);
+    }
+
+    /// The first lane of values that came up to a port, and what follows it.
+    pub(super) fn collected(&self, board: usize, port: usize, stride: usize) -> &[C::Real] {
+        &self.collected[(board * self.ports + port) * VALUE_LANES * stride..]
     }
 
     pub(super) fn tasks_of(&mut self, board: usize) -> &mut [Task<C>] {

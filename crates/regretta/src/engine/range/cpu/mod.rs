@@ -10,12 +10,12 @@ mod task;
 use std::sync::{Arc, Mutex};
 
 use super::cell::{self, Cell, Half};
-use super::{Array, Backend, RangeEngine, Step, root_reach};
+use super::{Array, Backend, Port, RangeEngine, Step, root_reach};
 use crate::engine::real::Real;
 use crate::engine::workers::Pool;
 use crate::engine::{Algorithm, Engine};
 use crate::plan::range::program::Purpose;
-use crate::plan::range::{Block, RangePlan};
+use crate::plan::range::{RangePlan, Span};
 use crate::{Precision, Result, Strategy};
 use floor::{Floor, Sweep};
 use task::{Play, Scratch, padded};
@@ -44,12 +44,17 @@ pub(crate) fn engine(
     }
 }
 
+/// Judging each player, then the passes of an iteration.
+fn purposes(algorithm: &Algorithm) -> Vec<Purpose> {
+    (0..2).map(Purpose::Judge).chain(algorithm.passes(2).map(Purpose::Learn)).collect()
+}
+
 struct Cpu<C: Cell> {
     plan: Arc<RangePlan>,
     algorithm: Algorithm,
     pool: Pool,
     floors: Vec<Floor<C>>,
-    /// For each purpose: judging each player, then the passes of an iteration.
+    /// For each of the [`purposes`].
     lanes: Vec<Vec<(usize, usize)>>,
     root_reach: Vec<C::Real>,
     /// The length of a row at a port.
@@ -60,14 +65,13 @@ struct Cpu<C: Cell> {
 
 impl<C: Cell> Cpu<C> {
     fn new(plan: Arc<RangePlan>, algorithm: Algorithm, pool: Pool) -> Self {
-        let purposes: Vec<_> =
-            (0..2).map(Purpose::Judge).chain(algorithm.passes(2).map(Purpose::Learn)).collect();
+        let purposes = purposes(&algorithm);
         let hands = plan.most_hands();
         let stride = padded(hands[0].max(hands[1]));
         let floors = Floor::all(&plan, &purposes, Array::all(&algorithm.rule).len(), stride, pool.threads());
         Self {
             lanes: purposes.iter().map(Purpose::lanes).collect(),
-            root_reach: root_reach(&plan, stride).into_iter().map(C::Real::narrow).collect(),
+            root_reach: root_reach(&plan, stride),
             scratch: (0..pool.threads())
                 .map(|_| Mutex::new(Scratch::new(floors.iter().flat_map(Floor::programs), hands)))
                 .collect(),
@@ -119,18 +123,41 @@ impl<C: Cell> Backend for Cpu<C> {
             .map(|lane| values[lane * self.stride..][..hands].iter().map(|value| value.widen()).collect()))
     }
 
-    fn read(&mut self, block: Block, array: Array) -> Result<Vec<f64>> {
-        let tasks = self.floors[block.level].tasks_of(block.board).iter_mut();
-        Ok(tasks
-            .flat_map(|task| cell::unpad(task.cells(array, block.player).0, block.hands, padded(block.hands)))
+    fn port_values(&mut self, hero: usize, Port { level, board, index }: Port) -> Result<Vec<f64>> {
+        let hands = self.plan.levels[level].boards[board].hands[hero].len();
+        Ok(self.floors[level].collected(board, index, self.stride)[..hands]
+            .iter()
+            .map(|value| value.widen())
             .collect())
     }
 
-    fn write(&mut self, block: Block, array: Array, entries: &[f64]) -> Result<()> {
-        for task in self.floors[block.level].tasks_of(block.board) {
-            let (cells, rows) = task.cells(array, block.player);
-            cell::pad(&entries[rows.start * block.hands..], block.hands, padded(block.hands), cells);
+    fn read(&mut self, span: &Span, array: Array) -> Result<Vec<f64>> {
+        let mut entries = Vec::with_capacity(span.rows.len() * span.hands);
+        for task in self.floors[span.level].tasks_of(span.board) {
+            let (cells, _) = task.cells(array, span.player, &span.rows);
+            cell::unpad(cells, span.hands, padded(span.hands), &mut entries);
         }
+        Ok(entries)
+    }
+
+    fn write(&mut self, span: &Span, array: Array, mut entries: &[f64]) -> Result<()> {
+        for task in self.floors[span.level].tasks_of(span.board) {
+            let (cells, rows) = task.cells(array, span.player, &span.rows);
+            cell::pad(entries, span.hands, padded(span.hands), cells);
+            entries = &entries[rows.len() * span.hands..];
+        }
+        Ok(())
+    }
+
+    fn restart(&mut self, plan: &Arc<RangePlan>) -> Result<()> {
+        let (old, purposes) = (std::mem::replace(&mut self.plan, plan.clone()), purposes(&self.algorithm));
+        for (floor, level) in self.floors.iter_mut().zip(plan.levels.iter()) {
+            if old.nodes != plan.nodes {
+                floor.set_payoffs(plan, level, &purposes);
+            }
+            self.pool.run(|workers| workers.chunks(&mut floor.tasks, 1, &|_, tasks| tasks[0].clear()));
+        }
+        self.root_reach = root_reach(plan, self.stride);
         Ok(())
     }
 }

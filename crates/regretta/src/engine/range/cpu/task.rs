@@ -110,9 +110,19 @@ impl<C: Cell> Task<C> {
         &self.state[array as usize * self.array_len()..][self.span(player, first, count)]
     }
 
-    /// All of a player's rows of one array, and their numbers.
-    pub(super) fn cells(&mut self, array: Array, player: usize) -> (&mut [C], Range<usize>) {
-        let rows = self.rows[player].clone();
+    pub(super) fn clear(&mut self) {
+        self.state.fill(C::zeroed());
+    }
+
+    /// Those of a player's `wanted` rows of one array that this task holds, and their numbers.
+    pub(super) fn cells(
+        &mut self,
+        array: Array,
+        player: usize,
+        wanted: &Range<usize>,
+    ) -> (&mut [C], Range<usize>) {
+        let own = &self.rows[player];
+        let rows = wanted.start.clamp(own.start, own.end)..wanted.end.clamp(own.start, own.end);
         let (start, span) = (array as usize * self.array_len(), self.span(player, rows.start, rows.len()));
         (&mut self.state[start..][span], rows)
     }

@@ -13,12 +13,12 @@ use bytesize::ByteSize;
 use regretta_graph::{Buffer, Gpu, Graph, Kernel, Launch};
 
 use super::cell::{self, Cell, Half};
-use super::{Array, Backend, RangeEngine, Step, root_reach};
+use super::{Array, Backend, Port, RangeEngine, Step, root_reach};
 use crate::engine::gpu::{Chunk, Chunks, Runnable, Tuning};
 use crate::engine::real::Real;
 use crate::engine::{Algorithm, Engine};
 use crate::plan::range::program::{Purpose, VALUE_LANES};
-use crate::plan::range::{Block, RangePlan};
+use crate::plan::range::{RangePlan, Span};
 use crate::{Error, Precision, Result, Strategy};
 use draft::{RESERVED_BYTES, STEP_LEN};
 use stage::{Call, Exchange, Scheduler, Stage, Work};
@@ -64,13 +64,18 @@ struct Cuda<C: Cell> {
     gpu: Gpu,
     plan: Arc<RangePlan>,
     algorithm: Algorithm,
+    tuning: Tuning,
     boards: Boards,
+    /// The chunks of the tables that come before the programs.
+    boards_len: usize,
     exchange: Exchange,
     buffers: Buffers<C>,
     /// [`LONG`] iterations, and one.
     iterations: [Runnable; 2],
     /// For each hero.
     judges: [Runnable; 2],
+    /// Sets the state to zero.
+    clear: Graph,
     /// Room for a batch.
     steps: Vec<[C::Real; STEP_LEN]>,
     launches: u64,
@@ -86,31 +91,9 @@ impl<C: Cell> Cuda<C> {
     ) -> Result<Box<dyn Engine>> {
         let (mut tables, exchange, rule) = (Chunks::default(), Exchange::new(&plan), &algorithm.rule);
         let boards = Boards::write::<C::Real>(&plan, &mut tables);
-        let mut scheduler = Scheduler {
-            plan: &plan,
-            boards: &boards,
-            exchange: &exchange,
-            tables: &mut tables,
-            multiprocessor_bytes: gpu.properties().shared_bytes_per_block as usize + RESERVED_BYTES,
-            predicts: rule.prediction > 0.0,
-            multiprocessors: tuning.blocks.unwrap_or(gpu.properties().multiprocessors) as usize,
-            shared_bytes: gpu.properties().shared_bytes_per_block.min(tuning.max_shared_bytes) as usize,
-        };
-        let mut sweep = |purpose, strategy| -> Result<Vec<Call>> {
-            let mut calls = scheduler.sweep::<C::Real>(&purpose)?;
-            let at = |array: Array| {
-                if Array::all(rule).contains(&array) { (array as usize * boards.cells) as u64 } else { 0 }
-            };
-            for Call { stage, .. } in &mut calls {
-                (stage.play_at, stage.sums_at) = (at(Array::of(strategy, rule)), at(Array::Sums));
-                stage.predictions_at = at(Array::Predictions);
-            }
-            Ok(calls)
-        };
-        let passes = algorithm.passes(2).map(|heroes| sweep(Purpose::Learn(heroes), Strategy::Current));
-        let iteration = passes.collect::<Result<Vec<_>>>()?.concat();
-        let judges =
-            [sweep(Purpose::Judge(0), algorithm.strategy)?, sweep(Purpose::Judge(1), algorithm.strategy)?];
+        let boards_len = tables.len();
+        let [iteration, judges @ ..] =
+            schedule::<C>(gpu, &plan, &algorithm, tuning, (&boards, &exchange), &mut tables)?;
 
         let spilled = iteration
             .iter()
@@ -131,8 +114,9 @@ impl<C: Cell> Cuda<C> {
             steps: gpu.zeroed(BATCH + 1)?,
             cursor: gpu.zeroed(1)?,
         };
-        let reach: Vec<_> = root_reach(&plan, exchange.stride).into_iter().map(C::Real::narrow).collect();
-        buffers.exchange.write(0, &reach)?;
+        buffers.exchange.write(0, &root_reach(&plan, exchange.stride))?;
+        let mut clear = Graph::new();
+        clear.zero("state", &buffers.cells)?;
 
         let kernels = buffers.declare(gpu, ptx)?;
         let graph = |calls: &[Call], iterations: u32| {
@@ -147,7 +131,10 @@ impl<C: Cell> Cuda<C> {
             gpu,
             plan: plan.clone(),
             algorithm,
+            tuning,
             boards,
+            boards_len,
+            clear,
             exchange,
             buffers,
             iterations,
@@ -158,14 +145,56 @@ impl<C: Cell> Cuda<C> {
         Ok(RangeEngine::boxed(plan, algorithm, backend))
     }
 
-    /// The first of a block's cells, and room for them.
-    fn cells(&self, block: Block, array: Array) -> (usize, Vec<C>) {
-        let side = self.boards.all[self.boards.levels[block.level].0 + block.board].sides[block.player];
+    /// The first of a span's cells, and room for them.
+    fn cells(&self, span: &Span, array: Array) -> (usize, Vec<C>) {
+        let side = self.boards.all[self.boards.levels[span.level].0 + span.board].sides[span.player];
         (
-            array as usize * self.boards.cells + side.state_at as usize,
-            vec![C::zeroed(); block.rows * padded(block.hands)],
+            array as usize * self.boards.cells
+                + side.state_at as usize
+                + span.rows.start * padded(span.hands),
+            vec![C::zeroed(); span.rows.len() * padded(span.hands)],
         )
     }
+}
+
+/// Appends the programs to the tables. Returns the launches of an iteration, and those that judge each hero.
+fn schedule<C: Cell>(
+    gpu: &Gpu,
+    plan: &RangePlan,
+    algorithm: &Algorithm,
+    tuning: Tuning,
+    (boards, exchange): (&Boards, &Exchange),
+    tables: &mut Chunks,
+) -> Result<[Vec<Call>; 3]> {
+    let rule = &algorithm.rule;
+    let mut scheduler = Scheduler {
+        plan,
+        boards,
+        exchange,
+        tables,
+        multiprocessor_bytes: gpu.properties().shared_bytes_per_block as usize + RESERVED_BYTES,
+        predicts: rule.predicts(),
+        multiprocessors: tuning.blocks.unwrap_or(gpu.properties().multiprocessors) as usize,
+        shared_bytes: gpu.properties().shared_bytes_per_block.min(tuning.max_shared_bytes) as usize,
+    };
+    let mut sweep = |purpose, strategy| -> Result<Vec<Call>> {
+        let mut calls = scheduler.sweep::<C::Real>(&purpose)?;
+        let at = |array: Array| {
+            if Array::all(rule).contains(&array) { (array as usize * boards.cells) as u64 } else { 0 }
+        };
+        for Call { stage, .. } in &mut calls {
+            (stage.play_at, stage.sums_at) = (at(Array::of(strategy, rule)), at(Array::Sums));
+            stage.predictions_at = at(Array::Predictions);
+        }
+        Ok(calls)
+    };
+    let passes = algorithm.passes(2).map(|heroes| sweep(Purpose::Learn(heroes), Strategy::Current));
+    let iteration = passes.collect::<Result<Vec<_>>>()?.concat();
+    Ok([
+        iteration,
+        sweep(Purpose::Judge(0), algorithm.strategy)?,
+        sweep(Purpose::Judge(1), algorithm.strategy)?,
+    ])
 }
 
 fn check_room(gpu: &Gpu, bytes: u64) -> Result<()> {
@@ -278,16 +307,45 @@ impl<C: Cell> Backend for Cuda<C> {
         Ok([0, 1].map(|lane| values[lane * stride..][..hands].iter().map(|value| value.widen()).collect()))
     }
 
-    fn read(&mut self, block: Block, array: Array) -> Result<Vec<f64>> {
-        let (first, mut cells) = self.cells(block, array);
-        self.buffers.cells.read(first, &mut cells)?;
-        Ok(cell::unpad(&cells, block.hands, padded(block.hands)).collect())
+    fn port_values(&mut self, hero: usize, port: Port) -> Result<Vec<f64>> {
+        let mut values =
+            vec![C::Real::ZERO; self.plan.levels[port.level].boards[port.board].hands[hero].len()];
+        self.buffers.exchange.read(self.exchange.collected(&self.plan, port), &mut values)?;
+        Ok(values.into_iter().map(Real::widen).collect())
     }
 
-    fn write(&mut self, block: Block, array: Array, entries: &[f64]) -> Result<()> {
-        let (first, mut cells) = self.cells(block, array);
-        cell::pad(entries, block.hands, padded(block.hands), &mut cells);
+    fn read(&mut self, span: &Span, array: Array) -> Result<Vec<f64>> {
+        let ((first, mut cells), mut entries) =
+            (self.cells(span, array), Vec::with_capacity(span.rows.len() * span.hands));
+        self.buffers.cells.read(first, &mut cells)?;
+        cell::unpad(&cells, span.hands, padded(span.hands), &mut entries);
+        Ok(entries)
+    }
+
+    fn write(&mut self, span: &Span, array: Array, entries: &[f64]) -> Result<()> {
+        let (first, mut cells) = self.cells(span, array);
+        cell::pad(entries, span.hands, padded(span.hands), &mut cells);
         Ok(self.buffers.cells.write(first, &cells)?)
+    }
+
+    fn restart(&mut self, plan: &Arc<RangePlan>) -> Result<()> {
+        if self.plan.nodes != plan.nodes {
+            // Payoffs are operands of the programs and change nothing else in them, so the launches stay valid.
+            let mut tables = Chunks::default();
+            tables.zeros::<Chunk>(self.boards_len);
+            schedule::<C>(
+                &self.gpu,
+                plan,
+                &self.algorithm,
+                self.tuning,
+                (&self.boards, &self.exchange),
+                &mut tables,
+            )?;
+            self.buffers.tables.write(self.boards_len, &tables.as_slice()[self.boards_len..])?;
+        }
+        self.plan = plan.clone();
+        self.buffers.exchange.write(0, &root_reach(plan, self.exchange.stride))?;
+        Ok(self.clear.run_eagerly(&self.gpu)?)
     }
 
     fn launches(&self) -> u64 {

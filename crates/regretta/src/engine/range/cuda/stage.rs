@@ -7,6 +7,7 @@ use super::encode::PROBES;
 use super::tables::{Boards, bunch, padded};
 use crate::Result;
 use crate::engine::gpu::Chunks;
+use crate::engine::range::Port;
 use crate::engine::real::Real;
 use crate::plan::range::RangePlan;
 use crate::plan::range::program::{Batch, Direction, Program, Purpose, REACH_LANES, VALUE_LANES};
@@ -89,6 +90,11 @@ impl Exchange {
             parents = boards;
         }
         Self { stride, starts, len }
+    }
+
+    /// Where the first lane of values that came up to a port starts.
+    pub(super) fn collected(&self, plan: &RangePlan, Port { level, board, index }: Port) -> usize {
+        self.starts[level][2] + (board * plan.ports(level) + index) * VALUE_LANES * self.stride
     }
 
     /// Where the root's values start.

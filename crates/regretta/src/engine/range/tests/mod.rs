@@ -65,7 +65,7 @@ impl Case {
                 .collect()
         };
         let (regrets, sums) = (draw(2048.0, 2), draw(ROOT_REACH / 32.0, 0));
-        let strategy = if self.algorithm.rule.prediction > 0.0 { draw(128.0, -8) } else { Vec::new() };
+        let strategy = if self.algorithm.rule.predicts() { draw(128.0, -8) } else { Vec::new() };
         let flip = |(index, regret): (usize, &f64)| {
             if index % 5 == 0 && self.algorithm.updates == Updates::Simultaneous { -regret } else { *regret }
         };

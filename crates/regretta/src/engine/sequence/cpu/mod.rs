@@ -10,6 +10,7 @@ use std::sync::Arc;
 use crate::engine::real::Real;
 use crate::engine::workers::Pool;
 use crate::engine::{Algorithm, Engine, Evaluation, State};
+use crate::plan::Plan;
 use crate::plan::sequence::SequencePlan;
 use crate::plan::sequence::partition::Partitioner;
 use crate::{Precision, Result, Strategy};
@@ -103,6 +104,13 @@ impl<T: Real> Engine for CpuEngine<T> {
 
     fn chase(&mut self, target: f64, until: u64, last: &mut Evaluation) -> Result<()> {
         super::chase(self, target, until, last)
+    }
+
+    fn restart(&mut self, plan: &Plan) -> Result<()> {
+        if super::adopt(&mut self.plan, plan) {
+            self.passes.iter_mut().for_each(|pass| pass.set_payoffs(&self.plan));
+        }
+        self.set_state(&State::uniform(&self.plan))
     }
 
     fn probabilities(&mut self) -> Result<Vec<f64>> {

@@ -116,6 +116,10 @@ impl<T: Real> Pass<T> {
         }
     }
 
+    pub(super) fn set_payoffs(&mut self, plan: &SequencePlan) {
+        self.tiles.iter_mut().for_each(|tile| tile.product.set_payoffs(plan));
+    }
+
     pub(super) fn forests(&mut self) -> impl Iterator<Item = &mut Forest<T>> {
         self.tiles.iter_mut().map(|tile| &mut tile.forest).chain([&mut self.trunk])
     }

@@ -4,7 +4,7 @@ use fearless_simd::Simd;
 
 use crate::engine::lanes::{Lanes, Widest};
 use crate::engine::real::Real;
-use crate::plan::sequence::slices::Slices;
+use crate::plan::sequence::slices::{self, Slices};
 use crate::plan::sequence::{SequencePlan, Slot};
 
 /// Rows in a slice: a multiple of every vector width.
@@ -20,10 +20,14 @@ pub(super) struct Product<T> {
 impl<T: Real> Product<T> {
     pub(super) fn new(plan: &SequencePlan, slots: &[Option<Slot>], places: &[u32]) -> Self {
         let mut slices = Slices::new(plan, slots, places, WIDTH, T::narrow);
-        slices.targets.truncate(slices.filled);
+        slices.targets.truncate(slices.filled.len());
         slices.targets.shrink_to_fit();
         let columns_end = slices.columns.iter().max().map_or(0, |&last| last as usize + 1);
         Self { slices, opponents: plan.opponents(), columns_end }
+    }
+
+    pub(super) fn set_payoffs(&mut self, plan: &SequencePlan) {
+        self.slices.payoffs = slices::payoffs(plan, &self.slices.filled, WIDTH, T::narrow);
     }
 
     /// Sets each of `values` to its row times `reach`.

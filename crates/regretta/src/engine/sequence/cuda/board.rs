@@ -16,7 +16,6 @@ use crate::plan::sequence::{SequencePlan, Slot};
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Setup {
-    scale: f64,
     players: u32,
     pub passes: u32,
     tiles: u32,
@@ -24,7 +23,6 @@ pub(super) struct Setup {
     pub pass: u32,
     pub ahead: u32,
     shared_reach_at: u32,
-    unused: u32,
 }
 
 /// `Buffers` in `kernels/steps.cuh`, with what the host keeps of the layout.
@@ -40,13 +38,13 @@ pub(super) struct Board<T> {
     stubs: Buffer<T>,
     parts: Vec<Part>,
     origins: Vec<Vec<Option<Slot>>>,
+    rows: Vec<Vec<Slot>>,
 }
 
 impl<T: Real> Board<T> {
     pub(super) fn upload(gpu: &Gpu, plan: &SequencePlan, layout: Layout) -> Result<Self> {
-        let Layout { memory, parts, origins, grid, reach_len, stubs_len } = layout;
+        let Layout { memory, parts, origins, rows, grid, reach_len, stubs_len } = layout;
         let setup = Setup {
-            scale: plan.units.scale,
             players: plan.players as u32,
             passes: parts.len() as u32 / (grid.blocks + 1),
             tiles: grid.blocks,
@@ -65,6 +63,7 @@ impl<T: Real> Board<T> {
             stubs: gpu.zeroed(stubs_len)?,
             parts,
             origins,
+            rows,
         })
     }
 
@@ -115,6 +114,14 @@ impl<T: Real> Board<T> {
             .writes(&self.control)
             .writes(&self.roots)
             .value(setup)
+    }
+
+    pub(super) fn set_payoffs(&self, plan: &SequencePlan) -> Result<()> {
+        for (part, rows) in self.parts.iter().zip(&self.rows).filter(|(_, rows)| !rows.is_empty()) {
+            let (first, chunks) = part.payoffs::<T>(plan, rows);
+            self.memory.write(first, chunks.as_slice())?;
+        }
+        Ok(())
     }
 
     pub(super) fn save(&self, state: &mut State) -> Result<()> {

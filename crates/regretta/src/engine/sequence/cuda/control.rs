@@ -45,7 +45,7 @@ const NEVER: u32 = u32::MAX;
 
 impl Control {
     /// Asks for `count` iterations, with an evaluation after each number of them in `checks`, and a stop at
-    /// the first that meets `target`.
+    /// the first that meets `target`, which is in the plan's units.
     pub(super) fn new(count: u32, checks: impl Iterator<Item = u32>, target: f64) -> Self {
         let mut control = Self { target, judged_at: NEVER, ..Self::zeroed() };
         let mut last = None;

@@ -33,6 +33,8 @@ pub(super) struct Layout {
     pub parts: Vec<Part>,
     /// For each part, the plan's slot whose state each of its slots holds.
     pub origins: Vec<Vec<Option<Slot>>>,
+    /// For each part, the plan's slots whose rows it holds.
+    pub rows: Vec<Vec<Slot>>,
     pub grid: Grid,
     pub reach_len: usize,
     pub stubs_len: usize,
@@ -108,20 +110,22 @@ impl Layout {
                 orders.push((tile, true, start));
             }
         }
-        let (mut memory, mut parts, mut origins) = (Chunks::default(), Vec::new(), Vec::new());
+        let (mut memory, mut parts, mut origins, mut rows) =
+            (Chunks::default(), Vec::new(), Vec::new(), Vec::new());
         for (order, is_tile, exchange_at) in orders {
-            let mut part = order.write::<T>(plan, is_tile.then_some(&places), &mut memory);
+            let (mut part, filled) = order.write::<T>(plan, is_tile.then_some(&places), &mut memory);
             if part.copied_bytes == u32::MAX {
                 return Err(Error::limit("one block's share of the game is past 4 GB; solve it on the CPU"));
             }
             part.exchange_at = exchange_at as u32;
             parts.push(part);
             origins.push(order.origins);
+            rows.push(filled);
         }
         let slots = parts.iter().map(|part| part.slots).max().unwrap_or(0);
         let threads = slots.next_power_of_two().clamp(32, 1024);
         let grid = Grid { blocks, threads, shared_bytes: 0, shared_reach_at: 0 };
-        Ok(Self { memory, parts, origins, grid, reach_len, stubs_len })
+        Ok(Self { memory, parts, origins, rows, grid, reach_len, stubs_len })
     }
 
     /// Gives every part a place in shared memory, with or without its rows, if they fit in `room` bytes.

@@ -16,6 +16,7 @@ use super::checks;
 use crate::engine::gpu::{Runnable, Tuning};
 use crate::engine::real::Real;
 use crate::engine::{Algorithm, Engine, Evaluation, State};
+use crate::plan::Plan;
 use crate::plan::sequence::SequencePlan;
 use crate::{Precision, Result, Strategy};
 use board::Board;
@@ -144,7 +145,7 @@ impl<T: Real> Engine for CudaEngine<T> {
         while self.iteration < until {
             let (start, count) = (self.iteration, (until - self.iteration).min(BATCH));
             let checks = checks(start, start + count).map(|check| (check - start) as u32);
-            let mut control = [Control::new(count as u32, checks, target)];
+            let mut control = [Control::new(count as u32, checks, target / self.plan.units.scale)];
             self.prepare(count, control[0])?;
             self.launch(count)?;
             self.board.control.read(0, &mut control)?;
@@ -157,6 +158,13 @@ impl<T: Real> Engine for CudaEngine<T> {
             }
         }
         Ok(())
+    }
+
+    fn restart(&mut self, plan: &Plan) -> Result<()> {
+        if super::adopt(&mut self.plan, plan) {
+            self.board.set_payoffs(&self.plan)?;
+        }
+        self.set_state(&State::uniform(&self.plan))
     }
 
     fn probabilities(&mut self) -> Result<Vec<f64>> {

@@ -8,7 +8,7 @@ use crate::engine::State;
 use crate::engine::gpu::{Chunk, Chunks};
 use crate::engine::real::Real;
 use crate::plan::sequence::partition::Member;
-use crate::plan::sequence::slices::Slices;
+use crate::plan::sequence::slices::{self, Slices};
 use crate::plan::sequence::{SequencePlan, Slot};
 
 const WARP: usize = 32;
@@ -143,13 +143,13 @@ impl Order {
     }
 
     /// Appends the part to `memory`, before its first iteration. A tile gives the `places` of the published
-    /// reach; a trunk has no rows.
+    /// reach; a trunk has no rows. Also returns the slots whose rows it holds.
     pub(super) fn write<T: Real>(
         &self,
         plan: &SequencePlan,
         places: Option<&[u32]>,
         memory: &mut Chunks,
-    ) -> Part {
+    ) -> (Part, Vec<Slot>) {
         let rows =
             places.map(|places| Slices::new(plan, &self.slots, places, WARP, T::narrow)).unwrap_or_default();
         let (slots, decisions) = (self.slots.len(), self.parents.len());
@@ -159,7 +159,7 @@ impl Order {
         }
         let mut out = Writer { start: memory.len(), memory };
         out.zeros::<f64>(slots);
-        Part {
+        let part = Part {
             at: (out.start * size_of::<Chunk>()) as u64,
             roots: self.roots as u32,
             slots: slots as u32,
@@ -186,7 +186,8 @@ impl Order {
             payoffs: out.array(&rows.payoffs),
             copied_bytes: out.offset(),
             ..Part::default()
-        }
+        };
+        (part, rows.filled)
     }
 }
 
@@ -220,6 +221,13 @@ impl Part {
     pub(super) fn state_chunks(&self) -> Range<usize> {
         let first = self.at as usize / size_of::<Chunk>();
         first..first + self.state_bytes as usize / size_of::<Chunk>()
+    }
+
+    /// The first chunk of the part's payoffs, and what `plan` has for them.
+    pub(super) fn payoffs<T: Real>(&self, plan: &SequencePlan, rows: &[Slot]) -> (usize, Chunks) {
+        let mut chunks = Chunks::default();
+        chunks.push(&slices::payoffs(plan, rows, WARP, T::narrow));
+        ((self.at as usize + self.payoffs as usize) / size_of::<Chunk>(), chunks)
     }
 
     /// Copies from the part's state chunks to `state`.

@@ -72,7 +72,7 @@ impl Case {
     /// One evaluation and one iteration from a random state agree with the reference engine's.
     fn assert_steps_like_the_reference(&self, engine: &mut dyn Engine) {
         let mut state = self.random_state();
-        if self.algorithm.rule.prediction > 0.0 {
+        if self.algorithm.rule.predicts() {
             // With only the prediction left to play from, a near tie would decide the strategy.
             state.regrets.iter_mut().for_each(|regret| *regret = regret.abs());
         }

@@ -5,8 +5,9 @@ use toml::de::DeTable;
 use super::reader::Reader;
 use super::source::{Value, items};
 use crate::Result;
+use crate::holdem::Street;
 use crate::holdem::spot::decimal::Decimal;
-use crate::holdem::spot::description::{Menu, PLAYERS, Part, Street};
+use crate::holdem::spot::description::{Menu, PLAYERS, Part};
 use crate::holdem::spot::size::{self, Purpose, Size};
 
 pub(super) const SIZE_KEYS: [&str; 4] = ["bet", "raise", "reraise", "donk"];

@@ -78,12 +78,12 @@ __device__ __forceinline__ void judge(const Place& place, GridBarrier& barrier) 
   for (u32 pass = 0; pass < setup.passes; pass++) judge_trunk(place, pass);
 }
 
-// As `Evaluation` computes it on the host.
+// As `Evaluation` computes it on the host, but in the plan's units. Their scale is a power of two.
 __device__ __forceinline__ double exploitability(const double* roots, const Setup& setup) {
   double nash_conv = 0;
   for (u32 player = 0; player < setup.players; player++) {
     const double value = roots[2 * player];
-    nash_conv += setup.scale * (fmax(roots[2 * player + 1], value) - value);
+    nash_conv += fmax(roots[2 * player + 1], value) - value;
   }
   return nash_conv / setup.players;
 }

@@ -22,14 +22,12 @@ struct Control {
   Turn turns[MAX_TURNS];
 };
 
-// What is fixed when a kernel is added to a graph; see `kernels.rs`.
+// What is fixed when a kernel is added to a graph; see `board.rs`.
 struct Setup {
-  double scale;  // of the plan's payoffs
   u32 players, passes, tiles;
   u32 average;          // whether to spread the average strategy rather than the current one
   u32 pass, ahead;      // for a single step: its pass, and its iteration's distance from the cursor
   u32 shared_reach_at;  // where a lone block keeps the published reach in shared memory, or 0
-  u32 unused;
 };
 
 template <class T>

@@ -1,0 +1,64 @@
+//! Writes a file whole or not at all. The command uses this too; it is no part of the stable interface.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use atomic_write_file::AtomicWriteFile;
+
+use crate::{Error, ErrorKind, Result};
+
+/// A file that takes its place only once it is complete and on the disk. Until then an older one stays as it was,
+/// and where the system can, the draft has no name and so leaves nothing behind.
+#[derive(Debug)]
+pub struct Draft {
+    file: AtomicWriteFile,
+    path: PathBuf,
+}
+
+impl Draft {
+    /// Begins the file that is to be `path`.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be written there.
+    pub fn new(path: &Path) -> Result<Self> {
+        // A rename would replace a symbolic link, and not the file that it leads to.
+        let real = path.canonicalize().unwrap_or_else(|_| path.into());
+        let opened = match real.metadata() {
+            Ok(old) if !old.is_file() => Err(io::Error::other("it is a folder or a device")),
+            Ok(old) if old.permissions().readonly() => Err(io::Error::other("it is read-only")),
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
+            _ => AtomicWriteFile::open(&real),
+        };
+        Ok(Self { file: opened.map_err(|error| cannot_write(path, &error))?, path: path.into() })
+    }
+
+    /// Puts the file in its place.
+    ///
+    /// # Errors
+    ///
+    /// If the disk fails.
+    pub fn commit(self) -> Result<()> {
+        self.file.commit().map_err(|error| cannot_write(&self.path, &error))
+    }
+}
+
+impl Write for Draft {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+/// The error for a failure to write `path`.
+pub fn cannot_write(path: &Path, cause: &dyn std::fmt::Display) -> Error {
+    Error::new(ErrorKind::System, format!("{}: cannot write the file: {cause}", path.display()))
+}
+
+/// Whether `path` ends in this extension, in any case.
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}

@@ -1,0 +1,69 @@
+//! The infosets and histories of a game tree, as users see them.
+
+use std::fmt;
+
+use super::tree::{self, Node, Tree};
+use super::{GameTree, Player};
+
+impl GameTree {
+    /// Every infoset, in the order in which [`histories`](Self::histories) first meets them.
+    pub fn infosets(&self) -> impl ExactSizeIterator<Item = Infoset<'_>> {
+        (0..self.0.infosets.len() as u32).map(|index| Infoset { tree: &self.0, id: tree::Infoset(index) })
+    }
+
+    /// Every history, depth first: each is followed by the subtrees of its actions, in order.
+    pub fn histories(&self) -> impl ExactSizeIterator<Item = History<'_>> {
+        self.0.nodes().map(|node| match node {
+            Node::Decision(id) => History::Decision(Infoset { tree: &self.0, id }),
+            Node::Chance(lottery) => History::Chance(self.0.probabilities(lottery)),
+            Node::Terminal(outcome) => History::Terminal(self.0.payoffs(outcome)),
+        })
+    }
+}
+
+/// A node of a game tree.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub enum History<'a> {
+    /// A player chooses.
+    Decision(Infoset<'a>),
+    /// Chance draws an action, with these probabilities.
+    Chance(&'a [f64]),
+    /// The game is over, with one payoff for each player.
+    Terminal(&'a [f64]),
+}
+
+/// Histories that the player who moves there cannot tell apart.
+#[derive(Clone, Copy)]
+pub struct Infoset<'a> {
+    tree: &'a Tree,
+    id: tree::Infoset,
+}
+
+impl<'a> Infoset<'a> {
+    /// Its place among the game's [`infosets`](GameTree::infosets).
+    pub fn index(&self) -> usize {
+        self.id.0 as usize
+    }
+
+    /// Who moves here.
+    pub fn player(&self) -> Player {
+        self.tree.infoset(self.id).player()
+    }
+
+    /// No other infoset of the player has it.
+    pub fn name(&self) -> &'a str {
+        self.tree.infoset_name(self.id)
+    }
+
+    /// The name of each action.
+    pub fn actions(&self) -> impl ExactSizeIterator<Item = &'a str> + use<'a> {
+        self.tree.action_names(self.tree.infoset(self.id).actions)
+    }
+}
+
+impl fmt::Debug for Infoset<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} at {:?}", self.player(), self.name())
+    }
+}

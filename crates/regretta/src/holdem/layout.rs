@@ -1,0 +1,162 @@
+//! The canonical order of a spot's numbers, which `docs/format.md` fixes for good. It follows from the betting
+//! tree and the scope alone, and owes nothing to a plan or an engine.
+
+use std::ops::Range;
+
+use super::betting::{Node, NodeId};
+use super::cards::bits;
+use super::spot::SpotData;
+use super::symmetry::Symmetry;
+use super::{Card, Street};
+
+#[derive(Debug, Clone)]
+pub(crate) struct Layout {
+    /// One of each suit class: street by street, and within a street by their cards.
+    pub boards: Vec<Runout>,
+    /// For each node of the betting tree.
+    pub places: Vec<Place>,
+    /// For each street and player, the decisions with a choice.
+    choices: [[Vec<NodeId>; 2]; 3],
+    /// For each street, each player's rows.
+    rows: [[usize; 2]; 3],
+    /// For each street, the nodes that have values. The river's have none.
+    pub valued: [usize; 3],
+    /// The length of an array of state without the river, and with it.
+    entries: [u64; 2],
+    /// The length of each player's part of the array of values.
+    pub values: [u64; 2],
+}
+
+/// A board that is solved.
+#[derive(Debug, Clone)]
+pub(crate) struct Runout {
+    /// The cards since the root.
+    pub dealt: Vec<Card>,
+    pub street: Street,
+    /// How many of each player's hands it leaves.
+    pub hands: [usize; 2],
+    first_entry: u64,
+    first_values: [u64; 2],
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Place {
+    /// A decision's first row, among its player's on the street.
+    pub row: usize,
+    /// Its number among the nodes of the street.
+    pub number: usize,
+}
+
+/// Some of a player's rows of state on a board. A row has an entry for each hand that the board leaves.
+#[derive(Debug, Clone)]
+pub(crate) struct Rows {
+    pub board: usize,
+    pub player: usize,
+    pub rows: Range<usize>,
+}
+
+impl Layout {
+    pub(super) fn new(spot: &SpotData) -> Self {
+        let mut layout = Self {
+            boards: Vec::new(),
+            places: vec![Place::default(); spot.tree.nodes.len()],
+            choices: Default::default(),
+            rows: [[0; 2]; 3],
+            valued: [0; 3],
+            entries: [0; 2],
+            values: [0; 2],
+        };
+        layout.place_nodes(spot);
+        layout.valued[Street::River.index()] = 0;
+        layout.add_board(spot, Vec::new());
+        let mut symmetries: Vec<Symmetry> = vec![spot.scope.symmetry.clone()];
+        let mut parent = 0;
+        while layout.boards[parent].street < Street::River {
+            let dealt = layout.boards[parent].dealt.clone();
+            let symmetry = symmetries[parent].clone();
+            for (card, _) in symmetry.deals(bits(&spot.board) | bits(&dealt)) {
+                layout.add_board(spot, [&dealt[..], &[card]].concat());
+                symmetries.push(symmetry.after(card));
+            }
+            parent += 1;
+        }
+        layout
+    }
+
+    fn place_nodes(&mut self, spot: &SpotData) {
+        let mut streets = vec![Street::of(&spot.board).index(); spot.tree.nodes.len()];
+        for (index, node) in spot.tree.nodes.iter().enumerate() {
+            let street = streets[index];
+            self.places[index].number = self.valued[street];
+            self.valued[street] += 1;
+            match node {
+                Node::Deal { next } => streets[next.0 as usize] = street + 1,
+                Node::Decision { player, actions } => {
+                    actions.iter().for_each(|(_, child)| streets[child.0 as usize] = street);
+                    self.places[index].row = self.rows[street][player.0];
+                    if actions.len() > 1 {
+                        self.rows[street][player.0] += actions.len();
+                        self.choices[street][player.0].push(NodeId(index as u32));
+                    }
+                }
+                Node::Fold { .. } | Node::Showdown { .. } => {}
+            }
+        }
+    }
+
+    fn add_board(&mut self, spot: &SpotData, dealt: Vec<Card>) {
+        let (street, cards) = (Street::of(&[&spot.board[..], &dealt].concat()), bits(&dealt));
+        let hands =
+            spot.scope.hands.each_ref().map(|all| all.iter().filter(|hand| hand.bits() & cards == 0).count());
+        let (first_entry, first_values, rows) = (self.entries[1], self.values, self.rows[street.index()]);
+        self.boards.push(Runout { dealt, street, hands, first_entry, first_values });
+        self.entries[1] += (rows[0] * hands[0] + rows[1] * hands[1]) as u64;
+        self.values =
+            [0, 1].map(|player| first_values[player] + (self.valued[street.index()] * hands[player]) as u64);
+        if street < Street::River {
+            self.entries[0] = self.entries[1];
+        }
+    }
+
+    /// The length of an array of state.
+    pub(crate) fn len(&self, with_rivers: bool) -> u64 {
+        self.entries[usize::from(with_rivers)]
+    }
+
+    /// All rows of each board and player, in the order of an array of state.
+    pub(crate) fn blocks(&self, with_rivers: bool) -> impl Iterator<Item = Rows> {
+        let boards = self.boards.iter().enumerate();
+        boards.filter(move |(_, board)| with_rivers || board.street < Street::River).flat_map(
+            |(board, runout)| {
+                [0, 1].map(|player| Rows { board, player, rows: 0..self.rows[runout.street.index()][player] })
+            },
+        )
+    }
+
+    /// The decisions whose rows these are. The rows must not begin or end within a decision.
+    pub(crate) fn decisions(&self, rows: &Rows) -> &[NodeId] {
+        let all = &self.choices[self.boards[rows.board].street.index()][rows.player];
+        let before = |row: usize| all.partition_point(|id| self.places[id.0 as usize].row < row);
+        &all[before(rows.rows.start)..before(rows.rows.end)]
+    }
+
+    /// Where some rows lie in an array of state.
+    pub(crate) fn entries(&self, Rows { board, player, rows }: &Rows) -> Range<u64> {
+        let Runout { street, hands, first_entry, .. } = self.boards[*board];
+        let first = first_entry + (player * self.rows[street.index()][0] * hands[0]) as u64;
+        first + (rows.start * hands[*player]) as u64..first + (rows.end * hands[*player]) as u64
+    }
+
+    /// Where a player's values at a node of the flop or the turn lie in the array of values.
+    pub(crate) fn values_at(&self, board: usize, player: usize, node: NodeId) -> Range<u64> {
+        let Runout { hands, first_values, .. } = self.boards[board];
+        let before = self.places[node.0 as usize].number * hands[player];
+        let first = player as u64 * self.values[0] + first_values[player] + before as u64;
+        first..first + hands[player] as u64
+    }
+
+    /// The board with these cards, which must be the lowest of their class.
+    pub(crate) fn board(&self, dealt: &[Card]) -> usize {
+        self.boards.partition_point(|board| (board.dealt.len(), &board.dealt[..]) < (dealt.len(), dealt))
+    }
+}

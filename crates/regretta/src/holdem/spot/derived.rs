@@ -1,0 +1,59 @@
+//! Spots that are made from another: with other ranges, in a wider scope, or from a later node on.
+
+use std::sync::Arc;
+
+use super::census::Census;
+use super::description::live_ranges;
+use super::{Spot, SpotData};
+use crate::Result;
+use crate::holdem::betting::{BettingTree, Node, NodeId};
+use crate::holdem::{Card, Range, Scope, Street};
+
+impl Spot {
+    /// The same board and betting with other ranges, as for [retargeting](crate::Solver::retarget) a solver.
+    ///
+    /// # Errors
+    ///
+    /// If the board empties a range, or no pair of hands can be dealt.
+    pub fn with_ranges(&self, oop: &Range, ip: &Range) -> Result<Self> {
+        let ranges = live_ranges(self.board(), [oop, ip]).map_err(|(_, error)| error)?;
+        let scope = Scope::least(self.board(), &ranges, self.0.isomorphism);
+        Ok(self.changed(SpotData { ranges, scope, ..SpotData::clone(&self.0) }))
+    }
+
+    /// The same spot, to be solved for all that `scope` allows too.
+    pub(crate) fn within(&self, scope: &Scope) -> Self {
+        let least = Scope::least(self.board(), &self.0.ranges, self.0.isomorphism);
+        let scope = scope.join(&least, self.board());
+        if scope == self.0.scope {
+            self.clone()
+        } else {
+            self.changed(SpotData { scope, ..SpotData::clone(&self.0) })
+        }
+    }
+
+    fn changed(&self, spot: SpotData) -> Self {
+        Self(Arc::new(spot.measured(self.0.summary.footprint.census)))
+    }
+
+    /// The river that starts at the decision `root`, for all of this spot's hands. Its node `i` is this spot's
+    /// `root + i`, and its payoffs still count from this spot's root.
+    pub(crate) fn river(&self, root: NodeId, board: &[Card], ranges: [&Range; 2]) -> Result<Self> {
+        let ranges = live_ranges(board, ranges).map_err(|(_, error)| error)?;
+        let (mut nodes, mut open) = (Vec::new(), 1);
+        while open > 0 {
+            let mut node = self.0.tree.nodes[root.0 as usize + nodes.len()].clone();
+            if let Node::Decision { actions, .. } = &mut node {
+                actions.iter_mut().for_each(|(_, child)| child.0 -= root.0);
+                open += actions.len();
+            }
+            open -= 1;
+            nodes.push(node);
+        }
+        let tree = Arc::new(BettingTree { nodes });
+        let (census, plain) = (Census::of(&tree, Street::River), self.0.scope.clone().without_symmetry());
+        let scope = plain.join(&plain, board);
+        let spot = SpotData { board: board.into(), ranges, tree, scope, ..SpotData::clone(&self.0) };
+        Ok(Self(Arc::new(spot.measured(census))))
+    }
+}

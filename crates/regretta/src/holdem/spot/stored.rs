@@ -1,0 +1,208 @@
+//! A spot as the plain tables that a solution file holds; `docs/format.md` explains them. They give the betting
+//! tree node by node, so that a file means the same whatever becomes of the rules that built it.
+
+use std::sync::{Arc, OnceLock};
+
+use super::census::{Census, MAX_LINE, MAX_NODES};
+use super::description::live_ranges;
+use super::memory::Footprint;
+use super::{Spot, SpotData, Summary};
+use crate::holdem::betting::{BettingTree, Node, NodeId};
+use crate::holdem::cards::parse_board;
+use crate::holdem::symmetry::{Renaming, Symmetry};
+use crate::holdem::{Action, Combo, Range, Scope, Street};
+use crate::{Error, Player, Result};
+
+const DEAL: u32 = 2;
+const FOLD: u32 = 3;
+const SHOWDOWN: u32 = 4;
+/// What stands for no action, and for no card.
+const NO_ACTION: u32 = 6;
+const NO_CARD: u8 = 255;
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct StoredSpot {
+    pub board: String,
+    pub pot: f64,
+    pub stack: f64,
+    pub isomorphism: bool,
+    pub guarantees_equilibrium: bool,
+    pub betting: String,
+    /// For each player and combo.
+    pub ranges: Vec<f64>,
+    pub hands: Vec<u8>,
+    pub symmetry: Vec<Renaming>,
+    pub boards: Vec<[u8; 2]>,
+    /// For each node: its kind, its children, and the action that leads to it.
+    pub nodes: Vec<[u32; 3]>,
+    /// For each node: the amount of that action, and two payoffs.
+    pub amounts: Vec<[f64; 3]>,
+}
+
+impl StoredSpot {
+    pub(crate) fn new(spot: &Spot) -> Self {
+        let SpotData { board, pot, ranges, tree, betting, isomorphism, scope, summary, .. } = &*spot.0;
+        let (mut nodes, mut amounts) =
+            (vec![[0, 0, NO_ACTION]; tree.nodes.len()], vec![[0.0; 3]; tree.nodes.len()]);
+        for (index, node) in tree.nodes.iter().enumerate() {
+            let (kind, children, payoffs) = match *node {
+                Node::Decision { player, ref actions } => {
+                    for &(action, child) in actions {
+                        (nodes[child.0 as usize][2], amounts[child.0 as usize][0]) = encode(action);
+                    }
+                    (player.0 as u32, actions.len() as u32, [0.0; 2])
+                }
+                Node::Deal { .. } => (DEAL, 1, [0.0; 2]),
+                Node::Fold { payoffs } => (FOLD, 0, payoffs),
+                Node::Showdown { win, lose } => (SHOWDOWN, 0, [win, lose]),
+            };
+            nodes[index][..2].copy_from_slice(&[kind, children]);
+            amounts[index][1..].copy_from_slice(&payoffs);
+        }
+        let held = |player: usize| {
+            Combo::all().map(move |combo| scope.hands[player].binary_search(&combo).is_ok().into())
+        };
+        let cards = spot
+            .layout()
+            .boards
+            .iter()
+            .map(|board| [0, 1].map(|at| board.dealt.get(at).map_or(NO_CARD, |card| card.index() as u8)));
+        Self {
+            board: board.iter().map(ToString::to_string).collect::<Vec<_>>().join(" "),
+            pot: *pot,
+            stack: summary.stack,
+            isomorphism: *isomorphism,
+            guarantees_equilibrium: summary.guarantees_equilibrium,
+            betting: betting.to_string(),
+            ranges: ranges.iter().flat_map(|range| Combo::all().map(|combo| range.weight(combo))).collect(),
+            hands: held(0).chain(held(1)).collect(),
+            symmetry: scope.symmetry.renamings().to_vec(),
+            boards: cards.collect(),
+            nodes,
+            amounts,
+        }
+    }
+
+    /// Checks the tables, which may come from anywhere.
+    pub(crate) fn to_spot(&self) -> Result<Spot> {
+        let (board, pot, isomorphism) = (parse_board(&self.board)?, self.pot, self.isomorphism);
+        let (oop, ip) = self.ranges.split_at(self.ranges.len() / 2);
+        let ranges = live_ranges(&board, [&Range::from_weights(oop)?, &Range::from_weights(ip)?])
+            .map_err(|(_, e)| e)?;
+        let hands = [0, 1].map(|player| {
+            let held = Combo::all().zip(self.hands.iter().skip(player * Combo::COUNT));
+            held.filter(|&(_, &held)| held != 0).map(|(combo, _)| combo).collect()
+        });
+        let symmetry = Symmetry::from_renamings(&self.symmetry).ok_or_else(|| flaw("its suit classes"))?;
+        let scope = Scope { hands, symmetry }.join(&Scope::least(&board, &ranges, isomorphism), &board);
+
+        let mut reader = TreeReader { stored: self, nodes: Vec::new() };
+        reader
+            .node(Street::of(&board), Some(0), 0)
+            .filter(|_| pot > 0.0)
+            .ok_or_else(|| flaw("its betting tree"))?;
+        let tree = Arc::new(BettingTree { nodes: reader.nodes });
+        let Node::Decision { actions, .. } = tree.node(NodeId(0)) else {
+            return Err(flaw("its betting tree"));
+        };
+        let summary = Summary {
+            board: board.clone(),
+            pot,
+            stack: self.stack,
+            combos: [0; 2],
+            decision_nodes: [0; 3],
+            entries: 0,
+            root_actions: actions.iter().map(|&(action, _)| action).collect(),
+            guarantees_equilibrium: self.guarantees_equilibrium,
+            warnings: Vec::new(),
+            footprint: Footprint::default(),
+        };
+        let (census, betting) = (Census::of(&tree, Street::of(&board)), self.betting.as_str().into());
+        let spot = SpotData {
+            board,
+            pot,
+            ranges,
+            tree,
+            betting,
+            isomorphism,
+            scope,
+            summary,
+            layout: OnceLock::new(),
+        };
+        let spot = Spot(Arc::new(spot.measured(census)));
+        // Whatever was mended or passed over on the way shows here.
+        if Self::new(&spot) == *self { Ok(spot) } else { Err(flaw("its hands, boards and betting")) }
+    }
+}
+
+fn flaw(what: &str) -> Error {
+    Error::input(format!("the spot is not valid in {what}"))
+}
+
+fn encode(action: Action) -> (u32, f64) {
+    match action {
+        Action::Fold => (0, 0.0),
+        Action::Check => (1, 0.0),
+        Action::Call => (2, 0.0),
+        Action::Bet(total) => (3, total),
+        Action::Raise(total) => (4, total),
+        Action::AllIn(total) => (5, total),
+    }
+}
+
+fn decode(kind: u32, total: f64) -> Option<Action> {
+    let all = [
+        Action::Fold,
+        Action::Check,
+        Action::Call,
+        Action::Bet(total),
+        Action::Raise(total),
+        Action::AllIn(total),
+    ];
+    all.into_iter().find(|&action| encode(action).0 == kind)
+}
+
+struct TreeReader<'a> {
+    stored: &'a StoredSpot,
+    nodes: Vec<Node>,
+}
+
+impl TreeReader<'_> {
+    /// Reads a subtree in which `mover` is next to decide, if anybody is. `None` is a tree that no spot has.
+    fn node(&mut self, street: Street, mover: Option<usize>, depth: usize) -> Option<()> {
+        let index = self.nodes.len();
+        let (&[kind, children, _], &amounts) =
+            (self.stored.nodes.get(index)?, self.stored.amounts.get(index)?);
+        if index as u64 >= MAX_NODES
+            || depth > MAX_LINE + 2
+            || !amounts.iter().all(|amount| amount.abs() < 1e15)
+        {
+            return None;
+        }
+        let [_, first, second] = amounts;
+        self.nodes.push(match kind {
+            FOLD if mover.is_some() => Node::Fold { payoffs: [first, second] },
+            SHOWDOWN if street == Street::River => Node::Showdown { win: first, lose: second },
+            _ if kind == DEAL || Some(kind as usize) == mover && children > 0 => {
+                Node::Deal { next: NodeId(index as u32 + 1) }
+            }
+            _ => return None,
+        });
+        if kind == DEAL {
+            let opens = self.stored.nodes.get(index + 1)?[0] == 0;
+            self.node(street.next()?, opens.then_some(0), depth + 1)?;
+        } else if kind < DEAL {
+            let (player, mut actions) = (Player(kind as usize), Vec::new());
+            for _ in 0..children {
+                let child = self.nodes.len();
+                self.node(street, Some(1 - player.0), depth + 1)?;
+                actions.push((
+                    decode(self.stored.nodes[child][2], self.stored.amounts[child][0])?,
+                    NodeId(child as u32),
+                ));
+            }
+            self.nodes[index] = Node::Decision { player, actions };
+        }
+        Some(())
+    }
+}

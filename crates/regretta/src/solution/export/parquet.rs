@@ -1,0 +1,109 @@
+//! Tables as Parquet, one group of rows at a time.
+
+use std::io;
+use std::sync::Arc;
+
+use parquet::basic::{Compression, LogicalType, Repetition, Type as Physical};
+use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DoubleType, Int64Type};
+use parquet::errors::Result;
+use parquet::file::properties::WriterProperties;
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::types::Type;
+
+use super::Format;
+use crate::disk::Draft;
+use crate::table::{Cell, Column, Kind};
+
+const GROUP_ROWS: usize = 1 << 17;
+
+struct Parquet<'a> {
+    out: SerializedFileWriter<&'a mut Draft>,
+    columns: Vec<Values>,
+    rows: usize,
+}
+
+/// A column's part of a group. Only the list of its kind is used.
+#[derive(Default)]
+struct Values {
+    texts: Vec<ByteArray>,
+    integers: Vec<i64>,
+    flags: Vec<bool>,
+    numbers: Vec<f64>,
+    /// For each row of numbers: 1 if it has one, and 0 if it is null.
+    present: Vec<i16>,
+}
+
+pub(super) fn begin<'a>(out: &'a mut Draft, columns: &[Column]) -> io::Result<Box<dyn Format + 'a>> {
+    let field = |column: &Column| {
+        let (physical, repetition) = match column.kind {
+            Kind::Text => (Physical::BYTE_ARRAY, Repetition::REQUIRED),
+            Kind::Integer => (Physical::INT64, Repetition::REQUIRED),
+            Kind::Flag => (Physical::BOOLEAN, Repetition::REQUIRED),
+            Kind::Number => (Physical::DOUBLE, Repetition::OPTIONAL),
+        };
+        let logical = (column.kind == Kind::Text).then_some(LogicalType::String);
+        let field = Type::primitive_type_builder(&column.name, physical).with_repetition(repetition);
+        field.with_logical_type(logical).build().map(Arc::new)
+    };
+    let schema = Type::group_type_builder("solution")
+        .with_fields(columns.iter().map(field).collect::<Result<_>>()?)
+        .build()?;
+    let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
+    let out = SerializedFileWriter::new(out, schema.into(), properties.into())?;
+    Ok(Box::new(Parquet { out, columns: columns.iter().map(|_| Values::default()).collect(), rows: 0 }))
+}
+
+impl Parquet<'_> {
+    fn write_group(&mut self) -> Result<()> {
+        let mut group = self.out.next_row_group()?;
+        for values in &mut self.columns {
+            let Some(mut column) = group.next_column()? else { break };
+            let Values { texts, integers, flags, numbers, present } = std::mem::take(values);
+            if !texts.is_empty() {
+                column.typed::<ByteArrayType>().write_batch(&texts, None, None)
+            } else if !integers.is_empty() {
+                column.typed::<Int64Type>().write_batch(&integers, None, None)
+            } else if !flags.is_empty() {
+                column.typed::<BoolType>().write_batch(&flags, None, None)
+            } else {
+                column.typed::<DoubleType>().write_batch(&numbers, Some(&present), None)
+            }?;
+            column.close()?;
+        }
+        self.rows = 0;
+        group.close().map(drop)
+    }
+}
+
+impl Format for Parquet<'_> {
+    fn row(&mut self, cells: &[Cell]) -> io::Result<()> {
+        for (values, &cell) in self.columns.iter_mut().zip(cells) {
+            match cell {
+                Cell::Text(text) => {
+                    // Most labels repeat within a few rows, and a clone shares its bytes.
+                    let known =
+                        values.texts.iter().rev().take(8).find(|known| known.data() == text.as_bytes());
+                    values.texts.push(known.cloned().unwrap_or_else(|| text.into()));
+                }
+                Cell::Integer(number) => values.integers.push(number),
+                Cell::Flag(flag) => values.flags.push(flag),
+                Cell::Number(number) => {
+                    values.present.push((!number.is_nan()).into());
+                    values.numbers.extend((!number.is_nan()).then_some(number));
+                }
+            }
+        }
+        self.rows += 1;
+        if self.rows == GROUP_ROWS {
+            self.write_group()?;
+        }
+        Ok(())
+    }
+
+    fn finish(mut self: Box<Self>) -> io::Result<()> {
+        if self.rows > 0 {
+            self.write_group()?;
+        }
+        Ok(self.out.close().map(drop)?)
+    }
+}

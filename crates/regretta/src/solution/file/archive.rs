@@ -1,0 +1,260 @@
+//! Reads parts of a safetensors container, and hands out no byte whose checksum it has not checked.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, Cursor, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use half::f16;
+use half::slice::HalfFloatSliceExt;
+use safetensors::Dtype;
+use safetensors::tensor::{Metadata, TensorInfo};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::writer::{Container, Tensor};
+use super::{BLOCK, CHECKSUMS, Element, FORMAT, METADATA, VERSION};
+use crate::{Error, Result};
+
+/// How the header of every solution begins, after the eight bytes of its length.
+const MAGIC: &[u8] = br#"{"__metadata__":{"format":"regretta""#;
+/// That of safetensors.
+const LONGEST_HEADER: u64 = 100_000_000;
+
+trait Medium: Read + Seek + Send {}
+
+impl<T: Read + Seek + Send> Medium for T {}
+
+pub(in crate::solution) struct Archive {
+    /// What messages call it. It is empty for one in memory.
+    name: String,
+    metadata: Metadata,
+    /// Where the tensors start, and where the checksums do.
+    data: Range<u64>,
+    checksums: Vec<u32>,
+    blocks: Mutex<Blocks>,
+}
+
+struct Blocks {
+    medium: Box<dyn Medium>,
+    /// The number of the block in `bytes`, once it is checked.
+    held: Option<usize>,
+    bytes: Vec<u8>,
+}
+
+/// Opening a pipe would wait for its writer.
+fn open_file(path: &Path) -> io::Result<File> {
+    if path.metadata()?.is_file() {
+        File::open(path)
+    } else {
+        Err(io::Error::other("it is a folder or a device"))
+    }
+}
+
+/// The header's length and as much of it as there is, up to `most` bytes.
+fn read_header(medium: &mut dyn Medium, most: u64) -> io::Result<(u64, Vec<u8>)> {
+    let (mut start, mut header) = (Vec::new(), Vec::new());
+    medium.take(8).read_to_end(&mut start)?;
+    let len = start.try_into().map_or(0, u64::from_le_bytes);
+    medium.take(len.clamp(MAGIC.len() as u64, most)).read_to_end(&mut header)?;
+    Ok((len, header))
+}
+
+/// Whether a file begins as a solution does, be it whole or damaged and of whatever version.
+pub(super) fn is_solution(path: &Path) -> io::Result<bool> {
+    Ok(read_header(&mut open_file(path)?, MAGIC.len() as u64)?.1 == MAGIC)
+}
+
+impl Archive {
+    pub(super) fn open(path: &Path) -> Result<Self> {
+        let name = path.display().to_string();
+        Self::new(Box::new(open_file(path).map_err(|error| cannot_read(&name, &error))?), name)
+    }
+
+    pub(in crate::solution) fn in_memory(tensors: Vec<Tensor>) -> Result<Self> {
+        let container = Container::new(&[], tensors);
+        let mut bytes = Vec::with_capacity(container.bytes() as usize);
+        container.write(&mut bytes, Path::new(""))?;
+        Self::new(Box::new(Cursor::new(bytes)), String::new())
+    }
+
+    fn new(mut medium: Box<dyn Medium>, name: String) -> Result<Self> {
+        let unread = |error| cannot_read(&name, &error);
+        let (header_len, header) = read_header(&mut *medium, LONGEST_HEADER).map_err(unread)?;
+        let len = medium.seek(SeekFrom::End(0)).map_err(unread)?;
+        let parsed: Value = serde_json::from_slice(&header).unwrap_or_default();
+        if parsed[METADATA]["format"] != FORMAT || header.len() as u64 != header_len {
+            return Err(if !header.starts_with(MAGIC) {
+                Error::input(format!("{name}: the file is not a solution, or is damaged at its start"))
+            } else {
+                damaged(
+                    &name,
+                    if header_len.saturating_add(8) > len {
+                        "it ends within its header"
+                    } else {
+                        "its header does not parse"
+                    },
+                )
+            });
+        }
+        match parsed[METADATA]["version"].as_str().and_then(|version| version.parse::<u64>().ok()) {
+            Some(version) if version > VERSION.into() => {
+                return Err(newer(
+                    &name,
+                    format_args!("has format version {version}, and this one reads up to {VERSION}"),
+                ));
+            }
+            Some(1..) => {}
+            _ => return Err(damaged(&name, "it has no format version")),
+        }
+        let metadata: Metadata = serde_json::from_value(parsed)
+            .map_err(|error| damaged(&name, format_args!("in its header, {error}")))?;
+        let (start, whole) = (8 + header_len, (8 + header_len).saturating_add(metadata.data_len() as u64));
+        if len != whole {
+            let how = if len < whole { "it is cut short" } else { "it runs on past its end" };
+            return Err(damaged(&name, format_args!("{how}, with {len} bytes for {whole}")));
+        }
+        let end = metadata.info(CHECKSUMS).map_or(0, |info| start + info.data_offsets.0 as u64);
+        if len - end != 4 * end.div_ceil(BLOCK as u64) {
+            return Err(damaged(&name, "its checksums are not where they belong"));
+        }
+        let mut checksums = vec![0u32; end.div_ceil(BLOCK as u64) as usize];
+        medium
+            .seek(SeekFrom::Start(end))
+            .and_then(|_| medium.read_exact(bytemuck::cast_slice_mut(&mut checksums)))
+            .map_err(unread)?;
+        let blocks = Mutex::new(Blocks { medium, held: None, bytes: Vec::new() });
+        let archive = Self { name, metadata, data: start..end, checksums, blocks };
+        archive.scan(0..start, |_| {})?;
+        Ok(archive)
+    }
+
+    pub(in crate::solution) fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub(super) fn damaged(&self, cause: impl Display) -> Error {
+        damaged(&self.name, cause)
+    }
+
+    pub(super) fn newer(&self, sign: impl Display) -> Error {
+        newer(&self.name, sign)
+    }
+
+    pub(super) fn verify(&self) -> Result<()> {
+        self.scan(0..self.data.end, |_| {})
+    }
+
+    /// One of the texts of the metadata.
+    pub(super) fn record<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
+        let text = self.metadata.metadata().as_ref().and_then(|texts| texts.get(name));
+        let text = text.ok_or_else(|| self.damaged(format_args!("it has no `{name}`")))?;
+        serde_json::from_str(text).map_err(|error| self.damaged(format_args!("in its `{name}`, {error}")))
+    }
+
+    pub(super) fn info(&self, name: &str) -> Option<&TensorInfo> {
+        self.metadata.info(name)
+    }
+
+    /// The bytes of a section's tensors.
+    pub(super) fn section_bytes(&self, section: &str) -> u64 {
+        let tensors =
+            self.metadata.tensors().into_iter().filter(|(name, _)| name.split('.').next() == Some(section));
+        tensors.map(|(_, info)| (info.data_offsets.1 - info.data_offsets.0) as u64).sum()
+    }
+
+    /// A whole tensor.
+    pub(super) fn tensor<T: Element>(&self, name: &str) -> Result<Vec<T>> {
+        let bytes = self
+            .info(name)
+            .filter(|info| info.dtype == T::DTYPE)
+            .map(|info| info.data_offsets.1 - info.data_offsets.0);
+        let bytes = bytes.filter(|bytes| bytes % size_of::<T>() == 0).ok_or_else(|| self.misfit(name))?;
+        self.part(name, 0..(bytes / size_of::<T>()) as u64)
+    }
+
+    /// Some of the numbers of a tensor of any floating-point type.
+    pub(in crate::solution) fn numbers(&self, name: &str, range: Range<u64>) -> Result<Vec<f64>> {
+        let singles = match self.info(name).map(|info| info.dtype) {
+            Some(Dtype::F64) => return self.part(name, range),
+            Some(Dtype::F32) => self.part::<f32>(name, range)?,
+            Some(Dtype::F16) => self.part::<f16>(name, range)?.to_f32_vec(),
+            _ => return Err(self.misfit(name)),
+        };
+        Ok(singles.into_iter().map(f64::from).collect())
+    }
+
+    /// As [`Self::numbers`], where none may be infinite or NaN.
+    pub(in crate::solution) fn finite(&self, name: &str, range: Range<u64>) -> Result<Vec<f64>> {
+        let numbers = self.numbers(name, range)?;
+        let is_finite = numbers.iter().fold(true, |all, number| all & number.is_finite());
+        if is_finite {
+            Ok(numbers)
+        } else {
+            Err(self.damaged(format_args!("`{name}` has a number that is not finite")))
+        }
+    }
+
+    pub(super) fn misfit(&self, name: &str) -> Error {
+        self.damaged(format_args!("`{name}` is missing, or has the wrong type or size"))
+    }
+
+    fn part<T: bytemuck::Pod>(&self, name: &str, range: Range<u64>) -> Result<Vec<T>> {
+        let (first, end) = self.info(name).ok_or_else(|| self.misfit(name))?.data_offsets;
+        let [from, to] = [range.start, range.end].map(|index| first as u64 + index * size_of::<T>() as u64);
+        if to > end as u64 || self.data.start + to > self.data.end {
+            return Err(self.misfit(name));
+        }
+        let mut items: Vec<T> = bytemuck::zeroed_vec((range.end - range.start) as usize);
+        let (bytes, mut filled): (&mut [u8], _) = (bytemuck::cast_slice_mut(&mut items), 0);
+        self.scan(self.data.start + from..self.data.start + to, |piece| {
+            bytes[filled..][..piece.len()].copy_from_slice(piece);
+            filled += piece.len();
+        })?;
+        Ok(items)
+    }
+
+    /// Hands some bytes of the file to `take`, block by block.
+    fn scan(&self, mut range: Range<u64>, mut take: impl FnMut(&[u8])) -> Result<()> {
+        let Blocks { medium, held, bytes } = &mut *self.blocks.lock().unwrap_or_else(PoisonError::into_inner);
+        while !range.is_empty() {
+            let block = (range.start / BLOCK as u64) as usize;
+            let (first, end) =
+                (block as u64 * BLOCK as u64, self.data.end.min((block as u64 + 1) * BLOCK as u64));
+            if held.take() != Some(block) {
+                bytes.resize((end - first) as usize, 0);
+                medium.seek(SeekFrom::Start(first)).and_then(|_| medium.read_exact(bytes)).map_err(
+                    |error| match error.kind() {
+                        io::ErrorKind::UnexpectedEof => {
+                            self.damaged("it was cut short after it had been opened")
+                        }
+                        _ => cannot_read(&self.name, &error),
+                    },
+                )?;
+                if crc32fast::hash(bytes) != self.checksums[block] {
+                    return Err(
+                        self.damaged(format_args!("bytes {first} to {end} do not match their checksum"))
+                    );
+                }
+            }
+            *held = Some(block);
+            take(&bytes[(range.start - first) as usize..(range.end.min(end) - first) as usize]);
+            range.start = end;
+        }
+        Ok(())
+    }
+}
+
+fn cannot_read(name: &str, error: &io::Error) -> Error {
+    Error::input(format!("{name}: cannot read the file: {error}"))
+}
+
+fn damaged(name: &str, cause: impl Display) -> Error {
+    Error::input(format!("{name}: the file is damaged: {cause}; restore it from a copy, or solve again"))
+}
+
+fn newer(name: &str, sign: impl Display) -> Error {
+    Error::input(format!("{name}: the file is from a newer Regretta: it {sign}; upgrade to open it"))
+}

@@ -1,0 +1,206 @@
+//! Opens a solution's file.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::record::{GameRecord, SKIPPABLE, SolveRecord, StateRecord};
+use super::{Archive, EXTENSION, SECTIONS, VALUES, tensor_name};
+use crate::engine::{Evaluation, normalise};
+use crate::game::{Names, StoredTree};
+use crate::holdem::spot::StoredSpot;
+use crate::holdem::{Spot, Street};
+use crate::solution::store::{Contents, Medium};
+use crate::solution::{Outcome, Store, spot};
+use crate::solver::solvable::AnyGame;
+use crate::{Error, ErrorKind, GameTree, Limits, Result, Solution, Solvable};
+
+/// The solution in a file, of whichever kind.
+#[derive(Debug, Clone)]
+pub enum AnySolution {
+    /// Of a game tree.
+    Tree(Solution<GameTree>),
+    /// Of a hold'em spot.
+    Spot(Solution<Spot>),
+}
+
+impl AnySolution {
+    /// Whether `path` names a solution, which is to say that it ends in `.rgt`.
+    pub fn is_solution_file(path: impl AsRef<Path>) -> bool {
+        crate::disk::has_extension(path.as_ref(), EXTENSION)
+    }
+
+    /// Opens a file. Of a game tree it reads the game and the strategy, and of a spot only the game: the rest is
+    /// read, and checked, when it is needed. The solution keeps the file open, and may be saved over it.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, is damaged or is from a newer version, or its game tree is past `limits`.
+    pub fn load(path: impl AsRef<Path>, limits: &Limits) -> Result<Self> {
+        let (store, outcome, probabilities) = open(path.as_ref(), limits)?;
+        Ok(match store.game.clone() {
+            AnyGame::Tree(game) => Self::Tree(Solution::new(game, store, outcome, probabilities, Vec::new())),
+            AnyGame::Spot(spot) => Self::Spot(Solution::new(spot, store, outcome, probabilities, Vec::new())),
+        })
+    }
+}
+
+impl<G: Solvable> Solution<G> {
+    /// As [`AnySolution::load`], for a file whose kind is known.
+    ///
+    /// # Errors
+    ///
+    /// Also if it is of the other kind.
+    pub fn load(path: impl AsRef<Path>, limits: &Limits) -> Result<Self> {
+        let (store, outcome, probabilities) = open(path.as_ref(), limits)?;
+        let Some(game) = G::from_source(store.game.source()) else {
+            let kind = if matches!(store.game, AnyGame::Spot(_)) {
+                "a hold'em spot, not a game tree"
+            } else {
+                "a game tree, not a hold'em spot"
+            };
+            return Err(store.located(Error::input(format!("the file solves {kind}"))));
+        };
+        Ok(Self::new(game, store, outcome, probabilities, Vec::new()))
+    }
+
+    /// Reads the whole of the file from which it was loaded, if any, and checks every checksum.
+    ///
+    /// # Errors
+    ///
+    /// If the file is damaged.
+    pub fn verify(&self) -> Result<()> {
+        self.store.read().archive().map_or(Ok(()), Archive::verify)
+    }
+}
+
+fn open(path: &Path, limits: &Limits) -> Result<(Arc<Store>, Outcome, Vec<f64>)> {
+    let archive = Archive::open(path)?;
+    let sections: BTreeMap<String, String> = archive.record("sections")?;
+    let is_known = |name: &str| SECTIONS.iter().any(|(known, _)| *known == name);
+    if let Some((name, _)) = sections.iter().find(|(name, need)| *need != SKIPPABLE && !is_known(name)) {
+        return Err(archive.newer(format_args!("needs its section `{name}`, which this one does not know")));
+    }
+    let (solve, state): (SolveRecord, StateRecord) = (archive.record("solve")?, archive.record("state")?);
+    if !solve.locks.is_empty() {
+        return Err(archive.newer("has locked nodes"));
+    }
+    let game = read_game(&archive, limits)?;
+    let (players, has_turn) = match &game {
+        AnyGame::Tree(game) => (game.0.players(), false),
+        AnyGame::Spot(spot) => (2, Street::of(spot.board()) < Street::River),
+    };
+    let (algorithm, precision, mut outcome) =
+        solve.read(players, matches!(game, AnyGame::Spot(_))).map_err(|error| archive.damaged(error))?;
+    if sections.contains_key("history") {
+        outcome.history = read_history(&archive, players)?;
+    }
+    outcome.history.retain(|point| point.iteration < outcome.evaluation.iteration);
+    outcome.history.push(outcome.evaluation.clone());
+    let scales = [state.regret_scale, state.sum_scale];
+    if !(scales.iter().all(|&scale| scale > 0.0) && (state.rivers || has_turn)) {
+        return Err(archive.damaged("its state does not fit its game"));
+    }
+
+    let mut store = Store::new(game, algorithm, precision, scales, Medium::Filed(archive));
+    store.contents = read_contents(&store, state.rivers)?;
+    let store = Arc::new(store);
+    let probabilities = match &store.game {
+        AnyGame::Spot(_) => spot::root_probabilities(&store)?,
+        AnyGame::Tree(game) => {
+            let mut weights = store.read().by_sequence(store.judged())?;
+            weights.iter_mut().for_each(|weight| *weight = weight.max(0.0));
+            game.0.infosets.iter().for_each(|infoset| normalise(&mut weights[infoset.sequences()]));
+            weights
+        }
+    };
+    Ok((store, outcome, probabilities))
+}
+
+/// Which arrays the file has. Each must be of the length that its game implies.
+fn read_contents(store: &Store, rivers: bool) -> Result<Contents> {
+    let (reader, arrays) = (store.read(), store.all_arrays().iter().copied());
+    let Some(archive) = reader.archive() else { unreachable!("the store was made from a file") };
+    let arrays: Vec<_> = arrays
+        .filter(|&array| array == store.judged() || archive.info(tensor_name(array)).is_some())
+        .collect();
+    let mut lens: Vec<_> = arrays.iter().map(|&array| (tensor_name(array), store.len(rivers))).collect();
+    if let AnyGame::Spot(spot) = &store.game {
+        lens.push((VALUES, spot.layout().values.iter().sum()));
+    }
+    match lens
+        .into_iter()
+        .find(|&(name, len)| archive.info(name).is_none_or(|info| info.shape != [len as usize]))
+    {
+        Some((name, _)) => Err(archive.misfit(name)),
+        None => Ok(Contents { arrays, rivers }),
+    }
+}
+
+fn read_game(archive: &Archive, limits: &Limits) -> Result<AnyGame> {
+    // The tables as they are read, and the tree that is built from them.
+    limits
+        .check_memory("at least", 2 * archive.section_bytes("game"))
+        .map_err(|error| error.at(archive.name()))?;
+    let game = match archive.record("game")? {
+        GameRecord::Tree { title, players } => {
+            let names = |text, ends| {
+                Ok::<_, Error>(Names {
+                    text: archive.tensor(text)?.into(),
+                    ends: archive.tensor(ends)?.into(),
+                })
+            };
+            let stored = StoredTree {
+                title,
+                players,
+                nodes: archive.tensor("game.nodes")?.into(),
+                infosets: archive.tensor("game.infosets")?,
+                lotteries: archive.tensor("game.lotteries")?,
+                probabilities: archive.tensor("game.probabilities")?.into(),
+                payoffs: archive.tensor("game.payoffs")?.into(),
+                infoset_names: names("game.infoset_names", "game.infoset_name_ends")?,
+                action_names: names("game.action_names", "game.action_name_ends")?,
+            };
+            stored.to_game(None, limits).map(AnyGame::Tree)
+        }
+        GameRecord::Spot { board, pot, stack, isomorphism, guarantees_equilibrium, betting } => {
+            let stored = StoredSpot {
+                board,
+                pot,
+                stack,
+                isomorphism,
+                guarantees_equilibrium,
+                betting,
+                ranges: archive.tensor("game.ranges")?,
+                hands: archive.tensor("game.hands")?,
+                symmetry: archive.tensor("game.symmetry")?,
+                boards: archive.tensor("game.boards")?,
+                nodes: archive.tensor("game.nodes")?,
+                amounts: archive.tensor("game.amounts")?,
+            };
+            stored.to_spot().map(AnyGame::Spot)
+        }
+    };
+    game.map_err(|error| {
+        if error.kind() == ErrorKind::Input { archive.damaged(error) } else { error.at(archive.name()) }
+    })
+}
+
+fn read_history(archive: &Archive, players: usize) -> Result<Vec<Evaluation>> {
+    let (iterations, nash_conv) =
+        (archive.tensor::<u64>("history.iterations")?, archive.tensor::<f64>("history.nash_conv")?);
+    let (values, best) =
+        (archive.tensor::<f64>("history.values")?, archive.tensor::<f64>("history.best_response_values")?);
+    if [nash_conv.len() * players, values.len(), best.len()] != [iterations.len() * players; 3] {
+        return Err(archive.misfit("history"));
+    }
+    let points = iterations.into_iter().zip(nash_conv).zip(values.chunks(players).zip(best.chunks(players)));
+    Ok(points
+        .map(|((iteration, nash_conv), (values, best))| Evaluation {
+            iteration,
+            values: values.into(),
+            best_response_values: best.into(),
+            nash_conv,
+        })
+        .collect())
+}

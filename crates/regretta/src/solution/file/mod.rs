@@ -1,0 +1,71 @@
+//! The `.rgt` file, which `docs/format.md` fixes for good.
+//!
+//! `writer` and `archive` know the container and its checksums. `save` and `load` know what is in it, and share
+//! the `record`s of its header and the names below.
+
+mod archive;
+mod load;
+mod record;
+mod save;
+mod writer;
+
+pub(super) use archive::Archive;
+pub use load::AnySolution;
+use safetensors::Dtype;
+pub use save::SaveOptions;
+pub(super) use save::state_tensors;
+
+use super::Store;
+use crate::Precision;
+use crate::engine::range::Array;
+use crate::solver::solvable::AnyGame;
+
+const _: () = assert!(cfg!(target_endian = "little"), "tensors are copied as they lie in memory");
+
+const EXTENSION: &str = "rgt";
+const FORMAT: &str = "regretta";
+const VERSION: u32 = 1;
+/// Each run of this many bytes, from the first of the file, has a checksum.
+const BLOCK: usize = 1 << 16;
+const METADATA: &str = "__metadata__";
+const CHECKSUMS: &str = "checksums";
+pub(super) const VALUES: &str = "values.hands";
+
+/// Every section that this version knows, and whether a reader that does not know it must refuse the file.
+const SECTIONS: [(&str, bool); 5] =
+    [("game", true), ("solve", true), ("state", true), ("values", false), ("history", false)];
+
+pub(super) fn tensor_name(array: Array) -> &'static str {
+    match array {
+        Array::Regrets => "state.regrets",
+        Array::Sums => "state.sums",
+        Array::Predictions => "state.play",
+    }
+}
+
+/// The type in which an engine holds an array, and so the narrowest that loses nothing.
+fn dtype(store: &Store, array: Array) -> Dtype {
+    match (&store.game, store.precision) {
+        (AnyGame::Tree(_), _) if array == Array::Sums => Dtype::F64,
+        (_, Precision::F64) => Dtype::F64,
+        (_, Precision::F32) => Dtype::F32,
+        (_, Precision::Bits16) => Dtype::F16,
+    }
+}
+
+/// A number as a tensor holds it, alone or in a row.
+trait Element: bytemuck::Pod {
+    const DTYPE: Dtype;
+    /// The length of a row, if it is one.
+    const WIDTH: Option<usize> = None;
+}
+
+macro_rules! elements {
+    ($($number:ty = $dtype:ident),*) => { $(impl Element for $number { const DTYPE: Dtype = Dtype::$dtype; })* };
+}
+elements!(u8 = U8, u32 = U32, u64 = U64, f64 = F64);
+
+impl<T: Element, const N: usize> Element for [T; N] {
+    const DTYPE: Dtype = T::DTYPE;
+    const WIDTH: Option<usize> = Some(N);
+}

@@ -1,0 +1,119 @@
+//! The texts in a file's metadata, each a JSON object. A reader passes over fields that it does not know.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::engine::{Algorithm, Evaluation};
+use crate::solution::{Outcome, Store};
+use crate::{Error, Precision, Result, Stop, StoppedBy};
+
+pub(super) const REQUIRED: &str = "required";
+pub(super) const SKIPPABLE: &str = "skippable";
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub(super) enum GameRecord {
+    Tree {
+        title: String,
+        players: Vec<String>,
+    },
+    Spot {
+        board: String,
+        pot: f64,
+        stack: f64,
+        isomorphism: bool,
+        guarantees_equilibrium: bool,
+        betting: String,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct StateRecord {
+    pub regret_scale: f64,
+    pub sum_scale: f64,
+    pub rivers: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct SolveRecord {
+    rule: String,
+    updates: String,
+    strategy: String,
+    precision: String,
+    device: String,
+    pub locks: Vec<serde_json::Value>,
+    stop: StopRecord,
+    stopped_by: String,
+    iterations: u64,
+    nash_conv: f64,
+    values: Vec<f64>,
+    best_response_values: Vec<f64>,
+    equity: Vec<f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StopRecord {
+    target: Option<String>,
+    iterations: Option<u64>,
+    time_limit: Option<f64>,
+}
+
+impl SolveRecord {
+    pub(super) fn new(store: &Store, outcome: &Outcome) -> Self {
+        let (Algorithm { rule, updates, strategy }, Outcome { evaluation, stop, .. }) =
+            (store.algorithm, outcome);
+        // With every parameter spelled out, it means the same if a default should change.
+        let parameters: Vec<_> =
+            rule.parameters().iter().map(|(name, value)| format!("{name}={value}")).collect();
+        Self {
+            rule: format!("{}({})", rule.name(), parameters.join(",")),
+            updates: updates.to_string(),
+            strategy: strategy.to_string(),
+            precision: store.precision.to_string(),
+            device: outcome.device.to_string(),
+            locks: Vec::new(),
+            stop: StopRecord {
+                target: stop.target.map(|target| target.to_string()),
+                iterations: stop.iterations,
+                time_limit: stop.time_limit.map(|limit| limit.as_secs_f64()),
+            },
+            stopped_by: outcome.stopped_by.to_string(),
+            iterations: evaluation.iteration,
+            nash_conv: evaluation.nash_conv,
+            values: evaluation.values.clone(),
+            best_response_values: evaluation.best_response_values.clone(),
+            equity: outcome.equity.clone(),
+        }
+    }
+
+    /// The outcome has no history yet.
+    pub(super) fn read(self, players: usize, is_spot: bool) -> Result<(Algorithm, Precision, Outcome)> {
+        let Self { stop, iterations: iteration, nash_conv, values, best_response_values, equity, .. } = self;
+        let stopped_by = StoppedBy::ALL.into_iter().find(|reason| reason.to_string() == self.stopped_by);
+        let lens = [values.len(), best_response_values.len(), equity.len()];
+        let fits = lens == [players, players, if is_spot { players } else { 0 }] && iteration < u64::MAX / 2;
+        let stopped_by =
+            stopped_by.filter(|_| fits).ok_or_else(|| Error::input("its result does not fit its game"))?;
+        let stop = Stop {
+            target: stop.target.map(|target| target.parse()).transpose()?,
+            iterations: stop.iterations,
+            time_limit: stop.time_limit.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()),
+        };
+        let algorithm = Algorithm {
+            rule: self.rule.parse()?,
+            updates: self.updates.parse()?,
+            strategy: self.strategy.parse()?,
+        };
+        let evaluation = Evaluation { iteration, values, best_response_values, nash_conv };
+        let outcome = Outcome {
+            evaluation,
+            history: Vec::new(),
+            equity,
+            stop,
+            stopped_by,
+            device: self.device.parse()?,
+        };
+        Ok((algorithm, self.precision.parse()?, outcome))
+    }
+}

@@ -1,0 +1,77 @@
+//! Reads a solution's numbers out of the engine that found them.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use super::spot::{self, Translator};
+use super::store::{Reader, Sink};
+use crate::engine::SharedEngine;
+use crate::engine::range::Array;
+use crate::holdem::layout::Rows;
+use crate::holdem::{Spot, Street};
+use crate::plan::Plan;
+use crate::{GameTree, Result};
+
+pub(super) struct Live {
+    plan: Plan,
+    engine: SharedEngine,
+    /// A spot's values, once a query has needed some.
+    values: OnceLock<Vec<f64>>,
+}
+
+impl Live {
+    pub(super) fn new(plan: Plan, engine: SharedEngine) -> Self {
+        Self { plan, engine, values: OnceLock::new() }
+    }
+
+    fn translator<'a>(&'a self, spot: &'a Spot) -> Translator<'a> {
+        let Plan::Range(plan) = &self.plan else { unreachable!("a spot has a range plan") };
+        Translator { spot, plan }
+    }
+
+    pub(super) fn rows(&self, spot: &Spot, array: Array, rows: &Rows) -> Result<Vec<f64>> {
+        self.engine.with_cells(|cells| self.translator(spot).read(cells, array, rows))
+    }
+
+    pub(super) fn values(&self, reader: &Reader, range: Range<u64>) -> Result<Vec<f64>> {
+        let mut all = Vec::new();
+        if self.values.get().is_none() {
+            self.stream_values(reader, &mut |piece| {
+                all.extend_from_slice(piece);
+                Ok(())
+            })?;
+        }
+        Ok(self.values.get_or_init(|| all)[range.start as usize..range.end as usize].to_vec())
+    }
+
+    /// It takes the engine one sweep for each player.
+    pub(super) fn stream_values(&self, reader: &Reader, sink: Sink) -> Result<()> {
+        let translator = self.translator(reader.spot());
+        let boards = reader.spot().layout().boards.iter().take_while(|board| board.street < Street::River);
+        for (hero, board) in (0..2).flat_map(|hero| boards.clone().map(move |board| (hero, board))) {
+            let at_deal =
+                |deal| self.engine.with_cells(|cells| translator.at_deal(cells, hero, &board.dealt, deal));
+            sink(&spot::board_values(reader, translator.plan, hero, &board.dealt, &at_deal)?)?;
+        }
+        Ok(())
+    }
+
+    /// An infoset with one action has no state, and gets a 0.
+    pub(super) fn stream_sequences(&self, game: &GameTree, array: Array, sink: Sink) -> Result<()> {
+        let Plan::Sequence(plan) = &self.plan else { unreachable!("a game tree has a sequence plan") };
+        let state = self.engine.lock().state()?;
+        let (by_slot, mut choices) =
+            ([&state.regrets, &state.sums, &state.strategy][array as usize], plan.choices(&game.0));
+        for infosets in game.0.infosets.chunks(1024) {
+            let mut piece = Vec::new();
+            for infoset in infosets {
+                match (infoset.actions.count > 1).then(|| choices.next()).flatten() {
+                    Some((_, slots)) => piece.extend_from_slice(&by_slot[slots]),
+                    None => piece.push(0.0),
+                }
+            }
+            sink(&piece)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,130 @@
+//! All that a solution says of one decision.
+
+use super::Position;
+use super::position::chips;
+use super::values::{Sweep, equity, per_meeting};
+use super::view::times;
+use crate::engine::normalise;
+use crate::holdem::betting::{self, NodeId};
+use crate::holdem::{Action, Card, Combo, Range, Street};
+use crate::{Player, Precision, Result};
+
+/// A decision of a solved spot.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Node {
+    /// The actions and cards that lead here, such as `check, bet 66, call, Qh`.
+    pub line: String,
+    /// Who acts.
+    pub player: Player,
+    /// The cards so far.
+    pub board: Vec<Card>,
+    /// The pot at the root and all that has been put in since, a bet that is pending included.
+    pub pot: f64,
+    /// What each player has put in since the root.
+    pub committed: [f64; 2],
+    /// What the player may do.
+    pub actions: Vec<Action>,
+    /// How often each action is taken, over the hands by their [`probability`](HandStrategy::probability). If the
+    /// opponent never comes here it goes by their weight, and if the player never does they count alike.
+    pub frequencies: Vec<f64>,
+    /// For each player, each hand's weight at the root times the probabilities of its actions on the way.
+    pub ranges: [Range; 2],
+    /// The hands of the player's range at the root that the board leaves, in order.
+    pub hands: Vec<HandStrategy>,
+    /// Whether this river was left out of the file, and has been solved just now from the ranges that reach it.
+    pub solved_on_demand: bool,
+}
+
+/// What one hand does at a [`Node`], and what it is worth there.
+///
+/// A value is the chips taken from the pot less those put in after the root; add the player's
+/// [`committed`](Node::committed) to count from the node on. Values and equity are NaN if the opponent comes here
+/// with no hand that this one can meet, or with next to none.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct HandStrategy {
+    /// The two cards.
+    pub combo: Combo,
+    /// As in [`Node::ranges`].
+    pub weight: f64,
+    /// How likely the player is to hold it here, with the opponent's cards taken into account.
+    pub probability: f64,
+    /// The probability of each action.
+    pub strategy: Vec<f64>,
+    /// The value after each action.
+    pub action_values: Vec<f64>,
+    /// The value under the strategy.
+    pub value: f64,
+    /// The chance to win plus half the chance to tie against the opponent's range here.
+    pub equity: f64,
+}
+
+impl Position {
+    /// `None` unless this is a decision.
+    pub(super) fn node(&self) -> Result<Option<Node>> {
+        let betting::Node::Decision { player, actions } = self.here() else { return Ok(None) };
+        let (hero, strategy) = (player.0, self.strategy()?);
+        let (own, other, combos) = (&self.reach[hero], &self.reach[1 - hero], &self.view.combos[hero]);
+        let met = self.view.met(hero, other);
+        let values =
+            actions.iter().map(|&(_, child)| self.values(child, hero, &met)).collect::<Result<Vec<_>>>()?;
+        let equities = equity(self.store.read().spot(), &self.view, hero, other);
+
+        let met: Vec<f64> =
+            met.iter().zip(&equities).map(|(&met, equity)| if equity.is_nan() { 0.0 } else { met }).collect();
+        let (joint, range) = (times(own, &met), &self.spot.0.ranges[hero]);
+        let total: f64 = joint.iter().sum();
+        let hand = |index: usize| {
+            let [strategy, action_values] =
+                [&strategy, &values].map(|rows| rows.iter().map(|row| row[index]).collect::<Vec<_>>());
+            HandStrategy {
+                combo: combos[index],
+                weight: own[index],
+                probability: if total > 0.0 { joint[index] / total } else { 0.0 },
+                value: times(&strategy, &action_values).iter().sum(),
+                strategy,
+                action_values,
+                equity: equities[index],
+            }
+        };
+        let mut hands: Vec<_> =
+            (0..combos.len()).filter(|&index| range.weight(combos[index]) > 0.0).map(hand).collect();
+        hands.sort_unstable_by_key(|hand| hand.combo);
+        Ok(Some(Node {
+            line: self.steps.join(", "),
+            player: *player,
+            board: self.board.clone(),
+            pot: chips(self.spot.pot() + self.committed[0] + self.committed[1]),
+            committed: self.committed,
+            actions: actions.iter().map(|&(action, _)| action).collect(),
+            frequencies: frequencies(&hands, actions.len()),
+            ranges: [0, 1].map(|player| self.range(player)),
+            hands,
+            solved_on_demand: self.is_on_demand,
+        }))
+    }
+
+    /// The hero's values after one of the hero's actions.
+    fn values(&self, child: NodeId, hero: usize, met: &[f64]) -> Result<Vec<f64>> {
+        let (reader, reach) = (&self.store.read(), &self.reach[1 - hero]);
+        if Street::of(&self.board) < Street::River {
+            return self.view.stored_values(reader, child, hero);
+        }
+        let at_deal = &|_, _: &[f64]| unreachable!("no card follows the river");
+        let mut sweep = Sweep { reader, view: &self.view, hero, at_deal, visit: &mut |_, _, _| {} };
+        Ok(per_meeting(&sweep.values(child, reach)?, met, reach, Precision::F64))
+    }
+}
+
+fn frequencies(hands: &[HandStrategy], actions: usize) -> Vec<f64> {
+    let by = |share: fn(&HandStrategy) -> f64| {
+        let sums =
+            (0..actions).map(|action| hands.iter().map(|hand| share(hand) * hand.strategy[action]).sum());
+        Some(sums.collect::<Vec<f64>>()).filter(|sums| sums.iter().any(|&sum| sum > 0.0))
+    };
+    let sums = by(|hand| hand.probability).or_else(|| by(|hand| hand.weight)).or_else(|| by(|_| 1.0));
+    let mut frequencies = sums.unwrap_or_else(|| vec![0.0; actions]);
+    normalise(&mut frequencies);
+    frequencies
+}

@@ -1,0 +1,103 @@
+//! Between a spot's canonical layout and the order of its plan.
+
+use crate::Result;
+use crate::engine::range::{Array, Cells, Port};
+use crate::holdem::betting::{Node, NodeId};
+use crate::holdem::layout::Rows;
+use crate::holdem::{Card, Spot};
+use crate::plan::range::{Home, RangePlan, Span};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Translator<'a> {
+    pub spot: &'a Spot,
+    pub plan: &'a RangePlan,
+}
+
+impl Translator<'_> {
+    pub(crate) fn read(self, cells: &mut dyn Cells, array: Array, rows: &Rows) -> Result<Vec<f64>> {
+        let mut entries = Vec::with_capacity(self.spot.layout().entries(rows).count());
+        for span in self.spans(rows) {
+            let order = self.order(span.level, span.board, span.player);
+            for row in cells.read(&span, array)?.chunks(span.hands.max(1)) {
+                entries.extend(order.iter().map(|&hand| row[hand]));
+            }
+        }
+        Ok(entries)
+    }
+
+    pub(crate) fn write(
+        self,
+        cells: &mut dyn Cells,
+        array: Array,
+        rows: &Rows,
+        entries: &[f64],
+    ) -> Result<()> {
+        let mut rest = entries;
+        for span in self.spans(rows) {
+            let (order, mut own) =
+                (self.order(span.level, span.board, span.player), vec![0.0; span.rows.len() * span.hands]);
+            for (to, from) in own.chunks_mut(span.hands.max(1)).zip(rest.chunks(span.hands.max(1))) {
+                order.iter().zip(from).for_each(|(&hand, &entry)| to[hand] = entry);
+            }
+            rest = &rest[own.len()..];
+            cells.write(&span, array, &own)?;
+        }
+        Ok(())
+    }
+
+    /// The counterfactual values of the hero's hands at a deal, in the plan's units.
+    pub(crate) fn at_deal(
+        self,
+        cells: &mut dyn Cells,
+        hero: usize,
+        dealt: &[Card],
+        deal: NodeId,
+    ) -> Result<Vec<f64>> {
+        let Home { level, index } = self.home(deal);
+        let board = self.board(level, dealt);
+        let values = cells.port_values(hero, Port { level, board, index })?;
+        Ok(self.order(level, board, hero).into_iter().map(|hand| values[hand]).collect())
+    }
+
+    fn home(self, node: NodeId) -> Home {
+        self.plan.homes[node.0 as usize].expect("the plan has every deal and every decision with a choice")
+    }
+
+    /// The plan's rows for these, in as few runs as there can be.
+    fn spans(self, rows: &Rows) -> Vec<Span> {
+        let (layout, mut spans) = (self.spot.layout(), Vec::<Span>::new());
+        let runout = &layout.boards[rows.board];
+        for &decision in layout.decisions(rows) {
+            let Node::Decision { actions, .. } = self.spot.0.tree.node(decision) else { continue };
+            let Home { level, index } = self.home(decision);
+            match spans.last_mut() {
+                Some(last) if (last.level, last.rows.end) == (level, index) => last.rows.end += actions.len(),
+                _ => spans.push(Span {
+                    level,
+                    board: self.board(level, &runout.dealt),
+                    player: rows.player,
+                    rows: index..index + actions.len(),
+                    hands: runout.hands[rows.player],
+                }),
+            }
+        }
+        spans
+    }
+
+    /// The board of a level that these cards lead to.
+    fn board(self, level: usize, dealt: &[Card]) -> usize {
+        self.plan.levels.windows(2).take(level).enumerate().fold(0, |board, (depth, pair)| {
+            let mut children = pair[0].boards[board].children.clone();
+            let child = children.find(|&child| pair[1].boards[child].card == dealt.get(depth).copied());
+            child.expect("the plan and the layout solve the same board of each suit class")
+        })
+    }
+
+    /// The places of a player's hands on a board of the plan, in the order of their combos.
+    fn order(self, level: usize, board: usize, player: usize) -> Vec<usize> {
+        let hands = &self.plan.levels[level].boards[board].hands[player];
+        let mut order: Vec<usize> = (0..hands.len()).collect();
+        order.sort_unstable_by_key(|&hand| u16::from_be_bytes(hands[hand].cards));
+        order
+    }
+}

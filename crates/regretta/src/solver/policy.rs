@@ -1,0 +1,105 @@
+//! Judges a policy that comes from outside, by putting it in place of an engine's average strategy.
+
+use super::Solver;
+use crate::engine::range::Array;
+use crate::engine::{Evaluation, State};
+use crate::holdem::{Decision, Scope, Spot};
+use crate::plan::Plan;
+use crate::plan::range::ROOT_REACH;
+use crate::solution::Translator;
+use crate::{Error, GameTree, Infoset, Options, Result, Strategy};
+
+/// How far probabilities may miss a sum of 1: enough for numbers that were printed with five decimals.
+const SLACK: f64 = 1e-4;
+
+impl GameTree {
+    /// The values and exact best responses of any policy. `policy` is asked once for each infoset that has a
+    /// choice, and gives the probability of each action. Of `options`, the hardware and the precision count.
+    ///
+    /// # Errors
+    ///
+    /// At the first answer that is no distribution over the actions, or as for [`Solver::new`].
+    pub fn evaluate(
+        &self,
+        mut policy: impl FnMut(Infoset<'_>) -> Vec<f64>,
+        options: &Options,
+    ) -> Result<Evaluation> {
+        let solver = Solver::new(self, &judging(options))?;
+        let Plan::Sequence(plan) = &solver.recipe.plan else {
+            unreachable!("a game tree has a sequence plan")
+        };
+        let mut state = State::uniform(plan);
+        for (infoset, (_, slots)) in
+            self.infosets().filter(|i| i.actions().len() > 1).zip(plan.choices(&self.0))
+        {
+            let probabilities = policy(infoset);
+            check(&probabilities, slots.len())
+                .map_err(|error| error.at(format_args!("the policy at `{}`", infoset.name())))?;
+            state.sums[slots].copy_from_slice(&probabilities);
+        }
+        let mut engine = solver.placement.engine.lock();
+        engine.set_state(&state)?;
+        engine.evaluate()
+    }
+}
+
+impl Spot {
+    /// The values and exact best responses of any policy. `policy` is asked once for each decision that has a
+    /// choice, on every board, and gives for each of its combos in turn the probability of each action. Of
+    /// `options`, the hardware and the precision count.
+    ///
+    /// # Errors
+    ///
+    /// At the first answer that is no distribution over the actions for each combo, or as for [`Solver::new`].
+    pub fn evaluate(
+        &self,
+        mut policy: impl FnMut(&Decision) -> Vec<f64>,
+        options: &Options,
+    ) -> Result<Evaluation> {
+        // A policy may tell any suits apart.
+        let spot = self.within(&Scope::least(self.board(), &self.0.ranges, false));
+        let solver = Solver::new(&spot, &judging(options))?;
+        let Plan::Range(plan) = &solver.recipe.plan else { unreachable!("a spot has a range plan") };
+        let (translator, engine) = (Translator { spot: &spot, plan }, &solver.placement.engine);
+        Decision::for_each(&spot, |decision, rows| {
+            let (answer, actions, hands) = (policy(decision), decision.actions.len(), decision.combos.len());
+            let place = || {
+                if decision.line.is_empty() {
+                    "at the root".into()
+                } else {
+                    format!("after `{}`", decision.line)
+                }
+            };
+            if answer.len() != hands * actions {
+                let message =
+                    format!("it has {} probabilities for {hands} combos and {actions} actions", answer.len());
+                return Err(Error::input(message).at(format_args!("the policy {}", place())));
+            }
+            for (combo, own) in decision.combos.iter().zip(answer.chunks(actions)) {
+                check(own, actions)
+                    .map_err(|error| error.at(format_args!("the policy of {combo} {}", place())))?;
+            }
+            let by_action = (0..actions).flat_map(|action| answer.iter().skip(action).step_by(actions));
+            let sums: Vec<f64> = by_action.map(|probability| probability * ROOT_REACH).collect();
+            engine.with_cells(|cells| translator.write(cells, Array::Sums, rows, &sums))
+        })?;
+        engine.lock().evaluate()
+    }
+}
+
+fn judging(options: &Options) -> Options {
+    Options { rule: None, strategy: Strategy::Average, ..options.clone() }
+}
+
+fn check(probabilities: &[f64], actions: usize) -> Result<()> {
+    let sum: f64 = probabilities.iter().sum();
+    Err(Error::input(if probabilities.len() != actions {
+        format!("it has {} probabilities for {actions} actions", probabilities.len())
+    } else if let Some(bad) = probabilities.iter().find(|p| !(0.0..=1.0 + SLACK).contains(*p)) {
+        format!("the probability {bad} is not between 0 and 1")
+    } else if (sum - 1.0).abs() > SLACK {
+        format!("its probabilities add up to {sum}, not to 1")
+    } else {
+        return Ok(());
+    }))
+}
