@@ -42,6 +42,8 @@ pub(crate) struct Tuning {
     pub fused: bool,
     /// Whether graphs are replayed, rather than launched kernel by kernel.
     pub replayed: bool,
+    /// Whether a river spot gets the kernels that are made for it, rather than programs like any other spot.
+    pub river_kernels: bool,
     /// Use no more shared memory a block than this, whatever the GPU has.
     pub max_shared_bytes: u32,
     /// Cut the work for this many multiprocessors, whatever the GPU has and the plan suggests.
@@ -50,7 +52,7 @@ pub(crate) struct Tuning {
 
 impl Default for Tuning {
     fn default() -> Self {
-        Self { fused: true, replayed: true, max_shared_bytes: u32::MAX, blocks: None }
+        Self { fused: true, replayed: true, river_kernels: true, max_shared_bytes: u32::MAX, blocks: None }
     }
 }
 

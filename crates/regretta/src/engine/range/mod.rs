@@ -25,7 +25,12 @@ trait Backend: Send {
     /// judged, and under a best response.
     fn judge(&mut self, hero: usize) -> Result<[Vec<f64>; 2]>;
 
-    /// The same at a port of a board, after [`Self::judge`] and under the strategy that is judged.
+    /// [`Self::judge`] for each hero.
+    fn judge_both(&mut self) -> Result<[[Vec<f64>; 2]; 2]> {
+        Ok([self.judge(0)?, self.judge(1)?])
+    }
+
+    /// The values at a port of a board, after [`Self::judge`] and under the strategy that is judged.
     fn port_values(&mut self, hero: usize, port: Port) -> Result<Vec<f64>>;
 
     fn read(&mut self, span: &Span, array: Array) -> Result<Vec<f64>>;
@@ -157,12 +162,12 @@ impl<B: Backend> Engine for RangeEngine<B> {
     fn evaluate(&mut self) -> Result<Evaluation> {
         let (plan, mut roots) = (&self.plan, [[0.0; 2]; 2]);
         self.judged = None;
-        for (hero, root) in roots.iter_mut().enumerate() {
+        for (hero, values) in self.backend.judge_both()?.into_iter().enumerate() {
             let weights =
                 plan.root_board().hands[hero].iter().map(|hand| plan.weights[hero][usize::from(hand.above)]);
             let expected =
                 |values: Vec<f64>| weights.clone().zip(values).map(|(w, value)| w * value).sum::<f64>();
-            *root = self.backend.judge(hero)?.map(|values| expected(values) / plan.mass);
+            roots[hero] = values.map(|values| expected(values) / plan.mass);
         }
         Ok(Evaluation::new(&plan.units, self.iteration, &roots))
     }

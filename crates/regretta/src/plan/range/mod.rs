@@ -11,6 +11,7 @@ mod allocate;
 mod boards;
 mod compile;
 pub(crate) mod program;
+pub(crate) mod sequences;
 pub(crate) mod showdown;
 mod translate;
 mod weights;

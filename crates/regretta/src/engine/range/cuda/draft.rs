@@ -23,10 +23,10 @@ const SETTLE_OPERATIONS: usize = 6;
 #[derive(Debug, Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Scratch {
-    results_at: u32,
-    result_slots: u32,
-    walk_at: u32,
-    program_at: u32,
+    pub results_at: u32,
+    pub result_slots: u32,
+    pub walk_at: u32,
+    pub program_at: u32,
     pub len: u32,
 }
 

@@ -1,11 +1,15 @@
-//! The range plan on a GPU: a block to each piece of each board, in graphs that the host replays.
+//! The range plan on a GPU: a block to each piece of each board, in graphs that the host replays. A river
+//! spot has kernels of its own.
 
 mod draft;
 mod encode;
+mod river;
 mod stage;
+mod steps;
 mod tables;
 mod walk;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
@@ -13,7 +17,7 @@ use bytesize::ByteSize;
 use regretta_graph::{Buffer, Gpu, Graph, Kernel, Launch};
 
 use super::cell::{self, Cell, Half};
-use super::{Array, Backend, Port, RangeEngine, Step, root_reach};
+use super::{Array, Backend, Port, RangeEngine, root_reach};
 use crate::engine::gpu::{Chunk, Chunks, Runnable, Tuning};
 use crate::engine::real::Real;
 use crate::engine::{Algorithm, Engine};
@@ -21,12 +25,13 @@ use crate::plan::range::program::{Purpose, VALUE_LANES};
 use crate::plan::range::{RangePlan, Span};
 use crate::{Error, Precision, Result, Strategy};
 use draft::{RESERVED_BYTES, STEP_LEN};
+use river::{Hero, River};
 use stage::{Call, Exchange, Scheduler, Stage, Work};
+use steps::Steps;
 use tables::{Boards, DeviceBoard, bunch, padded};
 
-/// The iterations in the long graph, and the most whose steps are uploaded at once.
+/// The iterations in the long graph.
 const LONG: u32 = 8;
-const BATCH: usize = 4096;
 
 pub(crate) fn engine(
     gpu: &Gpu,
@@ -55,9 +60,7 @@ struct Buffers<C: Cell> {
     scratch: Buffer<C::Real>,
     boards: Buffer<DeviceBoard>,
     tables: Buffer<Chunk>,
-    steps: Buffer<[C::Real; STEP_LEN]>,
-    /// The place in `steps`.
-    cursor: Buffer<u32>,
+    steps: Steps<C::Real>,
 }
 
 struct Cuda<C: Cell> {
@@ -72,12 +75,10 @@ struct Cuda<C: Cell> {
     buffers: Buffers<C>,
     /// [`LONG`] iterations, and one.
     iterations: [Runnable; 2],
-    /// For each hero.
-    judges: [Runnable; 2],
+    /// For each hero, and for both.
+    judges: [Runnable; 3],
     /// Sets the state to zero.
     clear: Graph,
-    /// Room for a batch.
-    steps: Vec<[C::Real; STEP_LEN]>,
     launches: u64,
 }
 
@@ -95,11 +96,8 @@ impl<C: Cell> Cuda<C> {
         let [iteration, judges @ ..] =
             schedule::<C>(gpu, &plan, &algorithm, tuning, (&boards, &exchange), &mut tables)?;
 
-        let spilled = iteration
-            .iter()
-            .chain(judges.iter().flatten())
-            .filter(|call| call.work == Work::RunInDeviceMemory);
-        let scratch = spilled.map(|call| call.blocks * call.stage.scratch.len as usize).max().unwrap_or(0);
+        let calls = iteration.iter().chain(judges.iter().flatten());
+        let scratch = calls.map(|call| call.device_len).max().unwrap_or(0);
         let cells = Array::all(rule).len() * boards.cells;
         let bytes = cells * size_of::<C>()
             + (exchange.len + scratch) * size_of::<C::Real>()
@@ -111,8 +109,7 @@ impl<C: Cell> Cuda<C> {
             scratch: gpu.zeroed(scratch)?,
             boards: gpu.upload(&boards.all)?,
             tables: gpu.upload(tables.as_slice())?,
-            steps: gpu.zeroed(BATCH + 1)?,
-            cursor: gpu.zeroed(1)?,
+            steps: Steps::new(gpu)?,
         };
         buffers.exchange.write(0, &root_reach(&plan, exchange.stride))?;
         let mut clear = Graph::new();
@@ -124,11 +121,10 @@ impl<C: Cell> Cuda<C> {
         };
         let (iterations, judges) = (
             [graph(&iteration, LONG)?, graph(&iteration, 1)?],
-            [graph(&judges[0], 0)?, graph(&judges[1], 0)?],
+            [graph(&judges[0], 0)?, graph(&judges[1], 0)?, graph(&judges[2], 0)?],
         );
-        let (gpu, steps) = (gpu.clone(), Vec::with_capacity(BATCH));
         let backend = Self {
-            gpu,
+            gpu: gpu.clone(),
             plan: plan.clone(),
             algorithm,
             tuning,
@@ -139,10 +135,19 @@ impl<C: Cell> Cuda<C> {
             buffers,
             iterations,
             judges,
-            steps,
             launches: 0,
         };
         Ok(RangeEngine::boxed(plan, algorithm, backend))
+    }
+
+    /// Runs one of the `judges`, and returns each hero's lanes at the root. Only those that it judged are fresh.
+    fn run_judge(&self, judge: usize) -> Result<[[Vec<f64>; 2]; 2]> {
+        self.judges[judge].run(1)?;
+        let (stride, hands) = (self.exchange.stride, self.plan.most_hands());
+        let mut values = vec![C::Real::ZERO; 2 * VALUE_LANES * stride];
+        self.buffers.exchange.read(self.exchange.root_values(0), &mut values)?;
+        let row = |hero: usize, lane: usize| &values[(hero * VALUE_LANES + lane) * stride..][..hands[hero]];
+        Ok([0, 1].map(|hero| [0, 1].map(|lane| row(hero, lane).iter().map(|value| value.widen()).collect())))
     }
 
     /// The first of a span's cells, and room for them.
@@ -157,7 +162,8 @@ impl<C: Cell> Cuda<C> {
     }
 }
 
-/// Appends the programs to the tables. Returns the launches of an iteration, and those that judge each hero.
+/// Appends the programs to the tables. Returns the launches of an iteration, and those that judge each hero and
+/// both.
 fn schedule<C: Cell>(
     gpu: &Gpu,
     plan: &RangePlan,
@@ -165,7 +171,7 @@ fn schedule<C: Cell>(
     tuning: Tuning,
     (boards, exchange): (&Boards, &Exchange),
     tables: &mut Chunks,
-) -> Result<[Vec<Call>; 3]> {
+) -> Result<[Vec<Call>; 4]> {
     let rule = &algorithm.rule;
     let mut scheduler = Scheduler {
         plan,
@@ -177,24 +183,32 @@ fn schedule<C: Cell>(
         multiprocessors: tuning.blocks.unwrap_or(gpu.properties().multiprocessors) as usize,
         shared_bytes: gpu.properties().shared_bytes_per_block.min(tuning.max_shared_bytes) as usize,
     };
-    let mut sweep = |purpose, strategy| -> Result<Vec<Call>> {
-        let mut calls = scheduler.sweep::<C::Real>(&purpose)?;
-        let at = |array: Array| {
-            if Array::all(rule).contains(&array) { (array as usize * boards.cells) as u64 } else { 0 }
-        };
+    let [mut iteration, mut judges @ ..]: [Vec<Call>; 4] = Default::default();
+    if let Some(river) = tuning.river_kernels.then(|| River::new::<C::Real>(&mut scheduler)).flatten() {
+        iteration.extend(algorithm.passes(2).flat_map(|heroes| river.sweep(heroes, Work::UpdateTiles)));
+        judges = [0..1, 1..2, 0..2].map(|heroes| river.sweep(heroes, Work::JudgeTiles));
+    } else {
+        for heroes in algorithm.passes(2) {
+            iteration.extend(scheduler.sweep::<C::Real>(&Purpose::Learn(heroes))?);
+        }
+        for hero in [0, 1] {
+            judges[hero] = scheduler.sweep::<C::Real>(&Purpose::Judge(hero))?;
+        }
+        judges[2] = judges[..2].concat();
+    }
+
+    let at = |array: Array| {
+        if Array::all(rule).contains(&array) { (array as usize * boards.cells) as u64 } else { 0 }
+    };
+    let playing = |mut calls: Vec<Call>, strategy| {
         for Call { stage, .. } in &mut calls {
             (stage.play_at, stage.sums_at) = (at(Array::of(strategy, rule)), at(Array::Sums));
             stage.predictions_at = at(Array::Predictions);
         }
-        Ok(calls)
+        calls
     };
-    let passes = algorithm.passes(2).map(|heroes| sweep(Purpose::Learn(heroes), Strategy::Current));
-    let iteration = passes.collect::<Result<Vec<_>>>()?.concat();
-    Ok([
-        iteration,
-        sweep(Purpose::Judge(0), algorithm.strategy)?,
-        sweep(Purpose::Judge(1), algorithm.strategy)?,
-    ])
+    let [first, second, both] = judges.map(|calls| playing(calls, algorithm.strategy));
+    Ok([playing(iteration, Strategy::Current), first, second, both])
 }
 
 fn check_room(gpu: &Gpu, bytes: u64) -> Result<()> {
@@ -210,68 +224,80 @@ fn check_room(gpu: &Gpu, bytes: u64) -> Result<()> {
 }
 
 impl<C: Cell> Buffers<C> {
-    /// The kernel of each [`Work`], and the one that moves the cursor.
-    fn declare(&self, gpu: &Gpu, ptx: &str) -> Result<[Kernel; 4]> {
+    /// The kernel of each [`Work`].
+    fn declare(&self, gpu: &Gpu, ptx: &str) -> Result<Vec<Kernel>> {
         let module = gpu.module(ptx)?;
-        let lens =
-            [self.cells.len(), self.exchange.len(), self.scratch.len(), self.boards.len(), self.tables.len()];
+        let lens = [
+            self.cells.len(),
+            self.exchange.len(),
+            self.scratch.len(),
+            self.boards.len(),
+            self.tables.len(),
+            self.steps.table.len(),
+        ];
         let declare = |name: &'static str| {
             let check = move |launch: &Launch| {
                 launch.expect_writes::<C>(0, lens[0])?;
                 launch.expect_writes::<C::Real>(1, lens[1])?;
                 launch.expect_reads::<DeviceBoard>(3, lens[3])?;
                 launch.expect_reads::<Chunk>(4, lens[4])?;
-                launch.expect_reads::<[C::Real; STEP_LEN]>(5, BATCH + 1)?;
+                launch.expect_reads::<[C::Real; STEP_LEN]>(5, lens[5])?;
                 launch.expect_writes::<u32>(6, 1)?;
                 let (stage, shape) = (launch.expect_value::<Stage>(7)?, launch.shape());
                 let scratch = stage.scratch.len as usize;
-                let shared = match name {
-                    "run_in_shared_memory" => scratch,
-                    "collect" => bunch::<C::Real>() * stage.stride as usize,
-                    _ => 0,
+                let (blocks, stride) = (shape.blocks as usize, stage.stride as usize);
+                let (shared, on_device) = match name {
+                    "run_in_shared_memory" => (scratch, 0),
+                    "run_in_device_memory" => (0, blocks * scratch),
+                    "collect" => (bunch::<C::Real>() * stride, 0),
+                    "advance" => (0, 0),
+                    _ => {
+                        let terminals = launch.expect_value::<[Hero; 2]>(8)?[0].terminals as usize;
+                        (scratch, blocks.div_ceil(stage.pieces as usize) * terminals * stride)
+                    }
                 };
                 if (shape.shared_bytes as usize) < shared * size_of::<C::Real>() {
                     return Err("the rows do not fit in the shared memory".into());
                 }
-                launch.expect_writes::<C::Real>(
-                    2,
-                    if name == "run_in_device_memory" { shape.blocks as usize * scratch } else { 0 },
-                )
+                launch.expect_writes::<C::Real>(2, on_device)
             };
             // SAFETY: the check covers every buffer's length. The indices in the tables and the stages were
             // made for these lengths, and no more iterations are launched than a batch has steps.
             unsafe { module.kernel(name, check) }
         };
-        Ok([
-            declare("run_in_shared_memory")?,
-            declare("run_in_device_memory")?,
-            declare("collect")?,
-            declare("advance")?,
-        ])
+        Ok(Work::KERNELS.into_iter().map(declare).collect::<Result<_, _>>()?)
     }
 
     /// `calls` for each of some iterations, or once and for no iteration.
-    fn graph(&self, kernels: &[Kernel; 4], calls: &[Call], iterations: u32) -> Result<Graph> {
+    fn graph(&self, kernels: &[Kernel], calls: &[Call], iterations: u32) -> Result<Graph> {
         let mut graph = Graph::new();
-        let mut add = |kernel: &Kernel, call: &Call, ahead: u32| {
+        let mut add = |call: &Call, ahead: u32| {
+            let kernel = &kernels[call.work as usize];
             let shared = (call.shared_len * size_of::<C::Real>()) as u32;
             let mut stage = call.stage;
             stage.ahead = ahead;
             let launch = Launch::new(kernel, call.blocks as u32, call.threads as u32).shared_bytes(shared);
             let launch =
                 launch.writes(&self.cells).writes(&self.exchange).writes(&self.scratch).reads(&self.boards);
-            graph.kernel(
-                kernel.name(),
-                launch.reads(&self.tables).reads(&self.steps).writes(&self.cursor).value(stage),
-            )
+            let launch =
+                launch.reads(&self.tables).reads(&self.steps.table).writes(&self.steps.cursor).value(stage);
+            graph.kernel(kernel.name(), call.heroes.into_iter().fold(launch, Launch::value))
         };
         for ahead in 0..iterations.max(1) {
-            calls.iter().try_for_each(|call| add(&kernels[call.work as usize], call, ahead).map(drop))?;
+            calls.iter().try_for_each(|call| add(call, ahead).map(drop))?;
         }
         if iterations > 0 {
+            let stage = Stage::zeroed();
             add(
-                &kernels[3],
-                &Call { work: Work::Collect, blocks: 1, threads: 1, shared_len: 0, stage: Stage::zeroed() },
+                &Call {
+                    work: Work::Advance,
+                    blocks: 1,
+                    threads: 1,
+                    shared_len: 0,
+                    device_len: 0,
+                    stage,
+                    heroes: None,
+                },
                 iterations,
             )?;
         }
@@ -280,31 +306,22 @@ impl<C: Cell> Buffers<C> {
 }
 
 impl<C: Cell> Backend for Cuda<C> {
-    fn iterate(&mut self, iterations: std::ops::Range<u64>) -> Result<()> {
-        for first in iterations.clone().step_by(BATCH) {
-            self.steps.clear();
-            self.steps.extend((first..iterations.end).take(BATCH).map(|t| {
-                let Step { discounts, reach, dither } = Step::new(&self.algorithm.rule, t);
-                let [before, positive, negative, play, prediction] = discounts.of_regrets();
-                [before, positive, negative, play, prediction, discounts.sums, reach, dither.into()]
-                    .map(C::Real::narrow)
-            }));
-            self.buffers.steps.write(0, &self.steps)?;
-            self.buffers.cursor.write(0, &[0])?;
-            let count = self.steps.len() as u32;
+    fn iterate(&mut self, iterations: Range<u64>) -> Result<()> {
+        self.buffers.steps.run(&self.algorithm.rule, iterations, |count| {
             for (graph, times) in self.iterations.iter().zip([count / LONG, count % LONG]) {
                 self.launches += graph.run(times)?;
             }
-        }
+            Ok(())
+        })?;
         Ok(self.gpu.synchronize()?)
     }
 
     fn judge(&mut self, hero: usize) -> Result<[Vec<f64>; 2]> {
-        self.judges[hero].run(1)?;
-        let (stride, hands) = (self.exchange.stride, self.plan.most_hands()[hero]);
-        let mut values = vec![C::Real::ZERO; VALUE_LANES * stride];
-        self.buffers.exchange.read(self.exchange.root_values(), &mut values)?;
-        Ok([0, 1].map(|lane| values[lane * stride..][..hands].iter().map(|value| value.widen()).collect()))
+        Ok(std::mem::take(&mut self.run_judge(hero)?[hero]))
+    }
+
+    fn judge_both(&mut self) -> Result<[[Vec<f64>; 2]; 2]> {
+        self.run_judge(2)
     }
 
     fn port_values(&mut self, hero: usize, port: Port) -> Result<Vec<f64>> {

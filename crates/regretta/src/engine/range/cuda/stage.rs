@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::draft::{Draft, RESIDENT_THREADS, Scratch};
 use super::encode::PROBES;
+use super::river::Hero;
 use super::tables::{Boards, bunch, padded};
 use crate::Result;
 use crate::engine::gpu::Chunks;
@@ -12,7 +13,7 @@ use crate::engine::real::Real;
 use crate::plan::range::RangePlan;
 use crate::plan::range::program::{Batch, Direction, Program, Purpose, REACH_LANES, VALUE_LANES};
 
-const WARP: usize = 32;
+pub(super) const WARP: usize = 32;
 /// How many operations may wait for terminals, in the programs that are tried for a large launch.
 const WAITING: [usize; 6] = [32, 7, 6, 5, 4, 3];
 /// With this many blocks for each multiprocessor, little time is lost while the last ones finish.
@@ -29,14 +30,14 @@ pub(super) struct Stage {
     pub predictions_at: u64,
     above_at: u64,
     below_at: u64,
-    out_at: u64,
+    pub out_at: u64,
     first_board: u32,
     boards: u32,
     pub subtrees: u32,
     pub ports: u32,
     pub stride: u32,
     programs_at: u32,
-    pieces: u32,
+    pub pieces: u32,
     pub scratch: Scratch,
     pub ahead: u32,
     lanes: u32,
@@ -49,6 +50,23 @@ pub(super) enum Work {
     RunInSharedMemory,
     RunInDeviceMemory,
     Collect,
+    SettleTerminals,
+    UpdateTiles,
+    JudgeTiles,
+    Advance,
+}
+
+impl Work {
+    /// The name of each one's kernel.
+    pub(super) const KERNELS: [&str; 7] = [
+        "run_in_shared_memory",
+        "run_in_device_memory",
+        "collect",
+        "settle_terminals",
+        "update_tiles",
+        "judge_tiles",
+        "advance",
+    ];
 }
 
 /// One launch.
@@ -57,9 +75,12 @@ pub(super) struct Call {
     pub work: Work,
     pub blocks: usize,
     pub threads: usize,
-    /// The numbers in shared memory.
+    /// The numbers in shared memory, and in the device's scratch.
     pub shared_len: usize,
+    pub device_len: usize,
     pub stage: Stage,
+    /// What the kernels for a river spot take after the stage.
+    pub heroes: Option<[Hero; 2]>,
 }
 
 /// Where the ports lie in the exchange.
@@ -67,7 +88,7 @@ pub(super) struct Exchange {
     /// Of a row.
     pub stride: usize,
     /// For each level: the reach that it takes in, the values that it sends up, and those that it collects.
-    /// The root's reach is first.
+    /// The root's reach is first, and its values have room for each hero.
     starts: Vec<[usize; 3]>,
     pub len: usize,
 }
@@ -80,7 +101,7 @@ impl Exchange {
             let (subtrees, boards) = (level.subtrees.len(), level.boards.len());
             let rows = [
                 parents * subtrees * REACH_LANES,
-                boards * subtrees * VALUE_LANES,
+                if index == 0 { 2 } else { boards * subtrees } * VALUE_LANES,
                 boards * plan.ports(index) * VALUE_LANES,
             ];
             starts.push(rows.map(|rows| {
@@ -97,9 +118,9 @@ impl Exchange {
         self.starts[level][2] + (board * plan.ports(level) + index) * VALUE_LANES * self.stride
     }
 
-    /// Where the root's values start.
-    pub(super) fn root_values(&self) -> usize {
-        self.starts[0][1]
+    /// Where a judge leaves the hero's values at the root. The second hero's follow the first's.
+    pub(super) fn root_values(&self, hero: usize) -> usize {
+        self.starts[0][1] + hero * VALUE_LANES * self.stride
     }
 }
 
@@ -130,7 +151,7 @@ impl Scheduler<'_> {
         Ok(calls)
     }
 
-    fn stage(&self, index: usize) -> Stage {
+    pub(super) fn stage(&self, index: usize) -> Stage {
         let (level, [above, _, below]) = (&self.plan.levels[index], self.exchange.starts[index]);
         Stage {
             above_at: above as u64,
@@ -161,7 +182,9 @@ impl Scheduler<'_> {
             blocks,
             threads: self.threads(level),
             shared_len: bunch::<T>() * self.exchange.stride,
+            device_len: 0,
             stage,
+            heroes: None,
         }
     }
 
@@ -188,21 +211,23 @@ impl Scheduler<'_> {
         best.programs.sort_by_key(|words| std::cmp::Reverse(words.len()));
         let mut starts: Vec<u32> = best.programs.iter().map(|words| self.tables.push(words) as u32).collect();
         starts.push(self.tables.len() as u32);
-        stage.out_at = match direction {
-            Direction::Down => self.exchange.starts[index + 1][0],
-            Direction::Up => self.exchange.starts[index][1],
+        stage.out_at = match (direction, purpose) {
+            (Direction::Down, _) => self.exchange.starts[index + 1][0],
+            (Direction::Up, &Purpose::Judge(hero)) if index == 0 => self.exchange.root_values(hero),
+            (Direction::Up, _) => self.exchange.starts[index][1],
         } as u64;
         (stage.programs_at, stage.pieces) = (self.tables.push(&starts) as u32, pieces.len() as u32);
         stage.scratch = best.scratch;
 
         let room = RESIDENT_THREADS / items.div_ceil(self.multiprocessors) / WARP * WARP;
         let spare = if direction == Direction::Up { room.min(SPARE_THREADS) } else { 0 };
-        let (work, blocks) = if best.scratch.len as usize * size_of::<T>() <= self.shared_bytes {
-            (Work::RunInSharedMemory, items)
+        let (threads, len) = (threads.max(spare), best.scratch.len as usize);
+        let (work, blocks, shared_len, device_len) = if len * size_of::<T>() <= self.shared_bytes {
+            (Work::RunInSharedMemory, items, len, 0)
         } else {
-            (Work::RunInDeviceMemory, items.min(2 * self.multiprocessors))
+            let blocks = items.min(2 * self.multiprocessors);
+            (Work::RunInDeviceMemory, blocks, 0, blocks * len)
         };
-        let shared_len = if work == Work::RunInSharedMemory { best.scratch.len as usize } else { 0 };
-        Ok(Call { work, blocks, threads: threads.max(spare), shared_len, stage })
+        Ok(Call { work, blocks, threads, shared_len, device_len, stage, heroes: None })
     }
 }

@@ -21,7 +21,7 @@ pub(super) fn padded(hands: usize) -> usize {
 #[repr(C)]
 pub(super) struct Side {
     pub state_at: u64,
-    hands: u32,
+    pub hands: u32,
     above_at: u32,
     walk_at: u32,
     walk_size: u32,

@@ -4,6 +4,7 @@ use super::Case;
 use crate::engine::Engine;
 use crate::engine::gpu::{self, Tuning};
 use crate::engine::range::cuda;
+use crate::plan::Plan;
 
 impl Case {
     fn cuda(&self, gpu: &Gpu, tuning: Tuning) -> Box<dyn Engine> {
@@ -11,16 +12,66 @@ impl Case {
     }
 }
 
+/// Programs for every spot, rivers too.
+fn programs() -> Tuning {
+    Tuning { river_kernels: false, ..Tuning::default() }
+}
+
 /// With all the shared memory, a gaming card's and none, and with many pieces and few.
 fn tunings() -> [Tuning; 5] {
     let usual = Tuning::default();
     [
-        usual,
+        programs(),
         Tuning { max_shared_bytes: 64 * 1024, ..usual },
         Tuning { max_shared_bytes: 0, ..usual },
-        Tuning { blocks: Some(1), ..usual },
+        Tuning { blocks: Some(1), ..programs() },
         Tuning { blocks: Some(1), max_shared_bytes: 0, replayed: false, ..usual },
     ]
+}
+
+/// The random spots that are rivers.
+fn rivers() -> impl Iterator<Item = Case> {
+    (0..).filter(|seed| seed % 8 < 4).map(Case::random)
+}
+
+/// It has more sequences than a block takes at once, long paths, rake and every hand.
+fn wide_river(seed: u64) -> Case {
+    Case::new(seed, include_str!("../../../../tests/spots/river_full_rake.toml").into())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_river_kernels_step_like_the_reference() {
+    let gpu = gpu::open(0).unwrap();
+    for case in rivers().take(100).chain((0..8).map(wide_river)) {
+        case.assert_steps_like_the_reference(&mut *case.cuda(&gpu, Tuning::default()));
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_river_takes_two_launches_a_pass() {
+    let (gpu, case) = (gpu::open(0).unwrap(), wide_river(0));
+    let mut engine = case.cuda(&gpu, Tuning { replayed: false, ..Tuning::default() });
+    engine.iterate(1).unwrap();
+    // One more moves the cursor.
+    assert_eq!(engine.launches(), 2 * case.algorithm.passes(2).len() as u64 + 1);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_long_run_is_the_same_however_it_is_divided() {
+    let (gpu, case) = (gpu::open(0).unwrap(), Case::random(2));
+    let [mut whole, mut divided] = [(); 2].map(|()| case.cuda(&gpu, Tuning::default()));
+    whole.iterate(1300).unwrap();
+    for counts in [&[700][..], &[5], &[512, 1, 500]] {
+        divided.restart(&Plan::Range(case.plan.clone())).unwrap();
+        counts.iter().for_each(|&count| divided.iterate(count).unwrap());
+    }
+    let mut resumed = case.cuda(&gpu, Tuning::default());
+    resumed.set_state(&divided.state().unwrap()).unwrap();
+    resumed.iterate(287).unwrap();
+    assert!(resumed.state().unwrap() == whole.state().unwrap());
 }
 
 #[test]
@@ -39,7 +90,11 @@ fn a_run_repeats_bit_for_bit_wherever_its_rows_are_and_however_it_is_launched() 
     let gpu = gpu::open(0).unwrap();
     for case in (0..16).map(Case::random) {
         let other = Tuning { max_shared_bytes: 0, replayed: false, ..Tuning::default() };
-        case.assert_same_bits(&mut *case.cuda(&gpu, other), &mut *case.cuda(&gpu, Tuning::default()));
+        case.assert_same_bits(&mut *case.cuda(&gpu, other), &mut *case.cuda(&gpu, programs()));
+    }
+    for case in rivers().take(8) {
+        let eager = Tuning { replayed: false, ..Tuning::default() };
+        case.assert_same_bits(&mut *case.cuda(&gpu, eager), &mut *case.cuda(&gpu, Tuning::default()));
     }
 }
 
@@ -48,7 +103,9 @@ fn a_run_repeats_bit_for_bit_wherever_its_rows_are_and_however_it_is_launched() 
 fn hands_that_are_alike_stay_alike_on_the_gpu() {
     let gpu = gpu::open(0).unwrap();
     for case in (8..16).chain(24..32).map(Case::random) {
-        case.assert_stays_symmetric_and_honest(&mut *case.cuda(&gpu, Tuning::default()));
+        for tuning in [Tuning::default(), programs()] {
+            case.assert_stays_symmetric_and_honest(&mut *case.cuda(&gpu, tuning));
+        }
     }
 }
 
@@ -60,5 +117,8 @@ fn every_kernel_path_on_a_few_spots() {
     for (seed, tuning) in [1, 2, 3, 4, 5, 10, 12, 13, 14, 18].into_iter().zip(tunings().into_iter().cycle()) {
         let case = Case::random(seed);
         case.assert_steps_like_the_reference(&mut *case.cuda(&gpu, tuning));
+    }
+    for case in rivers().take(8).chain([wide_river(0)]) {
+        case.assert_steps_like_the_reference(&mut *case.cuda(&gpu, Tuning::default()));
     }
 }

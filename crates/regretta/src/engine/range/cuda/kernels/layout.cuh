@@ -11,6 +11,8 @@ using u32 = unsigned int;
 using u64 = unsigned long long;
 
 constexpr u32 WARP = 32;
+// The most hands, in pairs and whole warps.
+constexpr u32 MAX_THREADS = 608;
 constexpr u32 NO_HAND = 0xffff;
 constexpr u32 NO_PLAYER = 2;
 constexpr u32 NO_ROW = 0xffffffff;
@@ -70,6 +72,8 @@ struct Stage {
   Cell *__restrict__ cells, Real *__restrict__ exchange, Real *device_scratch, const Board *__restrict__ boards, \
       const uint4 *__restrict__ tables, const Step *__restrict__ steps, u32 *cursor, Stage stage
 
+extern __shared__ uint4 shared[];
+
 // Two neighbouring hands.
 struct alignas(2 * sizeof(Real)) Pair {
   Real a, b;
@@ -96,6 +100,11 @@ struct Rows {
 };
 
 __device__ __forceinline__ Pair& pair_in(Real* row) { return reinterpret_cast<Pair*>(row)[threadIdx.x]; }
+
+__device__ __forceinline__ void copy(uint4* to, const uint4* from, u32 size) {
+#pragma unroll 2
+  for (u32 index = threadIdx.x; index < size; index += blockDim.x) to[index] = from[index];
+}
 
 template <class T>
 __device__ __forceinline__ Pair load(const T* cells) {

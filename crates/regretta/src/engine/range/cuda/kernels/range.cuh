@@ -2,6 +2,7 @@
 #pragma once
 
 #include "decisions.cuh"
+#include "river.cuh"
 #include "settle.cuh"
 
 // The lowest byte of an operation; see `encode.rs`. Two and three actions have kinds of their own.
@@ -17,11 +18,6 @@ __device__ __forceinline__ void prefetch(const Cell* first, u32 len) {
   for (u32 cell = threadIdx.x * LINE; cell < len; cell += blockDim.x * LINE) {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(first + cell));
   }
-}
-
-__device__ __forceinline__ void copy(uint4* to, const uint4* from, u32 size) {
-#pragma unroll 2
-  for (u32 index = threadIdx.x; index < size; index += blockDim.x) to[index] = from[index];
 }
 
 // What comes before the program in the scratch.
@@ -121,13 +117,10 @@ __device__ __forceinline__ void run(PARAMETERS, Real* scratch, u32 item) {
   interpret<LEAN>(cells, exchange, scratch, board, tables, stage);
 }
 
-// The most hands, in pairs and whole warps. At `float` a looser bound holds a thread to fewer registers, so that
-// more blocks fit.
-constexpr u32 MAX_THREADS = 608;
+// At `float` a looser bound holds a thread to fewer registers, so that more blocks fit.
 constexpr u32 THREAD_BOUND = sizeof(Real) == 4 ? 896 : MAX_THREADS;
 
 extern "C" __global__ void __launch_bounds__(THREAD_BOUND, 1) run_in_shared_memory(PARAMETERS) {
-  extern __shared__ uint4 shared[];
   run<sizeof(Real) == 8>(cells, exchange, device_scratch, boards, tables, steps, cursor, stage, reinterpret_cast<Real*>(shared), blockIdx.x);
 }
 
@@ -142,7 +135,6 @@ extern "C" __global__ void __launch_bounds__(MAX_THREADS, 1) run_in_device_memor
 
 // Sums the values of a port over the cards of its deal: a block to each board, port and lane in use.
 extern "C" __global__ void __launch_bounds__(MAX_THREADS, 1) collect(PARAMETERS) {
-  extern __shared__ uint4 shared[];
   Real* sums = reinterpret_cast<Real*>(shared);
   const u32 used = __popc(stage.lanes & 3), lane = used == 2 ? blockIdx.x % 2 : stage.lanes >> 1 & 1;
   const u32 port = blockIdx.x / used % stage.ports, board_index = blockIdx.x / used / stage.ports;

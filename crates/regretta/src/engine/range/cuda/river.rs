@@ -1,0 +1,153 @@
+//! The launches of a sweep over a river spot, and their tables; `kernels/river.cuh` explains the fields.
+//!
+//! With one board, programs would leave most of a GPU idle behind a few long chains of operations. Here a sweep is
+//! two short launches: a block to each terminal, then a block to each tile of hands.
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::draft::Scratch;
+use super::stage::{Call, Scheduler, WARP, Work};
+use super::tables::Boards;
+use crate::engine::gpu::{Chunk, Chunks};
+use crate::engine::real::Real;
+use crate::plan::range::CARDS;
+use crate::plan::range::sequences::{Move, Sequences};
+
+/// The hands of a block, and the numbers that it keeps for each of them and each sequence.
+const TILE: usize = 8;
+const TILE_ARRAYS: usize = 3;
+const MAX_TILE_THREADS: usize = 512;
+/// A path is loaded this many rows at a time.
+const PATH_GROUP: usize = 8;
+const NO_ROW: u32 = u32::MAX;
+
+#[derive(Debug, Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Hero {
+    player: u32,
+    sequences_at: u32,
+    sequences: u32,
+    depth: u32,
+    terminals_at: u32,
+    pub terminals: u32,
+    path_rows: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct DeviceSequence {
+    cell: u32,
+    actions: u16,
+    depth: u16,
+    first_sibling: u32,
+    parent: u32,
+    children: [u32; 2],
+    terminals: [u32; 2],
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct PathRow {
+    cell: u32,
+    is_taken: u16,
+    closes: u16,
+}
+
+pub(super) struct River {
+    heroes: [Hero; 2],
+    /// The two launches of a sweep for one hero, but for who that is.
+    settle: Call,
+    tiles: Call,
+}
+
+impl River {
+    /// Writes the tables, unless the spot has cards to deal or outgrows the shared memory.
+    pub(super) fn new<T: Real>(scheduler: &mut Scheduler) -> Option<Self> {
+        let trees = [Sequences::new(scheduler.plan, 0)?, Sequences::new(scheduler.plan, 1)?];
+        let (sequences, terminals) = (trees[0].all.len().max(trees[1].all.len()), trees[0].terminals.len());
+        let (mut stage, needs) = (scheduler.stage(0), scheduler.boards.levels[0].1);
+        stage.out_at = scheduler.exchange.root_values(0) as u64;
+        let (stride, per_chunk) = (stage.stride as usize, size_of::<Chunk>() / size_of::<T>());
+
+        let walk_at = stride + per_chunk * needs[0].result_slots.max(needs[1].result_slots);
+        let settle_len = walk_at + per_chunk * needs[0].walk_chunks.max(needs[1].walk_chunks);
+        let tile_len = TILE_ARRAYS * TILE * sequences;
+        if settle_len.max(tile_len) * size_of::<T>() > scheduler.shared_bytes {
+            return None;
+        }
+        let call = |work, blocks: usize, threads: usize, scratch: Scratch| {
+            let mut stage = stage;
+            (stage.pieces, stage.scratch) = (blocks as u32, scratch);
+            let (threads, shared_len) = (threads.next_multiple_of(WARP), scratch.len as usize);
+            Call { work, blocks, threads, shared_len, device_len: terminals * stride, stage, heroes: None }
+        };
+        let settle = Scratch {
+            results_at: stride as u32,
+            walk_at: walk_at as u32,
+            len: settle_len as u32,
+            ..Scratch::default()
+        };
+        let tile = Scratch { len: tile_len as u32, ..Scratch::default() };
+        let tile_threads = (sequences * TILE / 2).min(MAX_TILE_THREADS);
+        Some(Self {
+            heroes: [0, 1].map(|player| write(&trees[player], player, scheduler.boards, scheduler.tables)),
+            settle: call(Work::SettleTerminals, terminals, (stride / 2).max(WARP + CARDS), settle),
+            tiles: call(Work::UpdateTiles, stride.div_ceil(TILE), tile_threads, tile),
+        })
+    }
+
+    /// `work` is what becomes of the heroes' values.
+    pub(super) fn sweep(&self, heroes: Range<usize>, work: Work) -> Vec<Call> {
+        let for_heroes = |call: Call| Call {
+            blocks: heroes.len() * call.blocks,
+            device_len: heroes.len() * call.device_len,
+            heroes: Some([self.heroes[heroes.start], self.heroes[heroes.end - 1]]),
+            ..call
+        };
+        vec![for_heroes(self.settle), for_heroes(Call { work, ..self.tiles })]
+    }
+}
+
+fn write(tree: &Sequences, player: usize, boards: &Boards, tables: &mut Chunks) -> Hero {
+    let cell = |player: usize, Move { level, row, action, .. }| {
+        let side = boards.all[boards.levels[level].0].sides[player];
+        side.state_at as u32 + (row + action) as u32 * side.hands
+    };
+    let ends = |range: &Range<usize>| [range.start as u32, range.end as u32];
+    let sequences = tree.all.iter().enumerate().map(|(index, sequence)| DeviceSequence {
+        cell: sequence.last.map_or(NO_ROW, |last| cell(player, last)),
+        actions: sequence.last.map_or(0, |last| last.actions as u16),
+        depth: sequence.depth as u16,
+        first_sibling: sequence.last.map_or(0, |last| index - last.action) as u32,
+        parent: sequence.parent as u32,
+        children: ends(&sequence.children),
+        terminals: ends(&sequence.terminals),
+    });
+    let sequences_at = tables.push(&sequences.collect::<Vec<_>>());
+
+    let lens = tree.terminals.iter().map(|terminal| terminal.path.iter().map(|step| step.actions).sum());
+    let (path_rows, terminals_at) = (lens.max().unwrap_or(0usize).next_multiple_of(PATH_GROUP), tables.len());
+    for terminal in &tree.terminals {
+        let rows = terminal.path.iter().flat_map(|&taken| {
+            (0..taken.actions).map(move |action| PathRow {
+                cell: cell(1 - player, Move { action, ..taken }),
+                is_taken: (action == taken.action).into(),
+                closes: if action + 1 == taken.actions { taken.actions as u16 } else { 0 },
+            })
+        });
+        let padding = std::iter::repeat(PathRow { cell: NO_ROW, ..PathRow::zeroed() });
+        tables.push(&[terminal.sure, terminal.stake]);
+        tables.push(&rows.chain(padding).take(path_rows).collect::<Vec<_>>());
+    }
+    Hero {
+        player: player as u32,
+        sequences_at: sequences_at as u32,
+        sequences: tree.all.len() as u32,
+        depth: tree.all.last().map_or(0, |deepest| deepest.depth as u32),
+        terminals_at: terminals_at as u32,
+        terminals: tree.terminals.len() as u32,
+        path_rows: path_rows as u32,
+    }
+}

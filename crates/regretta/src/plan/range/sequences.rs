@@ -1,0 +1,94 @@
+//! A river spot as one hero sees it: a tree of the hero's own sequences, with the terminals that follow each.
+//!
+//! A terminal's value needs only the opponent's moves on the way to it, and a hand's update needs only that hand's
+//! values. So all terminals can be settled side by side, and then all hands updated side by side.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use super::{Node, RangePlan};
+
+pub(crate) struct Sequences {
+    /// The empty one, then the rest by depth. The actions of a decision are in a run.
+    pub all: Vec<Sequence>,
+    pub terminals: Vec<Terminal>,
+}
+
+#[derive(Default)]
+pub(crate) struct Sequence {
+    /// The empty sequence has none.
+    pub last: Option<Move>,
+    pub parent: usize,
+    pub depth: usize,
+    /// The sequences that are one move longer.
+    pub children: Range<usize>,
+    /// Those that come with no further move of the hero.
+    pub terminals: Range<usize>,
+}
+
+/// One action of a decision whose state starts at `row` of `level`.
+#[derive(Clone, Copy)]
+pub(crate) struct Move {
+    pub level: usize,
+    pub row: usize,
+    pub actions: usize,
+    pub action: usize,
+}
+
+/// The hero's side of a [`Node::Terminal`].
+pub(crate) struct Terminal {
+    pub sure: f64,
+    pub stake: f64,
+    /// The opponent's moves on the way.
+    pub path: Vec<Move>,
+}
+
+/// A node, and the opponent's moves on the way to it.
+struct Visit {
+    level: usize,
+    node: usize,
+    path: Vec<Move>,
+}
+
+impl Sequences {
+    /// `None` if the plan has cards to deal.
+    pub(crate) fn new(plan: &RangePlan, hero: usize) -> Option<Self> {
+        if plan.levels.iter().any(|level| level.boards[0].card.is_some()) {
+            return None;
+        }
+        let root = |level: usize, subtree: usize, path| Visit {
+            level,
+            node: plan.levels[level].subtrees[subtree].root,
+            path,
+        };
+        let (mut all, mut terminals) = (vec![Sequence::default()], Vec::new());
+        let mut waiting = VecDeque::from([root(0, 0, Vec::new())]);
+        while let Some(start) = waiting.pop_front() {
+            let parent = all.len() - waiting.len() - 1;
+            let (first_child, first_terminal, depth) = (all.len(), terminals.len(), all[parent].depth + 1);
+            let mut open = vec![start];
+            while let Some(Visit { level, node, path }) = open.pop() {
+                match plan.nodes[node] {
+                    Node::Terminal { sure, stake } => {
+                        terminals.push(Terminal { sure: sure[hero], stake, path })
+                    }
+                    Node::Port(port) => open.push(root(level + 1, port, path)),
+                    Node::Decision { player, row, ref children } => {
+                        for (action, &node) in children.iter().enumerate() {
+                            let last = Move { level, row, actions: children.len(), action };
+                            if player == hero {
+                                all.push(Sequence { last: Some(last), parent, depth, ..Sequence::default() });
+                                waiting.push_back(Visit { level, node, path: path.clone() });
+                            } else {
+                                open.push(Visit { level, node, path: [&path[..], &[last]].concat() });
+                            }
+                        }
+                    }
+                }
+            }
+            all[parent].children = first_child..all.len();
+            all[parent].terminals = first_terminal..terminals.len();
+        }
+        Some(Self { all, terminals })
+    }
+}
