@@ -120,6 +120,11 @@ impl RangePlan {
         &self.levels[0].boards[0]
     }
 
+    /// Whether there is no card to deal, so that every level has the root's board alone.
+    pub(crate) fn is_river(&self) -> bool {
+        self.levels.iter().all(|level| level.boards[0].card.is_none())
+    }
+
     /// How many ports a level has on each board.
     pub(crate) fn ports(&self, level: usize) -> usize {
         self.levels.get(level + 1).map_or(0, |below| below.subtrees.len())

@@ -51,11 +51,8 @@ struct Visit {
 }
 
 impl Sequences {
-    /// `None` if the plan has cards to deal.
-    pub(crate) fn new(plan: &RangePlan, hero: usize) -> Option<Self> {
-        if plan.levels.iter().any(|level| level.boards[0].card.is_some()) {
-            return None;
-        }
+    /// The plan must be [a river's](RangePlan::is_river). It may be cut.
+    pub(crate) fn new(plan: &RangePlan, hero: usize) -> Self {
         let root = |level: usize, subtree: usize, path| Visit {
             level,
             node: plan.levels[level].subtrees[subtree].root,
@@ -89,6 +86,52 @@ impl Sequences {
             all[parent].children = first_child..all.len();
             all[parent].terminals = first_terminal..terminals.len();
         }
-        Some(Self { all, terminals })
+        Self { all, terminals }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Limits;
+    use crate::holdem::Spot;
+    use crate::plan::range::{Cut, Weights};
+
+    fn plan(sizes: &str, cut: Cut) -> RangePlan {
+        let text = format!(
+            "board = 'Ks9d7h4c2s'\npot = 100\nstack = 900\nranges = {{ oop = 'AA', ip = 'QQ' }}\n[river]\n{sizes}"
+        );
+        let spot = Spot::parse(&text, &Limits::with_memory(u64::MAX)).unwrap();
+        RangePlan::compile(&spot, Weights::new(&spot), cut)
+    }
+
+    /// For each sequence: its parent, and the opponent's actions on the way to each of its terminals.
+    fn outline(plan: &RangePlan, hero: usize) -> Vec<(usize, Vec<Vec<usize>>)> {
+        let Sequences { all, terminals } = Sequences::new(plan, hero);
+        let actions = |terminal: &Terminal| terminal.path.iter().map(|step| step.action).collect();
+        all.into_iter()
+            .map(|own| (own.parent, terminals[own.terminals].iter().map(actions).collect()))
+            .collect()
+    }
+
+    #[test]
+    fn each_terminal_follows_the_heros_last_move() {
+        let (check, bet, fold, call) = (0, 1, 0, 1);
+        let expected = [
+            (0, vec![]),
+            (0, vec![vec![check]]),
+            (0, vec![vec![call], vec![fold]]),
+            (1, vec![vec![bet]]),
+            (1, vec![vec![bet]]),
+        ];
+        assert_eq!(outline(&plan("bet = ['50%']\nraise = []", Cut::EARLY), 0), expected);
+    }
+
+    #[test]
+    fn a_cut_changes_no_sequence() {
+        let sizes = "bet = ['50%', '100%']\nraise = ['100%', 'allin']";
+        let [cut, whole] = [Cut::EARLY, Cut::LATE].map(|cut| plan(sizes, cut));
+        assert_eq!([cut.levels.len(), whole.levels.len()], [2, 1]);
+        assert_eq!([0, 1].map(|hero| outline(&cut, hero)), [0, 1].map(|hero| outline(&whole, hero)));
     }
 }

@@ -65,8 +65,9 @@ pub(super) struct River {
 impl River {
     /// Writes the tables, unless the spot has cards to deal or outgrows the shared memory.
     pub(super) fn new<T: Real>(scheduler: &mut Scheduler) -> Option<Self> {
-        let trees = [Sequences::new(scheduler.plan, 0)?, Sequences::new(scheduler.plan, 1)?];
-        let (sequences, terminals) = (trees[0].all.len().max(trees[1].all.len()), trees[0].terminals.len());
+        let plan = scheduler.plan;
+        let rows = [0, 1].map(|player| plan.levels.iter().map(|level| level.rows[player]).sum::<usize>());
+        let sequences = 1 + rows[0].max(rows[1]);
         let (mut stage, needs) = (scheduler.stage(0), scheduler.boards.levels[0].1);
         stage.out_at = scheduler.exchange.root_values(0) as u64;
         let (stride, per_chunk) = (stage.stride as usize, size_of::<Chunk>() / size_of::<T>());
@@ -74,9 +75,12 @@ impl River {
         let walk_at = stride + per_chunk * needs[0].result_slots.max(needs[1].result_slots);
         let settle_len = walk_at + per_chunk * needs[0].walk_chunks.max(needs[1].walk_chunks);
         let tile_len = TILE_ARRAYS * TILE * sequences;
-        if settle_len.max(tile_len) * size_of::<T>() > scheduler.shared_bytes {
+        if !plan.is_river() || settle_len.max(tile_len) * size_of::<T>() > scheduler.shared_bytes {
             return None;
         }
+
+        let trees = [0, 1].map(|hero| Sequences::new(plan, hero));
+        let terminals = trees[0].terminals.len();
         let call = |work, blocks: usize, threads: usize, scratch: Scratch| {
             let mut stage = stage;
             (stage.pieces, stage.scratch) = (blocks as u32, scratch);

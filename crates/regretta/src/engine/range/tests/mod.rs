@@ -69,11 +69,27 @@ impl Case {
         let flip = |(index, regret): (usize, &f64)| {
             if index % 5 == 0 && self.algorithm.updates == Updates::Simultaneous { -regret } else { *regret }
         };
-        State {
+        let mut state = State {
             iteration: 2 + self.seed % 500,
             regrets: regrets.iter().enumerate().map(flip).collect(),
             strategy,
             sums,
+        };
+        // An engine may leave out the mean over hands that are alike at a cut, where no solve needs it.
+        if self.plan.is_river() && self.plan.levels.len() > 1 {
+            let arrays = [&mut state.regrets, &mut state.strategy, &mut state.sums];
+            arrays.into_iter().filter(|array| !array.is_empty()).for_each(|array| self.make_alike(array));
+        }
+        state
+    }
+
+    /// Gives each hand the entries of the hand that stands for it.
+    fn make_alike(&self, entries: &mut [f64]) {
+        for block in self.plan.blocks() {
+            let hands = &self.plan.levels[block.level].boards[block.board].hands[block.player];
+            for row in entries[block.entries()].chunks_mut(block.hands.max(1)) {
+                hands.iter().enumerate().for_each(|(index, hand)| row[index] = row[usize::from(hand.like)]);
+            }
         }
     }
 
