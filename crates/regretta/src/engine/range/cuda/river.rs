@@ -97,7 +97,7 @@ impl River {
         let tile_threads = (sequences * TILE / 2).min(MAX_TILE_THREADS);
         Some(Self {
             heroes: [0, 1].map(|player| write(&trees[player], player, scheduler.boards, scheduler.tables)),
-            settle: call(Work::SettleTerminals, terminals, (stride / 2).max(WARP + CARDS), settle),
+            settle: call(Work::SettleTerminals, terminals, scheduler.threads(0).max(WARP + CARDS), settle),
             tiles: call(Work::UpdateTiles, stride.div_ceil(TILE), tile_threads, tile),
         })
     }

@@ -166,7 +166,7 @@ impl Scheduler<'_> {
     }
 
     /// A thread for each pair of hands.
-    fn threads(&self, level: usize) -> usize {
+    pub(super) fn threads(&self, level: usize) -> usize {
         let [first, second] = self.boards.levels[level].1;
         (first.hands.max(second.hands) / 2).max(1).next_multiple_of(WARP)
     }

@@ -60,6 +60,20 @@ fn a_river_takes_two_launches_a_pass() {
 
 #[test]
 #[ignore = "needs a GPU"]
+fn a_restart_with_other_payoffs_equals_a_new_engine() {
+    let (gpu, raked) = (gpu::open(0).unwrap(), wide_river(0));
+    let free = Case::new(0, raked.text.replace("rake = {", "# {"));
+    assert!(raked.plan.nodes != free.plan.nodes);
+    for tuning in [Tuning::default(), programs()] {
+        let mut engine = raked.cuda(&gpu, tuning);
+        engine.iterate(5).unwrap();
+        engine.restart(&Plan::Range(free.plan.clone())).unwrap();
+        free.assert_same_bits(&mut *engine, &mut *free.cuda(&gpu, tuning));
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
 fn a_long_run_is_the_same_however_it_is_divided() {
     let (gpu, case) = (gpu::open(0).unwrap(), Case::random(2));
     let [mut whole, mut divided] = [(); 2].map(|()| case.cuda(&gpu, Tuning::default()));
