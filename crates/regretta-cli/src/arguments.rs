@@ -10,10 +10,18 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand};
-use regretta::{Device, Limits, Options, Precision, Rule, Stop, Strategy, Target, Updates};
+use regretta::holdem::{self, Street};
+use regretta::{
+    Device, Limits, Options, Player, Precision, Rule, SaveOptions, Stop, Strategy, Target, Updates,
+};
 
 const GAME_HELP: &str = "A hold'em spot (.toml), a built-in game as OpenSpiel spells it, such as \
     leduc_poker or 'liars_dice(dice_sides=4)', or a Gambit .efg or .nfg file";
+
+/// [`GAME_HELP`], for a command that also takes a solution.
+fn or_solution(to: &str) -> String {
+    format!("{GAME_HELP}; or a solution (.rgt) to {to}")
+}
 
 /// Solves imperfect-information games by counterfactual regret minimisation.
 #[derive(Parser)]
@@ -25,27 +33,38 @@ pub(crate) struct Arguments {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Solve a game, and print its values, exploitability and strategy
+    /// Solve a game or continue a solution, and print its values, exploitability and strategy
     Solve(Solve),
     /// Print the size of a game and the memory that solving it needs
     Info(Info),
     /// Read a hold'em range and draw its grid
     Range(Range),
-    /// Write a game as a Gambit .efg file
+    /// Print the strategy and the values at one node of a solution
+    Show(Show),
+    /// Write a solution as CSV, JSON or Parquet, or a game as a Gambit .efg file
     Export(Export),
     /// Time an iteration on each execution path
     Bench(Bench),
 }
 
 #[derive(Args)]
-#[command(after_help = "With no stop option, a solve stops at 0.01% or after 100,000 iterations.")]
+#[command(after_help = "With no stop option, a solve stops at 0.01% or after 100,000 iterations. A \
+    solution that was cut short goes on to the goal that it had.")]
 pub(crate) struct Solve {
-    #[arg(required = true, value_name = "GAME", help = GAME_HELP)]
+    #[arg(required = true, value_name = "GAME", help = or_solution("continue"))]
     pub games: Vec<OsString>,
     #[command(flatten)]
     pub stopping: Stopping,
     #[command(flatten)]
     pub method: Method,
+    /// Save the solution to this .rgt file, also on an interrupt [default: the file that is continued]
+    #[arg(long, value_name = "FILE", help_heading = "Saving")]
+    pub out: Option<PathBuf>,
+    /// Also save this often, such as 60s or 10m
+    #[arg(long, value_name = "TIME", value_parser = duration, allow_hyphen_values = true, help_heading = "Saving")]
+    pub checkpoint_every: Option<Duration>,
+    #[command(flatten)]
+    pub trimming: Trimming,
     /// Print the strategy at every infoset, however many there are; for a spot, every hand's at the root
     #[arg(long, help_heading = "Output")]
     pub all_infosets: bool,
@@ -59,13 +78,16 @@ pub(crate) struct Solve {
 
 #[derive(Args)]
 pub(crate) struct Info {
-    #[arg(required = true, value_name = "GAME", help = GAME_HELP)]
+    #[arg(required = true, value_name = "GAME", help = or_solution("describe"))]
     pub games: Vec<OsString>,
     /// The precision to give the memory for: f64, f32, or 16 for a spot [default: f64, or f32 for a spot]
     #[arg(long)]
     pub precision: Option<Precision>,
     #[command(flatten)]
     pub memory: Memory,
+    /// Read the whole of a solution's file, and check every checksum
+    #[arg(long)]
+    pub verify: bool,
     /// Print one JSON object on one line for each game
     #[arg(long)]
     pub json: bool,
@@ -85,14 +107,80 @@ pub(crate) struct Range {
 }
 
 #[derive(Args)]
+pub(crate) struct Show {
+    /// A solution, as `solve --out` saves it
+    #[arg(value_name = "FILE.rgt")]
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub place: Place,
+    /// For a spot: list only these hands, such as 'AK, QQ+'
+    #[arg(long, value_name = "RANGE")]
+    pub hands: Option<holdem::Range>,
+    #[command(flatten)]
+    pub memory: Memory,
+    /// Print one JSON object on one line
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
 pub(crate) struct Export {
-    #[arg(help = GAME_HELP)]
+    #[arg(help = or_solution("export"))]
     pub source: OsString,
-    /// The file to write; its extension, .efg, picks the format
+    /// The file to write. Its extension picks the format: .csv, .json, .parquet or .rgt for a solution, and .efg
+    /// or a spot's .toml for a game
     #[arg(long, value_name = "FILE")]
     pub out: PathBuf,
     #[command(flatten)]
+    pub place: Place,
+    /// For a spot: only the decisions up to the end of this street, which is flop, turn or river
+    #[arg(long, value_name = "STREET")]
+    pub until: Option<Street>,
+    /// Write the convergence history, and not the strategy
+    #[arg(long)]
+    pub history: bool,
+    #[command(flatten)]
     pub memory: Memory,
+    #[command(flatten)]
+    pub trimming: Trimming,
+}
+
+#[derive(Args)]
+pub(crate) struct Place {
+    /// The actions and cards that lead to the node, such as 'check, bet 66, call, Qh' [default: the root]
+    #[arg(long, allow_hyphen_values = true)]
+    pub line: Option<String>,
+    /// For a game that is no spot: the name of an infoset
+    #[arg(long, value_name = "NAME", conflicts_with = "line", allow_hyphen_values = true)]
+    pub infoset: Option<String>,
+    /// Whose infoset it is, from 0, if several players have one of that name
+    #[arg(long, value_name = "N", requires = "infoset")]
+    player: Option<usize>,
+}
+
+impl Place {
+    pub(crate) fn player(&self) -> Option<Player> {
+        self.player.map(Player)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Saving")]
+pub(crate) struct Trimming {
+    /// Save the strategy alone: half the size or less, and it cannot be continued
+    #[arg(long)]
+    strategy_only: bool,
+    /// Save the strategy of a spot's flop and turn alone; each river is then solved when it is asked for
+    #[arg(long)]
+    no_rivers: bool,
+}
+
+impl Trimming {
+    pub(crate) fn options(&self) -> SaveOptions {
+        let mut options = SaveOptions::default();
+        (options.strategy_only, options.no_rivers) = (self.strategy_only, self.no_rivers);
+        options
+    }
 }
 
 #[derive(Args)]
@@ -117,7 +205,7 @@ pub(crate) struct Stopping {
     /// game's highest payoff less its lowest
     #[arg(long, value_name = "X[%]", allow_hyphen_values = true)]
     target: Option<Target>,
-    /// Stop after this many iterations; 0 judges the uniform strategy
+    /// Stop after this many iterations in all; 0 judges the uniform strategy
     #[arg(long, value_name = "N", value_parser = iterations, allow_hyphen_values = true)]
     iterations: Option<u64>,
     /// Stop after solving for this long, such as 90s or 5m
@@ -126,10 +214,11 @@ pub(crate) struct Stopping {
 }
 
 impl Stopping {
-    pub(crate) fn stop(&self) -> Stop {
+    /// `None` if no option was given.
+    pub(crate) fn stop(&self) -> Option<Stop> {
         let mut stop = Stop::NEVER;
         (stop.target, stop.iterations, stop.time_limit) = (self.target, self.iterations, self.time_limit);
-        if stop == Stop::NEVER { Stop::default() } else { stop }
+        (stop != Stop::NEVER).then_some(stop)
     }
 }
 
@@ -139,12 +228,12 @@ pub(crate) struct Method {
     /// auto, cfr, cfr+, lcfr, dcfr, dcfr+, pcfr+, sapcfr+ or pdcfr+, with parameters as in 'dcfr(gamma=3)'
     #[arg(long, default_value = "auto", value_parser = rule)]
     rule: RuleChoice,
-    /// alternating or simultaneous
-    #[arg(long, default_value_t)]
-    updates: Updates,
-    /// Which strategy is judged and shown: average or current
-    #[arg(long, default_value_t)]
-    strategy: Strategy,
+    /// alternating or simultaneous [default: alternating]
+    #[arg(long)]
+    updates: Option<Updates>,
+    /// Which strategy is judged and shown: average or current [default: average]
+    #[arg(long)]
+    strategy: Option<Strategy>,
     /// f64, f32, or 16 for a spot [default: f64, or f32 for a spot]
     #[arg(long)]
     precision: Option<Precision>,
@@ -160,14 +249,17 @@ pub(crate) struct Method {
 
 impl Method {
     pub(crate) fn options(&self) -> Options {
-        let mut options = Options::default();
-        options.rule = self.rule.0;
-        options.updates = self.updates;
-        options.strategy = self.strategy;
-        options.precision = self.precision;
+        self.over(Options::with_limits(self.memory.limits()))
+    }
+
+    /// `options` with the choices that were given, and its own limits.
+    pub(crate) fn over(&self, mut options: Options) -> Options {
+        options.rule = self.rule.0.or(options.rule);
+        options.updates = self.updates.unwrap_or(options.updates);
+        options.strategy = self.strategy.unwrap_or(options.strategy);
+        options.precision = self.precision.or(options.precision);
         options.device = self.device;
         options.threads = self.threads;
-        options.limits = self.memory.limits();
         options
     }
 }

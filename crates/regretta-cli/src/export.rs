@@ -1,48 +1,98 @@
 //! `regretta export`
 
-use std::fs::File;
-use std::io;
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use regretta::GameTree;
+use regretta::disk::{Draft, cannot_write, has_extension};
 use regretta::holdem::Spot;
+use regretta::{AnySolution, GameTree, Limits, SaveOptions, Solution, Solvable};
 
 use crate::arguments::Export;
-use crate::failure::{BAD_INPUT, Failure, OTHER};
+use crate::failure::{BAD_INPUT, Failure};
 use crate::text;
 
 pub(crate) fn run(arguments: &Export) -> Result<(), Failure> {
-    let path = &arguments.out;
-    if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("efg")) {
-        return Err(Failure::new(
-            BAD_INPUT,
-            format!("{}: a game is exported as .efg; name such a file", path.display()),
-        ));
+    let (source, path, limits) = (&arguments.source, &arguments.out, arguments.memory.limits());
+    let (is_game, is_solution) =
+        (has_extension(path, "efg") || Spot::is_spot_file(path), AnySolution::is_solution_file(path));
+    let mut part = regretta::Export::default();
+    (part.line, part.infoset) = (arguments.place.line.clone(), arguments.place.infoset.clone());
+    (part.player, part.until, part.history) = (arguments.place.player(), arguments.until, arguments.history);
+    if (is_game || is_solution) && part != regretta::Export::default() {
+        return refuse(path, "--line, --infoset, --until and --history are for .csv, .json and .parquet");
     }
-    let (source, limits) = (&arguments.source, arguments.memory.limits());
-    let game = if Spot::is_spot_file(source) {
+    if !is_solution && arguments.trimming.options() != SaveOptions::default() {
+        return refuse(
+            path,
+            "--strategy-only and --no-rivers are for .rgt; --until leaves streets out of a table",
+        );
+    }
+    if AnySolution::is_solution_file(source) {
+        return match AnySolution::load(source, &limits)? {
+            AnySolution::Tree(solution) if is_game => write_tree(solution.game(), path),
+            AnySolution::Spot(solution) if is_game => write_spot(solution.game(), path, &limits),
+            AnySolution::Tree(solution) => write_solution(&solution, arguments, &part),
+            AnySolution::Spot(solution) => {
+                if !solution.has_rivers() && !is_solution && !part.history && part.until.is_none() {
+                    let advice = "each river is solved as it is exported, which takes time; --until turn leaves them out";
+                    text::warn(&source.to_string_lossy(), advice);
+                }
+                write_solution(&solution, arguments, &part)
+            }
+        };
+    }
+    if !has_extension(path, "efg") {
+        return refuse(
+            path,
+            "a game is exported as .efg; for a table, export the .rgt file that `solve --out` saves",
+        );
+    }
+    if Spot::is_spot_file(source) {
         let spot = Spot::load(source, &limits)?;
         spot.warnings()
             .iter()
             .for_each(|warning| text::warn(&source.to_string_lossy(), &text::printable(warning)));
-        spot.to_game_tree(&limits)?
+        write_spot(&spot, path, &limits)
     } else {
-        GameTree::inspect(source, &limits)?
-    };
-    write_whole(path, |file| game.write_efg(file))
-        .map_err(|error| Failure::new(OTHER, format!("{}: cannot write the file: {error}", path.display())))
+        write_tree(&GameTree::inspect(source, &limits)?, path)
+    }
 }
 
-/// Puts the file in place only once it is complete, so that a failure leaves an older one as it was.
-fn write_whole(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
-    // A rename would replace a symbolic link, and not the file that it leads to.
-    let path = path.canonicalize().unwrap_or_else(|_| path.into());
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    // A file that the library makes itself is private to its owner; this one gets the usual permissions.
-    let mut draft =
-        tempfile::Builder::new().prefix(".regretta-").make_in(folder, |name| File::create_new(name))?;
-    write(draft.as_file_mut())?;
-    draft.as_file().sync_all()?;
-    draft.persist(&path)?;
-    Ok(())
+fn refuse(path: &Path, message: &str) -> Result<(), Failure> {
+    Err(Failure::new(BAD_INPUT, format!("{}: {message}", path.display())))
+}
+
+fn write_solution<G: Solvable>(
+    solution: &Solution<G>,
+    arguments: &Export,
+    part: &regretta::Export,
+) -> Result<(), Failure> {
+    Ok(if AnySolution::is_solution_file(&arguments.out) {
+        solution.save_with(&arguments.out, &arguments.trimming.options())
+    } else {
+        solution.export(&arguments.out, part)
+    }?)
+}
+
+fn write_spot(spot: &Spot, path: &Path, limits: &Limits) -> Result<(), Failure> {
+    if Spot::is_spot_file(path) {
+        write_whole(path, |out| out.write_all(spot.to_toml().as_bytes()))
+    } else {
+        write_tree(&spot.to_game_tree(limits)?, path)
+    }
+}
+
+fn write_tree(game: &GameTree, path: &Path) -> Result<(), Failure> {
+    if Spot::is_spot_file(path) {
+        return refuse(path, "only a hold'em spot is exported as .toml; name an .efg file");
+    }
+    write_whole(path, |out| game.write_efg(out))
+}
+
+fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+    let mut draft = Draft::new(path)?;
+    let mut out = BufWriter::new(&mut draft);
+    write(&mut out).and_then(|()| out.flush()).map_err(|error| cannot_write(path, &error))?;
+    drop(out);
+    Ok(draft.commit()?)
 }

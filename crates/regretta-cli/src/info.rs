@@ -5,13 +5,14 @@ use std::io::{self, Write};
 
 use bytesize::ByteSize;
 use regretta::holdem::{Spot, Summary};
-use regretta::{GameTree, Precision};
+use regretta::{AnySolution, GameTree, Limits, Precision, Rule, Solution};
 use serde_json::{Value, json};
 
 use crate::arguments::Info;
 use crate::batch;
 use crate::failure::{BAD_INPUT, Failure};
-use crate::text::{self, count, printable, row};
+use crate::report::{self, Kind};
+use crate::text::{self, count, names, printable, row};
 
 const PRECISIONS: [Precision; 3] = [Precision::F64, Precision::F32, Precision::Bits16];
 const STREETS: [&str; 3] = ["flop", "turn", "river"];
@@ -21,24 +22,23 @@ enum Subject {
     Spot(Box<Summary>),
 }
 
+/// What a solution's file adds to the facts of its game.
+struct Saved {
+    precision: Precision,
+    rule: Rule,
+    fields: Value,
+    facts: Vec<Vec<String>>,
+}
+
 pub(crate) fn run(arguments: &Info, out: &mut dyn Write) -> Result<(), Failure> {
     let limits = arguments.memory.limits();
-    let inspect = |game: &OsStr| {
-        if Spot::is_spot_file(game) {
-            Ok(Subject::Spot(Box::new(Summary::load(game)?)))
-        } else if arguments.precision == Some(Precision::Bits16) {
-            Err(Failure::new(
-                BAD_INPUT,
-                "precision 16 is for hold'em spots only; choose f32 or f64 for this game",
-            ))
-        } else {
-            Ok(Subject::Game(GameTree::inspect(game, &limits)?))
-        }
-    };
-    batch::run(&arguments.games, arguments.json, out, inspect, |subject, name, out| {
+    let inspect = |game: &OsStr| inspect(game, arguments, &limits);
+    batch::run(&arguments.games, arguments.json, out, inspect, |(subject, saved), name, out| {
+        let precision = arguments.precision.or(saved.as_ref().map(|saved| saved.precision));
+        let rule = saved.as_ref().map(|saved| saved.rule);
         let memory_bytes = match &subject {
-            Subject::Game(game) => game.memory_bytes(arguments.precision),
-            Subject::Spot(spot) => spot.memory_bytes(arguments.precision, None),
+            Subject::Game(game) => game.memory_bytes(precision),
+            Subject::Spot(spot) => spot.memory_bytes(precision, rule),
         };
         if let Subject::Spot(spot) = &subject {
             spot.warnings.iter().for_each(|warning| text::warn(name, &printable(warning)));
@@ -47,18 +47,94 @@ pub(crate) fn run(arguments: &Info, out: &mut dyn Write) -> Result<(), Failure> 
             let limit = ByteSize(limits.memory_bytes).display().si();
             text::warn(name, &format!("a solve would be past the memory limit of {limit}"));
         }
-        Ok(match (&subject, arguments.json) {
-            (Subject::Game(game), true) => write_json(out, name, game, memory_bytes),
-            (Subject::Game(game), false) => write_text(out, name, game, memory_bytes),
-            (Subject::Spot(spot), true) => write_spot_json(out, name, spot, memory_bytes),
-            (Subject::Spot(spot), false) => write_spot_text(out, name, spot),
-        }?)
+        if arguments.json {
+            let mut info = match &subject {
+                Subject::Game(game) => game_json(name, game, memory_bytes),
+                Subject::Spot(spot) => spot_json(name, spot, rule, memory_bytes),
+            };
+            for (field, value) in saved.iter().filter_map(|saved| saved.fields.as_object()).flatten() {
+                info[field] = value.clone();
+            }
+            return Ok(writeln!(out, "{}", text::json(&info))?);
+        }
+        match &subject {
+            Subject::Game(game) => write_text(out, name, game, memory_bytes),
+            Subject::Spot(spot) => write_spot_text(out, name, spot, rule),
+        }?;
+        Ok(saved
+            .iter()
+            .try_for_each(|saved| writeln!(out).and_then(|()| text::table(out, 2, &saved.facts)))?)
     })
 }
 
-fn write_json(out: &mut dyn Write, name: &str, game: &GameTree, memory_bytes: u64) -> io::Result<()> {
+fn inspect(game: &OsStr, arguments: &Info, limits: &Limits) -> Result<(Subject, Option<Saved>), Failure> {
+    let (subject, saved) = if AnySolution::is_solution_file(game) {
+        match AnySolution::load(game, limits)? {
+            AnySolution::Tree(solution) => (
+                Subject::Game(solution.game().clone()),
+                Some(Saved::new(&solution, game, arguments.verify, None)?),
+            ),
+            AnySolution::Spot(solution) => {
+                let saved = Saved::new(&solution, game, arguments.verify, Some(solution.has_rivers()))?;
+                (Subject::Spot(solution.game().summary().clone().into()), Some(saved))
+            }
+        }
+    } else if Spot::is_spot_file(game) {
+        (Subject::Spot(Summary::load(game)?.into()), None)
+    } else {
+        (Subject::Game(GameTree::inspect(game, limits)?), None)
+    };
+    if matches!(subject, Subject::Game(_)) && arguments.precision == Some(Precision::Bits16) {
+        let message = "precision 16 is for hold'em spots only; choose f32 or f64 for this game";
+        return Err(Failure::new(BAD_INPUT, message));
+    }
+    Ok((subject, saved))
+}
+
+impl Saved {
+    /// Only a spot has `rivers` to lack.
+    fn new<G: Kind>(
+        solution: &Solution<G>,
+        path: &OsStr,
+        verify: bool,
+        rivers: Option<bool>,
+    ) -> Result<Self, Failure> {
+        if verify {
+            solution.verify()?;
+        }
+        let (precision, rule) = (solution.precision(), solution.rule());
+        let mut fields = report::summary(solution, &path.to_string_lossy());
+        fields["can_resume"] = solution.can_resume().into();
+        rivers.inspect(|&rivers| fields["has_rivers"] = rivers.into());
+        let holds = match rivers {
+            _ if solution.can_resume() => "the solver's state, so it can be continued",
+            Some(false) => "the strategy alone, without the rivers",
+            _ => "the strategy alone",
+        };
+        let mut facts = vec![
+            row![
+                "Iterations",
+                format!("{}, stopped by {}", count(solution.iterations()), solution.stopped_by())
+            ],
+            row!["Exploitability", report::exploitability(solution)],
+            row![
+                "Method",
+                format!(
+                    "{rule}, {} updates, {} strategy, {precision}",
+                    solution.updates(),
+                    solution.strategy()
+                )
+            ],
+            row!["The file holds", holds],
+        ];
+        facts.extend(verify.then(|| row!["Checksums", "all match"]));
+        Ok(Self { precision, rule, fields, facts })
+    }
+}
+
+fn game_json(name: &str, game: &GameTree, memory_bytes: u64) -> Value {
     let sizes = game.sizes();
-    let info = json!({
+    json!({
         "game": name,
         "players": sizes.players,
         "histories": sizes.histories,
@@ -68,8 +144,7 @@ fn write_json(out: &mut dyn Write, name: &str, game: &GameTree, memory_bytes: u6
         "payoff_span": game.payoff_span(),
         "guarantees_equilibrium": game.guarantees_equilibrium(),
         "memory_bytes": memory_bytes,
-    });
-    writeln!(out, "{}", text::json(&info))
+    })
 }
 
 fn write_text(out: &mut dyn Write, name: &str, game: &GameTree, memory_bytes: u64) -> io::Result<()> {
@@ -94,10 +169,10 @@ fn write_text(out: &mut dyn Write, name: &str, game: &GameTree, memory_bytes: u6
     text::table(out, 1, &players)
 }
 
-fn write_spot_json(out: &mut dyn Write, name: &str, spot: &Summary, memory_bytes: u64) -> io::Result<()> {
+fn spot_json(name: &str, spot: &Summary, rule: Option<Rule>, memory_bytes: u64) -> Value {
     let memory =
-        PRECISIONS.map(|precision| (precision.to_string(), spot.memory_bytes(Some(precision), None)));
-    let info = json!({
+        PRECISIONS.map(|precision| (precision.to_string(), spot.memory_bytes(Some(precision), rule)));
+    json!({
         "game": name,
         "players": spot.combos.len(),
         "board": names(&spot.board),
@@ -110,11 +185,10 @@ fn write_spot_json(out: &mut dyn Write, name: &str, spot: &Summary, memory_bytes
         "guarantees_equilibrium": spot.guarantees_equilibrium,
         "memory_bytes": memory_bytes,
         "memory_bytes_by_precision": Value::from_iter(memory),
-    });
-    writeln!(out, "{}", text::json(&info))
+    })
 }
 
-fn write_spot_text(out: &mut dyn Write, name: &str, spot: &Summary) -> io::Result<()> {
+fn write_spot_text(out: &mut dyn Write, name: &str, spot: &Summary, rule: Option<Rule>) -> io::Result<()> {
     let [oop, ip] = spot.combos.map(|combos| count(combos as u64));
     let played = STREETS.into_iter().zip(spot.decision_nodes).skip(spot.board.len() - 3);
     let decisions: Vec<_> =
@@ -134,12 +208,8 @@ fn write_spot_text(out: &mut dyn Write, name: &str, spot: &Summary) -> io::Resul
         ],
     ];
     for precision in PRECISIONS {
-        let bytes = ByteSize(spot.memory_bytes(Some(precision), None));
+        let bytes = ByteSize(spot.memory_bytes(Some(precision), rule));
         facts.push(row![format!("Memory at precision {precision}"), bytes.display().si()]);
     }
     text::table(out, 2, &facts)
-}
-
-fn names(things: &[impl ToString]) -> Vec<String> {
-    things.iter().map(ToString::to_string).collect()
 }

@@ -1,8 +1,12 @@
 //! Ctrl-C and termination signals.
 
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use crate::failure::INTERRUPTED;
+
+/// `timeout` and job launchers signal a process and then its group. Signals this close together count as one.
+const ECHO: Duration = Duration::from_millis(500);
 
 /// Whether a solve is under way that has not yet been asked to stop.
 static LISTENING: AtomicBool = AtomicBool::new(false);
@@ -12,8 +16,11 @@ pub(crate) fn install() {
     #[cfg(unix)]
     let under_nohup = ignore_hangups();
     // Without the handler a signal still ends the process, only without the result so far.
-    let _ = ctrlc::set_handler(|| {
-        if !LISTENING.swap(false, Ordering::SeqCst) {
+    let mut caught: Option<Instant> = None;
+    let _ = ctrlc::set_handler(move || {
+        if LISTENING.swap(false, Ordering::SeqCst) {
+            caught = Some(Instant::now());
+        } else if caught.is_none_or(|caught| caught.elapsed() > ECHO) {
             std::process::exit(INTERRUPTED.into());
         }
     });

@@ -11,6 +11,8 @@ mod interrupt;
 mod progress;
 mod range;
 mod report;
+mod saving;
+mod show;
 mod solve;
 mod text;
 
@@ -33,11 +35,18 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     unsafe {
         libc::mallopt(libc::M_ARENA_MAX, 1)
     };
+    // A write past `ulimit -f` then fails as one to a full disk does, and does not end the process.
+    #[cfg(unix)]
+    // SAFETY: ignoring a signal installs no code.
+    unsafe {
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN)
+    };
     let mut out = BufWriter::new(io::stdout().lock());
     let outcome = match Arguments::parse_from(arguments).command {
         Command::Solve(arguments) => solve::run(&arguments, &mut out),
         Command::Info(arguments) => info::run(&arguments, &mut out),
         Command::Range(arguments) => range::run(&arguments, &mut out),
+        Command::Show(arguments) => show::run(&arguments, &mut out),
         Command::Export(arguments) => export::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments, &mut out),
     };

@@ -2,70 +2,125 @@
 
 use std::ffi::OsStr;
 use std::io::Write;
-use std::ops::ControlFlow;
 use std::time::Instant;
 
 use regretta::holdem::Spot;
-use regretta::{GameTree, Options, Precision, Solver, Stop};
+use regretta::{AnySolution, GameTree, Options, Precision, Solution, Solver, Stop};
 
 use crate::arguments::Solve;
-use crate::failure::{Failure, INTERRUPTED};
+use crate::failure::{BAD_INPUT, Failure, INTERRUPTED};
 use crate::report::{Kind, NO_GUARANTEE, Printable, Report};
+use crate::saving::Saver;
 use crate::{batch, interrupt, progress, text};
 
 /// A target under this share of the payoffs is likely to be lost in the rounding of a precision.
 const RESOLUTIONS: [(Precision, f64); 2] = [(Precision::F32, 1e-7), (Precision::Bits16, 3e-4)];
 
+/// A solve that has a result to print, however it ended.
+struct Solved {
+    report: Box<dyn Printable>,
+    interrupted: bool,
+    unsaved: Option<Failure>,
+}
+
+/// Where a solve starts from.
+enum Start<G> {
+    Game(G),
+    Solution(Solution<G>),
+}
+
 pub(crate) fn run(arguments: &Solve, out: &mut dyn Write) -> Result<(), Failure> {
+    if arguments.out.is_some() && arguments.games.len() > 1 {
+        return Err(Failure::new(
+            BAD_INPUT,
+            "--out names one file, so it takes one game; solve each by itself",
+        ));
+    }
     interrupt::install();
-    let (options, stop) = (arguments.method.options(), arguments.stopping.stop());
-    let prepare = |game: &OsStr| {
-        let solve = if Spot::is_spot_file(game) { solve::<Spot> } else { solve::<GameTree> };
-        solve(game, &options, &stop, arguments.quiet)
+    let options = arguments.method.options();
+    let prepare = |source: &OsStr| {
+        let task = Task { source, arguments, saver: Saver::new(arguments, source)?, started: Instant::now() };
+        if AnySolution::is_solution_file(source) {
+            match AnySolution::load(source, &options.limits)? {
+                AnySolution::Tree(solution) => task.solve(Start::Solution(solution), &options),
+                AnySolution::Spot(solution) => task.solve(Start::Solution(solution), &options),
+            }
+        } else if Spot::is_spot_file(source) {
+            task.solve(Start::Game(Spot::open(source, &options)?), &options)
+        } else {
+            task.solve(Start::Game(GameTree::open(source, &options)?), &options)
+        }
     };
-    batch::run(&arguments.games, arguments.json, out, prepare, |(report, interrupted), name, out| {
+    batch::run(&arguments.games, arguments.json, out, prepare, |solved, name, out| {
         let write = if arguments.json { Printable::write_json } else { Printable::write_text };
-        let written = write(&*report, out, name, arguments.all_infosets).and_then(|()| out.flush());
+        let written = write(&*solved.report, out, name, arguments.all_infosets).and_then(|()| out.flush());
+        solved.unsaved.map_or(Ok(()), Err)?;
         match written.map_err(Failure::from) {
             // Ctrl-C also ends the other commands of a pipeline, which closes the pipe.
-            Ok(()) | Err(Failure { code: 0, .. }) if interrupted => Err(Failure::silent(INTERRUPTED)),
+            Ok(()) | Err(Failure { code: 0, .. }) if solved.interrupted => Err(Failure::silent(INTERRUPTED)),
             other => other,
         }
     })
 }
 
-/// Also returns whether a signal came.
-fn solve<G: Kind + 'static>(
-    source: &OsStr,
-    options: &Options,
-    stop: &Stop,
-    quiet: bool,
-) -> Result<(Box<dyn Printable>, bool), Failure> {
-    let mut clock = Instant::now();
-    let mut lap = || std::mem::replace(&mut clock, Instant::now()).elapsed().as_secs_f64();
-    let game = G::open(source, options)?;
-    let load_seconds = lap();
-    let mut solver = Solver::new(&game, options)?;
-    let compile_seconds = lap();
-
-    let target = stop.target.map(|target| target.in_payoff_units(&game));
-    let name = source.to_string_lossy();
-    warnings(&game, options, stop, target).iter().for_each(|warning| text::warn(&name, warning));
-    let mut display = (!quiet).then(|| progress::Display::new(*stop, target));
-    lap();
-    let (solution, interrupted) = interrupt::catching(|interrupted| {
-        solver.run_with(stop, |progress| {
-            display.iter_mut().for_each(|display| display.show(progress));
-            if interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        })
-    });
-    let (solution, solve_seconds) = (solution?, lap());
-    drop(display);
-    solution.notices().iter().for_each(|notice| text::warn(&name, notice));
-    Ok((Box::new(Report { solution, target, load_seconds, compile_seconds, solve_seconds }), interrupted))
+/// One of the games to solve.
+struct Task<'a> {
+    source: &'a OsStr,
+    arguments: &'a Solve,
+    saver: Saver,
+    started: Instant,
 }
 
-fn warnings<G: Kind>(game: &G, options: &Options, stop: &Stop, target: Option<f64>) -> Vec<String> {
+impl Task<'_> {
+    fn solve<G: Kind>(self, start: Start<G>, options: &Options) -> Result<Solved, Failure> {
+        let Self { source, arguments, mut saver, started: mut clock } = self;
+        let mut lap = || std::mem::replace(&mut clock, Instant::now()).elapsed().as_secs_f64();
+        let (load_seconds, name, mut options) = (lap(), source.to_string_lossy(), options.clone());
+        let (mut solver, goal) = match start {
+            Start::Game(game) => {
+                saver.check(&game)?;
+                (Solver::new(&game, &options)?, None)
+            }
+            Start::Solution(solution) => {
+                saver.check(solution.game())?;
+                let limits = options.limits;
+                options = arguments.method.over(solution.options());
+                options.limits = limits;
+                (Solver::resume(&solution, &options)?, solution.remaining())
+            }
+        };
+        let (stop, compile_seconds) = (arguments.stopping.stop().or(goal).unwrap_or_default(), lap());
+
+        let target = stop.target.map(|target| target.in_payoff_units(solver.game()));
+        warnings(&solver, &options, &stop, target).iter().for_each(|warning| text::warn(&name, warning));
+        let mut display = (!arguments.quiet).then(|| progress::Display::new(stop, target));
+        lap();
+        // A signal that comes during the last save lets it finish.
+        let (ended, interrupted) = interrupt::catching(|interrupted| {
+            let mut run = solver.start(&stop)?;
+            while let Some(progress) = run.advance()? {
+                display.iter_mut().for_each(|display| display.show(&progress));
+                if interrupted() {
+                    break;
+                }
+                saver.checkpoint(&mut run, &name)?;
+            }
+            let (solution, seconds) = (run.finish()?, lap() - saver.seconds());
+            drop(display);
+            let saved = saver.finish(&solution, &name);
+            Ok::<_, Failure>((solution, seconds, saved))
+        });
+        let (solution, solve_seconds, saved) = ended?;
+        solution.notices().iter().for_each(|notice| text::warn(&name, notice));
+        let (saved, unsaved) = saved.map_or_else(|failure| (None, Some(failure)), |saved| (saved, None));
+        let report =
+            Box::new(Report { solution, target, load_seconds, compile_seconds, solve_seconds, saved });
+        Ok(Solved { report, interrupted, unsaved })
+    }
+}
+
+fn warnings<G: Kind>(solver: &Solver<G>, options: &Options, stop: &Stop, target: Option<f64>) -> Vec<String> {
+    let (game, precision) = (solver.game(), solver.precision());
     let mut warnings = game.remarks().to_vec();
     let uncapped = stop.iterations.is_none() && stop.time_limit.is_none();
     let advice =
@@ -75,7 +130,6 @@ fn warnings<G: Kind>(game: &G, options: &Options, stop: &Stop, target: Option<f6
     } else if options.strategy == regretta::Strategy::Current {
         warnings.push(format!("only the average strategy has a guarantee of an equilibrium{advice}"));
     }
-    let precision = options.precision.unwrap_or(G::DEFAULT_PRECISION);
     let is_too_fine = |share: f64| target.is_some_and(|target| target < share * game.target_base());
     if RESOLUTIONS.iter().any(|&(narrow, share)| narrow == precision && is_too_fine(share)) {
         warnings.push(format!(

@@ -15,6 +15,10 @@ pub(crate) fn warn(game: &str, warning: &str) {
     tell(format_args!("warning: {}: {warning}", printable(game)));
 }
 
+pub(crate) fn names(things: &[impl ToString]) -> Vec<String> {
+    things.iter().map(ToString::to_string).collect()
+}
+
 /// With a comma between thousands.
 pub(crate) fn count(number: u64) -> String {
     indicatif::HumanCount(number).to_string()

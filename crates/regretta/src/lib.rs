@@ -37,6 +37,11 @@ pub mod table;
 #[doc(hidden)]
 pub mod terminal;
 
+/// The examples of the guide run as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rust.md")]
+struct Guide;
+
 pub use engine::Evaluation;
 pub use error::{Error, ErrorKind, Result};
 pub use game::views::{History, Infoset};
@@ -44,5 +49,7 @@ pub use game::{Game, GameTree, Player, Sizes, Turn};
 pub use limits::Limits;
 pub use options::{Device, Options, Precision, Strategy, Updates};
 pub use rule::Rule;
+#[doc(hidden)]
+pub use solution::peek;
 pub use solution::{AnySolution, Export, InfosetStrategy, SaveOptions, Solution};
 pub use solver::{Progress, Retargeted, Run, Solvable, Solver, Stop, StoppedBy, Target, solve};

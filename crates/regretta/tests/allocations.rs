@@ -8,7 +8,6 @@ use std::sync::{Mutex, PoisonError};
 use regretta::holdem::Spot;
 use regretta::{Device, GameTree, Limits, Options, Solvable, Solver};
 
-/// Too few iterations for the run to judge the strategy for a progress report, which does allocate.
 const MANY: u64 = 40;
 /// The test harness and the thread pool's queue allocate now and then, so the least of some runs counts.
 const TRIES: usize = 4;

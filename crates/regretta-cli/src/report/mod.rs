@@ -5,8 +5,9 @@ mod tree;
 
 use std::ffi::OsStr;
 use std::io::{self, Write};
+use std::path::PathBuf;
 
-use regretta::{Options, Precision, Solution, Solvable, StoppedBy};
+use regretta::{Options, Solution, Solvable, StoppedBy};
 use serde_json::{Value, json};
 
 use crate::text::{self, digits, printable, row};
@@ -18,7 +19,6 @@ pub(crate) const NO_GUARANTEE: &str = "CFR has no guarantee of an equilibrium un
 pub(crate) trait Kind: Solvable {
     /// What a per cent refers to.
     const TARGET_BASE: &str;
-    const DEFAULT_PRECISION: Precision;
     /// The JSON field of [`Self::list`].
     const LIST: &str;
 
@@ -59,28 +59,47 @@ pub(crate) struct Report<G> {
     pub load_seconds: f64,
     pub compile_seconds: f64,
     pub solve_seconds: f64,
+    /// The file that holds the solution, and the seconds of all saves.
+    pub saved: Option<(PathBuf, f64)>,
+}
+
+/// The JSON fields that a solution has wherever it comes from.
+pub(crate) fn summary<G: Kind>(solution: &Solution<G>, name: &str) -> Value {
+    let mut summary = json!({
+        "game": name,
+        "iterations": solution.iterations(),
+        "stopped_by": solution.stopped_by().to_string(),
+        "nash_conv": solution.nash_conv(),
+        "exploitability": solution.exploitability(),
+        "values": solution.values(),
+        "best_response_values": solution.best_response_values(),
+        "guarantees_equilibrium": solution.game().has_guarantee(),
+        "rule": solution.rule().to_string(),
+        "updates": solution.updates().to_string(),
+        "strategy": solution.strategy().to_string(),
+        "device": solution.device().to_string(),
+        "precision": solution.precision().to_string(),
+    });
+    G::add_fields(solution, &mut summary);
+    summary
+}
+
+/// As in `0.0123 (0.10% of the pot)`.
+pub(crate) fn exploitability<G: Kind>(solution: &Solution<G>) -> String {
+    let (exploitability, span) = (solution.exploitability(), solution.game().target_base());
+    let percent = digits(if span > 0.0 { 100.0 * exploitability / span } else { 0.0 }, 2);
+    format!("{} ({percent}% of {})", digits(exploitability, 3), G::TARGET_BASE)
 }
 
 impl<G: Kind> Printable for Report<G> {
     fn write_json(&self, out: &mut dyn Write, name: &str, all_infosets: bool) -> io::Result<()> {
         let solution = &self.solution;
-        let mut summary = json!({
-            "game": name,
-            "iterations": solution.iterations(),
-            "stopped_by": solution.stopped_by().to_string(),
-            "nash_conv": solution.nash_conv(),
-            "exploitability": solution.exploitability(),
-            "values": solution.values(),
-            "best_response_values": solution.best_response_values(),
-            "guarantees_equilibrium": solution.game().has_guarantee(),
-            "rule": solution.rule().to_string(),
-            "updates": solution.updates().to_string(),
-            "strategy": solution.strategy().to_string(),
-            "device": solution.device().to_string(),
-            "precision": solution.precision().to_string(),
-            "seconds": { "load": self.load_seconds, "compile": self.compile_seconds, "solve": self.solve_seconds },
-        });
-        G::add_fields(solution, &mut summary);
+        let mut summary = summary(solution, name);
+        summary["seconds"] = json!({ "load": self.load_seconds, "compile": self.compile_seconds, "solve": self.solve_seconds });
+        if let Some((path, seconds)) = &self.saved {
+            summary["seconds"]["save"] = json!(seconds);
+            summary["out"] = json!(path.to_string_lossy());
+        }
         let summary = text::json(&summary);
         if !all_infosets {
             return writeln!(out, "{summary}");
@@ -105,13 +124,11 @@ impl<G: Kind> Printable for Report<G> {
         let (iterations, time) = (text::iterations(solution.iterations()), text::seconds(self.solve_seconds));
         let (rule, precision, device) = (solution.rule(), solution.precision(), solution.device());
         writeln!(out, "{}: {ending} {iterations}, {time} ({rule}, {precision}, {device})", printable(name))?;
-        let (exploitability, span) = (solution.exploitability(), game.target_base());
-        let percent = digits(if span > 0.0 { 100.0 * exploitability / span } else { 0.0 }, 2);
-        let (exploitability, nash_conv) = (digits(exploitability, 3), digits(solution.nash_conv(), 3));
         writeln!(
             out,
-            "Exploitability {exploitability} ({percent}% of {}), NashConv {nash_conv}",
-            G::TARGET_BASE
+            "Exploitability {}, NashConv {}",
+            exploitability(solution),
+            digits(solution.nash_conv(), 3)
         )?;
         if !game.has_guarantee() {
             writeln!(
@@ -134,6 +151,9 @@ impl<G: Kind> Printable for Report<G> {
         }
         writeln!(out)?;
         text::table(out, 1, &rows)?;
-        G::write_strategy(solution, out, all_infosets)
+        G::write_strategy(solution, out, all_infosets)?;
+        self.saved
+            .iter()
+            .try_for_each(|(path, _)| writeln!(out, "\nSaved to {}", printable(&path.to_string_lossy())))
     }
 }

@@ -3,8 +3,8 @@
 use std::ffi::OsStr;
 use std::io::{self, Write};
 
-use regretta::holdem::Spot;
-use regretta::{Options, Player, Precision, Solution};
+use regretta::holdem::{Combo, Spot};
+use regretta::{Options, Player, Solution};
 use serde_json::{Value, json};
 
 use super::Kind;
@@ -12,7 +12,6 @@ use crate::{grid, text};
 
 impl Kind for Spot {
     const TARGET_BASE: &str = "the pot";
-    const DEFAULT_PRECISION: Precision = Precision::F32;
     const LIST: &str = "root_strategy";
 
     fn open(source: &OsStr, options: &Options) -> regretta::Result<Self> {
@@ -38,7 +37,7 @@ impl Kind for Spot {
     fn add_fields(solution: &Solution<Self>, summary: &mut Value) {
         summary["exploitability_pct_pot"] = solution.exploitability_pct_pot().into();
         summary["equity"] = solution.equity().into();
-        summary["root_actions"] = solution.game().root_actions().iter().map(ToString::to_string).collect();
+        summary["root_actions"] = text::names(solution.game().root_actions()).into();
     }
 
     fn list(solution: &Solution<Self>) -> impl Iterator<Item = Value> {
@@ -49,9 +48,16 @@ impl Kind for Spot {
 
     fn write_strategy(solution: &Solution<Self>, out: &mut dyn Write, all: bool) -> io::Result<()> {
         let (actions, range) = (solution.game().root_actions(), solution.game().range(Player(0)));
-        let hands =
-            solution.root_strategy().map(|(hand, strategy)| (hand, range.weight(hand), strategy.to_vec()));
-        let board: Vec<_> = solution.game().board().iter().map(ToString::to_string).collect();
+        // A hand counts by how often it is dealt, as in `show`.
+        let others: Vec<_> = solution.game().range(Player(1)).combos().collect();
+        let dealt = |hand: Combo| {
+            let apart = others
+                .iter()
+                .filter(|(other, _)| !other.cards().iter().any(|card| hand.cards().contains(card)));
+            range.weight(hand) * apart.map(|(_, weight)| weight).sum::<f64>()
+        };
+        let hands = solution.root_strategy().map(|(hand, strategy)| (hand, dealt(hand), strategy.to_vec()));
+        let board = text::names(solution.game().board());
         writeln!(out, "\nOOP on {}", board.join(" "))?;
         grid::write_strategy(out, actions, &hands.collect::<Vec<_>>())?;
         if all {

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::io::{self, Write};
 
-use regretta::{GameTree, InfosetStrategy, Options, Precision, Solution};
+use regretta::{GameTree, InfosetStrategy, Options, Solution};
 use serde_json::{Value, json};
 
 use super::Kind;
@@ -16,7 +16,6 @@ const SHOWN_ACTIONS: usize = 4;
 
 impl Kind for GameTree {
     const TARGET_BASE: &str = "the payoff span";
-    const DEFAULT_PRECISION: Precision = Precision::F64;
     const LIST: &str = "infosets";
 
     fn open(source: &OsStr, options: &Options) -> regretta::Result<Self> {

@@ -5,10 +5,17 @@
 
 mod bad_input;
 mod bench;
+#[cfg(unix)]
+mod crashes;
 mod devices;
+mod export;
 mod files;
+#[cfg(unix)]
+mod guide;
 mod info;
 mod range;
+mod saving;
+mod show;
 #[cfg(unix)]
 mod signals;
 mod solve;
@@ -33,6 +40,16 @@ t "" 2 "" { -1, 1 }
 p "" 2 1 "guess" { "heads" "tails" } 0
 t "" 3 "" { -1, 1 }
 t "" 4 "" { 1, -1 }
+"#;
+
+/// A small turn in which hearts and spades are alike.
+const TURN: &str = r#"
+board = "Td 9d 6c Qc"
+pot = 20
+stack = 50
+ranges = { oop = "QQ:0.25, 99, AKs, 87s", ip = "JJ, AQs:0.5, KJs" }
+turn = { bet = "50%" }
+river = { bet = "75%" }
 "#;
 
 fn binary() -> OsString {
@@ -79,6 +96,23 @@ impl Folder {
 
     fn regretta(&self, arguments: &str) -> Ran {
         Ran::of(command(arguments).current_dir(&self.0))
+    }
+
+    /// With one more argument, which may hold spaces.
+    fn regretta_with(&self, arguments: &str, last: &str) -> Ran {
+        Ran::of(command(arguments).arg(last).current_dir(&self.0))
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.0.path().join(name)).unwrap()
+    }
+
+    fn names(&self) -> Vec<String> {
+        let entries = fs::read_dir(&self.0).unwrap();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
     }
 }
 

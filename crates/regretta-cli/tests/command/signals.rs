@@ -5,7 +5,7 @@ use std::process::{Child, ChildStderr, Command, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::{assert_fields, assert_near, command, command_after, reserve_gpu};
+use crate::{Folder, TURN, assert_fields, assert_near, command, command_after, reserve_gpu};
 
 /// The time limit ends a solve that misses its signal.
 const LONG_SOLVE: &str = "solve kuhn_poker leduc_poker --time-limit 60s --json";
@@ -30,6 +30,26 @@ fn a_solve_under_nohup_outlives_its_terminal() {
     solving.send(libc::SIGHUP);
     solving.await_progress();
     solving.assert_interrupted_by(libc::SIGINT);
+}
+
+#[test]
+fn a_signal_saves_all_that_it_takes_to_go_on_also_if_it_comes_twice_at_once() {
+    for signal in [libc::SIGINT, libc::SIGTERM] {
+        let folder = Folder::with(&[("turn.toml", TURN)]);
+        let mut solve =
+            command("solve turn.toml --time-limit 60s --device cpu --out a.rgt --no-rivers --json");
+        solve.current_dir(&folder.0);
+        let solving = Solving::start(solve);
+        solving.send(signal);
+        std::thread::sleep(std::time::Duration::from_millis(1));
+        solving.send(signal);
+        let output = solving.child.wait_with_output().unwrap();
+        assert_eq!(output.status.code(), Some(130));
+        let result: Value = serde_json::from_slice(&output.stdout).unwrap();
+        let expected =
+            json!({ "iterations": result["iterations"], "stopped_by": "interrupt", "can_resume": true });
+        assert_fields(&folder.regretta("info a.rgt --verify --json").json(), expected);
+    }
 }
 
 struct Solving {

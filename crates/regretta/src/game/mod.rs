@@ -6,6 +6,7 @@ mod builtin;
 mod estimate;
 mod gambit;
 mod game_tree;
+mod lookup;
 mod rules;
 mod source;
 mod stored;
@@ -16,6 +17,7 @@ pub(crate) mod views;
 mod walk;
 
 pub use game_tree::{GameTree, Sizes};
+pub(crate) use lookup::Lookup;
 pub use rules::{Game, Player, Turn};
 pub(crate) use stored::{Names, StoredTree};
-pub(crate) use tree::{Infoset, Node, Sequence, Tree};
+pub(crate) use tree::{Actions, Infoset, Node, Sequence, Tree};

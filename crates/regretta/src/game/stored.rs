@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::budget::Budget;
 use super::builder::TreeBuilder;
-use super::tree::{Actions, Infoset, Lottery, Node, PackedNode, Tree};
+use super::tree::{Actions, Infoset, Lottery, Node, Tree};
 use super::walk::PROBABILITY_SLACK;
 use super::{GameTree, Player};
 use crate::{Error, Limits, Result};
@@ -88,7 +88,7 @@ impl<'a> StoredTree<'a> {
         }
         let mut terminals = 0;
         for &packed in self.nodes.iter() {
-            match PackedNode(packed).get() {
+            match Node::unpack(packed) {
                 _ if builder.is_complete() => return Err(flaw()),
                 Node::Decision(Infoset(index)) => {
                     if index as usize >= builder.tree().infosets.len() {

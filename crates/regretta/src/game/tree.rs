@@ -26,7 +26,7 @@ pub(crate) struct Sequence(pub u32);
 /// A run of action names in [`Tree::action_names`], which many infosets and lotteries may share.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Actions {
-    pub(super) start: u32,
+    pub start: u32,
     pub count: u32,
 }
 
@@ -42,7 +42,14 @@ pub(crate) enum Node {
 /// files hold these bits.
 #[derive(Debug, Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(transparent)]
-pub(super) struct PackedNode(pub u32);
+pub(super) struct PackedNode(u32);
+
+impl Node {
+    /// From the bits of a solution's file.
+    pub(crate) fn unpack(bits: u32) -> Self {
+        PackedNode(bits).get()
+    }
+}
 
 impl PackedNode {
     pub(super) fn new(node: Node) -> Self {
@@ -119,29 +126,6 @@ impl Tree {
     /// Every history, in prefix order.
     pub(crate) fn nodes(&self) -> impl ExactSizeIterator<Item = Node> {
         self.nodes.iter().map(|node| node.get())
-    }
-
-    pub(crate) fn node(&self, index: usize) -> Node {
-        self.nodes[index].get()
-    }
-
-    /// The actions of a history that is not terminal.
-    pub(crate) fn actions(&self, node: Node) -> Option<Actions> {
-        match node {
-            Node::Decision(infoset) => Some(self.infoset(infoset).actions),
-            Node::Chance(lottery) => Some(self.lotteries[lottery.0 as usize].actions),
-            Node::Terminal(_) => None,
-        }
-    }
-
-    /// Where the subtree of a history ends.
-    pub(crate) fn end_of(&self, mut index: usize) -> usize {
-        let mut open = 1;
-        while open > 0 {
-            open = open - 1 + self.actions(self.node(index)).map_or(0, |actions| actions.count as usize);
-            index += 1;
-        }
-        index
     }
 
     pub(crate) fn infoset(&self, infoset: Infoset) -> &InfosetData {

@@ -12,7 +12,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use export::Export;
 pub(crate) use export::rows;
-pub use file::{AnySolution, SaveOptions};
+pub use file::{AnySolution, SaveOptions, peek};
 pub(crate) use spot::Translator;
 pub use spot::{Decision, HandStrategy, Node};
 pub(crate) use store::Store;

@@ -15,7 +15,7 @@ use crate::plan::Plan;
 use crate::plan::range::ROOT_REACH;
 use crate::solver::recipe::Recipe;
 use crate::solver::solvable::{AnyGame, Source};
-use crate::{Error, Precision, Result};
+use crate::{Error, Precision, Result, Strategy};
 
 /// How many numbers of a file are handled at once.
 const PIECE: u64 = 1 << 15;
@@ -63,6 +63,13 @@ fn scales(plan: &Plan) -> [f64; 2] {
     [plan.units().scale, if matches!(plan, Plan::Range(_)) { 1.0 / ROOT_REACH } else { 1.0 }]
 }
 
+pub(super) fn judged_in_tree(strategy: Strategy) -> Array {
+    match strategy {
+        Strategy::Average => Array::Sums,
+        Strategy::Current => Array::Predictions,
+    }
+}
+
 impl Store {
     pub(crate) fn live(game: Source, recipe: &Recipe, engine: &SharedEngine) -> Arc<Self> {
         let medium = Medium::Live(Live::new(recipe.plan.clone(), engine.clone()));
@@ -94,9 +101,9 @@ impl Store {
 
     /// The array to whose positive parts the solution's strategy is proportional.
     pub(super) fn judged(&self) -> Array {
-        match (&self.game, Array::of(self.algorithm.strategy, &self.algorithm.rule)) {
-            (AnyGame::Tree(_), Array::Regrets) => Array::Predictions,
-            (_, array) => array,
+        match self.game {
+            AnyGame::Tree(_) => judged_in_tree(self.algorithm.strategy),
+            AnyGame::Spot(_) => Array::of(self.algorithm.strategy, &self.algorithm.rule),
         }
     }
 

@@ -23,6 +23,9 @@ const MAGIC: &[u8] = br#"{"__metadata__":{"format":"regretta""#;
 /// That of safetensors.
 const LONGEST_HEADER: u64 = 100_000_000;
 
+/// Checking all of a file up to this size takes no time that anybody would notice.
+const SMALL_FILE: u64 = 8 << 20;
+
 trait Medium: Read + Seek + Send {}
 
 impl<T: Read + Seek + Send> Medium for T {}
@@ -70,7 +73,12 @@ pub(super) fn is_solution(path: &Path) -> io::Result<bool> {
 impl Archive {
     pub(super) fn open(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
-        Self::new(Box::new(open_file(path).map_err(|error| cannot_read(&name, &error))?), name)
+        let archive =
+            Self::new(Box::new(open_file(path).map_err(|error| cannot_read(&name, &error))?), name)?;
+        if archive.data.end <= SMALL_FILE {
+            archive.verify()?;
+        }
+        Ok(archive)
     }
 
     pub(in crate::solution) fn in_memory(tensors: Vec<Tensor>) -> Result<Self> {
@@ -167,12 +175,17 @@ impl Archive {
 
     /// A whole tensor.
     pub(super) fn tensor<T: Element>(&self, name: &str) -> Result<Vec<T>> {
+        self.part(name, 0..self.len::<T>(name)? as u64)
+    }
+
+    /// How many items a tensor has, if they are of this type.
+    pub(super) fn len<T: Element>(&self, name: &str) -> Result<usize> {
         let bytes = self
             .info(name)
             .filter(|info| info.dtype == T::DTYPE)
             .map(|info| info.data_offsets.1 - info.data_offsets.0);
         let bytes = bytes.filter(|bytes| bytes % size_of::<T>() == 0).ok_or_else(|| self.misfit(name))?;
-        self.part(name, 0..(bytes / size_of::<T>()) as u64)
+        Ok(bytes / size_of::<T>())
     }
 
     /// Some of the numbers of a tensor of any floating-point type.
@@ -201,9 +214,10 @@ impl Archive {
         self.damaged(format_args!("`{name}` is missing, or has the wrong type or size"))
     }
 
-    fn part<T: bytemuck::Pod>(&self, name: &str, range: Range<u64>) -> Result<Vec<T>> {
+    pub(super) fn part<T: bytemuck::Pod>(&self, name: &str, range: Range<u64>) -> Result<Vec<T>> {
         let (first, end) = self.info(name).ok_or_else(|| self.misfit(name))?.data_offsets;
-        let [from, to] = [range.start, range.end].map(|index| first as u64 + index * size_of::<T>() as u64);
+        let [from, to] = [range.start, range.end]
+            .map(|index| index.saturating_mul(size_of::<T>() as u64).saturating_add(first as u64));
         if to > end as u64 || self.data.start + to > self.data.end {
             return Err(self.misfit(name));
         }

@@ -74,25 +74,32 @@ impl<G: Solvable> Solution<G> {
     }
 }
 
-fn open(path: &Path, limits: &Limits) -> Result<(Arc<Store>, Outcome, Vec<f64>)> {
+/// Refuses a file that needs what this version does not know.
+pub(super) fn open_known(path: &Path) -> Result<(Archive, SolveRecord)> {
     let archive = Archive::open(path)?;
     let sections: BTreeMap<String, String> = archive.record("sections")?;
     let is_known = |name: &str| SECTIONS.iter().any(|(known, _)| *known == name);
     if let Some((name, _)) = sections.iter().find(|(name, need)| *need != SKIPPABLE && !is_known(name)) {
         return Err(archive.newer(format_args!("needs its section `{name}`, which this one does not know")));
     }
-    let (solve, state): (SolveRecord, StateRecord) = (archive.record("solve")?, archive.record("state")?);
+    let solve: SolveRecord = archive.record("solve")?;
     if !solve.locks.is_empty() {
         return Err(archive.newer("has locked nodes"));
     }
+    Ok((archive, solve))
+}
+
+fn open(path: &Path, limits: &Limits) -> Result<(Arc<Store>, Outcome, Vec<f64>)> {
+    let (archive, solve) = open_known(path)?;
+    let state: StateRecord = archive.record("state")?;
     let game = read_game(&archive, limits)?;
     let (players, has_turn) = match &game {
         AnyGame::Tree(game) => (game.0.players(), false),
         AnyGame::Spot(spot) => (2, Street::of(spot.board()) < Street::River),
     };
     let (algorithm, precision, mut outcome) =
-        solve.read(players, matches!(game, AnyGame::Spot(_))).map_err(|error| archive.damaged(error))?;
-    if sections.contains_key("history") {
+        solve.read(&archive, players, matches!(game, AnyGame::Spot(_)))?;
+    if archive.section_bytes("history") > 0 {
         outcome.history = read_history(&archive, players)?;
     }
     outcome.history.retain(|point| point.iteration < outcome.evaluation.iteration);

@@ -5,6 +5,7 @@
 
 mod archive;
 mod load;
+pub mod peek;
 mod record;
 mod save;
 mod writer;
@@ -30,6 +31,7 @@ const BLOCK: usize = 1 << 16;
 const METADATA: &str = "__metadata__";
 const CHECKSUMS: &str = "checksums";
 pub(super) const VALUES: &str = "values.hands";
+const INFOSET_VALUES: &str = "values.infosets";
 
 /// Every section that this version knows, and whether a reader that does not know it must refuse the file.
 const SECTIONS: [(&str, bool); 5] =

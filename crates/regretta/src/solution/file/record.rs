@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::Archive;
 use crate::engine::{Algorithm, Evaluation};
 use crate::solution::{Outcome, Store};
 use crate::{Error, Precision, Result, Stop, StoppedBy};
@@ -88,7 +89,17 @@ impl SolveRecord {
     }
 
     /// The outcome has no history yet.
-    pub(super) fn read(self, players: usize, is_spot: bool) -> Result<(Algorithm, Precision, Outcome)> {
+    pub(super) fn read(
+        self,
+        archive: &Archive,
+        players: usize,
+        is_spot: bool,
+    ) -> Result<(Algorithm, Precision, Outcome)> {
+        self.parse(players, is_spot)
+            .map_err(|error| archive.newer(format_args!("has a solve that this one cannot read ({error})")))
+    }
+
+    fn parse(self, players: usize, is_spot: bool) -> Result<(Algorithm, Precision, Outcome)> {
         let Self { stop, iterations: iteration, nash_conv, values, best_response_values, equity, .. } = self;
         let stopped_by = StoppedBy::ALL.into_iter().find(|reason| reason.to_string() == self.stopped_by);
         let lens = [values.len(), best_response_values.len(), equity.len()];

@@ -8,15 +8,16 @@ use serde_json::{Value, json};
 
 use super::record::{GameRecord, REQUIRED, SKIPPABLE, SolveRecord, StateRecord};
 use super::writer::{Container, Tensor};
-use super::{EXTENSION, SECTIONS, VALUES, archive, dtype, tensor_name};
+use super::{EXTENSION, INFOSET_VALUES, SECTIONS, VALUES, archive, dtype, tensor_name};
 use crate::disk::{Draft, cannot_write, has_extension};
 use crate::engine::Evaluation;
 use crate::game::StoredTree;
 use crate::holdem::spot::StoredSpot;
 use crate::holdem::{Combo, Street};
 use crate::solution::store::{Contents, Reader};
+use crate::solution::tree::Worth;
 use crate::solver::solvable::{AnyGame, Source};
-use crate::{Error, Precision, Result, Solution, Solvable};
+use crate::{Error, GameTree, Precision, Result, Solution, Solvable};
 
 /// What to leave out of a file. Start from the default, which is nothing, and set fields. A file that lacks
 /// anything cannot be continued.
@@ -96,14 +97,15 @@ impl<G: Solvable> Solution<G> {
         let (game, mut tensors) = game_section(&store.game);
         tensors.extend(history_tensors(self.history(), self.values().len()));
         tensors.extend(state_tensors(&reader, &contents));
-        let is_present = |name: &str| name != "values" || matches!(store.game, AnyGame::Spot(_));
-        let sections = SECTIONS.into_iter().filter(|(name, _)| is_present(name));
+        if let AnyGame::Tree(game) = &store.game {
+            tensors.push(infoset_values(game, &self.probabilities));
+        }
         let [regret_scale, sum_scale] = store.scales;
         let records = [
             (
                 "sections",
                 Value::from_iter(
-                    sections.map(|(name, required)| (name, if required { REQUIRED } else { SKIPPABLE })),
+                    SECTIONS.map(|(name, required)| (name, if required { REQUIRED } else { SKIPPABLE })),
                 ),
             ),
             ("game", json!(game)),
@@ -132,6 +134,19 @@ pub(in crate::solution) fn state_tensors<'a>(reader: &'a Reader, contents: &Cont
         }));
     }
     tensors
+}
+
+/// They let `show` answer without the rest of a large game.
+fn infoset_values<'a>(game: &'a GameTree, probabilities: &'a [f64]) -> Tensor<'a> {
+    let tree = &*game.0;
+    let len = tree.infosets.len() + probabilities.len() - tree.players();
+    Tensor::streamed(INFOSET_VALUES, Dtype::F64, len as u64, move |sink| {
+        let Worth { values, reach } = Worth::new(tree, probabilities);
+        tree.infosets
+            .iter()
+            .zip(reach)
+            .try_for_each(|(infoset, reach)| sink(&[reach]).and_then(|()| sink(&values[infoset.sequences()])))
+    })
 }
 
 fn game_section(game: &AnyGame) -> (GameRecord, Vec<Tensor<'_>>) {

@@ -1,12 +1,12 @@
 //! How to read the solution of a game tree.
 
-mod find;
+pub(super) mod find;
 
 use std::fmt;
 
 use super::Solution;
 use crate::game::{Infoset, Tree};
-use crate::{Error, GameTree, Player, Result};
+use crate::{GameTree, Player, Result};
 
 impl Solution<GameTree> {
     /// The strategy at every infoset, in the order in which a depth-first walk of the game first meets them.
@@ -21,13 +21,13 @@ impl Solution<GameTree> {
         self.infosets().find(|infoset| infoset.player() == player && infoset.name() == name)
     }
 
-    /// The infoset that has this name, whoever's it is.
+    /// The infoset that has this name, among those of `player` or of all.
     ///
     /// # Errors
     ///
-    /// If no player has one, or several do.
-    pub fn find_infoset(&self, name: &str) -> Result<InfosetStrategy<'_>> {
-        Ok(InfosetStrategy { solution: self, infoset: find::named(&self.game.0, None, name)? })
+    /// If there is none, with the nearest names, or if several players have one.
+    pub fn find_infoset(&self, name: &str, player: Option<Player>) -> Result<InfosetStrategy<'_>> {
+        Ok(InfosetStrategy { solution: self, infoset: find::named(&*self.game.0, player, name)? })
     }
 
     /// The infoset that a line of actions leads to, such as `K, Q, bet`. Those of chance are in it too, and an
@@ -37,10 +37,7 @@ impl Solution<GameTree> {
     ///
     /// If an action does not exist, or no player moves at the end. The message lists what could come next.
     pub fn infoset_at(&self, line: &str) -> Result<InfosetStrategy<'_>> {
-        if line.trim().is_empty() {
-            return self.infosets().next().ok_or_else(|| Error::input("nobody ever moves in this game"));
-        }
-        Ok(InfosetStrategy { solution: self, infoset: find::at_line(&self.game.0, line)? })
+        Ok(InfosetStrategy { solution: self, infoset: find::at_line(&*self.game.0, line)? })
     }
 
     /// The infosets at and under the histories that a line, a name, both or neither pick out.
@@ -49,7 +46,7 @@ impl Solution<GameTree> {
         line: Option<&str>,
         name: Option<(Option<Player>, &str)>,
     ) -> Result<impl Iterator<Item = InfosetStrategy<'_>>> {
-        let chosen = find::under(&self.game.0, line, name)?;
+        let chosen = find::under(&*self.game.0, line, name)?;
         Ok(self.infosets().filter(move |infoset| chosen[infoset.infoset.0 as usize]))
     }
 }
@@ -57,13 +54,13 @@ impl Solution<GameTree> {
 /// What each sequence is worth to its owner while all keep to the strategy.
 pub(super) struct Worth {
     /// The expected payoff after its last action.
-    values: Vec<f64>,
+    pub values: Vec<f64>,
     /// For each infoset, how likely play is to come there.
-    reach: Vec<f64>,
+    pub reach: Vec<f64>,
 }
 
 impl Worth {
-    fn new(tree: &Tree, probabilities: &[f64]) -> Self {
+    pub(super) fn new(tree: &Tree, probabilities: &[f64]) -> Self {
         let mut own = probabilities.to_vec();
         for infoset in &tree.infosets {
             infoset.sequences().for_each(|sequence| own[sequence] *= own[infoset.parent.0 as usize]);

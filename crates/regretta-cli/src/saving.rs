@@ -1,0 +1,83 @@
+//! When and where `regretta solve` saves.
+
+use std::ffi::OsStr;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use regretta::{AnySolution, Run, SaveOptions, Solution, Solvable, StoppedBy};
+
+use crate::arguments::Solve;
+use crate::failure::{BAD_INPUT, Failure};
+use crate::text;
+
+pub(crate) struct Saver {
+    path: Option<PathBuf>,
+    options: SaveOptions,
+    every: Option<Duration>,
+    /// When the last save ended, so that a slow disk still leaves the solve its time.
+    last: Option<Instant>,
+    spent: Duration,
+}
+
+impl Saver {
+    pub(crate) fn new(arguments: &Solve, source: &OsStr) -> Result<Self, Failure> {
+        let path =
+            arguments.out.clone().or_else(|| AnySolution::is_solution_file(source).then(|| source.into()));
+        let (options, every) = (arguments.trimming.options(), arguments.checkpoint_every);
+        if path.is_none() && (every.is_some() || options != SaveOptions::default()) {
+            return Err(Failure::new(
+                BAD_INPUT,
+                "an option for saving needs a file to save to; add --out FILE.rgt",
+            ));
+        }
+        Ok(Self { path, options, every, last: None, spent: Duration::ZERO })
+    }
+
+    /// Fails now if the last save is sure to.
+    pub(crate) fn check(&self, game: &impl Solvable) -> Result<(), Failure> {
+        Ok(self.path.iter().try_for_each(|path| self.options.check(game, path))?)
+    }
+
+    /// Saves if it is time. A checkpoint that cannot be written does not cost the solve.
+    pub(crate) fn checkpoint<G: Solvable>(
+        &mut self,
+        run: &mut Run<'_, G>,
+        name: &str,
+    ) -> Result<(), Failure> {
+        let (Some(path), Some(every)) = (&self.path, self.every) else { return Ok(()) };
+        if self.last.get_or_insert_with(Instant::now).elapsed() < every {
+            return Ok(());
+        }
+        let started = Instant::now();
+        if let Err(error) = run.solution()?.save(path) {
+            text::warn(
+                name,
+                &format!("no checkpoint, and the solve goes on: {}", text::printable(&error.to_string())),
+            );
+        }
+        self.spent += started.elapsed();
+        self.last = Some(Instant::now());
+        Ok(())
+    }
+
+    /// Returns the file, if there is to be one, and the seconds of all saves.
+    pub(crate) fn finish<G: Solvable>(
+        &self,
+        solution: &Solution<G>,
+        name: &str,
+    ) -> Result<Option<(PathBuf, f64)>, Failure> {
+        let Some(path) = &self.path else { return Ok(None) };
+        let (started, mut options) = (Instant::now(), self.options);
+        if solution.stopped_by() == StoppedBy::Interrupt
+            && std::mem::take(&mut options) != SaveOptions::default()
+        {
+            text::warn(name, "saving the whole state, so that the solve can be continued");
+        }
+        solution.save_with(path, &options)?;
+        Ok(Some((path.clone(), self.seconds() + started.elapsed().as_secs_f64())))
+    }
+
+    pub(crate) fn seconds(&self) -> f64 {
+        self.spent.as_secs_f64()
+    }
+}

@@ -1,0 +1,94 @@
+//! A decision of a hold'em spot, as `show` prints it.
+
+use std::io::{self, Write};
+
+use regretta::holdem::{HandStrategy, Node, Range};
+use serde_json::{Value, json};
+
+use super::percent;
+use crate::grid;
+use crate::text::{self, names, row};
+
+/// From the highest cards down.
+fn listed<'a>(node: &'a Node, only: Option<&Range>) -> impl Iterator<Item = &'a HandStrategy> {
+    node.hands.iter().rev().filter(move |hand| only.is_none_or(|range| range.weight(hand.combo) > 0.0))
+}
+
+pub(super) fn json(name: &str, node: &Node, only: Option<&Range>) -> Value {
+    let hands = listed(node, only).map(|hand| {
+        let fields = json!({
+            "weight": hand.weight,
+            "probability": hand.probability,
+            "strategy": hand.strategy,
+            "action_values": hand.action_values,
+            "value": hand.value,
+            "equity": hand.equity,
+        });
+        (hand.combo.to_string(), fields)
+    });
+    json!({
+        "game": name,
+        "line": node.line,
+        "player": node.player.0,
+        "board": names(&node.board),
+        "pot": node.pot,
+        "committed": node.committed,
+        "actions": names(&node.actions),
+        "frequencies": node.frequencies,
+        "solved_on_demand": node.solved_on_demand,
+        "hands": Value::from_iter(hands),
+    })
+}
+
+pub(super) fn write(out: &mut dyn Write, node: &Node, only: Option<&Range>) -> io::Result<()> {
+    let (player, board) = (["OOP", "IP"][node.player.0], names(&node.board).join(" "));
+    let after = if node.line.is_empty() { String::new() } else { format!(", after {}", node.line) };
+    writeln!(out, "{player} on {board}{after}; the pot is {}", node.pot)?;
+    if node.solved_on_demand {
+        writeln!(
+            out,
+            "Solved on demand: the file has no rivers, so this one was solved from the ranges that reach it."
+        )?;
+    }
+    let is_reached = node.hands.iter().any(|hand| hand.probability > 0.0);
+    if !is_reached {
+        writeln!(out, "Play never comes here, so the strategy is arbitrary.")?;
+    }
+    let is_held = node.hands.iter().any(|hand| hand.weight > 0.0);
+    let share = |hand: &HandStrategy| {
+        if is_reached {
+            hand.probability
+        } else if is_held {
+            hand.weight
+        } else {
+            1.0
+        }
+    };
+    let hands: Vec<_> =
+        node.hands.iter().map(|hand| (hand.combo, share(hand), hand.strategy.clone())).collect();
+    writeln!(out)?;
+    grid::write_strategy(out, &node.actions, &hands)?;
+
+    // Four digits of the pot.
+    let decimals = (3.0 - node.pot.log10().floor()).max(1.0) as usize;
+    let chips = |value: f64| if value.is_nan() { "-".into() } else { format!("{value:.decimals$}") };
+    let mut rows = vec![row!["", "weight", "equity", "EV"]];
+    rows[0].extend(node.actions.iter().flat_map(|action| row![format!("  {action}"), "EV"]));
+    for hand in listed(node, only) {
+        let mut row =
+            row![hand.combo, format!("{:.3}", hand.weight), percent(hand.equity), chips(hand.value)];
+        row.extend(
+            hand.strategy.iter().zip(&hand.action_values).flat_map(|(&p, &value)| [percent(p), chips(value)]),
+        );
+        rows.push(row);
+    }
+    writeln!(out)?;
+    text::table(out, 1, &rows)?;
+    match node.committed[node.player.0] {
+        0.0 => Ok(()),
+        sunk => writeln!(
+            out,
+            "\nEVs count from the root; add the {sunk} that {player} has put in to count from here."
+        ),
+    }
+}

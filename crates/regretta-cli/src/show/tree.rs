@@ -1,0 +1,41 @@
+//! An infoset of a game tree, as `show` prints it.
+
+use std::io::{self, Write};
+
+use regretta::peek::Glimpse;
+use serde_json::{Value, json};
+
+use super::percent;
+use crate::text::{self, digits, printable, row};
+
+pub(super) fn json(name: &str, infoset: &Glimpse) -> Value {
+    json!({
+        "game": name,
+        "infoset": &infoset.name,
+        "player": infoset.player.0,
+        "actions": infoset.actions,
+        "frequencies": infoset.probabilities,
+        "action_values": infoset.action_values,
+        "value": infoset.value,
+        "reach": infoset.reach,
+    })
+}
+
+pub(super) fn write(out: &mut dyn Write, infoset: &Glimpse) -> io::Result<()> {
+    let number = |value: f64| if value.is_nan() { "-".into() } else { digits(value, 6) };
+    let (player, name) = (printable(&infoset.player_name), printable(&infoset.name));
+    writeln!(out, "{player} at `{name}`")?;
+    writeln!(
+        out,
+        "Reached in {}% of plays, and worth {}\n",
+        digits(100.0 * infoset.reach, 3),
+        number(infoset.value)
+    )?;
+    let mut rows = vec![row!["", "frequency", "value"]];
+    for ((action, &frequency), &value) in
+        infoset.actions.iter().zip(&infoset.probabilities).zip(&infoset.action_values)
+    {
+        rows.push(row![printable(action), percent(frequency), number(value)]);
+    }
+    text::table(out, 1, &rows)
+}

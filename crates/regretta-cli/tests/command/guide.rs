@@ -1,0 +1,26 @@
+//! The commands of the guide run as they are written.
+
+use std::process::Command;
+
+use crate::{Folder, Ran, binary};
+
+#[test]
+fn the_guide_s_commands_succeed() {
+    let guide = include_str!("../../../../docs/solutions.md");
+    let folder = Folder::with(&[]);
+    std::fs::create_dir(folder.0.path().join("examples")).unwrap();
+    std::fs::write(
+        folder.0.path().join("examples/turn.toml"),
+        include_str!("../../../../examples/turn.toml"),
+    )
+    .unwrap();
+    let blocks: Vec<_> = guide.split("```sh\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
+    assert!(blocks.len() >= 3);
+    for block in blocks {
+        let mut shell = Command::new("sh");
+        shell
+            .args(["-ec", &format!("regretta() {{ \"$BINARY\" \"$@\"; }}\n{block}")])
+            .env("BINARY", binary());
+        Ran::of(shell.current_dir(&folder.0)).text();
+    }
+}

@@ -1,0 +1,82 @@
+//! Files of format version 1, which every later release must open. They are never written again: a new version of
+//! the format gets new files beside them.
+
+use std::collections::HashMap;
+use std::fs;
+
+use regretta::holdem::Spot;
+use regretta::{AnySolution, GameTree, Limits, Solution, Solvable, Solver};
+
+use crate::{assert_near, rows, run};
+
+/// A file, and the table that was exported from it when it was made.
+macro_rules! fixture {
+    ($name:literal) => {
+        (
+            &include_bytes!(concat!("../fixtures/v1/", $name, ".rgt"))[..],
+            include_str!(concat!("../fixtures/v1/", $name, ".csv")),
+        )
+    };
+}
+
+/// The table may be a part of the whole.
+fn open<G: Solvable>((bytes, table): (&[u8], &str)) -> Solution<G> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, bytes).unwrap();
+    AnySolution::load(&file, &Limits::default()).unwrap();
+    let solution = Solution::load(&file, &Limits::default()).unwrap();
+    solution.verify().unwrap();
+    let (now, mut table): (HashMap<_, _>, _) =
+        (rows(&solution).into_iter().collect(), csv::Reader::from_reader(table.as_bytes()));
+    let (names, mut count) = (table.headers().unwrap().clone(), 0);
+    for record in table.records().map(Result::unwrap) {
+        let cells =
+            || names.iter().zip(&record).filter(|(name, _)| !["player", "solved_on_demand"].contains(name));
+        let is_label = |name| ["line", "board", "hand", "infoset", "action"].contains(&name);
+        let labels: Vec<_> =
+            cells().filter(|(name, _)| is_label(name)).map(|(_, cell)| cell.to_string()).collect();
+        let numbers: Vec<f64> = cells()
+            .filter(|(name, _)| !is_label(name))
+            .map(|(_, cell)| cell.parse().unwrap_or(-1e9))
+            .collect();
+        let got: Vec<f64> =
+            now[&labels].iter().map(|&number| if number.is_nan() { -1e9 } else { number }).collect();
+        assert_near(&got, &numbers, 1e-9, &labels.join(" | "));
+        count += 1;
+    }
+    assert!(count >= 10);
+    solution
+}
+
+/// A misread state would be judged differently, or stop getting better.
+fn assert_goes_on<G: Solvable>(solution: &Solution<G>) {
+    let mut solver = Solver::resume(solution, &solution.options()).unwrap();
+    assert_near(
+        solver.solution().unwrap().best_response_values(),
+        solution.best_response_values(),
+        1e-4,
+        "best responses",
+    );
+    let soon = run(&mut solver, solution.iterations() + 5).nash_conv();
+    let straight = crate::solve(solution.game(), &solution.options(), solution.iterations() + 5).nash_conv();
+    assert_near(&[soon / straight], &[1.0], 0.2, "NashConv five iterations on");
+}
+
+#[test]
+fn a_game_tree_of_version_1_opens_and_goes_on() {
+    let kuhn = open::<GameTree>(fixture!("kuhn"));
+    assert_eq!(
+        (kuhn.iterations(), kuhn.rule().to_string(), kuhn.history().len()),
+        (20, "sapcfr+(gamma=4)".into(), 3)
+    );
+    assert_goes_on(&kuhn);
+    assert!(!open::<GameTree>(fixture!("goofspiel_current_f32_strategy")).can_resume());
+}
+
+#[test]
+fn a_spot_of_version_1_opens_and_goes_on() {
+    for fixture in [fixture!("river_f64_predictive"), fixture!("turn_16"), fixture!("flop")] {
+        assert_goes_on(&open::<Spot>(fixture));
+    }
+    assert!(!open::<Spot>(fixture!("turn_no_rivers")).has_rivers());
+}

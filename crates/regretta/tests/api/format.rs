@@ -1,0 +1,210 @@
+//! The file as `docs/format.md` describes it, read and rewritten without the library's own code.
+
+use std::fs;
+
+use regretta::holdem::Spot;
+use regretta::{AnySolution, Device, ErrorKind, Limits, SaveOptions, Solution, Solvable, Solver};
+use safetensors::SafeTensors;
+use serde_json::{Value, json};
+
+use crate::{RIVER, TURN, assert_identical, assert_near, assert_refused, load, on, reloaded, solve, spot};
+
+const BLOCK: usize = 65_536;
+
+fn saved<G: Solvable>(game: &G) -> (Solution<G>, Vec<u8>) {
+    let (solution, folder) = reloaded(&solve(game, &on(Device::Cpu), 12), &SaveOptions::default());
+    (solution, fs::read(folder.path().join("a.rgt")).unwrap())
+}
+
+/// Opens a file, and reads all of it that anything would.
+fn use_fully(bytes: &[u8]) -> regretta::Result<AnySolution> {
+    let file = tempfile::Builder::new().suffix(".rgt").tempfile().unwrap();
+    fs::write(&file, bytes).unwrap();
+    let peeked = [("K, J, bet", None), ("", Some((None, "K")))]
+        .map(|(line, name)| regretta::peek::infoset(file.path(), line, name));
+    let solution = AnySolution::load(&file, &Limits::with_memory(1 << 30))?;
+    peeked.into_iter().try_for_each(|peeked| peeked.map(drop))?;
+    let go_on = |_: &[regretta::table::Cell]| std::ops::ControlFlow::Continue(());
+    let options = regretta::Options::with_limits(Limits::with_memory(1 << 30));
+    match &solution {
+        AnySolution::Tree(tree) => regretta::table::rows(tree, &Default::default(), go_on)
+            .and_then(|()| Solver::resume(tree, &options)?.step(1)),
+        AnySolution::Spot(spot) => regretta::table::rows(spot, &Default::default(), go_on)
+            .and_then(|()| Solver::resume(spot, &options)?.step(1)),
+    }?;
+    Ok(solution)
+}
+
+/// A file's header and the bytes of its tensors, without the checksums.
+fn split(bytes: &[u8]) -> (Value, Vec<u8>) {
+    let start = 8 + u64::from_le_bytes(bytes[..8].try_into().unwrap()) as usize;
+    let header: Value = serde_json::from_slice(&bytes[8..start]).unwrap();
+    let end = header["checksums"]["data_offsets"][0].as_u64().unwrap() as usize;
+    (header, bytes[start..start + end].to_vec())
+}
+
+/// A file with good checksums.
+fn join(mut header: Value, data: &[u8]) -> Vec<u8> {
+    let len = (header.to_string().len() + 64).next_multiple_of(8);
+    let blocks = (8 + len + data.len()).div_ceil(BLOCK);
+    header["checksums"] =
+        json!({ "dtype": "U8", "shape": [blocks, 4], "data_offsets": [data.len(), data.len() + 4 * blocks] });
+    let covered =
+        [&(len as u64).to_le_bytes(), format!("{:len$}", header.to_string()).as_bytes(), data].concat();
+    covered
+        .iter()
+        .copied()
+        .chain(covered.chunks(BLOCK).flat_map(|block| crc32fast::hash(block).to_le_bytes()))
+        .collect()
+}
+
+fn with_record(bytes: &[u8], name: &str, change: impl Fn(&mut Value)) -> Vec<u8> {
+    let (mut header, data) = split(bytes);
+    let mut record = serde_json::from_str(header["__metadata__"][name].as_str().unwrap()).unwrap();
+    change(&mut record);
+    header["__metadata__"][name] = record.to_string().into();
+    join(header, &data)
+}
+
+#[test]
+fn the_documented_layout_leads_to_a_river_s_strategy() {
+    let (solution, bytes) = saved(&spot(TURN));
+    let (file, (header, _)) = (SafeTensors::deserialize(&bytes).unwrap(), split(&bytes));
+    assert!(header["__metadata__"]["solve"].as_str().unwrap().contains("dcfr(alpha=1.5,beta=0,gamma=3)"));
+    let data = |name| file.tensor(name).unwrap().data();
+    let (sums, nodes): (Vec<f32>, Vec<[u32; 3]>) =
+        (bytemuck::pod_collect_to_vec(data("state.sums")), bytemuck::pod_collect_to_vec(data("game.nodes")));
+
+    let (mut rows, mut streets) = ([[0; 2]; 2], vec![0]);
+    for [kind, children, _] in nodes {
+        let street = streets.pop().unwrap();
+        streets.extend(vec![street + usize::from(kind == 2); children as usize]);
+        if kind < 2 && children > 1 {
+            rows[street][kind as usize] += children as usize;
+        }
+    }
+    let combos: Vec<[u8; 2]> = (0..52).flat_map(|high| (0..high).map(move |low| [high, low])).collect();
+    let hands = |player: usize, card: u8| {
+        let held = combos.iter().zip(&data("game.hands")[player * 1326..]);
+        held.filter(|(combo, held)| **held == 1 && !combo.contains(&card)).count()
+    };
+    // The king of hearts is card 46, and stands for the king of spades too.
+    let boards: Vec<u8> = data("game.boards").iter().step_by(2).copied().collect();
+    assert!(boards.contains(&46) && !boards.contains(&47));
+    let before = boards.iter().take_while(|&&card| card != 46);
+    let first: usize = before
+        .flat_map(|&card| [0, 1].map(|player| rows[usize::from(card != 255)][player] * hands(player, card)))
+        .sum();
+    let node = solution.node("check, check, Kh").unwrap();
+    assert_eq!(node.hands.len(), hands(0, 46));
+    for (index, hand) in node.hands.iter().enumerate() {
+        let [check, bet] = [0, 1].map(|row| f64::from(sums[first + row * node.hands.len() + index]));
+        assert_near(
+            &[check + bet],
+            &[32768.0 * hand.weight / solution.game().range(node.player).weight(hand.combo)
+                * mean_weight(12)],
+            0.1,
+            "sums",
+        );
+        assert_near(&hand.strategy, &[check / (check + bet), bet / (check + bet)], 1e-12, "strategy");
+    }
+}
+
+/// The mean over `t` iterations of their weights, at a `gamma` of 3.
+fn mean_weight(t: u32) -> f64 {
+    (1..=t).map(|each| (f64::from(each) / f64::from(t)).powi(3)).sum::<f64>() / f64::from(t)
+}
+
+#[test]
+fn a_flipped_bit_or_a_cut_anywhere_is_an_error() {
+    for (bytes, step) in [(saved(&load("kuhn_poker")).1, 1), (saved(&spot(TURN)).1, 211)] {
+        use_fully(&bytes).unwrap();
+        for at in (0..bytes.len()).step_by(step).chain(bytes.len() - 8..bytes.len()) {
+            let mut flipped = bytes.clone();
+            flipped[at] ^= 1 << (at % 8);
+            for broken in [&flipped[..], &bytes[..at]] {
+                let error = use_fully(broken).unwrap_err();
+                let is_clear = ["damaged", "newer"].iter().any(|word| error.to_string().contains(word));
+                assert!(is_clear && error.kind() == ErrorKind::Input, "at {at}: {error}");
+            }
+        }
+        assert_refused(use_fully(&bytes[..bytes.len() - 1]), &["cut short"]);
+        assert_refused(use_fully(&[&bytes[..], b"x"].concat()), &["past its end"]);
+    }
+}
+
+#[test]
+fn damage_is_met_only_by_what_reads_it() {
+    let (solution, mut bytes) = saved(&spot(include_str!("../spots/turn_weighted.toml")));
+    let (header, data) = split(&bytes);
+    let sums_end = header["state.sums"]["data_offsets"][1].as_u64().unwrap() as usize;
+    let at = bytes.len() - data.len() + sums_end - 3 * BLOCK;
+    bytes[at] ^= 1;
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, bytes).unwrap();
+    let damaged = Solution::<Spot>::load(&file, &Limits::default()).unwrap();
+    assert_eq!(damaged.node("check").unwrap().frequencies, solution.node("check").unwrap().frequencies);
+    assert_refused(damaged.verify(), &["do not match their checksum"]);
+    assert_refused(Solver::resume(&damaged, &on(Device::Cpu)), &["do not match their checksum"]);
+    let folder = tempfile::tempdir().unwrap();
+    assert_refused(damaged.save(folder.path().join("copy.rgt")), &["do not match their checksum"]);
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+}
+
+#[test]
+fn a_later_version_may_add_what_can_be_skipped_and_nothing_else() {
+    let (solution, bytes) = saved(&spot(RIVER));
+    let (mut header, mut data) =
+        split(&with_record(&bytes, "sections", |sections| sections["notes"] = "skippable".into()));
+    header["notes.text"] =
+        json!({ "dtype": "U8", "shape": [2], "data_offsets": [data.len(), data.len() + 2] });
+    data.extend(b"hi");
+    let extended = with_record(&join(header.clone(), &data), "solve", |solve| solve["mood"] = "good".into());
+    let AnySolution::Spot(opened) = use_fully(&extended).unwrap() else { panic!() };
+    assert_identical(&opened, &solution, "with more");
+
+    assert_refused(
+        use_fully(&with_record(&bytes, "sections", |sections| sections["notes"] = "required".into())),
+        &["newer", "`notes`"],
+    );
+    assert_refused(
+        use_fully(&with_record(&bytes, "solve", |solve| solve["locks"] = json!([{}]))),
+        &["newer", "locked"],
+    );
+    header["__metadata__"]["version"] = "2".into();
+    assert_refused(use_fully(&join(header, &data)), &["newer", "version 2"]);
+}
+
+#[test]
+fn tables_that_are_wrong_under_good_checksums_cause_no_panic() {
+    let small = TURN
+        .replace("QQ:0.25, 99, AKs, 87s", "AKs")
+        .replace("JJ, AQs:0.5, KJs", "KJs")
+        .replace("river = { bet = \"75%\" }", "river = {}");
+    let mut refused = 0;
+    for bytes in [saved(&load("kuhn_poker")).1, saved(&spot(&small)).1] {
+        let (header, data) = split(&bytes);
+        let mut random = fastrand::Rng::with_seed(1);
+        for (_, tensor) in header.as_object().unwrap().iter().filter(|(name, _)| name.starts_with("game.")) {
+            let [start, end] = [0, 1].map(|at| tensor["data_offsets"][at].as_u64().unwrap() as usize);
+            for _ in 0..60 {
+                let mut data = data.clone();
+                let at = random.usize(start..end);
+                data[if random.bool() { at } else { (at & !3).max(start) }] =
+                    random.choice([0, 1, 2, 3, 4, 5, 127, 255]).unwrap();
+                refused += usize::from(use_fully(&join(header.clone(), &data)).is_err());
+            }
+        }
+    }
+    assert!(refused > 300, "{refused}");
+}
+
+#[test]
+fn a_file_of_the_other_kind_or_of_none_says_what_it_is() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, saved(&load("kuhn_poker")).1).unwrap();
+    assert_refused(Solution::<Spot>::load(&file, &Limits::default()), &["solves a game tree"]);
+    for other in [&b""[..], b"board = 'Td 9d 6h'\n", b"\x02\0\0\0\0\0\0\0{}"] {
+        assert_refused(use_fully(other), &["not a solution"]);
+    }
+}
