@@ -14,6 +14,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -123,6 +124,7 @@ class Solve:
     load: float
     compile: float
     solve: float
+    save: float
     peak_bytes: int
     """Of the whole process, with any other games that it solved."""
 
@@ -155,6 +157,12 @@ class Regretta:
     def info(self, spec: str) -> dict[str, Any]:
         return dict(json.loads(run([self._path, "info", spec, "--json"])[0]))
 
+    def timed(self, *arguments: str) -> tuple[float, int]:
+        """The seconds and the peak memory of a whole command."""
+        started = time.perf_counter()
+        _, peak_bytes = run([self._path, *arguments])
+        return time.perf_counter() - started, peak_bytes
+
     def export(self, spec: str, out: Path) -> None:
         run([self._path, "export", spec, "--out", str(out)])
 
@@ -173,6 +181,7 @@ class Regretta:
                 load=result["seconds"]["load"],
                 compile=result["seconds"]["compile"],
                 solve=result["seconds"]["solve"],
+                save=result["seconds"].get("save", 0.0),
                 peak_bytes=peak_bytes,
             )
             for result in map(json.loads, output.splitlines())

@@ -9,7 +9,8 @@ one JSON object:
     memory_bytes            what it needs for the spot, by its own count
     uniform_exploitability  of the uniform strategy, in chips, to show that the game is the same
 
-With `--memory-only` as a third argument it must print just `memory_bytes`, without solving.
+With `--memory-only` as a third argument it must print just `memory_bytes`, without solving. With
+`--target PERCENT`, which `retarget.py` adds, it must stop at the first iteration that reaches that target.
 The exit status is 1 if the peer solved another game or stopped short of the target.
 """
 
@@ -54,8 +55,8 @@ class Peer:
     command: Sequence[str]
     threads: int
 
-    def solve(self, spot: Spot) -> PeerSolve:
-        result = self._ask(spot)
+    def solve(self, spot: Spot, *flags: str) -> PeerSolve:
+        result = self._ask(spot, *flags)
         return PeerSolve(**{field.name: result[field.name] for field in fields(PeerSolve)})
 
     def memory_bytes(self, spot: Spot) -> int:

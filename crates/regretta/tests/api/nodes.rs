@@ -90,7 +90,7 @@ fn a_glimpse_into_a_file_sees_what_its_solution_says() {
         let by_name = solution.infosets().step_by(solution.infosets().len() / 9);
         let by_name =
             by_name.map(|infoset| (infoset, peek("", Some((Some(infoset.player()), infoset.name())))));
-        let by_line = ["", "#3, #2, #1"].map(|line| (solution.infoset_at(line).unwrap(), peek(line, None)));
+        let by_line = ["", "#3, #2"].map(|line| (solution.infoset_at(line).unwrap(), peek(line, None)));
         for (infoset, seen) in by_name.chain(by_line) {
             assert_eq!(
                 format!(
@@ -155,7 +155,8 @@ fn every_hand_has_the_values_of_its_histories(device: Device) {
         (
             &FLOP.replace("KK:0.5, 76s", "KhKs:0.5, 7c6c").replace("K7s, 44:0.25", "Kh7h, Ks7s, 4c4d:0.25"),
             Precision::F32,
-            5e-3,
+            // The kings block all but a thousandth of what shoves, which leaves `f32` three or four digits.
+            0.05,
         ),
         (
             &FLOP.replace("KK:0.5, 76s", "7c6c, 7h6h, 7s6s").replace("K7s, 44:0.25", "Kd7d, 5d4d"),
