@@ -1,25 +1,26 @@
 // The device side of the crate regretta-graph. It includes nothing, so NVRTC compiles it as it is.
 #pragma once
 
-// The driver supplies this function when it loads the PTX. Under nvcc the runtime's headers declare it.
+// The driver supplies these functions when it loads the PTX. Under nvcc the runtime's headers declare them.
 #ifdef __CUDACC_RTC__
 extern "C" __device__ void cudaGraphSetConditional(unsigned long long handle, unsigned int value);
+extern "C" __device__ int cudaGraphLaunch(struct CUgraphExec_st* graph, struct CUstream_st* stream);
 #endif
 
 namespace regretta_graph {
 
-// Whether the loop of a `Graph::repeat` takes another turn. A kernel takes it by value, and
-// `Launch::condition` fills it in; the layout is that of `ConditionParameter` on the host.
+// What decides a loop, an IF or a SWITCH. A kernel takes it by value, and `Launch::condition` fills it in; the
+// layout is that of `ConditionParameter` on the host.
 class Condition {
  public:
-  // Call this from one thread of the grid. The condition is true when a loop starts, and keeps its
-  // value from turn to turn.
-  __device__ void set(bool again) const {
+  // Call this from one thread of the grid. A loop or an IF takes any value but 0 as true, and a SWITCH takes it as
+  // the number of a case. It stays until it is set again.
+  __device__ void set(unsigned int value) const {
     // cudaGraphSetConditional is illegal outside a graph, so an eager run gives the host a flag to read.
     if (eager_flag_ != nullptr) {
-      *eager_flag_ = again;
+      *eager_flag_ = value;
     } else {
-      cudaGraphSetConditional(handle_, again);
+      cudaGraphSetConditional(handle_, value);
     }
   }
 
@@ -29,5 +30,23 @@ class Condition {
 };
 
 static_assert(sizeof(Condition) == 16, "the host passes two 64-bit words");
+
+// A graph that a kernel can launch. It takes it by value, and `Launch::graph` fills it in.
+class DeviceGraph {
+ public:
+  // Starts it now, beside the graph that is running. Call this from one thread. It returns false if the launch is
+  // refused, as it is while an earlier one of this graph is under way.
+  __device__ bool launch() const { return launch_into(0x0200000000000000); }
+
+  // The same, but it starts once the graph that is running has ended.
+  __device__ bool launch_at_tail() const { return launch_into(0x0100000000000000); }
+
+ private:
+  __device__ bool launch_into(unsigned long long stream) const {
+    return cudaGraphLaunch(handle_, reinterpret_cast<CUstream_st*>(stream)) == 0;
+  }
+
+  CUgraphExec_st* handle_;
+};
 
 }  // namespace regretta_graph

@@ -1,62 +1,74 @@
+//! Memory that outlives any one graph: on the device, or pinned on the host.
+
 use std::marker::PhantomData;
 use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use crate::driver::{Allocation, Context};
-use crate::{Error, Result};
+use crate::Result;
+use crate::driver::{Allocation, Bindings, Context, Side};
+use crate::memory::{Region, memory};
 
 /// An array in device memory. Clones share it, and it lives as long as any handle or graph uses it.
 #[derive(Clone, Debug)]
 pub struct Buffer<T> {
-    pub(crate) memory: Arc<Allocation>,
+    region: Region,
     len: usize,
     element: PhantomData<fn() -> T>,
 }
 
-impl<T: Pod> Buffer<T> {
-    pub(crate) fn allocate(context: &Arc<Context>, len: usize) -> Result<Self> {
-        let memory = Allocation::new(context, len.saturating_mul(size_of::<T>()))?;
-        Ok(Self::over(memory, len))
-    }
-
-    pub(crate) fn over(memory: Allocation, len: usize) -> Self {
-        Self { memory: Arc::new(memory), len, element: PhantomData }
-    }
-
-    /// The number of elements.
-    pub fn len(&self) -> usize {
-        self.len
-    }
-
-    /// Whether there are no elements. A kernel gets such a buffer as a null pointer.
-    pub fn is_empty(&self) -> bool {
-        self.len == 0
-    }
-
-    /// Waits for all work launched before, and copies `data` to the elements from `offset` on.
-    pub fn write(&self, offset: usize, data: &[T]) -> Result<()> {
-        let start = self.byte_offset("write", offset, data.len())?;
-        self.memory.write(start, bytemuck::cast_slice(data))
-    }
-
-    /// Waits for all work launched before, and fills `data` from the elements from `offset` on.
-    pub fn read(&self, offset: usize, data: &mut [T]) -> Result<()> {
-        let start = self.byte_offset("read", offset, data.len())?;
-        self.memory.read(start, bytemuck::cast_slice_mut(data))
-    }
-
-    /// Waits for all work launched before, and returns every element.
-    pub fn to_vec(&self) -> Result<Vec<T>> {
-        let mut data = vec![T::zeroed(); self.len];
-        self.read(0, &mut data)?;
-        Ok(data)
-    }
-
-    fn byte_offset(&self, operation: &'static str, offset: usize, count: usize) -> Result<usize> {
-        match offset.checked_add(count) {
-            Some(end) if end <= self.len => Ok(offset * size_of::<T>()),
-            _ => Err(Error::OutOfBounds { operation, offset, count, len: self.len }),
-        }
-    }
+/// An array in pinned host memory, which copy nodes, kernels and [host nodes](crate::Graph::host) can use. Clones
+/// share it, and it lives as long as any handle or graph uses it. It never lends its elements to the host.
+#[derive(Clone, Debug)]
+pub struct HostBuffer<T> {
+    region: Region,
+    len: usize,
+    element: PhantomData<fn() -> T>,
 }
+
+macro_rules! buffer {
+    ($kind:ident, $side:expr) => {
+        memory!($kind);
+
+        impl<T: Pod> $kind<T> {
+            pub(crate) fn allocate(context: &Arc<Context>, len: usize) -> Result<Self> {
+                // The driver aligns every allocation to this.
+                const { assert!(align_of::<T>() <= 256) };
+                Ok(Self::over(Allocation::new(context, $side, len.saturating_mul(size_of::<T>()))?, len))
+            }
+
+            pub(crate) fn over(memory: Allocation, len: usize) -> Self {
+                Self { region: Region::whole(memory), len, element: PhantomData }
+            }
+
+            /// The address of the first element, for another library. It is 0 if nothing was allocated.
+            pub fn address(&self) -> u64 {
+                Bindings::NONE.address(&self.region)
+            }
+
+            /// Waits for all work launched before, and copies `data` to the elements from `offset` on.
+            pub fn write(&self, offset: usize, data: &[T]) -> Result<()> {
+                self.region
+                    .part::<T>("write", self.len, offset, data.len())?
+                    .write(bytemuck::cast_slice(data))
+            }
+
+            /// Waits for all work launched before, and fills `data` from the elements from `offset` on.
+            pub fn read(&self, offset: usize, data: &mut [T]) -> Result<()> {
+                self.region
+                    .part::<T>("read", self.len, offset, data.len())?
+                    .read(bytemuck::cast_slice_mut(data))
+            }
+
+            /// Waits for all work launched before, and returns every element.
+            pub fn to_vec(&self) -> Result<Vec<T>> {
+                let mut data = vec![T::zeroed(); self.len];
+                self.read(0, &mut data)?;
+                Ok(data)
+            }
+        }
+    };
+}
+
+buffer!(Buffer, Side::Device);
+buffer!(HostBuffer, Side::Host);

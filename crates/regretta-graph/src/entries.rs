@@ -54,7 +54,15 @@ mod tests {
     fn generated_kernels_have_the_parameters_of_their_source() {
         assert_eq!(
             listed(include_str!("../tests/gpu/kernels.ptx")),
-            ["axpy/4", "count/3", "count_and_only_clear/3", "sum_shared_and_meet/3"]
+            [
+                "axpy/4",
+                "count/3",
+                "count_and_only_clear/3",
+                "sum_shared_and_meet/3",
+                "choose/2",
+                "spin/2",
+                "count_threads/1"
+            ]
         );
     }
 

@@ -1,3 +1,5 @@
+//! The crate's errors.
+
 /// The result of this crate's operations.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -21,6 +23,19 @@ pub enum Error {
     MissingSymbol {
         /// The function.
         symbol: &'static str,
+    },
+
+    /// The graph needs something that came with a later driver than the one installed. It still runs eagerly.
+    #[error("node `{node}`: {feature} needs CUDA {}.{}, and the driver has {}.{}; update the driver", needs.0, needs.1, found.0, found.1)]
+    Unsupported {
+        /// The node's name.
+        node: String,
+        /// What the driver lacks.
+        feature: &'static str,
+        /// The major and minor CUDA version that has it.
+        needs: (u32, u32),
+        /// That of the driver.
+        found: (u32, u32),
     },
 
     /// There is a driver, but it sees no GPU.
@@ -62,7 +77,7 @@ pub enum Error {
     /// A read or write reaches past the end of a buffer.
     #[error("cannot {operation} {count} elements at offset {offset} of a buffer of {len}")]
     OutOfBounds {
-        /// "read" or "write".
+        /// "read", "write" or "slice".
         operation: &'static str,
         /// The first element.
         offset: usize,
@@ -88,6 +103,54 @@ pub enum Error {
         node: String,
     },
 
+    /// An edge was refused. The graph is as it was before.
+    #[error("the edge would close a cycle: `{}` -> `{}`", nodes.join("` -> `"), nodes[0])]
+    Cycle {
+        /// The names of the nodes on the cycle.
+        nodes: Vec<String>,
+    },
+
+    /// Another library's work failed, or did what a capture cannot record. The GPU stays usable.
+    #[error("capturing `{node}`: {problem}")]
+    Capture {
+        /// The name of the node or the recording.
+        node: String,
+        /// Why.
+        problem: String,
+    },
+
+    /// This crate was called where CUDA forbids it.
+    #[error("the GPU cannot be used from within {inside}; do that before or after it")]
+    Forbidden {
+        /// "a host callback" or "a capture".
+        inside: &'static str,
+    },
+
+    /// A host node panicked. The next call that waits for the GPU reports it, once; the nodes after it have run.
+    #[error("node `{node}` panicked: {message}")]
+    CallbackPanicked {
+        /// The node's name.
+        node: String,
+        /// What it panicked with.
+        message: String,
+    },
+
+    /// A graph gave one result eagerly and another replayed, as it may if an edge is missing.
+    #[error("a replay and an eager run differ at byte {byte} of a buffer that node `{node}` writes")]
+    Mismatch {
+        /// The last node that writes the buffer.
+        node: String,
+        /// The first byte that differs.
+        byte: usize,
+    },
+
+    /// Something other than a node was asked for that cannot be.
+    #[error("{problem}")]
+    Invalid {
+        /// What and why.
+        problem: String,
+    },
+
     /// Any other failure in the driver. A kernel's fault shows up in the next call that waits for it.
     #[error("CUDA failed while {operation}: {description}")]
     Driver {
@@ -100,7 +163,18 @@ pub enum Error {
     },
 }
 
+/// What a panic said, if that was a text.
+pub(crate) fn panic_message(payload: &(dyn std::any::Any + Send)) -> String {
+    let text =
+        payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
+    text.unwrap_or("no message").to_owned()
+}
+
 impl Error {
+    pub(crate) fn invalid(problem: impl Into<String>) -> Self {
+        Self::Invalid { problem: problem.into() }
+    }
+
     pub(crate) fn node(name: &str, problem: impl Into<String>) -> Self {
         Self::InvalidNode { node: name.to_owned(), problem: problem.into() }
     }

@@ -1,16 +1,20 @@
+//! An opened GPU, and what is made on it.
+
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bytemuck::Pod;
 
-use crate::driver::{Allocation, Context};
-use crate::{Buffer, Module, Result};
+use crate::driver::{Bindings, Context};
+use crate::graph::MAX_CONDITIONS;
+use crate::memory::Sealed;
+use crate::{Buffer, HostBuffer, Module, Result};
 
 /// A GPU's primary context and one non-blocking stream on it. Clones share both.
 #[derive(Clone)]
 pub struct Gpu {
     pub(crate) context: Arc<Context>,
-    eager_flag: Arc<Mutex<Allocation>>,
+    eager_flags: Arc<Mutex<Buffer<u32>>>,
 }
 
 /// What a GPU is and what it can hold.
@@ -27,6 +31,10 @@ pub struct Properties {
     pub compute_capability: (u32, u32),
     /// All device memory, free or not.
     pub memory_bytes: u64,
+    /// The major and minor CUDA version that the driver supports.
+    pub driver_version: (u32, u32),
+    /// The highest [priority](crate::Launch::priority) that it tells from the others.
+    pub max_priority: u8,
 }
 
 impl Gpu {
@@ -35,8 +43,8 @@ impl Gpu {
     /// Each call makes a stream of its own, so what comes from two calls does not mix, even on one device.
     pub fn open(ordinal: usize) -> Result<Self> {
         let context = Arc::new(Context::open(ordinal)?);
-        let eager_flag = Arc::new(Mutex::new(Allocation::new(&context, size_of::<u32>())?));
-        Ok(Self { context, eager_flag })
+        let eager_flags = Arc::new(Mutex::new(Buffer::allocate(&context, MAX_CONDITIONS)?));
+        Ok(Self { context, eager_flags })
     }
 
     /// The GPU's name and limits.
@@ -64,8 +72,13 @@ impl Gpu {
     /// Makes a buffer of `len` elements whose bytes are all zero.
     pub fn zeroed<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         let buffer = Buffer::allocate(&self.context, len)?;
-        self.context.enter()?.fill(&buffer.memory, 0, "zeroing a new buffer")?;
+        self.context.enter()?.fill(buffer.region(), (0, 1), &Bindings::NONE, "zeroing a new buffer")?;
         Ok(buffer)
+    }
+
+    /// Makes a buffer of `len` elements in pinned host memory, whose bytes are all zero.
+    pub fn pinned<T: Pod>(&self, len: usize) -> Result<HostBuffer<T>> {
+        HostBuffer::allocate(&self.context, len)
     }
 
     /// Compiles PTX for this GPU. The driver caches the result on disk.
@@ -73,10 +86,10 @@ impl Gpu {
         Module::load(&self.context, ptx)
     }
 
-    /// The word that stands for a condition in eager runs. Loops take turns with it, so that a description
+    /// The words that stand for conditions in eager runs. Runs take turns with them, so that a description
     /// needs no device memory of its own.
-    pub(crate) fn eager_flag(&self) -> MutexGuard<'_, Allocation> {
-        self.eager_flag.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(crate) fn eager_flags(&self) -> MutexGuard<'_, Buffer<u32>> {
+        self.eager_flags.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

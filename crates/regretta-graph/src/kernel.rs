@@ -1,3 +1,5 @@
+//! Loaded PTX, and the declaration of its kernels.
+
 use std::fmt;
 use std::sync::Arc;
 
@@ -17,7 +19,8 @@ impl Module {
         Ok(Self { loaded: Arc::new(LoadedModule::new(context, ptx)?), entries: entries(ptx).into() })
     }
 
-    /// Declares a kernel, with the check that each of its launches must pass when it is added to a graph.
+    /// Declares a kernel, with the check that each of its launches must pass when it is added to a graph or
+    /// updated.
     ///
     /// The launch's shape and the number and sizes of its arguments are checked first. The `expect_`
     /// methods of [`Launch`] cover what `check` usually has left to do.
@@ -25,8 +28,8 @@ impl Module {
     /// # Safety
     ///
     /// In every launch that `check` accepts, the kernel must read only within its buffers, write only
-    /// within those passed with [`Launch::writes`], and get its conditions from [`Launch::condition`].
-    /// `check` cannot see what buffers hold: if the kernel takes indices from one, the caller must keep them
+    /// within those passed with [`Launch::writes`], and get its conditions from [`Launch::condition`] and
+    /// its graphs from [`Launch::graph`].    /// `check` cannot see what buffers hold: if the kernel takes indices from one, the caller must keep them
     /// in range.
     #[allow(unsafe_code)]
     pub unsafe fn kernel(

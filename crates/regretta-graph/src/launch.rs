@@ -1,9 +1,10 @@
-use std::sync::Arc;
+//! A kernel with its shape and arguments, and what a kernel's check can ask of them.
 
 use bytemuck::Pod;
 
-use crate::driver::{Allocation, ConditionParameter};
-use crate::{Buffer, Condition, Kernel};
+use crate::driver::ConditionParameter;
+use crate::memory::Region;
+use crate::{Condition, DeviceGraph, Kernel, Memory};
 
 /// A kernel with its shape and arguments. Each argument is one parameter, in the kernel's order.
 #[derive(Clone, Debug)]
@@ -11,6 +12,7 @@ use crate::{Buffer, Condition, Kernel};
 pub struct Launch {
     pub(crate) kernel: Kernel,
     shape: Shape,
+    pub(crate) priority: u8,
     arguments: Vec<Argument>,
 }
 
@@ -18,21 +20,56 @@ pub struct Launch {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Shape {
-    /// Blocks in the grid.
+    /// Blocks in the grid, over all dimensions.
     pub blocks: u32,
-    /// Threads in a block.
+    /// Threads in a block, over all dimensions.
     pub threads: u32,
+    /// The grid's size along x, y and z.
+    pub grid: [u32; 3],
+    /// A block's size along x, y and z.
+    pub block: [u32; 3],
     /// Dynamic shared memory of a block.
     pub shared_bytes: u32,
     /// Whether all blocks are resident at once.
     pub cooperative: bool,
 }
 
+/// The size of a grid or a block: a number, or an array of two or three.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Extent([u32; 3]);
+
+impl From<u32> for Extent {
+    fn from(x: u32) -> Self {
+        Self([x, 1, 1])
+    }
+}
+
+impl From<[u32; 2]> for Extent {
+    fn from([x, y]: [u32; 2]) -> Self {
+        Self([x, y, 1])
+    }
+}
+
+impl From<[u32; 3]> for Extent {
+    fn from(sizes: [u32; 3]) -> Self {
+        Self(sizes)
+    }
+}
+
 impl Launch {
     /// Starts a launch with no arguments and no dynamic shared memory.
-    pub fn new(kernel: &Kernel, blocks: u32, threads: u32) -> Self {
-        let shape = Shape { blocks, threads, shared_bytes: 0, cooperative: false };
-        Self { kernel: kernel.clone(), shape, arguments: Vec::new() }
+    pub fn new(kernel: &Kernel, blocks: impl Into<Extent>, threads: impl Into<Extent>) -> Self {
+        let (Extent(grid), Extent(block)) = (blocks.into(), threads.into());
+        let [blocks, threads] = [grid, block].map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul));
+        let shape = Shape { blocks, threads, grid, block, shared_bytes: 0, cooperative: false };
+        Self { kernel: kernel.clone(), shape, priority: 0, arguments: Vec::new() }
+    }
+
+    /// In a replay, the blocks of a kernel with a higher priority start first. The default is 0, the lowest, and
+    /// any past [`Properties::max_priority`](crate::Properties::max_priority) counts as that.
+    pub fn priority(mut self, priority: u8) -> Self {
+        self.priority = priority;
+        self
     }
 
     /// Gives each block dynamic shared memory, up to [`Kernel::max_shared_bytes`].
@@ -49,13 +86,13 @@ impl Launch {
     }
 
     /// Passes a pointer to a buffer that the kernel only reads.
-    pub fn reads<T: Pod>(self, buffer: &Buffer<T>) -> Self {
-        self.with(Payload::Reads(buffer.memory.clone()))
+    pub fn reads(self, buffer: &impl Memory) -> Self {
+        self.with(Payload::Reads(buffer.region().clone()))
     }
 
     /// Passes a pointer to a buffer that the kernel writes, and may also read.
-    pub fn writes<T: Pod>(self, buffer: &Buffer<T>) -> Self {
-        self.with(Payload::Writes(buffer.memory.clone()))
+    pub fn writes(self, buffer: &impl Memory) -> Self {
+        self.with(Payload::Writes(buffer.region().clone()))
     }
 
     /// Passes a number or a struct by value.
@@ -63,9 +100,14 @@ impl Launch {
         self.with(Payload::Value(bytemuck::bytes_of(&value).into()))
     }
 
-    /// Passes the condition of the enclosing loop, as a `regretta_graph::Condition`.
+    /// Passes a condition for the kernel to set, as a `regretta_graph::Condition`.
     pub fn condition(self, condition: &Condition) -> Self {
         self.with(Payload::Condition(condition.clone()))
+    }
+
+    /// Passes a graph for the kernel to launch, as a `regretta_graph::DeviceGraph`.
+    pub fn graph(self, graph: &DeviceGraph) -> Self {
+        self.with(Payload::Graph(graph.clone()))
     }
 
     fn with(mut self, payload: Payload) -> Self {
@@ -104,9 +146,14 @@ impl Launch {
         value.ok_or_else(|| format!("argument {index} must be a value of {} bytes", size_of::<T>()))
     }
 
-    /// Requires a loop's condition.
+    /// Requires a condition.
     pub fn expect_condition(&self, index: usize) -> Result<(), String> {
         self.expect(index, &[ArgumentKind::Condition], "a condition").map(|_| ())
+    }
+
+    /// Requires a graph to launch.
+    pub fn expect_graph(&self, index: usize) -> Result<(), String> {
+        self.expect(index, &[ArgumentKind::Graph], "a graph").map(|_| ())
     }
 
     fn expect(&self, index: usize, kinds: &[ArgumentKind], what: &str) -> Result<&Argument, String> {
@@ -121,10 +168,11 @@ pub struct Argument(pub(crate) Payload);
 
 #[derive(Clone, Debug)]
 pub(crate) enum Payload {
-    Reads(Arc<Allocation>),
-    Writes(Arc<Allocation>),
+    Reads(Region),
+    Writes(Region),
     Value(Box<[u8]>),
     Condition(Condition),
+    Graph(DeviceGraph),
 }
 
 /// Which method of [`Launch`] passed an argument.
@@ -139,6 +187,8 @@ pub enum ArgumentKind {
     Value,
     /// [`Launch::condition`].
     Condition,
+    /// [`Launch::graph`].
+    Graph,
 }
 
 impl Argument {
@@ -149,12 +199,13 @@ impl Argument {
             Payload::Writes(_) => ArgumentKind::Writes,
             Payload::Value(_) => ArgumentKind::Value,
             Payload::Condition(_) => ArgumentKind::Condition,
+            Payload::Graph(_) => ArgumentKind::Graph,
         }
     }
 
     /// The bytes in a buffer, or the size of any other argument.
     pub fn byte_len(&self) -> usize {
-        self.memory().map_or_else(|| self.parameter_bytes(), Allocation::bytes)
+        self.memory().map_or_else(|| self.parameter_bytes(), |memory| memory.bytes)
     }
 
     /// The value, if this is one and has the size of `T`.
@@ -165,17 +216,17 @@ impl Argument {
         }
     }
 
-    pub(crate) fn memory(&self) -> Option<&Allocation> {
+    pub(crate) fn memory(&self) -> Option<&Region> {
         match &self.0 {
             Payload::Reads(memory) | Payload::Writes(memory) => Some(memory),
-            Payload::Value(_) | Payload::Condition(_) => None,
+            _ => None,
         }
     }
 
     /// The size of the kernel parameter that this fills.
     pub(crate) fn parameter_bytes(&self) -> usize {
         match &self.0 {
-            Payload::Reads(_) | Payload::Writes(_) => size_of::<u64>(),
+            Payload::Reads(_) | Payload::Writes(_) | Payload::Graph(_) => size_of::<u64>(),
             Payload::Value(bytes) => bytes.len(),
             Payload::Condition(_) => size_of::<ConditionParameter>(),
         }
@@ -185,6 +236,12 @@ impl Argument {
         let (held, needed) = (self.byte_len(), len.saturating_mul(size_of::<T>()));
         if held < needed {
             return Err(format!("argument {index} holds {held} bytes, but the kernel uses {needed}"));
+        }
+        if self.memory().is_some_and(|memory| memory.start % align_of::<T>() != 0) {
+            return Err(format!(
+                "argument {index} is a slice that is not aligned to {} bytes",
+                align_of::<T>()
+            ));
         }
         Ok(())
     }

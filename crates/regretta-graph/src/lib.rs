@@ -1,12 +1,10 @@
 //! A safe CUDA Graphs runtime.
 //!
-//! A [`Graph`] is plain data: nodes that say which buffers they read and write, from which the edges
-//! follow. One description runs as plain stream launches ([`Graph::run_eagerly`]) or as a replayed CUDA
-//! graph ([`Graph::instantiate`]), and keeps alive all that it touches. [`Graph::repeat`] makes a loop that
-//! the device itself ends.
+//! A [`Graph`] is plain data: nodes that say which memory they read and write, from which the edges follow. One
+//! description runs as plain stream launches ([`Graph::run_eagerly`]) or as a replayed CUDA graph
+//! ([`Graph::instantiate`]), and keeps alive all that it touches.
 //!
-//! The crate builds without CUDA and loads NVIDIA's driver, R550 (CUDA 12.4) or later, when a [`Gpu`] is
-//! opened. Declaring a kernel with [`Module::kernel`] is the one unsafe act.
+//! The crate builds without CUDA and loads NVIDIA's driver, R550 (CUDA 12.4) or later, when a [`Gpu`] is opened.
 //!
 //! ```no_run
 #![doc = include_str!("../examples/01-repeat.rs")]
@@ -22,38 +20,62 @@
 //! }
 //! ```
 //!
+//! | To | See |
+//! |---|---|
+//! | Build from streams, and with other libraries | [`Graph::capture`], [`Graph::foreign`], [`Recorder`] |
+//! | Branch and loop on the device | [`Graph::condition`] |
+//! | Change an instantiated graph | [`Executable::update`] |
+//! | Serve many sizes and many threads | [`Pool`], [`Buckets`], [`Batcher`] |
+//! | Look inside | [`Graph::to_dot`], [`Graph::profile`], the feature `nvtx` |
+//!
 //! # Order and lifetime
 //!
 //! A [`Gpu`] has one stream, so launches, reads and writes take effect in the order of the calls. Dropping
-//! the last handle to a buffer, a module or an [`Executable`] waits for that stream. All handles are `Send`
+//! the last handle to a buffer, a module or an [`Executable`] waits for that stream. Handles are `Send`
 //! and `Sync`, and leave the calling thread's current CUDA context as they found it.
 //!
-//! # Limits
-//!
-//! Grids and blocks have one dimension, a kernel has at most 128 parameters, and loops do not nest.
+//! Two things are unsafe: declaring a kernel, and taking in another library's work.
 
 #![deny(unsafe_code)]
 
+mod batcher;
+mod buckets;
 mod buffer;
+mod build;
 #[allow(unsafe_code)]
 mod driver;
 mod eager;
 mod edges;
 mod entries;
 mod error;
+mod event;
 mod gpu;
 mod graph;
 mod kernel;
 mod launch;
+mod memory;
+mod nvtx;
+mod pool;
+mod profile;
+mod recording;
 mod replay;
 #[cfg(test)]
 mod tests;
+mod update;
 mod validate;
 
-pub use buffer::Buffer;
+pub use batcher::{Batcher, Pending};
+pub use buckets::{Buckets, Oversize, Piece};
+pub use buffer::{Buffer, HostBuffer};
 pub use error::{Error, Result};
+pub use event::Event;
 pub use gpu::{Gpu, Properties};
-pub use graph::{Condition, Graph, NodeId};
+pub use graph::{Condition, Foreign, ForeignCall, Graph, NodeId, Stream};
 pub use kernel::{Kernel, Module};
-pub use launch::{Argument, ArgumentKind, Launch, Shape};
-pub use replay::Executable;
+pub use launch::{Argument, ArgumentKind, Extent, Launch, Shape};
+pub use memory::{Memory, Transient};
+pub use pool::{Pool, PoolStats, Pooled};
+pub use profile::Profile;
+pub use recording::{Recorder, Recording};
+pub use replay::{DeviceGraph, Executable, Instantiation};
+pub use update::Updated;

@@ -4,10 +4,11 @@ use std::ffi::CStr;
 use std::fmt::Display;
 use std::marker::PhantomData;
 use std::ptr;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
 
-use super::{check, probe};
+use super::{Handle, check, probe, restriction};
 use crate::{Error, Properties, Result};
 
 #[derive(Debug)]
@@ -16,6 +17,10 @@ pub(crate) struct Context {
     pub(super) raw: sys::CUcontext,
     pub(super) stream: sys::CUstream,
     pub(super) properties: Properties,
+    /// The first panic of a host callback that has not been reported.
+    pub(super) panic: Arc<Mutex<Option<Error>>>,
+    /// Held while the host touches pinned memory, and while work that uses any is launched.
+    pub(super) host_gate: Mutex<()>,
 }
 
 // SAFETY: the driver lets any thread use a context and a stream, and `enter` makes the context current there.
@@ -25,6 +30,7 @@ unsafe impl Sync for Context {}
 
 impl Context {
     pub(crate) fn open(ordinal: usize) -> Result<Self> {
+        restriction::check()?;
         let count = probe::device_count()?;
         if ordinal >= count {
             return Err(Error::BadOrdinal { ordinal, count });
@@ -36,14 +42,20 @@ impl Context {
         let properties = properties(device)?;
         // SAFETY: as above. `drop` releases the context.
         check(unsafe { sys::cuDevicePrimaryCtxRetain(&mut raw, device) }, operation)?;
-        let mut context = Self { device, raw, stream, properties };
+        let mut context =
+            Self { device, raw, stream, properties, panic: Arc::default(), host_gate: Mutex::default() };
 
         let current = context.enter()?;
         let flags = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
         // SAFETY: the context is current, and the driver writes one handle.
         check(unsafe { sys::cuStreamCreate(&mut stream, flags) }, operation)?;
+        let (mut lowest, mut highest) = (0, 0);
+        // SAFETY: the context is current, and the driver writes two integers.
+        let range = unsafe { sys::cuCtxGetStreamPriorityRange(&mut lowest, &mut highest) };
         drop(current);
         context.stream = stream;
+        check(range, operation)?;
+        context.properties.max_priority = (lowest - highest).clamp(0, u8::MAX.into()) as u8;
         Ok(context)
     }
 
@@ -53,6 +65,7 @@ impl Context {
 
     /// Makes the context current on this thread until the result is dropped.
     pub(crate) fn enter(&self) -> Result<Current<'_>> {
+        restriction::check()?;
         #[cfg(test)]
         if self.raw.is_null() {
             return Err(Error::NoDriver);
@@ -62,28 +75,47 @@ impl Context {
         Ok(Current { context: self, this_thread: PhantomData })
     }
 
+    pub(crate) fn host_gate(&self) -> MutexGuard<'_, ()> {
+        self.host_gate.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Runs `free` with the context current, once no work launched so far is running.
-    pub(super) fn when_idle(&self, free: impl FnOnce()) {
-        if let Ok(_current) = self.enter() {
+    pub(super) fn when_idle(self: &Arc<Self>, free: impl FnOnce() + Send + 'static) {
+        let stream = Handle(self.stream);
+        self.release(move || {
             // SAFETY: the stream is alive. It fails to drain only after a fault, which has ended all work.
-            unsafe { sys::cuStreamSynchronize(self.stream) };
+            unsafe { sys::cuStreamSynchronize(stream.get()) };
             free();
-        }
+        });
+    }
+
+    /// Runs `free` with the context current, on a thread that may call the driver.
+    pub(super) fn release(self: &Arc<Self>, free: impl FnOnce() + Send + 'static) {
+        let context = self.clone();
+        restriction::escape(move || {
+            if let Ok(_current) = context.enter() {
+                free();
+            }
+        });
     }
 }
 
 impl Drop for Context {
     fn drop(&mut self) {
-        if !self.stream.is_null() {
-            self.when_idle(|| {
-                // SAFETY: all that used the stream held this context, and is gone.
-                unsafe { sys::cuStreamDestroy_v2(self.stream) };
-            });
+        if self.raw.is_null() {
+            return;
         }
-        if !self.raw.is_null() {
-            // SAFETY: this balances the retain in `open`.
-            unsafe { sys::cuDevicePrimaryCtxRelease_v2(self.device) };
-        }
+        let (device, raw, stream) = (self.device, Handle(self.raw), Handle(self.stream));
+        // SAFETY: all that used the stream held this context, and is gone. The pop balances the push, and the
+        // release the retain in `open`.
+        restriction::escape(move || unsafe {
+            if !stream.get().is_null() && sys::cuCtxPushCurrent_v2(raw.get()) == sys::CUresult::CUDA_SUCCESS {
+                sys::cuStreamSynchronize(stream.get());
+                sys::cuStreamDestroy_v2(stream.get());
+                sys::cuCtxPopCurrent_v2(&mut ptr::null_mut());
+            }
+            sys::cuDevicePrimaryCtxRelease_v2(device);
+        });
     }
 }
 
@@ -96,7 +128,20 @@ pub(crate) struct Current<'a> {
 impl Current<'_> {
     pub(crate) fn synchronize(&self, operation: impl Display) -> Result<()> {
         // SAFETY: the stream is alive.
-        check(unsafe { sys::cuStreamSynchronize(self.context.stream) }, operation)
+        check(unsafe { sys::cuStreamSynchronize(self.context.stream) }, operation)?;
+        self.context.panic.lock().unwrap_or_else(PoisonError::into_inner).take().map_or(Ok(()), Err)
+    }
+
+    /// Waits for the stream, and leaves any fault or panic for the next call that reports one.
+    pub(super) fn drain(&self) {
+        // SAFETY: the stream is alive.
+        unsafe { sys::cuStreamSynchronize(self.context.stream) };
+    }
+
+    /// Whether all work launched so far has ended, as it has after a fault.
+    pub(super) fn is_idle(&self) -> bool {
+        // SAFETY: the stream is alive.
+        unsafe { sys::cuStreamQuery(self.context.stream) != sys::CUresult::CUDA_ERROR_NOT_READY }
     }
 
     pub(crate) fn free_bytes(&self) -> Result<u64> {
@@ -137,5 +182,7 @@ fn properties(device: sys::CUdevice) -> Result<Properties> {
             attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
         ),
         memory_bytes: memory_bytes as u64,
+        driver_version: probe::driver_version()?,
+        max_priority: 0,
     })
 }

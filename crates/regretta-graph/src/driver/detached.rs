@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 
 use super::module::Signature;
-use super::{Allocation, Context, Function, LoadedModule};
+use super::{Allocation, Context, Function, LoadedModule, RawEvent, Side};
 use crate::Properties;
 use crate::edges::Resource;
 
@@ -17,14 +17,29 @@ impl Context {
             shared_bytes_per_block: 65_536,
             compute_capability: (7, 5),
             memory_bytes: 1 << 30,
+            driver_version: (12, 4),
+            max_priority: 5,
         };
-        Arc::new(Self { device: 0, raw: null_mut(), stream: null_mut(), properties })
+        Arc::new(Self {
+            device: 0,
+            raw: null_mut(),
+            stream: null_mut(),
+            properties,
+            panic: Arc::default(),
+            host_gate: Default::default(),
+        })
     }
 }
 
 impl Allocation {
-    pub(crate) fn detached(context: &Arc<Context>, bytes: usize) -> Self {
-        Self { context: context.clone(), address: 0, bytes, resource: Resource::new() }
+    pub(crate) fn detached(context: &Arc<Context>, side: Side, bytes: usize) -> Self {
+        Self { context: context.clone(), side, address: 0, bytes, resource: Resource::new() }
+    }
+}
+
+impl RawEvent {
+    pub(crate) fn detached(context: &Arc<Context>) -> Self {
+        Self { context: context.clone(), raw: null_mut() }
     }
 }
 

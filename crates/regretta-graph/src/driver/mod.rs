@@ -1,17 +1,24 @@
 //! The only code that calls the driver.
 //!
-//! Three rules make it sound. No call is made before `probe` has found its symbol, since cudarc would
+//! Four rules make it sound. No call is made before `probe` has found its symbol, since cudarc would
 //! panic. All work goes to the one stream of the [`Context`] that owns what it touches, which `Graph` checks.
-//! Whatever that work may use waits for the stream before it is freed.
+//! Whatever that work may use waits for the stream before it is freed. And a thread that is in a host callback or a
+//! capture makes no call: see `restriction`.
 
+mod callback;
+mod capture;
 mod context;
 #[cfg(test)]
 mod detached;
+mod event;
+mod exec;
 mod graph;
 mod launch;
 mod memory;
 mod module;
+mod nodes;
 mod probe;
+mod restriction;
 
 use std::ffi::CStr;
 use std::fmt::Display;
@@ -19,13 +26,31 @@ use std::ptr;
 
 use cudarc::driver::sys::{self, CUresult};
 
+pub(crate) use callback::HostCall;
+pub(crate) use capture::{OpenCapture, StreamGraph};
 pub(crate) use context::{Context, Current};
-pub(crate) use graph::{GraphBuilder, GraphExec, Place, Scope};
-pub(crate) use launch::{ConditionParameter, MAX_PARAMETERS};
-pub(crate) use memory::Allocation;
+pub(crate) use event::RawEvent;
+pub(crate) use exec::{Flags, GraphExec};
+pub(crate) use graph::{BuiltGraph, GraphBuilder, NodeHandle, Place, Scope};
+pub(crate) use launch::{Bindings, ConditionParameter, MAX_PARAMETERS};
+pub(crate) use memory::{Allocation, Side};
 pub(crate) use module::{Function, LoadedModule};
 
 use crate::{Error, Result};
+
+/// One of the driver's handles, on its way to where it is freed.
+#[derive(Debug)]
+struct Handle<T>(*mut T);
+
+// SAFETY: the driver lets any thread use any of its objects, one thread at a time.
+unsafe impl<T> Send for Handle<T> {}
+
+impl<T> Handle<T> {
+    /// A closure that calls this captures the whole handle, and not the pointer in it.
+    fn get(&self) -> *mut T {
+        self.0
+    }
+}
 
 /// Names a failure. `operation` completes "failed while ...", and is formatted only then.
 fn check(result: CUresult, operation: impl Display) -> Result<()> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUjit_option, CUresult};
 
-use super::{Context, check, describe};
+use super::{Context, Handle, check, describe};
 use crate::{Error, Result};
 
 const LOG_BYTES: usize = 16 * 1024;
@@ -53,9 +53,10 @@ impl LoadedModule {
 
 impl Drop for LoadedModule {
     fn drop(&mut self) {
-        self.context.when_idle(|| {
+        let raw = Handle(self.raw);
+        self.context.when_idle(move || {
             // SAFETY: every function holds its module, so none is left, and earlier launches have ended.
-            unsafe { sys::cuModuleUnload(self.raw) };
+            unsafe { sys::cuModuleUnload(raw.get()) };
         });
     }
 }

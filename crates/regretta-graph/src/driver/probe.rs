@@ -12,15 +12,22 @@ const OLDEST_VERSION: i32 = 12_040;
 
 /// Every driver function that this crate calls.
 const SYMBOLS: &str = "
-    cuCtxPopCurrent_v2 cuCtxPushCurrent_v2 cuDeviceGet cuDeviceGetAttribute cuDeviceGetCount cuDeviceGetName
-    cuDevicePrimaryCtxRelease_v2 cuDevicePrimaryCtxRetain cuDeviceTotalMem_v2 cuDriverGetVersion
-    cuFuncGetAttribute cuFuncGetParamInfo cuFuncSetAttribute cuGetErrorString cuGraphAddEmptyNode
-    cuGraphAddKernelNode_v2 cuGraphAddMemcpyNode cuGraphAddMemsetNode cuGraphAddNode_v2
-    cuGraphConditionalHandleCreate cuGraphCreate cuGraphDestroy cuGraphExecDestroy cuGraphInstantiateWithFlags
-    cuGraphKernelNodeSetAttribute cuGraphLaunch cuGraphUpload cuInit cuLaunchCooperativeKernel cuLaunchKernel
-    cuMemAlloc_v2 cuMemFree_v2 cuMemGetInfo_v2 cuMemcpyDtoDAsync_v2 cuMemcpyDtoHAsync_v2 cuMemcpyHtoDAsync_v2
-    cuMemsetD8Async cuModuleGetFunction cuModuleLoadDataEx cuModuleUnload
-    cuOccupancyMaxActiveBlocksPerMultiprocessor cuStreamCreate cuStreamDestroy_v2 cuStreamSynchronize";
+    cuCtxGetStreamPriorityRange cuCtxPopCurrent_v2 cuCtxPushCurrent_v2 cuDeviceGet cuDeviceGetAttribute
+    cuDeviceGetCount cuDeviceGetName cuDeviceGraphMemTrim cuDevicePrimaryCtxRelease_v2
+    cuDevicePrimaryCtxRetain cuDeviceTotalMem_v2 cuDriverGetVersion cuEventCreate cuEventDestroy_v2
+    cuEventElapsedTime cuEventQuery cuEventRecord cuEventSynchronize cuFuncGetAttribute cuFuncGetParamInfo
+    cuFuncSetAttribute cuGetErrorString cuGraphAddChildGraphNode cuGraphAddEmptyNode
+    cuGraphAddEventRecordNode cuGraphAddEventWaitNode cuGraphAddHostNode cuGraphAddKernelNode_v2
+    cuGraphAddMemAllocNode cuGraphAddMemFreeNode cuGraphAddMemcpyNode cuGraphAddMemsetNode cuGraphAddNode_v2
+    cuGraphConditionalHandleCreate cuGraphCreate cuGraphDestroy cuGraphExecDestroy
+    cuGraphExecKernelNodeSetParams_v2 cuGraphExecUpdate_v2 cuGraphInstantiateWithFlags
+    cuGraphKernelNodeSetAttribute cuGraphLaunch cuGraphUpload cuInit cuLaunchCooperativeKernel
+    cuLaunchHostFunc cuLaunchKernel cuMemAllocAsync cuMemAlloc_v2 cuMemFreeAsync cuMemFreeHost cuMemFree_v2
+    cuMemGetInfo_v2 cuMemHostAlloc cuMemcpyAsync cuMemcpyDtoHAsync_v2 cuMemcpyHtoDAsync_v2 cuMemsetD16Async
+    cuMemsetD32Async cuMemsetD8Async cuModuleGetFunction cuModuleLoadDataEx cuModuleUnload
+    cuOccupancyMaxActiveBlocksPerMultiprocessor cuStreamBeginCaptureToGraph cuStreamBeginCapture_v2
+    cuStreamCreate cuStreamDestroy_v2 cuStreamEndCapture cuStreamGetCaptureInfo_v2 cuStreamQuery
+    cuStreamSynchronize cuStreamWaitEvent";
 
 /// Loads and initialises the driver once, and counts its GPUs. After success any of `SYMBOLS` may be called.
 pub(super) fn device_count() -> Result<usize> {
@@ -41,20 +48,26 @@ fn load() -> Result<()> {
 
     // The version comes first, because it explains missing symbols better than their names do.
     require("cuDriverGetVersion")?;
+    driver_version()?;
+    SYMBOLS.split_whitespace().try_for_each(require)
+}
+
+/// Its symbol must have been found.
+pub(super) fn driver_version() -> Result<(u32, u32)> {
     let mut version = 0;
     // SAFETY: the symbol is there, and may be called before `cuInit`.
     if unsafe { sys::cuDriverGetVersion(&mut version) } != CUresult::CUDA_SUCCESS {
         return Err(Error::NoDriver);
     }
-    check_version(version)?;
-    SYMBOLS.split_whitespace().try_for_each(require)
+    check_version(version)
 }
 
-fn check_version(version: i32) -> Result<()> {
+fn check_version(version: i32) -> Result<(u32, u32)> {
+    let found = (version as u32 / 1000, version as u32 % 1000 / 10);
     match version {
         ..=0 => Err(Error::NoDriver),
-        OLDEST_VERSION.. => Ok(()),
-        _ => Err(Error::DriverTooOld { found: (version as u32 / 1000, version as u32 % 1000 / 10) }),
+        OLDEST_VERSION.. => Ok(found),
+        _ => Err(Error::DriverTooOld { found }),
     }
 }
 
@@ -81,19 +94,24 @@ mod tests {
     fn drivers_before_cuda_12_4_are_too_old() {
         assert_eq!(check_version(11_080), Err(Error::DriverTooOld { found: (11, 8) }));
         assert_eq!(check_version(12_030), Err(Error::DriverTooOld { found: (12, 3) }));
-        assert_eq!(check_version(12_040), Ok(()));
-        assert_eq!(check_version(13_000), Ok(()));
+        assert_eq!(check_version(12_040), Ok((12, 4)));
+        assert_eq!(check_version(13_000), Ok((13, 0)));
     }
 
     #[test]
     fn exactly_the_functions_that_are_called_are_probed() {
         let sources = [
+            include_str!("callback.rs"),
+            include_str!("capture.rs"),
             include_str!("context.rs"),
+            include_str!("event.rs"),
+            include_str!("exec.rs"),
             include_str!("graph.rs"),
             include_str!("launch.rs"),
             include_str!("memory.rs"),
             include_str!("mod.rs"),
             include_str!("module.rs"),
+            include_str!("nodes.rs"),
             include_str!("probe.rs"),
         ];
         let called: BTreeSet<_> = sources

@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use super::NoGpu;
 use crate::driver::Function;
+use crate::memory::Sealed;
 use crate::{ArgumentKind, Error, Graph, Kernel, Launch, Result};
 
 fn refusal(launch: Launch) -> String {
@@ -102,7 +103,8 @@ fn a_condition_is_refused_outside_its_own_loop() -> Result<()> {
         body.kernel("decide", gpu.decide(kept.insert(again.clone()))).map(drop)
     })?;
     let stray = gpu.decide(&kept.unwrap());
-    let refused = Err(Error::node("stray", "takes the condition of a loop that it is not in"));
+    let refused =
+        Err(Error::node("stray", "takes the condition of a loop that it is not in, or of another graph"));
     assert_eq!(graph.kernel("stray", stray.clone()), refused);
     assert_eq!(graph.repeat("second", |body, _| body.kernel("stray", stray).map(drop)), refused);
     Ok(())
@@ -111,7 +113,10 @@ fn a_condition_is_refused_outside_its_own_loop() -> Result<()> {
 #[test]
 fn a_loop_within_a_loop_is_refused() {
     let nested = Graph::new().repeat("outer", |body, _| body.repeat("inner", |_, _| Ok(())).map(drop));
-    assert_eq!(nested, Err(Error::node("inner", "a loop's body cannot hold another loop")));
+    assert_eq!(
+        nested,
+        Err(Error::node("inner", "a loop's body cannot hold another `repeat`; use `while_loop`"))
+    );
 }
 
 #[test]
@@ -125,7 +130,10 @@ fn buffers_and_kernels_of_another_gpu_are_refused() -> Result<()> {
     graph.zero("first", &ours)?;
     assert_eq!(graph.zero("mixed", &theirs), refused);
     assert_eq!(graph.kernel("mixed", other.launch(&[], &[])), refused);
-    assert_eq!(graph.repeat("mixed", |body, again| body.kernel("k", other.decide(again)).map(drop)), refused);
+    assert_eq!(
+        graph.repeat("loop", |body, again| body.kernel("mixed", other.decide(again)).map(drop)),
+        refused
+    );
     Ok(())
 }
 
@@ -143,7 +151,8 @@ fn a_graph_keeps_its_buffers_and_kernels_until_it_is_dropped() -> Result<()> {
     let (gpu, mut graph) = (NoGpu::new(), Graph::new());
     let (kernel, buffer) = (gpu.kernel(&[8]), gpu.buffer(1));
     graph.kernel("step", Launch::new(&kernel, 1, 1).writes(&buffer))?;
-    let (function, memory) = (Arc::downgrade(&kernel.function), Arc::downgrade(&buffer.memory));
+    let (function, memory) =
+        (Arc::downgrade(&kernel.function), Arc::downgrade(buffer.region().allocation().unwrap()));
     drop((kernel, buffer));
     assert_eq!((function.strong_count(), memory.strong_count()), (1, 1));
     drop(graph);

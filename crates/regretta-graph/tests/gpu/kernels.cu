@@ -1,4 +1,4 @@
-// Kernels for the tests and the example. All data are 32-bit unsigned integers.
+// Kernels for the tests, the examples and the benchmark.
 #include "regretta_graph.cuh"
 
 using regretta_graph::Condition;
@@ -34,4 +34,30 @@ extern "C" __global__ void sum_shared_and_meet(unsigned* totals, unsigned* arriv
   const unsigned everyone = (atomicAdd(arrivals, 1) / gridDim.x + 1) * gridDim.x;
   while (atomicAdd(arrivals, 0) < everyone) {
   }
+}
+
+// Sets a condition to a number. Runs as one thread.
+extern "C" __global__ void choose(const unsigned* value, Condition condition) { condition.set(*value); }
+
+__device__ unsigned long long nanoseconds() {
+  unsigned long long now;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  return now;
+}
+
+// Each block takes `duration` nanoseconds, and raises `end` to the time at which it ends.
+extern "C" __global__ void spin(unsigned long long duration, unsigned long long* end) {
+  if (threadIdx.x == 0) {
+    const unsigned long long start = nanoseconds();
+    unsigned long long now = start;
+    while (now - start < duration) now = nanoseconds();
+    atomicMax(end, now);
+  }
+  __syncthreads();
+}
+
+// Counts the threads whose block and place in it are the last along y, and then those that are along z.
+extern "C" __global__ void count_threads(unsigned* counts) {
+  if (blockIdx.y + 1 == gridDim.y && threadIdx.y + 1 == blockDim.y) atomicAdd(counts, 1);
+  if (blockIdx.z + 1 == gridDim.z && threadIdx.z + 1 == blockDim.z) atomicAdd(counts + 1, 1);
 }

@@ -88,3 +88,28 @@ fn a_body_can_hold_a_cooperative_launch_with_over_48_kb_of_shared_memory() -> Re
         Ok(())
     })
 }
+
+#[test]
+#[ignore = "needs a GPU"]
+fn while_loops_nest_and_may_take_no_turn() -> Result<()> {
+    both_ways(|rig, prepare| {
+        let (enter, one, sum) = (rig.gpu.zeroed(1)?, rig.gpu.upload(&[1])?, rig.gpu.zeroed(1)?);
+        let (counters, mut graph) = ([rig.gpu.zeroed(1)?, rig.gpu.zeroed(1)?], Graph::new());
+        graph.repeat("outer", |body, again| {
+            let inner = body.condition("inner")?;
+            body.kernel("enter", rig.choose(&enter, &inner))?;
+            body.while_loop("inner", &inner, |body| {
+                body.kernel("add", rig.axpy(1, &one, &sum))?;
+                body.kernel("count", rig.count(&counters[0], 4, &inner)).map(drop)
+            })?;
+            body.kernel("count", rig.count(&counters[1], 3, again)).map(drop)
+        })?;
+        let run = prepare(graph)?;
+        run()?;
+        assert_eq!(sum.to_vec()?, [0]);
+        enter.write(0, &[1])?;
+        run()?;
+        assert_eq!(sum.to_vec()?, [12]);
+        Ok(())
+    })
+}

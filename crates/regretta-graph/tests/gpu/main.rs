@@ -1,12 +1,19 @@
 //! Tests that need a GPU. Run them with `--ignored`; the binary needs no other file.
 
 mod allocations;
+mod branches;
+mod devices;
+mod foreign;
+mod host;
 mod loops;
 mod memory;
 mod refusals;
 mod runs;
+mod scheduling;
+mod transients;
+mod updates;
 
-use regretta_graph::{Buffer, Condition, Gpu, Graph, Kernel, Launch, Module, Result};
+use regretta_graph::{Buffer, Condition, Gpu, Graph, Kernel, Launch, Memory, Module, Result};
 
 /// A GPU with the kernels of `kernels.cu`.
 struct Rig {
@@ -16,6 +23,8 @@ struct Rig {
     count: Kernel,
     count_and_only_clear: Kernel,
     sum_shared_and_meet: Kernel,
+    choose: Kernel,
+    spin: Kernel,
 }
 
 impl Rig {
@@ -39,6 +48,10 @@ impl Rig {
                 }
                 launch.expect_writes::<u32>(0, shape.blocks as usize).and(launch.expect_writes::<u32>(1, 1))
             })?,
+            choose: declare("choose", |launch| {
+                launch.expect_reads::<u32>(0, 1).and(launch.expect_condition(1))
+            })?,
+            spin: declare("spin", |launch| launch.expect_writes::<u64>(1, 1))?,
             gpu,
             module,
         })
@@ -46,8 +59,21 @@ impl Rig {
 
     /// y += a * x
     fn axpy(&self, a: u32, x: &Buffer<u32>, y: &Buffer<u32>) -> Launch {
-        let n = y.len() as u32;
+        self.axpy_on(a, x, y, y.len() as u32)
+    }
+
+    fn axpy_on(&self, a: u32, x: &impl Memory, y: &impl Memory, n: u32) -> Launch {
         Launch::new(&self.axpy, n.div_ceil(128).max(1), 128).value(a).reads(x).writes(y).value(n)
+    }
+
+    /// Sets a condition to the first element of `value`.
+    fn choose(&self, value: &Buffer<u32>, condition: &Condition) -> Launch {
+        Launch::new(&self.choose, 1, 1).reads(value).condition(condition)
+    }
+
+    /// Each block takes this long, and `end` gets the device's clock when the last has.
+    fn spin(&self, blocks: u32, microseconds: u64, end: &Buffer<u64>) -> Launch {
+        Launch::new(&self.spin, blocks, 1024).value(1000 * microseconds).writes(end)
     }
 
     /// Ends a loop after `turns` more turns.

@@ -1,0 +1,86 @@
+//! Work that another library launches.
+
+use std::ffi::c_void;
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Graph, NodeId, Work};
+use crate::driver::Bindings;
+use crate::edges::Access;
+use crate::memory::Region;
+use crate::{Memory, Result};
+
+type Enqueue = dyn Fn(&ForeignCall<'_>) -> Result<(), String> + Send + Sync;
+
+/// A closure that has another library, such as cuBLAS or NCCL, launch work on a stream, with the memory that this
+/// uses. An eager run calls it each time. An instantiation calls it once, and captures the stream.
+#[derive(Clone)]
+#[must_use = "it does nothing until it is added to a graph"]
+pub struct Foreign {
+    enqueue: Arc<Enqueue>,
+    pub(super) uses: Vec<(Region, Access)>,
+}
+
+/// What the closure of a [`Foreign`] is given.
+#[derive(Debug)]
+pub struct ForeignCall<'a> {
+    stream: *mut c_void,
+    addresses: &'a [u64],
+}
+
+impl ForeignCall<'_> {
+    /// The `CUstream`, or `cudaStream_t`, to launch on. Its context is current. It is valid only during this call.
+    pub fn stream(&self) -> *mut c_void {
+        self.stream
+    }
+
+    /// The address of each memory that was listed, in order.
+    pub fn addresses(&self) -> &[u64] {
+        self.addresses
+    }
+}
+
+impl Foreign {
+    /// The closure returns the library's complaint, if it has one. It cannot use this crate's GPU.
+    pub fn new(enqueue: impl Fn(&ForeignCall<'_>) -> Result<(), String> + Send + Sync + 'static) -> Self {
+        Self { enqueue: Arc::new(enqueue), uses: Vec::new() }
+    }
+
+    /// Lists memory that the work only reads. The graph keeps it alive.
+    pub fn reads(mut self, memory: &impl Memory) -> Self {
+        self.uses.push((memory.region().clone(), Access::Read));
+        self
+    }
+
+    /// Lists memory that the work writes, and may also read. The graph keeps it alive.
+    pub fn writes(mut self, memory: &impl Memory) -> Self {
+        self.uses.push((memory.region().clone(), Access::Write));
+        self
+    }
+
+    pub(crate) fn enqueue(&self, stream: *mut c_void, bindings: &Bindings) -> Result<(), String> {
+        let addresses: Vec<_> = self.uses.iter().map(|(memory, _)| bindings.address(memory)).collect();
+        (self.enqueue)(&ForeignCall { stream, addresses: &addresses })
+    }
+}
+
+impl fmt::Debug for Foreign {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Foreign").field("uses", &self.uses).finish_non_exhaustive()
+    }
+}
+
+impl Graph {
+    /// Adds another library's work.
+    ///
+    /// # Safety
+    ///
+    /// Of this crate's memory, the work may read only what `work` lists, and write only what it lists as written.
+    /// Anything else that it uses, such as a library's handle or workspace, must stay valid until every run and
+    /// executable of this graph has ended, and must not be raced on by another node: order such nodes in one
+    /// [stream](Self::capture). Work that it forks to other streams must be joined back before the closure returns.
+    #[allow(unsafe_code)]
+    pub unsafe fn foreign(&mut self, name: &str, work: Foreign) -> Result<NodeId> {
+        self.add(name, Work::Foreign(work))
+    }
+}
