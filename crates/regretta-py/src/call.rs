@@ -1,0 +1,112 @@
+//! Calls into the library: without the GIL, heeding Ctrl-C, and with errors and panics as ordinary exceptions.
+
+use std::any::Any;
+use std::ops::ControlFlow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use pyo3::exceptions::{PyMemoryError, PyOSError, PyRuntimeError, PyValueError};
+use pyo3::prelude::*;
+use regretta::ErrorKind;
+
+/// How often Python's signal handlers get to run. Each time may wait for another thread to give up the GIL.
+pub(crate) const SIGNAL_PERIOD: Duration = Duration::from_millis(50);
+
+pub(crate) fn exception(error: regretta::Error) -> PyErr {
+    let message = error.to_string();
+    match error.kind() {
+        ErrorKind::Input => PyValueError::new_err(message),
+        ErrorKind::Limit => PyMemoryError::new_err(message),
+        ErrorKind::System => PyOSError::new_err(message),
+        _ => PyRuntimeError::new_err(message),
+    }
+}
+
+/// Runs `work` with the GIL as it is.
+pub(crate) fn guarded<T>(work: impl FnOnce() -> regretta::Result<T>) -> PyResult<T> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|payload| bug(&*payload))?.map_err(exception)
+}
+
+fn bug(payload: &dyn Any) -> PyErr {
+    let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
+    PyRuntimeError::new_err(format!("a bug in Regretta: {}", text.unwrap_or("it panicked")))
+}
+
+/// Runs `work` to its end without the GIL.
+pub(crate) fn released<T: Send>(
+    py: Python<'_>,
+    work: impl FnOnce() -> regretta::Result<T> + Send,
+) -> PyResult<T> {
+    py.detach(|| guarded(work))
+}
+
+/// Runs `work` without the GIL. It must end soon after the watch has broken, whose exception is then the result.
+pub(crate) fn watched<T: Send>(
+    py: Python<'_>,
+    work: impl FnOnce(&mut Watch) -> regretta::Result<T> + Send,
+) -> PyResult<T> {
+    let mut watch = Watch { polled: Instant::now(), raised: None };
+    let result = released(py, || work(&mut watch));
+    watch.raised.map_or(result, Err)
+}
+
+/// For `work` that cannot be stopped and changes nothing: runs it on a thread of its own, which an interrupt
+/// leaves to finish unseen.
+pub(crate) fn abandonable<T: Send + 'static>(
+    py: Python<'_>,
+    work: impl FnOnce() -> regretta::Result<T> + Send + 'static,
+) -> PyResult<T> {
+    let (sender, receiver) = mpsc::channel();
+    thread::Builder::new().name("regretta".into()).spawn(move || drop(sender.send(guarded(work))))?;
+    py.detach(move || {
+        loop {
+            match receiver.recv_timeout(SIGNAL_PERIOD) {
+                Ok(result) => return result,
+                Err(RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals())?,
+                Err(RecvTimeoutError::Disconnected) => return Err(bug(&"a thread ended with no result")),
+            }
+        }
+    })
+}
+
+/// The way back into Python from work that runs without the GIL. It keeps the first exception.
+pub(crate) struct Watch {
+    polled: Instant,
+    raised: Option<PyErr>,
+}
+
+impl Watch {
+    /// Breaks if a signal's handler raises.
+    pub(crate) fn poll(&mut self) -> ControlFlow<()> {
+        if self.raised.is_none() && self.polled.elapsed() >= SIGNAL_PERIOD {
+            self.attach(|py| py.check_signals());
+            self.polled = Instant::now();
+        }
+        if self.raised.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    /// `None` if this call raises, or an earlier one did.
+    pub(crate) fn attach<T>(&mut self, call: impl FnOnce(Python<'_>) -> PyResult<T>) -> Option<T> {
+        if self.raised.is_some() {
+            return None;
+        }
+        Python::attach(call).map_err(|error| self.raised = Some(error)).ok()
+    }
+
+    /// For a failure that the user must hear of even after an interrupt, such as that of the last save.
+    pub(crate) fn must<T>(&mut self, result: regretta::Result<T>) -> regretta::Result<T> {
+        result.inspect_err(|_| self.raised = None)
+    }
+}
+
+/// The names of things, for Python.
+pub(crate) fn names(items: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
+    items.into_iter().map(|item| item.to_string()).collect()
+}
+
+/// The numbers in the bytes of a NumPy array of `float64`.
+pub(crate) fn numbers(bytes: &[u8]) -> Vec<f64> {
+    bytemuck::pod_collect_to_vec(bytes)
+}

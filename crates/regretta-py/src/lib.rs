@@ -1,0 +1,41 @@
+//! `regretta._native`: the library, in the plain types that the Python package in `python/regretta` wraps.
+//! `_native.pyi` there restates every signature.
+
+mod call;
+mod matching;
+mod matrix;
+mod options;
+mod rules;
+mod solution;
+mod solver;
+mod spot;
+mod strategy;
+mod table;
+mod tree;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{
+        options::{Options, Stop, seconds},
+        solution::{Solution, is_solution_file},
+        solver::Solver,
+        spot::{Range, Spot, combos, is_spot_file},
+        table::Export,
+        tree::Tree,
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pyfunction]
+    fn command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+        py.detach(|| regretta_cli::run(arguments))
+    }
+}

@@ -1,0 +1,122 @@
+//! A hold'em spot and its ranges.
+
+use std::path::PathBuf;
+
+use pyo3::prelude::*;
+use regretta::Player;
+use regretta::holdem::{self, Combo};
+
+use crate::call::{abandonable, guarded, names, numbers, released, watched};
+use crate::options::Options;
+use crate::solution::Evaluation;
+
+#[pyclass(frozen, module = "regretta._native")]
+pub(crate) struct Spot(pub holdem::Spot);
+
+#[derive(IntoPyObject)]
+struct Summary {
+    board: Vec<String>,
+    pot: f64,
+    stack: f64,
+    combos: [usize; 2],
+    decision_nodes: [u64; 3],
+    root_actions: Vec<String>,
+    entries: u64,
+    memory_bytes: u64,
+    warnings: Vec<String>,
+}
+
+#[pymethods]
+impl Spot {
+    #[staticmethod]
+    fn load(py: Python<'_>, path: PathBuf, options: &Options) -> PyResult<Self> {
+        let limits = options.0.limits;
+        abandonable(py, move || holdem::Spot::load(path, &limits)).map(Self)
+    }
+
+    #[staticmethod]
+    fn parse(py: Python<'_>, text: String, options: &Options) -> PyResult<Self> {
+        let limits = options.0.limits;
+        abandonable(py, move || holdem::Spot::parse(&text, &limits)).map(Self)
+    }
+
+    #[getter]
+    fn guarantees_equilibrium(&self) -> bool {
+        self.0.guarantees_equilibrium()
+    }
+
+    fn summary(&self) -> Summary {
+        let summary = self.0.summary();
+        Summary {
+            board: names(&summary.board),
+            pot: summary.pot,
+            stack: summary.stack,
+            combos: summary.combos,
+            decision_nodes: summary.decision_nodes,
+            root_actions: names(&summary.root_actions),
+            entries: summary.entries,
+            memory_bytes: summary.memory_bytes(None, None),
+            warnings: summary.warnings.clone(),
+        }
+    }
+
+    fn ranges(&self) -> [Range; 2] {
+        [0, 1].map(|player| Range(self.0.range(Player(player)).clone()))
+    }
+
+    fn with_ranges(&self, py: Python<'_>, oop: &Range, ip: &Range) -> PyResult<Self> {
+        released(py, || self.0.with_ranges(&oop.0, &ip.0)).map(Self)
+    }
+
+    fn to_toml(&self) -> String {
+        self.0.to_toml()
+    }
+
+    fn evaluate(&self, py: Python<'_>, policy: Py<PyAny>, options: &Options) -> PyResult<Evaluation> {
+        watched(py, |watch| {
+            // After an exception the answer is empty, which ends the evaluation.
+            let ask = |decision: &holdem::Decision| {
+                let (board, actions) = (names(&decision.board), names(&decision.actions));
+                let question = (&decision.line, decision.player.0, board, actions, names(&decision.combos));
+                watch
+                    .attach(|py| Ok(numbers(policy.bind(py).call1(question)?.extract()?)))
+                    .unwrap_or_default()
+            };
+            Ok(Evaluation::from(&self.0.evaluate(ask, &options.0)?))
+        })
+    }
+}
+
+#[pyclass(frozen, module = "regretta._native")]
+pub(crate) struct Range(pub holdem::Range);
+
+#[pymethods]
+impl Range {
+    #[staticmethod]
+    fn parse(text: &str) -> PyResult<Self> {
+        guarded(|| text.parse()).map(Self)
+    }
+
+    #[staticmethod]
+    fn from_weights(weights: &[u8]) -> PyResult<Self> {
+        guarded(|| holdem::Range::from_weights(&numbers(weights))).map(Self)
+    }
+
+    fn weights(&self) -> Vec<f64> {
+        Combo::all().map(|combo| self.0.weight(combo)).collect()
+    }
+
+    fn text(&self) -> String {
+        self.0.to_string()
+    }
+}
+
+#[pyfunction]
+pub(crate) fn combos() -> Vec<String> {
+    names(Combo::all())
+}
+
+#[pyfunction]
+pub(crate) fn is_spot_file(path: PathBuf) -> bool {
+    holdem::Spot::is_spot_file(path)
+}

@@ -1,0 +1,91 @@
+//! A game tree.
+
+use std::ffi::OsString;
+
+use pyo3::prelude::*;
+use pyo3::types::PyByteArray;
+use regretta::{GameTree, History};
+
+use crate::call::{abandonable, names, numbers, released};
+use crate::matrix::Matrix;
+use crate::options::Options;
+use crate::solution::Evaluation;
+use crate::{matching, rules};
+
+#[pyclass(frozen, module = "regretta._native")]
+pub(crate) struct Tree(pub GameTree);
+
+#[pymethods]
+impl Tree {
+    #[staticmethod]
+    fn load(py: Python<'_>, name_or_path: OsString, options: &Options) -> PyResult<Self> {
+        let options = options.0.clone();
+        abandonable(py, move || GameTree::load_for(name_or_path, &options)).map(Self)
+    }
+
+    #[staticmethod]
+    fn from_rules(rules: &Bound<'_, PyAny>, options: &Options) -> PyResult<Self> {
+        rules::build(rules, &options.0.limits).map(Self)
+    }
+
+    #[staticmethod]
+    fn from_matrix(py: Python<'_>, shape: Vec<usize>, payoffs: &[u8], options: &Options) -> PyResult<Self> {
+        let (matrix, limits) = (Matrix { shape, payoffs: numbers(payoffs) }, options.0.limits);
+        abandonable(py, move || GameTree::build(&matrix, &limits)).map(Self)
+    }
+
+    #[getter]
+    fn title(&self) -> &str {
+        self.0.title()
+    }
+
+    #[getter]
+    fn players(&self) -> usize {
+        self.0.player_names().len()
+    }
+
+    #[getter]
+    fn terminals(&self) -> u64 {
+        self.0.sizes().terminals
+    }
+
+    #[getter]
+    fn guarantees_equilibrium(&self) -> bool {
+        self.0.guarantees_equilibrium()
+    }
+
+    fn infosets(&self) -> Vec<(usize, &str, Vec<String>)> {
+        self.0
+            .infosets()
+            .map(|infoset| (infoset.player().0, infoset.name(), names(infoset.actions())))
+            .collect()
+    }
+
+    fn payoffs<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyByteArray>> {
+        let payoffs: Vec<f64> = released(py, || {
+            let terminals = self.0.histories().filter_map(|history| match history {
+                History::Terminal(payoffs) => Some(payoffs),
+                _ => None,
+            });
+            Ok(terminals.flatten().copied().collect())
+        })?;
+        Ok(PyByteArray::new(py, bytemuck::cast_slice(&payoffs)))
+    }
+
+    fn with_payoffs(&self, py: Python<'_>, payoffs: &[u8], options: &Options) -> PyResult<Self> {
+        released(py, || self.0.with_payoffs(&numbers(payoffs), &options.0.limits)).map(Self)
+    }
+
+    fn match_infosets(&self, py: Python<'_>, theirs: &Self) -> PyResult<Option<Vec<usize>>> {
+        released(py, || Ok(matching::infosets(&self.0, &theirs.0)))
+    }
+
+    fn evaluate(&self, py: Python<'_>, mut policy: Vec<Vec<f64>>, options: &Options) -> PyResult<Evaluation> {
+        let (tree, options) = (self.0.clone(), options.0.clone());
+        abandonable(py, move || {
+            let evaluation =
+                tree.evaluate(|infoset| std::mem::take(&mut policy[infoset.index()]), &options)?;
+            Ok(Evaluation::from(&evaluation))
+        })
+    }
+}

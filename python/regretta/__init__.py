@@ -1,0 +1,57 @@
+"""Solves imperfect-information games by counterfactual regret minimisation, on SIMD threads or a GPU.
+
+    solution = regretta.solve("leduc_poker", target="0.01%")
+    print(solution.values, solution.exploitability)
+
+`solve` takes a game and gives a `Solution`. A `Solver` goes step by step and takes new ranges or payoffs, and
+`evaluate` judges a policy of your own. `Spot` describes a hold'em spot, and `Game` any other rules.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from ._native import VERSION as __version__
+
+__all__ = [
+    "COMBOS",
+    "Decision",
+    "Evaluation",
+    "Game",
+    "HandStrategy",
+    "Infoset",
+    "InfosetStrategy",
+    "Node",
+    "Progress",
+    "RegrettaWarning",
+    "Solution",
+    "Solver",
+    "Spot",
+    "Turn",
+    "__version__",
+    "evaluate",
+    "solve",
+]
+
+if TYPE_CHECKING:
+    from ._evaluate import evaluate
+    from ._game import Game, Turn
+    from ._ranges import COMBOS
+    from ._records import Decision, Evaluation, HandStrategy, Infoset, InfosetStrategy, Node, Progress
+    from ._solution import Solution
+    from ._solver import Solver, solve
+    from ._spot import Spot
+    from ._warnings import RegrettaWarning
+else:
+    # The names load on first use, so that the command starts without NumPy and its threads.
+    _HOMES = ("_evaluate", "_game", "_ranges", "_records", "_solution", "_solver", "_spot", "_warnings")
+
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module 'regretta' has no attribute {name!r}")
+        for home in _HOMES:
+            members = vars(importlib.import_module(f".{home}", __name__))
+            globals().update({public: members[public] for public in __all__ if public in members})
+        return globals()[name]
+
+    def __dir__():
+        return __all__

@@ -1,0 +1,173 @@
+"""Plain results. Their arrays are read-only, and a value that is undefined is NaN."""
+
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from . import _ranges
+from ._arrays import Array, frozen
+
+Record = TypeVar("Record")
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Evaluation:
+    """How good a strategy is. Arrays have an entry for each player.
+
+    Attributes:
+        iterations: How many the solver had run; 0 for a policy of your own.
+        values: Each player's expected payoff.
+        best_response_values: The most that each player could expect by changing strategy alone.
+        nash_conv: The sum over the players of best-response value less value.
+        exploitability: `nash_conv` over the number of players.
+    """
+
+    iterations: int
+    values: Array
+    best_response_values: Array
+    nash_conv: float
+    exploitability: float
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """How far a run has come.
+
+    Attributes:
+        iterations: How many have been run in all.
+        seconds: The time that this run has taken.
+        exploitability: That of the strategy when it was last judged, if it has been.
+        device: Where the solve is running.
+    """
+
+    iterations: int
+    seconds: float
+    exploitability: float | None
+    device: str
+
+
+@dataclass(frozen=True, slots=True)
+class Infoset:
+    """Where a policy is asked for a probability for each action.
+
+    Attributes:
+        player: Who moves, from 0.
+        name: No other infoset of the player has it.
+        actions: The name of each action.
+    """
+
+    player: int
+    name: str
+    actions: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """Where a hold'em policy is asked for a row of probabilities for each combo.
+
+    Attributes:
+        line: The actions and cards from the root, as in `"check, bet 66, call, Qh"`.
+        player: Who moves: 0 for OOP, 1 for IP.
+        board: The cards so far.
+        actions: The name of each action.
+        combos: The hands that the player may hold.
+    """
+
+    line: str
+    player: int
+    board: tuple[str, ...]
+    actions: tuple[str, ...]
+    combos: tuple[str, ...] = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class InfosetStrategy:
+    """What a player does at one infoset.
+
+    Attributes:
+        player: Who moves, from 0.
+        name: No other infoset of the player has it.
+        actions: The name of each action.
+        probabilities: The probability of each action.
+        reach: The probability that play comes here.
+        action_values: The player's expected payoff after each action, given that play has come here.
+        value: The same under the strategy.
+    """
+
+    player: int
+    name: str
+    actions: tuple[str, ...]
+    probabilities: Array
+    reach: float
+    action_values: Array
+    value: float
+
+    @property
+    def frequencies(self) -> Array:
+        """`probabilities`, under the name that a hold'em `Node` has for them."""
+        return self.probabilities
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class HandStrategy:
+    """What one hand does at a hold'em `Node`.
+
+    Attributes:
+        weight: Its weight in the player's range there.
+        probability: The chance that the player holds it, given both ranges.
+        strategy: The probability of each action.
+        action_values: The hand's value after each action.
+        value: Its value under the strategy.
+        equity: Its chance to win plus half the chance to tie, against the opponent's range there.
+    """
+
+    weight: float
+    probability: float
+    strategy: Array
+    action_values: Array
+    value: float
+    equity: float
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Node:
+    """What a player does at one decision of a hold'em spot.
+
+    Attributes:
+        line: The actions and cards from the root.
+        player: Who moves: 0 for OOP, 1 for IP.
+        board: The cards so far.
+        pot: The pot, with the bets so far.
+        committed: What OOP and IP have put in since the root.
+        actions: The name of each action.
+        frequencies: How often the player takes each action, over all hands.
+        ranges: The weights with which `"oop"` and `"ip"` come here, in the order of `COMBOS`.
+        hands: By combo, as in `"AhKh"`.
+        solved_on_demand: Whether this river was left out of a file, and has been solved again.
+    """
+
+    line: str
+    player: int
+    board: tuple[str, ...]
+    pot: float
+    committed: Array
+    actions: tuple[str, ...]
+    frequencies: Array
+    ranges: dict[str, Array] = field(repr=False)
+    hands: dict[str, HandStrategy] = field(repr=False)
+    solved_on_demand: bool
+
+
+def record(kind: type[Record], fields: dict[str, Any]) -> Record:
+    """Makes a record of what the native module gives, with tuples for names and arrays for numbers."""
+    return kind(
+        **{name: _packed(value) if isinstance(value, list) else value for name, value in fields.items()}
+    )
+
+
+def node(fields: dict[str, Any]) -> Node:
+    hands = {hand.pop("combo"): record(HandStrategy, hand) for hand in fields["hands"]}
+    return record(Node, {**fields, "hands": hands, "ranges": _ranges.arrays(fields["ranges"])})
+
+
+def _packed(items: list[Any]) -> tuple[str, ...] | Array:
+    return tuple(items) if items and isinstance(items[0], str) else frozen(items)

@@ -1,0 +1,255 @@
+"""The result of a solve."""
+
+from __future__ import annotations
+
+import time
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _native, _openspiel_policy, _options, _records, _spot
+from ._arrays import Array, frozen
+from ._extras import require
+from ._files import Path, reading
+from ._records import Evaluation, InfosetStrategy, Node, record
+from ._spot import Spot
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from pandas import DataFrame
+
+
+class Solution:
+    """A strategy for every player, with how good it is. It comes from a solve or from `Solution.load`.
+
+    The attributes are the fields of `regretta solve --json`. Arrays have an entry for each player.
+
+    Attributes:
+        game: The game as it was given.
+        iterations: How many were run in all.
+        stopped_by: `"target"`, `"iterations"`, `"time"` or `"interrupt"`.
+        values: Each player's expected payoff.
+        best_response_values: The most that each player could expect by changing strategy alone.
+        nash_conv: The sum over the players of best-response value less value.
+        exploitability: `nash_conv` over the number of players.
+        rule: The update rule that was used.
+        updates: `"alternating"` or `"simultaneous"`.
+        strategy: Which of the solver's strategies this is: `"average"` or `"current"`.
+        precision: `"f64"`, `"f32"` or `"16"`.
+        device: Where the solve ended: `"cpu"`, `"cuda:N"` or `"reference"`.
+        seconds: The time that this process took to `"load"`, `"compile"` and `"solve"`.
+    """
+
+    game: object
+    iterations: int
+    stopped_by: str
+    values: Array
+    best_response_values: Array
+    nash_conv: float
+    exploitability: float
+    rule: str
+    updates: str
+    strategy: str
+    precision: str
+    device: str
+    seconds: dict[str, float]
+    _solution: _native.Solution
+
+    def __init__(self) -> None:
+        raise TypeError("a solution comes from regretta.solve, a Solver or Solution.load")
+
+    @classmethod
+    def load(cls, path: Path, *, memory_limit: float | str | None = None) -> Solution:
+        """Opens a `.rgt` file. Its strategy is read as it is needed.
+
+        Raises:
+            ValueError: If the file is no solution, or is damaged. Damage may also show in a later query.
+        """
+        options = _native.Options().changed(_options.changes(memory_limit=memory_limit))
+        started = time.perf_counter()
+        with reading(path):
+            native = _native.Solution.load(path, options)
+        return wrap(native, path, {"load": time.perf_counter() - started, "compile": 0.0, "solve": 0.0})
+
+    def save(self, path: Path, *, strategy_only: bool = False, no_rivers: bool = False) -> None:
+        """Writes a `.rgt` file, from which a solve can go on. An older one stays whole until the new one is.
+
+        Ctrl-C takes effect once the file is written.
+
+        Args:
+            strategy_only: Leave out what only going on needs.
+            no_rivers: Leave out a spot's rivers, which are then solved when they are asked for.
+        """
+        self._solution.save(path, strategy_only, no_rivers)
+
+    @cached_property
+    def guarantees_equilibrium(self) -> bool:
+        """Whether CFR is sure to converge on the game: it has one player, or two with a constant sum."""
+        return self._solution.game().guarantees_equilibrium
+
+    @cached_property
+    def history(self) -> tuple[Evaluation, ...]:
+        """The strategy as it was judged along the way."""
+        return tuple(record(Evaluation, fields) for fields in self._solution.history())
+
+    @cached_property
+    def infosets(self) -> tuple[InfosetStrategy, ...]:
+        """Not of a spot: the strategy at every infoset, as a depth-first walk first meets them."""
+        if isinstance(self._solution.game(), _native.Tree):
+            return tuple(record(InfosetStrategy, fields) for fields in self._solution.infosets())
+        raise AttributeError("a hold'em spot has no named infosets; ask for a `node`")
+
+    def infoset(self, name: str, player: int | None = None) -> InfosetStrategy:
+        """The strategy at the infoset with this name. Give the `player` if two have the name."""
+        if player is None:
+            return record(InfosetStrategy, self._solution.find_infoset(name))
+        fields = self._solution.infoset(_options.whole(player, "player"), name)
+        if fields is None:
+            raise ValueError(f"player {player} has no infoset `{name}`")
+        return record(InfosetStrategy, fields)
+
+    def infoset_at(self, line: str = "") -> InfosetStrategy:
+        """The strategy at the infoset that these actions lead to, chance's included: `"K, Q, bet"`."""
+        return record(InfosetStrategy, self._solution.infoset_at(line))
+
+    @cached_property
+    def spot(self) -> Spot:
+        """Of a spot: the spot."""
+        return _spot.wrap(self._require_spot())
+
+    @property
+    def exploitability_pct_pot(self) -> float:
+        """Of a spot: `exploitability` in per cent of the pot."""
+        return 100 * self.exploitability / self.spot.pot
+
+    @property
+    def equity(self) -> Array:
+        """Of a spot: each player's chance to win plus half the chance to tie."""
+        self._require_spot()
+        return frozen(self._solution.equity())
+
+    @property
+    def root_actions(self) -> tuple[str, ...]:
+        """Of a spot: what OOP may do first."""
+        return self.spot.root_actions
+
+    @cached_property
+    def root_strategy(self) -> dict[str, Array]:
+        """Of a spot: for each of OOP's hands, the probability of each of `root_actions`."""
+        width = len(self.root_actions)
+        hands, strategy = self._solution.root_strategy()
+        return dict(zip(hands, frozen(strategy).reshape(-1, width), strict=True))
+
+    def node(self, line: str = "") -> Node:
+        """Of a spot: the strategy and the values after these actions and cards: `"check, bet 66, call, Qh"`."""
+        return _records.node(self._solution.node(line))
+
+    def export(
+        self,
+        path: Path,
+        *,
+        line: str | None = None,
+        infoset: str | None = None,
+        player: int | None = None,
+        until: str | None = None,
+        history: bool = False,
+    ) -> None:
+        """Writes the strategy as a table, in the format of the extension: `.csv`, `.json` or `.parquet`.
+
+        Args:
+            line: Only from the end of this line down.
+            infoset: Only from this infoset down.
+            player: Whose `infoset` is meant, if two have the name.
+            until: A spot's last street to include: `"flop"`, `"turn"` or `"river"`.
+            history: The convergence history instead.
+        """
+        self._solution.export(path, _part(line, infoset, player, until, history))
+
+    def to_pandas(
+        self,
+        *,
+        line: str | None = None,
+        infoset: str | None = None,
+        player: int | None = None,
+        until: str | None = None,
+        history: bool = False,
+    ) -> DataFrame:
+        """The table that `export` writes, as a data frame. It needs pandas."""
+        pandas, columns = require("pandas"), {}
+        for column in self._solution.table(_part(line, infoset, player, until, history)):
+            data, texts = np.frombuffer(column["data"], dtype=column["dtype"]), column["texts"]
+            columns[column["name"]] = (
+                data if texts is None else np.array(texts, dtype=object)[data.view(np.int64)]
+            )
+        frame: DataFrame = pandas.DataFrame(columns, copy=False)
+        return frame
+
+    def plot(self, ax: Axes | None = None, **style: Any) -> Axes:
+        """Draws exploitability against iterations, on log scales. It needs Matplotlib.
+
+        Args:
+            ax: Where to draw; by default, a new figure.
+            style: Passed on to `Axes.plot`. The label is the rule unless you give one.
+        """
+        axes: Axes = ax or require("matplotlib.pyplot").subplots()[1]
+        # A log scale has no place for 0.
+        checks = [check for check in self.history if check.iterations > 0 and check.exploitability > 0]
+        iterations, heights = (
+            [check.iterations for check in checks],
+            [check.exploitability for check in checks],
+        )
+        axes.plot(iterations, heights, **{"label": self.rule, "marker": ".", **style})
+        axes.set(xscale="log", yscale="log", xlabel="iterations", ylabel="exploitability")
+        axes.legend()
+        return axes
+
+    def to_openspiel(self, game: Any = None) -> Any:
+        """The strategy as an `open_spiel.python.policy.TabularPolicy`. It needs OpenSpiel.
+
+        Where two players get the same information state string, which a table cannot tell apart, it is a
+        plain `Policy`.
+
+        Args:
+            game: The `pyspiel.Game` that the policy is for, and the policy's `game`. By default it is the one
+                that was solved, or else the one that `pyspiel.load_game` gives for its name. A game with
+                simultaneous moves and its `pyspiel.convert_to_turn_based` will both do.
+
+        Raises:
+            ValueError: If OpenSpiel's game differs from this one in anything but names.
+        """
+        tree = self._solution.game()
+        if not isinstance(tree, _native.Tree):
+            raise TypeError("OpenSpiel has no game for a hold'em spot")
+        game = _openspiel_policy.default_game(self.game, tree) if game is None else game
+        return _openspiel_policy.Match(tree, game, _native.Options()).theirs(self._solution.probabilities())
+
+    def _require_spot(self) -> _native.Spot:
+        game = self._solution.game()
+        if isinstance(game, _native.Spot):
+            return game
+        raise AttributeError("only the solution of a hold'em spot has this attribute")
+
+    def __repr__(self) -> str:
+        values = ", ".join(f"{value:.6g}" for value in self.values)
+        return (
+            f"<Solution after {self.iterations:,} iterations: values [{values}], "
+            f"exploitability {self.exploitability:.3g}>"
+        )
+
+    def __reduce__(self) -> str:
+        raise TypeError("a solution cannot be pickled; use `save` and `Solution.load`")
+
+
+def wrap(native: _native.Solution, game: object, seconds: dict[str, float]) -> Solution:
+    solution = object.__new__(Solution)
+    vars(solution).update(record(dict, native.report()), game=game, seconds=seconds, _solution=native)
+    return solution
+
+
+def _part(
+    line: str | None, infoset: str | None, player: int | None, until: str | None, history: bool
+) -> _native.Export:
+    return _native.Export(
+        line, infoset, None if player is None else _options.whole(player, "player"), until, history
+    )

@@ -1,0 +1,297 @@
+"""Solving, at once or in steps."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _native, _options, _ranges, _solution, _spot
+from ._arrays import Array, real
+from ._files import Path
+from ._options import Time
+from ._ranges import Ranges
+from ._records import Progress
+from ._solution import Solution
+from ._source import GameLike, Source, open_source
+from ._warnings import doubts, warn
+
+
+def solve(
+    game: GameLike,
+    *,
+    target: float | str | None = None,
+    iterations: float | None = None,
+    time_limit: Time | None = None,
+    rule: str | None = None,
+    updates: str | None = None,
+    strategy: str | None = None,
+    precision: str | int | None = None,
+    device: str | None = None,
+    threads: int | None = None,
+    memory_limit: float | str | None = None,
+    callback: Callable[[Progress], object] | None = None,
+    out: Path | None = None,
+    checkpoint_every: Time | None = None,
+) -> Solution:
+    """Solves a game. The keywords are the options of `regretta solve`; `Solver` and `Solver.run` explain them.
+
+    With none of `target`, `iterations` and `time_limit`, it stops at 0.01% or after 100,000 iterations.
+
+    Args:
+        game: One of these:
+
+            - A built-in game's name, such as `"liars_dice(dice_sides=4)"`.
+            - The path of a spot (`.toml`) or a Gambit file (`.efg`, `.nfg`).
+            - A `Spot`, a `Game` or a `pyspiel.Game`.
+            - A matrix: the row player's payoffs in a zero-sum game.
+            - A tuple with each player's array of payoffs, such as `(A, B)`. Axis i is player i's action.
+            - A `Solution` or the path of one (`.rgt`), to go on with. The file changes only if `out` names it.
+
+    Raises:
+        ValueError: If the game or an option is not valid.
+        MemoryError: If the game is past a limit.
+        OSError: If a file is missing or cannot be written.
+        RuntimeError: If a GPU that was asked for is missing or fails.
+    """
+    # A slip in these should not cost the time that a large game takes to load.
+    _options.stop(target, iterations, time_limit)
+    _check_run(callback, out, checkpoint_every)
+    solver = Solver(
+        game,
+        rule=rule,
+        updates=updates,
+        strategy=strategy,
+        precision=precision,
+        device=device,
+        threads=threads,
+        memory_limit=memory_limit,
+    )
+    return solver.run(
+        target=target,
+        iterations=iterations,
+        time_limit=time_limit,
+        callback=callback,
+        out=out,
+        checkpoint_every=checkpoint_every,
+    )
+
+
+class Solver:
+    """A compiled game and what has been learned about it. Each run or step goes on from the one before.
+
+    After Ctrl-C or an exception in a callback it keeps the iterations that it has done. While it runs, any use
+    from another thread or from its callback raises `RuntimeError`.
+
+    Args:
+        game: As for `solve`. A solution brings its options as the defaults.
+        rule: The update rule, such as `"cfr+"` or `"dcfr(gamma=3)"`. The default is `"auto"`.
+        updates: `"alternating"`, the default, or `"simultaneous"`.
+        strategy: Which is judged and reported: `"average"`, the default, or `"current"`.
+        precision: `"f64"`, `"f32"`, or for a spot `"16"`. The default is `"f32"` for a spot, else `"f64"`.
+        device: `"auto"`, the default, `"cpu"`, `"cuda"`, `"cuda:N"` or `"reference"`.
+        threads: The most CPU threads. The default is the cores that the process may use.
+        memory_limit: Bytes, or a size such as `"8GB"`. The default is what the process may use.
+        hands: For a spot: a range for `"oop"`, `"ip"` or both, with the hands that later ranges may add.
+        symmetry: For a spot: False if later ranges may tell apart suits that the present ones treat alike.
+    """
+
+    def __init__(
+        self,
+        game: GameLike,
+        *,
+        rule: str | None = None,
+        updates: str | None = None,
+        strategy: str | None = None,
+        precision: str | int | None = None,
+        device: str | None = None,
+        threads: int | None = None,
+        memory_limit: float | str | None = None,
+        hands: Ranges | None = None,
+        symmetry: bool = True,
+    ) -> None:
+        changes = _options.changes(
+            rule=rule,
+            updates=updates,
+            strategy=strategy,
+            precision=precision,
+            device=device,
+            threads=threads,
+            memory_limit=memory_limit,
+        )
+        source, solution = open_source(game, _native.Options(), changes)
+        started = time.perf_counter()
+        if solution is None and isinstance(source.game, _native.Spot):
+            declared = _ranges.pair({} if hands is None else hands, "hands")
+            self._solver = _native.Solver.of_spot(source.game, source.options, declared, symmetry)
+        elif hands is not None or not symmetry:
+            raise ValueError("`hands` and `symmetry` are for a new solve of a hold'em spot")
+        elif solution is not None:
+            self._solver = _native.Solver.resume(solution, source.options)
+        elif isinstance(source.game, _native.Tree):
+            self._solver = _native.Solver.of_tree(source.game, source.options)
+        self._told: set[str] = set()
+        self._begin(source, time.perf_counter() - started)
+        self._goal = solution and solution.remaining()
+
+    @property
+    def game(self) -> object:
+        """The game as it was given. After new `ranges` it is the new `Spot`."""
+        return self._source.given
+
+    @property
+    def iterations(self) -> int:
+        """How many have been run in all."""
+        return self._solver.iterations()
+
+    @property
+    def payoffs(self) -> Array:
+        """Not of a spot: a copy of the payoffs, with a row for each terminal in depth-first order."""
+        tree = self._source.game
+        if isinstance(tree, _native.Tree):
+            return np.frombuffer(tree.payoffs(), dtype=np.float64).reshape(-1, tree.players)
+        raise AttributeError("a hold'em spot has no table of payoffs")
+
+    def run(
+        self,
+        *,
+        target: float | str | None = None,
+        iterations: float | None = None,
+        time_limit: Time | None = None,
+        callback: Callable[[Progress], object] | None = None,
+        out: Path | None = None,
+        checkpoint_every: Time | None = None,
+    ) -> Solution:
+        """Iterates until the first of the conditions holds.
+
+        With no condition it stops at 0.01% or after 100,000 iterations, or finishes a saved solve that was
+        cut short. A target alone has no cap.
+
+        Args:
+            target: An exploitability: in payoff units, or as `"0.1%"` of a spot's pot or of another game's
+                highest payoff less its lowest.
+            iterations: The total, with those already run.
+            time_limit: For this run: seconds, a `timedelta`, or text such as `"5m"`.
+            callback: Gets a `Progress` about twenty times a second. If it returns True, the run ends with
+                `stopped_by == "interrupt"`.
+            out: A `.rgt` file to save to at the end, and before Ctrl-C or a callback's exception is raised.
+            checkpoint_every: How often to save to `out` on the way.
+        """
+        stop = _options.stop(target, iterations, time_limit) or self._goal or _native.Stop(None, None, None)
+        period = _check_run(callback, out, checkpoint_every)
+        self._tell(doubts(self._source.game, self._source.options, stop))
+        started = time.perf_counter()
+        try:
+            native = self._solver.run(stop, None if callback is None else _listener(callback), out, period)
+        finally:
+            self._seconds["solve"] += time.perf_counter() - started
+        return self._wrap(native)
+
+    def step(self, iterations: float = 1) -> None:
+        """Runs this many more iterations, without judging the strategy."""
+        count = _options.whole(iterations, "iterations")
+        self._tell(self._doubts)
+        started = time.perf_counter()
+        try:
+            self._solver.step(count)
+        finally:
+            self._seconds["solve"] += time.perf_counter() - started
+
+    def solution(self) -> Solution:
+        """Judges the strategy so far.
+
+        A solution shares the solver's memory, and gets a copy of its own if it is still alive when the solver
+        goes on. To spare that copy of a large spot, drop the solution first.
+        """
+        return self._wrap(self._solver.solution())
+
+    def reset(self) -> None:
+        """Goes back to iteration 0, without compiling again."""
+        self._solver.reset()
+        self._seconds["solve"], self._goal = 0.0, None
+
+    def retarget(
+        self, game: GameLike | None = None, *, ranges: Ranges | None = None, payoffs: ArrayLike | None = None
+    ) -> str | None:
+        """Starts again from iteration 0 on another game, and keeps what was compiled if it can.
+
+        Args:
+            game: A whole game, such as a new matrix or `Spot`.
+            ranges: Or, for a spot: a new range for `"oop"`, for `"ip"` or for both.
+            payoffs: Or, for any other game: new payoffs, in the shape of `Solver.payoffs`.
+
+        Returns:
+            None, or why it had to compile again. The reason is a `RegrettaWarning` too.
+        """
+        if sum(new is not None for new in (game, ranges, payoffs)) != 1:
+            raise TypeError("retarget takes one of `game`, `ranges` and `payoffs`")
+        old, started = self._source, time.perf_counter()
+        if game is not None:
+            source = replace(open_source(game, old.options, _options.changes())[0], options=old.options)
+        else:
+            source = _with_payoffs(old, payoffs) if ranges is None else _with_ranges(old, ranges)
+        loaded = time.perf_counter()
+        reason = self._solver.retarget(source.game)
+        self._begin(replace(source, seconds=loaded - started), time.perf_counter() - loaded)
+        if reason is not None:
+            warn(f"the solver compiled the game again: {reason}")
+        return reason
+
+    def _begin(self, source: Source, compile_seconds: float) -> None:
+        self._source, self._goal = source, None
+        self._seconds = {"load": source.seconds, "compile": compile_seconds, "solve": 0.0}
+        self._doubts = doubts(source.game, source.options, None)
+
+    def _wrap(self, native: _native.Solution) -> Solution:
+        self._tell(native.notices())
+        return _solution.wrap(native, self.game, dict(self._seconds))
+
+    def _tell(self, messages: list[str]) -> None:
+        """Warns of each thing once."""
+        for message in messages:
+            if message not in self._told:
+                warn(message)
+                self._told.add(message)
+
+
+def _with_ranges(old: Source, ranges: Ranges) -> Source:
+    if not isinstance(old.game, _native.Spot):
+        raise TypeError("only a hold'em spot has ranges; give this game new `payoffs`")
+    spot = _spot.wrap(old.game).with_ranges(ranges)
+    return replace(old, given=spot, game=spot._spot)
+
+
+def _with_payoffs(old: Source, payoffs: object) -> Source:
+    if not isinstance(old.game, _native.Tree):
+        raise TypeError("a hold'em spot has no table of payoffs; give it new `ranges`")
+    table, shape = real(payoffs, "payoffs"), (old.game.terminals, old.game.players)
+    if table.shape != shape:
+        raise ValueError(
+            f"payoffs need a row for each terminal and a column for each player: the shape {shape}, not "
+            f"{table.shape}; a new matrix is a whole game, as in retarget(matrix)"
+        )
+    return replace(old, game=old.game.with_payoffs(table.tobytes(), old.options))
+
+
+def _check_run(callback: object, out: Path | None, checkpoint_every: Time | None) -> float:
+    """Returns the seconds between two checkpoints."""
+    if callback is not None and not callable(callback):
+        raise TypeError(f"callback must be a function, not {callback!r}")
+    if checkpoint_every is None:
+        return math.inf
+    if out is None:
+        raise ValueError("`checkpoint_every` needs `out`, the file to save to")
+    return _native.seconds(_options.time(checkpoint_every))
+
+
+def _listener(callback: Callable[[Progress], object]) -> Callable[[int, float, float | None, str], bool]:
+    def listen(iterations: int, seconds: float, exploitability: float | None, device: str) -> bool:
+        answer = callback(Progress(iterations, seconds, exploitability, device))
+        # Not just any true value: a callback may end in a call such as `file.write`.
+        return answer is True or answer is np.True_
+
+    return listen

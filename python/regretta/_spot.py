@@ -1,0 +1,164 @@
+"""Hold'em spots."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from . import _native, _ranges
+from ._arrays import Array
+from ._files import Path, reading
+from ._ranges import Ranges
+from ._toml import Document
+from ._warnings import warn
+
+
+class Spot:
+    """A heads-up no-limit hold'em spot on the flop, the turn or the river. It never changes.
+
+    The keywords are the keys of a spot file, with dictionaries for its tables:
+
+        Spot(board="Ks 9d 7h 4c 2s", pot=100, stack=300,
+             ranges={"oop": "AA,33", "ip": {"QQ": 1, "JhJd": 0.5}},
+             river={"bet": ["50%", "allin"], "ip": {"raise": "2.5x"}})
+
+    A range is text, a dictionary from hands to weights, or 1,326 weights in the order of `COMBOS`. Player 0
+    is out of position (OOP), and player 1 is in position (IP). The attributes are those of `regretta info`.
+
+    Raises:
+        ValueError: If the spot is not valid. The message starts with the key.
+    """
+
+    def __init__(
+        self,
+        *,
+        board: str | Sequence[str],
+        pot: float,
+        stack: float,
+        ranges: Ranges,
+        flop: Mapping[str, object] | None = None,
+        turn: Mapping[str, object] | None = None,
+        river: Mapping[str, object] | None = None,
+        chip: float | None = None,
+        rake: Mapping[str, float | str] | None = None,
+        isomorphism: bool | None = None,
+        max_raises: int | None = None,
+        add_allin: float | str | None = None,
+        force_allin: float | str | None = None,
+        add_lines: Sequence[str] | None = None,
+        remove_lines: Sequence[str] | None = None,
+    ) -> None:
+        keys = {key: value for key, value in locals().items() if key != "self"}
+        document = Document({**keys, "ranges": _range_table(ranges)})
+        try:
+            self._spot = _native.Spot.parse(document.text, _native.Options())
+        except (ValueError, MemoryError) as error:
+            raise type(error)(document.relocate(str(error))) from None
+        for message in self._summary["warnings"]:
+            warn(document.relocate(message))
+
+    @classmethod
+    def load(cls, path: Path) -> Spot:
+        """Reads a spot file."""
+        return wrap(read(path, _native.Options()))
+
+    def with_ranges(self, ranges: Ranges) -> Spot:
+        """The same spot with a new range for `"oop"`, for `"ip"` or for both."""
+        pairs = zip(_ranges.pair(ranges, "ranges"), self._spot.ranges(), strict=True)
+        return wrap(self._spot.with_ranges(*(new or old for new, old in pairs)))
+
+    def to_toml(self) -> str:
+        """The text of a spot file for this spot, which names no other file."""
+        return self._spot.to_toml()
+
+    @property
+    def board(self) -> tuple[str, ...]:
+        """The three to five cards at the root."""
+        return tuple(self._summary["board"])
+
+    @property
+    def pot(self) -> float:
+        """The pot at the root."""
+        return float(self._summary["pot"])
+
+    @property
+    def stack(self) -> float:
+        """What each player has behind at the root."""
+        return float(self._summary["stack"])
+
+    @property
+    def ranges(self) -> dict[str, Array]:
+        """The weights of `"oop"` and `"ip"` in the order of `COMBOS`, with 0 where the board blocks a combo."""
+        return _ranges.arrays(self._spot.ranges())
+
+    @property
+    def combos(self) -> tuple[int, ...]:
+        """How many combos of OOP and of IP the board leaves."""
+        return tuple(self._summary["combos"])
+
+    @property
+    def decision_nodes(self) -> dict[str, int]:
+        """The decisions on the `"flop"`, the `"turn"` and the `"river"`. A deal counts once."""
+        return dict(zip(("flop", "turn", "river"), self._summary["decision_nodes"], strict=True))
+
+    @property
+    def root_actions(self) -> tuple[str, ...]:
+        """What OOP may do first, as in `"bet 66"`."""
+        return tuple(self._summary["root_actions"])
+
+    @property
+    def entries(self) -> int:
+        """The pairs of a hand and an action, with which the time and the memory of a solve grow."""
+        return int(self._summary["entries"])
+
+    @property
+    def memory_bytes(self) -> int:
+        """An estimate of the host memory of a solve with the default options."""
+        return int(self._summary["memory_bytes"])
+
+    @property
+    def guarantees_equilibrium(self) -> bool:
+        """Whether CFR is sure to converge, as it is without rake."""
+        return self._spot.guarantees_equilibrium
+
+    @cached_property
+    def _summary(self) -> dict[str, Any]:
+        return self._spot.summary()
+
+    def __repr__(self) -> str:
+        return f"<Spot {' '.join(self.board)}, pot {self.pot:g}, stack {self.stack:g}>"
+
+    def __reduce__(self) -> tuple[Callable[[str], Spot], tuple[str]]:
+        return _unpickle, (self.to_toml(),)
+
+
+def wrap(native: _native.Spot) -> Spot:
+    spot = object.__new__(Spot)
+    spot._spot = native
+    return spot
+
+
+def read(path: Path, options: _native.Options) -> _native.Spot:
+    with reading(path):
+        spot = _native.Spot.load(path, options)
+    for message in spot.summary()["warnings"]:
+        warn(f"{path}: {message}")
+    return spot
+
+
+def _unpickle(text: str) -> Spot:
+    return wrap(_native.Spot.parse(text, _native.Options()))
+
+
+def _range_table(ranges: Ranges) -> object:
+    """Each range as text, but for one that names a file."""
+    _ranges.check_keys(ranges, "ranges")
+    return {
+        player: value if _is_file(value) else _ranges.read(value, f"ranges.{player}").text()
+        for player, value in ranges.items()
+    }
+
+
+def _is_file(value: object) -> bool:
+    return isinstance(value, Mapping) and "file" in value

@@ -1,0 +1,111 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import Pennies, run_json, turn
+
+import regretta
+from regretta import Solution
+
+every_kind = pytest.mark.parametrize(
+    "game", ["leduc_poker", Pennies(), turn()], ids=["name", "rules", "spot"]
+)
+
+
+@every_kind
+def test_a_saved_solve_goes_on_as_if_it_had_never_stopped(game):
+    first = regretta.solve(game, iterations=20, rule="dcfr+")
+    first.save("half.rgt")
+    written, loaded = Path("half.rgt").read_bytes(), Solution.load("half.rgt")
+    assert (loaded.iterations, loaded.rule, loaded.nash_conv) == (20, first.rule, first.nash_conv)
+
+    straight = regretta.solve(game, iterations=40, rule="dcfr+")
+    for source in (first, loaded, "half.rgt", Path("half.rgt")):
+        assert regretta.solve(source, iterations=40).nash_conv == straight.nash_conv
+    assert Path("half.rgt").read_bytes() == written
+    with pytest.raises(ValueError, match="rule"):
+        regretta.solve(loaded, rule="cfr")
+
+
+def test_a_solve_that_was_cut_short_keeps_its_goal():
+    regretta.solve("leduc_poker", iterations=77, callback=lambda _: True, out="cut.rgt")
+    assert Solution.load("cut.rgt").iterations < 77
+    assert regretta.solve("cut.rgt").iterations == 77
+
+
+def test_checkpoints_are_written_on_the_way():
+    def has_checkpoint(progress):
+        return Path("on.rgt").exists() and 0 < Solution.load("on.rgt").iterations < progress.iterations
+
+    solution = regretta.solve(
+        "leduc_poker", time_limit=30, callback=has_checkpoint, out="on.rgt", checkpoint_every="10ms"
+    )
+    assert solution.stopped_by == "interrupt"
+    assert Solution.load("on.rgt").iterations == solution.iterations
+
+
+def test_smaller_files_leave_out_the_state_or_the_rivers():
+    solution, river = regretta.solve(turn(), iterations=20), "check, check, 3h"
+    solution.save("strategy.rgt", strategy_only=True)
+    solution.save("turn.rgt", no_rivers=True)
+    assert not Solution.load("strategy.rgt").node(river).solved_on_demand
+    assert Solution.load("turn.rgt").node(river).solved_on_demand
+    with pytest.raises(ValueError, match="strategy"):
+        regretta.solve("strategy.rgt")
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: data[:40] + b"?" + data[41:]])
+def test_a_damaged_file_is_refused(damage):
+    regretta.solve("kuhn_poker", out="kuhn.rgt")
+    Path("kuhn.rgt").write_bytes(damage(Path("kuhn.rgt").read_bytes()))
+    with pytest.raises(ValueError, match=r"kuhn\.rgt"):
+        Solution.load("kuhn.rgt")
+
+
+@every_kind
+def test_a_file_opens_with_safetensors(game):
+    safetensors = pytest.importorskip("safetensors")
+    regretta.solve(game, iterations=5, out="any.rgt")
+    with safetensors.safe_open("any.rgt", framework="numpy") as file:
+        names = file.keys()
+        tensors = [file.get_tensor(name) for name in names]
+    data = Path("any.rgt").read_bytes()
+    assert sum(tensor.nbytes for tensor in tensors) == len(data) - 8 - int.from_bytes(data[:8], "little") > 0
+
+
+def assert_has_fields(record, fields):
+    for name, expected in fields.items():
+        ours = getattr(record, name)
+        if isinstance(expected, dict):
+            assert ours.keys() == expected.keys()
+            for key in expected:
+                assert_has_fields(ours[key], expected[key])
+        else:
+            np.testing.assert_equal(np.asarray(ours).tolist(), np.nan if expected is None else expected)
+
+
+def test_a_node_has_the_fields_of_show():
+    line = "check, bet 50, call, 3h"
+    node = regretta.solve(turn(), iterations=20, out="turn.rgt").node(line)
+    fields = run_json("show", "turn.rgt", "--line", line)
+    assert fields.keys() >= {"player", "actions", "frequencies", "board", "pot", "hands"}
+    assert_has_fields(node, fields)
+
+
+def test_an_infoset_has_the_fields_of_show():
+    solution = regretta.solve("kuhn_poker", iterations=20, out="kuhn.rgt")
+    fields = run_json("show", "kuhn.rgt", "--infoset", "K: bet")
+    assert fields.keys() >= {"player", "actions", "frequencies"}
+    assert_has_fields(solution.infoset("K: bet"), fields)
+    assert_has_fields(solution.infoset_at("Q, K, bet"), fields)
+    assert solution.infoset("K: bet", player=1).action_values.tolist() == pytest.approx([-1, 2])
+
+
+def test_a_wrong_query_says_what_there_is():
+    with pytest.raises(ValueError, match="bet 50"):
+        regretta.solve(turn(), iterations=1).node("bet 51")
+    pennies = regretta.solve(Pennies(), iterations=1)
+    with pytest.raises(ValueError, match="hidden"):
+        pennies.infoset("hidden")
+    with pytest.raises(ValueError, match="player 5 has no infoset"):
+        pennies.infoset("hidden", 5)
