@@ -23,7 +23,7 @@ def evaluate(
     """The values and the exact exploitability of a policy for all players.
 
     At an infoset, an answer is a probability for each action: in order, or in a dictionary by the actions'
-    names, where one that is left out has 0.
+    names, where one that is left out has 0. A forced move needs no answer.
 
     Args:
         game: As for `solve`. A solution stands for its game.
@@ -56,6 +56,9 @@ def _tree_answers(tree: _native.Tree, policy: object) -> list[list[float]]:
         raise TypeError(f"a policy is a dictionary, a function or a policy of OpenSpiel, not {policy!r}")
     answers = []
     for player, name, actions in tree.infosets():
+        if len(actions) == 1:
+            answers.append([1.0])
+            continue
         infoset, place = Infoset(player, name, tuple(actions)), f"infoset `{name}` of player {player}"
         answer = _look_up(policy, infoset, place) if isinstance(policy, Mapping) else policy(infoset)
         shares = real(_in_order(answer, actions, place), f"the probabilities at {place}")
@@ -73,8 +76,6 @@ def _look_up(policy: Mapping[object, object], infoset: Infoset, place: str) -> o
     try:
         return policy[infoset.name]
     except KeyError:
-        if len(infoset.actions) == 1:
-            return [1.0]
         raise ValueError(f"the policy has no entry for {place}") from None
 
 

@@ -53,14 +53,15 @@ class Match:
 
     def ours(self, policy: Any) -> list[list[float]]:
         """The probabilities at each of our infosets."""
-        answers = []
+        native, answers = require("pyspiel").Policy, []
         for player, _, _, state in self._infosets:
-            if not state.is_simultaneous_node():
-                shares = policy.action_probabilities(state)
-            elif hasattr(policy, "get_state_policy"):
-                shares = dict(policy.get_state_policy(state, player))
-            else:
+            if isinstance(policy, native):
+                # Its subclasses hide this overload.
+                shares = dict(native.get_state_policy(policy, state, player))
+            elif state.is_simultaneous_node():
                 shares = policy.action_probabilities(state, player)
+            else:
+                shares = policy.action_probabilities(state)
             answers.append([float(shares.get(action, 0.0)) for action in state.legal_actions(player)])
         return answers
 

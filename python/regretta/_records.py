@@ -14,14 +14,14 @@ class Evaluation:
     """How good a strategy is. Arrays have an entry for each player.
 
     Attributes:
-        iterations: How many the solver had run; 0 for a policy of your own.
+        iteration: How many iterations the solver had run; 0 for a policy of your own.
         values: Each player's expected payoff.
         best_response_values: The most that each player could expect by changing strategy alone.
         nash_conv: The sum over the players of best-response value less value.
         exploitability: `nash_conv` over the number of players.
     """
 
-    iterations: int
+    iteration: int
     values: Array
     best_response_values: Array
     nash_conv: float
@@ -103,8 +103,13 @@ class InfosetStrategy:
 
     @property
     def frequencies(self) -> Array:
-        """`probabilities`, under the name that a hold'em `Node` has for them."""
+        """`probabilities`, as `regretta show` and a hold'em `Node` call them."""
         return self.probabilities
+
+    @property
+    def infoset(self) -> str:
+        """`name`, as `regretta show` calls it."""
+        return self.name
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -115,7 +120,7 @@ class HandStrategy:
         weight: Its weight in the player's range there.
         probability: The chance that the player holds it, given both ranges.
         strategy: The probability of each action.
-        action_values: The hand's value after each action.
+        action_values: The hand's value after each action: chips from the pot less those put in since the root.
         value: Its value under the strategy.
         equity: Its chance to win plus half the chance to tie, against the opponent's range there.
     """
@@ -141,7 +146,7 @@ class Node:
         actions: The name of each action.
         frequencies: How often the player takes each action, over all hands.
         ranges: The weights with which `"oop"` and `"ip"` come here, in the order of `COMBOS`.
-        hands: By combo, as in `"AhKh"`.
+        hands: By combo, spelled as in `COMBOS`: `"AhKh"`, `"AsAh"`.
         solved_on_demand: Whether this river was left out of a file, and has been solved again.
     """
 

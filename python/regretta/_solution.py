@@ -38,7 +38,8 @@ class Solution:
         strategy: Which of the solver's strategies this is: `"average"` or `"current"`.
         precision: `"f64"`, `"f32"` or `"16"`.
         device: Where the solve ended: `"cpu"`, `"cuda:N"` or `"reference"`.
-        seconds: The time that this process took to `"load"`, `"compile"` and `"solve"`.
+        seconds: The time that this process took to `"load"`, `"compile"` and `"solve"`, and with `out` to `"save"`.
+        out: The file that the run saved to, or None.
     """
 
     game: object
@@ -54,6 +55,7 @@ class Solution:
     precision: str
     device: str
     seconds: dict[str, float]
+    out: Path | None = None
     _solution: _native.Solution
 
     def __init__(self) -> None:
@@ -102,12 +104,7 @@ class Solution:
 
     def infoset(self, name: str, player: int | None = None) -> InfosetStrategy:
         """The strategy at the infoset with this name. Give the `player` if two have the name."""
-        if player is None:
-            return record(InfosetStrategy, self._solution.find_infoset(name))
-        fields = self._solution.infoset(_options.whole(player, "player"), name)
-        if fields is None:
-            raise ValueError(f"player {player} has no infoset `{name}`")
-        return record(InfosetStrategy, fields)
+        return record(InfosetStrategy, self._solution.infoset(name, _player(player)))
 
     def infoset_at(self, line: str = "") -> InfosetStrategy:
         """The strategy at the infoset that these actions lead to, chance's included: `"K, Q, bet"`."""
@@ -194,9 +191,9 @@ class Solution:
         """
         axes: Axes = ax or require("matplotlib.pyplot").subplots()[1]
         # A log scale has no place for 0.
-        checks = [check for check in self.history if check.iterations > 0 and check.exploitability > 0]
+        checks = [check for check in self.history if check.iteration > 0 and check.exploitability > 0]
         iterations, heights = (
-            [check.iterations for check in checks],
+            [check.iteration for check in checks],
             [check.exploitability for check in checks],
         )
         axes.plot(iterations, heights, **{"label": self.rule, "marker": ".", **style})
@@ -250,6 +247,8 @@ def wrap(native: _native.Solution, game: object, seconds: dict[str, float]) -> S
 def _part(
     line: str | None, infoset: str | None, player: int | None, until: str | None, history: bool
 ) -> _native.Export:
-    return _native.Export(
-        line, infoset, None if player is None else _options.whole(player, "player"), until, history
-    )
+    return _native.Export(line, infoset, _player(player), until, history)
+
+
+def _player(player: int | None) -> int | None:
+    return None if player is None else _options.whole(player, "player")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,12 +12,13 @@ from numpy.typing import ArrayLike
 from . import _native, _options, _ranges, _solution, _spot
 from ._arrays import Array, real
 from ._files import Path
+from ._hooks import Hooks
 from ._options import Time
 from ._ranges import Ranges
 from ._records import Progress
 from ._solution import Solution
 from ._source import GameLike, Source, open_source
-from ._warnings import doubts, warn
+from ._warnings import doubts, target_doubts, warn
 
 
 def solve(
@@ -60,7 +60,7 @@ def solve(
     """
     # A slip in these should not cost the time that a large game takes to load.
     _options.stop(target, iterations, time_limit)
-    _check_run(callback, out, checkpoint_every)
+    Hooks(callback, out, checkpoint_every)
     solver = Solver(
         game,
         rule=rule,
@@ -182,17 +182,27 @@ class Solver:
             checkpoint_every: How often to save to `out` on the way.
         """
         stop = _options.stop(target, iterations, time_limit) or self._goal or _native.Stop(None, None, None)
-        period = _check_run(callback, out, checkpoint_every)
-        self._tell(doubts(self._source.game, self._source.options, stop))
-        started = time.perf_counter()
+        hooks = Hooks(callback, out, checkpoint_every)
+        advice = (
+            "" if stop.is_capped else "; the target may never be met, so consider iterations or time_limit"
+        )
+        found = self._doubts + target_doubts(self._source.game, stop, self._solver.precision())
+        self._tell([doubt + advice for doubt in found])
+        started, saving = time.perf_counter(), 0.0
         try:
-            native = self._solver.run(stop, None if callback is None else _listener(callback), out, period)
+            native, saving = self._solver.run(stop, hooks)
         finally:
-            self._seconds["solve"] += time.perf_counter() - started
-        return self._wrap(native)
+            self._seconds["solve"] += time.perf_counter() - started - saving
+        solution = self._wrap(native)
+        if out is not None:
+            solution.out, solution.seconds["save"] = out, saving
+        return solution
 
     def step(self, iterations: float = 1) -> None:
-        """Runs this many more iterations, without judging the strategy."""
+        """Runs this many more iterations, without judging the strategy.
+
+        With `device="auto"` steps stay where the solve is; only `run` moves it.
+        """
         count = _options.whole(iterations, "iterations")
         self._tell(self._doubts)
         started = time.perf_counter()
@@ -244,7 +254,7 @@ class Solver:
     def _begin(self, source: Source, compile_seconds: float) -> None:
         self._source, self._goal = source, None
         self._seconds = {"load": source.seconds, "compile": compile_seconds, "solve": 0.0}
-        self._doubts = doubts(source.game, source.options, None)
+        self._doubts = doubts(source.game, source.options)
 
     def _wrap(self, native: _native.Solution) -> Solution:
         self._tell(native.notices())
@@ -275,23 +285,3 @@ def _with_payoffs(old: Source, payoffs: object) -> Source:
             f"{table.shape}; a new matrix is a whole game, as in retarget(matrix)"
         )
     return replace(old, game=old.game.with_payoffs(table.tobytes(), old.options))
-
-
-def _check_run(callback: object, out: Path | None, checkpoint_every: Time | None) -> float:
-    """Returns the seconds between two checkpoints."""
-    if callback is not None and not callable(callback):
-        raise TypeError(f"callback must be a function, not {callback!r}")
-    if checkpoint_every is None:
-        return math.inf
-    if out is None:
-        raise ValueError("`checkpoint_every` needs `out`, the file to save to")
-    return _native.seconds(_options.time(checkpoint_every))
-
-
-def _listener(callback: Callable[[Progress], object]) -> Callable[[int, float, float | None, str], bool]:
-    def listen(iterations: int, seconds: float, exploitability: float | None, device: str) -> bool:
-        answer = callback(Progress(iterations, seconds, exploitability, device))
-        # Not just any true value: a callback may end in a call such as `file.write`.
-        return answer is True or answer is np.True_
-
-    return listen

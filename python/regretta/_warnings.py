@@ -5,6 +5,10 @@ import warnings
 
 from . import _native
 
+_NO_GUARANTEE = (
+    "CFR has no guarantee of an equilibrium unless there are two players whose payoffs add up to a constant; "
+    "NashConv says how far from one the result is"
+)
 # A target under this share of the payoffs is likely to be lost in the rounding of a precision.
 _RESOLUTIONS = {"f32": 1e-7, "16": 3e-4}
 
@@ -21,23 +25,20 @@ def warn(message: str) -> None:
     warnings.warn(message, RegrettaWarning, stacklevel=level)
 
 
-def doubts(
-    game: _native.Tree | _native.Spot, options: _native.Options, stop: _native.Stop | None
-) -> list[str]:
-    """Why iterating may not bring the strategy to an equilibrium, or to the target."""
-    found = []
+def doubts(game: _native.Tree | _native.Spot, options: _native.Options) -> list[str]:
+    """Why iterating may not lead to an equilibrium."""
     if not game.guarantees_equilibrium:
-        found.append(
-            "CFR has no guarantee of an equilibrium unless there are two players whose payoffs add up to a "
-            "constant; NashConv says how far from one the result is"
-        )
-    elif options.strategy == "current":
-        found.append("only the average strategy has a guarantee of an equilibrium")
-    if stop is None:
-        return found
-    precision = options.precision or ("f32" if isinstance(game, _native.Spot) else "f64")
-    share = stop.target_share(game)
-    if precision in _RESOLUTIONS and share is not None and share < _RESOLUTIONS[precision]:
-        found.append(f'the target is finer than precision {precision} resolves; use precision="f64"')
-    advice = "" if stop.is_capped else "; the target may never be met, so consider iterations or time_limit"
-    return [doubt + advice for doubt in found]
+        return [_NO_GUARANTEE]
+    return (
+        ["only the average strategy has a guarantee of an equilibrium"]
+        if options.strategy == "current"
+        else []
+    )
+
+
+def target_doubts(game: _native.Tree | _native.Spot, stop: _native.Stop, precision: str) -> list[str]:
+    """Why iterating may not reach the target."""
+    share = stop.target_share(game) if precision in _RESOLUTIONS else None
+    if share is not None and share < _RESOLUTIONS[precision]:
+        return [f'the target is finer than precision {precision} resolves; use precision="f64"']
+    return []

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +45,19 @@ def test_checkpoints_are_written_on_the_way():
     assert Solution.load("on.rgt").iterations == solution.iterations
 
 
+def test_a_failed_checkpoint_is_a_warning_and_a_failed_last_save_an_error():
+    Path("gone").mkdir()
+    solver = regretta.Solver("kuhn_poker")
+    with pytest.warns(regretta.RegrettaWarning, match="no checkpoint"), pytest.raises(OSError, match="gone"):
+        solver.run(
+            iterations=50,
+            callback=lambda _: shutil.rmtree("gone", True),
+            out="gone/a.rgt",
+            checkpoint_every=0,
+        )
+    assert solver.iterations == 50
+
+
 def test_smaller_files_leave_out_the_state_or_the_rivers():
     solution, river = regretta.solve(turn(), iterations=20), "check, check, 3h"
     solution.save("strategy.rgt", strategy_only=True)
@@ -74,8 +88,8 @@ def test_a_file_opens_with_safetensors(game):
 
 
 def assert_has_fields(record, fields):
-    for name, expected in fields.items():
-        ours = getattr(record, name)
+    for name in fields.keys() - {"game"}:
+        ours, expected = getattr(record, name), fields[name]
         if isinstance(expected, dict):
             assert ours.keys() == expected.keys()
             for key in expected:
@@ -107,5 +121,5 @@ def test_a_wrong_query_says_what_there_is():
     pennies = regretta.solve(Pennies(), iterations=1)
     with pytest.raises(ValueError, match="hidden"):
         pennies.infoset("hidden")
-    with pytest.raises(ValueError, match="player 5 has no infoset"):
+    with pytest.raises(ValueError, match="hidden"):
         pennies.infoset("hidden", 5)

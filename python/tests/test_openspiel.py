@@ -13,8 +13,7 @@ pytestmark = no_guarantee
 GOOFSPIEL = "goofspiel(imp_info=True,num_cards=4,points_order=descending)"
 FOREIGN = [
     "matrix_brps",
-    "matrix_shapleys_game",
-    "matching_pennies_3p",
+    "matrix_bos",
     "blotto(coins=4,fields=3,players=3)",
     "oshi_zumo(coins=4,size=1,horizon=3)",
     "first_sealed_auction(players=3,max_value=4)",

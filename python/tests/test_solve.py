@@ -1,4 +1,3 @@
-import shutil
 from datetime import timedelta
 from pathlib import Path
 
@@ -18,9 +17,15 @@ def test_kuhn_poker_has_its_known_value():
     assert solution.values == pytest.approx([-1 / 18, 1 / 18], abs=1e-6)
 
 
-@pytest.mark.parametrize("game", ["leduc_poker", str(ROOT / "examples/river.toml")])
+@pytest.mark.parametrize("game", ["leduc_poker", str(ROOT / "examples/turn.toml")])
 def test_attributes_are_the_fields_of_the_command(game):
-    options = {"iterations": 30, "rule": "dcfr(gamma=3)", "updates": "simultaneous", "precision": "f32"}
+    options = {
+        "iterations": 30,
+        "rule": "dcfr(gamma=3)",
+        "updates": "simultaneous",
+        "precision": "f32",
+        "out": "a.rgt",
+    }
     fields = run_json(
         "solve", game, "--all-infosets", *(f"--{key}={value}" for key, value in options.items())
     )
@@ -55,12 +60,12 @@ def test_iterations_are_exact(count):
 @pytest.mark.parametrize("kind", [str, Path])
 def test_files_are_taken_by_text_and_by_path(kind):
     Path("game.nfg").write_text(NFG)
-    shutil.copy(ROOT / "examples/river.toml", "river.toml")
+    Path("river.toml").write_text(polar().to_toml())
     assert run("export", "kuhn_poker", "--out", "kuhn.efg").returncode == 0
 
     assert regretta.solve(kind("game.nfg"), target=1e-8).values[0] == pytest.approx(1 / 7)
     assert regretta.solve(kind("kuhn.efg"), target=1e-8).values[0] == pytest.approx(-1 / 18)
-    assert regretta.solve(kind("river.toml"), iterations=1).root_actions[0] == "check"
+    assert regretta.solve(kind("river.toml"), iterations=1).root_actions == ("check", "allin 100")
 
 
 @pytest.mark.parametrize("path", ["no.efg", "no.toml", "no.rgt", Path("no.nfg"), Path("kuhn_poker")])

@@ -6,7 +6,7 @@ import regretta
 pandas = pytest.importorskip("pandas")
 
 READERS = {
-    "csv": lambda path: pandas.read_csv(path, float_precision="round_trip"),
+    "csv": pandas.read_csv,
     "json": lambda path: pandas.read_json(path, precise_float=True, dtype=False),
     "parquet": pandas.read_parquet,
 }

@@ -6,6 +6,7 @@ mod matching;
 mod matrix;
 mod options;
 mod rules;
+mod run;
 mod solution;
 mod solver;
 mod spot;

@@ -59,11 +59,6 @@ impl Options {
     fn strategy(&self) -> String {
         self.0.strategy.to_string()
     }
-
-    #[getter]
-    fn precision(&self) -> Option<String> {
-        self.0.precision.map(|precision| precision.to_string())
-    }
 }
 
 #[pyclass(frozen, module = "regretta._native")]

@@ -30,7 +30,7 @@ macro_rules! either {
 
 #[derive(IntoPyObject)]
 pub(crate) struct Evaluation {
-    iterations: u64,
+    iteration: u64,
     values: Vec<f64>,
     best_response_values: Vec<f64>,
     nash_conv: f64,
@@ -121,14 +121,8 @@ impl Solution {
         self.ask_tree(py, |solution| Ok(solution.infosets().map(|at| at.probabilities().to_vec()).collect()))
     }
 
-    fn find_infoset(&self, py: Python<'_>, name: String) -> PyResult<InfosetStrategy> {
-        self.ask_tree(py, move |solution| solution.find_infoset(&name).map(InfosetStrategy::from))
-    }
-
-    fn infoset(&self, py: Python<'_>, player: usize, name: String) -> PyResult<Option<InfosetStrategy>> {
-        self.ask_tree(py, move |solution| {
-            Ok(solution.infoset(Player(player), &name).map(InfosetStrategy::from))
-        })
+    fn infoset(&self, py: Python<'_>, name: String, player: Option<usize>) -> PyResult<InfosetStrategy> {
+        self.ask_tree(py, move |solution| solution.find_infoset(&name, player.map(Player)).map(Into::into))
     }
 
     fn infoset_at(&self, py: Python<'_>, line: String) -> PyResult<InfosetStrategy> {
@@ -187,7 +181,7 @@ impl From<AnySolution> for Solution {
 impl From<&regretta::Evaluation> for Evaluation {
     fn from(evaluation: &regretta::Evaluation) -> Self {
         Self {
-            iterations: evaluation.iteration,
+            iteration: evaluation.iteration,
             values: evaluation.values.clone(),
             best_response_values: evaluation.best_response_values.clone(),
             nash_conv: evaluation.nash_conv,

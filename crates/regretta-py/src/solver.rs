@@ -1,22 +1,25 @@
 //! A solver of either kind of game.
 
-use std::path::{Path, PathBuf};
 use std::sync::{Mutex, TryLockError};
-use std::time::Instant;
+use std::time::Duration;
 
 use pyo3::exceptions::{PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
 use regretta::holdem::{self, Scope};
-use regretta::{AnySolution, GameTree, Player, Retargeted, SaveOptions, Solvable};
+use regretta::{AnySolution, GameTree, Player, Retargeted};
 
-use crate::call::{SIGNAL_PERIOD, Watch, abandonable, watched};
+use crate::call::{Watch, abandonable, watched};
 use crate::options::{Options, Stop};
+use crate::run::{Hooks, step};
 use crate::solution::Solution;
 use crate::spot::{Range, Spot};
 use crate::tree::Tree;
 
+const BUSY: &str = "the solver is busy: neither another thread nor its own callback can use it while it runs";
+
+/// It is `None` only while it is dropped.
 #[pyclass(frozen, module = "regretta._native")]
-pub(crate) struct Solver(Mutex<AnySolver>);
+pub(crate) struct Solver(Mutex<Option<AnySolver>>);
 
 enum AnySolver {
     Tree(regretta::Solver<GameTree>),
@@ -74,6 +77,13 @@ impl Solver {
         })
     }
 
+    fn precision(&self, py: Python<'_>) -> PyResult<String> {
+        self.with(py, |solver, _| match solver {
+            AnySolver::Tree(solver) => Ok(solver.precision().to_string()),
+            AnySolver::Spot(solver) => Ok(solver.precision().to_string()),
+        })
+    }
+
     fn step(&self, py: Python<'_>, count: u64) -> PyResult<()> {
         self.with(py, |solver, watch| match solver {
             AnySolver::Tree(solver) => step(solver, count, watch),
@@ -81,20 +91,14 @@ impl Solver {
         })
     }
 
-    fn run(
-        &self,
-        py: Python<'_>,
-        stop: &Stop,
-        callback: Option<Py<PyAny>>,
-        out: Option<PathBuf>,
-        checkpoint_seconds: f64,
-    ) -> PyResult<Solution> {
-        let run = Run { stop: &stop.0, callback, out: out.as_deref(), checkpoint_seconds };
+    /// Also returns the seconds of all saves.
+    fn run(&self, py: Python<'_>, stop: &Stop, hooks: Hooks) -> PyResult<(Solution, f64)> {
+        let mut saving = Duration::ZERO;
         let solution = self.with(py, |solver, watch| match solver {
-            AnySolver::Tree(solver) => run.drive(solver, watch).map(AnySolution::Tree),
-            AnySolver::Spot(solver) => run.drive(solver, watch).map(AnySolution::Spot),
-        });
-        solution.map(Solution::from)
+            AnySolver::Tree(solver) => hooks.run(solver, &stop.0, watch, &mut saving).map(AnySolution::Tree),
+            AnySolver::Spot(solver) => hooks.run(solver, &stop.0, watch, &mut saving).map(AnySolution::Spot),
+        })?;
+        Ok((solution.into(), saving.as_secs_f64()))
     }
 
     fn solution(&self, py: Python<'_>) -> PyResult<Solution> {
@@ -134,7 +138,7 @@ impl Solver {
         py: Python<'_>,
         compile: impl FnOnce() -> regretta::Result<AnySolver> + Send + 'static,
     ) -> PyResult<Self> {
-        abandonable(py, compile).map(|solver| Self(Mutex::new(solver)))
+        abandonable(py, compile).map(|solver| Self(Mutex::new(Some(solver))))
     }
 
     /// It never waits for the solver, since the one who has it may be this very thread.
@@ -143,73 +147,19 @@ impl Solver {
         py: Python<'_>,
         work: impl FnOnce(&mut AnySolver, &mut Watch) -> regretta::Result<T> + Send,
     ) -> PyResult<T> {
-        let result = watched(py, |watch| match self.0.try_lock() {
-            Ok(mut solver) => work(&mut solver, watch).map(Ok),
-            Err(TryLockError::WouldBlock) => Ok(Err(
-                "the solver is busy: neither another thread nor its own callback can use it while it runs",
-            )),
-            Err(TryLockError::Poisoned(_)) => Ok(Err("an earlier failure broke this solver; make a new one")),
+        let result = watched(py, |watch| match self.0.try_lock().as_deref_mut() {
+            Ok(Some(solver)) => work(solver, watch).map(Ok),
+            Err(TryLockError::WouldBlock) => Ok(Err(BUSY)),
+            _ => Ok(Err("an earlier failure broke this solver; make a new one")),
         });
         result?.map_err(PyRuntimeError::new_err)
     }
 }
 
-/// Steps in stretches that are short enough to heed signals.
-fn step<G: Solvable>(
-    solver: &mut regretta::Solver<G>,
-    count: u64,
-    watch: &mut Watch,
-) -> regretta::Result<()> {
-    let (mut left, mut stretch) = (count, 1);
-    while left > 0 && watch.poll().is_continue() {
-        let (started, now) = (Instant::now(), left.min(stretch));
-        solver.step(now)?;
-        left -= now;
-        let fitting = SIGNAL_PERIOD.div_duration_f64(started.elapsed()) * now as f64;
-        stretch = (fitting as u64).clamp(1, 8 * now);
-    }
-    Ok(())
-}
-
-struct Run<'a> {
-    stop: &'a regretta::Stop,
-    /// Takes the fields of a `Progress`, and returns whether to stop.
-    callback: Option<Py<PyAny>>,
-    out: Option<&'a Path>,
-    checkpoint_seconds: f64,
-}
-
-impl Run<'_> {
-    fn drive<G: Solvable>(
-        &self,
-        solver: &mut regretta::Solver<G>,
-        watch: &mut Watch,
-    ) -> regretta::Result<regretta::Solution<G>> {
-        if let Some(path) = self.out {
-            SaveOptions::default().check(solver.game(), path)?;
-        }
-        let (mut run, mut saved) = (solver.start(self.stop)?, Instant::now());
-        while let Some(progress) = run.advance()? {
-            if self.is_called_off(&progress, watch) || watch.poll().is_break() {
-                break;
-            }
-            if let Some(path) = self.out.filter(|_| saved.elapsed().as_secs_f64() >= self.checkpoint_seconds)
-            {
-                run.solution()?.save(path)?;
-                saved = Instant::now();
-            }
-        }
-        let solution = run.finish()?;
-        if let Some(path) = self.out {
-            watch.must(solution.save(path))?;
-        }
-        Ok(solution)
-    }
-
-    fn is_called_off(&self, progress: &regretta::Progress, watch: &mut Watch) -> bool {
-        let Some(callback) = &self.callback else { return false };
-        let (seconds, device) = (progress.elapsed.as_secs_f64(), progress.device.to_string());
-        let fields = (progress.iterations, seconds, progress.exploitability, device);
-        watch.attach(|py| callback.call1(py, fields)?.extract(py)).unwrap_or(true)
+impl Drop for Solver {
+    /// A solution that is still alive takes a copy of the state, for which other threads need not wait.
+    fn drop(&mut self) {
+        let solver = self.0.get_mut().ok().and_then(Option::take);
+        Python::try_attach(|py| py.detach(|| drop(solver)));
     }
 }
