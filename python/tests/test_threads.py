@@ -1,4 +1,6 @@
 import _thread
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -80,8 +82,18 @@ def test_ctrl_c_stops_a_data_frame(wide_turn):
 
 
 def test_ctrl_c_does_not_wait_for_a_game_to_load():
-    with interrupted(after=0.05):
-        regretta.solve("goofspiel(imp_info=True,num_cards=7,points_order=descending,num_turns=5)")
+    # In a process of its own, whose end also ends the load of these 47 million histories.
+    script = """
+import _thread, threading, time
+from regretta import solve
+threading.Timer(0.1, _thread.interrupt_main).start()
+started = time.monotonic()
+try:
+    solve("goofspiel(imp_info=True,num_cards=7,points_order=descending)", memory_limit="64GB")
+except KeyboardInterrupt:
+    print(time.monotonic() - started)
+"""
+    assert float(subprocess.check_output([sys.executable, "-c", script], timeout=60)) < 1
 
 
 def test_solvers_run_side_by_side():
