@@ -38,7 +38,9 @@ def evaluate(
     Raises:
         ValueError: If an answer is missing, or its probabilities do not add up to 1.
     """
-    changes = _options.changes(precision=precision, device=device, threads=threads, memory_limit=memory_limit)
+    changes = _options.changes(
+        {"precision": precision, "device": device, "threads": threads, "memory_limit": memory_limit}
+    )
     source, _ = open_source(game, _native.Options(), changes)
     options = _native.Options().changed(changes)
     if isinstance(source.game, _native.Spot):

@@ -1,7 +1,8 @@
 """From Python's values to the words of the command's options."""
 
+from collections.abc import Mapping
 from datetime import timedelta
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from . import _native
 
@@ -9,25 +10,15 @@ Time: TypeAlias = float | str | timedelta
 Changes: TypeAlias = dict[str, str | int | None]
 
 
-def changes(
-    *,
-    rule: str | None = None,
-    updates: str | None = None,
-    strategy: str | None = None,
-    precision: str | int | None = None,
-    device: str | None = None,
-    threads: int | None = None,
-    memory_limit: float | str | None = None,
-) -> Changes:
-    """What to change in the default options, or in those of a saved solve."""
+def changes(keywords: Mapping[str, Any]) -> Changes:
+    """What a function's keywords change in the default options, or in those of a saved solve."""
+    threads, limit = keywords.get("threads"), keywords.get("memory_limit")
     return {
-        "rule": _word(rule),
-        "updates": _word(updates),
-        "strategy": _word(strategy),
-        "precision": _word(precision),
-        "device": _word(device),
+        **{
+            name: _word(keywords.get(name)) for name in ("rule", "updates", "strategy", "precision", "device")
+        },
         "threads": None if threads is None else whole(threads, "threads", least=1),
-        "memory_limit": f"{memory_limit:.0f}" if isinstance(memory_limit, float) else _word(memory_limit),
+        "memory_limit": f"{limit:.0f}" if isinstance(limit, float) else _word(limit),
     }
 
 

@@ -68,7 +68,7 @@ class Solution:
         Raises:
             ValueError: If the file is no solution, or is damaged. Damage may also show in a later query.
         """
-        options = _native.Options().changed(_options.changes(memory_limit=memory_limit))
+        options = _native.Options().changed(_options.changes({"memory_limit": memory_limit}))
         started = time.perf_counter()
         with reading(path):
             native = _native.Solution.load(path, options)

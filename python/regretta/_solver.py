@@ -114,16 +114,7 @@ class Solver:
         hands: Ranges | None = None,
         symmetry: bool = True,
     ) -> None:
-        changes = _options.changes(
-            rule=rule,
-            updates=updates,
-            strategy=strategy,
-            precision=precision,
-            device=device,
-            threads=threads,
-            memory_limit=memory_limit,
-        )
-        source, solution = open_source(game, _native.Options(), changes)
+        source, solution = open_source(game, _native.Options(), _options.changes(locals()))
         started = time.perf_counter()
         if solution is None and isinstance(source.game, _native.Spot):
             declared = _ranges.pair({} if hands is None else hands, "hands")
@@ -241,7 +232,7 @@ class Solver:
             raise TypeError("retarget takes one of `game`, `ranges` and `payoffs`")
         old, started = self._source, time.perf_counter()
         if game is not None:
-            source = replace(open_source(game, old.options, _options.changes())[0], options=old.options)
+            source = replace(open_source(game, old.options, _options.changes({}))[0], options=old.options)
         else:
             source = _with_payoffs(old, payoffs) if ranges is None else _with_ranges(old, ranges)
         loaded = time.perf_counter()
