@@ -1,7 +1,7 @@
 """Hold'em ranges, from text, dictionaries and arrays."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,22 +34,29 @@ def check_keys(ranges: Ranges, what: str) -> None:
             raise ValueError(f"{what} has the key {key!r}; its keys are 'oop' and 'ip'")
 
 
-def read(value: object, what: str) -> _native.Range:
+def read(value: Any, what: str) -> _native.Range:
     try:
         if isinstance(value, str):
             return _native.Range.parse(value)
         if isinstance(value, list | tuple) and value and all(isinstance(item, str) for item in value):
             return _native.Range.parse(", ".join(value))
-        weights = _by_combo(value) if isinstance(value, Mapping) else real(value, "the weights")
+        weights = _by_combo(dict(value)) if _names_hands(value) else real(value, "the weights")
         if weights.shape != (len(COMBOS),):
             raise ValueError(f"a range has 1,326 weights in one row, and this has the shape {weights.shape}")
         return _native.Range.from_weights(weights.tobytes())
     except (TypeError, ValueError) as error:
-        raise type(error)(f"{what}: {error}") from None
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise kind(f"{what}: {error}") from None
 
 
 def arrays(ranges: Sequence[_native.Range]) -> dict[str, Array]:
     return {player: frozen(each.weights()) for player, each in zip(PLAYERS, ranges, strict=True)}
+
+
+def _names_hands(value: Any) -> bool:
+    """A pandas series may go by hands or by position."""
+    has_names = hasattr(value, "keys") and any(isinstance(key, str) for key in dict(value))
+    return has_names or isinstance(value, Mapping)
 
 
 def _by_combo(hands: Mapping[str, float]) -> Array:

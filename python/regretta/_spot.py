@@ -54,7 +54,8 @@ class Spot:
         try:
             self._spot = _native.Spot.parse(document.text, _native.Options())
         except (ValueError, MemoryError) as error:
-            raise type(error)(document.relocate(str(error))) from None
+            kind = MemoryError if isinstance(error, MemoryError) else ValueError
+            raise kind(document.relocate(str(error))) from None
         for message in self._summary["warnings"]:
             warn(document.relocate(message))
 

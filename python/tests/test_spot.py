@@ -60,6 +60,12 @@ def test_every_form_of_a_range_keeps_its_weights_exactly(oop):
         assert spot.combos == (8, 6)
 
 
+def test_a_series_goes_by_its_hands_or_else_by_position():
+    pandas = pytest.importorskip("pandas")
+    for series in (pandas.Series(ARRAY), pandas.Series(ARRAY, index=COMBOS).sort_index()):
+        assert polar().with_ranges({"oop": series}).ranges["oop"].tolist() == ARRAY.tolist()
+
+
 def test_a_range_may_be_a_file():
     Path("ip.txt").write_text("JJ+")
     assert polar(ranges={"oop": "33", "ip": {"file": Path("ip.txt")}}).combos == (6, 21)
@@ -75,6 +81,7 @@ def test_numpy_numbers_are_taken_as_written():
     [
         ({"board": "Ks 9d"}, ValueError, "^board: "),
         ({"board": 'Ks 9d 7h"\npot = 5 # \\'}, ValueError, "^board: "),
+        ({"board": "\ud800"}, ValueError, "surrogates"),
         ({"pot": float("nan")}, ValueError, "^`pot` is `nan`"),
         ({"river": None}, ValueError, "river"),
         ({"river": {"ip": {"raise": [0.5]}}}, ValueError, r"^river\.ip\.raise: "),
