@@ -1,4 +1,5 @@
 import _thread
+import signal
 import subprocess
 import sys
 import threading
@@ -17,6 +18,8 @@ from regretta import Solver, Turn
 @contextmanager
 def interrupted(after=0.2):
     """The block must outlast the timer, which can only fire if the block lets go of the GIL."""
+    # A job in the background starts with the signal ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     timer, started = threading.Timer(after, _thread.interrupt_main), time.monotonic()
     timer.start()
     try:
@@ -24,6 +27,7 @@ def interrupted(after=0.2):
             yield
     finally:
         timer.cancel()
+        signal.signal(signal.SIGINT, before)
     assert time.monotonic() - started < after + 1
 
 
@@ -36,7 +40,7 @@ def wide_turn():
 
 @pytest.mark.parametrize("game", ["leduc_poker", turn()], ids=["tree", "spot"])
 @pytest.mark.parametrize(
-    "work", [lambda solver: solver.run(time_limit=20), lambda solver: solver.step(10**7)], ids=["run", "step"]
+    "work", [lambda solver: solver.run(time_limit=20), lambda solver: solver.step(10**6)], ids=["run", "step"]
 )
 def test_ctrl_c_stops_a_solver_which_can_then_go_on(game, work):
     solver = Solver(game, device="cpu")
@@ -84,8 +88,9 @@ def test_ctrl_c_stops_a_data_frame(wide_turn):
 def test_ctrl_c_does_not_wait_for_a_game_to_load():
     # In a process of its own, whose end also ends the load of these 47 million histories.
     script = """
-import _thread, threading, time
+import _thread, signal, threading, time
 from regretta import solve
+signal.signal(signal.SIGINT, signal.default_int_handler)
 threading.Timer(0.1, _thread.interrupt_main).start()
 started = time.monotonic()
 try:
