@@ -41,7 +41,7 @@ class Game(ABC, Generic[State, Action]):
 
     @abstractmethod
     def infoset(self, state: State, player: int) -> str:
-        """What `player`, who is to move, knows. States in which a player gets the same text form one infoset."""
+        """What `player`, who is to move, knows. States with the same text form one infoset."""
 
 
 class _Answer(NamedTuple):

@@ -38,7 +38,8 @@ class Solution:
         strategy: Which of the solver's strategies this is: `"average"` or `"current"`.
         precision: `"f64"`, `"f32"` or `"16"`.
         device: Where the solve ended: `"cpu"`, `"cuda:N"` or `"reference"`.
-        seconds: The time that this process took to `"load"`, `"compile"` and `"solve"`, and with `out` to `"save"`.
+        seconds: The time that this process took to `"load"`, `"compile"` and `"solve"`, and with `out` to
+            `"save"`.
         out: The file that the run saved to, or None.
     """
 

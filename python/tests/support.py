@@ -15,8 +15,8 @@ COMMAND = Path(sysconfig.get_path("scripts")) / "regretta"
 
 no_guarantee = pytest.mark.filterwarnings("ignore:CFR has no guarantee")
 
-# OOP has three combos of the nuts and six of air, against a bluff-catcher. With a bet of the pot, OOP bluffs 1.5
-# combos and IP calls half of the time, so that OOP's value is half of the pot.
+# OOP has three combos of the nuts and six of air, against a bluff-catcher. With a bet of the pot, OOP bluffs
+# 1.5 combos and IP calls half of the time, so that OOP's value is half of the pot.
 POLAR = {
     "board": "Ks 9d 7h 4c 2s",
     "pot": 100,

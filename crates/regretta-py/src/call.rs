@@ -42,7 +42,8 @@ pub(crate) fn released<T: Send>(
     py.detach(|| guarded(work))
 }
 
-/// Runs `work` without the GIL. It must end soon after the watch has broken, whose exception is then the result.
+/// Runs `work` without the GIL. It must end soon after the watch has broken, whose exception is then
+/// the result.
 pub(crate) fn watched<T: Send>(
     py: Python<'_>,
     work: impl FnOnce(&mut Watch) -> regretta::Result<T> + Send,

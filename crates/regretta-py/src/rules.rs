@@ -22,8 +22,8 @@ pub(crate) fn build(object: &Bound<'_, PyAny>, limits: &Limits) -> PyResult<Game
     rules.raised.take().map_or(tree, Err)
 }
 
-/// The methods of a [`Game`] cannot fail. So the first exception is kept here, and from then on every state is a
-/// terminal without payoffs, which ends the walk.
+/// The methods of a [`Game`] cannot fail. So the first exception is kept here, and from then on every state
+/// is a terminal without payoffs, which ends the walk.
 struct Rules<'py> {
     object: Bound<'py, PyAny>,
     players: usize,
