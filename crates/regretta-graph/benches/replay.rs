@@ -27,7 +27,7 @@ fn main() -> Result<()> {
             .try_for_each(|_| graph.kernel("add", axpy.launch(a, &x, &y, 1)).map(drop))
             .map(|()| graph)
     };
-    tiny_kernels(&gpu, &chain(1)?, &RawChain::new(&x, &y))?;
+    tiny_kernels(&gpu, &chain(1)?)?;
     kernel_lengths(&gpu)?;
     updates(&gpu, [chain(2)?, chain(3)?])?;
     pool(&gpu, &axpy)
@@ -46,7 +46,14 @@ fn race<const N: usize>(rounds: usize, mut ways: [&mut dyn FnMut() -> Result<()>
     Ok(times.map(|mut times| *times.select_nth_unstable_by(rounds / 2, f64::total_cmp).1))
 }
 
-fn tiny_kernels(gpu: &Gpu, graph: &Graph, raw: &RawChain) -> Result<()> {
+fn tiny_kernels(gpu: &Gpu, axpys: &Graph) -> Result<()> {
+    // SAFETY: tick(counters) updates a counter for each thread of a block, and is launched with one warp only.
+    let tick =
+        unsafe { gpu.module(common::PTX)?.kernel("tick", |launch| launch.expect_writes::<u32>(0, 32)) }?;
+    let (counters, mut graph) = (gpu.zeroed::<u32>(32)?, Graph::new());
+    (0..KERNELS)
+        .try_for_each(|_| graph.kernel("tick", Launch::new(&tick, 1, 32).writes(&counters)).map(drop))?;
+    let raw = RawChain::new(&counters);
     let executable = graph.instantiate(gpu)?;
     let mut eager = || graph.run_eagerly(gpu).and_then(|()| gpu.synchronize());
     let mut replay = || executable.launch().and_then(|()| gpu.synchronize());
@@ -59,7 +66,16 @@ fn tiny_kernels(gpu: &Gpu, graph: &Graph, raw: &RawChain) -> Result<()> {
         100.0 * (replay / raw - 1.0)
     );
     println!(
-        "  eager {eager:.2}, raw driver launches {raw_eager:.2}: {:.2} times the replay (target: at least 4)\n",
+        "  eager {eager:.2}, raw driver launches {raw_eager:.2}: {:.2} times the replay (target: at least 4)",
+        eager / replay
+    );
+    let executable = axpys.instantiate(gpu)?;
+    let mut eager = || axpys.run_eagerly(gpu).and_then(|()| gpu.synchronize());
+    let [eager, replay] =
+        race(ROUNDS, [&mut eager, &mut || executable.launch().and_then(|()| gpu.synchronize())])?
+            .map(|time| time / KERNELS as f64);
+    println!(
+        "  with two buffers and four arguments: eager {eager:.2}, replay {replay:.3}: {:.2} times\n",
         eager / replay
     );
     Ok(())
@@ -150,19 +166,15 @@ struct RawChain {
     stream: sys::CUstream,
     function: sys::CUfunction,
     exec: sys::CUgraphExec,
-    addresses: [u64; 2],
+    counters: u64,
 }
 
 impl RawChain {
     /// It makes the first GPU's primary context current for good.
-    fn new(x: &Buffer<u32>, y: &Buffer<u32>) -> Self {
+    fn new(counters: &Buffer<u32>) -> Self {
         let (mut context, mut module, mut graph) = (null_mut(), null_mut(), null_mut());
-        let mut chain = Self {
-            stream: null_mut(),
-            function: null_mut(),
-            exec: null_mut(),
-            addresses: [x.address(), y.address()],
-        };
+        let mut chain =
+            Self { stream: null_mut(), function: null_mut(), exec: null_mut(), counters: counters.address() };
         let ptx = CString::new(common::PTX).expect("PTX is text");
         // SAFETY: each call writes one handle, which later ones use.
         let statuses = unsafe {
@@ -171,7 +183,7 @@ impl RawChain {
                 sys::cuCtxSetCurrent(context),
                 sys::cuStreamCreate(&mut chain.stream, 1),
                 sys::cuModuleLoadData(&mut module, ptx.as_ptr().cast()),
-                sys::cuModuleGetFunction(&mut chain.function, module, c"axpy".as_ptr()),
+                sys::cuModuleGetFunction(&mut chain.function, module, c"tick".as_ptr()),
                 sys::cuStreamBeginCapture_v2(
                     chain.stream,
                     sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL,
@@ -187,21 +199,15 @@ impl RawChain {
     }
 
     fn launch_each(&self) -> sys::CUresult {
-        let (one, [x, y]) = (1_u32, &self.addresses);
-        let mut parameters = [
-            &raw const one as *mut _,
-            x as *const u64 as *mut _,
-            y as *const u64 as *mut _,
-            &raw const one as *mut _,
-        ];
-        // SAFETY: these are the arguments of axpy, for buffers of one element that outlive the chain's runs.
+        let mut parameters = [&raw const self.counters as *mut _];
+        // SAFETY: this is the argument of tick, for a buffer that outlives the chain's runs.
         let launch = |_| unsafe {
             sys::cuLaunchKernel(
                 self.function,
                 1,
                 1,
                 1,
-                128,
+                32,
                 1,
                 1,
                 0,

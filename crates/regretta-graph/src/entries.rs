@@ -56,6 +56,7 @@ mod tests {
             listed(include_str!("../tests/gpu/kernels.ptx")),
             [
                 "axpy/4",
+                "tick/1",
                 "count/3",
                 "count_and_only_clear/3",
                 "sum_shared_and_meet/3",

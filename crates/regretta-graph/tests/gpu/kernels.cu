@@ -9,6 +9,9 @@ extern "C" __global__ void axpy(unsigned a, const unsigned* x, unsigned* y, unsi
   if (i < n) y[i] += a * x[i];
 }
 
+// The least that a kernel can do and still be seen.
+extern "C" __global__ void tick(unsigned* counters) { counters[threadIdx.x] += 1; }
+
 // Counts a turn, and goes on until the count is a multiple of `turns`. Runs as one thread.
 extern "C" __global__ void count(unsigned* counter, unsigned turns, Condition again) {
   again.set(++*counter % turns != 0);

@@ -1,5 +1,7 @@
 //! Tests that need a GPU. Run them with `--ignored`; the binary needs no other file.
 
+// The name of a range is copied to the heap.
+#[cfg(not(feature = "nvtx"))]
 mod allocations;
 mod branches;
 mod devices;
