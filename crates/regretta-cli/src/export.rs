@@ -76,7 +76,12 @@ fn write_solution<G: Solvable>(
 
 fn write_spot(spot: &Spot, path: &Path, limits: &Limits) -> Result<(), Failure> {
     if Spot::is_spot_file(path) {
-        write_whole(path, |out| out.write_all(spot.to_toml().as_bytes()))
+        let text = spot.to_toml();
+        // People write these by hand, with comments that an export does not have.
+        if path.is_file() && !std::fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
+            return refuse(path, "a spot file is not replaced; remove it or name another");
+        }
+        write_whole(path, |out| out.write_all(text.as_bytes()))
     } else {
         write_tree(&spot.to_game_tree(limits)?, path)
     }

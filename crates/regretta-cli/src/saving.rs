@@ -68,10 +68,12 @@ impl Saver {
     ) -> Result<Option<(PathBuf, f64)>, Failure> {
         let Some(path) = &self.path else { return Ok(None) };
         let (started, mut options) = (Instant::now(), self.options);
-        if solution.stopped_by() == StoppedBy::Interrupt
-            && std::mem::take(&mut options) != SaveOptions::default()
-        {
-            text::warn(name, "saving the whole state, so that the solve can be continued");
+        if solution.stopped_by() == StoppedBy::Interrupt {
+            let what = match std::mem::take(&mut options) == SaveOptions::default() {
+                true => "saving",
+                false => "saving the whole state, so that the solve can be continued",
+            };
+            text::warn(name, &format!("{what}; a second interrupt abandons the save"));
         }
         solution.save_with(path, &options)?;
         Ok(Some((path.clone(), self.seconds() + started.elapsed().as_secs_f64())))

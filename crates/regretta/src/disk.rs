@@ -5,7 +5,12 @@ use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 
-use crate::{Error, ErrorKind, Result};
+use crate::{AnySolution, Error, ErrorKind, Result};
+
+/// File systems allow 255, of which a draft's name takes 8.
+const LONGEST_NAME: usize = 247;
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
 
 /// A file that takes its place only once it is complete and on the disk. Until then an older one stays as it was,
 /// and where the system can, the draft has no name and so leaves nothing behind.
@@ -22,9 +27,14 @@ impl Draft {
     ///
     /// If it cannot be written there.
     pub fn new(path: &Path) -> Result<Self> {
-        // A rename would replace a symbolic link, and not the file that it leads to.
-        let real = path.canonicalize().unwrap_or_else(|_| path.into());
+        let real = behind_links(path);
         let opened = match real.metadata() {
+            _ if real.file_name().is_some_and(|name| name.len() > LONGEST_NAME) => {
+                Err(io::Error::other(format!("its name is longer than {LONGEST_NAME} bytes")))
+            }
+            _ if AnySolution::is_solution_file(&real) && !AnySolution::is_solution_file(path) => {
+                Err(io::Error::other("it is a link to a solution"))
+            }
             Ok(old) if !old.is_file() => Err(io::Error::other("it is a folder or a device")),
             Ok(old) if old.permissions().readonly() => Err(io::Error::other("it is read-only")),
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
@@ -51,6 +61,12 @@ impl Write for Draft {
     fn flush(&mut self) -> io::Result<()> {
         self.file.flush()
     }
+}
+
+/// Where `path` leads, be there a file or not. A rename would replace a symbolic link itself.
+fn behind_links(path: &Path) -> PathBuf {
+    let next = |path: &PathBuf| Some(path.parent()?.join(path.read_link().ok()?));
+    std::iter::successors(Some(path.into()), next).take(MOST_LINKS).last().unwrap_or_default()
 }
 
 /// The error for a failure to write `path`.

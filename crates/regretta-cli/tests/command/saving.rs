@@ -125,3 +125,35 @@ fn every_command_refuses_a_damaged_file_and_leaves_it_alone() {
     }
     folder.regretta("show missing.rgt").assert_failed(2, &["missing.rgt: cannot read"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_link_is_written_through_and_kept_but_never_leads_a_table_onto_a_solution() {
+    let folder = Folder::with(&[]);
+    for link in ["link.rgt", "table.csv", "game.efg"] {
+        std::os::unix::fs::symlink("real.rgt", folder.0.path().join(link)).unwrap();
+    }
+    folder.regretta("solve kuhn_poker --out link.rgt").text();
+    assert!(folder.0.path().join("link.rgt").is_symlink());
+    let saved = folder.read("real.rgt");
+    for link in ["table.csv", "game.efg"] {
+        folder.regretta(&format!("export real.rgt --out {link}")).assert_failed(1, &["link to a solution"]);
+    }
+    assert!(folder.read("real.rgt") == saved);
+}
+
+#[test]
+fn the_longest_name_that_passes_before_the_solve_can_be_saved() {
+    let (folder, stem) = (Folder::with(&[]), "a".repeat(243));
+    folder.regretta(&format!("solve kuhn_poker --out {stem}.rgt")).text();
+    let longer = folder.regretta(&format!("solve kuhn_poker --out b{stem}.rgt"));
+    longer.assert_failed(1, &["longer than 247 bytes"]);
+}
+
+#[test]
+fn a_spot_file_is_not_replaced_by_an_export() {
+    let folder = Folder::with(&[("turn.toml", TURN)]);
+    folder.regretta("solve turn.toml --iterations 1 --out a.rgt").text();
+    folder.regretta("export a.rgt --out turn.toml").assert_failed(2, &["turn.toml", "not replaced"]);
+    assert!(folder.read("turn.toml") == TURN.as_bytes());
+}

@@ -65,3 +65,15 @@ fn a_card_of_a_suit_that_was_not_solved_has_its_own_hands() {
     folder.regretta_with("show a.rgt --line", "check, bet 11").assert_failed(2, &["`check`, `bet 10`"]);
     folder.regretta("show a.rgt --infoset AhKh").assert_failed(2, &["--line"]);
 }
+
+#[test]
+fn actions_of_one_name_are_told_apart_by_position() {
+    let game = r#"EFG 2 R "" { "a" "b" }
+        p "" 1 1 "top" { "go" "go" } 0
+        p "" 2 1 "left" { "x" "y" } 0  t "" 1 "" { 1 -1 }  t "" 2 "" { -1 1 }
+        p "" 2 2 "right" { "x" "y" } 0  t "" 1  t "" 2"#;
+    let folder = Folder::with(&[("twins.efg", game)]);
+    folder.regretta("solve twins.efg --out a.rgt").text();
+    folder.regretta("show a.rgt --line go").assert_failed(2, &["more than one `go`", "`#1`, `#2`"]);
+    assert_eq!(folder.regretta("show a.rgt --line #2 --json").json()["infoset"], "right");
+}

@@ -171,6 +171,10 @@ fn a_later_version_may_add_what_can_be_skipped_and_nothing_else() {
         use_fully(&with_record(&bytes, "solve", |solve| solve["locks"] = json!([{}]))),
         &["newer", "locked"],
     );
+    assert_refused(
+        use_fully(&with_record(&bytes, "game", |game| game["kind"] = "omaha".into())),
+        &["newer", "kind of game"],
+    );
     header["__metadata__"]["version"] = "2".into();
     assert_refused(use_fully(&join(header, &data)), &["newer", "version 2"]);
 }

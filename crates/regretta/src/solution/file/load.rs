@@ -187,6 +187,7 @@ fn read_game(archive: &Archive, limits: &Limits) -> Result<AnyGame> {
             };
             stored.to_spot().map(AnyGame::Spot)
         }
+        GameRecord::Unknown => return Err(archive.newer("has a kind of game that this one does not know")),
     };
     game.map_err(|error| {
         if error.kind() == ErrorKind::Input { archive.damaged(error) } else { error.at(archive.name()) }

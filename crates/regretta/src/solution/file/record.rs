@@ -27,6 +27,8 @@ pub(super) enum GameRecord {
         guarantees_equilibrium: bool,
         betting: String,
     },
+    #[serde(other)]
+    Unknown,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -102,11 +102,22 @@ fn follow(tree: &impl Lookup, line: &str) -> Result<(usize, Vec<String>)> {
         let Some((index, after)) = by_name.min_by_key(|(_, after)| after.len()).or_else(by_position) else {
             let step = quote(rest.split(',').next().unwrap_or(rest).trim());
             return Err(Error::input(format!(
-                "there is no {step} {}; the actions there are {}",
+                "there is no {step} {}; the actions there are {}, or by position `#1` to `#{}`",
                 place(&path),
-                list(&names)
+                list(&names),
+                names.len()
             )));
         };
+        let namesakes = (0..names.len()).filter(|&other| names[other].trim() == names[index].trim());
+        if rest.starts_with(names[index].trim()) && !rest.starts_with('#') && namesakes.clone().count() > 1 {
+            let positions: Vec<_> = namesakes.map(|other| format!("#{}", other + 1).into()).collect();
+            return Err(Error::input(format!(
+                "there is more than one {} {}; write one of {}",
+                quote(&names[index]),
+                place(&path),
+                list(&positions)
+            )));
+        }
         history = (0..index).try_fold(history + 1, |child, _| tree.end_of(child))?;
         path.push(names[index].to_string());
         rest = after;
