@@ -52,4 +52,7 @@ pub use rule::Rule;
 #[doc(hidden)]
 pub use solution::peek;
 pub use solution::{AnySolution, Export, InfosetStrategy, SaveOptions, Solution};
-pub use solver::{Progress, Retargeted, Run, Solvable, Solver, Stop, StoppedBy, Target, solve};
+pub use solver::{
+    BatchProgress, Progress, Retargeted, Run, Solvable, Solver, Stop, StoppedBy, Target, solve, solve_many,
+    solve_many_with,
+};

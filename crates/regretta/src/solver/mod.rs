@@ -1,6 +1,7 @@
 //! Holds a compiled game and the engine that solves it.
 
 mod forecast;
+mod many;
 mod placement;
 mod policy;
 pub(crate) mod recipe;
@@ -19,6 +20,7 @@ use crate::holdem::Scope;
 use crate::plan::Plan;
 use crate::solution::{Outcome, Store};
 use crate::{GameTree, Options, Result, Solution};
+pub use many::{BatchProgress, solve_many, solve_many_with};
 use placement::Placement;
 use recipe::Recipe;
 pub use retarget::Retargeted;
