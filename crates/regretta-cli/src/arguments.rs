@@ -193,6 +193,9 @@ pub(crate) struct Bench {
     #[arg(long, value_name = "TIME", value_parser = duration, allow_hyphen_values = true)]
     #[arg(default_value = "1s", help_heading = "Output")]
     pub time_per_path: Duration,
+    /// Also write the graph that iterates on the GPU, for Graphviz
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub dot: Option<PathBuf>,
     /// Print one JSON object on one line
     #[arg(long, help_heading = "Output")]
     pub json: bool,

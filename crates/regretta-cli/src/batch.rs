@@ -14,19 +14,30 @@ pub(crate) fn run<T>(
     json: bool,
     out: &mut dyn Write,
     mut prepare: impl FnMut(&OsStr) -> Result<T, Failure>,
+    write: impl FnMut(T, &str, &mut dyn Write) -> Result<(), Failure>,
+) -> Result<(), Failure> {
+    print(games.iter().map(|game| (game.as_os_str(), prepare(game))), games.len() == 1, json, out, write)
+}
+
+/// Has `write` print each game's result as it comes. The failure of a game that `is_alone` is the command's own.
+pub(crate) fn print<'a, T>(
+    mut results: impl Iterator<Item = (&'a OsStr, Result<T, Failure>)>,
+    is_alone: bool,
+    json: bool,
+    out: &mut dyn Write,
     mut write: impl FnMut(T, &str, &mut dyn Write) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
     let (mut code, mut first) = (0, true);
-    let outcome = games.iter().try_for_each(|game| {
+    let outcome = results.try_for_each(|(game, result)| {
         let name = game.to_string_lossy();
-        match prepare(game) {
+        match result {
             Ok(result) => {
                 if !std::mem::take(&mut first) && !json {
                     writeln!(out)?;
                 }
                 write(result, &name, out)?;
             }
-            Err(failure) if games.len() == 1 => return Err(failure),
+            Err(failure) if is_alone => return Err(failure),
             Err(failure) => {
                 code = code.max(failure.code);
                 let message = failure.message.unwrap_or_default();

@@ -3,9 +3,10 @@
 use std::io::{self, Write};
 use std::time::Instant;
 
-use regretta::GameTree;
-use regretta::bench::{Ladder, Rung};
+use regretta::bench::{self, Ladder, Rung};
+use regretta::disk::{self, Draft};
 use regretta::holdem::Spot;
+use regretta::{GameTree, Options, Solvable};
 use serde_json::{Value, json};
 
 use crate::arguments::Bench;
@@ -15,13 +16,12 @@ use crate::text::{self, digits, printable, row, seconds};
 pub(crate) fn run(arguments: &Bench, out: &mut dyn Write) -> Result<(), Failure> {
     let (options, name, started) =
         (arguments.method.options(), arguments.game.to_string_lossy(), Instant::now());
-    let seconds_per_path = arguments.time_per_path.as_secs_f64();
     let (load_seconds, ladder) = if Spot::is_spot_file(&arguments.game) {
         let spot = Spot::load(&arguments.game, &options.limits)?;
-        (started.elapsed().as_secs_f64(), Ladder::climb(&spot, &options, seconds_per_path)?)
+        (started.elapsed().as_secs_f64(), climb(&spot, &options, arguments)?)
     } else {
         let game = GameTree::load_for(&arguments.game, &options)?;
-        (started.elapsed().as_secs_f64(), Ladder::climb(&game, &options, seconds_per_path)?)
+        (started.elapsed().as_secs_f64(), climb(&game, &options, arguments)?)
     };
     if arguments.json {
         let gpu = ladder.gpu.as_ref().ok();
@@ -52,6 +52,17 @@ pub(crate) fn run(arguments: &Bench, out: &mut dyn Write) -> Result<(), Failure>
     )?;
     writeln!(out, "Load {}, compile {}\n", seconds(load_seconds), seconds(ladder.compile_seconds))?;
     Ok(write_ladder(out, &ladder)?)
+}
+
+/// The graph comes first, so that a missing GPU or a bad path costs no wait.
+fn climb(game: &impl Solvable, options: &Options, arguments: &Bench) -> regretta::Result<Ladder> {
+    if let Some(path) = &arguments.dot {
+        let mut file = Draft::new(path)?;
+        file.write_all(bench::dot(game, options)?.as_bytes())
+            .map_err(|cause| disk::cannot_write(path, &cause))?;
+        file.commit()?;
+    }
+    Ladder::climb(game, options, arguments.time_per_path.as_secs_f64())
 }
 
 fn rung_json(rung: &Rung) -> Value {

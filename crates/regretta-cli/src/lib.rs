@@ -15,6 +15,7 @@ mod saving;
 mod show;
 mod solve;
 mod text;
+mod together;
 
 use std::ffi::OsString;
 use std::io::{self, BufWriter, Write};
@@ -28,13 +29,8 @@ use failure::Failure;
 /// signals of the process, and may end it.
 #[doc(hidden)]
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    // glibc reserves 64 MB of address space for each thread's heap, which can use up `ulimit -v`. Our threads
-    // hardly allocate, so one heap serves them all.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: it only sets a parameter of the allocator, before the command has started any thread.
-    unsafe {
-        libc::mallopt(libc::M_ARENA_MAX, 1)
-    };
+    spare_address_space();
     // A write past `ulimit -f` then fails as one to a full disk does, and does not end the process.
     #[cfg(unix)]
     // SAFETY: ignoring a signal installs no code.
@@ -56,5 +52,18 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             failure.report();
             failure.code
         }
+    }
+}
+
+/// glibc reserves 64 MB of address space for each thread's heap, which can use up `ulimit -v`. Under such a limit one
+/// heap serves all threads, though those that load and compile a batch then wait for each other.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn spare_address_space() {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: the system writes one limit.
+    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
+    if limit.rlim_cur != libc::RLIM_INFINITY {
+        // SAFETY: it only sets a parameter of the allocator, before the command has started any thread.
+        unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
     }
 }

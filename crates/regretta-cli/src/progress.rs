@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use regretta::{Progress, Stop};
+use regretta::{BatchProgress, Progress, Stop};
 
 use crate::text;
 
@@ -14,36 +14,58 @@ const SLOWEST_LINES: Duration = Duration::from_secs(30);
 const FIRST_BAR: Duration = Duration::from_millis(100);
 const BAR_STEPS: f64 = 1000.0;
 
+/// The bar or the lines, for any work.
+pub(crate) struct Meter {
+    bar: ProgressBar,
+    next_line: Duration,
+}
+
+impl Meter {
+    pub(crate) fn new() -> Self {
+        // A short bar leaves the message room in 80 columns.
+        let style = ProgressStyle::with_template("{bar:12.cyan/blue} {percent:>3}%  {wide_msg}");
+        let bar = ProgressBar::new(BAR_STEPS as u64)
+            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        Self { bar, next_line: FIRST_LINE }
+    }
+
+    pub(crate) fn show_batch(&mut self, &BatchProgress { solved, total, elapsed, .. }: &BatchProgress) {
+        self.show(elapsed, solved as f64 / total as f64, || {
+            let [solved, total] = [solved, total].map(|count| text::count(count as u64));
+            format!("{solved} of {total} spots solved, {}", text::seconds(elapsed.as_secs_f64()))
+        });
+    }
+
+    fn show(&mut self, elapsed: Duration, share_done: f64, line: impl FnOnce() -> String) {
+        if !self.bar.is_hidden() {
+            if elapsed >= FIRST_BAR {
+                self.bar.set_message(line());
+                self.bar.set_position(self.bar.position().max((share_done * BAR_STEPS) as u64));
+            }
+        } else if elapsed >= self.next_line {
+            self.next_line = elapsed + elapsed.min(SLOWEST_LINES);
+            text::tell(format_args!("{}", line()));
+        }
+    }
+}
+
+/// The progress of one solve.
 pub(crate) struct Display {
     stop: Stop,
     /// In payoff units.
     target: Option<f64>,
     first_exploitability: Option<f64>,
-    bar: ProgressBar,
-    next_line: Duration,
+    meter: Meter,
 }
 
 impl Display {
     pub(crate) fn new(stop: Stop, target: Option<f64>) -> Self {
-        // A short bar leaves the message room in 80 columns.
-        let style = ProgressStyle::with_template("{bar:12.cyan/blue} {percent:>3}%  {wide_msg}");
-        let bar = ProgressBar::new(BAR_STEPS as u64)
-            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-        Self { stop, target, first_exploitability: None, bar, next_line: FIRST_LINE }
+        Self { stop, target, first_exploitability: None, meter: Meter::new() }
     }
 
     pub(crate) fn show(&mut self, progress: &Progress) {
         self.first_exploitability = self.first_exploitability.or(progress.exploitability);
-        if !self.bar.is_hidden() {
-            if progress.elapsed >= FIRST_BAR {
-                self.bar.set_message(line(progress));
-                self.bar
-                    .set_position(self.bar.position().max((self.share_done(progress) * BAR_STEPS) as u64));
-            }
-        } else if progress.elapsed >= self.next_line {
-            self.next_line = progress.elapsed + progress.elapsed.min(SLOWEST_LINES);
-            text::tell(format_args!("{}", line(progress)));
-        }
+        self.meter.show(progress.elapsed, self.share_done(progress), || line(progress));
     }
 
     /// By the condition that is nearest. The way to a target is measured in orders of magnitude.
@@ -56,7 +78,7 @@ impl Display {
     }
 }
 
-impl Drop for Display {
+impl Drop for Meter {
     fn drop(&mut self) {
         self.bar.finish_and_clear();
     }

@@ -11,6 +11,7 @@ use crate::arguments::Solve;
 use crate::failure::{BAD_INPUT, Failure, INTERRUPTED};
 use crate::report::{Kind, NO_GUARANTEE, Printable, Report};
 use crate::saving::Saver;
+use crate::together::{Lookahead, Next};
 use crate::{batch, interrupt, progress, text};
 
 /// A target under this share of the payoffs is likely to be lost in the rounding of a precision.
@@ -38,8 +39,12 @@ pub(crate) fn run(arguments: &Solve, out: &mut dyn Write) -> Result<(), Failure>
     }
     interrupt::install();
     let options = arguments.method.options();
-    let prepare = |source: &OsStr| {
-        let task = Task { source, arguments, saver: Saver::new(arguments, source)?, started: Instant::now() };
+    let task = |source, load_seconds| {
+        let saver = Saver::new(arguments, source)?;
+        Ok::<_, Failure>(Task { source, arguments, saver, load_seconds, started: Instant::now() })
+    };
+    let read = |source| {
+        let task = task(source, 0.0)?;
         if AnySolution::is_solution_file(source) {
             match AnySolution::load(source, &options.limits)? {
                 AnySolution::Tree(solution) => task.solve(Start::Solution(solution), &options),
@@ -51,16 +56,34 @@ pub(crate) fn run(arguments: &Solve, out: &mut dyn Write) -> Result<(), Failure>
             task.solve(Start::Game(GameTree::open(source, &options)?), &options)
         }
     };
-    batch::run(&arguments.games, arguments.json, out, prepare, |solved, name, out| {
-        let write = if arguments.json { Printable::write_json } else { Printable::write_text };
-        let written = write(&*solved.report, out, name, arguments.all_infosets).and_then(|()| out.flush());
-        solved.unsaved.map_or(Ok(()), Err)?;
-        match written.map_err(Failure::from) {
-            // Ctrl-C also ends the other commands of a pipeline, which closes the pipe.
-            Ok(()) | Err(Failure { code: 0, .. }) if solved.interrupted => Err(Failure::silent(INTERRUPTED)),
-            other => other,
+    let prepare = |source, next| match next {
+        Next::Unread => read(source),
+        Next::Loaded(spot, seconds) => task(source, seconds)?.solve(Start::Game(spot), &options),
+        Next::Solved(report) => Ok(Solved { report, interrupted: false, unsaved: None }),
+        Next::Failed(failure) => Err(failure),
+    };
+    let mut lookahead = Lookahead::new(arguments, &options);
+    let results = lookahead.by_ref().map(|(source, next)| (source, prepare(source, next)));
+    let outcome =
+        batch::print(results, arguments.games.len() == 1, arguments.json, out, |solved, name, out| {
+            let write = if arguments.json { Printable::write_json } else { Printable::write_text };
+            let written =
+                write(&*solved.report, out, name, arguments.all_infosets).and_then(|()| out.flush());
+            solved.unsaved.map_or(Ok(()), Err)?;
+            match written.map_err(Failure::from) {
+                // Ctrl-C also ends the other commands of a pipeline, which closes the pipe.
+                Ok(()) | Err(Failure { code: 0, .. }) if solved.interrupted => {
+                    Err(Failure::silent(INTERRUPTED))
+                }
+                other => other,
+            }
+        });
+    match outcome {
+        Ok(()) | Err(Failure { message: None, .. }) if lookahead.is_interrupted => {
+            Err(Failure::silent(INTERRUPTED))
         }
-    })
+        other => other,
+    }
 }
 
 /// One of the games to solve.
@@ -68,14 +91,17 @@ struct Task<'a> {
     source: &'a OsStr,
     arguments: &'a Solve,
     saver: Saver,
+    /// Those before it `started`.
+    load_seconds: f64,
     started: Instant,
 }
 
 impl Task<'_> {
     fn solve<G: Kind>(self, start: Start<G>, options: &Options) -> Result<Solved, Failure> {
-        let Self { source, arguments, mut saver, started: mut clock } = self;
+        let Self { source, arguments, mut saver, load_seconds, started: mut clock } = self;
         let mut lap = || std::mem::replace(&mut clock, Instant::now()).elapsed().as_secs_f64();
-        let (load_seconds, name, mut options) = (lap(), source.to_string_lossy(), options.clone());
+        let (load_seconds, name, mut options) =
+            (load_seconds + lap(), source.to_string_lossy(), options.clone());
         let (mut solver, goal) = match start {
             Start::Game(game) => {
                 saver.check(&game)?;
@@ -92,7 +118,7 @@ impl Task<'_> {
         let (stop, compile_seconds) = (arguments.stopping.stop().or(goal).unwrap_or_default(), lap());
 
         let target = stop.target.map(|target| target.in_payoff_units(solver.game()));
-        warnings(&solver, &options, &stop, target).iter().for_each(|warning| text::warn(&name, warning));
+        warn(&name, solver.game(), solver.precision(), &options, &stop);
         let mut display = (!arguments.quiet).then(|| progress::Display::new(stop, target));
         lap();
         // A signal that comes during the last save lets it finish.
@@ -119,8 +145,9 @@ impl Task<'_> {
     }
 }
 
-fn warnings<G: Kind>(solver: &Solver<G>, options: &Options, stop: &Stop, target: Option<f64>) -> Vec<String> {
-    let (game, precision) = (solver.game(), solver.precision());
+/// Tells what may go wrong in a solve that is about to begin.
+pub(crate) fn warn(name: &str, game: &impl Kind, precision: Precision, options: &Options, stop: &Stop) {
+    let target = stop.target.map(|target| target.in_payoff_units(game));
     let mut warnings = game.remarks().to_vec();
     let uncapped = stop.iterations.is_none() && stop.time_limit.is_none();
     let advice =
@@ -136,5 +163,5 @@ fn warnings<G: Kind>(solver: &Solver<G>, options: &Options, stop: &Stop, target:
             "the target is finer than precision {precision} resolves; use --precision f64{advice}"
         ));
     }
-    warnings
+    warnings.iter().for_each(|warning| text::warn(name, warning));
 }

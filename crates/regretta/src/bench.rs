@@ -3,12 +3,13 @@
 
 use std::time::Instant;
 
-use regretta_graph::{Gpu, Graph};
+use regretta_graph::Graph;
 
+use crate::engine::gpu::Gpu;
 use crate::engine::{Engine, gpu};
 use crate::plan::Plan;
 use crate::solver::recipe::Recipe;
-use crate::{Device, Options, Precision, Result, Rule, Solvable};
+use crate::{Device, Error, Options, Precision, Result, Rule, Solvable};
 
 /// The steady state is the median of this many stretches.
 const SAMPLES: usize = 5;
@@ -146,6 +147,23 @@ impl Ladder {
         let gain = cpu.iteration_seconds - gpu.iteration_seconds;
         (gain > 0.0).then(|| ((open_seconds + start(gpu) - start(cpu)) / gain).ceil() as u64)
     }
+}
+
+/// The graph that iterates `game` on a GPU, in Graphviz's DOT language.
+///
+/// # Errors
+///
+/// If the solve would be past the limits, `options` name the CPU, or the GPU cannot be used.
+pub fn dot(game: &impl Solvable, options: &Options) -> Result<String> {
+    let ordinal = match options.device {
+        Device::Auto => 0,
+        Device::Cuda(ordinal) => ordinal,
+        other => return Err(Error::input(format!("only a GPU runs a graph, and the device is {other}"))),
+    };
+    let gpu = gpu::open(ordinal).map_err(|error| error.at("the graph is built for a GPU"))?;
+    let recipe = Recipe::compile(game.source(), options)?;
+    let engine = recipe.cuda(&gpu, gpu::Tuning { replayed: false, ..gpu::Tuning::default() })?;
+    Ok(engine.graph().expect("an eager engine keeps its graph").to_dot())
 }
 
 impl Rung {

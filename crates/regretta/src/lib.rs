@@ -52,6 +52,8 @@ pub use rule::Rule;
 #[doc(hidden)]
 pub use solution::peek;
 pub use solution::{AnySolution, Export, InfosetStrategy, SaveOptions, Solution};
+#[doc(hidden)]
+pub use solver::Batch;
 pub use solver::{
     BatchProgress, Progress, Retargeted, Run, Solvable, Solver, Stop, StoppedBy, Target, solve, solve_many,
     solve_many_with,

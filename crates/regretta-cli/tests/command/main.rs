@@ -13,6 +13,7 @@ mod files;
 #[cfg(unix)]
 mod guide;
 mod info;
+mod many;
 mod range;
 mod saving;
 mod show;

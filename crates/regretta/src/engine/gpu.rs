@@ -1,23 +1,53 @@
 //! What the CUDA engines share: opening a GPU, and how work is laid out and launched on it.
 
+use std::ops::Deref;
+use std::sync::{Arc, Mutex, PoisonError};
+
 use bytemuck::{Pod, Zeroable};
-use regretta_graph::{Executable, Gpu, Graph};
+use regretta_graph::{Executable, Graph, Module};
 
 use crate::{Error, ErrorKind, Result};
 
 /// The oldest GPUs for which the committed PTX compiles.
 const COMPUTE_CAPABILITY: (u32, u32) = (7, 5);
 
+/// An open GPU that loads each module once, for all the engines on it. Clones share it.
+#[derive(Clone)]
+pub(crate) struct Gpu {
+    open: regretta_graph::Gpu,
+    modules: Arc<Mutex<Vec<(&'static str, Module)>>>,
+}
+
+impl Gpu {
+    pub(super) fn module(&self, ptx: &'static str) -> Result<Module> {
+        let mut modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, module)) = modules.iter().find(|(known, _)| *known == ptx) {
+            return Ok(module.clone());
+        }
+        let module = self.open.module(ptx)?;
+        modules.push((ptx, module.clone()));
+        Ok(module)
+    }
+}
+
+impl Deref for Gpu {
+    type Target = regretta_graph::Gpu;
+
+    fn deref(&self) -> &Self::Target {
+        &self.open
+    }
+}
+
 /// Opens a GPU that can run the kernels.
 pub(crate) fn open(ordinal: usize) -> Result<Gpu> {
-    let gpu = Gpu::open(ordinal)?;
+    let gpu = regretta_graph::Gpu::open(ordinal)?;
     let (name, (major, minor)) = (&gpu.properties().name, gpu.properties().compute_capability);
     if (major, minor) < COMPUTE_CAPABILITY {
         let message =
             format!("the {name} has compute capability {major}.{minor}; 7.5 (Turing) or later is needed");
         return Err(Error::new(ErrorKind::Device, message));
     }
-    Ok(gpu)
+    Ok(Gpu { open: gpu, modules: Arc::default() })
 }
 
 impl From<regretta_graph::Error> for Error {
@@ -69,6 +99,11 @@ impl Runnable {
         } else {
             Self::Eager(graph, gpu.clone())
         })
+    }
+
+    /// Only an eager one keeps its description.
+    pub(super) fn graph(&self) -> Option<&Graph> {
+        if let Self::Eager(graph, _) = self { Some(graph) } else { None }
     }
 
     /// Runs it some `times`, and returns how many launches that took the host.

@@ -11,6 +11,8 @@ pub(crate) mod workers;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use regretta_graph::Graph;
+
 use crate::plan::{Plan, Units};
 use crate::{Result, Rule, Strategy, Updates};
 
@@ -49,6 +51,11 @@ pub(crate) trait Engine: Send {
     fn state(&mut self) -> Result<State>;
 
     fn set_state(&mut self, state: &State) -> Result<()>;
+
+    /// The graph that iterates, if it is on a GPU and launches [eagerly](gpu::Tuning::replayed).
+    fn graph(&self) -> Option<&Graph> {
+        None
+    }
 
     /// How often the host has launched a kernel or a graph for the iterations so far.
     fn launches(&self) -> u64 {

@@ -2,6 +2,7 @@
 
 use crate::Stop;
 use crate::engine::Evaluation;
+use crate::plan::range::RangePlan;
 
 /// What it takes to load the driver, make a context and load the kernels.
 const CUDA_START_SECONDS: f64 = 0.4;
@@ -18,10 +19,32 @@ pub(super) const SPOT_ITERATIONS: f64 = 200.0;
 /// An iteration of a spot: for each unit of its work on a desktop's cores, and on a GPU however small the spot.
 const CPU_SPOT_WORK_SECONDS: f64 = 0.6e-9;
 const GPU_SPOT_SECONDS: f64 = 100e-6;
+/// A river has kernels of its own, which take 17 µs on an H100.
+const GPU_RIVER_SECONDS: f64 = 30e-6;
+/// An iteration of a river among many, for each unit of its work: with a spot to each of a desktop's cores, and in a
+/// wave on a mid-range card.
+const CPU_BATCH_WORK_SECONDS: f64 = 0.3e-9;
+const GPU_WAVE_WORK_SECONDS: f64 = 0.1e-9;
 
 /// Whether the GPU makes up for its start within `remaining` iterations of a spot.
-pub(super) fn gpu_pays_for_spot(work: usize, remaining: f64) -> bool {
-    remaining.max(0.0) * (CPU_SPOT_WORK_SECONDS * work as f64 - GPU_SPOT_SECONDS) > CUDA_START_SECONDS
+pub(super) fn gpu_pays_for_spot(plan: &RangePlan, remaining: f64) -> bool {
+    let gpu_seconds = if plan.is_river() { GPU_RIVER_SECONDS } else { GPU_SPOT_SECONDS };
+    pays_for_start(remaining.max(0.0) * (CPU_SPOT_WORK_SECONDS * plan.work() as f64 - gpu_seconds))
+}
+
+/// Whether saving this many seconds makes up for the GPU's start.
+pub(super) fn pays_for_start(gain: f64) -> bool {
+    gain > CUDA_START_SECONDS
+}
+
+/// The seconds that a GPU is likely to save on one spot of many, or 0.
+pub(super) fn gain_in_batch(work: usize, in_wave: bool, stop: &Stop, percent: Option<f64>) -> f64 {
+    let each = if in_wave {
+        (CPU_BATCH_WORK_SECONDS - GPU_WAVE_WORK_SECONDS) * work as f64
+    } else {
+        CPU_SPOT_WORK_SECONDS * work as f64 - GPU_SPOT_SECONDS
+    };
+    (spot_iterations(work, stop, percent) * each).max(0.0)
 }
 
 /// How many iterations a spot is likely to run on the CPU, with a target of `percent` of the pot.

@@ -20,7 +20,7 @@ use crate::holdem::Scope;
 use crate::plan::Plan;
 use crate::solution::{Outcome, Store};
 use crate::{GameTree, Options, Result, Solution};
-pub use many::{BatchProgress, solve_many, solve_many_with};
+pub use many::{Batch, BatchProgress, solve_many, solve_many_with};
 use placement::Placement;
 use recipe::Recipe;
 pub use retarget::Retargeted;
@@ -67,16 +67,21 @@ impl<G: Solvable> Solver<G> {
     /// If the solve would be past the limits, or a GPU that was asked for cannot be used.
     pub fn new(game: &G, options: &Options) -> Result<Self> {
         let recipe = Recipe::compile(game.source(), options)?;
-        Ok(Self {
+        let placement = Placement::new(&recipe, options.device)?;
+        Ok(Self::placed(game, options, recipe, placement))
+    }
+
+    fn placed(game: &G, options: &Options, recipe: Recipe, placement: Placement) -> Self {
+        Self {
             game: game.clone(),
             options: options.clone(),
             declared: None,
-            placement: Placement::new(&recipe, options.device)?,
+            placement,
             recipe,
             history: Vec::new(),
             lent: Weak::new(),
             pace: None,
-        })
+        }
     }
 
     /// The game that is being solved.

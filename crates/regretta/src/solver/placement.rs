@@ -26,24 +26,23 @@ enum Choice {
     Open(Shape),
     /// Just moved to the GPU, which must beat the CPU's seconds an iteration.
     OnTrial(f64),
-    /// A spot with this much work on the CPU, and free to move before a long run.
-    BySize(usize),
+    /// A spot on the CPU, and free to move before a long run.
+    BySize,
     Made,
 }
 
 impl Placement {
+    /// A solve that stays where it is.
+    pub(super) fn fixed(engine: Box<dyn Engine>, device: Device) -> Self {
+        Self { engine: SharedEngine::new(engine), device, notice: None, choice: Choice::Made }
+    }
+
     pub(super) fn new(recipe: &Recipe, device: Device) -> Result<Self> {
-        let placed = |engine, device| Self {
-            engine: SharedEngine::new(engine),
-            device,
-            notice: None,
-            choice: Choice::Made,
-        };
-        let on_cpu = || Ok(placed(recipe.cpu(recipe.threads())?, Device::Cpu));
+        let on_cpu = || Ok(Self::fixed(recipe.cpu(recipe.threads())?, Device::Cpu));
         let choice = match (device, &recipe.plan) {
-            (Device::Reference, _) => return Ok(placed(recipe.reference(), device)),
+            (Device::Reference, _) => return Ok(Self::fixed(recipe.reference(), device)),
             (Device::Cuda(ordinal), _) => {
-                return Ok(placed(recipe.cuda(&gpu::open(ordinal)?, gpu::Tuning::default())?, device));
+                return Ok(Self::fixed(recipe.cuda(&gpu::open(ordinal)?, gpu::Tuning::default())?, device));
             }
             (Device::Cpu, _) => return on_cpu(),
             (Device::Auto, Plan::Sequence(plan)) => Choice::Open(Shape {
@@ -52,24 +51,24 @@ impl Placement {
                 work: plan.work(),
             }),
             (Device::Auto, Plan::Range(plan))
-                if forecast::gpu_pays_for_spot(plan.work(), forecast::SPOT_ITERATIONS) =>
+                if forecast::gpu_pays_for_spot(plan, forecast::SPOT_ITERATIONS) =>
             {
                 return match try_gpu(recipe) {
-                    Ok(engine) => Ok(placed(engine, Device::Cuda(0))),
+                    Ok(engine) => Ok(Self::fixed(engine, Device::Cuda(0))),
                     Err(notice) => Ok(Self { notice, ..on_cpu()? }),
                 };
             }
-            (Device::Auto, Plan::Range(plan)) => Choice::BySize(plan.work()),
+            (Device::Auto, Plan::Range(_)) => Choice::BySize,
         };
         Ok(Self { choice: if recipe.room_to_move { choice } else { Choice::Made }, ..on_cpu()? })
     }
 
     /// Moves a small spot if this run is sure to be long. `percent` is its target.
     pub(super) fn consider(&mut self, recipe: &Recipe, stop: &Stop, percent: Option<f64>) -> Result<()> {
-        let Choice::BySize(work) = self.choice else { return Ok(()) };
+        let (Choice::BySize, Plan::Range(plan)) = (self.choice, &recipe.plan) else { return Ok(()) };
         let remaining =
-            forecast::spot_iterations(work, stop, percent) - self.engine.lock().iteration() as f64;
-        if forecast::gpu_pays_for_spot(work, remaining) {
+            forecast::spot_iterations(plan.work(), stop, percent) - self.engine.lock().iteration() as f64;
+        if forecast::gpu_pays_for_spot(plan, remaining) {
             self.move_to_gpu(recipe, Choice::Made)
         } else {
             Ok(())
@@ -94,7 +93,7 @@ impl Placement {
                 self.choice = Choice::Made;
                 if each > cpu { self.move_to(recipe.cpu(recipe.threads())?, Device::Cpu) } else { Ok(()) }
             }
-            Choice::Open(_) | Choice::BySize(_) | Choice::Made => Ok(()),
+            Choice::Open(_) | Choice::BySize | Choice::Made => Ok(()),
         }
     }
 

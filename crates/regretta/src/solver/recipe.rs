@@ -4,9 +4,9 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use fearless_simd::Level;
-use regretta_graph::Gpu;
 
 use super::solvable::Source;
+use crate::engine::gpu::Gpu;
 use crate::engine::workers::Pool;
 use crate::engine::{Algorithm, Engine, gpu, range, sequence};
 use crate::plan::Plan;
@@ -25,6 +25,7 @@ fn tree_rule(updates: Updates) -> Rule {
 /// It is among the fastest on spots, and stores no prediction, which would take half as much memory again.
 const SPOT_RULE: Rule = Rule { gamma: 3.0, ..Rule::DCFR };
 
+#[derive(Clone)]
 pub(crate) struct Recipe {
     pub plan: Plan,
     pub algorithm: Algorithm,
@@ -38,6 +39,11 @@ pub(crate) struct Recipe {
 
 impl Recipe {
     pub(crate) fn compile(source: Source, options: &Options) -> Result<Self> {
+        let cut = if matches!(options.device, Device::Cuda(_)) { Cut::EARLY } else { Cut::LATE };
+        Self::compile_with(source, options, cut)
+    }
+
+    pub(crate) fn compile_with(source: Source, options: &Options, cut: Cut) -> Result<Self> {
         let is_plain = options.device == Device::Reference;
         if let Some(precision) =
             options.precision.filter(|&precision| is_plain && precision != Precision::F64)
@@ -59,7 +65,6 @@ impl Recipe {
                 let (weights, rule) = (Weights::new(spot), options.rule.unwrap_or(SPOT_RULE));
                 let precision = spot_precision(options, weights.mass)?;
                 spot.check_memory(&options.limits, precision, rule)?;
-                let cut = if matches!(options.device, Device::Cuda(_)) { Cut::EARLY } else { Cut::LATE };
                 let plan = Plan::Range(Arc::new(RangePlan::compile(spot, weights, cut)));
                 let [bytes, to_move] =
                     [precision, Precision::F64].map(|p| spot.memory_bytes(Some(p), Some(rule)));

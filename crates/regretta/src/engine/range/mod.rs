@@ -9,6 +9,8 @@ mod tests;
 
 use std::sync::Arc;
 
+use regretta_graph::Graph;
+
 use super::real::Real;
 use super::{Algorithm, Engine, Evaluation, State, normalise};
 use crate::plan::Plan;
@@ -39,6 +41,10 @@ trait Backend: Send {
 
     /// As [`Engine::restart`].
     fn restart(&mut self, plan: &Arc<RangePlan>) -> Result<()>;
+
+    fn graph(&self) -> Option<&Graph> {
+        None
+    }
 
     fn launches(&self) -> u64 {
         0
@@ -147,6 +153,25 @@ fn next_check(target: f64, last: &Evaluation) -> u64 {
     hoped.max(t * 1.03 + 2.0).min(t + (3.0 * t).clamp(16.0, 512.0)).max(16.0) as u64
 }
 
+/// [`Engine::next_milestone`] after `done` iterations.
+pub(crate) fn next_milestone(done: u64, chase: Option<(f64, &Evaluation)>) -> u64 {
+    match chase {
+        Some((target, last)) => next_check(target, last).max(done + 1),
+        None => super::milestone_after(done),
+    }
+}
+
+/// From the rows that [`Backend::judge`] gives for each hero, which may be padded.
+fn evaluation<T: Real>(plan: &RangePlan, iteration: u64, values: [[&[T]; 2]; 2]) -> Evaluation {
+    let roots = [0, 1].map(|hero| {
+        let weights =
+            plan.root_board().hands[hero].iter().map(|hand| plan.weights[hero][usize::from(hand.above)]);
+        values[hero]
+            .map(|row| weights.clone().zip(row).map(|(w, value)| w * value.widen()).sum::<f64>() / plan.mass)
+    });
+    Evaluation::new(&plan.units, iteration, &roots)
+}
+
 impl<B: Backend> Engine for RangeEngine<B> {
     fn iteration(&self) -> u64 {
         self.iteration
@@ -160,16 +185,10 @@ impl<B: Backend> Engine for RangeEngine<B> {
     }
 
     fn evaluate(&mut self) -> Result<Evaluation> {
-        let (plan, mut roots) = (&self.plan, [[0.0; 2]; 2]);
         self.judged = None;
-        for (hero, values) in self.backend.judge_both()?.into_iter().enumerate() {
-            let weights =
-                plan.root_board().hands[hero].iter().map(|hand| plan.weights[hero][usize::from(hand.above)]);
-            let expected =
-                |values: Vec<f64>| weights.clone().zip(values).map(|(w, value)| w * value).sum::<f64>();
-            roots[hero] = values.map(|values| expected(values) / plan.mass);
-        }
-        Ok(Evaluation::new(&plan.units, self.iteration, &roots))
+        let values = self.backend.judge_both()?;
+        let rows = values.each_ref().map(|lanes| lanes.each_ref().map(Vec::as_slice));
+        Ok(evaluation(&self.plan, self.iteration, rows))
     }
 
     fn chase(&mut self, target: f64, until: u64, last: &mut Evaluation) -> Result<()> {
@@ -177,10 +196,7 @@ impl<B: Backend> Engine for RangeEngine<B> {
     }
 
     fn next_milestone(&self, chase: Option<(f64, &Evaluation)>) -> u64 {
-        match chase {
-            Some((target, last)) => next_check(target, last).max(self.iteration + 1),
-            None => super::milestone_after(self.iteration),
-        }
+        next_milestone(self.iteration, chase)
     }
 
     fn restart(&mut self, plan: &Plan) -> Result<()> {
@@ -202,8 +218,8 @@ impl<B: Backend> Engine for RangeEngine<B> {
         let (Some(actions), Some(block)) = (plan.root_actions, plan.blocks().next()) else {
             return Ok(Vec::new());
         };
-        let weights =
-            self.backend.read(&block.span(), Array::of(self.algorithm.strategy, &self.algorithm.rule))?;
+        let span = Span { rows: 0..actions, ..block.span() };
+        let weights = self.backend.read(&span, Array::of(self.algorithm.strategy, &self.algorithm.rule))?;
         let mut probabilities = vec![0.0; actions * block.hands];
         for (index, hand) in plan.root_board().hands[0].iter().enumerate() {
             let own = &mut probabilities[usize::from(hand.above) * actions..][..actions];
@@ -235,6 +251,10 @@ impl<B: Backend> Engine for RangeEngine<B> {
             }
         }
         Ok(())
+    }
+
+    fn graph(&self) -> Option<&Graph> {
+        self.backend.graph()
     }
 
     fn launches(&self) -> u64 {

@@ -20,6 +20,8 @@ impl Cut {
     pub(crate) const LATE: Self = Self { above: 40, share: 12 };
     /// For many slow workers, to whom the top level is a queue.
     pub(crate) const EARLY: Self = Self { above: 16, share: 5 };
+    /// For workers that have other spots to keep them busy.
+    pub(crate) const NEVER: Self = Self { above: usize::MAX, share: 1 };
 
     /// If the spot is to be cut: the most decisions of a lower subtree, and each node's count.
     fn applies(self, spot: &Spot) -> Option<(usize, Vec<usize>)> {

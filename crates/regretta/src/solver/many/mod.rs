@@ -1,20 +1,25 @@
 //! Solves many games at once.
 
+mod batch;
 mod crew;
+mod lane;
+mod size;
+mod wave;
 
-use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::time::Duration;
 
-use super::{Solvable, Solver, Stop};
+use super::{Solvable, Stop};
 use crate::{Options, Result, Solution};
-use crew::Ledger;
+pub use batch::Batch;
 
 /// Solves each of `games` as [`solve`](crate::solve) would, and returns the results in order. One game's error
 /// costs no other its solution.
 ///
 /// Small games run side by side, and river spots on a GPU share their launches. A
-/// [time limit](Stop::time_limit) is each game's own, and counts from when that game is begun.
+/// [time limit](Stop::time_limit) is each game's own, and counts from when that game is begun. All the solutions
+/// together must fit in the memory limit, and a game for which earlier ones leave no room is refused.
+/// [`Device::Auto`](crate::Device::Auto) goes by the sizes and the number of the games.
 pub fn solve_many<G: Solvable>(games: &[G], options: &Options, stop: &Stop) -> Vec<Result<Solution<G>>> {
     solve_many_with(games, options, stop, |_| ControlFlow::Continue(()))
 }
@@ -30,23 +35,7 @@ pub fn solve_many_with<G: Solvable>(
     stop: &Stop,
     watch: impl FnMut(&BatchProgress) -> ControlFlow<()>,
 ) -> Vec<Result<Solution<G>>> {
-    let threads = options.threads.or_else(|| std::thread::available_parallelism().ok());
-    let threads = threads.map_or(1, NonZeroUsize::get);
-    let each =
-        Options { threads: NonZeroUsize::new((threads / games.len().max(1)).max(1)), ..options.clone() };
-    Ledger::watching(games.len(), watch, |ledger| {
-        ledger.spread(&mut vec![(); threads.min(games.len())], 0..games.len(), |(), game| {
-            let watch = |_: &_| {
-                if ledger.is_interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-            };
-            if ledger.is_open(game) {
-                ledger.enter(
-                    game,
-                    Solver::new(&games[game], &each).and_then(|mut solver| solver.run_with(stop, watch)),
-                );
-            }
-        });
-    })
+    Batch::new(options).solve(games, stop, watch).0
 }
 
 /// How far [`solve_many_with`] has come.

@@ -8,17 +8,18 @@ mod stage;
 mod steps;
 mod tables;
 mod walk;
+pub(crate) mod wave;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use bytesize::ByteSize;
-use regretta_graph::{Buffer, Gpu, Graph, Kernel, Launch};
+use regretta_graph::{Buffer, Graph, Kernel, Launch};
 
 use super::cell::{self, Cell, Half};
 use super::{Array, Backend, Port, RangeEngine, root_reach};
-use crate::engine::gpu::{Chunk, Chunks, Runnable, Tuning};
+use crate::engine::gpu::{Chunk, Chunks, Gpu, Runnable, Tuning};
 use crate::engine::real::Real;
 use crate::engine::{Algorithm, Engine};
 use crate::plan::range::program::{Purpose, VALUE_LANES};
@@ -87,7 +88,7 @@ impl<C: Cell> Cuda<C> {
         gpu: &Gpu,
         plan: Arc<RangePlan>,
         algorithm: Algorithm,
-        ptx: &str,
+        ptx: &'static str,
         tuning: Tuning,
     ) -> Result<Box<dyn Engine>> {
         let (mut tables, exchange, rule) = (Chunks::default(), Exchange::new(&plan), &algorithm.rule);
@@ -225,7 +226,7 @@ fn check_room(gpu: &Gpu, bytes: u64) -> Result<()> {
 
 impl<C: Cell> Buffers<C> {
     /// The kernel of each [`Work`].
-    fn declare(&self, gpu: &Gpu, ptx: &str) -> Result<Vec<Kernel>> {
+    fn declare(&self, gpu: &Gpu, ptx: &'static str) -> Result<Vec<Kernel>> {
         let module = gpu.module(ptx)?;
         let lens = [
             self.cells.len(),
@@ -363,6 +364,10 @@ impl<C: Cell> Backend for Cuda<C> {
         self.plan = plan.clone();
         self.buffers.exchange.write(0, &root_reach(plan, self.exchange.stride))?;
         Ok(self.clear.run_eagerly(&self.gpu)?)
+    }
+
+    fn graph(&self) -> Option<&Graph> {
+        self.iterations[1].graph()
     }
 
     fn launches(&self) -> u64 {

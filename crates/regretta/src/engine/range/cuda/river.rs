@@ -17,7 +17,7 @@ use crate::plan::range::sequences::{Move, Sequences};
 
 /// The hands of a block, and the numbers that it keeps for each of them and each sequence.
 const TILE: usize = 8;
-const TILE_ARRAYS: usize = 3;
+pub(super) const TILE_ARRAYS: usize = 3;
 const MAX_TILE_THREADS: usize = 512;
 /// A path is loaded this many rows at a time.
 const PATH_GROUP: usize = 8;
@@ -28,7 +28,7 @@ const NO_ROW: u32 = u32::MAX;
 pub(super) struct Hero {
     player: u32,
     sequences_at: u32,
-    sequences: u32,
+    pub sequences: u32,
     depth: u32,
     terminals_at: u32,
     pub terminals: u32,
@@ -114,14 +114,17 @@ impl River {
     }
 }
 
-fn write(tree: &Sequences, player: usize, boards: &Boards, tables: &mut Chunks) -> Hero {
-    let cell = |player: usize, Move { level, row, action, .. }| {
-        let side = boards.all[boards.levels[level].0].sides[player];
-        side.state_at as u32 + (row + action) as u32 * side.hands
-    };
+/// The first cell of a player's move.
+pub(super) fn cell(boards: &Boards, player: usize, Move { level, row, action, .. }: Move) -> u32 {
+    let side = boards.all[boards.levels[level].0].sides[player];
+    side.state_at as u32 + (row + action) as u32 * side.hands
+}
+
+/// Writes a hero's sequences, but no terminals.
+pub(super) fn write_sequences(tree: &Sequences, player: usize, boards: &Boards, tables: &mut Chunks) -> Hero {
     let ends = |range: &Range<usize>| [range.start as u32, range.end as u32];
     let sequences = tree.all.iter().enumerate().map(|(index, sequence)| DeviceSequence {
-        cell: sequence.last.map_or(NO_ROW, |last| cell(player, last)),
+        cell: sequence.last.map_or(NO_ROW, |last| cell(boards, player, last)),
         actions: sequence.last.map_or(0, |last| last.actions as u16),
         depth: sequence.depth as u16,
         first_sibling: sequence.last.map_or(0, |last| index - last.action) as u32,
@@ -129,14 +132,24 @@ fn write(tree: &Sequences, player: usize, boards: &Boards, tables: &mut Chunks) 
         children: ends(&sequence.children),
         terminals: ends(&sequence.terminals),
     });
-    let sequences_at = tables.push(&sequences.collect::<Vec<_>>());
+    Hero {
+        player: player as u32,
+        sequences_at: tables.push(&sequences.collect::<Vec<_>>()) as u32,
+        sequences: tree.all.len() as u32,
+        depth: tree.all.last().map_or(0, |deepest| deepest.depth as u32),
+        terminals: tree.terminals.len() as u32,
+        ..Hero::default()
+    }
+}
 
+fn write(tree: &Sequences, player: usize, boards: &Boards, tables: &mut Chunks) -> Hero {
+    let hero = write_sequences(tree, player, boards, tables);
     let lens = tree.terminals.iter().map(|terminal| terminal.path.iter().map(|step| step.actions).sum());
     let (path_rows, terminals_at) = (lens.max().unwrap_or(0usize).next_multiple_of(PATH_GROUP), tables.len());
     for terminal in &tree.terminals {
         let rows = terminal.path.iter().flat_map(|&taken| {
             (0..taken.actions).map(move |action| PathRow {
-                cell: cell(1 - player, Move { action, ..taken }),
+                cell: cell(boards, 1 - player, Move { action, ..taken }),
                 is_taken: (action == taken.action).into(),
                 closes: if action + 1 == taken.actions { taken.actions as u16 } else { 0 },
             })
@@ -145,13 +158,5 @@ fn write(tree: &Sequences, player: usize, boards: &Boards, tables: &mut Chunks) 
         tables.push(&[terminal.sure, terminal.stake]);
         tables.push(&rows.chain(padding).take(path_rows).collect::<Vec<_>>());
     }
-    Hero {
-        player: player as u32,
-        sequences_at: sequences_at as u32,
-        sequences: tree.all.len() as u32,
-        depth: tree.all.last().map_or(0, |deepest| deepest.depth as u32),
-        terminals_at: terminals_at as u32,
-        terminals: tree.terminals.len() as u32,
-        path_rows: path_rows as u32,
-    }
+    Hero { terminals_at: terminals_at as u32, path_rows: path_rows as u32, ..hero }
 }

@@ -4,6 +4,7 @@ mod cpu;
 mod cuda;
 mod random_spot;
 mod reference;
+mod waves;
 
 use std::sync::Arc;
 

@@ -1,14 +1,14 @@
 //! A plan on the device: its buffers, and the launches that work on them.
 
 use bytemuck::{Pod, Zeroable};
-use regretta_graph::{Buffer, Gpu, Kernel, Launch, Module};
+use regretta_graph::{Buffer, Kernel, Launch, Module};
 
 use super::control::{BATCH, Control, NarrowDiscounts};
 use super::layout::{Grid, Layout};
 use super::part::Part;
 use crate::Result;
 use crate::engine::State;
-use crate::engine::gpu::Chunk;
+use crate::engine::gpu::{Chunk, Gpu};
 use crate::engine::real::Real;
 use crate::plan::sequence::{SequencePlan, Slot};
 

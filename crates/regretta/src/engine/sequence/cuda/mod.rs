@@ -10,10 +10,10 @@ mod stepwise;
 
 use std::sync::Arc;
 
-use regretta_graph::{Gpu, Graph};
+use regretta_graph::Graph;
 
 use super::checks;
-use crate::engine::gpu::{Runnable, Tuning};
+use crate::engine::gpu::{Gpu, Runnable, Tuning};
 use crate::engine::real::Real;
 use crate::engine::{Algorithm, Engine, Evaluation, State};
 use crate::plan::Plan;
@@ -181,6 +181,10 @@ impl<T: Real> Engine for CudaEngine<T> {
         self.iteration = state.iteration;
         self.board.restore(state)?;
         if let Schedule::Stepwise(steps) = &self.schedule { steps.refresh() } else { Ok(()) }
+    }
+
+    fn graph(&self) -> Option<&Graph> {
+        if let Schedule::Fused(turns) = &self.schedule { turns.graph() } else { None }
     }
 
     fn launches(&self) -> u64 {

@@ -1,11 +1,11 @@
 //! The schedule as one kernel a step, in graphs of a fixed number of iterations. The host decides when to
 //! stop, so other libraries' nodes, which a loop on the device cannot hold, could go between the steps.
 
-use regretta_graph::{Gpu, Graph, Kernel};
+use regretta_graph::{Graph, Kernel};
 
 use super::board::{Board, Setup};
 use crate::Result;
-use crate::engine::gpu::{Runnable, Tuning};
+use crate::engine::gpu::{Gpu, Runnable, Tuning};
 use crate::engine::real::Real;
 
 /// The iterations in the long graph.

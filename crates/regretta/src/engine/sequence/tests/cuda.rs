@@ -1,8 +1,6 @@
-use regretta_graph::Gpu;
-
 use super::Case;
 use crate::engine::Engine;
-use crate::engine::gpu::{self, Tuning};
+use crate::engine::gpu::{self, Gpu, Tuning};
 use crate::engine::sequence::cuda;
 
 /// What a Turing gaming card offers a block.

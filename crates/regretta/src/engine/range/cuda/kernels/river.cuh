@@ -7,18 +7,11 @@
 // A launch has `stage.pieces` blocks for each of its one or two heroes.
 #pragma once
 
-#include "decisions.cuh"
+#include "sequences.cuh"
 #include "settle.cuh"
 
 constexpr u32 TILE_PAIRS = 4;
 constexpr u32 PATH_GROUP = 8;
-
-// A player whose values are wanted.
-struct Hero {
-  u32 player;
-  u32 sequences_at, sequences, depth;
-  u32 terminals_at, terminals, path_rows;
-};
 
 // With one hero, both are the same.
 struct Heroes {
@@ -35,14 +28,6 @@ struct alignas(8) PathRow {
   u32 cell;
   u16 is_taken;
   u16 closes;  // the number of actions if this is the last, or 0
-};
-
-// Sequence 0 is the empty one, which has no cell and no actions.
-struct alignas(16) Sequence {
-  u32 cell;
-  u16 actions, depth;  // `actions` counts it with its siblings
-  u32 first_sibling, parent;
-  uint2 children, terminals;  // the first and the end
 };
 
 __device__ __forceinline__ bool is_second_hero(const Stage& stage) { return blockIdx.x >= stage.pieces; }
@@ -118,127 +103,38 @@ extern "C" __global__ void __launch_bounds__(MAX_THREADS, 1) settle_terminals(PA
     look_up(hands[i], reinterpret_cast<const Result*>(results), reinterpret_cast<const u8*>(reach), rows, total[i], lead[i]);
   }
   const Pair totals{total[0].at[0], total[1].at[0]}, leads{lead[0].at[0], lead[1].at[0]};
-  pair_in(device_scratch + blockIdx.x * stage.stride) = fused(leads, both(terminal.stake), totals * both(terminal.sure));
+  pair_in(device_scratch + blockIdx.x * stage.stride) = payoff(totals, leads, terminal.sure, terminal.stake);
 }
 
-// The calling thread's pair of hands in an array of shared memory that has a tile for each sequence.
-struct Column {
-  Pair* first;
+using LoneTile = Tile<4>;
 
-  __device__ Pair& operator[](u32 sequence) const { return first[sequence * TILE_PAIRS]; }
-};
+__device__ __forceinline__ LoneTile own_tile(const Board* board, const uint4* tables, const Stage& stage, const Heroes& heroes) {
+  const Hero hero = own_hero(stage, heroes);
+  return LoneTile(hero, tables, board->sides[hero.player].hands, TILE_PAIRS, own_piece(stage));
+}
 
-// A block's hands, as one thread sees them.
-struct Tile {
-  Hero hero;
-  const Sequence* sequences;
-  u32 pair;
-  bool has_hands;
-  // `spare` holds the weights of the actions until there is a strategy.
-  Column strategy, values, spare;
-
-  __device__ Tile(const Board* board, const uint4* tables, const Stage& stage, const Heroes& heroes) : hero(own_hero(stage, heroes)) {
-    sequences = reinterpret_cast<const Sequence*>(tables + hero.sequences_at);
-    pair = own_piece(stage) * TILE_PAIRS + threadIdx.x % TILE_PAIRS;
-    has_hands = 2 * pair < board->sides[hero.player].hands;
-    strategy = {reinterpret_cast<Pair*>(shared) + threadIdx.x % TILE_PAIRS};
-    values = {&strategy[hero.sequences]};
-    spare = {&values[hero.sequences]};
-  }
-
-  // Calls `work` with each of the thread's sequences and its number, and waits for the block.
-  template <class Work>
-  __device__ void for_each(Work work) const {
-#pragma unroll 1
-    for (u32 index = threadIdx.x / TILE_PAIRS; index < hero.sequences; index += blockDim.x / TILE_PAIRS) {
-      const Sequence sequence = sequences[index];
-      if (has_hands) work(sequence, index);
-    }
-    __syncthreads();
-  }
-
-  // Finds the strategy, and gives each sequence the value of its own terminals.
-  __device__ void start(const Cell* cells, const Real* device_scratch, const Stage& stage) const {
-    const Real* terminals = device_scratch + is_second_hero(stage) * hero.terminals * stage.stride + 2 * pair;
-    for_each([&](const Sequence& sequence, u32 index) {
-      const Pair weight = index > 0 ? load(cells + stage.play_at + sequence.cell + 2 * pair) : both(0);
-      Pair value = both(0);
-#pragma unroll 1
-      for (u32 terminal = sequence.terminals.x; terminal < sequence.terminals.y; terminal += 2) {
-        const Real* row = terminals + terminal * stage.stride;
-        value = value + load(row) + (terminal + 1 < sequence.terminals.y ? load(row + stage.stride) : both(0));
-      }
-      spare[index] = weight;
-      values[index] = value;
-    });
-    for_each([&](const Sequence& sequence, u32 index) {
-      Pair total = both(0);
-      for (u32 i = 0; i < sequence.actions; i++) total = total + larger(spare[sequence.first_sibling + i], both(0));
-      if (index > 0) strategy[index] = Matching(total, sequence.actions)(spare[index]);
-    });
-  }
-
-  // The value under the strategy of some whole decisions, whose actions are the sequences from `first` to `end`.
-  __device__ Pair mean(u32 first, u32 end) const {
-    Pair sum = both(0);
-    for (u32 index = first; index < end; index++) sum = fused(strategy[index], values[index], sum);
-    return sum;
-  }
-
-  // Adds to each sequence the value of the decisions that follow it, from the deepest up to those at `last_depth`.
-  // `also` is called along with that.
-  template <class Also>
-  __device__ void ascend(u32 last_depth, Also also) const {
-    for (u32 depth = hero.depth; depth-- > last_depth;) {
-      for_each([&](const Sequence& sequence, u32 index) {
-        if (sequence.depth != depth) return;
-        values[index] = values[index] + mean(sequence.children.x, sequence.children.y);
-        also(sequence, index);
-      });
-    }
-  }
-};
+__device__ __forceinline__ void start(const LoneTile& tile, const Cell* cells, const Real* device_scratch, const Stage& stage) {
+  tile.start(cells + stage.play_at, device_scratch + is_second_hero(stage) * tile.hero.terminals * stage.stride, stage.stride);
+}
 
 extern "C" __global__ void __launch_bounds__(MAX_THREADS, 1) update_tiles(PARAMETERS, Heroes heroes) {
-  const Tile tile(boards, tables, stage, heroes);
+  const LoneTile tile = own_tile(boards, tables, stage, heroes);
   const u32 hero = tile.hero.player;
   const Step step = steps[*cursor + stage.ahead];
   const Pair root = tile.has_hands ? root_reach(exchange, tables, stage, boards->sides[hero], hero, hero, tile.pair) : both(0);
-  tile.start(cells, device_scratch, stage);
+  start(tile, cells, device_scratch, stage);
   tile.ascend(1, [](const Sequence&, u32) {});
   tile.for_each([&](const Sequence& sequence, u32 index) {
     if (index == 0) return;
-    Cell *regrets = cells + sequence.cell + 2 * tile.pair, *sums = regrets + stage.sums_at;
-    const Pair old = load(regrets), old_sum = load(sums);
-    Pair reach = root * both(step.new_weight);
-    for (u32 above = index; above > 0; above = tile.sequences[above].parent) reach = reach * tile.strategy[above];
-    const Pair value = tile.values[index], mean = tile.mean(sequence.first_sibling, sequence.first_sibling + sequence.actions);
-    const Pair fresh{value.a - mean.a, value.b - mean.b};
-    const Pair regret{discount(old.a, fresh.a, step), discount(old.b, fresh.b, step)};
-    store(sums, fused(old_sum, both(step.older_weight), reach), step.dither);
-    store(regrets, regret, step.dither);
-    if (stage.predictions_at > 0) {
-      store(regrets + stage.predictions_at, fused(regret, both(step.play), fresh * both(step.prediction)), step.dither);
-    }
+    const Pair decision = tile.mean(sequence.first_sibling, sequence.first_sibling + sequence.actions);
+    tile.update(index, decision, root * both(step.new_weight), cells + sequence.cell + 2 * tile.pair, stage.sums_at,
+                stage.predictions_at, step);
   });
 }
 
-// Leaves the values at the root, under the strategy and under a best response, in the hero's two lanes.
+// Leaves the values at the root in the hero's two lanes.
 extern "C" __global__ void __launch_bounds__(MAX_THREADS, 1) judge_tiles(PARAMETERS, Heroes heroes) {
-  const Tile tile(boards, tables, stage, heroes);
-  const Column best = tile.spare;
-  tile.start(cells, device_scratch, stage);
-  tile.for_each([&](const Sequence&, u32 index) { best[index] = tile.values[index]; });
-  tile.ascend(0, [&](const Sequence& sequence, u32 index) {
-    for (u32 child = sequence.children.x; child < sequence.children.y;) {
-      const u32 end = child + tile.sequences[child].actions;
-      Pair most = best[child];
-      while (++child < end) most = larger(most, best[child]);
-      best[index] = best[index] + most;
-    }
-  });
-  if (!tile.has_hands || threadIdx.x >= TILE_PAIRS) return;
-  Real* out = exchange + stage.out_at + tile.hero.player * VALUE_LANES * stage.stride + 2 * tile.pair;
-  store(out, tile.values[0], 0);
-  store(out + stage.stride, best[0], 0);
+  const LoneTile tile = own_tile(boards, tables, stage, heroes);
+  start(tile, cells, device_scratch, stage);
+  tile.judge(exchange + stage.out_at + tile.hero.player * VALUE_LANES * stage.stride, stage.stride);
 }

@@ -1,0 +1,276 @@
+// The kernels for a wave of river spots, whose tables `wave/member.rs` writes. They find the numbers of `river.cuh`
+// by the same operations in the same order, but are shaped for throughput: nothing is worked out twice.
+//
+// A sweep is three launches. In the first a block owns a tile of the opponent's hands, and leaves their reach in each
+// of the opponent's sequences. In the second it settles a bunch of those rows, for all the terminals that follow them.
+// In the third it owns a tile of the hero's hands. In a tile, a thread owns one pair of hands in some decisions.
+//
+// The roster lists the members that a launch is for. Each place in it has `pass.pieces` blocks for each of the one or
+// two heroes, which is enough for the largest member. A block with no member, or past its member's size, does nothing.
+#pragma once
+
+#include "sequences.cuh"
+#include "settle.cuh"
+
+constexpr u32 BUNCH = 4;
+// Between the rows of a bunch in shared memory, so that one hand's lie in different banks.
+constexpr u32 ROW_GAP = 8;
+constexpr u32 NO_MEMBER = 0xffffffff;
+// Few registers let many blocks share a multiprocessor.
+constexpr int REGISTERS = sizeof(Real) == 4 ? 48 : 96;
+
+// Its actions are the sequences from `first` to `end`. A player's decisions are in order of depth.
+struct alignas(16) Decision {
+  u32 cell;
+  u16 first, end;
+  u32 parent, depth;
+};
+
+// A terminal, and the number of its row.
+struct alignas(16) Ending {
+  Real sure, stake, row, unused;
+};
+
+// One player's tables beside those of the side and the hero.
+struct Seat {
+  u32 decisions_at, decisions;
+  u32 endings_at, starts_at;  // the terminals in order of the opponent's sequence, and where each sequence's start
+  u32 reach_at[2];            // each player's reach at the root as this one sees it, in the board's order
+};
+
+// One spot. Its places count from its own first cell and its own tables.
+struct alignas(16) Member {
+  Side sides[2];
+  Hero heroes[2];
+  Seat seats[2];
+  u32 array_len;  // the cells of each array of state
+  u32 tables_at;
+  u64 cells_at;
+  u32 unused[2];
+};
+
+// One launch. Sizes hold for every member.
+struct Pass {
+  u32 first_hero, heroes, pieces;
+  u32 stride, sequences, terminals;  // a sweep has a row of `stride` for each sequence, then one for each terminal
+  u32 result_slots, tile_shift;      // a tile has 2 to that power of pairs
+  u32 play, predicts;                // the number of the array that is played from, and whether there are predictions
+  u32 ahead;                         // of the cursor, in the table of steps
+};
+
+#define WAVE_PARAMETERS                                                                                              \
+  Cell *__restrict__ cells, Real *__restrict__ rows, Real *__restrict__ roots, const Member *__restrict__ members, \
+      const uint4 *__restrict__ tables, const u32 *__restrict__ roster, const Step *__restrict__ steps, u32 *cursor, Pass pass
+
+// What a block works on. `sweep` numbers the pairs of a place and a hero.
+struct Duty {
+  u32 sweep, piece, hero, member;
+
+  __device__ Duty(const u32* roster, const Pass& pass) : sweep(blockIdx.x / pass.pieces), piece(blockIdx.x % pass.pieces) {
+    hero = pass.first_hero + (sweep & (pass.heroes - 1));
+    member = roster[sweep >> (pass.heroes - 1)];
+  }
+
+  // Where the sweep's rows start.
+  __device__ u32 reach_at(const Pass& pass) const { return sweep * (pass.sequences + pass.terminals) * pass.stride; }
+  __device__ u32 values_at(const Pass& pass) const { return reach_at(pass) + pass.sequences * pass.stride; }
+
+  __device__ bool has_tile(const Member* members, u32 player, const Pass& pass) const {
+    return member != NO_MEMBER && (2 * piece << pass.tile_shift) < members[member].sides[player].hands;
+  }
+};
+
+// A tile that is worked decision by decision.
+struct WideTile : Tile<1> {
+  const Decision* decisions;
+  u32 decision_count, hands;
+
+  // `tables` are the member's own.
+  __device__ WideTile(const Member& member, u32 player, const uint4* tables, const Pass& pass, u32 piece)
+      : Tile(member.heroes[player], tables, member.sides[player].hands, 1u << pass.tile_shift, piece),
+        decisions(reinterpret_cast<const Decision*>(tables + member.seats[player].decisions_at)),
+        decision_count(member.seats[player].decisions),
+        hands(member.sides[player].hands) {}
+
+  template <class Work>
+  __device__ void for_decisions(Work work) const {
+#pragma unroll 1
+    for (u32 index = threadIdx.x / pairs; has_hands && index < decision_count; index += blockDim.x / pairs) {
+      work(Decision(decisions[index]));
+    }
+  }
+
+  // Finds a decision's strategy from the calling thread's cells.
+  __device__ void match(const Decision& decision, const Cell* play) const {
+    Pair total = both(0);
+    play += decision.cell;
+#pragma unroll 1
+    for (u32 index = decision.first; index < decision.end; index += 2, play += 2 * hands) {
+      const bool has_second = index + 1 < decision.end;
+      const Pair first = load(play), second = has_second ? load(play + hands) : both(0);
+      total = total + larger(first, both(0)) + larger(second, both(0));
+      strategy[index] = first;
+      if (has_second) strategy[index + 1] = second;
+    }
+    const Matching matching(total, decision.end - decision.first);
+#pragma unroll 1
+    for (u32 index = decision.first; index < decision.end; index++) strategy[index] = matching(strategy[index]);
+  }
+};
+
+extern "C" __global__ void __maxnreg__(REGISTERS) spread_reach(WAVE_PARAMETERS) {
+  const Duty duty(roster, pass);
+  const u32 player = 1 - duty.hero;
+  if (!duty.has_tile(members, player, pass)) return;
+  const Member& member = members[duty.member];
+  tables += member.tables_at;
+  const WideTile tile(member, player, tables, pass, duty.piece);
+  const Cell* play = cells + member.cells_at + pass.play * member.array_len + 2 * tile.pair;
+  const Pair* weights = reinterpret_cast<const Pair*>(tables + member.seats[duty.hero].reach_at[player]);
+  const Pair weight = tile.has_hands ? weights[tile.pair] : both(0);
+  Real* out = rows + duty.reach_at(pass) + 2 * tile.pair;
+  tile.for_decisions([&](const Decision& decision) { tile.match(decision, play); });
+  if (tile.has_hands && threadIdx.x < tile.pairs) store(out, weight, 0);
+  // From the top down, each probability becomes that of its whole sequence.
+  for (u32 depth = 1; depth <= tile.hero.depth; depth++) {
+    if (depth > 1) __syncthreads();
+    tile.for_decisions([&](const Decision& decision) {
+      if (decision.depth != depth) return;
+      const Pair above = depth > 1 ? tile.strategy[decision.parent] : both(1);
+#pragma unroll 1
+      for (u32 index = decision.first; index < decision.end; index++) {
+        const Pair reach = above * tile.strategy[index];
+        tile.strategy[index] = reach;
+        store(out + index * pass.stride, weight * reach, 0);
+      }
+    });
+  }
+}
+
+extern "C" __global__ void __maxnreg__(REGISTERS) settle_bunches(WAVE_PARAMETERS) {
+  const Duty duty(roster, pass);
+  if (duty.member == NO_MEMBER) return;
+  const Member& member = members[duty.member];
+  const Side& own = member.sides[duty.hero];
+  const u32 first = duty.piece * BUNCH, sequences = member.heroes[1 - duty.hero].sequences;
+  if (first >= sequences) return;
+  tables += member.tables_at;
+  const u32 other_hands = member.sides[1 - duty.hero].hands, row_len = pass.stride + ROW_GAP;
+  Real *reach = reinterpret_cast<Real*>(shared), *results = reach + BUNCH * row_len, *walk = results + BUNCH * pass.result_slots;
+
+  if (2 * threadIdx.x < other_hands) {
+    Real* from = rows + duty.reach_at(pass) + first * pass.stride;
+    Pair loaded[BUNCH];
+#pragma unroll
+    for (u32 i = 0; i < BUNCH; i++) loaded[i] = first + i < sequences ? pair_in(from + i * pass.stride) : both(0);
+#pragma unroll
+    for (u32 i = 0; i < BUNCH; i++) pair_in(reach + i * row_len) = loaded[i];
+  }
+  copy(reinterpret_cast<uint4*>(walk), tables + own.walk_at, own.walk_size);
+  if (threadIdx.x < BUNCH) *result_column(results, pass.result_slots, threadIdx.x) = 0;
+  __syncthreads();
+
+  const u16* keeps = reinterpret_cast<const u16*>(walk);
+  const ListStart* starts = reinterpret_cast<const ListStart*>(keeps + other_hands);
+  constexpr u32 SCANS = BUNCH / 2;
+  const u32 lists = own.lists;
+#pragma unroll 1
+  for (u32 turn = threadIdx.x / WARP; turn < SCANS + (lists * BUNCH + WARP - 1) / WARP; turn += blockDim.x / WARP) {
+    if (turn < SCANS) {
+      const Real* row = reach + 2 * turn * row_len;
+      scan(row, row + row_len, other_hands, keeps, result_column(results, pass.result_slots, 2 * turn));
+    } else if (const u32 list = ((turn - SCANS) * WARP + threadIdx.x % WARP) / BUNCH; list < lists) {
+      const u32 probe = threadIdx.x % BUNCH;
+      walk_list(reach + probe * row_len, reinterpret_cast<const uint2*>(keeps), starts[list], starts[list + 1].four,
+                result_column(results, pass.result_slots, probe));
+    }
+  }
+  __syncthreads();
+
+  if (2 * threadIdx.x >= own.hands) return;
+  const Lookup* lookups = reinterpret_cast<const Lookup*>(tables + own.lookups_at) + 2 * threadIdx.x;
+#pragma unroll 1
+  for (u32 plane = 0; plane < BUNCH; plane += PLANE) {
+    u32 row_bytes[PLANE];
+#pragma unroll
+    for (u32 i = 0; i < PLANE; i++) row_bytes[i] = (plane + i) * row_len * sizeof(Real);
+    const Result* column = reinterpret_cast<const Result*>(result_column(results, pass.result_slots, plane));
+    // One hand at a time, for the sake of registers. The first moves down as the second comes in.
+    Result total[2] = {}, lead[2] = {};
+#pragma unroll 1
+    for (u32 i = 0; i < 2; i++) {
+      total[0] = total[1], lead[0] = lead[1];
+      look_up(Lookup(lookups[i]), column, reinterpret_cast<const u8*>(reach), row_bytes, total[1], lead[1]);
+    }
+    const Ending* endings = reinterpret_cast<const Ending*>(tables + member.seats[duty.hero].endings_at);
+    const u32* ending_starts = reinterpret_cast<const u32*>(tables + member.seats[duty.hero].starts_at) + first;
+    Real* out = rows + duty.values_at(pass);
+#pragma unroll
+    for (u32 i = 0; i < PLANE; i++) {
+#pragma unroll 1
+      for (u32 index = ending_starts[plane + i], end = ending_starts[plane + i + 1]; index < end; index++) {
+        const Ending ending = endings[index];
+        pair_in(out + u32(ending.row) * pass.stride) =
+            payoff({total[0].at[i], total[1].at[i]}, {lead[0].at[i], lead[1].at[i]}, ending.sure, ending.stake);
+      }
+    }
+  }
+}
+
+extern "C" __global__ void __maxnreg__(REGISTERS) update_members(WAVE_PARAMETERS) {
+  const Duty duty(roster, pass);
+  if (!duty.has_tile(members, duty.hero, pass)) return;
+  const Member& member = members[duty.member];
+  tables += member.tables_at;
+  const WideTile tile(member, duty.hero, tables, pass, duty.piece);
+  const u32 array_len = member.array_len;
+  const Real* terminals = rows + duty.values_at(pass) + 2 * tile.pair;
+  cells += member.cells_at + 2 * tile.pair;
+
+  tile.for_decisions([&](const Decision& decision) {
+    tile.match(decision, cells + pass.play * array_len);
+#pragma unroll 1
+    for (u32 index = decision.first, sum = array_len + decision.cell; index < decision.end; index++, sum += tile.hands) {
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(cells + sum));
+      tile.values[index] = tile.own_value(tile.sequences[index].terminals, terminals, pass.stride);
+    }
+  });
+  __syncthreads();
+  for (u32 depth = tile.hero.depth; depth-- > 1;) {
+    tile.for_decisions([&](const Decision& decision) {
+      if (decision.depth != depth) return;
+#pragma unroll 1
+      for (u32 index = decision.first; index < decision.end; index++) {
+        const uint2 children = tile.sequences[index].children;
+        tile.values[index] = tile.values[index] + tile.mean(children.x, children.y);
+      }
+    });
+    __syncthreads();
+  }
+
+  if (!tile.has_hands) return;
+  const Step step = steps[*cursor + pass.ahead];
+  const Pair root = reinterpret_cast<const Pair*>(tables + member.seats[duty.hero].reach_at[duty.hero])[tile.pair];
+  tile.for_decisions([&](const Decision& decision) {
+    const Pair mean = tile.mean(decision.first, decision.end);
+#pragma unroll 1
+    for (u32 index = decision.first, cell = decision.cell; index < decision.end; index++, cell += tile.hands) {
+      tile.update(index, mean, root * both(step.new_weight), cells + cell, array_len, pass.predicts * 2 * array_len, step);
+    }
+  });
+}
+
+// Leaves the values at the root in two rows for each sweep.
+extern "C" __global__ void __maxnreg__(REGISTERS) judge_members(WAVE_PARAMETERS) {
+  const Duty duty(roster, pass);
+  if (!duty.has_tile(members, duty.hero, pass)) return;
+  const Member& member = members[duty.member];
+  const WideTile tile(member, duty.hero, tables + member.tables_at, pass, duty.piece);
+  tile.start(cells + member.cells_at + pass.play * member.array_len, rows + duty.values_at(pass), pass.stride);
+  tile.judge(roots + duty.sweep * VALUE_LANES * pass.stride, pass.stride);
+}
+
+// Moves the cursor past the iterations of a graph.
+extern "C" __global__ void advance(WAVE_PARAMETERS) {
+  if (threadIdx.x == 0) *cursor += pass.ahead;
+}

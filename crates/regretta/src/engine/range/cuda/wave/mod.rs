@@ -1,0 +1,185 @@
+//! Many river spots on a GPU at once. The *members* of a *wave* iterate in step and share every launch, and each
+//! leaves when it is done. A member's numbers are those of `river.rs`, bit for bit, whoever the others are.
+
+mod finished;
+mod graphs;
+mod member;
+mod shape;
+
+use std::sync::Arc;
+
+use regretta_graph::Graph;
+
+use crate::engine::gpu::Gpu;
+use crate::engine::range::cell::{Cell, Half};
+use crate::engine::range::{Array, RangeEngine, evaluation};
+use crate::engine::real::Real;
+use crate::engine::{Algorithm, Engine, Evaluation};
+use crate::plan::range::RangePlan;
+use crate::plan::range::program::VALUE_LANES;
+use crate::{Precision, Result};
+use finished::Finished;
+pub(crate) use graphs::MOST_MEMBERS;
+use graphs::{Graphs, Room};
+use member::DeviceMember;
+pub(crate) use member::Member;
+pub(crate) use shape::Shape;
+
+/// Fresh pages for a member's state cost the host about as much as its solve costs the GPU. So they are taken over
+/// this many first iterations, while the host has little else to do.
+const MEMORY_ITERATIONS: usize = 128;
+
+/// Runs one wave after another. Members are known by their places in the list that began theirs.
+pub(crate) trait Waves: Send {
+    /// Begins a wave of up to [`MOST_MEMBERS`] of this precision, whose joined shapes [fit](Shape::fits).
+    fn begin(&mut self, members: &[&Member]) -> Result<()>;
+
+    /// Does `count` more iterations of the `members`, who must have done all earlier ones.
+    fn iterate(&mut self, members: &[usize], count: u64) -> Result<()>;
+
+    fn evaluate(&mut self, members: &[usize]) -> Result<Vec<Evaluation>>;
+
+    /// A copy of a member's state that needs no GPU. It can only be read.
+    fn finish(&mut self, member: usize) -> Result<Box<dyn Engine>>;
+
+    /// How many graphs were instantiated for the present buffers.
+    #[cfg(test)]
+    fn graphs_built(&self) -> u64;
+}
+
+/// Loads the kernels. It takes no memory until a wave begins.
+pub(crate) fn waves(gpu: &Gpu, algorithm: Algorithm, precision: Precision) -> Result<Box<dyn Waves>> {
+    match precision {
+        Precision::Bits16 => Cuda::<Half>::waves(gpu, algorithm, include_str!("../kernels/wave_16.ptx")),
+        Precision::F32 => Cuda::<f32>::waves(gpu, algorithm, include_str!("../kernels/wave_f32.ptx")),
+        Precision::F64 => Cuda::<f64>::waves(gpu, algorithm, include_str!("../kernels/wave_f64.ptx")),
+    }
+}
+
+struct Cuda<C: Cell> {
+    gpu: Gpu,
+    ptx: &'static str,
+    algorithm: Algorithm,
+    wave: Option<Wave<C>>,
+}
+
+struct Wave<C: Cell> {
+    graphs: Graphs<C>,
+    shape: Shape,
+    members: Vec<(Arc<RangePlan>, DeviceMember)>,
+    /// Of state, for each member.
+    arrays: usize,
+    iteration: u64,
+    /// The host memory for the states of the first members, and for the values at the roots.
+    states: Vec<Vec<C>>,
+    roots: Vec<C::Real>,
+}
+
+impl<C: Cell> Wave<C> {
+    /// Readies the host memory of the first `members`, and touches every page.
+    fn take_memory(&mut self, members: usize) {
+        for (_, header) in self.members.iter().take(members).skip(self.states.len()) {
+            let len = self.arrays * header.array_len as usize;
+            // The compiler would ask for zeroed pages, which come only when they are used.
+            let mut cells = std::hint::black_box(Vec::with_capacity(len));
+            cells.resize(len, C::zeroed());
+            self.states.push(cells);
+        }
+    }
+}
+
+impl<C: Cell> Cuda<C> {
+    fn waves(gpu: &Gpu, algorithm: Algorithm, ptx: &'static str) -> Result<Box<dyn Waves>> {
+        gpu.module(ptx)?;
+        Ok(Box::new(Self { gpu: gpu.clone(), ptx, algorithm, wave: None }))
+    }
+
+    fn wave(&mut self) -> &mut Wave<C> {
+        self.wave.as_mut().expect("a wave has begun")
+    }
+
+    /// The last wave's graphs, unless their buffers are too small.
+    fn graphs(&mut self, needed: Room) -> Result<Graphs<C>> {
+        let last = self.wave.take().map(|wave| wave.graphs);
+        let room = last.as_ref().map_or(Room::default(), |graphs| graphs.room).grown(needed);
+        let Some(graphs) = last.filter(|graphs| graphs.room == room) else {
+            return Graphs::new(&self.gpu, self.ptx, self.algorithm, room);
+        };
+        let mut clear = Graph::new();
+        clear.zero("state", &graphs.frame.cells)?;
+        clear.run_eagerly(&self.gpu)?;
+        Ok(graphs)
+    }
+}
+
+impl<C: Cell> Waves for Cuda<C> {
+    fn begin(&mut self, members: &[&Member]) -> Result<()> {
+        let shape =
+            members.iter().map(|member| member.shape).reduce(Shape::join).expect("a wave has members");
+        let arrays = Array::all(&self.algorithm.rule).len();
+        let (mut headers, mut cells, mut tables) = (Vec::new(), 0, 0);
+        for member in members {
+            let mut header = member.header;
+            (header.cells_at, header.tables_at) = (cells as u64, tables as u32);
+            (cells, tables) = (cells + arrays * header.array_len as usize, tables + member.tables.len());
+            headers.push(header);
+        }
+        let graphs = self.graphs(Room::new(&shape, members.len(), cells, tables))?;
+        graphs.frame.members.write(0, &headers)?;
+        let tables: Vec<_> = members.iter().map(|member| member.tables.as_slice()).collect();
+        graphs.frame.tables.write(0, &tables.concat())?;
+        let members = members.iter().map(|member| member.plan.clone()).zip(headers).collect();
+        self.wave = Some(Wave {
+            graphs,
+            shape,
+            members,
+            arrays,
+            iteration: 0,
+            states: Vec::new(),
+            roots: Vec::new(),
+        });
+        Ok(())
+    }
+
+    fn iterate(&mut self, members: &[usize], count: u64) -> Result<()> {
+        let wave = self.wave();
+        wave.graphs.iterate(wave.shape, members, wave.iteration + 1..wave.iteration + 1 + count)?;
+        wave.iteration += count;
+        wave.take_memory(
+            wave.states.len() + (count as usize * wave.members.len()).div_ceil(MEMORY_ITERATIONS),
+        );
+        Ok(self.gpu.synchronize()?)
+    }
+
+    fn evaluate(&mut self, members: &[usize]) -> Result<Vec<Evaluation>> {
+        let wave = self.wave();
+        wave.graphs.judge(wave.shape, members)?;
+        let (stride, each) = (wave.shape.hands, 2 * VALUE_LANES * wave.shape.hands);
+        wave.roots.resize(members.len() * each, C::Real::ZERO);
+        wave.graphs.frame.roots.read(0, &mut wave.roots)?;
+        let evaluate = |(&member, values): (&usize, &[C::Real])| {
+            let row = |hero: usize, lane: usize| &values[(hero * VALUE_LANES + lane) * stride..][..stride];
+            evaluation(
+                &wave.members[member].0,
+                wave.iteration,
+                [0, 1].map(|hero| [0, 1].map(|lane| row(hero, lane))),
+            )
+        };
+        Ok(members.iter().zip(wave.roots.chunks(each)).map(evaluate).collect())
+    }
+
+    fn finish(&mut self, member: usize) -> Result<Box<dyn Engine>> {
+        let (algorithm, wave) = (self.algorithm, self.wave());
+        wave.take_memory(member + 1);
+        let ((plan, header), mut cells) =
+            (wave.members[member].clone(), std::mem::take(&mut wave.states[member]));
+        wave.graphs.frame.cells.read(header.cells_at as usize, &mut cells)?;
+        let backend = Finished { header, cells };
+        Ok(Box::new(RangeEngine { plan, algorithm, iteration: wave.iteration, judged: None, backend }))
+    }
+
+    #[cfg(test)]
+    fn graphs_built(&self) -> u64 {
+        self.wave.as_ref().map_or(0, |wave| wave.graphs.built())
+    }
+}

@@ -1,0 +1,205 @@
+//! Sends each game of a batch where it is solved soonest: rivers to waves on the GPU, other small games to a lane or
+//! a thread each, and large ones to the whole machine in turn.
+
+use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+use std::{fmt, thread};
+
+use super::BatchProgress;
+use super::crew::Ledger;
+use super::lane::{self, Lane};
+use super::size::{Budget, Size};
+use super::wave::{Errand, River};
+use crate::engine::gpu::{Gpu, Tuning};
+use crate::solver::forecast;
+use crate::solver::placement::Placement;
+use crate::solver::recipe::Recipe;
+use crate::{Device, Options, Result, Solution, Solvable, Solver, Stop, Target};
+
+/// More lanes than these keep a GPU no busier.
+const LANES: usize = 8;
+
+/// Solves one batch after another, and keeps the GPU, its kernels and its graphs in between. It serves the command,
+/// and is no part of the stable interface.
+pub struct Batch {
+    options: Options,
+    threads: usize,
+    lanes: Vec<Lane>,
+}
+
+/// A game that is still to be solved.
+#[derive(Clone, Copy)]
+struct Job {
+    game: usize,
+    size: Size,
+    is_for_gpu: bool,
+}
+
+impl Batch {
+    /// It opens no GPU yet.
+    pub fn new(options: &Options) -> Self {
+        let threads = options.threads.or_else(|| thread::available_parallelism().ok());
+        Self { options: options.clone(), threads: threads.map_or(1, NonZeroUsize::get), lanes: Vec::new() }
+    }
+
+    /// How many of the first `games` are small enough to gain from being solved together, and fit in the memory limit.
+    pub fn takes<'a, G: Solvable>(&self, games: impl IntoIterator<Item = &'a G>) -> usize {
+        let (mut budget, sizes) =
+            (Budget::new(&self.options.limits), games.into_iter().map(|game| Size::of(game, &self.options)));
+        sizes.take_while(|size| size.is_small() && budget.admit(size).is_ok()).count()
+    }
+
+    /// As [`solve_many_with`](crate::solve_many_with). It also returns how long it took to ready the GPU and to
+    /// compile the rivers for it. Other games are compiled as they are begun.
+    pub fn solve<G: Solvable>(
+        &mut self,
+        games: &[G],
+        stop: &Stop,
+        watch: impl FnMut(&BatchProgress) -> ControlFlow<()>,
+    ) -> (Vec<Result<Solution<G>>>, Duration) {
+        let mut compiling = Duration::ZERO;
+        let results = Ledger::watching(games.len(), watch, |ledger| {
+            let (started, asked) = (Instant::now(), self.options.clone());
+            let errand = Errand { games, options: &asked, stop, ledger };
+            let (mut jobs, solves) = self.admit(&errand);
+            let on_gpu = Options { device: self.place(&errand, &mut jobs), ..asked.clone() };
+            let gpu_errand = Errand { options: &on_gpu, ..errand };
+            let rivers = self.compile(&gpu_errand, &jobs);
+            let lanes = self.lanes.len();
+            let waves =
+                self.lanes.first().map_or(Vec::new(), |lane| lane::into_waves(&rivers, &lane.gpu, lanes));
+            if let Some(wave) = waves.first() {
+                // An error comes again when a wave is run.
+                self.lanes.iter_mut().take(waves.len()).for_each(|lane| drop(lane.waves(wave[0])));
+            }
+            compiling = started.elapsed();
+            ledger.spread(&mut self.lanes, waves, |lane, wave| lane.run(&gpu_errand, &wave));
+            drop(rivers);
+            jobs.retain(|job| ledger.is_open(job.game));
+            self.solve_apart(&errand, &on_gpu, jobs, solves);
+        });
+        (results, compiling)
+    }
+
+    /// The games that there is memory for, and how many may be under way at once.
+    fn admit<G: Solvable>(&self, errand: &Errand<G>) -> (Vec<Job>, usize) {
+        let (mut budget, mut jobs) = (Budget::new(&self.options.limits), Vec::new());
+        let target = errand.stop.target.map(Target::checked).transpose();
+        for (game, size) in errand.games.iter().map(|game| Size::of(game, &self.options)).enumerate() {
+            match target.clone().and_then(|_| budget.admit(&size)) {
+                Ok(()) => jobs.push(Job { game, size, is_for_gpu: false }),
+                Err(error) => errand.ledger.enter(game, Err(error)),
+            }
+        }
+        (jobs, budget.solves().min(self.threads))
+    }
+
+    /// Marks the jobs that are for the GPU, opens lanes for them, and returns that device.
+    fn place<G: Solvable>(&mut self, errand: &Errand<G>, jobs: &mut Vec<Job>) -> Device {
+        let gain = |job: &Job| job.size.gpu_gain(&errand.games[job.game], errand.stop);
+        let (ordinal, is_asked) = match self.options.device {
+            Device::Cuda(ordinal) => (ordinal, true),
+            Device::Auto
+                if !self.lanes.is_empty() || forecast::pays_for_start(jobs.iter().map(gain).sum()) =>
+            {
+                (0, false)
+            }
+            device => return device,
+        };
+        let wanted = jobs.iter().filter(|job| job.size.is_small() && (is_asked || gain(job) > 0.0)).count();
+        while !jobs.is_empty() && self.lanes.len() < wanted.clamp(1, self.threads.min(LANES)) {
+            match Lane::open(ordinal) {
+                Ok(lane) => self.lanes.push(lane),
+                Err(error) if is_asked && self.lanes.is_empty() => {
+                    jobs.drain(..).for_each(|job| errand.ledger.enter(job.game, Err(error.clone())));
+                }
+                Err(_) => break,
+            }
+        }
+        for job in jobs {
+            job.is_for_gpu = !self.lanes.is_empty() && (is_asked || gain(job) > 0.0);
+        }
+        Device::Cuda(ordinal)
+    }
+
+    /// The rivers that are to go in waves.
+    fn compile<G: Solvable>(&self, errand: &Errand<G>, jobs: &[Job]) -> Vec<River> {
+        let rivers: Vec<_> = jobs.iter().filter(|job| job.is_for_gpu && job.size.joins_waves).collect();
+        let compiled: Vec<_> = rivers.iter().map(|_| OnceLock::new()).collect();
+        let options = Options { threads: Some(NonZeroUsize::MIN), ..errand.options.clone() };
+        errand.ledger.spread(
+            &mut vec![(); self.threads.min(rivers.len())],
+            rivers.iter().zip(&compiled),
+            |(), (job, place)| match River::compile(job.game, &errand.games[job.game], &options) {
+                Ok(river) => drop(place.set(river)),
+                Err(error) => errand.ledger.enter(job.game, Err(error)),
+            },
+        );
+        compiled.into_iter().filter_map(OnceLock::into_inner).collect()
+    }
+
+    /// Gives each game a solver of its own, with up to `solves` at once.
+    fn solve_apart<G: Solvable>(
+        &mut self,
+        errand: &Errand<G>,
+        on_gpu: &Options,
+        jobs: Vec<Job>,
+        solves: usize,
+    ) {
+        let (small, large): (Vec<_>, Vec<_>) = jobs.into_iter().partition(|job| job.size.is_small());
+        let (for_lanes, for_threads): (Vec<_>, Vec<_>) = small.into_iter().partition(|job| job.is_for_gpu);
+        let solve = |job: Job, gpu: Option<&Gpu>, threads: usize| {
+            let (game, options) = (
+                &errand.games[job.game],
+                Options { threads: NonZeroUsize::new(threads), ..errand.options.clone() },
+            );
+            let solver = match gpu.filter(|_| job.is_for_gpu).map(|gpu| solver_on(gpu, game, on_gpu)) {
+                Some(Err(_)) if options.device == Device::Auto => Solver::new(game, &options),
+                Some(solver) => solver,
+                None => Solver::new(game, &options),
+            };
+            errand.ledger.enter(job.game, solver.and_then(|solver| run(solver, errand, gpu)));
+        };
+
+        let lanes = solves.min(self.lanes.len());
+        errand.ledger.spread(&mut self.lanes[..lanes], for_lanes, |lane, job| solve(job, Some(&lane.gpu), 1));
+        let workers = solves.min(for_threads.len());
+        errand
+            .ledger
+            .spread(&mut vec![(); workers], for_threads, |(), job| solve(job, None, self.threads / workers));
+        if !large.is_empty() {
+            self.lanes.iter_mut().for_each(Lane::clear);
+        }
+        let gpu = self.lanes.first().map(|lane| &lane.gpu);
+        errand.ledger.spread(&mut [()], large, |(), job| solve(job, gpu, self.threads));
+    }
+}
+
+fn solver_on<G: Solvable>(gpu: &Gpu, game: &G, options: &Options) -> Result<Solver<G>> {
+    let recipe = Recipe::compile(game.source(), options)?;
+    let placement = Placement::fixed(recipe.cuda(gpu, Tuning::default())?, options.device);
+    Ok(Solver::placed(game, options, recipe, placement))
+}
+
+/// A large solution stays on its `gpu` only while that has room to spare for the games to come.
+fn run<G: Solvable>(mut solver: Solver<G>, errand: &Errand<G>, gpu: Option<&Gpu>) -> Result<Solution<G>> {
+    let watch = |_: &_| {
+        if errand.ledger.is_interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let solution = solver.run_with(errand.stop, watch)?;
+    if let (Some(gpu), Device::Cuda(_)) = (gpu, solution.device())
+        && gpu.free_bytes()? < gpu.properties().memory_bytes / 4 * 3
+    {
+        solution.store.detach(u64::MAX)?;
+        solver.lent = std::sync::Weak::new();
+    }
+    Ok(solution)
+}
+
+impl fmt::Debug for Batch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Batch").field("options", &self.options).finish_non_exhaustive()
+    }
+}
