@@ -61,8 +61,8 @@ impl Shape {
             sequences: (hero.sequences as usize).next_multiple_of(BUNCH),
             terminals: (hero.terminals as usize).next_multiple_of(8),
             hands: needs.hands.next_multiple_of(2 * WARP),
-            result_slots: needs.result_slots.next_multiple_of(256),
-            walk_chunks: needs.walk_chunks.next_multiple_of(128),
+            result_slots: needs.result_slots.next_multiple_of(1024),
+            walk_chunks: needs.walk_chunks.next_multiple_of(256),
         }
     }
 
