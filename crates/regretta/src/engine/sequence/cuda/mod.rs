@@ -53,7 +53,7 @@ struct CudaEngine<T> {
 
 enum Schedule {
     Stepwise(Box<Stepwise>),
-    Fused(Runnable),
+    Fused(Box<Runnable>),
 }
 
 impl<T: Real> CudaEngine<T> {
@@ -64,7 +64,7 @@ impl<T: Real> CudaEngine<T> {
         let board = Board::upload(gpu, &plan, Layout::choose::<T>(&plan, &algorithm, room)?)?;
         let average = algorithm.strategy == Strategy::Average;
         let schedule = if tuning.fused {
-            Schedule::Fused(Runnable::new(gpu, fused(gpu, &board, average)?, tuning)?)
+            Schedule::Fused(Box::new(Runnable::new(gpu, fused(gpu, &board, average)?, tuning)?))
         } else {
             Schedule::Stepwise(Box::new(Stepwise::new(gpu, &board, average, tuning)?))
         };
