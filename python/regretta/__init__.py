@@ -3,8 +3,9 @@
     solution = regretta.solve("leduc_poker", target="0.01%")
     print(solution.values, solution.exploitability)
 
-`solve` takes a game and gives a `Solution`. A `Solver` goes step by step and takes new ranges or payoffs, and
-`evaluate` judges a policy of your own. `Spot` describes a hold'em spot, and `Game` any other rules.
+`solve` takes a game and gives a `Solution`, and `solve_many` a batch. A `Solver` goes step by step and takes new
+ranges or payoffs, and `evaluate` judges a policy of your own. `Spot` describes a hold'em spot, and `Game` any
+other rules.
 """
 
 import importlib
@@ -30,11 +31,13 @@ __all__ = [
     "__version__",
     "evaluate",
     "solve",
+    "solve_many",
 ]
 
 if TYPE_CHECKING:
     from ._evaluate import evaluate
     from ._game import Game, Turn
+    from ._many import solve_many
     from ._ranges import COMBOS
     from ._records import Decision, Evaluation, HandStrategy, Infoset, InfosetStrategy, Node, Progress
     from ._solution import Solution
@@ -43,7 +46,17 @@ if TYPE_CHECKING:
     from ._warnings import RegrettaWarning
 else:
     # The names load on first use, so that the command starts without NumPy and its threads.
-    _HOMES = ("_evaluate", "_game", "_ranges", "_records", "_solution", "_solver", "_spot", "_warnings")
+    _HOMES = (
+        "_evaluate",
+        "_game",
+        "_many",
+        "_ranges",
+        "_records",
+        "_solution",
+        "_solver",
+        "_spot",
+        "_warnings",
+    )
 
     def __getattr__(name):
         if name not in __all__:

@@ -159,8 +159,8 @@ class Solver:
     ) -> Solution:
         """Iterates until the first of the conditions holds.
 
-        With no condition it stops at 0.01% or after 100,000 iterations, or finishes a saved solve that was
-        cut short. A target alone has no cap.
+        With no condition it stops at 0.01% or after 100,000 iterations. A target alone has no cap. With
+        neither `target` nor `iterations`, a saved solve that was cut short goes on to the goal that it had.
 
         Args:
             target: An exploitability: in payoff units, or as `"0.1%"` of a spot's pot or of another game's
@@ -172,7 +172,8 @@ class Solver:
             out: A `.rgt` file to save to at the end, and before Ctrl-C or a callback's exception is raised.
             checkpoint_every: How often to save to `out` on the way.
         """
-        stop = _options.stop(target, iterations, time_limit) or self._goal or _native.Stop(None, None, None)
+        asked = _options.stop(target, iterations, time_limit)
+        stop = asked.towards(self._goal) if asked else self._goal or _native.Stop(None, None, None)
         hooks = Hooks(callback, out, checkpoint_every)
         advice = (
             "" if stop.is_capped else "; the target may never be met, so consider iterations or time_limit"

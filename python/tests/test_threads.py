@@ -54,6 +54,11 @@ def test_ctrl_c_stops_a_solver_which_can_then_go_on(game, work):
     )
 
 
+def test_ctrl_c_stops_a_batch():
+    with interrupted():
+        regretta.solve_many(["leduc_poker"] * 3, time_limit=60, device="cpu")
+
+
 def test_ctrl_c_saves_first():
     with interrupted():
         regretta.solve("leduc_poker", time_limit=20, out="leduc.rgt")

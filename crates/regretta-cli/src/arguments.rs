@@ -49,7 +49,7 @@ pub(crate) enum Command {
 
 #[derive(Args)]
 #[command(after_help = "With no stop option, a solve stops at 0.01% or after 100,000 iterations. A \
-    solution that was cut short goes on to the goal that it had.")]
+    solution that was cut short goes on to the goal that it had, unless it is given another.")]
 pub(crate) struct Solve {
     #[arg(required = true, value_name = "GAME", help = or_solution("continue"))]
     pub games: Vec<OsString>,

@@ -115,7 +115,8 @@ impl Task<'_> {
                 (Solver::resume(&solution, &options)?, solution.remaining())
             }
         };
-        let (stop, compile_seconds) = (arguments.stopping.stop().or(goal).unwrap_or_default(), lap());
+        let stop = arguments.stopping.stop().map(|asked| asked.towards(goal)).or(goal).unwrap_or_default();
+        let compile_seconds = lap();
 
         let target = stop.target.map(|target| target.in_payoff_units(solver.game()));
         warn(&name, solver.game(), solver.precision(), &options, &stop);

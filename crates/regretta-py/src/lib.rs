@@ -2,6 +2,7 @@
 //! `_native.pyi` there restates every signature.
 
 mod call;
+mod many;
 mod matching;
 mod matrix;
 mod options;
@@ -24,6 +25,7 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
+        many::{solve_spots, solve_trees},
         options::{Options, Stop, seconds},
         solution::{Solution, is_solution_file},
         solver::Solver,

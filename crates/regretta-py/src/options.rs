@@ -80,6 +80,10 @@ impl Stop {
         self.0.iterations.is_some() || self.0.time_limit.is_some()
     }
 
+    fn towards(&self, goal: Option<&Self>) -> Self {
+        Self(self.0.towards(goal.map(|goal| goal.0)))
+    }
+
     /// The target over what a per cent refers to.
     fn target_share(&self, game: AnyGame) -> Option<f64> {
         self.0.target.map(|target| match game {

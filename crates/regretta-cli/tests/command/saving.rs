@@ -47,6 +47,7 @@ fn a_solve_that_ran_out_of_time_goes_on_to_the_goal_that_it_had() {
     let folder = Folder::with(&[]);
     let cut = folder.regretta("solve leduc_poker --iterations 321 --time-limit 0s --out a.rgt --json").json();
     assert_fields(&cut, json!({ "iterations": 0, "stopped_by": "time", "out": "a.rgt" }));
+    folder.regretta("solve a.rgt --time-limit 0s").text();
     assert_fields(
         &folder.regretta("solve a.rgt --json").json(),
         json!({ "iterations": 321, "stopped_by": "iterations" }),

@@ -28,7 +28,7 @@ fn an_unknown_kernel_lists_the_known_ones() -> Result<()> {
     // SAFETY: the check accepts no launch.
     let error = unsafe { rig.module.kernel("saxpy", |_| Err(String::new())) }.unwrap_err().to_string();
     assert!(
-        error.starts_with("kernel `saxpy`: not in the module, whose kernels are [axpy, count,"),
+        error.starts_with("kernel `saxpy`: not in the module, whose kernels are [axpy, tick,"),
         "{error}"
     );
     Ok(())

@@ -39,6 +39,16 @@ impl Stop {
     pub fn after(time_limit: Duration) -> Self {
         Self { time_limit: Some(time_limit), ..Self::NEVER }
     }
+
+    /// If this has neither a target nor a count of iterations, takes those of `goal`: what
+    /// [remains](crate::Solution::remaining) of a solve that was cut short.
+    #[must_use]
+    pub fn towards(self, goal: Option<Self>) -> Self {
+        match (self.target, self.iterations, goal) {
+            (None, None, Some(goal)) => Self { time_limit: self.time_limit, ..goal },
+            _ => self,
+        }
+    }
 }
 
 impl Default for Stop {
