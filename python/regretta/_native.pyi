@@ -6,18 +6,25 @@ from typing import Any, Protocol, TypeAlias, final, type_check_only
 
 __all__ = [
     "VERSION",
+    "Buckets",
     "Export",
     "Options",
+    "Pool",
     "Range",
+    "Recording",
     "Solution",
     "Solver",
     "Spot",
     "Stop",
     "Tree",
+    "begin_capture",
     "combos",
     "command",
+    "discard_capture",
+    "end_capture",
     "is_solution_file",
     "is_spot_file",
+    "new_stream",
     "seconds",
 ]
 
@@ -37,6 +44,10 @@ def solve_spots(
 def solve_trees(
     trees: Sequence[Tree], options: Options, stop: Stop
 ) -> tuple[list[Solution | Exception], float]: ...
+def new_stream(ordinal: int) -> int: ...
+def begin_capture(stream: int, owner: object, name: str) -> None: ...
+def end_capture() -> Recording: ...
+def discard_capture() -> None: ...
 
 @type_check_only
 class Rules(Protocol):
@@ -161,3 +172,21 @@ class Solution:
     def node(self, line: str) -> _Fields: ...
     def equity(self) -> list[float]: ...
     def root_strategy(self) -> tuple[list[str], list[float]]: ...
+
+@final
+class Recording:
+    def launch(self, stream: int) -> None: ...
+    def synchronize(self) -> None: ...
+
+@final
+class Pool:
+    def __new__(cls, max_count: int, max_bytes: int) -> Pool: ...
+    # `build` gives a recording, the bytes that it uses, and the object to return.
+    def get_or_build(self, key: str, build: Callable[[], tuple[Recording, int, Any]]) -> Any: ...
+    def clear(self) -> None: ...
+    def stats(self) -> tuple[int, int, int, int, int]: ...
+
+@final
+class Buckets:
+    def __new__(cls, sizes: Sequence[int], split: bool) -> Buckets: ...
+    def pieces(self, len: int) -> list[tuple[int, int, int | None]]: ...

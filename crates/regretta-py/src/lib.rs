@@ -2,6 +2,7 @@
 //! `_native.pyi` there restates every signature.
 
 mod call;
+mod graphs;
 mod many;
 mod matching;
 mod matrix;
@@ -25,6 +26,7 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
+        graphs::{Buckets, Pool, Recording, begin_capture, discard_capture, end_capture, new_stream},
         many::{solve_spots, solve_trees},
         options::{Options, Stop, seconds},
         solution::{Solution, is_solution_file},

@@ -1,0 +1,203 @@
+//! Stream capture, the pool and the buckets of `regretta-graph`. A stream is its handle, as an integer, and whoever
+//! passes one vouches for it.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::ptr;
+use std::sync::{Mutex, PoisonError};
+
+use cudarc::driver::sys::{self, CUresult};
+use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
+use pyo3::prelude::*;
+use regretta_graph::{Error, Gpu, Oversize, Pooled, Recorder};
+
+thread_local! {
+    /// This thread's capture, and what owns its stream. A thread that ends throws it away.
+    static OPEN: RefCell<Option<(Recorder, Py<PyAny>)>> = const { RefCell::new(None) };
+}
+
+fn exception(error: Error) -> PyErr {
+    let message = error.to_string();
+    match error {
+        Error::Invalid { .. } => PyValueError::new_err(message),
+        Error::OutOfMemory { .. } => PyMemoryError::new_err(message),
+        _ => PyRuntimeError::new_err(message),
+    }
+}
+
+fn check(result: CUresult, operation: &str) -> Result<(), Error> {
+    if result == CUresult::CUDA_SUCCESS {
+        return Ok(());
+    }
+    let description = format!("{result:?}");
+    Err(Error::Driver { operation: operation.into(), code: result as u32, description })
+}
+
+/// A GPU is opened once, and stays open.
+fn open(ordinal: usize) -> Result<Gpu, Error> {
+    static OPENED: Mutex<BTreeMap<usize, Gpu>> = Mutex::new(BTreeMap::new());
+    let mut opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(gpu) = opened.get(&ordinal) {
+        return Ok(gpu.clone());
+    }
+    let gpu = Gpu::open(ordinal)?;
+    opened.insert(ordinal, gpu.clone());
+    Ok(gpu)
+}
+
+/// The primary context of a GPU that is open, which keeps it alive.
+fn primary_context(_open: &Gpu, device: sys::CUdevice) -> Result<sys::CUcontext, Error> {
+    let (mut context, operation) = (ptr::null_mut(), "finding the primary context");
+    // SAFETY: the driver is loaded and writes one handle, and the release balances the retain.
+    unsafe {
+        check(sys::cuDevicePrimaryCtxRetain(&mut context, device), operation)?;
+        check(sys::cuDevicePrimaryCtxRelease_v2(device), operation)?;
+    }
+    Ok(context)
+}
+
+/// Makes one call of the driver with a context current.
+fn within(context: sys::CUcontext, operation: &str, call: impl FnOnce() -> CUresult) -> Result<(), Error> {
+    // SAFETY: the context came from the driver, and is alive.
+    check(unsafe { sys::cuCtxPushCurrent_v2(context) }, operation)?;
+    let result = call();
+    // SAFETY: this balances the push.
+    unsafe { sys::cuCtxPopCurrent_v2(&mut ptr::null_mut()) };
+    check(result, operation)
+}
+
+fn gpu_of(stream: usize) -> Result<Gpu, Error> {
+    let (mut context, mut device, operation) = (ptr::null_mut(), 0, "finding the stream's GPU");
+    // SAFETY: this only tries to load the library.
+    if !unsafe { sys::is_culib_present() } {
+        return Err(Error::NoDriver);
+    }
+    // SAFETY: the library is there.
+    if let Err(error) = check(unsafe { sys::cuInit(0) }, operation) {
+        // Opening a GPU names the cause.
+        return open(0).and(Err(error));
+    }
+    // SAFETY: the driver is initialised and writes one handle, and the caller vouches for the stream.
+    check(unsafe { sys::cuStreamGetCtx(stream as _, &mut context) }, operation)?;
+    // SAFETY: the driver writes one handle.
+    within(context, operation, || unsafe { sys::cuCtxGetDevice(&mut device) })?;
+    let gpu = open(device as usize)?;
+    if primary_context(&gpu, device)? != context {
+        return Err(Error::Invalid { problem: "the stream is not in its GPU's primary context".into() });
+    }
+    Ok(gpu)
+}
+
+/// Makes a non-blocking stream that lasts as long as the process. PyTorch's own come from a pool of 32, so another
+/// thread's work could end up in a capture of one.
+#[pyfunction]
+pub(crate) fn new_stream(py: Python<'_>, ordinal: usize) -> PyResult<usize> {
+    let make = || {
+        let context = primary_context(&open(ordinal)?, ordinal as sys::CUdevice)?;
+        let (mut stream, flags) = (ptr::null_mut(), sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32);
+        // SAFETY: a context is current, and the driver writes one handle.
+        within(context, "making a stream", || unsafe { sys::cuStreamCreate(&mut stream, flags) })?;
+        Ok(stream as usize)
+    };
+    py.detach(make).map_err(exception)
+}
+
+/// Throws away any capture that this thread has left open. `owner` keeps the stream alive.
+#[pyfunction]
+pub(crate) fn begin_capture(py: Python<'_>, stream: usize, owner: Py<PyAny>, name: &str) -> PyResult<()> {
+    discard_capture();
+    let gpu = py.detach(|| gpu_of(stream)).map_err(exception)?;
+    // SAFETY: the stream is in this GPU's primary context, and its owner is dropped after the recorder.
+    let recorder = unsafe { Recorder::begin(&gpu, stream as _, name) }.map_err(exception)?;
+    OPEN.set(Some((recorder, owner)));
+    Ok(())
+}
+
+#[pyfunction]
+pub(crate) fn end_capture(py: Python<'_>) -> PyResult<Recording> {
+    let ended = py.detach(|| OPEN.take().map(|(recorder, _owner)| recorder.end()));
+    let recording = ended.ok_or_else(|| PyRuntimeError::new_err("this thread has no capture to end"))?;
+    recording.map(Recording).map_err(exception)
+}
+
+#[pyfunction]
+pub(crate) fn discard_capture() {
+    drop(OPEN.take());
+}
+
+/// Dropping it waits for its launches with the GIL held, so `synchronize` comes first.
+#[pyclass(frozen, module = "regretta._native")]
+pub(crate) struct Recording(regretta_graph::Recording);
+
+#[pymethods]
+impl Recording {
+    fn launch(&self, py: Python<'_>, stream: usize) -> PyResult<()> {
+        // SAFETY: the caller vouches for the stream, and keeps alive what was captured.
+        py.detach(|| unsafe { self.0.launch(stream as _) }).map_err(exception)
+    }
+
+    fn synchronize(&self, py: Python<'_>) -> PyResult<()> {
+        py.detach(|| self.0.synchronize()).map_err(exception)
+    }
+}
+
+/// A recording, the bytes that it uses, and the object that holds them.
+#[derive(FromPyObject)]
+struct Entry(Py<Recording>, u64, Py<PyAny>);
+
+impl Pooled for Entry {
+    fn bytes(&self) -> u64 {
+        self.1
+    }
+
+    fn is_in_flight(&self) -> bool {
+        self.0.get().0.is_in_flight()
+    }
+}
+
+#[pyclass(frozen, module = "regretta._native")]
+pub(crate) struct Pool(regretta_graph::Pool<String, Entry>);
+
+#[pymethods]
+impl Pool {
+    #[new]
+    fn new(max_count: usize, max_bytes: u64) -> Self {
+        Self(regretta_graph::Pool::new(max_count, max_bytes))
+    }
+
+    /// The object of a key's entry. The others that are over the limits and have landed are evicted.
+    fn get_or_build(&self, py: Python<'_>, key: String, build: Py<PyAny>) -> PyResult<Py<PyAny>> {
+        let entry = py.detach(|| {
+            let build = || Python::attach(|py| build.bind(py).call0()?.extract::<Entry>());
+            self.0.get_or_build(&key, build).inspect(|_| self.0.trim())
+        })?;
+        Ok(entry.2.clone_ref(py))
+    }
+
+    fn clear(&self, py: Python<'_>) {
+        py.detach(|| self.0.clear());
+    }
+
+    /// Hits, misses, evictions, entries and bytes.
+    fn stats(&self) -> (u64, u64, u64, usize, u64) {
+        let stats = self.0.stats();
+        (stats.hits, stats.misses, stats.evictions, stats.count, stats.bytes)
+    }
+}
+
+#[pyclass(frozen, module = "regretta._native")]
+pub(crate) struct Buckets(regretta_graph::Buckets);
+
+#[pymethods]
+impl Buckets {
+    #[new]
+    fn new(sizes: Vec<usize>, split: bool) -> PyResult<Self> {
+        let oversize = if split { Oversize::Split } else { Oversize::Eager };
+        regretta_graph::Buckets::new(sizes, oversize).map(Self).map_err(exception)
+    }
+
+    /// The start, the end and the bucket of each piece.
+    fn pieces(&self, len: usize) -> Vec<(usize, usize, Option<usize>)> {
+        self.0.pieces(len).map(|piece| (piece.items.start, piece.items.end, piece.bucket)).collect()
+    }
+}
