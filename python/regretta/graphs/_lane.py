@@ -1,0 +1,47 @@
+"""The streams on which PyTorch is captured."""
+
+from collections import defaultdict
+
+import torch
+
+from .. import _native
+from ._memory import Memory
+
+
+class Lane:
+    """A stream for one callable's captures, and the event after its last replay.
+
+    PyTorch keeps a cuBLAS workspace for good for each thread and stream, and every graph that is captured
+    there uses it. So the graphs of a lane run one after another, and a lane that is free is used again.
+    """
+
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
+        self.stream = torch.cuda.ExternalStream(_native.new_stream(device.index), device)
+        self.landed = torch.cuda.Event()
+        self._workspaces = Memory(device)
+
+    @staticmethod
+    def take(device: torch.device) -> "Lane":
+        try:
+            return _free[device.index].pop()
+        except IndexError:
+            return Lane(device)
+
+    def give_back(self) -> None:
+        self.landed.synchronize()
+        _free[self.device.index].append(self)
+
+    def reserve_workspaces(self) -> None:
+        """Has cuBLAS and cuBLASLt take theirs from the lane's own memory. The stream must be current.
+
+        In a graph's pool they would outlast its eviction. In the common one, torch.compile, which drops all
+        workspaces, would free them under the graphs.
+        """
+        square, out = torch.zeros((2, 16, 16), dtype=torch.float16, device=self.device)
+        with self._workspaces.allocating():
+            torch.mm(square, square, out=out)
+            torch.addmm(square[0], square, square, out=out)
+
+
+_free: defaultdict[int, list[Lane]] = defaultdict(list)
