@@ -79,7 +79,7 @@ fn add_nodes(
             }
             Work::Foreign(work) => {
                 handles[id.0].last =
-                    builder.capture(&place, &|stream, bindings| work.enqueue(stream, bindings))?;
+                    builder.capture(&place, &|stream, bindings| work.enqueue(context, stream, bindings))?;
                 continue;
             }
         };

@@ -19,6 +19,7 @@ impl Graph {
         let flags = flags.as_deref();
         let eager_flags = flags.map_or(0, Buffer::address);
         let mut run = Run {
+            gpu,
             current,
             flags,
             bindings: Bindings { eager_flags, transients: vec![0; self.transient_slots], ..Bindings::NONE },
@@ -29,6 +30,7 @@ impl Graph {
 }
 
 struct Run<'a> {
+    gpu: &'a Gpu,
     current: Current<'a>,
     flags: Option<&'a Buffer<u32>>,
     bindings: Bindings,
@@ -75,7 +77,7 @@ impl Run<'_> {
     }
 
     fn node(&mut self, Node { name, work }: &Node) -> Result<()> {
-        let (Self { current, bindings, .. }, _range) = (&mut *self, nvtx::range(name));
+        let (Self { gpu, current, bindings, .. }, _range) = (&mut *self, nvtx::range(name));
         let operation = format_args!("launching node `{name}`");
         match work {
             Work::Kernel(_) if work.payloads().any(|payload| matches!(payload, Payload::Graph(_))) => {
@@ -93,9 +95,11 @@ impl Run<'_> {
                 current.allocate(memory.bytes, operation).map(|address| bindings.transients[*slot] = address)
             }
             Work::Free { slot, .. } => current.free(&mut bindings.transients[*slot], operation),
-            Work::Foreign(work) => {
-                current.enqueue(name, &|stream, bindings| work.enqueue(stream, bindings), bindings)
-            }
+            Work::Foreign(work) => current.enqueue(
+                name,
+                &|stream, bindings| work.enqueue(&gpu.context, stream, bindings),
+                bindings,
+            ),
             Work::Branch { kind: Branching::While, condition, bodies } => {
                 while self.value(name, condition)? != 0 {
                     self.graph(&bodies[0])?;

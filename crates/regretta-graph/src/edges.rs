@@ -5,6 +5,7 @@ use std::collections::{BinaryHeap, HashMap};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::NodeId;
+use crate::graph::Depth;
 
 /// The identity of something that nodes can race on: some memory or a condition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,6 +29,7 @@ pub(crate) enum Access {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Edges {
+    pub(crate) depth: Depth,
     /// For each node, the nodes that it waits for, in ascending order.
     dependencies: Vec<Vec<NodeId>>,
     users: HashMap<Resource, Users>,
@@ -46,9 +48,17 @@ struct Users {
 }
 
 impl Edges {
+    pub(crate) fn at_depth(depth: Depth) -> Self {
+        Self { depth, ..Self::default() }
+    }
+
+    pub(crate) fn id(&self, index: usize) -> NodeId {
+        NodeId(index, self.depth)
+    }
+
     /// Adds a node after the last writer of all that it uses, and after the readers of all that it writes.
     pub(crate) fn add(&mut self, uses: impl IntoIterator<Item = (Resource, Access)>) -> NodeId {
-        let node = NodeId(self.dependencies.len());
+        let node = self.id(self.dependencies.len());
         let mut hazards = Vec::new();
         for (resource, access) in uses {
             let users = self.users.entry(resource).or_default();
@@ -120,7 +130,7 @@ impl Edges {
             (0..waiting.len()).filter(|&node| waiting[node] == 0).map(Reverse).collect();
         self.order.clear();
         while let Some(Reverse(node)) = ready.pop() {
-            self.order.push(NodeId(node));
+            self.order.push(self.id(node));
             for &later in &dependents[node] {
                 waiting[later] -= 1;
                 ready.extend((waiting[later] == 0).then_some(Reverse(later)));
@@ -133,11 +143,11 @@ impl Edges {
     fn without_implied(&self, mut nodes: Vec<NodeId>) -> Vec<NodeId> {
         nodes.sort_unstable();
         nodes.dedup();
-        let [NodeId(first), .., NodeId(last)] = nodes[..] else { return nodes };
+        let [NodeId(first, _), .., NodeId(last, _)] = nodes[..] else { return nodes };
         // Nearly all edges point backwards, so one sweep from the last node finds nearly every ancestor.
         let mut implied = vec![false; last + 1 - first];
         for index in (first..=last).rev() {
-            if implied[index - first] || nodes.binary_search(&NodeId(index)).is_ok() {
+            if implied[index - first] || nodes.binary_search(&self.id(index)).is_ok() {
                 for earlier in
                     self.dependencies[index].iter().filter(|earlier| (first..index).contains(&earlier.0))
                 {

@@ -104,7 +104,7 @@ pub enum Error {
     },
 
     /// An edge was refused. The graph is as it was before.
-    #[error("the edge would close a cycle: `{}` -> `{}`", nodes.join("` -> `"), nodes[0])]
+    #[error("the edge would close a cycle: `{}` -> `{}`", nodes.join("` -> `"), nodes.first().map_or("", String::as_str))]
     Cycle {
         /// The names of the nodes on the cycle.
         nodes: Vec<String>,
@@ -126,7 +126,8 @@ pub enum Error {
         inside: &'static str,
     },
 
-    /// A host node panicked. The next call that waits for the GPU reports it, once; the nodes after it have run.
+    /// A host node panicked. The next call that waits for the GPU's stream reports it, once. The nodes after it still
+    /// run, but an eager run ends at its next loop or branch.
     #[error("node `{node}` panicked: {message}")]
     CallbackPanicked {
         /// The node's name.

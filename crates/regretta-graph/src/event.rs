@@ -43,12 +43,12 @@ impl Gpu {
     }
 
     /// Records `event` after all work launched so far.
-    pub fn record(&self, event: &Event) -> Result<()> {
+    pub fn record_event(&self, event: &Event) -> Result<()> {
         self.context.enter()?.record(&event.0, "recording an event")
     }
 
     /// Holds back all later work until `event` has happened. The host does not wait.
-    pub fn wait(&self, event: &Event) -> Result<()> {
+    pub fn wait_event(&self, event: &Event) -> Result<()> {
         self.context.enter()?.wait(&event.0, "waiting for an event")
     }
 }

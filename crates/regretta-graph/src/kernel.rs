@@ -29,7 +29,9 @@ impl Module {
     ///
     /// In every launch that `check` accepts, the kernel must read only within its buffers, write only
     /// within those passed with [`Launch::writes`], and get its conditions from [`Launch::condition`] and
-    /// its graphs from [`Launch::graph`].    /// `check` cannot see what buffers hold: if the kernel takes indices from one, the caller must keep them
+    /// its graphs from [`Launch::graph`].
+    ///
+    /// `check` cannot see what buffers hold: if the kernel takes indices from one, the caller must keep them
     /// in range.
     #[allow(unsafe_code)]
     pub unsafe fn kernel(

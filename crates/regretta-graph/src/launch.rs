@@ -106,6 +106,9 @@ impl Launch {
     }
 
     /// Passes a graph for the kernel to launch, as a `regretta_graph::DeviceGraph`.
+    ///
+    /// Later nodes wait for the kernel, but not for that graph, which is sure to have ended only when the whole replay
+    /// has. Read its results after the replay.
     pub fn graph(self, graph: &DeviceGraph) -> Self {
         self.with(Payload::Graph(graph.clone()))
     }

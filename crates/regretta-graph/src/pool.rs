@@ -14,6 +14,17 @@ pub trait Pooled {
     fn is_in_flight(&self) -> bool;
 }
 
+/// For an entry that is [updated](crate::Executable::update). A pool asks only while nobody else holds it.
+impl<T: Pooled> Pooled for Mutex<T> {
+    fn bytes(&self) -> u64 {
+        self.lock().unwrap_or_else(PoisonError::into_inner).bytes()
+    }
+
+    fn is_in_flight(&self) -> bool {
+        self.lock().unwrap_or_else(PoisonError::into_inner).is_in_flight()
+    }
+}
+
 /// A cache of graphs for any number of threads.
 ///
 /// It never evicts an entry that is in flight, or whose handle somebody holds. While too many are, it stays over

@@ -117,7 +117,8 @@ impl Graph {
 }
 
 impl Executable {
-    /// Starts one replay, after all work launched before. It neither waits nor allocates.
+    /// Starts one replay, after all work launched before. It does not allocate. It waits only if it uses pinned
+    /// memory, while another thread reads or writes some.
     pub fn launch(&self) -> Result<()> {
         let _range = nvtx::range("replay");
         self.exec()?.launch(self.description.uses_host_memory)

@@ -52,7 +52,7 @@ impl<'a> Changes<'a> {
         };
         for (index, (was, node)) in old.nodes.iter().zip(&new.nodes).enumerate() {
             let (name, onwards) = (&*node.name, |more: &[usize]| way.map(|way| [way, more].concat()));
-            if old.dependencies(NodeId(index)) != new.dependencies(NodeId(index)) {
+            if old.dependencies(old.edges.id(index)) != new.dependencies(new.edges.id(index)) {
                 return Err(format!("`{name}` waits for other nodes"));
             }
             let is_same = match (&was.work, &node.work) {

@@ -80,7 +80,7 @@ impl Context {
     }
 
     /// Runs `free` with the context current, once no work launched so far is running.
-    pub(super) fn when_idle(self: &Arc<Self>, free: impl FnOnce() + Send + 'static) {
+    pub(crate) fn when_idle(self: &Arc<Self>, free: impl FnOnce() + Send + 'static) {
         let stream = Handle(self.stream);
         self.release(move || {
             // SAFETY: the stream is alive. It fails to drain only after a fault, which has ended all work.

@@ -1,13 +1,13 @@
 //! Loops and branches that the device decides.
 
-use super::{Graph, NodeId, Work};
-use crate::edges::{Access, Resource};
+use super::{Depth, Graph, NodeId, Work};
+use crate::edges::{Access, Edges, Resource};
 use crate::{Error, Result};
 
 /// An eager run has a flag for each.
 pub(crate) const MAX_CONDITIONS: usize = 1024;
-/// Building and running recurse into bodies.
-const MAX_DEPTH: usize = 64;
+/// Building and running recurse into bodies and child graphs.
+pub(super) const MAX_DEPTH: usize = 64;
 
 /// A number on the device that decides one loop or branch. A kernel sets it, through
 /// [`Launch::condition`](crate::Launch::condition).
@@ -161,6 +161,7 @@ impl Graph {
                 has_stated_edges: self.has_stated_edges,
                 context: self.context.clone(),
                 body: own,
+                edges: Edges::at_depth(depth as Depth),
                 conditions: self
                     .conditions
                     .iter()

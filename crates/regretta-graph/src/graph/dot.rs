@@ -18,7 +18,7 @@ impl Graph {
             let shape = if matches!(node.work, Work::Branch { .. }) { ", shape=diamond" } else { "" };
             lines.push(format!("{indent}{id} [label=\"{label}\"{shape}];"));
             lines.extend(
-                self.dependencies(NodeId(index))
+                self.dependencies(self.edges.id(index))
                     .iter()
                     .map(|earlier| format!("{indent}{prefix}{} -> {id};", earlier.0)),
             );

@@ -2,10 +2,10 @@
 
 use std::ffi::c_void;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::{Graph, NodeId, Work};
-use crate::driver::Bindings;
+use crate::driver::{Bindings, Context};
 use crate::edges::Access;
 use crate::memory::Region;
 use crate::{Memory, Result};
@@ -17,8 +17,23 @@ type Enqueue = dyn Fn(&ForeignCall<'_>) -> Result<(), String> + Send + Sync;
 #[derive(Clone)]
 #[must_use = "it does nothing until it is added to a graph"]
 pub struct Foreign {
-    enqueue: Arc<Enqueue>,
+    closure: Arc<Closure>,
     pub(super) uses: Vec<(Region, Access)>,
+}
+
+/// It may own what its work uses, so it outlasts the work on each GPU that has called it.
+struct Closure {
+    enqueue: Arc<Enqueue>,
+    callers: Mutex<Vec<Arc<Context>>>,
+}
+
+impl Drop for Closure {
+    fn drop(&mut self) {
+        for context in self.callers.get_mut().unwrap_or_else(PoisonError::into_inner) {
+            let enqueue = self.enqueue.clone();
+            context.when_idle(move || drop(enqueue));
+        }
+    }
 }
 
 /// What the closure of a [`Foreign`] is given.
@@ -41,9 +56,11 @@ impl ForeignCall<'_> {
 }
 
 impl Foreign {
-    /// The closure returns the library's complaint, if it has one. It cannot use this crate's GPU.
+    /// The closure returns the library's complaint, if it has one. It cannot use this crate's GPU. It is dropped only
+    /// once its work has ended, so it may own the library's handle.
     pub fn new(enqueue: impl Fn(&ForeignCall<'_>) -> Result<(), String> + Send + Sync + 'static) -> Self {
-        Self { enqueue: Arc::new(enqueue), uses: Vec::new() }
+        let closure = Closure { enqueue: Arc::new(enqueue), callers: Mutex::default() };
+        Self { closure: Arc::new(closure), uses: Vec::new() }
     }
 
     /// Lists memory that the work only reads. The graph keeps it alive.
@@ -58,9 +75,19 @@ impl Foreign {
         self
     }
 
-    pub(crate) fn enqueue(&self, stream: *mut c_void, bindings: &Bindings) -> Result<(), String> {
+    pub(crate) fn enqueue(
+        &self,
+        context: &Arc<Context>,
+        stream: *mut c_void,
+        bindings: &Bindings,
+    ) -> Result<(), String> {
+        let mut callers = self.closure.callers.lock().unwrap_or_else(PoisonError::into_inner);
+        if !callers.iter().any(|caller| Arc::ptr_eq(caller, context)) {
+            callers.push(context.clone());
+        }
+        drop(callers);
         let addresses: Vec<_> = self.uses.iter().map(|(memory, _)| bindings.address(memory)).collect();
-        (self.enqueue)(&ForeignCall { stream, addresses: &addresses })
+        (self.closure.enqueue)(&ForeignCall { stream, addresses: &addresses })
     }
 }
 

@@ -47,9 +47,13 @@ pub struct Graph {
     pub(crate) uses_host_memory: bool,
 }
 
-/// A node's place in the graph or body that it was added to.
+/// A node's place in the graph or body that it was added to. It holds for clones too, and for a graph that is built
+/// alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct NodeId(pub(crate) usize);
+pub struct NodeId(pub(crate) usize, pub(crate) Depth);
+
+/// How many bodies are around a node.
+pub(crate) type Depth = u8;
 
 #[derive(Debug)]
 pub(crate) struct Node {
@@ -107,8 +111,18 @@ impl Graph {
     }
 
     pub(crate) fn node(&self, node: NodeId) -> Result<&Node> {
+        if node.1 != self.edges.depth {
+            return Err(Error::invalid(
+                "a node of a loop's or a branch's body is known only within it, and no other is known there; to change \
+                 such a kernel, update the whole graph",
+            ));
+        }
         let unknown = || {
-            Error::invalid(format!("{node:?} is from another graph: this one has {} nodes", self.nodes.len()))
+            Error::invalid(format!(
+                "node {} is from another graph: this one has {} nodes",
+                node.0,
+                self.nodes.len()
+            ))
         };
         self.nodes.get(node.0).map(|node| &**node).ok_or_else(unknown)
     }
@@ -129,6 +143,16 @@ impl Graph {
                 node.work.graphs().iter().find_map(|inner| inner.find(wanted))
             }
         })
+    }
+
+    /// How deep its child graphs nest.
+    fn height(&self) -> usize {
+        self.nodes
+            .iter()
+            .flat_map(|node| node.work.graphs())
+            .map(|inner| inner.height() + 1)
+            .max()
+            .unwrap_or(0)
     }
 
     pub(crate) fn check_runs_on(&self, gpu: &Gpu) -> Result<()> {

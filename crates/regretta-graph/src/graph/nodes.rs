@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
+use super::control::MAX_DEPTH;
 use super::{Graph, Kind, Node, NodeId, Work, same_gpu};
 use crate::driver::HostCall;
+use crate::edges::Edges;
 use crate::edges::Resource;
 use crate::launch::Payload;
 use crate::memory::{Backing, Region, Sealed};
@@ -66,7 +68,8 @@ impl Graph {
 
     /// On an error the edges stay as they were.
     fn infer_all_edges(&mut self) -> Result<()> {
-        let old = std::mem::take(&mut self.edges);
+        let none = Edges::at_depth(self.edges.depth);
+        let old = std::mem::replace(&mut self.edges, none);
         let mut stated = old.stated.iter().peekable();
         let mut infer = || {
             for index in 0..self.nodes.len() {
@@ -169,6 +172,9 @@ impl Graph {
         if graph.body.is_some() || !graph.conditions.is_empty() {
             return Err(Error::node(name, "a child graph cannot be a body, or have a condition"));
         }
+        if graph.height() >= MAX_DEPTH {
+            return Err(Error::node(name, format!("child graphs nest at most {MAX_DEPTH} deep")));
+        }
         self.add(name, Work::Child(graph.clone()))
     }
 
@@ -178,12 +184,12 @@ impl Graph {
     }
 
     /// Adds a record of `event`, after all earlier nodes and before all later ones.
-    pub fn record(&mut self, name: &str, event: &Event) -> Result<NodeId> {
+    pub fn record_event(&mut self, name: &str, event: &Event) -> Result<NodeId> {
         self.add(name, Work::Record(event.clone()))
     }
 
     /// Adds a wait for `event`, after all earlier nodes and before all later ones.
-    pub fn wait(&mut self, name: &str, event: &Event) -> Result<NodeId> {
+    pub fn wait_event(&mut self, name: &str, event: &Event) -> Result<NodeId> {
         self.add(name, Work::Wait(event.clone()))
     }
 

@@ -97,7 +97,7 @@ fn edges_order_exactly_the_conflicting_nodes_and_none_is_implied() -> Result<()>
             let conflicting: Vec<_> = (0..uses.len()).filter(conflicts).collect();
             let implied = conflicting.iter().fold(0, |mask, &i| mask | ancestors[i]);
             let direct = conflicting.iter().filter(|&i| implied >> i & 1 == 0);
-            assert_eq!(graph.dependencies(node), direct.map(|&i| NodeId(i)).collect::<Vec<_>>());
+            assert_eq!(graph.dependencies(node), direct.map(|&i| NodeId(i, 0)).collect::<Vec<_>>());
 
             ancestors.push(conflicting.iter().fold(implied, |mask, &i| mask | 1 << i));
             uses.push((reads, writes));

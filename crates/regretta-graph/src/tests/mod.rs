@@ -16,7 +16,7 @@ use crate::{Buffer, Condition, Event, Graph, HostBuffer, Kernel, Launch, NodeId,
 /// What each node waits for, by number.
 fn edges(graph: &Graph) -> Vec<Vec<usize>> {
     (0..graph.nodes.len())
-        .map(|node| graph.dependencies(NodeId(node)).iter().map(|earlier| earlier.0).collect())
+        .map(|node| graph.dependencies(NodeId(node, 0)).iter().map(|earlier| earlier.0).collect())
         .collect()
 }
 

@@ -25,7 +25,7 @@ fn a_cycle_is_refused_with_its_nodes_inferred_edges_included() -> Result<()> {
     let before = edges(&graph);
     assert_refused(graph.edge(last, fill), &["`fill` -> `read` -> `last` -> `fill`"]);
     assert_eq!(graph.edge(last, last), Err(Error::Cycle { nodes: vec!["last".into()] }));
-    assert_refused(graph.edge(fill, NodeId(7)), &["another graph"]);
+    assert_refused(graph.edge(fill, NodeId(7, 0)), &["another graph"]);
     assert_eq!(edges(&graph), before);
     Ok(())
 }
@@ -58,7 +58,7 @@ fn events_and_plain_callbacks_keep_their_place_among_all_nodes() -> Result<()> {
     child.callback("inside", || {})?;
     graph.zero("x", &x)?;
     graph.zero("y", &y)?;
-    graph.record("done", &gpu.event())?;
+    graph.record_event("done", &gpu.event())?;
     graph.zero("x again", &x)?;
     graph.child("child", &child)?;
     graph.zero("y again", &y)?;

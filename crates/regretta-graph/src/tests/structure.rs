@@ -7,12 +7,12 @@ use crate::{Error, Graph, Launch, Result};
 fn a_body_refuses_host_event_and_allocation_nodes_also_within_a_child() -> Result<()> {
     let (gpu, mut graph, mut child) = (NoGpu::new(), Graph::new(), Graph::new());
     let (condition, memory) = (graph.condition("go")?, graph.allocate::<u32>("scratch", 4)?);
-    child.wait("inner", &gpu.event())?;
+    child.wait_event("inner", &gpu.event())?;
     let mut refuses = |words: &[&str], add: &dyn Fn(&mut Graph) -> Result<()>| {
         assert_refused(graph.if_then("if", &condition, add), &[&["cannot hold"], words].concat());
     };
     refuses(&["`log`", "a host callback"], &|body| body.callback("log", || {}).map(drop));
-    refuses(&["`mark`", "an event record"], &|body| body.record("mark", &gpu.event()).map(drop));
+    refuses(&["`mark`", "an event record"], &|body| body.record_event("mark", &gpu.event()).map(drop));
     refuses(&["`more`", "an allocation"], &|body| body.allocate::<u8>("more", 1).map(drop));
     refuses(&["`done`", "a free"], &|body| body.free("done", memory.clone()).map(drop));
     refuses(&["`inner`", "an event wait"], &|body| body.child("child", &child).map(drop));
@@ -108,4 +108,23 @@ fn slices_fills_and_shapes_are_held_to_their_bounds() -> Result<()> {
     assert_refused(graph.kernel("deep", Launch::new(&kernel, 1, [1, 1, 65])), &["`deep`", "threads along z"]);
     assert_refused(graph.kernel("square", Launch::new(&kernel, 1, [32, 32])), &["`square`", "1024 threads"]);
     Ok(())
+}
+
+#[test]
+fn a_node_of_a_body_does_not_pass_for_one_outside() -> Result<()> {
+    let (gpu, mut graph) = (NoGpu::new(), Graph::new());
+    let mut inner = graph.kernel("setup", gpu.launch(&[], &[]))?;
+    graph.repeat("loop", |body, again| body.kernel("step", gpu.decide(again)).map(|node| inner = node))?;
+    assert_refused(graph.set_kernel(inner, gpu.launch(&[], &[])), &["body", "update the whole graph"]);
+    Ok(())
+}
+
+#[test]
+fn child_graphs_nest_only_so_deep() {
+    let wrap = |inner: Graph, _| {
+        let mut outer = Graph::new();
+        outer.child("inner", &inner).map(|_| outer)
+    };
+    assert!((0..64).try_fold(Graph::new(), wrap).is_ok());
+    assert_refused((0..65).try_fold(Graph::new(), wrap), &["at most 64 deep"]);
 }

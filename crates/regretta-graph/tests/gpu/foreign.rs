@@ -3,10 +3,11 @@
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::null_mut;
+use std::sync::mpsc::{Sender, channel};
 
 use cudarc::driver::sys;
 use libloading::Library;
-use regretta_graph::{Buffer, Error, Foreign, Graph, Pooled, Recorder, Result, Updated};
+use regretta_graph::{Buffer, Error, Event, Foreign, Graph, Pooled, Recorder, Result, Updated};
 
 use crate::{Rig, both_ways};
 
@@ -119,6 +120,33 @@ fn captured_work_goes_into_bodies_and_through_updates() -> Result<()> {
     graph.if_then("if", &condition, |body| add(body, &x, 7, |_| Ok(())))?;
     graph.instantiate(&rig.gpu)?.launch()?;
     assert_eq!(x.to_vec()?, [7]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_closure_is_dropped_only_once_its_work_has_ended() -> Result<()> {
+    struct Handle(Event, Sender<Result<bool>>);
+    impl Drop for Handle {
+        fn drop(&mut self) {
+            self.1.send(self.0.has_happened()).unwrap();
+        }
+    }
+
+    let (rig, (sender, had_ended), mut graph) = (Rig::open()?, channel(), Graph::new());
+    let (end, done) = (rig.gpu.zeroed(1)?, rig.gpu.event()?);
+    let handle = Handle(done.clone(), sender);
+    graph.kernel("slow", rig.spin(1, 50_000, &end))?;
+    let owner = Foreign::new(move |_| {
+        let _owned = &handle;
+        Ok(())
+    });
+    // SAFETY: it launches nothing.
+    unsafe { graph.foreign("library", owner) }?;
+    graph.record_event("done", &done)?;
+    graph.run_eagerly(&rig.gpu)?;
+    drop(graph);
+    assert_eq!(had_ended.recv().unwrap(), Ok(true));
     Ok(())
 }
 

@@ -45,11 +45,11 @@ fn of_two_kernels_that_fill_the_gpu_the_higher_priority_ends_first() -> Result<(
 fn events_time_a_graph_and_hold_back_another_stream() -> Result<()> {
     both_ways(|rig, prepare| {
         let (start, end, mut first) = (rig.gpu.event()?, rig.gpu.event()?, Graph::new());
-        first.record("start", &start)?;
+        first.record_event("start", &start)?;
         first.kernel("spin", rig.spin(1, 100_000, &rig.gpu.zeroed(1)?))?;
-        first.record("end", &end)?;
+        first.record_event("end", &end)?;
         let (other, mut second) = (Gpu::open(0)?, Graph::new());
-        second.wait("for the first", &end)?;
+        second.wait_event("for the first", &end)?;
         second.zero("after", &other.zeroed::<u8>(1)?)?;
         let (first, second) = (prepare(first)?, second.instantiate(&other)?);
         first().and_then(|()| second.launch()).and_then(|()| other.synchronize())?;
