@@ -35,6 +35,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from . import graphs as graphs
     from ._evaluate import evaluate
     from ._game import Game, Turn
     from ._many import solve_many
@@ -59,6 +60,8 @@ else:
     )
 
     def __getattr__(name):
+        if name == "graphs":
+            return importlib.import_module(".graphs", __name__)
         if name not in __all__:
             raise AttributeError(f"module 'regretta' has no attribute {name!r}")
         for home in _HOMES:

@@ -26,6 +26,8 @@ __all__ = [
     "is_spot_file",
     "new_stream",
     "seconds",
+    "solve_spots",
+    "solve_trees",
 ]
 
 _Path: TypeAlias = str | PathLike[str]
