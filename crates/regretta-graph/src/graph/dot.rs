@@ -1,6 +1,6 @@
 //! Draws a graph for Graphviz.
 
-use super::{Branching, Graph, NodeId, Work};
+use super::{Branching, Graph, Work};
 use crate::Shape;
 
 impl Graph {
