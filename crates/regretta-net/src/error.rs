@@ -121,6 +121,16 @@ pub enum Error {
     #[error("the connection was closed")]
     Closed,
 
+    /// A simulated flow failed.
+    #[error("the simulation failed after {at:?}: {problem}")]
+    #[non_exhaustive]
+    Simulation {
+        /// The simulated time.
+        at: Duration,
+        /// What happened.
+        problem: String,
+    },
+
     /// An engine thread panicked, in this crate or in a user's congestion control or path choice.
     #[error("an engine thread panicked")]
     Panicked,

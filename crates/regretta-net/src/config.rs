@@ -1,0 +1,239 @@
+//! A transport's settings.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::congestion::{CongestionControl, Cubic, Eqds, Setup, Swift};
+use crate::path::{PathChoice, RoundRobin, SinglePath, TwoChoices};
+use crate::protocol::MAX_PATHS;
+use crate::rdma::Service;
+use crate::{Error, Result};
+
+const MAX_ENGINES: usize = 64;
+pub(crate) const CHUNK_SIZES: std::ops::RangeInclusive<usize> = 256..=1 << 20;
+/// IPv6 promises the first.
+pub(crate) const MTUS: std::ops::RangeInclusive<usize> = 1280..=65536;
+const TIMEOUTS: std::ops::RangeInclusive<Duration> = Duration::from_millis(10)..=Duration::from_secs(24 * 3600);
+
+/// What carries a transport's chunks. Both ends of a connection must use the same.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DataPath {
+    /// UDP, with a source port for each path.
+    #[default]
+    Udp,
+    /// RDMA writes with an immediate, on an unreliable connected queue pair for each path.
+    Uc,
+    /// The same on reliable connected queue pairs.
+    Rc,
+    /// RDMA datagrams, gathered from the buffer, for devices that have no UC.
+    Ud,
+}
+
+impl DataPath {
+    const ALL: [Self; 4] = [Self::Udp, Self::Uc, Self::Rc, Self::Ud];
+
+    pub(crate) fn service(self) -> Option<Service> {
+        match self {
+            Self::Udp => None,
+            Self::Uc => Some(Service::UnreliableConnected),
+            Self::Rc => Some(Service::ReliableConnected),
+            Self::Ud => Some(Service::UnreliableDatagram),
+        }
+    }
+
+    pub(crate) fn writes(self) -> bool {
+        matches!(self, Self::Uc | Self::Rc)
+    }
+
+    /// Its number in the handshake.
+    pub(crate) fn code(self) -> u8 {
+        self as u8
+    }
+
+    pub(crate) fn from_code(code: u8) -> Option<Self> {
+        Self::ALL.get(usize::from(code)).copied()
+    }
+}
+
+impl fmt::Display for DataPath {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(["udp", "uc", "rc", "ud"][*self as usize])
+    }
+}
+
+/// Reads `udp`, `uc`, `rc` or `ud`.
+impl FromStr for DataPath {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let found = Self::ALL.into_iter().find(|path| path.to_string().eq_ignore_ascii_case(name.trim()));
+        found.ok_or_else(|| Error::invalid(format!("there is no data path `{name}`; choose udp, uc, rc or ud")))
+    }
+}
+
+type MakeControl = dyn Fn(&Setup) -> Box<dyn CongestionControl> + Send + Sync;
+type MakeChoice = dyn Fn() -> Box<dyn PathChoice> + Send + Sync;
+
+/// A transport's settings. [`Transport::new`](crate::Transport::new) checks them.
+///
+/// A connection has the paths, chunks, congestion control and path choice of its sender, and the shorter of the two
+/// timeouts.
+#[derive(Clone)]
+#[must_use]
+pub struct Config {
+    pub(crate) data_path: DataPath,
+    pub(crate) device: Option<String>,
+    pub(crate) paths: usize,
+    pub(crate) engines: usize,
+    pub(crate) chunk_size: usize,
+    pub(crate) mtu: Option<usize>,
+    pub(crate) link_rate: Option<u64>,
+    pub(crate) timeout: Duration,
+    pub(crate) drop_rate: f64,
+    pub(crate) control: Arc<MakeControl>,
+    pub(crate) choice: Arc<MakeChoice>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            data_path: DataPath::Udp,
+            device: None,
+            paths: 64,
+            engines: 1,
+            chunk_size: 32 << 10,
+            mtu: None,
+            link_rate: None,
+            timeout: Duration::from_secs(10),
+            drop_rate: 0.0,
+            control: Arc::new(|setup| Box::new(Cubic::new(setup))),
+            choice: Arc::new(|| Box::new(TwoChoices::default())),
+        }
+    }
+}
+
+impl Config {
+    /// What carries the chunks: UDP by default. The others need the feature `verbs`.
+    pub fn data_path(self, data_path: DataPath) -> Self {
+        Self { data_path, ..self }
+    }
+
+    /// The RDMA device, such as `mlx5_0`. By default it is the one that has the transport's address.
+    pub fn device(self, name: impl Into<String>) -> Self {
+        Self { device: Some(name.into()), ..self }
+    }
+
+    /// The paths of a connection, from 1 to 256: 64 by default.
+    pub fn paths(self, paths: usize) -> Self {
+        Self { paths, ..self }
+    }
+
+    /// The engine threads, from 1 to 64: one by default. They split a connection's paths, and take its messages in
+    /// turn.
+    pub fn engines(self, engines: usize) -> Self {
+        Self { engines, ..self }
+    }
+
+    /// The bytes of a chunk, from 256 to 1 MiB: 32 KiB by default. It is lowered to what 64 datagrams hold.
+    pub fn chunk_size(self, chunk_size: usize) -> Self {
+        Self { chunk_size, ..self }
+    }
+
+    /// The longest IP packet over UDP, from 1,280 to 65,536 bytes. By default it is the route's, where the system
+    /// tells it, and otherwise 1,500. The handshake falls back if packets so long do not get through.
+    pub fn mtu(self, mtu: usize) -> Self {
+        Self { mtu: Some(mtu), ..self }
+    }
+
+    /// The bits a second that this host can receive, which it shares out among [`Eqds`] senders. By default it is the
+    /// RDMA port's rate, or 100 Gbit/s over UDP.
+    pub fn link_rate(self, bits_per_second: u64) -> Self {
+        Self { link_rate: Some(bits_per_second), ..self }
+    }
+
+    /// How long a peer may be silent, or a connection attempt unanswered: 10 s by default.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// For tests: drops this share of the packets that it would send after a handshake. Writes are dropped whole.
+    pub fn drop_rate(self, drop_rate: f64) -> Self {
+        Self { drop_rate, ..self }
+    }
+
+    /// What makes the congestion control, such as [`Swift::new`]. The default is [`Cubic`].
+    pub fn congestion_control<C: CongestionControl + 'static>(
+        self,
+        make: impl Fn(&Setup) -> C + Send + Sync + 'static,
+    ) -> Self {
+        Self { control: Arc::new(move |setup| Box::new(make(setup))), ..self }
+    }
+
+    /// Picks the congestion control by its name: `cubic`, `swift` or `eqds`.
+    pub fn congestion_control_named(self, name: &str) -> Result<Self> {
+        match name.trim().to_ascii_lowercase().as_str() {
+            "cubic" => Ok(self.congestion_control(Cubic::new)),
+            "swift" => Ok(self.congestion_control(Swift::new)),
+            "eqds" => Ok(self.congestion_control(Eqds::new)),
+            _ => Err(Error::invalid(format!("there is no congestion control `{name}`; choose cubic, swift or eqds"))),
+        }
+    }
+
+    /// What makes the path choice, such as `RoundRobin::default`. The default is [`TwoChoices`].
+    pub fn path_choice<P: PathChoice + 'static>(self, make: impl Fn() -> P + Send + Sync + 'static) -> Self {
+        Self { choice: Arc::new(move || Box::new(make())), ..self }
+    }
+
+    /// Picks the path choice by its name: `two-choices`, `round-robin` or `single`.
+    pub fn path_choice_named(self, name: &str) -> Result<Self> {
+        match name.trim().to_ascii_lowercase().as_str() {
+            "two-choices" => Ok(self.path_choice(TwoChoices::default)),
+            "round-robin" => Ok(self.path_choice(RoundRobin::default)),
+            "single" => Ok(self.path_choice(SinglePath::default)),
+            _ => Err(Error::invalid(format!(
+                "there is no path choice `{name}`; choose two-choices, round-robin or single"
+            ))),
+        }
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        within("the number of paths", self.paths, 1..=MAX_PATHS)?;
+        within("the number of engines", self.engines, 1..=MAX_ENGINES)?;
+        within("the chunk size", self.chunk_size, CHUNK_SIZES)?;
+        self.mtu.map_or(Ok(()), |mtu| within("the MTU", mtu, MTUS))?;
+        within("the timeout", self.timeout, TIMEOUTS)?;
+        within("the drop rate", self.drop_rate, 0.0..=1.0)?;
+        self.link_rate.map_or(Ok(()), |rate| within("the link rate in bit/s", rate, 1_000_000..=100_000_000_000_000))?;
+        if self.device.is_some() && self.data_path == DataPath::Udp {
+            return Err(Error::invalid("a device is named, but the data path is udp; choose uc, rc or ud"));
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn within<T: PartialOrd + fmt::Debug>(what: &str, value: T, range: std::ops::RangeInclusive<T>) -> Result<()> {
+    if range.contains(&value) {
+        return Ok(());
+    }
+    Err(Error::invalid(format!("{what} is {value:?}; it must be from {:?} to {:?}", range.start(), range.end())))
+}
+
+impl fmt::Debug for Config {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Config")
+            .field("data_path", &self.data_path)
+            .field("device", &self.device)
+            .field("paths", &self.paths)
+            .field("engines", &self.engines)
+            .field("chunk_size", &self.chunk_size)
+            .field("mtu", &self.mtu)
+            .field("link_rate", &self.link_rate)
+            .field("timeout", &self.timeout)
+            .field("drop_rate", &self.drop_rate)
+            .finish_non_exhaustive()
+    }
+}

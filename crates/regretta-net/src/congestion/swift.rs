@@ -1,0 +1,104 @@
+//! Swift.
+
+use std::time::Duration;
+
+use super::{Acked, CongestionControl, INITIAL_WINDOW, Lost, Setup};
+
+/// The growth per round trip, in chunks.
+const INCREASE: f64 = 1.0;
+/// How much of the delay's excess is taken off the window, and the most that is taken at once.
+const BETA: f64 = 0.8;
+const MOST_DECREASE: f64 = 0.5;
+const LEAST_WINDOW: f64 = 0.01;
+/// The queue that the default target allows, in chunks.
+const QUEUED_CHUNKS: f64 = 4.0;
+
+/// Delay-based control, after Swift (Kumar et al., SIGCOMM 2020): the window grows while the round trip is under a
+/// target, and shrinks in proportion to the excess. Under one chunk it becomes a pacing rate.
+///
+/// The target is higher for a small window, up to twice, which evens out the shares of competing senders.
+#[derive(Clone, Debug)]
+pub struct Swift {
+    chunk: f64,
+    /// In chunks.
+    window: f64,
+    /// In seconds, as are the other times.
+    fixed_target: Option<f64>,
+    rtt: f64,
+    reduced_at: Duration,
+    /// The time that a chunk takes at the best rate seen over a round trip, and the round trip under way.
+    chunk_time: f64,
+    round_start: Duration,
+    round_chunks: f64,
+}
+
+impl Swift {
+    /// A controller that finds its own target: the least round trip, and the time that four chunks take at the best
+    /// rate that it has seen.
+    pub fn new(setup: &Setup) -> Self {
+        Self {
+            chunk: setup.chunk_size as f64,
+            window: INITIAL_WINDOW,
+            fixed_target: None,
+            rtt: 0.0,
+            reduced_at: Duration::ZERO,
+            chunk_time: f64::INFINITY,
+            round_start: Duration::ZERO,
+            round_chunks: 0.0,
+        }
+    }
+
+    /// A controller that aims at the round trip `target`.
+    pub fn with_target(setup: &Setup, target: Duration) -> Self {
+        Self { fixed_target: Some(target.as_secs_f64()), ..Self::new(setup) }
+    }
+
+    fn target(&self, least_rtt: f64) -> f64 {
+        let base = self.fixed_target.unwrap_or(least_rtt + QUEUED_CHUNKS * self.chunk_time);
+        base * (1.0 + self.window.max(1.0).sqrt().recip())
+    }
+
+    fn measure_rate(&mut self, acked: &Acked, chunks: f64) {
+        self.round_chunks += chunks;
+        if acked.sent_at >= self.round_start {
+            let time = acked.now.saturating_sub(self.round_start).as_secs_f64();
+            self.chunk_time = self.chunk_time.min(time / self.round_chunks);
+            (self.round_start, self.round_chunks) = (acked.now, 0.0);
+        }
+    }
+
+    /// Once a round trip at most.
+    fn reduce(&mut self, now: Duration, sent_at: Duration, share: f64) {
+        if sent_at >= self.reduced_at {
+            self.window = (self.window * (1.0 - share.min(MOST_DECREASE))).max(LEAST_WINDOW);
+            self.reduced_at = now;
+        }
+    }
+}
+
+impl CongestionControl for Swift {
+    fn window(&self) -> u64 {
+        (self.window * self.chunk) as u64
+    }
+
+    fn pacing_rate(&self) -> Option<f64> {
+        (self.window < 1.0 && self.rtt > 0.0).then(|| self.window * self.chunk / self.rtt)
+    }
+
+    fn on_acked(&mut self, acked: &Acked) {
+        let chunks = acked.bytes as f64 / self.chunk;
+        self.measure_rate(acked, chunks);
+        // One slow path is for the path choice to avoid, so the delay is the mean over all of them.
+        self.rtt = acked.smoothed_rtt.as_secs_f64();
+        let target = self.target(acked.least_rtt.as_secs_f64());
+        if self.rtt > target {
+            self.reduce(acked.now, acked.sent_at, BETA * (self.rtt - target) / self.rtt);
+        } else if acked.window_limited {
+            self.window += INCREASE * chunks * self.window.min(self.window.recip());
+        }
+    }
+
+    fn on_lost(&mut self, lost: &Lost) {
+        self.reduce(lost.now, lost.sent_at, MOST_DECREASE);
+    }
+}

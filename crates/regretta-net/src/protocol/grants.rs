@@ -1,0 +1,85 @@
+//! The receiver's half of EQDS: it shares its own link out among the senders, one chunk at a time.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{NEVER, Nanos, Receiver};
+
+/// Grants stay a little under the link's rate, so that a queue which has formed drains.
+const SHARE: f64 = 0.99;
+
+/// A host's incoming link, as the time up to which it has been granted. All its engines share one.
+#[derive(Debug)]
+pub(crate) struct Downlink {
+    granted_until: AtomicU64,
+    nanos_per_byte: f64,
+    tick: Nanos,
+}
+
+impl Downlink {
+    /// `rate` is in bits a second.
+    pub(crate) fn new(rate: u64, tick: Nanos) -> Arc<Self> {
+        Arc::new(Self { granted_until: 0.into(), nanos_per_byte: 8e9 / (SHARE * rate as f64), tick })
+    }
+
+    fn time(&self, bytes: u64) -> Nanos {
+        (bytes as f64 * self.nanos_per_byte).round() as Nanos
+    }
+
+    fn adjust(&self, change: impl Fn(Nanos) -> Nanos) {
+        self.granted_until.update(Relaxed, Relaxed, change);
+    }
+}
+
+/// The lanes of one engine that wait for credit, by the driver's key for them.
+#[derive(Debug)]
+pub(crate) struct Grants<K> {
+    link: Arc<Downlink>,
+    /// Lanes that ask for a single chunk go first, which keeps short messages quick beside long ones.
+    short: VecDeque<K>,
+    busy: VecDeque<K>,
+}
+
+impl<K: Copy> Grants<K> {
+    pub(crate) fn new(link: Arc<Downlink>) -> Self {
+        Self { link, short: VecDeque::new(), busy: VecDeque::new() }
+    }
+
+    /// To be called after `receiver` has handled packets.
+    pub(crate) fn note(&mut self, key: K, receiver: &mut Receiver) {
+        let unused = receiver.take_unused_credit();
+        if unused > 0 {
+            let time = self.link.time(unused);
+            self.link.adjust(|until| until.saturating_sub(time));
+        }
+        if receiver.wants_credit() && !std::mem::replace(&mut receiver.waits_for_credit, true) {
+            let queue = if receiver.is_short_of_one_grant() { &mut self.short } else { &mut self.busy };
+            queue.push_back(key);
+        }
+    }
+
+    /// The lane whose turn it is. The driver passes it to [`serve`](Self::serve), if it still exists.
+    pub(crate) fn poll(&mut self, now: Nanos) -> Option<K> {
+        if now < self.deadline() {
+            return None;
+        }
+        self.short.pop_front().or_else(|| self.busy.pop_front())
+    }
+
+    pub(crate) fn serve(&mut self, now: Nanos, key: K, receiver: &mut Receiver) {
+        if receiver.wants_credit() {
+            let time = self.link.time(receiver.grant());
+            self.link.adjust(|until| until.max(now.saturating_sub(self.link.tick)) + time);
+        }
+        receiver.waits_for_credit = receiver.wants_credit();
+        if receiver.waits_for_credit {
+            self.busy.push_back(key);
+        }
+    }
+
+    pub(crate) fn deadline(&self) -> Nanos {
+        if self.short.is_empty() && self.busy.is_empty() { NEVER } else { self.link.granted_until.load(Relaxed) }
+    }
+}
