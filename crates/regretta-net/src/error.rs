@@ -48,7 +48,9 @@ pub enum Error {
     },
 
     /// Nothing answered a connection attempt.
-    #[error("no answer from {peer} in {waited:?}; check the address, that it listens, and that UDP gets through")]
+    #[error(
+        "no answer from {peer} in {waited:?}; check the address, that it listens, and that UDP gets through"
+    )]
     #[non_exhaustive]
     NoAnswer {
         /// The address that was tried.
@@ -58,7 +60,9 @@ pub enum Error {
     },
 
     /// The peer speaks another version of the protocol.
-    #[error("{peer} speaks version {theirs} of the protocol and this end version {ours}; use one release on both")]
+    #[error(
+        "{peer} speaks version {theirs} of the protocol and this end version {ours}; use one release on both"
+    )]
     #[non_exhaustive]
     Version {
         /// The peer.

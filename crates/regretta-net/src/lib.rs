@@ -2,5 +2,7 @@
 
 mod error;
 mod rdma;
+#[cfg(all(feature = "verbs", target_os = "linux"))]
+mod verbs;
 
 pub use error::{Error, Result};

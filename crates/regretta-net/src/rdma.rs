@@ -18,10 +18,16 @@ pub(crate) enum Service {
 ///
 /// `ip` also picks the port and the GID where the device is RoCE.
 pub(crate) fn open(name: Option<&str>, ip: IpAddr) -> Result<Arc<dyn Device>> {
-    let _ = (name, ip);
-    Err(crate::Error::Unsupported {
-        problem: "this build has no RDMA; build it on Linux with `--features verbs`".into(),
-    })
+    #[cfg(all(feature = "verbs", target_os = "linux"))]
+    return crate::verbs::open(name, ip);
+
+    #[cfg(not(all(feature = "verbs", target_os = "linux")))]
+    {
+        let _ = (name, ip);
+        Err(crate::Error::Unsupported {
+            problem: "this build has no RDMA; build it on Linux with `--features verbs`".into(),
+        })
+    }
 }
 
 /// One port of an open device, with its protection domain. All engines share it.
@@ -89,6 +95,7 @@ pub(crate) enum Completion<'a> {
     /// A write of `len` bytes has landed. Those of one pair come in the order in which they were posted.
     Write { pair: Pair, immediate: u32, len: u32 },
     /// The pair is in the error state, and of no more use. This may be said several times.
+    /// An end that only receives may not learn of it until it writes.
     Broken(Pair),
 }
 
@@ -98,6 +105,7 @@ pub(crate) enum Completion<'a> {
 pub(crate) trait Nic: Send {
     fn address(&self) -> NicAddress;
 
+    /// On RoCE this may block while the kernel looks for the next hop.
     fn add_peer(&mut self, address: &NicAddress) -> Result<Peer>;
 
     /// Datagrams that were sent to the peer before still leave.
@@ -117,10 +125,12 @@ pub(crate) trait Nic: Send {
     /// Makes `pair` ready to write to, and be written by, the pair `remote` of `peer`.
     fn connect_pair(&mut self, pair: Pair, peer: Peer, remote: Pair) -> Result<()>;
 
-    /// Once this returns, the pair reads and writes no memory, and no completion names it.
+    /// Once this returns, the pair reads and writes no memory, and no completion names it, not even that of a
+    /// write which had landed. Its number stays out of use for a while, so that late packets find no pair.
     fn destroy_pair(&mut self, pair: Pair);
 
-    /// Writes `payload`, or no bytes at all, to `target` with an immediate.
+    /// Writes `payload`, or no bytes at all, to `target` with an immediate, which is in host order at both ends.
+    /// A pair that is unknown, broken, full or not yet connected drops the write.
     fn write(&mut self, pair: Pair, payload: Option<Span>, target: Target, immediate: u32) -> Result<()>;
 
     /// Hands over a bounded batch of completions, and says whether it found any, finished sends included.
