@@ -8,6 +8,8 @@ mod protocol;
 mod rdma;
 pub mod sim;
 mod stats;
+#[cfg(all(feature = "verbs", target_os = "linux"))]
+mod verbs;
 
 pub use config::{Config, DataPath};
 pub use error::{Error, Result};
