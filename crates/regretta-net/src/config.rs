@@ -148,8 +148,8 @@ impl Config {
         Self { mtu: Some(mtu), ..self }
     }
 
-    /// The bits a second that this host can receive, which it shares out among [`Eqds`] senders. By default it is the
-    /// RDMA port's rate, or 100 Gbit/s over UDP.
+    /// The bits a second of this host's link. A receiver shares it out among [`Eqds`] senders, and [`Swift`] sets its
+    /// target by it. By default it is the RDMA port's rate, or 100 Gbit/s over UDP.
     pub fn link_rate(self, bits_per_second: u64) -> Self {
         Self { link_rate: Some(bits_per_second), ..self }
     }

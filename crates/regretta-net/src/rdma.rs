@@ -1,5 +1,7 @@
 //! What the engines ask of an RDMA device. The module `verbs` answers it with libibverbs.
 
+#![cfg_attr(not(all(feature = "verbs", target_os = "linux")), allow(dead_code, reason = "nothing answers it"))]
+
 use std::net::IpAddr;
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -106,6 +108,9 @@ pub(crate) trait Nic: Send {
     fn address(&self) -> NicAddress;
 
     /// On RoCE this may block while the kernel looks for the next hop.
+    /// The payload that may be on its way here without overrunning the receive queue.
+    fn capacity(&self) -> u64;
+
     fn add_peer(&mut self, address: &NicAddress) -> Result<Peer>;
 
     /// Datagrams that were sent to the peer before still leave.

@@ -51,6 +51,8 @@ pub trait CongestionControl: Send {
 pub struct Setup {
     /// The bytes of a full chunk.
     pub chunk_size: u64,
+    /// The sender's [link rate](crate::Config::link_rate), in bits a second.
+    pub link_rate: u64,
 }
 
 /// A chunk that has left.
@@ -73,11 +75,11 @@ pub struct Acked {
     pub sent_at: Duration,
     /// Its payload.
     pub bytes: u64,
-    /// Its round trip, unless it was sent twice and either copy may be the one that arrived.
+    /// Its round trip, if that is known. It is not when either of two copies may be the one that arrived.
     pub rtt: Option<Duration>,
     /// The smoothed round trip over all paths.
     pub smoothed_rtt: Duration,
-    /// The shortest that any chunk has had.
+    /// The shortest that any chunk, or the handshake, has had.
     pub least_rtt: Duration,
     /// Whether the window or the pacer held anything back while it was in flight. If not, its arrival says nothing
     /// about a larger window.

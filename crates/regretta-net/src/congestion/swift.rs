@@ -11,7 +11,7 @@ const BETA: f64 = 0.8;
 const MOST_DECREASE: f64 = 0.5;
 const LEAST_WINDOW: f64 = 0.01;
 /// The queue that the default target allows, in chunks.
-const QUEUED_CHUNKS: f64 = 4.0;
+const QUEUED_CHUNKS: f64 = 16.0;
 
 /// Delay-based control, after Swift (Kumar et al., SIGCOMM 2020): the window grows while the round trip is under a
 /// target, and shrinks in proportion to the excess. Under one chunk it becomes a pacing rate.
@@ -26,15 +26,13 @@ pub struct Swift {
     fixed_target: Option<f64>,
     rtt: f64,
     reduced_at: Duration,
-    /// The time that a chunk takes at the best rate seen over a round trip, and the round trip under way.
+    /// The time that a chunk takes at the link's rate.
     chunk_time: f64,
-    round_start: Duration,
-    round_chunks: f64,
 }
 
 impl Swift {
-    /// A controller that finds its own target: the least round trip, and the time that four chunks take at the best
-    /// rate that it has seen.
+    /// A controller whose target is the least round trip that it has seen, and the time that 16 chunks take at the
+    /// link's rate.
     pub fn new(setup: &Setup) -> Self {
         Self {
             chunk: setup.chunk_size as f64,
@@ -42,9 +40,7 @@ impl Swift {
             fixed_target: None,
             rtt: 0.0,
             reduced_at: Duration::ZERO,
-            chunk_time: f64::INFINITY,
-            round_start: Duration::ZERO,
-            round_chunks: 0.0,
+            chunk_time: 8.0 * setup.chunk_size as f64 / setup.link_rate as f64,
         }
     }
 
@@ -56,15 +52,6 @@ impl Swift {
     fn target(&self, least_rtt: f64) -> f64 {
         let base = self.fixed_target.unwrap_or(least_rtt + QUEUED_CHUNKS * self.chunk_time);
         base * (1.0 + self.window.max(1.0).sqrt().recip())
-    }
-
-    fn measure_rate(&mut self, acked: &Acked, chunks: f64) {
-        self.round_chunks += chunks;
-        if acked.sent_at >= self.round_start {
-            let time = acked.now.saturating_sub(self.round_start).as_secs_f64();
-            self.chunk_time = self.chunk_time.min(time / self.round_chunks);
-            (self.round_start, self.round_chunks) = (acked.now, 0.0);
-        }
     }
 
     /// Once a round trip at most.
@@ -87,9 +74,9 @@ impl CongestionControl for Swift {
 
     fn on_acked(&mut self, acked: &Acked) {
         let chunks = acked.bytes as f64 / self.chunk;
-        self.measure_rate(acked, chunks);
-        // One slow path is for the path choice to avoid, so the delay is the mean over all of them.
-        self.rtt = acked.smoothed_rtt.as_secs_f64();
+        // One slow path is for the path choice to avoid, and the mean is slow to forget: both must show the delay.
+        let Some(rtt) = acked.rtt else { return };
+        self.rtt = rtt.min(acked.smoothed_rtt).as_secs_f64();
         let target = self.target(acked.least_rtt.as_secs_f64());
         if self.rtt > target {
             self.reduce(acked.now, acked.sent_at, BETA * (self.rtt - target) / self.rtt);

@@ -21,32 +21,40 @@ pub trait PathChoice: Send {
     }
 }
 
-/// Takes the quicker of two paths. It is the default.
+/// Takes the better of two paths by round-trip time. It is the default.
 ///
-/// With many paths most round-trip times are stale, so one of the two is the path of a chunk that has just arrived,
-/// whose time is fresh and whose queue has just shrunk. The other is random. An old time counts for less, so that a
-/// path that was slow once gets another try.
+/// One of the two is the path of a chunk that has just arrived, whose time is fresh and whose queue has just shrunk.
+/// The other is random, and its time counts for less the older it is, so that a path that was slow once gets another
+/// try. The random one must win by a random margin: if every chunk left a slower path, all senders would swing from
+/// queue to queue together.
 #[derive(Clone, Debug, Default)]
 pub struct TwoChoices {
     delivered: VecDeque<u8>,
 }
 
 impl TwoChoices {
-    const REMEMBERED: usize = 16;
+    const REMEMBERED: usize = 64;
+    /// The margin's range, in mean round trips.
+    const LEAST_MARGIN: f32 = 0.1;
+    const MARGIN_SPREAD: f32 = 2.0;
 
-    /// By how many nanoseconds the path is thought to be slower than the mean.
+    /// By how many mean round trips the path is thought to be slower than the mean.
     fn excess(paths: &Paths, path: usize) -> f32 {
         let mean = paths.mean_nanos() as f32;
-        paths.sample_nanos(path).map_or(0.0, |(rtt, age)| (rtt as f32 - mean) * mean / (mean + age as f32))
+        paths.sample_nanos(path).map_or(0.0, |(rtt, age)| (rtt as f32 - mean) / (mean + age as f32))
     }
 }
 
 impl PathChoice for TwoChoices {
     fn choose(&mut self, paths: &mut Paths) -> usize {
-        let recent = self.delivered.pop_front().map(usize::from).filter(|&path| paths.is_up(path));
-        let first = recent.unwrap_or_else(|| paths.random());
-        let second = paths.random();
-        if Self::excess(paths, second) < Self::excess(paths, first) { second } else { first }
+        let (first, margin) = match self.delivered.pop_front().map(usize::from).filter(|&path| paths.is_up(path)) {
+            Some(path) => (path, Self::LEAST_MARGIN + Self::MARGIN_SPREAD * paths.random_fraction()),
+            None => (paths.random(), 0.0),
+        };
+        // No excess is below -1, so mostly the second path need not be fetched from memory.
+        let to_beat = Self::excess(paths, first) - margin;
+        let second = (to_beat > -1.0).then(|| paths.random());
+        second.filter(|&second| Self::excess(paths, second) < to_beat).unwrap_or(first)
     }
 
     fn on_delivered(&mut self, path: usize, _rtt: Duration) {

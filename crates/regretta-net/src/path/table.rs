@@ -50,6 +50,11 @@ impl Paths {
         self.any().into()
     }
 
+    /// A random number from 0 to 1, from the same source.
+    pub fn random_fraction(&mut self) -> f32 {
+        self.rng.f32()
+    }
+
     /// The latest round-trip time of `path`. A loss counts as twice the mean.
     pub fn rtt(&self, path: usize) -> Option<Duration> {
         self.sample_nanos(path).map(|(rtt, _)| Duration::from_nanos(rtt))
@@ -127,9 +132,9 @@ impl Paths {
         (path.newest, drained)
     }
 
-    pub(crate) fn deliver(&mut self, path: u8, now: Nanos, rtt: Nanos) {
+    pub(crate) fn measure(&mut self, path: u8, now: Nanos, rtt: Nanos) {
         let path = self.get(path);
-        (path.rtt, path.sampled_at, path.losses_in_a_row) = (rtt.max(1), now, 0);
+        (path.rtt, path.sampled_at) = (rtt, now);
     }
 
     /// Flights were lost whole, which makes the path look as slow as `penalty`. Gives how often that has happened

@@ -15,7 +15,7 @@ pub(crate) mod wire;
 pub(crate) use ending::End;
 pub(crate) use grants::{Downlink, Grants};
 pub(crate) use receiver::{Receiver, ReceiverAction};
-pub(crate) use sender::{Chunk, Sender, SenderAction};
+pub(crate) use sender::{Chunk, Datagram, Sender, SenderAction};
 
 use crate::rdma::Target;
 
@@ -29,7 +29,7 @@ pub(crate) const NEVER: Nanos = Nanos::MAX;
 pub(crate) const MAX_PATHS: usize = 256;
 
 /// A chunk's datagrams are the bits of one word.
-pub(crate) const MAX_SEGMENTS: u32 = 64;
+const MAX_SEGMENTS: u32 = 64;
 
 /// How many receives may be advertised at once: half of what an immediate's 7 bits can name.
 const MAX_ADVERTISED: u64 = 64;
@@ -41,6 +41,17 @@ pub(crate) enum Mode {
     Datagram { segment: u32 },
     /// As RDMA writes, which land before software hears of them.
     Write,
+}
+
+impl Mode {
+    /// The mode for writes, or else for datagrams of `datagram` bytes, and the nearest to `chunk` that it allows.
+    pub(crate) fn fit(writes: bool, datagram: u32, chunk: u32) -> (Self, u32) {
+        if writes {
+            return (Self::Write, chunk);
+        }
+        let segment = datagram - wire::DATA_HEADER as u32;
+        (Self::Datagram { segment }, chunk.min(MAX_SEGMENTS * segment))
+    }
 }
 
 /// What one end of a lane holds fixed. The handshake settles it.

@@ -14,14 +14,16 @@ pub(crate) const DATA_HEADER: usize = size_of::<DataHeader>();
 /// No packet after the handshake is longer, data apart. RoCE's MTU on ordinary Ethernet is 1,024 bytes.
 pub(crate) const MAX_CONTROL: usize = 1000;
 
-pub(super) const MAX_ADVERTS: usize = 24;
-pub(super) const MAX_PARTIALS: usize = 32;
+pub(super) const MAX_ADVERTS: usize = 20;
+pub(super) const MAX_ARRIVALS: usize = 32;
+pub(super) const MAX_PARTIALS: usize = 28;
 pub(super) const MAX_ECHOES: usize = 12;
 
 const _: () = assert!(
     size_of::<Prefix>()
         + size_of::<AckHead>()
         + MAX_ADVERTS * size_of::<Advert>()
+        + MAX_ARRIVALS * size_of::<Arrival>()
         + MAX_PARTIALS * size_of::<Partial>()
         + MAX_ECHOES * size_of::<Echo>()
         <= MAX_CONTROL
@@ -70,9 +72,10 @@ pub(crate) fn parse(datagram: &[u8]) -> Option<(u64, Packet<'_>)> {
         (VERSION, kind::ACK) => {
             let (head, rest) = AckHead::ref_from_prefix(body).ok()?;
             let (adverts, rest) = <[Advert]>::ref_from_prefix_with_elems(rest, head.adverts.into()).ok()?;
+            let (arrivals, rest) = <[Arrival]>::ref_from_prefix_with_elems(rest, head.arrivals.into()).ok()?;
             let (partials, rest) = <[Partial]>::ref_from_prefix_with_elems(rest, head.partials.into()).ok()?;
             let echoes = <[Echo]>::ref_from_bytes_with_elems(rest, head.echoes.into()).ok()?;
-            Packet::Ack(Ack { head, adverts, partials, echoes })
+            Packet::Ack(Ack { head, adverts, arrivals, partials, echoes })
         }
         (VERSION, kind::PING) => Packet::Ping(Ping::ref_from_bytes(body).ok()?),
         (VERSION, kind::FENCE) => Packet::Fence(Fence::ref_from_bytes(body).ok()?),
@@ -188,7 +191,7 @@ layouts! {
     }
 
     /// Every acknowledgement holds the receiver's whole window, so a chunk that it leaves out had not arrived when
-    /// the fences that it echoes did. Adverts, partial chunks and echoes follow.
+    /// the fences that it echoes did. Adverts, arrivals, partial chunks and echoes follow.
     struct AckHead = kind::ACK {
         /// All chunks before it have arrived.
         base: U32,
@@ -202,7 +205,10 @@ layouts! {
         duplicates: U32,
         /// The message of the first advert.
         first_advert: U32,
+        /// The low bits of the receiver's clock, in nanoseconds.
+        clock: U32,
         adverts: u8,
+        arrivals: u8,
         partials: u8,
         echoes: u8,
     }
@@ -211,6 +217,14 @@ layouts! {
         capacity: U64,
         address: U64,
         key: U32,
+    }
+
+    /// One of the latest flights to arrive. An acknowledgement may be lost or overtaken, so several tell of it.
+    struct Arrival {
+        /// The low bits of its chunk.
+        seq: u8,
+        /// How many nanoseconds ago.
+        age: U32,
     }
 
     struct Partial {
@@ -277,6 +291,7 @@ impl Data {
 pub(crate) struct Ack<'a> {
     pub(super) head: &'a AckHead,
     pub(super) adverts: &'a [Advert],
+    pub(super) arrivals: &'a [Arrival],
     pub(super) partials: &'a [Partial],
     pub(super) echoes: &'a [Echo],
 }

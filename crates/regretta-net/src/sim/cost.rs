@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use crate::congestion::Setup;
-use crate::protocol::wire::{self, DATA_HEADER, Packet};
-use crate::protocol::{Advert, Chunk, Downlink, Grants, MAX_SEGMENTS, Mode, Nanos, Receiver, Sender, Terms};
+use crate::protocol::wire::{self, Packet};
+use crate::protocol::{Advert, Chunk, Downlink, Grants, Mode, Nanos, Receiver, Sender, Terms};
 use crate::{Config, Error, Result};
 
 /// Messages are this many chunks long, and this many are posted at a time.
@@ -32,12 +32,8 @@ struct Lane {
 /// one. Gives the time that it took, after as many again to warm up. `mtu` counts for datagrams.
 pub(crate) fn measure(config: &Config, connections: usize, mtu: u32, chunks: u64) -> Result<Duration> {
     config.check()?;
-    let segment = mtu - DATA_HEADER as u32;
-    let (mode, chunk) = match config.data_path.writes() {
-        true => (Mode::Write, config.chunk_size as u32),
-        false => (Mode::Datagram { segment }, (config.chunk_size as u32).min(MAX_SEGMENTS * segment)),
-    };
-    let mut bench = Bench { mode, len: MESSAGE_CHUNKS * u64::from(chunk), payload: vec![0; segment as usize], packet: Vec::new() };
+    let (mode, chunk) = Mode::fit(config.data_path.writes(), mtu, config.chunk_size as u32);
+    let mut bench = Bench { mode, len: MESSAGE_CHUNKS * u64::from(chunk), payload: vec![0; mtu as usize], packet: Vec::new() };
     let mut lanes: Vec<Lane> = (0..connections).map(|index| bench.lane(config, chunk, index as u64)).collect();
     let mut elapsed = Duration::ZERO;
     for _ in 0..2 {
@@ -62,7 +58,7 @@ struct Bench {
 
 impl Bench {
     fn lane(&self, config: &Config, chunk: u32, token: u64) -> Lane {
-        let control = (config.control)(&Setup { chunk_size: chunk.into() });
+        let control = (config.control)(&Setup { chunk_size: chunk.into(), link_rate: 400_000_000_000 });
         let terms = Terms {
             own_token: token,
             peer_token: token,

@@ -30,6 +30,8 @@ use std::time::Duration;
 use crate::config::within;
 use crate::{Config, Error, Result, Stats};
 
+pub(crate) const MTUS: std::ops::RangeInclusive<u32> = 1024..=65_000;
+
 /// Who sends what to whom.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -161,7 +163,7 @@ impl Scenario {
         within("the number of hosts", self.hosts(), 2..=if self.pattern == Pattern::AllToAll { 512 } else { 16384 })?;
         within("the link rate in bit/s", self.link_rate, 1_000_000..=10_000_000_000_000)?;
         within("the base RTT", self.base_rtt, Duration::from_nanos(100)..=Duration::from_millis(100))?;
-        within("the MTU", self.mtu, 1024..=65_000)?;
+        within("the MTU", self.mtu, MTUS)?;
         within("the queue", self.queue, 2 * u64::from(self.mtu)..=1 << 30)?;
         within("the message size", self.message_size, 1..=1 << 40)?;
         within("the short message size", self.short_size, 1..=1 << 40)?;

@@ -14,7 +14,7 @@ pub(super) fn run(scenario: &Scenario, config: &Config) -> Result<Report> {
     let mut run = Run {
         world: World::new(scenario, config, Details::default()),
         scenario,
-        rng: fastrand::Rng::with_seed(mix(scenario.seed + 1)),
+        rng: fastrand::Rng::with_seed(mix(scenario.seed.wrapping_add(1))),
         flows: Vec::new(),
         hosts: vec![(0, Duration::ZERO); scenario.hosts()],
         start: Duration::ZERO,

@@ -3,8 +3,6 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use zerocopy::IntoBytes;
-
 use super::Scenario;
 use super::fabric::{Arrival, Fabric, PICOS_PER_NANO, Packet, Picos, mix, picos};
 use super::memory::{Memory, Source};
@@ -12,7 +10,7 @@ use super::nic::{Requester, Responder, Write};
 use crate::congestion::Setup;
 use crate::protocol::wire::{self, DATA_HEADER, DataHeader};
 use crate::protocol::{
-    Advert, Chunk, Downlink, Grants, MAX_SEGMENTS, Mode, NEVER, Nanos, Receiver, ReceiverAction, Sender, SenderAction, Terms,
+    Advert, Chunk, Downlink, Grants, Mode, NEVER, Nanos, Receiver, ReceiverAction, Sender, SenderAction, Terms,
 };
 use crate::rdma::Target;
 use crate::{Config, Stats};
@@ -99,6 +97,7 @@ pub(super) struct World {
     details: Details,
     terms: Terms,
     mtu: u32,
+    link_rate: u64,
     base_rtt: Nanos,
     hosts: Vec<Host>,
     flows: Vec<Flow>,
@@ -110,11 +109,7 @@ pub(super) struct World {
 impl World {
     pub(super) fn new(scenario: &Scenario, config: &Config, details: Details) -> Self {
         let mut fabric = Fabric::new(scenario);
-        let segment = scenario.mtu - DATA_HEADER as u32;
-        let (mode, chunk) = match config.data_path.writes() {
-            true => (Mode::Write, config.chunk_size as u32),
-            false => (Mode::Datagram { segment }, (config.chunk_size as u32).min(MAX_SEGMENTS * segment)),
-        };
+        let (mode, chunk) = Mode::fit(config.data_path.writes(), scenario.mtu, config.chunk_size as u32);
         let base_rtt = picos(scenario.base_rtt) / PICOS_PER_NANO;
         let nanos = |bytes| fabric.time(bytes) / PICOS_PER_NANO;
         let tick = (base_rtt / 4).max(nanos(chunk.into()));
@@ -132,9 +127,10 @@ impl World {
             // Longer than a round trip through full queues.
             min_path_timeout: 2 * base_rtt + 6 * nanos(scenario.queue),
         };
+        let link_rate = config.link_rate.unwrap_or(scenario.link_rate);
         let host = |_| Host {
             ready: VecDeque::new(),
-            grants: Grants::new(Downlink::new(config.link_rate.unwrap_or(scenario.link_rate), tick)),
+            grants: Grants::new(Downlink::new(link_rate, tick)),
             completions: VecDeque::new(),
             link_timer: NEVER,
             grant_timer: NEVER,
@@ -148,6 +144,7 @@ impl World {
             details,
             terms,
             mtu: scenario.mtu,
+            link_rate,
             base_rtt,
             hosts: (0..scenario.hosts()).map(host).collect(),
             flows: Vec::new(),
@@ -186,7 +183,7 @@ impl World {
 
     /// Adds a flow whose handshake is done. Flows are numbered from zero.
     pub(super) fn connect(&mut self, from: usize, to: usize) -> usize {
-        let control = (self.config.control)(&Setup { chunk_size: self.terms.chunk.into() });
+        let control = (self.config.control)(&Setup { chunk_size: self.terms.chunk.into(), link_rate: self.link_rate });
         let (own_token, peer_token) = (self.rng.u64(..), self.rng.u64(..));
         let terms = Terms { own_token, peer_token, credited: control.is_receiver_driven(), ..self.terms };
         let pairs = if terms.mode == Mode::Write { terms.paths } else { 0 };
@@ -454,7 +451,7 @@ impl World {
         }
         for datagram in chunk.datagrams() {
             let source = Source { message, offset: datagram.offset, len: datagram.len };
-            let payload = datagram.header.as_bytes().len() as u32 + datagram.len;
+            let payload = DATA_HEADER as u32 + datagram.len;
             self.transmit(index, chunk.path.into(), payload, Body::Datagram(chunk.path, datagram.header, source));
         }
         Ok(())

@@ -21,6 +21,7 @@ const CONTROL_PATHS: usize = 16;
 
 pub(super) struct VerbsNic {
     address: NicAddress,
+    capacity: u64,
     inbox: Inbox,
     outbox: Outbox,
     /// Absent for UD.
@@ -51,13 +52,19 @@ impl VerbsNic {
         let outbox = Outbox::new(device, paths.max(1))?;
         let address =
             NicAddress { gid: port.gid.octets(), lid: port.lid, mtu: port.mtu, inbox: inbox.number() };
-        Ok(Self { address, inbox, outbox, pairs, completions })
+        // Writes need no buffers of ours.
+        let capacity = if pairs.is_some() { u64::MAX } else { slots as u64 * u64::from(port.mtu) };
+        Ok(Self { address, capacity, inbox, outbox, pairs, completions })
     }
 }
 
 impl Nic for VerbsNic {
     fn address(&self) -> NicAddress {
         self.address
+    }
+
+    fn capacity(&self) -> u64 {
+        self.capacity
     }
 
     fn add_peer(&mut self, address: &NicAddress) -> Result<Peer> {

@@ -203,6 +203,9 @@ impl Receiver {
         }
         let buffer = self.completed.len() + waiting;
         self.record(now, seq, piece, data.backlog);
+        if data.flags & Data::TAIL != 0 && self.partial.contains(seq) {
+            self.replies.arrival(now, seq);
+        }
         Ok(Placement { buffer, offset })
     }
 
@@ -241,7 +244,7 @@ impl Receiver {
         }
         self.partial.remove(seq);
         self.whole.insert(seq);
-        self.replies.ack_due = true;
+        self.replies.arrival(now, seq);
         self.stats.chunks += 1;
         if self.terms.credited {
             self.unused_credit += u64::from(self.terms.chunk - piece.len);

@@ -5,8 +5,11 @@ use std::collections::{BTreeMap, VecDeque};
 use zerocopy::IntoBytes;
 
 use super::{Receiver, ReceiverAction};
-use crate::protocol::wire::{self, AckHead, Body, Close, Echo, Partial, Ping, Reset};
+use crate::protocol::wire::{self, AckHead, Arrival, Body, Close, Echo, Partial, Ping, Reset};
 use crate::protocol::{Dropped, End, MAX_PATHS, Nanos};
+
+/// An acknowledgement tells of at least this many arrivals.
+const REPEATED_ARRIVALS: usize = 12;
 
 #[derive(Debug, Default)]
 pub(super) struct Replies {
@@ -14,6 +17,9 @@ pub(super) struct Replies {
     pub(super) duplicates: u64,
     pong: u64,
     echoes: VecDeque<Echo>,
+    /// The latest flights to arrive, and how many of them no acknowledgement has told of.
+    arrivals: VecDeque<(u8, Nanos)>,
+    untold: usize,
     /// An advert goes in two acknowledgements running. These are the first messages whose adverts have not been in
     /// two, and in one.
     repeat_from: u64,
@@ -34,6 +40,16 @@ struct Replacement {
 impl Replies {
     pub(super) fn new(first: u64) -> Self {
         Self { duplicates: first, repeat_from: first, fresh_from: first, ..Self::default() }
+    }
+
+    /// A flight of chunk `seq` has reached its end.
+    pub(super) fn arrival(&mut self, now: Nanos, seq: u64) {
+        self.untold = (self.untold + 1).min(wire::MAX_ARRIVALS);
+        while self.arrivals.len() >= self.untold.max(REPEATED_ARRIVALS) {
+            self.arrivals.pop_front();
+        }
+        self.arrivals.push_back((seq as u8, now));
+        self.ack_due = true;
     }
 
     fn echo(&mut self, path: u8, epoch: u32, value: u32) {
@@ -59,7 +75,7 @@ impl Receiver {
             return Some(ReceiverAction::Replace { path, remote: self.replies.resets[&path].remote });
         }
         if self.replies.ack_due || !self.replies.echoes.is_empty() || self.replies.fresh_from < self.advertised() {
-            self.encode_ack(out);
+            self.encode_ack(now, out);
             return Some(ReceiverAction::Control);
         }
         None
@@ -113,13 +129,14 @@ impl Receiver {
         if usize::from(path) < self.terms.paths { Ok(()) } else { Err(Dropped::Malformed) }
     }
 
-    fn encode_ack(&mut self, out: &mut Vec<u8>) {
+    fn encode_ack(&mut self, now: Nanos, out: &mut Vec<u8>) {
         let advertised = self.advertised();
         let replies = &mut self.replies;
         let first = replies.repeat_from.max(self.message);
         let end = advertised.min(first + wire::MAX_ADVERTS as u64);
         (replies.repeat_from, replies.fresh_from) = (replies.fresh_from.min(end), replies.fresh_from.max(end));
-        replies.ack_due = false;
+        (replies.ack_due, replies.untold) = (false, 0);
+        while replies.arrivals.pop_front_if(|arrival| now - arrival.1 > u32::MAX.into()).is_some() {}
 
         let partials = || self.partial.iter(self.base).take(wire::MAX_PARTIALS);
         let echoes = replies.echoes.len().min(wire::MAX_ECHOES);
@@ -130,7 +147,9 @@ impl Receiver {
             pong: replies.pong.into(),
             duplicates: (replies.duplicates as u32).into(),
             first_advert: (first as u32).into(),
+            clock: (now as u32).into(),
             adverts: (end - first) as u8,
+            arrivals: replies.arrivals.len() as u8,
             partials: partials().count() as u8,
             echoes: echoes as u8,
         };
@@ -139,6 +158,9 @@ impl Receiver {
             let advert = self.posted[(message - self.message) as usize].advert;
             let (address, key) = (advert.target.address.into(), advert.target.key.into());
             out.extend_from_slice(wire::Advert { capacity: advert.capacity.into(), address, key }.as_bytes());
+        }
+        for &(seq, at) in replies.arrivals.iter().rev() {
+            out.extend_from_slice(Arrival { seq, age: ((now - at) as u32).into() }.as_bytes());
         }
         for ahead in partials().map(|seq| (seq - self.base) as u8) {
             let segments = self.slots[usize::from(ahead)].segments.into();

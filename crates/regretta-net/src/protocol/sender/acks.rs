@@ -8,7 +8,7 @@ use super::flights::Flight;
 use super::outbox::State;
 use crate::congestion::{Acked, Lost};
 use crate::protocol::window::{ChunkSet, SPAN};
-use crate::protocol::wire::{Ack, Close, Partial};
+use crate::protocol::wire::{Ack, Arrival, Close, Partial};
 use crate::protocol::{Advert, Dropped, Mode, NEVER, Nanos, widen};
 use crate::rdma::Target;
 
@@ -58,6 +58,21 @@ impl Reordering {
     }
 }
 
+/// What an acknowledgement tells of time.
+struct Timing<'a> {
+    now: Nanos,
+    arrivals: &'a [Arrival],
+    delay_on_way_back: i64,
+}
+
+impl Timing<'_> {
+    /// It leaves out the wait for this acknowledgement, which is long if an earlier one was lost.
+    fn round_trip(&self, flight: &Flight) -> Option<Nanos> {
+        let arrival = self.arrivals.iter().find(|arrival| arrival.seq == flight.seq as u8 && !flight.ambiguous)?;
+        self.now.checked_sub(flight.sent_at + Nanos::from(arrival.age.get())).filter(|&time| time > 0)
+    }
+}
+
 impl Sender {
     pub(super) fn handle_ack(&mut self, now: Nanos, ack: &Ack<'_>) -> Result<(), Dropped> {
         let base = self.check_base(ack.head.base.get())?;
@@ -66,19 +81,22 @@ impl Sender {
             return Err(Dropped::Malformed);
         }
 
+        let delay_on_way_back = self.rtt.delay_on_way_back(now, ack.head.clock.get());
+        let timing = Timing { now, arrivals: ack.arrivals, delay_on_way_back };
+
         // All arrivals are noted before any flight is judged by what overtook it.
         let mut progress = false;
         let whole = ChunkSet(ack.head.whole.map(Into::into)).intersection(&self.outbox.missing);
         for seq in (self.outbox.base..base).chain(whole.iter(base)) {
             if let Some(serial) = self.outbox.arrive(seq) {
                 progress = true;
-                self.land(now, serial);
+                self.land(&timing, serial);
             }
         }
         if self.terms.mode != Mode::Write {
             self.reordering.on_duplicates(now, ack.head.duplicates.get(), self.rtt.smoothed);
             for partial in ack.partials {
-                progress |= self.handle_partial(now, base, partial);
+                progress |= self.handle_partial(&timing, base, partial);
             }
         }
         while let Some((path, mark)) = self.reordering.landed.pop() {
@@ -173,7 +191,7 @@ impl Sender {
         news
     }
 
-    fn handle_partial(&mut self, now: Nanos, base: u64, partial: &Partial) -> bool {
+    fn handle_partial(&mut self, timing: &Timing<'_>, base: u64, partial: &Partial) -> bool {
         let Some(slot) = self.outbox.slot(base + u64::from(partial.ahead)) else { return false };
         let all = self.terms.segments(slot.len);
         let arrived = slot.arrived | partial.segments.get() & all;
@@ -184,25 +202,30 @@ impl Sender {
         let serial = slot.serial;
         // The end of the flight has come, so its gaps are losses.
         if self.flights.get(serial).is_some_and(|flight| arrived >> flight.tail & 1 == 1)
-            && let Some(flight) = self.land(now, serial)
+            && let Some(flight) = self.land(timing, serial)
         {
             self.paths.count_gap(flight.path);
-            self.doubt(now, flight);
+            self.doubt(timing.now, flight);
         }
         true
     }
 
     /// Closes a flight that has reached the receiver.
-    fn land(&mut self, now: Nanos, serial: u64) -> Option<Flight> {
-        let flight = self.flights.close(serial)?;
-        let sample = (!flight.ambiguous).then(|| now.saturating_sub(flight.sent_at));
-        if let Some(sample) = sample {
-            self.rtt.add(sample);
+    fn land(&mut self, timing: &Timing<'_>, serial: u64) -> Option<Flight> {
+        let (now, flight) = (timing.now, self.flights.close(serial)?);
+        let sample = timing.round_trip(&flight);
+        if !flight.ambiguous {
             self.answered = self.answered.max(flight.sent_at);
             self.reordering.landed.push((flight.path, serial + 1));
-            self.paths.deliver(flight.path, now, sample);
-            self.choice.on_delivered(flight.path.into(), Duration::from_nanos(sample));
+            self.paths.forgive(flight.path);
             self.on_chunk_delivered();
+        }
+        if let Some(sample) = sample {
+            self.rtt.add(sample);
+            // A queue that the acknowledgement met is no fault of the chunk's path.
+            let of_path = sample.saturating_add_signed(-timing.delay_on_way_back).max(self.rtt.least);
+            self.paths.measure(flight.path, now, of_path);
+            self.choice.on_delivered(flight.path.into(), Duration::from_nanos(of_path));
         }
         self.control.on_acked(&Acked {
             now: Duration::from_nanos(now),
@@ -210,7 +233,7 @@ impl Sender {
             bytes: flight.bytes.into(),
             rtt: sample.map(Duration::from_nanos),
             smoothed_rtt: Duration::from_nanos(self.rtt.smoothed),
-            least_rtt: Duration::from_nanos(self.rtt.least.min(self.rtt.smoothed)),
+            least_rtt: Duration::from_nanos(self.rtt.least),
             window_limited: self.limited_at >= flight.sent_at,
         });
         Some(flight)

@@ -1,0 +1,119 @@
+//! `regretta-net listen`.
+
+use std::collections::VecDeque;
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use serde_json::json;
+
+use super::options::{self, Host};
+use super::output::Output;
+use super::transfer::{DEPTH, GREETING, MESSAGE};
+use super::{Failure, Outcome, note, print, rate};
+use crate::{Error, Receiver, Transport};
+
+/// Further transfers wait for their turn, which bounds the memory.
+const MOST_AT_ONCE: usize = 64;
+
+#[derive(Args)]
+pub(super) struct Arguments {
+    /// The one address to bind. Port 0 takes a free one
+    #[arg(value_name = "ADDR:PORT", value_parser = options::address)]
+    address: SocketAddr,
+    /// Store what arrives. Each whole transfer replaces the file, and a broken one leaves it as it was
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Exit after the first transfer
+    #[arg(long)]
+    once: bool,
+    /// Print one JSON object a transfer
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    host: Host,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Outcome {
+    arguments.out.as_deref().map_or(Ok(()), Output::check)?;
+    let transport = Transport::new(arguments.address.ip(), &arguments.host.config())?;
+    let listener = transport.listen(arguments.address.port())?;
+    note(&format!("Listening on {}", listener.address()));
+    if arguments.once {
+        let receiver = listener.accept()?;
+        drop(listener);
+        return serve(&transport, receiver, arguments);
+    }
+    let running = AtomicUsize::new(0);
+    std::thread::scope(|scope| {
+        loop {
+            while running.load(Relaxed) >= MOST_AT_ONCE {
+                std::thread::sleep(Duration::from_millis(10));
+            }
+            let receiver = listener.accept()?;
+            running.fetch_add(1, Relaxed);
+            let started = std::thread::Builder::new().spawn_scoped(scope, || {
+                serve(&transport, receiver, arguments).unwrap_or_else(|failure| failure.report());
+                running.fetch_sub(1, Relaxed);
+            });
+            started.map_err(|error| Failure::new(format!("cannot start a thread: {error}")))?;
+        }
+    })
+}
+
+fn serve(transport: &Transport, mut receiver: Receiver, arguments: &Arguments) -> Outcome {
+    let start = Instant::now();
+    let bytes = transfer(transport, &mut receiver, arguments.out.as_deref())?;
+    let (seconds, peer) = (start.elapsed().as_secs_f64(), receiver.peer().ip());
+    let (stats, dropped) = (receiver.stats(), transport.stats());
+    let line = if arguments.json {
+        json!({
+            "peer": peer,
+            "bytes": bytes,
+            "seconds": seconds,
+            "malformed_packets": stats.malformed_packets + dropped.malformed_packets,
+            "stale_packets": stats.stale_packets,
+            "stray_packets": dropped.stray_packets,
+        })
+        .to_string()
+    } else {
+        format!("Received {bytes} bytes from {peer} in {seconds:.3} s ({})", rate(8.0 * bytes as f64 / seconds))
+    };
+    if arguments.out.as_deref().is_some_and(Output::is_standard_output) {
+        note(&line);
+        return Ok(());
+    }
+    print(&line)
+}
+
+fn transfer(transport: &Transport, receiver: &mut Receiver, out: Option<&Path>) -> Outcome<u64> {
+    let peer = receiver.peer().ip();
+    let failed = |error| match error {
+        Error::Closed => Failure::new(format!("{peer} closed the connection in the middle of its transfer")),
+        error => error.into(),
+    };
+    let greeting = receiver.receive(transport.allocate(MESSAGE)?).wait().map_err(failed)?;
+    if *greeting != *GREETING {
+        return Err(Failure::new(format!("{peer} is not this version's `regretta-net send`")));
+    }
+    let mut output = out.map(Output::create).transpose()?;
+    let mut requests = VecDeque::from([receiver.receive(greeting)]);
+    for _ in 1..DEPTH {
+        requests.push_back(receiver.receive(transport.allocate(MESSAGE)?));
+    }
+    let mut bytes = 0;
+    while let Some(request) = requests.pop_front() {
+        let buffer = request.wait().map_err(failed)?;
+        if !buffer.is_empty() {
+            output.as_mut().map_or(Ok(()), |output| output.write(&buffer))?;
+            bytes += buffer.len() as u64;
+            requests.push_back(receiver.receive(buffer));
+        }
+    }
+    output.map_or(Ok(()), Output::keep)?;
+    // The data is whole and stored, whether or not the sender lives to hear so.
+    let _ = receiver.receive(transport.allocate(0)?).wait();
+    Ok(bytes)
+}

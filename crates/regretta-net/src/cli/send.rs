@@ -1,0 +1,160 @@
+//! `regretta-net send`.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{self, Read};
+use std::net::{IpAddr, SocketAddr};
+use std::path::PathBuf;
+use std::time::Instant;
+
+use clap::Args;
+use serde_json::json;
+
+use super::options::{self, Host, Spraying};
+use super::transfer::{DEPTH, GREETING, MESSAGE};
+use super::{Failure, Outcome, print, rate};
+use crate::{Buffer, Error, Sender, Stats, Transport, local_address_towards};
+
+#[derive(Args)]
+#[command(group = clap::ArgGroup::new("what").required(true))]
+pub(super) struct Arguments {
+    /// Where `listen` runs
+    #[arg(value_name = "ADDR:PORT", value_parser = options::address)]
+    peer: SocketAddr,
+    /// The file to send
+    #[arg(long, group = "what")]
+    file: Option<PathBuf>,
+    /// Send so many bytes of filler, such as 100MB
+    #[arg(long, group = "what", value_name = "N", value_parser = options::size)]
+    bytes: Option<u64>,
+    /// The local address to send from [default: that of the route to the peer]
+    #[arg(long, value_name = "ADDR")]
+    bind: Option<IpAddr>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    spraying: Spraying,
+    #[command(flatten)]
+    host: Host,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Outcome {
+    let config = arguments.spraying.apply(arguments.host.config())?;
+    config.check()?;
+    let mut source = match &arguments.file {
+        Some(path) => Source::open(path.clone())?,
+        None => Source::Filler { left: arguments.bytes.unwrap_or(0) },
+    };
+    let local = arguments.bind.map_or_else(|| local_address_towards(arguments.peer), Ok)?;
+    let transport = Transport::new(local, &config)?;
+    let buffers = (0..DEPTH).map(|_| source.buffer(&transport)).collect::<Outcome<_>>()?;
+    let mut sender = transport.connect(arguments.peer)?;
+
+    let start = Instant::now();
+    let bytes = transfer(&transport, &mut sender, &mut source, buffers)?;
+    report(bytes, start.elapsed().as_secs_f64(), &sender.stats(), arguments.json)
+}
+
+fn transfer(transport: &Transport, sender: &mut Sender, source: &mut Source, mut free: Vec<Buffer>) -> Outcome<u64> {
+    let peer = sender.peer();
+    let failed = |error| match error {
+        Error::Closed => Failure::new(format!("{peer} closed the connection before it had stored everything")),
+        error => error.into(),
+    };
+    let mut greeting = transport.allocate(GREETING.len())?;
+    greeting.copy_from_slice(GREETING);
+    let greeting = sender.send(greeting);
+
+    let (mut requests, mut bytes) = (VecDeque::new(), 0);
+    while let Some(mut buffer) = free.pop() {
+        source.fill(&mut buffer)?;
+        if buffer.is_empty() {
+            break;
+        }
+        bytes += buffer.len() as u64;
+        requests.push_back(sender.send(buffer));
+        if free.is_empty() {
+            free.extend(requests.pop_front().map(|request| request.wait()).transpose().map_err(failed)?);
+        }
+    }
+    for _ in 0..=DEPTH {
+        requests.push_back(sender.send(transport.allocate(0)?));
+    }
+    std::iter::once(greeting).chain(requests).try_for_each(|request| request.wait().map(drop)).map_err(failed)?;
+    Ok(bytes)
+}
+
+enum Source {
+    File { file: File, path: PathBuf },
+    Filler { left: u64 },
+}
+
+impl Source {
+    fn open(path: PathBuf) -> Outcome<Self> {
+        let file = File::open(&path).and_then(|file| match file.metadata()?.is_dir() {
+            true => Err(io::ErrorKind::IsADirectory.into()),
+            false => Ok(file),
+        });
+        let file = file.map_err(|error| Failure::bad_input(format!("cannot read {}: {error}", path.display())))?;
+        Ok(Self::File { file, path })
+    }
+
+    fn buffer(&self, transport: &Transport) -> Outcome<Buffer> {
+        let mut buffer = transport.allocate(MESSAGE)?;
+        if let Self::Filler { .. } = self {
+            fastrand::Rng::with_seed(0).fill(&mut buffer);
+        }
+        Ok(buffer)
+    }
+
+    /// Leaves the buffer empty at the end.
+    fn fill(&mut self, buffer: &mut Buffer) -> Outcome {
+        buffer.set_len(MESSAGE)?;
+        let len = match self {
+            Self::Filler { left } => {
+                let len = (*left).min(MESSAGE as u64);
+                *left -= len;
+                len as usize
+            }
+            Self::File { file, path } => read_some(file, buffer)
+                .map_err(|error| Failure::new(format!("cannot read {}: {error}", path.display())))?,
+        };
+        Ok(buffer.set_len(len)?)
+    }
+}
+
+fn read_some(file: &mut File, buffer: &mut [u8]) -> io::Result<usize> {
+    loop {
+        match file.read(buffer) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            result => return result,
+        }
+    }
+}
+
+fn report(bytes: u64, seconds: f64, stats: &Stats, json: bool) -> Outcome {
+    let bits_per_second = 8.0 * bytes as f64 / seconds;
+    if !json {
+        let used = stats.paths.iter().filter(|path| path.chunks > 0).count();
+        let (rate, again) = (rate(bits_per_second), stats.retransmitted_bytes);
+        return print(&format!("Sent {bytes} bytes in {seconds:.3} s ({rate}) over {used} paths; {again} bytes were retransmitted"));
+    }
+    let paths = stats.paths.iter().map(|path| {
+        let rtt = path.rtt.map(|rtt| rtt.as_secs_f64());
+        json!({ "up": path.up, "chunks": path.chunks, "bytes": path.bytes, "losses": path.losses, "rtt_seconds": rtt })
+    });
+    let object = json!({
+        "bytes": bytes,
+        "seconds": seconds,
+        "retransmitted_bytes": stats.retransmitted_bytes,
+        "bits_per_second": bits_per_second,
+        "chunks": stats.chunks,
+        "losses": stats.losses,
+        "probes": stats.probes,
+        "path_failures": stats.path_failures,
+        "rtt_seconds": stats.rtt.map(|rtt| rtt.as_secs_f64()),
+        "paths": paths.collect::<Vec<_>>(),
+    });
+    print(&object.to_string())
+}
