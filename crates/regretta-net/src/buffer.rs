@@ -65,7 +65,8 @@ impl Buffer {
     }
 
     pub(crate) fn allocate(device: Option<&Arc<dyn Device>>, len: usize) -> Result<Self> {
-        let no_memory = || Error::system(format!("allocate {len} bytes"), &std::io::ErrorKind::OutOfMemory.into());
+        let no_memory =
+            || Error::system(format!("allocate {len} bytes"), &std::io::ErrorKind::OutOfMemory.into());
         let layout = Layout::from_size_align(len.max(1), 16).map_err(|_| no_memory())?;
         // SAFETY: the layout's size is not zero.
         let start = NonNull::new(unsafe { std::alloc::alloc_zeroed(layout) }).ok_or_else(no_memory)?;

@@ -15,7 +15,8 @@ const MAX_ENGINES: usize = 64;
 pub(crate) const CHUNK_SIZES: std::ops::RangeInclusive<usize> = 256..=1 << 20;
 /// IPv6 promises the first.
 pub(crate) const MTUS: std::ops::RangeInclusive<usize> = 1280..=65536;
-const TIMEOUTS: std::ops::RangeInclusive<Duration> = Duration::from_millis(10)..=Duration::from_secs(24 * 3600);
+const TIMEOUTS: std::ops::RangeInclusive<Duration> =
+    Duration::from_millis(10)..=Duration::from_secs(24 * 3600);
 
 /// What carries a transport's chunks. Both ends of a connection must use the same.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -70,7 +71,9 @@ impl FromStr for DataPath {
 
     fn from_str(name: &str) -> Result<Self> {
         let found = Self::ALL.into_iter().find(|path| path.to_string().eq_ignore_ascii_case(name.trim()));
-        found.ok_or_else(|| Error::invalid(format!("there is no data path `{name}`; choose udp, uc, rc or ud")))
+        found.ok_or_else(|| {
+            Error::invalid(format!("there is no data path `{name}`; choose udp, uc, rc or ud"))
+        })
     }
 }
 
@@ -178,7 +181,9 @@ impl Config {
             "cubic" => Ok(self.congestion_control(Cubic::new)),
             "swift" => Ok(self.congestion_control(Swift::new)),
             "eqds" => Ok(self.congestion_control(Eqds::new)),
-            _ => Err(Error::invalid(format!("there is no congestion control `{name}`; choose cubic, swift or eqds"))),
+            _ => Err(Error::invalid(format!(
+                "there is no congestion control `{name}`; choose cubic, swift or eqds"
+            ))),
         }
     }
 
@@ -206,7 +211,8 @@ impl Config {
         self.mtu.map_or(Ok(()), |mtu| within("the MTU", mtu, MTUS))?;
         within("the timeout", self.timeout, TIMEOUTS)?;
         within("the drop rate", self.drop_rate, 0.0..=1.0)?;
-        self.link_rate.map_or(Ok(()), |rate| within("the link rate in bit/s", rate, 1_000_000..=100_000_000_000_000))?;
+        self.link_rate
+            .map_or(Ok(()), |rate| within("the link rate in bit/s", rate, 1_000_000..=100_000_000_000_000))?;
         if self.device.is_some() && self.data_path == DataPath::Udp {
             return Err(Error::invalid("a device is named, but the data path is udp; choose uc, rc or ud"));
         }
@@ -214,11 +220,19 @@ impl Config {
     }
 }
 
-pub(crate) fn within<T: PartialOrd + fmt::Debug>(what: &str, value: T, range: std::ops::RangeInclusive<T>) -> Result<()> {
+pub(crate) fn within<T: PartialOrd + fmt::Debug>(
+    what: &str,
+    value: T,
+    range: std::ops::RangeInclusive<T>,
+) -> Result<()> {
     if range.contains(&value) {
         return Ok(());
     }
-    Err(Error::invalid(format!("{what} is {value:?}; it must be from {:?} to {:?}", range.start(), range.end())))
+    Err(Error::invalid(format!(
+        "{what} is {value:?}; it must be from {:?} to {:?}",
+        range.start(),
+        range.end()
+    )))
 }
 
 impl fmt::Debug for Config {

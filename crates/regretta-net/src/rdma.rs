@@ -1,6 +1,9 @@
 //! What the engines ask of an RDMA device. The module `verbs` answers it with libibverbs.
 
-#![cfg_attr(not(all(feature = "verbs", target_os = "linux")), allow(dead_code, reason = "nothing answers it"))]
+#![cfg_attr(
+    not(all(feature = "verbs", target_os = "linux")),
+    allow(dead_code, reason = "nothing answers it")
+)]
 
 use std::net::IpAddr;
 use std::ptr::NonNull;

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::engine::Engines;
-use crate::{Buffer, Config, Connecting, Error, Listener, MemoryKind, Region, Result, Sender, TransportStats};
+use crate::{
+    Buffer, Config, Connecting, Error, Listener, MemoryKind, Region, Result, Sender, TransportStats,
+};
 
 /// Engine threads on one local address, which any number of connections share.
 ///
@@ -54,7 +56,9 @@ impl Transport {
             // SAFETY: the caller's promise is the same.
             MemoryKind::Host => unsafe { Region::new(self.0.context.device.as_ref(), start, len) },
             MemoryKind::Cuda => Err(Error::Unsupported {
-                problem: "GPU memory cannot be registered, as GPUDirect is not offered yet; use pinned host memory".into(),
+                problem:
+                    "GPU memory cannot be registered, as GPUDirect is not offered yet; use pinned host memory"
+                        .into(),
             }),
         }
     }
@@ -62,13 +66,20 @@ impl Transport {
     /// What it has dropped.
     pub fn stats(&self) -> TransportStats {
         let context = &self.0.context;
-        TransportStats { malformed_packets: context.malformed.load(Relaxed), stray_packets: context.stray.load(Relaxed) }
+        TransportStats {
+            malformed_packets: context.malformed.load(Relaxed),
+            stray_packets: context.stray.load(Relaxed),
+        }
     }
 }
 
 impl fmt::Debug for Transport {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let context = &self.0.context;
-        formatter.debug_struct("Transport").field("address", &context.ip).field("config", &context.config).finish()
+        formatter
+            .debug_struct("Transport")
+            .field("address", &context.ip)
+            .field("config", &context.config)
+            .finish()
     }
 }

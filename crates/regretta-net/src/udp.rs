@@ -24,7 +24,8 @@ const ETHERNET_MTU: usize = 1500;
 
 /// The address of this host from which its routes reach `peer`. It sends nothing.
 pub fn local_address_towards(peer: SocketAddr) -> Result<IpAddr> {
-    let any: IpAddr = if peer.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
+    let any: IpAddr =
+        if peer.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
     let local = routed(None, peer).and_then(|socket| socket.local_addr());
     let local = local.map_err(|error| Error::system(format!("find a route to {peer}"), &error))?;
     Ok(local.as_socket().map_or(any, |local| local.ip()))
@@ -40,7 +41,8 @@ fn routed(local: Option<IpAddr>, peer: SocketAddr) -> io::Result<socket2::Socket
 
 /// The MTU of the route from `local` to `peer`. It fails if there is no route.
 pub(crate) fn route_mtu(local: IpAddr, peer: SocketAddr) -> Result<usize> {
-    let socket = routed(Some(local), peer).map_err(|error| Error::system(format!("reach {peer} from {local}"), &error))?;
+    let socket = routed(Some(local), peer)
+        .map_err(|error| Error::system(format!("reach {peer} from {local}"), &error))?;
     #[cfg(target_os = "linux")]
     {
         use rustix::net::sockopt::{ip_mtu, ipv6_mtu};
@@ -61,7 +63,8 @@ pub(crate) fn payload_within(mtu: usize, ip: IpAddr) -> usize {
 
 /// The payloads to try on a way whose first hop takes `mtu`, longest first.
 pub(crate) fn payloads_to_try(mtu: usize, ip: IpAddr) -> impl Iterator<Item = usize> {
-    let common = [9000, ETHERNET_MTU, *crate::config::MTUS.start()].into_iter().filter(move |&common| common < mtu);
+    let common =
+        [9000, ETHERNET_MTU, *crate::config::MTUS.start()].into_iter().filter(move |&common| common < mtu);
     std::iter::once(mtu).chain(common).map(move |mtu| payload_within(mtu, ip))
 }
 
@@ -150,15 +153,20 @@ impl Socket {
     /// Hands over one batch of datagrams, and says whether more may be waiting.
     pub(crate) fn receive(&self, staging: &mut Staging, mut each: impl FnMut(Route, &[u8])) -> bool {
         let mut slots = staging.incoming.chunks_mut(Staging::SLOT).map(IoSliceMut::new);
-        let mut slots: [_; BATCH] = std::array::from_fn(|_| slots.next().unwrap_or_else(|| IoSliceMut::new(&mut [])));
+        let mut slots: [_; BATCH] =
+            std::array::from_fn(|_| slots.next().unwrap_or_else(|| IoSliceMut::new(&mut [])));
         let mut metas = [RecvMeta::default(); BATCH];
-        let count = match self.inner.try_io(|| self.state.recv((&self.inner).into(), &mut slots, &mut metas)) {
+        let count = match self.inner.try_io(|| self.state.recv((&self.inner).into(), &mut slots, &mut metas))
+        {
             Ok(count) => count,
             // Windows reports here that an earlier datagram found its port closed.
             Err(error) => return error.kind() == io::ErrorKind::ConnectionReset,
         };
         for (slot, meta) in slots.iter().zip(&metas).take(count) {
-            let route = Route { remote: meta.addr, local: meta.dst_ip.filter(|_| self.address.ip().is_unspecified()) };
+            let route = Route {
+                remote: meta.addr,
+                local: meta.dst_ip.filter(|_| self.address.ip().is_unspecified()),
+            };
             if meta.len == 0 {
                 each(route, &[]);
             }
@@ -168,7 +176,8 @@ impl Socket {
     }
 
     fn transmit(&self, route: Route, contents: &[u8], segment_size: Option<usize>) -> io::Result<()> {
-        let transmit = Transmit { destination: route.remote, ecn: None, contents, segment_size, src_ip: route.local };
+        let transmit =
+            Transmit { destination: route.remote, ecn: None, contents, segment_size, src_ip: route.local };
         self.state.try_send((&self.inner).into(), &transmit)
     }
 }

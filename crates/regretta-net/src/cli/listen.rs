@@ -79,7 +79,10 @@ fn serve(transport: &Transport, mut receiver: Receiver, arguments: &Arguments) -
         })
         .to_string()
     } else {
-        format!("Received {bytes} bytes from {peer} in {seconds:.3} s ({})", rate(8.0 * bytes as f64 / seconds))
+        format!(
+            "Received {bytes} bytes from {peer} in {seconds:.3} s ({})",
+            rate(8.0 * bytes as f64 / seconds)
+        )
     };
     if arguments.out.as_deref().is_some_and(Output::is_standard_output) {
         note(&line);

@@ -27,7 +27,8 @@ impl Output {
     }
 
     pub(super) fn create(path: &Path) -> Outcome<Self> {
-        let special = || Ok(Self { file: File::options().append(true).open(path)?, path: path.into(), draft: None });
+        let special =
+            || Ok(Self { file: File::options().append(true).open(path)?, path: path.into(), draft: None });
         let output = if is_special(path) { special() } else { Self::draft(path) };
         output.map_err(|error| Failure::new(cannot_write(path, &error)))
     }
@@ -49,7 +50,9 @@ impl Output {
             return Err(io::ErrorKind::IsADirectory.into());
         }
         let folder = path.parent().unwrap_or(Path::new("."));
-        let draft = tempfile::Builder::new().prefix(".regretta-net-").make_in(folder, |path| File::create_new(path))?;
+        let draft = tempfile::Builder::new()
+            .prefix(".regretta-net-")
+            .make_in(folder, |path| File::create_new(path))?;
         let (file, draft) = draft.into_parts();
         if let Ok(old) = fs::metadata(&path) {
             file.set_permissions(old.permissions())?;
@@ -60,7 +63,8 @@ impl Output {
 
 /// A device or a pipe.
 fn is_special(path: &Path) -> bool {
-    Output::is_standard_output(path) || fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir())
+    Output::is_standard_output(path)
+        || fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir())
 }
 
 fn cannot_write(path: &Path, error: &io::Error) -> String {

@@ -56,10 +56,17 @@ pub(super) fn run(arguments: &Arguments) -> Outcome {
     report(bytes, start.elapsed().as_secs_f64(), &sender.stats(), arguments.json)
 }
 
-fn transfer(transport: &Transport, sender: &mut Sender, source: &mut Source, mut free: Vec<Buffer>) -> Outcome<u64> {
+fn transfer(
+    transport: &Transport,
+    sender: &mut Sender,
+    source: &mut Source,
+    mut free: Vec<Buffer>,
+) -> Outcome<u64> {
     let peer = sender.peer();
     let failed = |error| match error {
-        Error::Closed => Failure::new(format!("{peer} closed the connection before it had stored everything")),
+        Error::Closed => {
+            Failure::new(format!("{peer} closed the connection before it had stored everything"))
+        }
         error => error.into(),
     };
     let mut greeting = transport.allocate(GREETING.len())?;
@@ -81,7 +88,10 @@ fn transfer(transport: &Transport, sender: &mut Sender, source: &mut Source, mut
     for _ in 0..=DEPTH {
         requests.push_back(sender.send(transport.allocate(0)?));
     }
-    std::iter::once(greeting).chain(requests).try_for_each(|request| request.wait().map(drop)).map_err(failed)?;
+    std::iter::once(greeting)
+        .chain(requests)
+        .try_for_each(|request| request.wait().map(drop))
+        .map_err(failed)?;
     Ok(bytes)
 }
 
@@ -96,7 +106,8 @@ impl Source {
             true => Err(io::ErrorKind::IsADirectory.into()),
             false => Ok(file),
         });
-        let file = file.map_err(|error| Failure::bad_input(format!("cannot read {}: {error}", path.display())))?;
+        let file =
+            file.map_err(|error| Failure::bad_input(format!("cannot read {}: {error}", path.display())))?;
         Ok(Self::File { file, path })
     }
 
@@ -138,7 +149,9 @@ fn report(bytes: u64, seconds: f64, stats: &Stats, json: bool) -> Outcome {
     if !json {
         let used = stats.paths.iter().filter(|path| path.chunks > 0).count();
         let (rate, again) = (rate(bits_per_second), stats.retransmitted_bytes);
-        return print(&format!("Sent {bytes} bytes in {seconds:.3} s ({rate}) over {used} paths; {again} bytes were retransmitted"));
+        return print(&format!(
+            "Sent {bytes} bytes in {seconds:.3} s ({rate}) over {used} paths; {again} bytes were retransmitted"
+        ));
     }
     let paths = stats.paths.iter().map(|path| {
         let rtt = path.rtt.map(|rtt| rtt.as_secs_f64());

@@ -199,24 +199,34 @@ fn as_json(scenario: &sim::Scenario, report: &Report) -> Value {
     if let Some(idle) = report.idle_latency {
         let latency = |at| quantile(&report.latencies, at).map(|latency| latency.as_secs_f64());
         object["short_messages"] = report.latencies.len().into();
-        object["latency_seconds"] =
-            json!({ "idle": idle.as_secs_f64(), "p50": latency(0.5), "p99": latency(0.99), "p99.9": latency(0.999) });
+        object["latency_seconds"] = json!({ "idle": idle.as_secs_f64(), "p50": latency(0.5), "p99": latency(0.99), "p99.9": latency(0.999) });
     }
     object
 }
 
 fn as_text(scenario: &sim::Scenario, report: &Report) -> String {
     let hosts = scenario.leaves * scenario.hosts_per_leaf;
-    let mut lines = vec![format!("Simulated {:.3?} on {hosts} hosts at {}", report.elapsed, rate(scenario.link_rate as f64))];
+    let mut lines = vec![format!(
+        "Simulated {:.3?} on {hosts} hosts at {}",
+        report.elapsed,
+        rate(scenario.link_rate as f64)
+    )];
     let hosts = [("Slowest host", 0.0), ("Median host", 0.5), ("Fastest host", 1.0)];
     for &(name, at) in if report.goodputs.len() > 1 { &hosts[..] } else { &[("Receiver", 0.0)] } {
         let goodput = quantile(&report.goodputs, at).unwrap_or(0.0);
-        lines.push(format!("{name:<16}{} ({:.1}% of line rate)", rate(goodput), 100.0 * goodput / scenario.link_rate as f64));
+        lines.push(format!(
+            "{name:<16}{} ({:.1}% of line rate)",
+            rate(goodput),
+            100.0 * goodput / scenario.link_rate as f64
+        ));
     }
     if let Some(idle) = report.idle_latency {
-        let [p50, p99, p999] = [0.5, 0.99, 0.999].map(|at| quantile(&report.latencies, at).unwrap_or_default());
+        let [p50, p99, p999] =
+            [0.5, 0.99, 0.999].map(|at| quantile(&report.latencies, at).unwrap_or_default());
         let count = report.latencies.len();
-        lines.push(format!("Short messages  idle {idle:.1?}; of {count}: P50 {p50:.1?}, P99 {p99:.1?}, P99.9 {p999:.1?}"));
+        lines.push(format!(
+            "Short messages  idle {idle:.1?}; of {count}: P50 {p50:.1?}, P99 {p99:.1?}, P99.9 {p999:.1?}"
+        ));
     }
     let Stats { retransmitted_bytes, path_failures, .. } = report.senders;
     lines.push(format!(
@@ -255,6 +265,10 @@ fn time_core(arguments: &Core) -> Outcome {
     print(&if arguments.json {
         json!({ "paths": paths, "chunks_per_second": rate }).to_string()
     } else {
-        format!("{:.2} million chunks a second ({:.0} ns each) over {paths} paths, both ends on one thread", rate / 1e6, 1e9 / rate)
+        format!(
+            "{:.2} million chunks a second ({:.0} ns each) over {paths} paths, both ends on one thread",
+            rate / 1e6,
+            1e9 / rate
+        )
     })
 }

@@ -86,7 +86,8 @@ impl CongestionControl for Cubic {
             return;
         }
         // A loss below the last plateau means a new competitor, for which the lower plateau makes room.
-        self.plateau = if self.window < self.plateau { self.window * (1.0 + BETA) / 2.0 } else { self.window };
+        self.plateau =
+            if self.window < self.plateau { self.window * (1.0 + BETA) / 2.0 } else { self.window };
         self.window = (BETA * self.window).max(LEAST_WINDOW);
         self.climb = ((self.plateau - self.window).max(0.0) / C).cbrt();
         (self.reno, self.elapsed, self.reduced_at) = (self.window, 0.0, Some(lost.now));

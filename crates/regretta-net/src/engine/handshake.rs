@@ -83,7 +83,13 @@ impl Dialing {
         let _ = self.outcome.send(outcome);
     }
 
-    pub(super) fn poll(&mut self, now: Nanos, wires: &Wires, link: &Link, packet: &mut Vec<u8>) -> Result<()> {
+    pub(super) fn poll(
+        &mut self,
+        now: Nanos,
+        wires: &Wires,
+        link: &Link,
+        packet: &mut Vec<u8>,
+    ) -> Result<()> {
         if now >= self.give_up_at {
             let waited = Duration::from_millis(self.hello.side.timeout_ms.get().into());
             return Err(Error::NoAnswer { peer: link.route.remote, waited });
@@ -108,15 +114,21 @@ impl Dialing {
 impl Engine {
     pub(super) fn dial(&mut self, now: Nanos, dial: Dial) {
         let (config, paths) = (&self.context.config, self.context.paths(self.index));
-        let mut lane = Lane::new(dial.token, Route { remote: dial.peer, local: None }, config.timeout.as_nanos() as Nanos);
+        let mut lane = Lane::new(
+            dial.token,
+            Route { remote: dial.peer, local: None },
+            config.timeout.as_nanos() as Nanos,
+        );
         let lanes = dial.siblings.len();
         (lane.held, lane.siblings) = (true, Some(dial.siblings));
         let prepared = self.wires.open_paths(paths);
-        let prepared = prepared.and_then(|()| self.wires.create_pairs(&mut lane.link, self.table.lanes.vacant_key(), paths));
+        let prepared = prepared
+            .and_then(|()| self.wires.create_pairs(&mut lane.link, self.table.lanes.vacant_key(), paths));
 
         // No datagram is longer than a chunk, so no longer one need get through.
         let longest = if self.wires.nic.is_some() { 0 } else { config.chunk_size + DATA_HEADER };
-        let lengths = udp::payloads_to_try(dial.mtu, self.context.ip).map(|length| length.min(longest).max(SHORTEST_HELLO));
+        let lengths = udp::payloads_to_try(dial.mtu, self.context.ip)
+            .map(|length| length.min(longest).max(SHORTEST_HELLO));
         let mut lengths: Vec<usize> = lengths.collect();
         lengths.dedup();
         let hello = Hello {
@@ -132,7 +144,15 @@ impl Engine {
         };
         let give_up_at = now + lane.timeout;
         let outcome = dial.outcome;
-        lane.role = Role::Dialing(Box::new(Dialing { token: dial.token, hello, lengths, tries: 0, next_try: now, give_up_at, outcome }));
+        lane.role = Role::Dialing(Box::new(Dialing {
+            token: dial.token,
+            hello,
+            lengths,
+            tries: 0,
+            next_try: now,
+            give_up_at,
+            outcome,
+        }));
         prepared.unwrap_or_else(|error| lane.close(now, error));
         self.table.insert(lane);
     }
@@ -144,13 +164,18 @@ impl Engine {
             Packet::ForeignHello => self.refuse(origin, token, reason::VERSION),
             Packet::Hello(hello, pairs) => self.screen(now, origin, token, hello, numbers(pairs)),
             _ => {
-                let dialing = self.table.index(token).filter(|&index| matches!(self.table.lanes[index].role, Role::Dialing(_)));
+                let dialing = self
+                    .table
+                    .index(token)
+                    .filter(|&index| matches!(self.table.lanes[index].role, Role::Dialing(_)));
                 let Some(index) = dialing else { return self.table.count_stray() };
                 let (peer, ours) = (self.table.stir(index).peer, self.context.config.data_path);
                 let outcome = match packet {
                     Packet::Welcome(welcome, pairs) => self.establish(now, index, welcome, &numbers(pairs)),
                     Packet::Refusal(refusal) => Err(Error::Refused { peer, reason: explain(refusal, ours) }),
-                    Packet::ForeignRefusal(theirs) => Err(Error::Version { peer, ours: wire::VERSION, theirs }),
+                    Packet::ForeignRefusal(theirs) => {
+                        Err(Error::Version { peer, ours: wire::VERSION, theirs })
+                    }
                     _ => Ok(()),
                 };
                 outcome.unwrap_or_else(|error| self.table.lanes[index].close(now, error));
@@ -176,7 +201,9 @@ impl Engine {
         };
         let Lane { role, link, .. } = &mut self.table.lanes[index];
         match role {
-            Role::Receiving(incoming) if !incoming.confirmed && knock.route.remote.ip() == link.route.remote.ip() => {
+            Role::Receiving(incoming)
+                if !incoming.confirmed && knock.route.remote.ip() == link.route.remote.ip() =>
+            {
                 link.route = knock.route;
                 let welcome = Welcome { stamp: knock.hello.stamp, ..incoming.welcome };
                 encode_with_pairs(&welcome, knock.token, link, &mut self.packet);
@@ -191,7 +218,9 @@ impl Engine {
         let data_path = self.context.config.data_path;
         let lobby = match self.wires.ports.get(origin.socket).and_then(|port| port.lobby.clone()) {
             None => return self.refuse(origin, token, reason::NOT_LISTENING),
-            Some(_) if hello.data_path != data_path.code() => return self.refuse(origin, token, reason::DATA_PATH),
+            Some(_) if hello.data_path != data_path.code() => {
+                return self.refuse(origin, token, reason::DATA_PATH);
+            }
             Some(lobby) if lobby.is_full() => return self.refuse(origin, token, reason::FULL),
             Some(lobby) => lobby,
         };
@@ -202,7 +231,8 @@ impl Engine {
         if !possible {
             return self.count_malformed();
         }
-        let engine = (hello.connection.get() as u16 as usize + usize::from(hello.lane)) % self.context.mailboxes.len();
+        let engine =
+            (hello.connection.get() as u16 as usize + usize::from(hello.lane)) % self.context.mailboxes.len();
         let knock = Knock { token, hello: *hello, pairs, route: origin.route, lobby };
         if engine == self.index {
             self.admit(now, &knock, Some(origin.socket));
@@ -232,7 +262,10 @@ impl Engine {
         };
         let terms = self.terms(hello, &welcome, knock.token);
         lane.role = Role::Receiving(Box::new(Incoming {
-            receiver: Receiver::new(now, Terms { own_token: terms.peer_token, peer_token: terms.own_token, ..terms }),
+            receiver: Receiver::new(
+                now,
+                Terms { own_token: terms.peer_token, peer_token: terms.own_token, ..terms },
+            ),
             writes: config.data_path.writes(),
             peer_token: knock.token,
             welcome,
@@ -252,7 +285,13 @@ impl Engine {
             return Ok(());
         }
         let terms = self.terms(&dialing.hello, welcome, lane.token);
-        let sender = Sender::new(now, terms, now - welcome.stamp.get(), self.control(terms.chunk), (self.context.config.choice)());
+        let sender = Sender::new(
+            now,
+            terms,
+            now - welcome.stamp.get(),
+            self.control(terms.chunk),
+            (self.context.config.choice)(),
+        );
         let lane = &mut self.table.lanes[index];
         self.wires.join(&mut lane.link, &nic_address(&welcome.side), pairs)?;
         if welcome.port.get() != 0 {
@@ -268,7 +307,11 @@ impl Engine {
     /// The sender's terms, which both ends work out alike.
     fn terms(&self, hello: &Hello, welcome: &Welcome, sender_token: u64) -> Terms {
         let data_path = self.context.config.data_path;
-        let datagram = if data_path == DataPath::Udp { welcome.side.datagram } else { hello.side.mtu.min(welcome.side.mtu) };
+        let datagram = if data_path == DataPath::Udp {
+            welcome.side.datagram
+        } else {
+            hello.side.mtu.min(welcome.side.mtu)
+        };
         let (mode, chunk) = Mode::fit(data_path.writes(), datagram.into(), hello.chunk.get());
         Terms {
             own_token: sender_token,

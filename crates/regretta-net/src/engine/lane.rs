@@ -115,7 +115,9 @@ impl Lane {
                 sender.end()
             }
             Role::Receiving(incoming) => {
-                while let Some((len, mut pending)) = incoming.receiver.poll_completed().and_then(|len| Some((len, self.requests.pop_front()?))) {
+                while let Some((len, mut pending)) =
+                    incoming.receiver.poll_completed().and_then(|len| Some((len, self.requests.pop_front()?)))
+                {
                     let result = pending.buffer().set_len(len as usize);
                     pending.finish(result);
                 }
@@ -149,7 +151,9 @@ impl Lane {
         };
         match &mut self.role {
             Role::Sending(sender) if sender.end().is_none() => sender.close(now, end),
-            Role::Receiving(incoming) if incoming.receiver.end().is_none() => incoming.receiver.close(now, end),
+            Role::Receiving(incoming) if incoming.receiver.end().is_none() => {
+                incoming.receiver.close(now, end)
+            }
             Role::Dialing(dialing) => {
                 dialing.report(Err(error.clone()));
                 self.role = Role::Unconnected;
@@ -200,7 +204,9 @@ impl Lane {
                     match action {
                         SenderAction::Control { path } => wires.send_control(link, Some(path), packet)?,
                         SenderAction::Fence { path, immediate } => wires.send_fence(link, path, immediate)?,
-                        SenderAction::Replace { path } => sender.replaced(path, wires.replace_pair(link, path)?),
+                        SenderAction::Replace { path } => {
+                            sender.replaced(path, wires.replace_pair(link, path)?)
+                        }
                         SenderAction::Join { path, remote } => wires.join_pair(link, path, remote)?,
                     }
                 }

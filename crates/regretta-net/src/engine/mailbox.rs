@@ -17,16 +17,38 @@ pub(crate) enum Command {
     /// A hello that another engine's listener got, for a lane that is to run here.
     Knock(Box<Knock>),
     /// The reply is the socket's number.
-    Listen { socket: Socket, lobby: Arc<Lobby>, reply: mpsc::Sender<Result<usize>> },
-    Unlisten { socket: usize, reply: mpsc::Sender<()> },
-    Post { token: u64, pending: Pending },
-    Stats { token: u64, reply: mpsc::Sender<Stats> },
+    Listen {
+        socket: Socket,
+        lobby: Arc<Lobby>,
+        reply: mpsc::Sender<Result<usize>>,
+    },
+    Unlisten {
+        socket: usize,
+        reply: mpsc::Sender<()>,
+    },
+    Post {
+        token: u64,
+        pending: Pending,
+    },
+    Stats {
+        token: u64,
+        reply: mpsc::Sender<Stats>,
+    },
     /// All lanes of its connection have arrived.
-    Introduce { token: u64, siblings: Siblings },
+    Introduce {
+        token: u64,
+        siblings: Siblings,
+    },
     /// Another lane of its connection has failed.
-    Fail { token: u64, error: Error },
+    Fail {
+        token: u64,
+        error: Error,
+    },
     /// The user has let go of the lane. The reply comes when its requests are done.
-    Release { token: u64, reply: Option<mpsc::Sender<()>> },
+    Release {
+        token: u64,
+        reply: Option<mpsc::Sender<()>>,
+    },
     Stop,
 }
 
@@ -47,7 +69,8 @@ impl Mailbox {
     pub(super) fn new() -> io::Result<(Arc<Self>, Inbox)> {
         let poll = mio::Poll::new()?;
         let (sender, commands) = mpsc::channel();
-        let mailbox = Self { commands: sender, waker: mio::Waker::new(poll.registry(), WAKER)?, asleep: false.into() };
+        let mailbox =
+            Self { commands: sender, waker: mio::Waker::new(poll.registry(), WAKER)?, asleep: false.into() };
         Ok((Arc::new(mailbox), Inbox { commands, poll }))
     }
 

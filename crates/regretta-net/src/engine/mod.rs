@@ -80,7 +80,8 @@ impl Engines {
     pub(crate) fn start(ip: IpAddr, config: &Config) -> Result<Self> {
         // A wrong address should fail here, and not at the first connection.
         Socket::bind(SocketAddr::new(ip, 0))?;
-        let device = config.data_path.service().map(|_| rdma::open(config.device.as_deref(), ip)).transpose()?;
+        let device =
+            config.data_path.service().map(|_| rdma::open(config.device.as_deref(), ip)).transpose()?;
         let link_rate = device.as_ref().map(|device| device.link_rate()).filter(|&rate| rate > 0);
         let link_rate = config.link_rate.or(link_rate).unwrap_or(UDP_LINK_RATE);
         let failed = |error: io::Error| Error::system("start an engine", &error);
@@ -117,14 +118,19 @@ impl Engines {
         let Context { ip, config, mailboxes, .. } = &*self.context;
         peer.set_ip(peer.ip().to_canonical());
         if peer.port() == 0 || peer.ip().is_unspecified() || peer.ip().is_multicast() {
-            return Err(Error::invalid(format!("cannot connect to {peer}; give one host's address and its port")));
+            return Err(Error::invalid(format!(
+                "cannot connect to {peer}; give one host's address and its port"
+            )));
         }
         if peer.is_ipv4() != ip.is_ipv4() {
-            return Err(Error::invalid(format!("cannot connect to {peer} from {ip}: one is IPv4 and the other IPv6")));
+            return Err(Error::invalid(format!(
+                "cannot connect to {peer} from {ip}: one is IPv4 and the other IPv6"
+            )));
         }
         let route_mtu = udp::route_mtu(*ip, peer)?;
         let mtu = config.mtu.unwrap_or(route_mtu).max(*crate::config::MTUS.start());
-        let members = mailboxes[..self.context.lanes()].iter().map(|mailbox| Ok((mailbox.clone(), random()?)));
+        let members =
+            mailboxes[..self.context.lanes()].iter().map(|mailbox| Ok((mailbox.clone(), random()?)));
         let lanes = Lanes { peer, members: members.collect::<Result<_>>()? };
         let (connection, siblings) = (random()?, lanes.siblings());
         let (outcome, outcomes) = mpsc::channel();
@@ -147,5 +153,6 @@ impl Drop for Engines {
 }
 
 fn random() -> Result<u64> {
-    getrandom::u64().map_err(|error| Error::system("draw a random token", &io::Error::other(error.to_string())))
+    getrandom::u64()
+        .map_err(|error| Error::system("draw a random token", &io::Error::other(error.to_string())))
 }

@@ -119,11 +119,17 @@ impl Table {
         };
         let greeting = matches!(
             packet,
-            Packet::Hello(..) | Packet::ForeignHello | Packet::Welcome(..) | Packet::Refusal(_) | Packet::ForeignRefusal(_)
+            Packet::Hello(..)
+                | Packet::ForeignHello
+                | Packet::Welcome(..)
+                | Packet::Refusal(_)
+                | Packet::ForeignRefusal(_)
         );
         match (origin, self.index(token)) {
             (Some(origin), _) if greeting => self.greetings.push((origin, datagram.to_vec())),
-            (_, Some(index)) if !greeting && self.is_expected(index, origin) => self.deliver(now, index, origin, &packet),
+            (_, Some(index)) if !greeting && self.is_expected(index, origin) => {
+                self.deliver(now, index, origin, &packet)
+            }
             _ => self.count_stray(),
         }
     }
@@ -136,7 +142,8 @@ impl Table {
     fn is_expected(&self, index: usize, origin: Option<Origin>) -> bool {
         let link = &self.lanes[index].link;
         origin.is_none_or(|origin| {
-            link.peer.is_none() && (link.socket.is_none() || origin.route.remote.ip() == link.route.remote.ip())
+            link.peer.is_none()
+                && (link.socket.is_none() || origin.route.remote.ip() == link.route.remote.ip())
         })
     }
 
@@ -151,7 +158,11 @@ impl Table {
         }
         if useful && !incoming.confirmed && incoming.receiver.end().is_none() {
             (incoming.confirmed, lane.held) = (true, true);
-            incoming.lobby.enter(incoming.place, lane.peer, (self.context.mailboxes[self.engine].clone(), lane.token));
+            incoming.lobby.enter(
+                incoming.place,
+                lane.peer,
+                (self.context.mailboxes[self.engine].clone(), lane.token),
+            );
         }
     }
 }

@@ -144,7 +144,9 @@ impl Wires {
 
     /// Gives the new pair's number.
     pub(super) fn replace_pair(&mut self, link: &mut Link, path: u8) -> Result<u32> {
-        let (Some(nic), Some(pair)) = (&mut self.nic, link.pairs.get_mut(usize::from(path))) else { return Ok(0) };
+        let (Some(nic), Some(pair)) = (&mut self.nic, link.pairs.get_mut(usize::from(path))) else {
+            return Ok(0);
+        };
         let old = std::mem::replace(pair, nic.create_pair()?);
         nic.destroy_pair(old);
         if let Some(owner) = self.pairs.remove(&old) {
@@ -204,17 +206,30 @@ impl Wires {
         match self.nic.as_mut().zip(link.peer) {
             None => {
                 let socket = &self.ports[self.paths[path]].socket;
-                socket.send_chunk(link.route, buffer, chunk.datagrams().filter(|_| kept()), &mut self.staging);
+                socket.send_chunk(
+                    link.route,
+                    buffer,
+                    chunk.datagrams().filter(|_| kept()),
+                    &mut self.staging,
+                );
                 Ok(())
             }
             Some((nic, peer)) if config.data_path == DataPath::Ud => {
                 chunk.datagrams().filter(|_| kept()).try_for_each(|datagram| {
-                    nic.send(peer, path, datagram.header.as_bytes(), buffer.span(datagram.offset, datagram.len))
+                    nic.send(
+                        peer,
+                        path,
+                        datagram.header.as_bytes(),
+                        buffer.span(datagram.offset, datagram.len),
+                    )
                 })
             }
-            Some((nic, _)) if kept() => {
-                nic.write(link.pairs[path], buffer.span(chunk.offset, chunk.len), chunk.target, chunk.immediate())
-            }
+            Some((nic, _)) if kept() => nic.write(
+                link.pairs[path],
+                buffer.span(chunk.offset, chunk.len),
+                chunk.target,
+                chunk.immediate(),
+            ),
             Some(_) => Ok(()),
         }
     }

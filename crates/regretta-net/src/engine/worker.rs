@@ -123,7 +123,11 @@ impl Engine {
             let mut now = None;
             wires.ports.get(socket).is_some_and(|port| {
                 port.socket.receive(&mut wires.staging, |route, datagram| {
-                    table.dispatch(*now.get_or_insert_with(|| context.now()), Some(Origin { socket, route }), datagram);
+                    table.dispatch(
+                        *now.get_or_insert_with(|| context.now()),
+                        Some(Origin { socket, route }),
+                        datagram,
+                    );
                 })
             })
         });
@@ -200,7 +204,8 @@ impl Engine {
     /// The device has failed. Says whether any lane was left to tell.
     fn fail_all(&mut self, error: &Error) -> bool {
         let now = self.context.now();
-        let open: Vec<usize> = self.table.lanes.iter().filter(|(_, lane)| lane.is_open()).map(|(index, _)| index).collect();
+        let open: Vec<usize> =
+            self.table.lanes.iter().filter(|(_, lane)| lane.is_open()).map(|(index, _)| index).collect();
         open.iter().for_each(|&index| self.table.stir(index).close(now, error.clone()));
         !open.is_empty()
     }

@@ -47,10 +47,11 @@ impl TwoChoices {
 
 impl PathChoice for TwoChoices {
     fn choose(&mut self, paths: &mut Paths) -> usize {
-        let (first, margin) = match self.delivered.pop_front().map(usize::from).filter(|&path| paths.is_up(path)) {
-            Some(path) => (path, Self::LEAST_MARGIN + Self::MARGIN_SPREAD * paths.random_fraction()),
-            None => (paths.random(), 0.0),
-        };
+        let (first, margin) =
+            match self.delivered.pop_front().map(usize::from).filter(|&path| paths.is_up(path)) {
+                Some(path) => (path, Self::LEAST_MARGIN + Self::MARGIN_SPREAD * paths.random_fraction()),
+                None => (paths.random(), 0.0),
+            };
         // No excess is below -1, so mostly the second path need not be fetched from memory.
         let to_beat = Self::excess(paths, first) - margin;
         let second = (to_beat > -1.0).then(|| paths.random());

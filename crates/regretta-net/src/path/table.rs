@@ -101,7 +101,11 @@ impl Paths {
 
     /// A random path, and one that is up if any is.
     pub(crate) fn any(&mut self) -> u8 {
-        if self.up.is_empty() { self.rng.usize(..self.paths.len()) as u8 } else { self.up[self.rng.usize(..self.up.len())] }
+        if self.up.is_empty() {
+            self.rng.usize(..self.paths.len()) as u8
+        } else {
+            self.up[self.rng.usize(..self.up.len())]
+        }
     }
 
     pub(crate) fn set_up(&mut self, path: u8, up: bool) {

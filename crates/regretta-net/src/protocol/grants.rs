@@ -80,6 +80,10 @@ impl<K: Copy> Grants<K> {
     }
 
     pub(crate) fn deadline(&self) -> Nanos {
-        if self.short.is_empty() && self.busy.is_empty() { NEVER } else { self.link.granted_until.load(Relaxed) }
+        if self.short.is_empty() && self.busy.is_empty() {
+            NEVER
+        } else {
+            self.link.granted_until.load(Relaxed)
+        }
     }
 }

@@ -1,0 +1,431 @@
+//! One lane over a wire on which each test decides every packet's fate.
+
+use zerocopy::IntoBytes;
+
+use super::wire::{self, Immediate};
+use super::*;
+use crate::congestion::{Acked, CongestionControl, Lost};
+use crate::path::RoundRobin;
+
+const CHUNK: u32 = 1000;
+const SEGMENT: u32 = 250;
+const DATAGRAMS: Mode = Mode::Datagram { segment: SEGMENT };
+const ONE_WAY: Nanos = 5_000;
+const TIMEOUT: Nanos = 100_000_000;
+const PATH_TIMEOUT: Nanos = 1_000_000;
+
+/// A fixed window, and a fixed rate if any.
+struct Fixed(Option<f64>);
+
+impl CongestionControl for Fixed {
+    fn window(&self) -> u64 {
+        u64::from(16 * CHUNK)
+    }
+
+    fn pacing_rate(&self) -> Option<f64> {
+        self.0
+    }
+
+    fn on_acked(&mut self, _: &Acked) {}
+
+    fn on_lost(&mut self, _: &Lost) {}
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Load {
+    Datagram { offset: u64, bytes: Vec<u8> },
+    Write { offset: u64, len: u32, immediate: u32, pair: u32 },
+    Fence { immediate: u32, pair: u32 },
+    Control(Vec<u8>),
+    Reply(Vec<u8>),
+}
+
+impl Load {
+    fn offset(&self) -> Option<u64> {
+        match *self {
+            Self::Datagram { offset, .. } | Self::Write { offset, .. } => Some(offset),
+            _ => None,
+        }
+    }
+}
+
+struct Lane {
+    now: Nanos,
+    mode: Mode,
+    sender: Sender,
+    receiver: Receiver,
+    /// Arrival time, path and load.
+    wire: Vec<(Nanos, u8, Load)>,
+    /// All that has left, with when.
+    log: Vec<(Nanos, u8, Load)>,
+    /// The receiver's queue pair on each path.
+    pairs: [u32; 4],
+    sent: usize,
+    received: Vec<u64>,
+}
+
+fn terms(mode: Mode) -> Terms {
+    Terms {
+        own_token: 7,
+        peer_token: 7,
+        first: (3 << 32) - 5,
+        mode,
+        chunk: CHUNK,
+        paths: 4,
+        credited: false,
+        buffer: u64::MAX,
+        timeout: TIMEOUT,
+        tick: 1_000,
+        min_path_timeout: PATH_TIMEOUT,
+    }
+}
+
+fn clear(_: u8, _: &Load) -> Option<Nanos> {
+    Some(ONE_WAY)
+}
+
+impl Lane {
+    fn new(mode: Mode) -> Self {
+        Self::with(terms(mode), Fixed(None))
+    }
+
+    fn with(terms: Terms, control: Fixed) -> Self {
+        Self {
+            now: 0,
+            mode: terms.mode,
+            sender: Sender::new(0, terms, 2 * ONE_WAY, Box::new(control), Box::new(RoundRobin::default())),
+            receiver: Receiver::new(0, terms),
+            wire: Vec::new(),
+            log: Vec::new(),
+            pairs: [0; 4],
+            sent: 0,
+            received: Vec::new(),
+        }
+    }
+
+    fn message(&mut self, len: u32) {
+        self.sender.push(len.into());
+        self.post(len);
+    }
+
+    fn post(&mut self, capacity: u32) {
+        self.receiver.post(Advert { capacity: capacity.into(), ..Advert::default() });
+    }
+
+    /// `fate` gives each load's delay, or `None` to lose it.
+    fn run(&mut self, time: Nanos, mut fate: impl FnMut(u8, &Load) -> Option<Nanos>) {
+        let until = self.now + time;
+        while self.now < until {
+            for (path, load) in self.poll() {
+                self.wire.extend(fate(path, &load).map(|delay| (self.now + delay, path, load.clone())));
+                self.log.push((self.now, path, load));
+            }
+            self.wire.sort_by_key(|entry| entry.0);
+            let arrival = self.wire.first().map_or(NEVER, |entry| entry.0);
+            self.now =
+                arrival.min(self.sender.deadline()).min(self.receiver.deadline()).min(until).max(self.now);
+            if arrival <= self.now {
+                let (_, path, load) = self.wire.remove(0);
+                let _ = self.deliver(path, &load);
+            }
+        }
+    }
+
+    fn poll(&mut self) -> Vec<(u8, Load)> {
+        let (mut loads, mut packet) = (Vec::new(), Vec::new());
+        while let Some(action) = self.receiver.poll(self.now, &mut packet) {
+            match action {
+                ReceiverAction::Control => loads.push((0, Load::Reply(packet.clone()))),
+                ReceiverAction::Replace { path, .. } => {
+                    self.pairs[usize::from(path)] += 1;
+                    self.receiver.replaced(path, self.pairs[usize::from(path)]);
+                }
+            }
+        }
+        while let Some(action) = self.sender.poll(self.now, &mut packet) {
+            match action {
+                SenderAction::Control { path } => loads.push((path, Load::Control(packet.clone()))),
+                SenderAction::Fence { path, immediate } => {
+                    loads.push((path, Load::Fence { immediate, pair: self.pairs[usize::from(path)] }));
+                }
+                SenderAction::Replace { path } => self.sender.replaced(path, 0),
+                SenderAction::Join { path, remote } => assert_eq!(remote, self.pairs[usize::from(path)]),
+            }
+        }
+        while let Some(chunk) = self.sender.poll_chunk(self.now) {
+            let Chunk { path, offset, len, .. } = chunk;
+            if self.mode == Mode::Write {
+                let pair = self.pairs[usize::from(path)];
+                loads.push((path, Load::Write { offset, len, immediate: chunk.immediate(), pair }));
+                continue;
+            }
+            for Datagram { header, offset, len } in chunk.datagrams() {
+                loads.push((
+                    path,
+                    Load::Datagram { offset, bytes: [header.as_bytes(), &vec![0; len as usize]].concat() },
+                ));
+            }
+        }
+        self.received.extend(std::iter::from_fn(|| self.receiver.poll_completed()));
+        while self.sender.poll_completed() {
+            self.sent += 1;
+        }
+        loads
+    }
+
+    fn deliver(&mut self, path: u8, load: &Load) -> Result<(), Dropped> {
+        let parse = |bytes| wire::parse(bytes).map(|(_, packet)| packet).ok_or(Dropped::Malformed);
+        match *load {
+            Load::Write { pair, .. } | Load::Fence { pair, .. } if pair != self.pairs[usize::from(path)] => {
+                Ok(())
+            }
+            Load::Write { len, immediate, .. } => self.receiver.handle_write(self.now, path, immediate, len),
+            Load::Fence { immediate, .. } => self.receiver.handle_write(self.now, path, immediate, 0),
+            Load::Datagram { ref bytes, offset } => {
+                let place = self.receiver.handle(self.now, &parse(bytes)?)?;
+                assert_eq!(place.map(|place| place.offset), Some(offset));
+                Ok(())
+            }
+            Load::Control(ref bytes) => self.receiver.handle(self.now, &parse(bytes)?).map(drop),
+            Load::Reply(ref bytes) => self.sender.handle(self.now, &parse(bytes)?),
+        }
+    }
+
+    /// When the bytes at `offset` left.
+    fn departures(&self, offset: u64) -> Vec<Nanos> {
+        self.log.iter().filter(|entry| entry.2.offset() == Some(offset)).map(|entry| entry.0).collect()
+    }
+}
+
+/// Loses the first copy of the bytes at `offset`.
+fn lose_once(offset: u64) -> impl FnMut(u8, &Load) -> Option<Nanos> {
+    let mut lost = false;
+    move |_, load| (load.offset() != Some(offset) || std::mem::replace(&mut lost, true)).then_some(ONE_WAY)
+}
+
+#[test]
+fn an_immediate_has_the_documented_layout() {
+    let immediate = Immediate::chunk(0x1234_56ab, 0x155, 0x3c3, true, 0x5a);
+    assert_eq!(
+        format!("{:032b}", immediate.0),
+        ["10101011", "1010101", "11000011", "1", "01011010"].concat()
+    );
+    assert_eq!(Immediate::fence(0xab, 0x7f12_3456).mark(), 0x12_3456);
+}
+
+#[test]
+fn paths_of_very_different_delays_cause_no_retransmission() {
+    for mode in [DATAGRAMS, Mode::Write] {
+        let mut lane = Lane::new(mode);
+        (0..20).for_each(|_| lane.message(10 * CHUNK));
+        lane.run(TIMEOUT / 2, |path, _| Some(ONE_WAY * [1, 3, 10, 60][usize::from(path)]));
+        assert_eq!((lane.sent, lane.sender.stats().retransmitted_bytes), (20, 0));
+    }
+}
+
+#[test]
+fn only_the_missing_datagram_is_sent_again() {
+    let mut lane = Lane::new(DATAGRAMS);
+    lane.message(3 * CHUNK);
+    lane.run(20 * ONE_WAY, lose_once(1250));
+    assert_eq!(lane.received, [3000]);
+    assert_eq!(lane.sender.stats().retransmitted_bytes, u64::from(SEGMENT));
+    let departures = lane.departures(1250);
+    assert_eq!(
+        departures[1] - departures[0],
+        2 * ONE_WAY,
+        "the rest of its chunk shows the loss in one round trip"
+    );
+}
+
+#[test]
+fn a_lost_tail_is_recovered_in_a_few_round_trips() {
+    for (mode, tail) in [(DATAGRAMS, 2750), (Mode::Write, 2000)] {
+        let mut lane = Lane::new(mode);
+        lane.message(3 * CHUNK);
+        lane.run(16 * ONE_WAY, lose_once(tail));
+        assert_eq!((lane.sent, lane.sender.stats().path_failures), (1, 0));
+    }
+}
+
+#[test]
+fn reordering_within_a_path_soon_stops_causing_retransmissions() {
+    let mut lane = Lane::new(DATAGRAMS);
+    let second_datagram_is_late =
+        |_, load: &Load| Some(ONE_WAY + if load.offset() == Some(250) { 3_000 } else { 0 });
+    for _ in 0..10 {
+        lane.message(CHUNK);
+        lane.run(20 * ONE_WAY, second_datagram_is_late);
+    }
+    assert_eq!(lane.sent, 10);
+    assert!((1..=3).contains(&lane.sender.stats().losses), "{:?}", lane.sender.stats());
+}
+
+#[test]
+fn a_write_is_not_repeated_while_the_first_copy_can_still_land() {
+    let mut lane = Lane::new(Mode::Write);
+    lane.message(CHUNK);
+    // Path 0 holds everything, and the receiver hears no reset.
+    let is_reset = |bytes: &[u8]| matches!(wire::parse(bytes), Some((_, wire::Packet::Reset(_))));
+    let stuck = |path, load: &Load| match load {
+        Load::Write { .. } | Load::Fence { .. } if path == 0 => Some(20 * PATH_TIMEOUT),
+        Load::Control(bytes) if is_reset(bytes) => None,
+        _ => Some(ONE_WAY),
+    };
+    lane.run(10 * PATH_TIMEOUT, stuck);
+    assert_eq!((lane.departures(0).len(), lane.sender.stats().path_failures), (1, 1));
+
+    lane.run(5 * PATH_TIMEOUT, clear);
+    assert_eq!((lane.pairs[0], lane.departures(0).len(), lane.sent), (1, 2, 1));
+}
+
+#[test]
+fn a_peer_that_pauses_causes_no_retransmission() {
+    for mode in [DATAGRAMS, Mode::Write] {
+        let mut lane = Lane::new(mode);
+        lane.message(8 * CHUNK);
+        lane.run(ONE_WAY, clear);
+        let pause = 20 * PATH_TIMEOUT;
+        lane.run(pause, |_, _| Some(pause));
+        lane.run(pause, clear);
+        assert_eq!((lane.sent, lane.sender.stats().retransmitted_bytes), (1, 0));
+    }
+}
+
+#[test]
+fn a_dead_path_is_avoided_and_taken_again_when_it_recovers() {
+    for mode in [DATAGRAMS, Mode::Write] {
+        let mut lane = Lane::new(mode);
+        let dead = |path, _: &Load| (path != 2).then_some(ONE_WAY);
+        let mut chunks_on_it = |fate: &dyn Fn(u8, &Load) -> Option<Nanos>| {
+            let before = lane.sender.stats().paths[2].chunks;
+            lane.run(TIMEOUT / 16, fate);
+            lane.message(400 * CHUNK);
+            lane.run(TIMEOUT / 16, fate);
+            assert_eq!(lane.received.pop(), Some(400_000));
+            lane.sender.stats().paths[2].chunks - before
+        };
+        assert!(chunks_on_it(&dead) < 20);
+        assert_eq!(chunks_on_it(&dead), 0);
+        assert_eq!(chunks_on_it(&clear), 100);
+    }
+}
+
+#[test]
+fn nothing_is_sent_until_the_receiver_posts_however_long_that_takes() {
+    let mut lane = Lane::new(DATAGRAMS);
+    lane.sender.push(10);
+    lane.run(3 * TIMEOUT, clear);
+    assert!(lane.departures(0).is_empty());
+
+    // Even if the advert is lost, and lost again.
+    lane.post(10);
+    let mut replies = 0;
+    lane.run(TIMEOUT / 10, |_, load| {
+        replies += u32::from(matches!(load, Load::Reply(_)));
+        (!matches!(load, Load::Reply(_)) || replies > 2).then_some(ONE_WAY)
+    });
+    assert_eq!((lane.sent, &lane.received[..]), (1, &[10][..]));
+}
+
+#[test]
+fn chunks_are_paced() {
+    let mut lane = Lane::with(terms(Mode::Write), Fixed(Some(1e7)));
+    lane.message(5 * CHUNK);
+    lane.run(TIMEOUT / 10, clear);
+    // 1,000 bytes at 10 MB/s.
+    assert_eq!(lane.departures(4000)[0] - lane.departures(1000)[0], 3 * 100_000);
+}
+
+#[test]
+fn without_grants_a_credited_sender_sends_one_chunk() {
+    let mut lane = Lane::with(Terms { credited: true, ..terms(Mode::Write) }, Fixed(None));
+    lane.message(5 * CHUNK);
+    lane.run(PATH_TIMEOUT, clear);
+    assert_eq!(lane.sender.stats().chunks, 1);
+
+    let mut grants = Grants::new(Downlink::new(8_000_000_000, 0));
+    grants.note((), &mut lane.receiver);
+    for granted in 1..=4 {
+        assert_eq!(grants.poll(lane.now), Some(()));
+        grants.serve(lane.now, (), &mut lane.receiver);
+        // 1,000 bytes and their headers at a byte a nanosecond.
+        assert!((1000..1200).contains(&(grants.deadline() - lane.now)));
+        lane.run(4 * ONE_WAY, clear);
+        assert_eq!(lane.sender.stats().chunks, 1 + granted);
+    }
+}
+
+#[test]
+fn a_message_longer_than_its_buffer_ends_both_ends_before_a_byte_is_sent() {
+    let mut lane = Lane::new(Mode::Write);
+    lane.sender.push(11);
+    lane.post(10);
+    lane.run(10 * ONE_WAY, clear);
+    let end = Some(End::TooLong { length: 11, capacity: 10 });
+    assert_eq!((lane.sender.end(), lane.receiver.end()), (end, end));
+    assert!(lane.departures(0).is_empty() && lane.sender.is_finished() && lane.receiver.is_finished());
+}
+
+#[test]
+fn a_close_from_the_receiver_stands_in_for_a_lost_acknowledgement() {
+    let mut lane = Lane::new(DATAGRAMS);
+    lane.message(10);
+    lane.run(ONE_WAY, clear);
+    lane.run(4 * ONE_WAY, |_, load| (!matches!(load, Load::Reply(_))).then_some(ONE_WAY));
+    assert_eq!((lane.sent, lane.received.len()), (0, 1));
+    lane.receiver.close(lane.now, End::Closed);
+    lane.run(4 * ONE_WAY, clear);
+    assert_eq!((lane.sent, lane.sender.end()), (1, Some(End::Closed)));
+}
+
+#[test]
+fn replays_are_counted_and_do_not_keep_a_dead_peer_alive() {
+    let mut lane = Lane::new(DATAGRAMS);
+    (0..3).for_each(|_| lane.message(2 * CHUNK));
+    lane.run(TIMEOUT / 2, clear);
+    let (recording, died_at) = (lane.log.clone(), lane.now);
+    lane.message(CHUNK);
+    lane.wire.clear();
+    while lane.sender.end().is_none() || lane.receiver.end().is_none() {
+        for (_, path, load) in &recording {
+            assert_eq!(lane.deliver(*path, load), Err(Dropped::Stale));
+        }
+        lane.run(TIMEOUT / 10, |_, _| None);
+        assert!(lane.now <= died_at + TIMEOUT);
+    }
+    assert_eq!((lane.sender.end(), lane.receiver.end()), (Some(End::PeerLost), Some(End::PeerLost)));
+    assert_eq!(lane.received.len(), 3);
+    assert!(lane.receiver.stats().stale_packets > 24 && lane.sender.stats().stale_packets > 0);
+}
+
+#[test]
+fn a_way_that_passes_probes_and_no_data_is_an_error() {
+    for mode in [DATAGRAMS, Mode::Write] {
+        let mut lane = Lane::new(mode);
+        lane.message(CHUNK);
+        lane.run(TIMEOUT + 10 * ONE_WAY, |_, load| load.offset().is_none().then_some(ONE_WAY));
+        assert_eq!((lane.sender.end(), lane.receiver.end()), (Some(End::Stalled), Some(End::PeerFailed)));
+    }
+}
+
+#[test]
+fn every_truncation_of_every_packet_is_malformed() {
+    let mut lane = Lane::new(DATAGRAMS);
+    lane.message(2 * CHUNK);
+    lane.run(20 * ONE_WAY, lose_once(1750));
+    lane.sender.close(lane.now, End::Closed);
+    lane.run(20 * ONE_WAY, clear);
+
+    let mut fresh = Lane::new(DATAGRAMS);
+    fresh.message(2 * CHUNK);
+    for (_, path, load) in lane.log {
+        let (Load::Datagram { bytes, .. } | Load::Control(bytes) | Load::Reply(bytes)) = &load else {
+            panic!()
+        };
+        for cut in (0..bytes.len()).map(|len| bytes[..len].to_vec()) {
+            let cut = if matches!(load, Load::Reply(_)) { Load::Reply(cut) } else { Load::Control(cut) };
+            assert_eq!(fresh.deliver(path, &cut), Err(Dropped::Malformed));
+        }
+    }
+}

@@ -72,8 +72,10 @@ pub(crate) fn parse(datagram: &[u8]) -> Option<(u64, Packet<'_>)> {
         (VERSION, kind::ACK) => {
             let (head, rest) = AckHead::ref_from_prefix(body).ok()?;
             let (adverts, rest) = <[Advert]>::ref_from_prefix_with_elems(rest, head.adverts.into()).ok()?;
-            let (arrivals, rest) = <[Arrival]>::ref_from_prefix_with_elems(rest, head.arrivals.into()).ok()?;
-            let (partials, rest) = <[Partial]>::ref_from_prefix_with_elems(rest, head.partials.into()).ok()?;
+            let (arrivals, rest) =
+                <[Arrival]>::ref_from_prefix_with_elems(rest, head.arrivals.into()).ok()?;
+            let (partials, rest) =
+                <[Partial]>::ref_from_prefix_with_elems(rest, head.partials.into()).ok()?;
             let echoes = <[Echo]>::ref_from_bytes_with_elems(rest, head.echoes.into()).ok()?;
             Packet::Ack(Ack { head, adverts, arrivals, partials, echoes })
         }
@@ -84,12 +86,16 @@ pub(crate) fn parse(datagram: &[u8]) -> Option<(u64, Packet<'_>)> {
         (VERSION, kind::REFUSAL) => Packet::Refusal(Refusal::ref_from_bytes(body).ok()?),
         (VERSION, kind::HELLO) => {
             let (hello, rest) = Hello::ref_from_prefix(body).ok()?;
-            let (pairs, _padding) = <[U32]>::ref_from_prefix_with_elems(rest, hello.side.pairs.into()).ok()?;
+            let (pairs, _padding) =
+                <[U32]>::ref_from_prefix_with_elems(rest, hello.side.pairs.into()).ok()?;
             (datagram.len() == usize::from(hello.side.datagram)).then_some(Packet::Hello(hello, pairs))?
         }
         (VERSION, kind::WELCOME) => {
             let (welcome, rest) = Welcome::ref_from_prefix(body).ok()?;
-            Packet::Welcome(welcome, <[U32]>::ref_from_bytes_with_elems(rest, welcome.side.pairs.into()).ok()?)
+            Packet::Welcome(
+                welcome,
+                <[U32]>::ref_from_bytes_with_elems(rest, welcome.side.pairs.into()).ok()?,
+            )
         }
         (_, kind::HELLO) => Packet::ForeignHello,
         (version, kind::REFUSAL) => Packet::ForeignRefusal(version),
@@ -223,8 +229,7 @@ layouts! {
     struct Arrival {
         /// The low bits of its chunk.
         seq: u8,
-        /// How many nanoseconds ago.
-        age: U32,
+        clock: U32,
     }
 
     struct Partial {

@@ -33,8 +33,14 @@ struct Lane {
 pub(crate) fn measure(config: &Config, connections: usize, mtu: u32, chunks: u64) -> Result<Duration> {
     config.check()?;
     let (mode, chunk) = Mode::fit(config.data_path.writes(), mtu, config.chunk_size as u32);
-    let mut bench = Bench { mode, len: MESSAGE_CHUNKS * u64::from(chunk), payload: vec![0; mtu as usize], packet: Vec::new() };
-    let mut lanes: Vec<Lane> = (0..connections).map(|index| bench.lane(config, chunk, index as u64)).collect();
+    let mut bench = Bench {
+        mode,
+        len: MESSAGE_CHUNKS * u64::from(chunk),
+        payload: vec![0; mtu as usize],
+        packet: Vec::new(),
+    };
+    let mut lanes: Vec<Lane> =
+        (0..connections).map(|index| bench.lane(config, chunk, index as u64)).collect();
     let mut elapsed = Duration::ZERO;
     for _ in 0..2 {
         let (start, mut left) = (Instant::now(), chunks);
@@ -98,7 +104,8 @@ impl Bench {
         let sent = sender.poll_chunk(now);
         wire.extend(sent);
         let next = if wire.len() >= ON_THE_WIRE || sent.is_none() {
-            let overtakes = count.is_multiple_of(SWAP_EVERY) && wire.len() > 1 && wire[0].path != wire[1].path;
+            let overtakes =
+                count.is_multiple_of(SWAP_EVERY) && wire.len() > 1 && wire[0].path != wire[1].path;
             wire.remove(overtakes.into())
         } else {
             None
@@ -108,7 +115,10 @@ impl Bench {
                 let _ = receiver.handle_write(now, chunk.path, chunk.immediate(), chunk.len);
             }
             Some(chunk) => chunk.datagrams().for_each(|datagram| {
-                let _ = receiver.handle(now, &Packet::Data(&datagram.header.data, &self.payload[..datagram.len as usize]));
+                let _ = receiver.handle(
+                    now,
+                    &Packet::Data(&datagram.header.data, &self.payload[..datagram.len as usize]),
+                );
             }),
             None => {}
         }
@@ -130,7 +140,10 @@ impl Bench {
         std::hint::black_box(sender.deadline());
         match sender.end() {
             None => Ok(next.is_some()),
-            Some(end) => Err(Error::Simulation { at: Duration::from_nanos(now), problem: format!("a lane ended ({end:?})") }),
+            Some(end) => Err(Error::Simulation {
+                at: Duration::from_nanos(now),
+                problem: format!("a lane ended ({end:?})"),
+            }),
         }
     }
 }

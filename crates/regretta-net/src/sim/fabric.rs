@@ -167,7 +167,9 @@ impl<B: Clone, T: Ord + Copy> Fabric<B, T> {
             self.scenario.hosts() + 2 * self.scenario.leaves * spines + packet.to as usize
         } else {
             let flow = u64::from(packet.from) << 48 ^ u64::from(packet.to) << 32 ^ u64::from(packet.entropy);
-            self.scenario.hosts() + leaf * spines + (mix(flow ^ mix(self.scenario.seed)) % spines as u64) as usize
+            self.scenario.hosts()
+                + leaf * spines
+                + (mix(flow ^ mix(self.scenario.seed)) % spines as u64) as usize
         };
         self.enqueue(port, packet, 0);
     }

@@ -45,7 +45,8 @@ impl Memory {
             self.buffers.push(Buffer::default());
             self.buffers.len() - 1
         });
-        self.buffers[index] = Buffer { message: Some(self.next_message), bytes: vec![UNWRITTEN; capacity as usize] };
+        self.buffers[index] =
+            Buffer { message: Some(self.next_message), bytes: vec![UNWRITTEN; capacity as usize] };
         self.next_message += 1;
         self.posted.push_back(index);
         index as u64 * STRIDE
@@ -59,7 +60,10 @@ impl Memory {
     pub(super) fn write(&mut self, address: u64, source: Source) -> Result<(), String> {
         let (buffer, start) = (&mut self.buffers[(address / STRIDE) as usize], (address % STRIDE) as usize);
         if buffer.message != Some(source.message) {
-            return Err(format!("a part of message {} was written to a buffer that is not its own", source.message));
+            return Err(format!(
+                "a part of message {} was written to a buffer that is not its own",
+                source.message
+            ));
         }
         let place = buffer.bytes.get_mut(start..start + source.len as usize);
         let place = place.ok_or_else(|| format!("message {} was written past its buffer", source.message))?;

@@ -160,7 +160,11 @@ impl Scenario {
         within("the number of hosts under a leaf", self.hosts_per_leaf, 1..=1024)?;
         within("the number of spines", self.spines, 1..=1024)?;
         // An all-to-all has a connection for every pair.
-        within("the number of hosts", self.hosts(), 2..=if self.pattern == Pattern::AllToAll { 512 } else { 16384 })?;
+        within(
+            "the number of hosts",
+            self.hosts(),
+            2..=if self.pattern == Pattern::AllToAll { 512 } else { 16384 },
+        )?;
         within("the link rate in bit/s", self.link_rate, 1_000_000..=10_000_000_000_000)?;
         within("the base RTT", self.base_rtt, Duration::from_nanos(100)..=Duration::from_millis(100))?;
         within("the MTU", self.mtu, MTUS)?;
@@ -171,9 +175,17 @@ impl Scenario {
         within("the loss", self.loss, 0.0..=0.5)?;
         within("the duplication", self.duplication, 0.0..=0.5)?;
         within("the reordering", self.reordering, 0.0..=1.0)?;
-        within("the time of the failure", self.spine_failure.unwrap_or_default(), Duration::ZERO..=Duration::from_secs(3600))?;
+        within(
+            "the time of the failure",
+            self.spine_failure.unwrap_or_default(),
+            Duration::ZERO..=Duration::from_secs(3600),
+        )?;
         if self.pattern == Pattern::Incast {
-            within("the number of senders", self.senders, 1..=(self.hosts() - self.hosts_per_leaf).saturating_sub(1))?;
+            within(
+                "the number of senders",
+                self.senders,
+                1..=(self.hosts() - self.hosts_per_leaf).saturating_sub(1),
+            )?;
         }
         Ok(())
     }

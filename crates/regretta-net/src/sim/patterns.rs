@@ -115,7 +115,9 @@ impl Run<'_> {
                     short_is_out = false;
                 }
                 // At random times, so that they do not fall in step with anything.
-                Notice::Sent { flow } if flow == short => self.world.set_alarm(base_rtt.mul_f64(2.0 * self.rng.f64()), 0),
+                Notice::Sent { flow } if flow == short => {
+                    self.world.set_alarm(base_rtt.mul_f64(2.0 * self.rng.f64()), 0)
+                }
                 Notice::Received { flow, len } => left -= usize::from(self.receive(flow, len)),
                 Notice::Sent { flow } => self.send(flow),
             }
@@ -198,7 +200,8 @@ impl Run<'_> {
     fn finish(mut self) -> Report {
         // An incast's short messages use the link too.
         self.hosts[0].0 += self.report.latencies.len() as u64 * self.scenario.short_size;
-        let receivers = self.hosts.iter().filter(|host| host.0 > 0).map(|&(bytes, end)| (bytes, end - self.start));
+        let receivers =
+            self.hosts.iter().filter(|host| host.0 > 0).map(|&(bytes, end)| (bytes, end - self.start));
         let mut report = self.report;
         report.elapsed = receivers.clone().map(|(_, time)| time).max().unwrap_or_default();
         report.goodputs = receivers.map(|(bytes, time)| 8.0 * bytes as f64 / time.as_secs_f64()).collect();

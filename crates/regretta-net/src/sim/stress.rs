@@ -33,7 +33,8 @@ pub(super) fn run_with(seed: u64, skip_resets: bool) -> Result<Stats> {
         completion_delay: picos(scenario.base_rtt) * pick(&mut rng, &[0, 1, 4, 16]) / 4,
         skip_resets,
     };
-    let mut stress = Stress { world: World::new(&scenario, &config, details), scenario, rng, flows: Vec::new() };
+    let mut stress =
+        Stress { world: World::new(&scenario, &config, details), scenario, rng, flows: Vec::new() };
     stress.run(config.chunk_size as u64).map_err(|problem| Error::Simulation {
         at: stress.world.now(),
         problem: format!("with seed {seed}, {problem}"),
@@ -103,7 +104,11 @@ impl Stress {
                 Notice::Alarm(WEATHER) if self.world.now() > limit => return Err("the flows hang".into()),
                 Notice::Alarm(WEATHER) => self.change_weather(),
                 Notice::Alarm(flow @ ..SENDS) => {
-                    self.flows[flow].1.pop_front().into_iter().for_each(|capacity| self.world.post(flow, capacity));
+                    self.flows[flow]
+                        .1
+                        .pop_front()
+                        .into_iter()
+                        .for_each(|capacity| self.world.post(flow, capacity));
                 }
                 Notice::Alarm(alarm) => {
                     let flow = alarm - SENDS;
@@ -134,7 +139,8 @@ impl Stress {
 
     /// Mends all spines, and breaks one: it drops everything, or holds packets for up to several path timeouts.
     fn change_weather(&mut self) {
-        let queue_time = Duration::from_secs_f64(8.0 * self.scenario.queue as f64 / self.scenario.link_rate as f64);
+        let queue_time =
+            Duration::from_secs_f64(8.0 * self.scenario.queue as f64 / self.scenario.link_rate as f64);
         let scale = 10 * self.scenario.base_rtt + 6 * queue_time;
         (0..self.scenario.spines).for_each(|spine| *self.world.spine(spine) = Default::default());
         let spine = self.world.spine(self.rng.usize(..self.scenario.spines));

@@ -1,46 +1,106 @@
 use super::*;
+use crate::DataPath;
+
+fn small(pattern: Pattern) -> Scenario {
+    Scenario { leaves: 4, hosts_per_leaf: 4, spines: 4, ..Scenario::new(pattern) }
+}
+
+fn writes() -> Config {
+    Config::default().data_path(DataPath::Uc)
+}
+
+fn slowest(scenario: &Scenario, config: &Config) -> f64 {
+    scenario.run(config).unwrap().goodputs[0] / scenario.link_rate as f64
+}
 
 #[test]
 fn every_message_arrives_once_and_intact_under_all_faults() {
     let mut total = Stats::default();
-    (0..200).for_each(|seed| total.add(stress::run(seed).unwrap()));
-    println!("{total:?}");
+    (0..60).for_each(|seed| total.add(stress::run(seed).unwrap()));
+    assert_eq!(total.messages, 60 * 4 * 700);
+    assert!(total.losses > 10_000 && total.path_failures > 100, "the faults must bite: {total:?}");
 }
-#[test]
-fn explore() {
-    for pattern in [Pattern::Permutation, Pattern::Incast] { for cc in ["cubic","swift","eqds"] {
-        let t = std::time::Instant::now();
-        let r = Scenario::new(pattern).run(&Config::default().data_path(crate::DataPath::Uc).congestion_control_named(cc).unwrap()).unwrap();
-        println!("{pattern:?} {cc} {:.3} {:.3} ovf {} {:?} {:?} {:?} {:?}", r.goodputs[0]/400e9, r.goodputs[r.goodputs.len()/2]/400e9, r.overflows, r.idle_latency, r.latencies.get(r.latencies.len()*999/1000), t.elapsed(), r.senders);
-    }}
-    for c in [1, 235] { println!("{:?}", cost::measure(&Config::default().data_path(crate::DataPath::Uc).paths(256), c, 4096, 3_000_000)); }
-}
-#[test]
-fn seeds() { for seed in 0..100 { let t=std::time::Instant::now(); if let Err(e) = stress::run(seed) { println!("{e} {:?}\n", t.elapsed()); } } }
 
-struct Exp { d: std::collections::VecDeque<usize>, age: f32, mem: usize, bias: f32, lifo: bool }
-impl crate::path::PathChoice for Exp {
-    fn choose(&mut self, paths: &mut crate::path::Paths) -> usize {
-        let recent = self.d.pop_front().filter(|&path| paths.is_up(path));
-        let first = recent.unwrap_or_else(|| paths.random());
-        let second = paths.random();
-        let mean = paths.mean_rtt().as_secs_f32();
-        let ex = |p| paths.rtt(p).map_or(0.0, |r| (r.as_secs_f32()-mean) * self.age*mean/(self.age*mean+paths.rtt_age(p).unwrap().as_secs_f32()));
-        if ex(second) + if recent.is_some() {if self.lifo {self.bias*mean*fastrand::f32()} else {(0.1+self.bias*fastrand::f32())*mean}} else {0.0} < ex(first) { second } else { first }
-    }
-    fn on_delivered(&mut self, path: usize, _rtt: Duration) { if self.mem > 0 { if self.d.len()==self.mem {self.d.pop_front();} self.d.push_back(path);} }
-}
 #[test]
-fn choices() {
-    for line in std::env::var("X").unwrap().split(';') {
-        let v: Vec<f32> = line.split_whitespace().map(|x| x.parse().unwrap()).collect();
-        let (paths, mem, age, bias, lifo) = (v[0] as usize, v[1] as usize, v[2], v[3], v[4]>0.0);
-        let c = Config::default().data_path(crate::DataPath::Uc).paths(paths).path_choice(move || Exp{d:Default::default(), age, mem, bias, lifo});
-        let c = if age < 0.0 { c.path_choice_named("round-robin").unwrap() } else { c };
-        let mut s = Scenario::new(Pattern::Permutation); s.leaves = 8;
-        let r = s.run(&c).unwrap();
-        let mut s = Scenario::new(Pattern::Permutation); (s.leaves, s.hosts_per_leaf, s.spines, s.queue, s.base_rtt, s.link_rate) = (2,4,4,262144,Duration::from_micros(100), 200_000_000);
-        let small: Vec<_> = (0..4).map(|seed| {s.seed=seed; (s.run(&c.clone().data_path(crate::DataPath::Udp)).unwrap().goodputs[0]/2e6) as u32}).collect();
-        println!("{line}: {:.3} {:.3} ovf {} {:?} {small:?}", r.goodputs[0]/400e9, r.goodputs[r.goodputs.len()/2]/400e9, r.overflows, r.senders.rtt);
+fn the_checks_catch_a_receiver_that_keeps_its_old_queue_pairs() {
+    let late_write =
+        |seed| stress::run_with(seed, true).is_err_and(|error| error.to_string().contains("not its own"));
+    assert!((0..100).any(late_write));
+}
+
+#[test]
+fn a_run_follows_from_its_seed() {
+    let scenario = Scenario { messages: 4, loss: 0.01, reordering: 0.01, ..small(Pattern::Permutation) };
+    let run = |seed| Scenario { seed, ..scenario.clone() }.run(&writes()).unwrap();
+    assert_eq!(run(1), run(1));
+    assert_ne!(run(1), run(2));
+}
+
+#[test]
+fn a_lone_chunk_takes_as_long_as_the_links_say() {
+    let scenario = Scenario { senders: 1, messages: 1, ..small(Pattern::Incast) };
+    let latency = scenario.run(&writes()).unwrap().idle_latency.unwrap().as_nanos();
+    // Four links of 1 µs; eight packets of 4,178 bytes leave the host, and the last is stored at three switches.
+    let on_the_wire = 4000 + (8 + 3) * 4178 * 8 / 400;
+    assert!((on_the_wire + 100..=on_the_wire + 201).contains(&latency), "{latency} ns");
+}
+
+#[test]
+fn spraying_fills_a_fabric_on_which_single_paths_collide() {
+    let scenario = small(Pattern::Permutation);
+    for config in [writes(), Config::default()] {
+        assert!((0.85..0.98).contains(&slowest(&scenario, &config)));
     }
+    assert!(slowest(&scenario, &writes().paths(1)) < 0.5);
+    assert!(slowest(&scenario, &writes().path_choice_named("single").unwrap()) < 0.5);
+}
+
+#[test]
+fn the_other_patterns_run_near_line_rate_with_every_congestion_control() {
+    for name in ["cubic", "swift", "eqds"] {
+        let config = writes().congestion_control_named(name).unwrap();
+        let all_to_all = Scenario { messages: 8, ..small(Pattern::AllToAll) };
+        for scenario in [all_to_all, Scenario { messages: 8, ..small(Pattern::AllReduce) }] {
+            let share = slowest(&scenario, &config);
+            assert!((0.7..0.98).contains(&share), "{name}, {:?}: {share}", scenario.pattern);
+        }
+    }
+}
+
+#[test]
+fn eqds_keeps_the_queue_short_under_incast_and_cubic_does_not() {
+    let scenario = Scenario { hosts_per_leaf: 8, spines: 8, messages: 16, ..small(Pattern::Incast) };
+    let run = |name| scenario.run(&writes().congestion_control_named(name).unwrap()).unwrap();
+    let worst =
+        |report: &Report| report.latencies.last().unwrap().div_duration_f64(report.idle_latency.unwrap());
+    let (eqds, cubic) = (run("eqds"), run("cubic"));
+    assert!(eqds.goodputs[0] > 0.9 * 400e9 && worst(&eqds) < 4.0 && eqds.overflows == 0, "{eqds:?}");
+    assert!(worst(&cubic) > 8.0 && cubic.overflows > 0);
+}
+
+#[test]
+fn a_spine_that_fails_costs_little_more_than_its_share() {
+    let failure = Some(Duration::from_micros(100));
+    let scenario =
+        Scenario { leaves: 2, messages: 400, spine_failure: failure, ..small(Pattern::Permutation) };
+    for config in [writes(), Config::default()] {
+        let share = slowest(&scenario, &config);
+        assert!((0.55..0.75).contains(&share), "{share}");
+    }
+}
+
+#[test]
+fn a_flow_with_no_way_left_is_an_error() {
+    let scenario = Scenario { spines: 1, spine_failure: Some(Duration::ZERO), ..small(Pattern::Permutation) };
+    assert!(
+        matches!(scenario.run(&writes()), Err(Error::Simulation { at, .. }) if at <= Duration::from_secs(10))
+    );
+}
+
+#[test]
+fn an_impossible_scenario_is_refused_by_name() {
+    let error = |scenario: Scenario| scenario.run(&writes()).unwrap_err().to_string();
+    assert!(error(Scenario { leaves: 1, ..small(Pattern::Permutation) }).contains("leaves"));
+    assert!(error(Scenario { loss: f64::NAN, ..small(Pattern::Permutation) }).contains("loss"));
+    assert!(error(small(Pattern::Incast)).contains("senders"));
 }

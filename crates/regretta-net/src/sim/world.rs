@@ -10,7 +10,8 @@ use super::nic::{Requester, Responder, Write};
 use crate::congestion::Setup;
 use crate::protocol::wire::{self, DATA_HEADER, DataHeader};
 use crate::protocol::{
-    Advert, Chunk, Downlink, Grants, Mode, NEVER, Nanos, Receiver, ReceiverAction, Sender, SenderAction, Terms,
+    Advert, Chunk, Downlink, Grants, Mode, NEVER, Nanos, Receiver, ReceiverAction, Sender, SenderAction,
+    Terms,
 };
 use crate::rdma::Target;
 use crate::{Config, Stats};
@@ -173,7 +174,8 @@ impl World {
     /// All senders' counters, without those of the paths.
     pub(super) fn total_stats(&self) -> Stats {
         let mut total = Stats::default();
-        (0..self.flows.len()).for_each(|flow| total.add(Stats { paths: Vec::new(), ..self.sender_stats(flow) }));
+        (0..self.flows.len())
+            .for_each(|flow| total.add(Stats { paths: Vec::new(), ..self.sender_stats(flow) }));
         total
     }
 
@@ -183,7 +185,8 @@ impl World {
 
     /// Adds a flow whose handshake is done. Flows are numbered from zero.
     pub(super) fn connect(&mut self, from: usize, to: usize) -> usize {
-        let control = (self.config.control)(&Setup { chunk_size: self.terms.chunk.into(), link_rate: self.link_rate });
+        let control =
+            (self.config.control)(&Setup { chunk_size: self.terms.chunk.into(), link_rate: self.link_rate });
         let (own_token, peer_token) = (self.rng.u64(..), self.rng.u64(..));
         let terms = Terms { own_token, peer_token, credited: control.is_receiver_driven(), ..self.terms };
         let pairs = if terms.mode == Mode::Write { terms.paths } else { 0 };
@@ -191,7 +194,10 @@ impl World {
             from: from as u32,
             to: to as u32,
             sender: Sender::new(self.nanos(), terms, self.base_rtt, control, (self.config.choice)()),
-            receiver: Receiver::new(self.nanos(), Terms { own_token: peer_token, peer_token: own_token, ..terms }),
+            receiver: Receiver::new(
+                self.nanos(),
+                Terms { own_token: peer_token, peer_token: own_token, ..terms },
+            ),
             pairs: vec![(Requester { remote: Some(0), psn: 0 }, Responder::default()); pairs],
             memory: self.details.verify.then(Memory::default),
             sent: 0,
@@ -273,7 +279,6 @@ impl World {
                     self.hosts[host as usize].completions.pop_front().ok_or("a completion is missing")?;
                 let (now, flow) = (self.nanos(), &mut self.flows[index as usize]);
                 if flow.pairs[usize::from(path)].1.number == pair {
-                    flow.reply_path = path;
                     let _ = flow.receiver.handle_write(now, path, immediate, len);
                     self.drive_receiver(index)?;
                 }
@@ -303,7 +308,9 @@ impl World {
             Body::Datagram(path, header, source) => {
                 flow.reply_path = path;
                 let packet = wire::Packet::Data(&header.data, &PAYLOAD[..source.len as usize]);
-                if let (Ok(Some(place)), Some(memory)) = (flow.receiver.handle(now, &packet), &mut flow.memory) {
+                if let (Ok(Some(place)), Some(memory)) =
+                    (flow.receiver.handle(now, &packet), &mut flow.memory)
+                {
                     memory.write(memory.address(place.buffer) + place.offset, source)?;
                 }
             }
@@ -321,7 +328,9 @@ impl World {
             memory.write(write.address, write.source)?;
         }
         if let Some((immediate, len)) = write.completion {
-            self.hosts[flow.to as usize].completions.push_back((index, write.path, write.pair, immediate, len));
+            self.hosts[flow.to as usize]
+                .completions
+                .push_back((index, write.path, write.pair, immediate, len));
             let delay = self.rng.u64(self.details.completion_delay / 2..=self.details.completion_delay);
             self.fabric.set_timer(self.fabric.now + delay, Timer::Completion(flow.to));
         }
@@ -363,7 +372,8 @@ impl World {
                 ReceiverAction::Control => self.fabric.send(Packet {
                     from: flow.to,
                     to: flow.from,
-                    entropy: !u32::from(flow.reply_path),
+                    // Queue pairs have no way back, so an engine answers through any of its datagram pairs.
+                    entropy: !if flow.pairs.is_empty() { flow.reply_path.into() } else { self.rng.u32(..16) },
                     payload: self.packet.len() as u32,
                     body: (index, Body::ToSender(self.packet[..].into())),
                 }),
@@ -431,7 +441,8 @@ impl World {
                 }
                 break;
             }
-            let (now, flow, ready) = (self.nanos(), &mut self.flows[index as usize], &mut self.hosts[host as usize].ready);
+            let (now, flow, ready) =
+                (self.nanos(), &mut self.flows[index as usize], &mut self.hosts[host as usize].ready);
             let chunk = flow.sender.poll_chunk(now);
             ready.pop_front();
             ready.extend(chunk.map(|_| index));
@@ -452,12 +463,24 @@ impl World {
         for datagram in chunk.datagrams() {
             let source = Source { message, offset: datagram.offset, len: datagram.len };
             let payload = DATA_HEADER as u32 + datagram.len;
-            self.transmit(index, chunk.path.into(), payload, Body::Datagram(chunk.path, datagram.header, source));
+            self.transmit(
+                index,
+                chunk.path.into(),
+                payload,
+                Body::Datagram(chunk.path, datagram.header, source),
+            );
         }
         Ok(())
     }
 
-    fn write(&mut self, index: u32, path: u8, address: u64, whole: Source, immediate: u32) -> Result<(), Fault> {
+    fn write(
+        &mut self,
+        index: u32,
+        path: u8,
+        address: u64,
+        whole: Source,
+        immediate: u32,
+    ) -> Result<(), Fault> {
         let packets = whole.len.div_ceil(self.mtu).max(1);
         let requester = &mut self.flows[index as usize].pairs[usize::from(path)].0;
         let pair = requester.remote.ok_or("a write was posted to a queue pair that is not connected")?;

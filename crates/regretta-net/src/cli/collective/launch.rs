@@ -30,7 +30,8 @@ pub(super) fn run(count: usize) -> Outcome {
         command.args(without_ranks(std::env::args_os().skip(2)));
         ranks.0.push(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(failed)?);
     }
-    let mut outputs: Vec<_> = ranks.0.iter_mut().filter_map(|child| child.stdout.take()).map(BufReader::new).collect();
+    let mut outputs: Vec<_> =
+        ranks.0.iter_mut().filter_map(|child| child.stdout.take()).map(BufReader::new).collect();
     let mut addresses = String::new();
     for (rank, output) in outputs.iter_mut().enumerate() {
         if output.read_line(&mut addresses).map_err(failed)? == 0 {
@@ -67,8 +68,13 @@ fn supervise(mut ranks: Ranks) -> Outcome {
     loop {
         let mut running = false;
         for (rank, child) in ranks.0.iter_mut().enumerate() {
-            match child.try_wait().map_err(|error| Failure::new(format!("cannot wait for rank {rank}: {error}")))? {
-                Some(status) if !status.success() => return Err(Failure::new(format!("rank {rank} failed ({status})"))),
+            match child
+                .try_wait()
+                .map_err(|error| Failure::new(format!("cannot wait for rank {rank}: {error}")))?
+            {
+                Some(status) if !status.success() => {
+                    return Err(Failure::new(format!("rank {rank} failed ({status})")));
+                }
                 status => running |= status.is_none(),
             }
         }

@@ -27,24 +27,39 @@ impl Mesh {
         timeout: Duration,
     ) -> Outcome<Self> {
         let others = || (0..peers.len()).filter(move |&other| other != rank);
-        let attempts: Vec<Connecting> = others().map(|other| transport.start_connect(peers[other])).collect::<Result<_>>()?;
-        let senders = others().zip(attempts).map(|(other, attempt)| Ok((other, attempt.wait()?))).collect::<Result<_>>()?;
+        let attempts: Vec<Connecting> =
+            others().map(|other| transport.start_connect(peers[other])).collect::<Result<_>>()?;
+        let senders = others()
+            .zip(attempts)
+            .map(|(other, attempt)| Ok((other, attempt.wait()?)))
+            .collect::<Result<_>>()?;
         let mut mesh = Self { rank, transport, senders, receivers: BTreeMap::new() };
 
         let introduction = format!("{rank} {plan}");
-        let sent: Vec<Request> = others().map(|other| mesh.send_bytes(other, introduction.as_bytes())).collect::<Result<_>>()?;
+        let sent: Vec<Request> =
+            others().map(|other| mesh.send_bytes(other, introduction.as_bytes())).collect::<Result<_>>()?;
         let mut disagreement = None;
         while let Some(missing) = others().find(|other| !mesh.receivers.contains_key(other)) {
-            let absent = || Failure::new(format!("rank {missing} has not joined in {timeout:?}; do all have the same --peers?"));
+            let absent = || {
+                Failure::new(format!(
+                    "rank {missing} has not joined in {timeout:?}; do all have the same --peers?"
+                ))
+            };
             let mut receiver = listener.accept_within(timeout)?.ok_or_else(absent)?;
             let request = receiver.receive(mesh.transport.allocate(LONGEST_INTRODUCTION)?);
             let said = request.wait_for(timeout).then(|| request.wait()).ok_or_else(absent)??;
             let said = String::from_utf8_lossy(&said);
             let (other, theirs) = said.split_once(' ').unwrap_or_default();
-            let other = other.parse().ok().filter(|other| mesh.senders.contains_key(other) && !mesh.receivers.contains_key(other));
-            let other = other.ok_or_else(|| Failure::bad_input(format!("{} is no rank that is still missing", receiver.peer().ip())))?;
+            let other = other
+                .parse()
+                .ok()
+                .filter(|other| mesh.senders.contains_key(other) && !mesh.receivers.contains_key(other));
+            let other = other.ok_or_else(|| {
+                Failure::bad_input(format!("{} is no rank that is still missing", receiver.peer().ip()))
+            })?;
             if theirs != plan {
-                disagreement = Some(format!("rank {other} runs {}, and this one {plan}", theirs.escape_debug()));
+                disagreement =
+                    Some(format!("rank {other} runs {}, and this one {plan}", theirs.escape_debug()));
             }
             mesh.receivers.insert(other, receiver);
         }
@@ -83,7 +98,10 @@ impl Mesh {
         let mut requests = Vec::new();
         for step in 1..self.ranks() {
             let buffer = self.transport.allocate(size_of_val(&bytes))?;
-            requests.push((self.receive(self.before(step), buffer), self.send_bytes(self.after(step), bytes.as_flattened())?));
+            requests.push((
+                self.receive(self.before(step), buffer),
+                self.send_bytes(self.after(step), bytes.as_flattened())?,
+            ));
         }
         let mut all = vec![own];
         for (received, sent) in requests {

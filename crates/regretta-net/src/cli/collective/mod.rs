@@ -75,8 +75,13 @@ pub(super) fn run(arguments: &Arguments) -> Outcome {
     let ranks = arguments.launched_among.unwrap_or(arguments.peers.len());
     within("the number of peers", ranks, 2..=MAX_RANKS)?;
     within("the rank", rank, 0..=ranks - 1)?;
-    if let Some(twice) = arguments.peers.iter().enumerate().find(|&(at, peer)| arguments.peers[..at].contains(peer)) {
-        return Err(Failure::bad_input(format!("--peers has {} twice; give each rank a port of its own", twice.1)));
+    if let Some(twice) =
+        arguments.peers.iter().enumerate().find(|&(at, peer)| arguments.peers[..at].contains(peer))
+    {
+        return Err(Failure::bad_input(format!(
+            "--peers has {} twice; give each rank a port of its own",
+            twice.1
+        )));
     }
 
     let own = arguments.peers.get(rank).copied().unwrap_or((Ipv4Addr::LOCALHOST, 0).into());
@@ -87,8 +92,13 @@ pub(super) fn run(arguments: &Arguments) -> Outcome {
             Some(_) => launch::meet(listener.address(), ranks)?,
             None => arguments.peers.clone(),
         };
-        let plan = format!("{:?} of {sizes:?}, {} times, among {ranks}", arguments.collective, arguments.iterations);
-        measure(&mut Mesh::join(transport, &listener, rank, &peers, &plan, config.timeout)?, &sizes, arguments)
+        let plan =
+            format!("{:?} of {sizes:?}, {} times, among {ranks}", arguments.collective, arguments.iterations);
+        measure(
+            &mut Mesh::join(transport, &listener, rank, &peers, &plan, config.timeout)?,
+            &sizes,
+            arguments,
+        )
     };
     take_part().map_err(|failure| Failure { message: format!("rank {rank}: {}", failure.message), ..failure })
 }
@@ -100,7 +110,9 @@ fn sizes(arguments: &Arguments) -> Outcome<Vec<u64>> {
     within("--max-bytes", max_bytes, min_bytes..=1 << 40)?;
     within("--step-factor", step_factor, 2..=1 << 20)?;
     within("--iterations", arguments.iterations, 1..=u32::MAX)?;
-    let sizes = std::iter::successors(Some(min_bytes), |size| Some(size * step_factor).filter(|&size| size <= max_bytes));
+    let sizes = std::iter::successors(Some(min_bytes), |size| {
+        Some(size * step_factor).filter(|&size| size <= max_bytes)
+    });
     Ok(sizes.collect())
 }
 
@@ -135,7 +147,14 @@ fn measure(mesh: &mut Mesh, sizes: &[u64], arguments: &Arguments) -> Outcome {
 }
 
 /// As nccl-tests has it: the count is a rank's share except in an all-reduce, and the bus bandwidth is what a link carried.
-fn describe(collective: Collective, ranks: usize, elements: usize, seconds: f64, wrong: u64, json: bool) -> String {
+fn describe(
+    collective: Collective,
+    ranks: usize,
+    elements: usize,
+    seconds: f64,
+    wrong: u64,
+    json: bool,
+) -> String {
     let (count, redop, trips) = match collective {
         Collective::AllReduce => (elements, "sum", 2.0),
         Collective::AllGather | Collective::AllToAll => (elements / ranks, "none", 1.0),
@@ -144,15 +163,26 @@ fn describe(collective: Collective, ranks: usize, elements: usize, seconds: f64,
     let algbw = size as f64 / seconds / 1e9;
     let busbw = algbw * trips * (ranks - 1) as f64 / ranks as f64;
     if json {
-        let object =
-            json!({ "size": size, "count": count, "seconds": seconds, "algbw": algbw, "busbw": busbw, "wrong": wrong });
+        let object = json!({ "size": size, "count": count, "seconds": seconds, "algbw": algbw, "busbw": busbw, "wrong": wrong });
         return object.to_string();
     }
-    let [time, algbw, busbw] = [format!("{:.1}", seconds * 1e6), format!("{algbw:.3}"), format!("{busbw:.3}")];
-    row([&size.to_string(), &count.to_string(), "float", redop, "-1", &time, &algbw, &busbw, &wrong.to_string()])
+    let [time, algbw, busbw] =
+        [format!("{:.1}", seconds * 1e6), format!("{algbw:.3}"), format!("{busbw:.3}")];
+    row([
+        &size.to_string(),
+        &count.to_string(),
+        "float",
+        redop,
+        "-1",
+        &time,
+        &algbw,
+        &busbw,
+        &wrong.to_string(),
+    ])
 }
 
 fn row(cells: [&str; 9]) -> String {
-    let cells = cells.iter().zip([12, 12, 8, 7, 6, 10, 8, 8, 7]).map(|(cell, width)| format!("{cell:>width$}"));
+    let cells =
+        cells.iter().zip([12, 12, 8, 7, 6, 10, 8, 8, 7]).map(|(cell, width)| format!("{cell:>width$}"));
     cells.collect::<Vec<_>>().join(" ").trim_end().into()
 }

@@ -24,7 +24,9 @@ impl Work {
     pub(super) fn new(mesh: &Mesh, collective: Collective, size: u64, salt: usize) -> Result<Self> {
         let (ranks, elements) = (mesh.ranks(), usize::try_from(size).unwrap_or(usize::MAX) / ELEMENT);
         let lens: Vec<usize> = match collective {
-            Collective::AllReduce => (0..ranks).map(|piece| (elements.max(1) + ranks - 1 - piece) / ranks).collect(),
+            Collective::AllReduce => {
+                (0..ranks).map(|piece| (elements.max(1) + ranks - 1 - piece) / ranks).collect()
+            }
             Collective::AllGather | Collective::AllToAll => vec![(elements / ranks).max(1); ranks],
         };
         let spares = match collective {
@@ -32,7 +34,9 @@ impl Work {
             Collective::AllGather => &[],
             Collective::AllToAll => &lens[..],
         };
-        let allocate = |lens: &[usize]| lens.iter().map(|len| mesh.transport.allocate(len * ELEMENT).map(Some)).collect::<Result<_>>();
+        let allocate = |lens: &[usize]| {
+            lens.iter().map(|len| mesh.transport.allocate(len * ELEMENT).map(Some)).collect::<Result<_>>()
+        };
         let mut work = Self { collective, pieces: allocate(&lens)?, spares: allocate(spares)?, lens, salt };
         work.prepare(mesh, salt);
         Ok(work)
@@ -47,7 +51,8 @@ impl Work {
         self.salt = salt;
         let own = |piece, index| input(salt, mesh.rank, piece, index);
         for (piece, buffer) in self.pieces.iter_mut().flatten().enumerate() {
-            let is_input = self.collective == Collective::AllReduce || self.collective == Collective::AllGather && piece == mesh.rank;
+            let is_input = self.collective == Collective::AllReduce
+                || self.collective == Collective::AllGather && piece == mesh.rank;
             fill(buffer, |index| if is_input { own(piece, index) } else { f32::NAN });
         }
         for (piece, buffer) in self.spares.iter_mut().flatten().enumerate() {
@@ -86,7 +91,8 @@ impl Work {
             for (sum, addend) in sum.as_chunks_mut().0.iter_mut().zip(values(&addends)) {
                 *sum = (f32::from_le_bytes(*sum) + addend).to_le_bytes();
             }
-            (self.spares[0], self.pieces[incoming], self.pieces[outgoing]) = (Some(addends), Some(sum), Some(sent.wait()?));
+            (self.spares[0], self.pieces[incoming], self.pieces[outgoing]) =
+                (Some(addends), Some(sum), Some(sent.wait()?));
         }
         Ok(())
     }
@@ -94,7 +100,8 @@ impl Work {
     /// Round the ring. All receives are posted first, so that no step waits for an advert.
     fn all_gather(&mut self, mesh: &mut Mesh) -> Result<()> {
         let steps = 1..mesh.ranks();
-        let received = steps.clone().map(|step| mesh.receive(mesh.before(1), take(&mut self.pieces[mesh.before(step)])));
+        let received =
+            steps.clone().map(|step| mesh.receive(mesh.before(1), take(&mut self.pieces[mesh.before(step)])));
         let received: Vec<_> = received.collect();
         let (mut latest, mut sent) = (take(&mut self.pieces[mesh.rank]), Vec::new());
         for received in received {
@@ -111,7 +118,12 @@ impl Work {
     fn all_to_all(&mut self, mesh: &mut Mesh) -> Result<()> {
         let requests = (1..mesh.ranks()).map(|step| {
             let (from, to) = (mesh.before(step), mesh.after(step));
-            (from, mesh.receive(from, take(&mut self.pieces[from])), to, mesh.send(to, take(&mut self.spares[to])))
+            (
+                from,
+                mesh.receive(from, take(&mut self.pieces[from])),
+                to,
+                mesh.send(to, take(&mut self.spares[to])),
+            )
         });
         let requests: Vec<_> = requests.collect();
         if let (Some(output), Some(input)) = (&mut self.pieces[mesh.rank], &self.spares[mesh.rank]) {

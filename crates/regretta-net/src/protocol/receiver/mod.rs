@@ -123,7 +123,13 @@ impl Receiver {
     }
 
     /// Takes the news that a write of `len` bytes has landed.
-    pub(crate) fn handle_write(&mut self, now: Nanos, path: u8, immediate: u32, len: u32) -> Result<(), Dropped> {
+    pub(crate) fn handle_write(
+        &mut self,
+        now: Nanos,
+        path: u8,
+        immediate: u32,
+        len: u32,
+    ) -> Result<(), Dropped> {
         let immediate = Immediate(immediate);
         let result = if self.terms.mode != Mode::Write || !immediate.is_for(self.terms.own_token) {
             Err(Dropped::Malformed)
@@ -133,7 +139,8 @@ impl Receiver {
             self.handle_fence(path, immediate.mark())
         } else {
             self.replies.ack_due = true;
-            let piece = Slot { segments: 1, message: immediate.message(self.message), len, last: immediate.last() };
+            let piece =
+                Slot { segments: 1, message: immediate.message(self.message), len, last: immediate.last() };
             let seq = immediate.seq(self.base);
             if seq - self.base < self.terms.window() {
                 self.check(seq, &piece).map(|()| self.record(now, seq, piece, immediate.backlog()))
@@ -216,7 +223,10 @@ impl Receiver {
             return Err(Dropped::Stale);
         }
         let sized = piece.len == self.terms.chunk || piece.last && piece.len < self.terms.chunk;
-        if ahead >= self.terms.window() || !sized || !(self.message..self.advertised()).contains(&piece.message) {
+        if ahead >= self.terms.window()
+            || !sized
+            || !(self.message..self.advertised()).contains(&piece.message)
+        {
             return Err(Dropped::Malformed);
         }
         match self.slots.get(ahead as usize).filter(|slot| slot.segments != 0) {
@@ -285,7 +295,9 @@ impl Receiver {
     }
 
     pub(super) fn wants_credit(&self) -> bool {
-        self.terms.credited && self.end().is_none() && self.credit < self.demand.min(self.base + self.terms.window())
+        self.terms.credited
+            && self.end().is_none()
+            && self.credit < self.demand.min(self.base + self.terms.window())
     }
 
     pub(super) fn is_short_of_one_grant(&self) -> bool {

@@ -18,7 +18,7 @@ pub(super) struct Replies {
     pong: u64,
     echoes: VecDeque<Echo>,
     /// The latest flights to arrive, and how many of them no acknowledgement has told of.
-    arrivals: VecDeque<(u8, Nanos)>,
+    arrivals: VecDeque<Arrival>,
     untold: usize,
     /// An advert goes in two acknowledgements running. These are the first messages whose adverts have not been in
     /// two, and in one.
@@ -48,7 +48,7 @@ impl Replies {
         while self.arrivals.len() >= self.untold.max(REPEATED_ARRIVALS) {
             self.arrivals.pop_front();
         }
-        self.arrivals.push_back((seq as u8, now));
+        self.arrivals.push_back(Arrival { seq: seq as u8, clock: (now as u32).into() });
         self.ack_due = true;
     }
 
@@ -74,7 +74,10 @@ impl Receiver {
         if let Some(path) = self.replies.to_replace.pop() {
             return Some(ReceiverAction::Replace { path, remote: self.replies.resets[&path].remote });
         }
-        if self.replies.ack_due || !self.replies.echoes.is_empty() || self.replies.fresh_from < self.advertised() {
+        if self.replies.ack_due
+            || !self.replies.echoes.is_empty()
+            || self.replies.fresh_from < self.advertised()
+        {
             self.encode_ack(now, out);
             return Some(ReceiverAction::Control);
         }
@@ -115,7 +118,9 @@ impl Receiver {
                 self.replies.echo(path, epoch, pair);
             }
             known if epoch > known.map_or(0, |known| known.epoch) => {
-                self.replies.resets.insert(path, Replacement { epoch, remote: reset.pair.get(), local: None });
+                self.replies
+                    .resets
+                    .insert(path, Replacement { epoch, remote: reset.pair.get(), local: None });
                 if !self.replies.to_replace.contains(&path) {
                     self.replies.to_replace.push(path);
                 }
@@ -134,9 +139,9 @@ impl Receiver {
         let replies = &mut self.replies;
         let first = replies.repeat_from.max(self.message);
         let end = advertised.min(first + wire::MAX_ADVERTS as u64);
-        (replies.repeat_from, replies.fresh_from) = (replies.fresh_from.min(end), replies.fresh_from.max(end));
+        (replies.repeat_from, replies.fresh_from) =
+            (replies.fresh_from.min(end), replies.fresh_from.max(end));
         (replies.ack_due, replies.untold) = (false, 0);
-        while replies.arrivals.pop_front_if(|arrival| now - arrival.1 > u32::MAX.into()).is_some() {}
 
         let partials = || self.partial.iter(self.base).take(wire::MAX_PARTIALS);
         let echoes = replies.echoes.len().min(wire::MAX_ECHOES);
@@ -159,9 +164,9 @@ impl Receiver {
             let (address, key) = (advert.target.address.into(), advert.target.key.into());
             out.extend_from_slice(wire::Advert { capacity: advert.capacity.into(), address, key }.as_bytes());
         }
-        for &(seq, at) in replies.arrivals.iter().rev() {
-            out.extend_from_slice(Arrival { seq, age: ((now - at) as u32).into() }.as_bytes());
-        }
+        let (older, newer) = replies.arrivals.as_slices();
+        out.extend_from_slice(older.as_bytes());
+        out.extend_from_slice(newer.as_bytes());
         for ahead in partials().map(|seq| (seq - self.base) as u8) {
             let segments = self.slots[usize::from(ahead)].segments.into();
             out.extend_from_slice(Partial { ahead, segments }.as_bytes());

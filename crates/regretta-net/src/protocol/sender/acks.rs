@@ -61,6 +61,8 @@ impl Reordering {
 /// What an acknowledgement tells of time.
 struct Timing<'a> {
     now: Nanos,
+    /// The receiver's, when it left.
+    clock: u32,
     arrivals: &'a [Arrival],
     delay_on_way_back: i64,
 }
@@ -68,8 +70,10 @@ struct Timing<'a> {
 impl Timing<'_> {
     /// It leaves out the wait for this acknowledgement, which is long if an earlier one was lost.
     fn round_trip(&self, flight: &Flight) -> Option<Nanos> {
-        let arrival = self.arrivals.iter().find(|arrival| arrival.seq == flight.seq as u8 && !flight.ambiguous)?;
-        self.now.checked_sub(flight.sent_at + Nanos::from(arrival.age.get())).filter(|&time| time > 0)
+        let arrival =
+            self.arrivals.iter().rfind(|arrival| arrival.seq == flight.seq as u8 && !flight.ambiguous)?;
+        let age = self.clock.wrapping_sub(arrival.clock.get());
+        self.now.checked_sub(flight.sent_at + Nanos::from(age)).filter(|&time| time > 0)
     }
 }
 
@@ -77,12 +81,15 @@ impl Sender {
     pub(super) fn handle_ack(&mut self, now: Nanos, ack: &Ack<'_>) -> Result<(), Dropped> {
         let base = self.check_base(ack.head.base.get())?;
         let pong = ack.head.pong.get();
-        if pong > self.probes.last_stamp() || ack.echoes.iter().any(|echo| usize::from(echo.path) >= self.terms.paths) {
+        if pong > self.probes.last_stamp()
+            || ack.echoes.iter().any(|echo| usize::from(echo.path) >= self.terms.paths)
+        {
             return Err(Dropped::Malformed);
         }
 
-        let delay_on_way_back = self.rtt.delay_on_way_back(now, ack.head.clock.get());
-        let timing = Timing { now, arrivals: ack.arrivals, delay_on_way_back };
+        let clock = ack.head.clock.get();
+        let delay_on_way_back = self.rtt.delay_on_way_back(now, clock);
+        let timing = Timing { now, clock, arrivals: ack.arrivals, delay_on_way_back };
 
         // All arrivals are noted before any flight is judged by what overtook it.
         let mut progress = false;

@@ -59,7 +59,8 @@ impl Flights {
 
     /// The flight, if it was open.
     pub(super) fn close(&mut self, serial: u64) -> Option<Flight> {
-        let flight = self.ring.get_mut(serial.checked_sub(self.oldest)? as usize).filter(|flight| flight.open)?;
+        let flight =
+            self.ring.get_mut(serial.checked_sub(self.oldest)? as usize).filter(|flight| flight.open)?;
         flight.open = false;
         self.bytes -= weight(flight);
         Some(*flight)

@@ -89,7 +89,11 @@ impl Chunk {
                 flags: if self.last { Data::LAST } else { 0 } | if left == 0 { Data::TAIL } else { 0 },
                 backlog: self.backlog,
             };
-            Some(Datagram { header: data.addressed(self.token), offset, len: (self.len - within).min(self.segment) })
+            Some(Datagram {
+                header: data.addressed(self.token),
+                offset,
+                len: (self.len - within).min(self.segment),
+            })
         })
     }
 
@@ -261,7 +265,8 @@ impl Sender {
     }
 
     fn give_up_at(&self) -> Nanos {
-        let since = if self.outbox.has_chunks_out() { self.heard_at.min(self.progress_at) } else { self.heard_at };
+        let since =
+            if self.outbox.has_chunks_out() { self.heard_at.min(self.progress_at) } else { self.heard_at };
         since + self.terms.timeout
     }
 
@@ -270,7 +275,9 @@ impl Sender {
     }
 
     fn may_cut(&self) -> bool {
-        self.outbox.can_cut() && self.outbox.next - self.outbox.base < self.terms.window() && !self.lacks_credit()
+        self.outbox.can_cut()
+            && self.outbox.next - self.outbox.base < self.terms.window()
+            && !self.lacks_credit()
     }
 
     fn cut(&mut self, now: Nanos) -> Option<u64> {

@@ -106,7 +106,8 @@ impl Outbox {
         let (message, offset) = (self.cutting, self.offset);
         let len = (length - offset).min(chunk.into());
         let last = offset + len == length;
-        let slot = Slot { message, offset, arrived: 0, serial: 0, len: len as u32, last, state: State::Flying };
+        let slot =
+            Slot { message, offset, arrived: 0, serial: 0, len: len as u32, last, state: State::Flying };
         self.slots.push_back(slot);
         (self.cutting, self.offset) = if last { (message + 1, 0) } else { (message, offset + len) };
         self.missing.insert(self.next);

@@ -17,8 +17,9 @@ pub(super) struct Probes {
     /// The paths that owe an answer, and a time before which none of them is due.
     watches: BTreeMap<u8, Watch>,
     next_watch: Nanos,
+    next_sweep: Nanos,
     due: VecDeque<Probe>,
-    /// Path timeouts since a chunk last arrived. Each doubles the next.
+    /// Path timeouts that have cost a flight since a chunk last arrived. Each doubles the next.
     timeouts_in_a_row: u32,
     /// Numbers the resets.
     epoch: u32,
@@ -37,6 +38,8 @@ struct Watch {
     /// How many tries have gone unanswered.
     strikes: u32,
     next_try: Nanos,
+    /// Of its path timeout.
+    doublings: u32,
     stage: Stage,
 }
 
@@ -63,6 +66,7 @@ impl Probes {
         Self {
             watches: BTreeMap::new(),
             next_watch: NEVER,
+            next_sweep: 0,
             // The first ping completes the handshake.
             due: VecDeque::from([Probe::Ping]),
             timeouts_in_a_row: 0,
@@ -104,7 +108,9 @@ impl Probes {
 impl Sender {
     /// The driver has made `pair` the path's queue pair.
     pub(crate) fn replaced(&mut self, path: u8, pair: u32) {
-        if let Some(Watch { stage: Stage::Resetting { epoch, pair: known }, .. }) = self.probes.watches.get_mut(&path) {
+        if let Some(Watch { stage: Stage::Resetting { epoch, pair: known }, .. }) =
+            self.probes.watches.get_mut(&path)
+        {
             *known = Some(pair);
             self.probes.due.push_back(Probe::Reset { path, epoch: *epoch, pair });
         }
@@ -137,7 +143,11 @@ impl Sender {
     }
 
     pub(super) fn probe_deadline(&self) -> Nanos {
-        if self.probes.due.is_empty() { self.late_at().min(self.probes.next_watch).min(self.ping_at()) } else { 0 }
+        if self.probes.due.is_empty() {
+            self.late_at().min(self.probes.next_watch).min(self.ping_at())
+        } else {
+            0
+        }
     }
 
     pub(super) fn poll_probes(&mut self, now: Nanos, out: &mut Vec<u8>) -> Option<SenderAction> {
@@ -173,13 +183,18 @@ impl Sender {
     pub(super) fn handle_echo(&mut self, now: Nanos, echo: &Echo) {
         let (path, next) = (echo.path, self.flights.next());
         if echo.epoch.get() != 0 {
-            if matches!(self.stage(path), Some(Stage::Resetting { epoch, pair: Some(_) }) if epoch == echo.epoch.get()) {
-                self.probes.due.push_back(Probe::Driver(SenderAction::Join { path, remote: echo.value.get() }));
+            if matches!(self.stage(path), Some(Stage::Resetting { epoch, pair: Some(_) }) if epoch == echo.epoch.get())
+            {
+                self.probes
+                    .due
+                    .push_back(Probe::Driver(SenderAction::Join { path, remote: echo.value.get() }));
                 self.fail_path(now, path);
             }
             return;
         }
-        if let Some(mark) = next.checked_sub(next.wrapping_sub(echo.value.get().into()) & Immediate::MARK_MASK) {
+        if let Some(mark) =
+            next.checked_sub(next.wrapping_sub(echo.value.get().into()) & Immediate::MARK_MASK)
+        {
             self.path_answered(now, path, mark);
         }
     }
@@ -194,9 +209,15 @@ impl Sender {
     }
 
     /// How long a path may leave fences unanswered, while others answer, before it is given up.
-    fn path_timeout(&self) -> Nanos {
+    fn path_timeout(&self, doublings: u32) -> Nanos {
         let timeout = (3 * self.patience()).max(self.terms.min_path_timeout);
-        doubled(timeout, self.probes.timeouts_in_a_row).min(self.terms.timeout / 4)
+        doubled(timeout, doublings).min(self.terms.timeout / 4)
+    }
+
+    /// The wait after so many tries. With a spine down nearly half of them fail on one way or the other, and if each
+    /// doubled the wait, its mean would have no bound.
+    fn backoff(&self, tries: u32) -> Nanos {
+        doubled(self.patience(), tries / 3)
     }
 
     fn longest_gap(&self) -> Nanos {
@@ -211,12 +232,12 @@ impl Sender {
         let probes = &self.probes;
         let unanswered = probes.pong < probes.stamp && self.heard_at <= probes.stamp;
         let waiting = self.flights.is_empty() && self.outbox.has_uncut();
-        let backoff = || doubled(self.patience(), probes.pings_since_chunk.saturating_sub(1));
+        let backoff = || self.backoff(probes.pings_since_chunk);
         // The advert or the grant that it waits for may have been lost.
         let gap = if waiting && !self.outbox.can_cut() {
-            backoff().min(self.path_timeout()).min(self.longest_gap())
+            backoff().min(self.path_timeout(0)).min(self.longest_gap())
         } else if waiting && self.lacks_credit() {
-            self.path_timeout().min(self.longest_gap())
+            self.path_timeout(0).min(self.longest_gap())
         } else if unanswered {
             backoff().min(self.longest_gap())
         } else {
@@ -231,28 +252,28 @@ impl Sender {
             self.flights.watch_oldest();
             self.follow(now, flight.path);
         }
-        let mut ping = now >= self.ping_at();
+        let mut ping = false;
         if now >= self.probes.next_watch {
             let due = self.probes.watches.iter().filter(|(_, watch)| now >= watch.next_try);
             for (path, watch) in due.map(|(&path, &watch)| (path, watch)).collect::<Vec<_>>() {
                 ping |= self.retry(now, path, watch);
             }
-            self.probes.next_watch = self.probes.watches.values().map(|watch| watch.next_try).min().unwrap_or(NEVER);
+            self.probes.next_watch =
+                self.probes.watches.values().map(|watch| watch.next_try).min().unwrap_or(NEVER);
         }
-        if ping {
+        if ping || now >= self.ping_at() {
             self.probes.due.push_back(Probe::Ping);
         }
     }
 
-    /// Has a fence follow a late flight, unless one is behind it already.
+    /// Has a fence follow the path's flights, unless one is behind them already.
     fn follow(&mut self, now: Nanos, path: u8) {
         let mark = self.paths.newest(path) + 1;
         match self.probes.watches.get_mut(&path) {
             Some(watch) if watch.stage != Stage::Late || mark == watch.mark => return,
             Some(watch) => watch.mark = mark,
             None => {
-                let next_try = now + self.patience().min(self.longest_gap());
-                self.probes.watch(path, Watch { since: now, mark, strikes: 0, next_try, stage: Stage::Late });
+                self.enter(now, path, Stage::Late, mark);
             }
         }
         self.probes.due.push_back(Probe::Fence { path });
@@ -260,25 +281,32 @@ impl Sender {
 
     /// Deals with a path that has not answered, and says whether a ping should find out if the peer is there at all.
     fn retry(&mut self, now: Nanos, path: u8, mut watch: Watch) -> bool {
-        let timeout = self.path_timeout();
+        let timeout = self.path_timeout(watch.doublings);
         watch.strikes += 1;
-        watch.next_try = now + doubled(self.patience(), watch.strikes).min(self.longest_gap());
+        watch.next_try = now + self.backoff(watch.strikes).min(self.longest_gap());
         // A peer that is merely slow answers nothing, and then nothing is given up.
         let overdue = now >= watch.since + timeout && self.answered > watch.since + timeout / 2;
         match watch.stage {
             Stage::Late if overdue => {
-                self.probes.timeouts_in_a_row += 1;
+                if self.flights.get(watch.mark - 1).is_some() {
+                    // Paths that fail together count once.
+                    self.probes.timeouts_in_a_row = self.probes.timeouts_in_a_row.max(watch.doublings + 1);
+                }
                 self.give_up_path(now, path);
+                self.sweep(now);
                 return false;
             }
             Stage::Late => {
                 self.paths.set_up(path, false);
                 let verdict_at = [timeout / 2 + 1, timeout].map(|wait| watch.since + wait);
-                watch.next_try = verdict_at.into_iter().filter(|&at| at > now).fold(watch.next_try, Nanos::min);
+                watch.next_try =
+                    verdict_at.into_iter().filter(|&at| at > now).fold(watch.next_try, Nanos::min);
                 self.probes.due.push_back(Probe::Fence { path });
             }
             // New queue pairs hash to another way through the network.
-            Stage::Failed if self.terms.mode == Mode::Write && now >= watch.since + self.terms.timeout / 4 => {
+            Stage::Failed
+                if self.terms.mode == Mode::Write && now >= watch.since + self.terms.timeout / 4 =>
+            {
                 self.give_up_path(now, path);
                 return false;
             }
@@ -291,6 +319,14 @@ impl Sender {
         watch.stage == Stage::Late && self.answered <= watch.since + timeout / 2
     }
 
+    /// A path seldom fails alone, since many share a link. Fences find the others at once, and at no chunk's cost.
+    fn sweep(&mut self, now: Nanos) {
+        if now >= self.probes.next_sweep {
+            self.probes.next_sweep = now + self.longest_gap();
+            (0..self.terms.paths).for_each(|path| self.follow(now, path as u8));
+        }
+    }
+
     fn give_up_path(&mut self, now: Nanos, path: u8) {
         self.stats.path_failures += u64::from(self.stage(path) != Some(Stage::Failed));
         self.paths.set_up(path, false);
@@ -298,7 +334,7 @@ impl Sender {
             return self.fail_path(now, path);
         }
         self.probes.epoch = self.probes.epoch.saturating_add(1);
-        self.enter(now, path, Stage::Resetting { epoch: self.probes.epoch, pair: None });
+        self.enter(now, path, Stage::Resetting { epoch: self.probes.epoch, pair: None }, self.flights.next());
         // A fence that was meant for the old queue pair must not go out on the new one before it is connected.
         self.probes.due.retain(|probe| !matches!(*probe, Probe::Fence { path: fenced } if fenced == path));
         self.probes.due.push_back(Probe::Driver(SenderAction::Replace { path }));
@@ -306,15 +342,16 @@ impl Sender {
 
     /// All that is on the path counts as lost.
     fn fail_path(&mut self, now: Nanos, path: u8) {
-        self.enter(now, path, Stage::Failed);
+        self.enter(now, path, Stage::Failed, self.flights.next());
         self.drain(now, path, self.flights.next());
         self.paths.forgive(path);
         self.flights.tidy();
     }
 
-    fn enter(&mut self, now: Nanos, path: u8, stage: Stage) {
-        let next_try = now + self.patience().min(self.longest_gap());
-        self.probes.watch(path, Watch { since: now, mark: self.flights.next(), strikes: 0, next_try, stage });
+    fn enter(&mut self, now: Nanos, path: u8, stage: Stage, mark: u64) {
+        let (next_try, doublings) =
+            (now + self.patience().min(self.longest_gap()), self.probes.timeouts_in_a_row);
+        self.probes.watch(path, Watch { since: now, mark, strikes: 0, next_try, doublings, stage });
     }
 }
 

@@ -15,7 +15,13 @@ pub(super) struct Rtt {
 
 impl Rtt {
     pub(super) fn new(handshake: Nanos) -> Self {
-        Self { smoothed: handshake, deviation: handshake / 2, least: handshake, sampled: false, way_back: None }
+        Self {
+            smoothed: handshake,
+            deviation: handshake / 2,
+            least: handshake,
+            sampled: false,
+            way_back: None,
+        }
     }
 
     /// By how much longer than usual an acknowledgement took that left at the receiver's `clock`.
