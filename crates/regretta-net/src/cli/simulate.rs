@@ -104,6 +104,9 @@ struct Fabric {
     /// When one spine starts to drop everything, such as 500us
     #[arg(long, value_name = "TIME", value_parser = options::duration)]
     spine_failure: Option<Duration>,
+    /// When one link between a leaf and a spine does
+    #[arg(long, value_name = "TIME", value_parser = options::duration)]
+    link_failure: Option<Duration>,
 }
 
 #[derive(Args)]
@@ -177,7 +180,8 @@ fn simulate(mut scenario: sim::Scenario, traffic: &Traffic) -> Outcome {
     set(&mut scenario.loss, fabric.loss);
     set(&mut scenario.duplication, fabric.duplication);
     set(&mut scenario.reordering, fabric.reordering);
-    (scenario.spine_failure, scenario.seed) = (fabric.spine_failure, traffic.seed);
+    (scenario.spine_failure, scenario.link_failure) = (fabric.spine_failure, fabric.link_failure);
+    scenario.seed = traffic.seed;
     let report = scenario.run(&traffic.protocol.config()?)?;
     print(&if traffic.json { as_json(&scenario, &report).to_string() } else { as_text(&scenario, &report) })
 }

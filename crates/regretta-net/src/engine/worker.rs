@@ -56,7 +56,7 @@ impl Engine {
 
     pub(super) fn run(mut self) {
         let mut spinner = Spinner::default();
-        while !(self.stopping && self.table.lanes.is_empty()) {
+        while !self.has_stopped() {
             self.collect_events(0);
             let busy = self.round();
             if spinner.should_sleep(self.context.now(), busy) {
@@ -97,6 +97,10 @@ impl Engine {
             }
             self.table.set_timer(index);
         }
+    }
+
+    fn has_stopped(&self) -> bool {
+        self.stopping && self.table.lanes.is_empty()
     }
 
     /// Says whether anything came or went.
@@ -185,7 +189,7 @@ impl Engine {
         }
         // Whatever comes after this wakes the poll, and the round finds whatever came before.
         self.context.mailboxes[self.index].asleep.swap(true, SeqCst);
-        if !self.round() && !(self.stopping && self.table.lanes.is_empty()) {
+        if !self.round() && !self.has_stopped() {
             let deadline = self.table.deadline().min(self.grants.deadline());
             self.collect_events(deadline.saturating_sub(self.context.now()));
         }

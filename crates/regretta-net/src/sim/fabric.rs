@@ -49,6 +49,8 @@ struct Port<B> {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Spine {
     pub(super) down: bool,
+    /// The leaf whose link to it is down, both ways.
+    pub(super) cut: Option<usize>,
     /// Added to its links' delay. Packets keep their order when it changes.
     pub(super) delay: Picos,
 }
@@ -125,9 +127,10 @@ impl<B: Clone, T: Ord + Copy> Fabric<B, T> {
                 self.enter_fabric(packet);
             } else if port < hosts + links {
                 let spine = (port - hosts) % self.scenario.spines;
-                if !self.spines[spine].down {
+                let Spine { down, cut, delay } = self.spines[spine];
+                if !down && ![packet.from, packet.to].iter().any(|&host| cut == Some(self.leaf(host))) {
                     let port = hosts + links + spine * self.scenario.leaves + self.leaf(packet.to);
-                    self.enqueue(port, packet, self.spines[spine].delay);
+                    self.enqueue(port, packet, delay);
                 }
             } else if port < hosts + 2 * links {
                 self.enqueue(hosts + 2 * links + packet.to as usize, packet, 0);

@@ -84,6 +84,8 @@ pub struct Scenario {
     pub reordering: f64,
     /// When the first spine starts to drop everything. The leaves go on hashing flows to it.
     pub spine_failure: Option<Duration>,
+    /// When the link between the first leaf and the first spine does the same.
+    pub link_failure: Option<Duration>,
     /// Decides the hashes, the pairs and the faults.
     pub seed: u64,
 }
@@ -133,6 +135,7 @@ impl Scenario {
             duplication: 0.0,
             reordering: 0.0,
             spine_failure: None,
+            link_failure: None,
             seed: 1,
         }
     }
@@ -177,7 +180,7 @@ impl Scenario {
         within("the reordering", self.reordering, 0.0..=1.0)?;
         within(
             "the time of the failure",
-            self.spine_failure.unwrap_or_default(),
+            self.spine_failure.max(self.link_failure).unwrap_or_default(),
             Duration::ZERO..=Duration::from_secs(3600),
         )?;
         if self.pattern == Pattern::Incast {

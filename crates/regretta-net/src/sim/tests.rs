@@ -90,6 +90,14 @@ fn a_spine_that_fails_costs_little_more_than_its_share() {
 }
 
 #[test]
+fn a_link_that_fails_slows_only_the_hosts_that_use_it() {
+    let scenario =
+        Scenario { link_failure: Some(Duration::ZERO), messages: 100, ..small(Pattern::Permutation) };
+    let report = scenario.run(&writes()).unwrap();
+    assert!(report.goodputs[0] < 0.75 * 400e9 && report.goodputs[12] > 0.8 * 400e9, "{report:?}");
+}
+
+#[test]
 fn a_flow_with_no_way_left_is_an_error() {
     let scenario = Scenario { spines: 1, spine_failure: Some(Duration::ZERO), ..small(Pattern::Permutation) };
     assert!(

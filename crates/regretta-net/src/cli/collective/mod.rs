@@ -20,6 +20,7 @@ use operations::{ELEMENT, Work};
 const MAX_RANKS: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[expect(clippy::enum_variant_names, reason = "they are the field's names")]
 enum Collective {
     AllReduce,
     AllGather,

@@ -1,18 +1,18 @@
 //! The hosts: it drives each flow's sender and receiver as an engine would, and puts their packets on the fabric.
 
+mod receiving;
+mod sending;
+
 use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::Scenario;
-use super::fabric::{Arrival, Fabric, PICOS_PER_NANO, Packet, Picos, mix, picos};
+use super::fabric::{Arrival, Fabric, PICOS_PER_NANO, Picos, mix, picos};
 use super::memory::{Memory, Source};
 use super::nic::{Requester, Responder, Write};
 use crate::congestion::Setup;
-use crate::protocol::wire::{self, DATA_HEADER, DataHeader};
-use crate::protocol::{
-    Advert, Chunk, Downlink, Grants, Mode, NEVER, Nanos, Receiver, ReceiverAction, Sender, SenderAction,
-    Terms,
-};
+use crate::protocol::wire::{self, DataHeader};
+use crate::protocol::{Advert, Downlink, Grants, Mode, NEVER, Nanos, Receiver, Sender, Terms};
 use crate::rdma::Target;
 use crate::{Config, Stats};
 
@@ -44,6 +44,7 @@ enum Timer {
     /// Software sees the host's oldest completion.
     Completion(u32),
     SpineFailure,
+    LinkFailure,
     Alarm(u32),
 }
 
@@ -136,8 +137,10 @@ impl World {
             link_timer: NEVER,
             grant_timer: NEVER,
         };
-        if let Some(at) = scenario.spine_failure {
-            fabric.set_timer(picos(at), Timer::SpineFailure);
+        for (at, failure) in
+            [(scenario.spine_failure, Timer::SpineFailure), (scenario.link_failure, Timer::LinkFailure)]
+        {
+            at.into_iter().for_each(|at| fabric.set_timer(picos(at), failure));
         }
         Self {
             fabric,
@@ -274,16 +277,9 @@ impl World {
                 self.hosts[host as usize].grant_timer = NEVER;
                 self.grant(host)?;
             }
-            Timer::Completion(host) => {
-                let (index, path, pair, immediate, len) =
-                    self.hosts[host as usize].completions.pop_front().ok_or("a completion is missing")?;
-                let (now, flow) = (self.nanos(), &mut self.flows[index as usize]);
-                if flow.pairs[usize::from(path)].1.number == pair {
-                    let _ = flow.receiver.handle_write(now, path, immediate, len);
-                    self.drive_receiver(index)?;
-                }
-            }
+            Timer::Completion(host) => self.complete(host)?,
             Timer::SpineFailure => self.spine(0).down = true,
+            Timer::LinkFailure => self.spine(0).cut = Some(0),
             Timer::Alarm(alarm) => self.notices.push_back(Notice::Alarm(alarm as usize)),
             Timer::Flow(_) | Timer::Link(_) | Timer::Grant(_) => {}
         }
@@ -317,194 +313,5 @@ impl World {
             Body::Write(write) => return self.land(index, write),
         }
         self.drive_receiver(index)
-    }
-
-    fn land(&mut self, index: u32, write: Write) -> Result<(), Fault> {
-        let flow = &mut self.flows[index as usize];
-        if !flow.pairs[usize::from(write.path)].1.accepts(&write) {
-            return Ok(());
-        }
-        if let Some(memory) = flow.memory.as_mut().filter(|_| write.source.len > 0) {
-            memory.write(write.address, write.source)?;
-        }
-        if let Some((immediate, len)) = write.completion {
-            self.hosts[flow.to as usize]
-                .completions
-                .push_back((index, write.path, write.pair, immediate, len));
-            let delay = self.rng.u64(self.details.completion_delay / 2..=self.details.completion_delay);
-            self.fabric.set_timer(self.fabric.now + delay, Timer::Completion(flow.to));
-        }
-        Ok(())
-    }
-
-    fn drive_receiver(&mut self, index: u32) -> Result<(), Fault> {
-        let flow = &mut self.flows[index as usize];
-        while let Some(len) = flow.receiver.poll_completed() {
-            flow.memory.as_mut().map_or(Ok(()), |memory| memory.complete(len))?;
-            flow.received += 1;
-            self.notices.push_back(Notice::Received { flow: index as usize, len });
-        }
-        let host = flow.to;
-        self.hosts[host as usize].grants.note(index, &mut flow.receiver);
-        self.grant(host)?;
-        self.reply(index)
-    }
-
-    fn grant(&mut self, host: u32) -> Result<(), Fault> {
-        let now = self.nanos();
-        while let Some(index) = self.hosts[host as usize].grants.poll(now) {
-            self.hosts[host as usize].grants.serve(now, index, &mut self.flows[index as usize].receiver);
-            self.reply(index)?;
-        }
-        let Host { grants, grant_timer, .. } = &mut self.hosts[host as usize];
-        let at = grants.deadline().saturating_mul(PICOS_PER_NANO);
-        if at < *grant_timer {
-            *grant_timer = at;
-            self.fabric.set_timer(at, Timer::Grant(host));
-        }
-        Ok(())
-    }
-
-    fn reply(&mut self, index: u32) -> Result<(), Fault> {
-        let (now, flow) = (self.nanos(), &mut self.flows[index as usize]);
-        while let Some(action) = flow.receiver.poll(now, &mut self.packet) {
-            match action {
-                ReceiverAction::Control => self.fabric.send(Packet {
-                    from: flow.to,
-                    to: flow.from,
-                    // Queue pairs have no way back, so an engine answers through any of its datagram pairs.
-                    entropy: !if flow.pairs.is_empty() { flow.reply_path.into() } else { self.rng.u32(..16) },
-                    payload: self.packet.len() as u32,
-                    body: (index, Body::ToSender(self.packet[..].into())),
-                }),
-                ReceiverAction::Replace { path, .. } => {
-                    let responder = &mut flow.pairs[usize::from(path)].1;
-                    let pair = if self.details.skip_resets { responder.number } else { responder.replace() };
-                    flow.receiver.replaced(path, pair);
-                }
-            }
-        }
-        if let Some(end) = flow.receiver.end() {
-            return Err(format!("host {} lost its flow from host {} ({end:?})", flow.to, flow.from));
-        }
-        let deadline = flow.receiver.deadline();
-        self.set_flow_timer(index, deadline);
-        Ok(())
-    }
-
-    fn drive_sender(&mut self, index: u32) -> Result<(), Fault> {
-        let now = self.nanos();
-        while let Some(action) = self.flows[index as usize].sender.poll(now, &mut self.packet) {
-            let flow = &mut self.flows[index as usize];
-            match action {
-                SenderAction::Control { path } => {
-                    let body = Body::ToReceiver(path, self.packet[..].into());
-                    self.transmit(index, path.into(), self.packet.len() as u32, body);
-                }
-                SenderAction::Fence { path, immediate } => {
-                    self.write(index, path, 0, Source { message: 0, offset: 0, len: 0 }, immediate)?;
-                }
-                SenderAction::Replace { path } => {
-                    flow.pairs[usize::from(path)].0.remote = None;
-                    flow.sender.replaced(path, 0);
-                }
-                SenderAction::Join { path, remote } => flow.pairs[usize::from(path)].0.remote = Some(remote),
-            }
-        }
-        let flow = &mut self.flows[index as usize];
-        while flow.sender.poll_completed() {
-            flow.sent += 1;
-            self.notices.push_back(Notice::Sent { flow: index as usize });
-        }
-        if flow.sent > flow.received {
-            return Err(format!("message {} was reported sent before it had arrived", flow.received));
-        }
-        if let Some(end) = flow.sender.end() {
-            return Err(format!("host {} lost its flow to host {} ({end:?})", flow.from, flow.to));
-        }
-        if !std::mem::replace(&mut flow.ready, true) {
-            self.hosts[flow.from as usize].ready.push_back(index);
-        }
-        let (host, deadline) = (flow.from, flow.sender.deadline());
-        self.set_flow_timer(index, deadline);
-        self.fill_link(host)
-    }
-
-    /// Takes chunks from the host's flows in turn, while less than one waits for the link.
-    fn fill_link(&mut self, host: u32) -> Result<(), Fault> {
-        let slack = self.fabric.time(self.terms.chunk.into()) / 2;
-        while let Some(&index) = self.hosts[host as usize].ready.front() {
-            let room_at = self.fabric.busy_until(host).saturating_sub(slack);
-            if room_at > self.fabric.now {
-                if std::mem::replace(&mut self.hosts[host as usize].link_timer, room_at) != room_at {
-                    self.fabric.set_timer(room_at, Timer::Link(host));
-                }
-                break;
-            }
-            let (now, flow, ready) =
-                (self.nanos(), &mut self.flows[index as usize], &mut self.hosts[host as usize].ready);
-            let chunk = flow.sender.poll_chunk(now);
-            ready.pop_front();
-            ready.extend(chunk.map(|_| index));
-            flow.ready = chunk.is_some();
-            let deadline = flow.sender.deadline();
-            self.set_flow_timer(index, deadline);
-            chunk.map_or(Ok(()), |chunk| self.launch(index, &chunk))?;
-        }
-        Ok(())
-    }
-
-    fn launch(&mut self, index: u32, chunk: &Chunk) -> Result<(), Fault> {
-        let message = self.flows[index as usize].sent + chunk.buffer as u64;
-        if self.terms.mode == Mode::Write {
-            let source = Source { message, offset: chunk.offset, len: chunk.len };
-            return self.write(index, chunk.path, chunk.target.address, source, chunk.immediate());
-        }
-        for datagram in chunk.datagrams() {
-            let source = Source { message, offset: datagram.offset, len: datagram.len };
-            let payload = DATA_HEADER as u32 + datagram.len;
-            self.transmit(
-                index,
-                chunk.path.into(),
-                payload,
-                Body::Datagram(chunk.path, datagram.header, source),
-            );
-        }
-        Ok(())
-    }
-
-    fn write(
-        &mut self,
-        index: u32,
-        path: u8,
-        address: u64,
-        whole: Source,
-        immediate: u32,
-    ) -> Result<(), Fault> {
-        let packets = whole.len.div_ceil(self.mtu).max(1);
-        let requester = &mut self.flows[index as usize].pairs[usize::from(path)].0;
-        let pair = requester.remote.ok_or("a write was posted to a queue pair that is not connected")?;
-        let first_psn = requester.psn;
-        requester.psn += packets;
-        for packet in 0..packets {
-            let (within, len) = (u64::from(packet * self.mtu), (whole.len - packet * self.mtu).min(self.mtu));
-            let write = Write {
-                path,
-                pair,
-                psn: first_psn + packet,
-                first: packet == 0,
-                address: address + within,
-                source: Source { offset: whole.offset + within, len, ..whole },
-                completion: (packet + 1 == packets).then_some((immediate, whole.len)),
-            };
-            // Each queue pair hashes on its own, and apart from the control packets.
-            self.transmit(index, (pair + 1) << 8 | u32::from(path), len, Body::Write(write));
-        }
-        Ok(())
-    }
-
-    fn transmit(&mut self, index: u32, entropy: u32, payload: u32, body: Body) {
-        let Flow { from, to, .. } = self.flows[index as usize];
-        self.fabric.send(Packet { from, to, entropy, payload, body: (index, body) });
     }
 }
