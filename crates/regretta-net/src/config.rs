@@ -134,8 +134,8 @@ impl Config {
         Self { paths, ..self }
     }
 
-    /// The engine threads, from 1 to 64: one by default. They split a connection's paths, and take its messages in
-    /// turn.
+    /// The engine threads, from 1 to 64: one by default. A connection is split over as many as get 16 of its paths
+    /// each, and they take its messages in turn.
     pub fn engines(self, engines: usize) -> Self {
         Self { engines, ..self }
     }

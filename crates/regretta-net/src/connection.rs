@@ -138,7 +138,8 @@ impl Connecting {
     }
 }
 
-/// A port that takes connections. Those that it has given out live on when it is dropped, and keep the port.
+/// A port that takes connections. Those that it has given out live on when it is dropped, and keep the port for
+/// its transport.
 pub struct Listener {
     door: Door,
     engines: Arc<Engines>,

@@ -119,6 +119,9 @@ pub(crate) trait Nic: Send {
     /// Datagrams that were sent to the peer before still leave.
     fn remove_peer(&mut self, peer: Peer);
 
+    /// Once this returns, no datagram to the peer reads a payload any more. Datagrams to others may be lost by it.
+    fn recall(&mut self, peer: Peer);
+
     /// Whether so little waits in the device that another chunk, of up to 64 datagrams, should be posted.
     /// Control packets have room of their own beyond that.
     fn has_room(&self) -> bool;

@@ -108,6 +108,38 @@ fn a_sender_that_is_killed_leaves_the_old_file_and_an_error() {
 
 #[cfg(unix)]
 #[test]
+fn an_interrupted_listener_leaves_no_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let (mut listener, address) = listen(folder.path(), "--out out.bin");
+    let _sender = send_from_pipe(&address);
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    assert!(Command::new("kill").arg(listener.0.id().to_string()).status().unwrap().success());
+    assert_eq!((listener.finish().0, fs::read_dir(&folder).unwrap().count()), (Some(130), 0));
+}
+
+#[cfg(unix)]
+#[test]
+fn transfers_to_standard_output_come_one_after_another_and_alone() {
+    for name in ["-", "/dev/fd/1"] {
+        let (mut listener, address) = listen(Path::new("."), &format!("--out {name}"));
+        let mut stream = listener.0.stdout.take().unwrap();
+        let reader = std::thread::spawn(move || {
+            let mut bytes = Vec::new();
+            std::io::copy(&mut stream, &mut bytes).unwrap();
+            bytes
+        });
+        let mut first = send_from_pipe(&address);
+        let mut second = Running(command(&format!("send {address} --bytes 1000")).spawn().unwrap());
+        std::thread::sleep(std::time::Duration::from_millis(200));
+        first.0.stdin.take().unwrap().write_all(b"end").unwrap();
+        assert_eq!((first.finish().0, second.finish().0), (Some(0), Some(0)));
+        drop(listener);
+        assert!(reader.join().unwrap() == [content(1, 3 << 20), b"end".to_vec(), content(0, 1000)].concat());
+    }
+}
+
+#[cfg(unix)]
+#[test]
 fn send_fails_if_the_listener_is_killed() {
     let (listener, address) = listen(Path::new("."), "");
     let mut sender = send_from_pipe(&address);

@@ -187,7 +187,7 @@ fn replaying_a_whole_connection_and_flooding_hellos_makes_no_new_one() {
         recorder.lock().unwrap().push(datagram.to_vec());
         vec![datagram.to_vec()]
     };
-    let (relay, listener, mut connection) = relayed(&Config::default().mtu(1500), pass);
+    let (relay, listener, mut connection) = relayed(&Config::default().mtu(1500).timeout(SHORT), pass);
     connection.carry(&[5000]);
     let Connection { sender, receiver, near, far } = connection;
     drop((sender, receiver));

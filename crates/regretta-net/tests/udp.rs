@@ -12,7 +12,7 @@ use regretta_net::{Config, Error, MemoryKind, Transport};
 #[test]
 fn messages_of_every_size_arrive_in_order_under_every_setting() {
     for control in ["cubic", "swift", "eqds"] {
-        for (choice, paths, engines) in [("two-choices", 256, 1), ("round-robin", 7, 3), ("single", 1, 2)] {
+        for (choice, paths, engines) in [("two-choices", 256, 1), ("round-robin", 50, 3), ("single", 1, 2)] {
             for mtu in [1280, 1500, 9000, 65536] {
                 let config = Config::default().paths(paths).engines(engines).mtu(mtu);
                 let config =
@@ -58,19 +58,19 @@ fn dropped_packets_are_made_up_for() {
 #[test]
 fn a_connection_is_split_over_its_engines_whatever_the_receiver_has() {
     for far_engines in [1, 3, 8] {
-        let near = Config::default().engines(4).paths(10).path_choice_named("round-robin").unwrap();
+        let near = Config::default().engines(5).paths(66).path_choice_named("round-robin").unwrap();
         let far = Config::default().engines(far_engines);
         let mut connection = Connection::between(
             Transport::new(LOOPBACK, &near).unwrap(),
             Transport::new(LOOPBACK, &far).unwrap(),
         );
-        connection.carry(&[200_000; 12]);
+        connection.carry(&[600_000; 12]);
         let (sent, received) = (connection.sender.stats(), connection.receiver.stats());
         assert_eq!(
             (sent.messages, sent.bytes, received.messages, received.bytes),
-            (12, 2_400_000, 12, 2_400_000)
+            (12, 7_200_000, 12, 7_200_000)
         );
-        assert_eq!(sent.paths.iter().filter(|path| path.chunks > 0).count(), 10);
+        assert_eq!(sent.paths.iter().filter(|path| path.chunks > 0).count(), 66);
         assert_eq!(
             sent.paths.iter().map(|path| path.bytes).sum::<u64>(),
             sent.bytes + sent.retransmitted_bytes
@@ -184,6 +184,30 @@ fn a_path_choice_from_outside_is_obeyed_where_it_can_be() {
     connection.carry(&[10]);
     assert_eq!(connection.sender.stats().paths.iter().position(|path| path.chunks > 0), Some(5));
     Connection::on_loopback(&Config::default().path_choice(|| Always(usize::MAX))).carry(&SIZES);
+}
+
+#[test]
+fn every_connection_of_a_large_burst_is_accepted() {
+    let config = Config::default().paths(4).mtu(1280).timeout(Duration::from_secs(20));
+    let (near, far) =
+        (Transport::new(LOOPBACK, &config).unwrap(), Transport::new(LOOPBACK, &config).unwrap());
+    let listeners: Vec<_> = (0..4).map(|_| far.listen(0).unwrap()).collect();
+    let attempts: Vec<_> =
+        (0..2000).map(|index| near.start_connect(listeners[index % 4].address()).unwrap()).collect();
+    let _senders: Vec<_> = attempts.into_iter().map(|attempt| attempt.wait().unwrap()).collect();
+    for listener in &listeners {
+        assert!((0..500).all(|_| listener.accept_within(PATIENCE).unwrap().is_some()));
+    }
+}
+
+#[test]
+fn a_transport_listens_again_on_a_port_that_its_connections_keep() {
+    let mut first = Connection::on_loopback(&Config::default().engines(2));
+    let listener = first.far.listen(first.sender.peer().port()).unwrap();
+    let sender = first.near.connect(listener.address()).unwrap();
+    let (near, far) = (first.near.clone(), first.far.clone());
+    Connection { sender, receiver: listener.accept().unwrap(), near, far }.carry(&[10, 20]);
+    first.carry(&[30, 40]);
 }
 
 #[test]

@@ -2,18 +2,19 @@
 
 use std::collections::VecDeque;
 use std::net::SocketAddr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use clap::Args;
 use serde_json::json;
 
 use super::options::{self, Host};
-use super::output::Output;
+use super::output::{Destination, Output};
 use super::transfer::{DEPTH, GREETING, MESSAGE};
 use super::{Failure, Outcome, note, print, rate};
-use crate::{Error, Receiver, Transport};
+use crate::{Error, Receiver, Transport, TransportStats};
 
 /// Further transfers wait for their turn, which bounds the memory.
 const MOST_AT_ONCE: usize = 64;
@@ -23,7 +24,7 @@ pub(super) struct Arguments {
     /// The one address to bind. Port 0 takes a free one
     #[arg(value_name = "ADDR:PORT", value_parser = options::address)]
     address: SocketAddr,
-    /// Store what arrives. Each whole transfer replaces the file, and a broken one leaves it as it was
+    /// Store what arrives, or with - print it. Each whole transfer replaces the file, and a broken one leaves it as it was
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// Exit after the first transfer
@@ -37,14 +38,15 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Outcome {
-    arguments.out.as_deref().map_or(Ok(()), Output::check)?;
+    let out = arguments.out.as_deref().map(Destination::new).transpose()?;
     let transport = Transport::new(arguments.address.ip(), &arguments.host.config())?;
     let listener = transport.listen(arguments.address.port())?;
     note(&format!("Listening on {}", listener.address()));
+    let server = Server { transport, out, json: arguments.json, reported: Mutex::default() };
     if arguments.once {
         let receiver = listener.accept()?;
         drop(listener);
-        return serve(&transport, receiver, arguments);
+        return server.serve(receiver);
     }
     let running = AtomicUsize::new(0);
     std::thread::scope(|scope| {
@@ -55,7 +57,7 @@ pub(super) fn run(arguments: &Arguments) -> Outcome {
             let receiver = listener.accept()?;
             running.fetch_add(1, Relaxed);
             let started = std::thread::Builder::new().spawn_scoped(scope, || {
-                serve(&transport, receiver, arguments).unwrap_or_else(|failure| failure.report());
+                server.serve(receiver).unwrap_or_else(|failure| failure.report());
                 running.fetch_sub(1, Relaxed);
             });
             started.map_err(|error| Failure::new(format!("cannot start a thread: {error}")))?;
@@ -63,35 +65,46 @@ pub(super) fn run(arguments: &Arguments) -> Outcome {
     })
 }
 
-fn serve(transport: &Transport, mut receiver: Receiver, arguments: &Arguments) -> Outcome {
-    let start = Instant::now();
-    let bytes = transfer(transport, &mut receiver, arguments.out.as_deref())?;
-    let (seconds, peer) = (start.elapsed().as_secs_f64(), receiver.peer().ip());
-    let (stats, dropped) = (receiver.stats(), transport.stats());
-    let line = if arguments.json {
-        json!({
+struct Server {
+    transport: Transport,
+    out: Option<Destination>,
+    json: bool,
+    /// The transport's counters at the last report.
+    reported: Mutex<TransportStats>,
+}
+
+impl Server {
+    fn serve(&self, mut receiver: Receiver) -> Outcome {
+        let start = Instant::now();
+        let bytes = transfer(&self.transport, &mut receiver, self.out.as_ref())?;
+        let (seconds, peer) = (start.elapsed().as_secs_f64(), receiver.peer().ip());
+        let mut reported = self.reported.lock().unwrap_or_else(PoisonError::into_inner);
+        let (stats, before) = (receiver.stats(), std::mem::replace(&mut *reported, self.transport.stats()));
+        let line = if self.json {
+            json!({
             "peer": peer,
             "bytes": bytes,
             "seconds": seconds,
-            "malformed_packets": stats.malformed_packets + dropped.malformed_packets,
+            "malformed_packets": stats.malformed_packets + reported.malformed_packets - before.malformed_packets,
             "stale_packets": stats.stale_packets,
-            "stray_packets": dropped.stray_packets,
+            "stray_packets": reported.stray_packets - before.stray_packets,
         })
         .to_string()
-    } else {
-        format!(
-            "Received {bytes} bytes from {peer} in {seconds:.3} s ({})",
-            rate(8.0 * bytes as f64 / seconds)
-        )
-    };
-    if arguments.out.as_deref().is_some_and(Output::is_standard_output) {
-        note(&line);
-        return Ok(());
+        } else {
+            format!(
+                "Received {bytes} bytes from {peer} in {seconds:.3} s ({})",
+                rate(8.0 * bytes as f64 / seconds)
+            )
+        };
+        if self.out.as_ref().is_some_and(Destination::is_standard_output) {
+            note(&line);
+            return Ok(());
+        }
+        print(&line)
     }
-    print(&line)
 }
 
-fn transfer(transport: &Transport, receiver: &mut Receiver, out: Option<&Path>) -> Outcome<u64> {
+fn transfer(transport: &Transport, receiver: &mut Receiver, out: Option<&Destination>) -> Outcome<u64> {
     let peer = receiver.peer().ip();
     let failed = |error| match error {
         Error::Closed => Failure::new(format!("{peer} closed the connection in the middle of its transfer")),
@@ -101,7 +114,7 @@ fn transfer(transport: &Transport, receiver: &mut Receiver, out: Option<&Path>) 
     if *greeting != *GREETING {
         return Err(Failure::new(format!("{peer} is not this version's `regretta-net send`")));
     }
-    let mut output = out.map(Output::create).transpose()?;
+    let mut output = out.map(Destination::open).transpose()?;
     let mut requests = VecDeque::from([receiver.receive(greeting)]);
     for _ in 1..DEPTH {
         requests.push_back(receiver.receive(transport.allocate(MESSAGE)?));

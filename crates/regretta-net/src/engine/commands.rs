@@ -14,6 +14,9 @@ impl Engine {
             Command::Listen { socket, lobby, reply } => {
                 let _ = reply.send(self.wires.add_port(socket, Some(lobby)));
             }
+            Command::Relisten { port, lobby, reply } => {
+                let _ = reply.send(self.wires.reopen_port(port, lobby));
+            }
             Command::Unlisten { socket, reply } => {
                 self.wires.ports[socket].lobby = None;
                 self.wires.release_port(socket);

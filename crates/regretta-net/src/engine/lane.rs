@@ -230,7 +230,7 @@ impl Lane {
 
     fn wind_up(&mut self, end: End, wires: &mut Wires) {
         self.wound_up = true;
-        wires.destroy_pairs(&mut self.link);
+        wires.silence(&mut self.link);
         let (peer, waited) = (self.peer, Duration::from_nanos(self.timeout));
         let error = self.error.get_or_insert(match end {
             End::Closed => Error::Closed,

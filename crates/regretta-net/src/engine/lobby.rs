@@ -76,10 +76,18 @@ pub(crate) struct Door {
 }
 
 impl Door {
-    pub(super) fn open(mailbox: Arc<Mailbox>, socket: Socket) -> Result<Self> {
-        let (address, waiting) = (socket.address, Arc::<AtomicUsize>::default());
-        let (sender, arrivals) = mpsc::channel();
+    /// A new socket goes to the engine `turn`. A port that earlier connections have kept stays with its engine.
+    pub(super) fn open(mailboxes: &[Arc<Mailbox>], turn: usize, address: SocketAddr) -> Result<Self> {
+        let (waiting, (sender, arrivals)) = (Arc::<AtomicUsize>::default(), mpsc::channel());
         let lobby = Arc::new(Lobby { forming: Mutex::default(), arrivals: sender, waiting: waiting.clone() });
+        for mailbox in mailboxes.iter().filter(|_| address.port() != 0) {
+            let (port, lobby) = (address.port(), lobby.clone());
+            if let Some(socket) = mailbox.ask(|reply| Command::Relisten { port, lobby, reply })? {
+                return Ok(Self { address, arrivals, waiting, mailbox: mailbox.clone(), socket });
+            }
+        }
+        let (socket, mailbox) = (Socket::bind(address)?, mailboxes[turn % mailboxes.len()].clone());
+        let address = socket.address;
         let socket = mailbox.ask(|reply| Command::Listen { socket, lobby, reply })??;
         Ok(Self { address, arrivals, waiting, mailbox, socket })
     }

@@ -22,6 +22,12 @@ pub(crate) enum Command {
         lobby: Arc<Lobby>,
         reply: mpsc::Sender<Result<usize>>,
     },
+    /// The same with a socket that the engine still has, if it does.
+    Relisten {
+        port: u16,
+        lobby: Arc<Lobby>,
+        reply: mpsc::Sender<Option<usize>>,
+    },
     Unlisten {
         socket: usize,
         reply: mpsc::Sender<()>,

@@ -1,6 +1,6 @@
 //! The threads that drive the protocol over sockets and queue pairs.
 //!
-//! A connection is one *lane* on each of the sender's engines. A lane has its own paths, numbers and congestion
+//! A connection is one *lane* on each of several of the sender's engines. A lane has its own paths, numbers and congestion
 //! control, and carries every n-th message, so engines share nothing while they work.
 
 mod commands;
@@ -38,6 +38,9 @@ const TICK: Nanos = 250_000;
 /// Longer than a thread commonly waits for a core.
 const MIN_PATH_TIMEOUT: Nanos = 25_000_000;
 
+/// A lane fails its connection if all its paths die, so a connection is not split into lanes with fewer.
+const LEAST_LANE_PATHS: usize = 16;
+
 const UDP_LINK_RATE: u64 = 100_000_000_000;
 
 /// What all of a transport's engines share.
@@ -59,12 +62,12 @@ impl Context {
     }
 
     fn lanes(&self) -> usize {
-        self.config.engines.min(self.config.paths)
+        self.config.engines.min(self.config.paths / LEAST_LANE_PATHS).max(1)
     }
 
-    /// An engine's share of each connection's paths.
-    fn paths(&self, engine: usize) -> usize {
-        (self.config.paths + self.lanes() - 1 - engine % self.lanes()) / self.lanes()
+    /// A lane's share of its connection's paths.
+    fn paths(&self, lane: usize) -> usize {
+        (self.config.paths + self.lanes() - 1 - lane) / self.lanes()
     }
 }
 
@@ -72,12 +75,17 @@ impl Context {
 pub(crate) struct Engines {
     pub(crate) context: Arc<Context>,
     threads: Vec<JoinHandle<()>>,
-    /// Listeners go to the engines in turn.
-    listeners: AtomicUsize,
+    /// Listeners and lanes go to the engines in turn.
+    turn: AtomicUsize,
 }
 
 impl Engines {
     pub(crate) fn start(ip: IpAddr, config: &Config) -> Result<Self> {
+        if matches!(ip, IpAddr::V6(ip) if ip.is_unicast_link_local()) {
+            let problem =
+                format!("{ip} is link-local, which is not supported; use an address that can be routed");
+            return Err(Error::Unsupported { problem });
+        }
         // A wrong address should fail here, and not at the first connection.
         Socket::bind(SocketAddr::new(ip, 0))?;
         let device =
@@ -98,7 +106,7 @@ impl Engines {
             origin: Instant::now(),
             mailboxes,
         });
-        let mut engines = Self { context, threads: Vec::new(), listeners: 0.into() };
+        let mut engines = Self { context, threads: Vec::new(), turn: 0.into() };
         for (index, inbox) in inboxes.into_iter().enumerate() {
             let engine = Engine::new(engines.context.clone(), index, inbox)?;
             let thread = std::thread::Builder::new().name(format!("regretta-net-{index}"));
@@ -108,9 +116,11 @@ impl Engines {
     }
 
     pub(crate) fn listen(&self, port: u16) -> Result<Door> {
-        let socket = Socket::bind(SocketAddr::new(self.context.ip, port))?;
-        let mailboxes = &self.context.mailboxes;
-        Door::open(mailboxes[self.listeners.fetch_add(1, Relaxed) % mailboxes.len()].clone(), socket)
+        Door::open(
+            &self.context.mailboxes,
+            self.turn.fetch_add(1, Relaxed),
+            SocketAddr::new(self.context.ip, port),
+        )
     }
 
     /// Starts a connection. Each lane reports once on the channel.
@@ -129,14 +139,24 @@ impl Engines {
         }
         let route_mtu = udp::route_mtu(*ip, peer)?;
         let mtu = config.mtu.unwrap_or(route_mtu).max(*crate::config::MTUS.start());
+        let count = self.context.lanes();
+        let turn = self.turn.fetch_add(count, Relaxed) % mailboxes.len();
         let members =
-            mailboxes[..self.context.lanes()].iter().map(|mailbox| Ok((mailbox.clone(), random()?)));
+            mailboxes.iter().cycle().skip(turn).take(count).map(|mailbox| Ok((mailbox.clone(), random()?)));
         let lanes = Lanes { peer, members: members.collect::<Result<_>>()? };
         let (connection, siblings) = (random()?, lanes.siblings());
         let (outcome, outcomes) = mpsc::channel();
-        for &(ref mailbox, token) in &lanes.members {
+        for (lane, &(ref mailbox, token)) in lanes.members.iter().enumerate() {
             let (siblings, outcome) = (siblings.clone(), outcome.clone());
-            mailbox.send(Command::Dial(Box::new(Dial { peer, token, connection, mtu, siblings, outcome })));
+            mailbox.send(Command::Dial(Box::new(Dial {
+                peer,
+                lane,
+                token,
+                connection,
+                mtu,
+                siblings,
+                outcome,
+            })));
         }
         Ok((lanes, outcomes))
     }

@@ -22,6 +22,8 @@ pub(super) struct Port {
     pub(super) socket: Socket,
     /// Set while a listener has it.
     pub(super) lobby: Option<Arc<Lobby>>,
+    /// Whether one has had it.
+    listened: bool,
     /// The listener, the lanes, or the engine itself.
     users: usize,
 }
@@ -58,9 +60,9 @@ pub(super) struct Wires {
 }
 
 impl Wires {
-    pub(super) fn new(context: Arc<Context>, engine: usize, poll: mio::Poll) -> Result<Self> {
+    pub(super) fn new(context: Arc<Context>, poll: mio::Poll) -> Result<Self> {
         let nic = context.device.as_ref().zip(context.config.data_path.service());
-        let nic = nic.map(|(device, service)| device.nic(service, context.paths(engine))).transpose()?;
+        let nic = nic.map(|(device, service)| device.nic(service, context.paths(0))).transpose()?;
         nic.as_ref().map_or(Ok(()), |nic| nic.watch(poll.registry(), NIC))?;
         Ok(Self {
             nic,
@@ -79,7 +81,16 @@ impl Wires {
         let token = mio::Token(self.ports.vacant_key());
         let watched = self.poll.registry().register(&mut socket.inner, token, mio::Interest::READABLE);
         watched.map_err(|error| Error::system("watch a socket", &error))?;
-        Ok(self.ports.insert(Port { socket, lobby, users: 1 }))
+        Ok(self.ports.insert(Port { socket, listened: lobby.is_some(), lobby, users: 1 }))
+    }
+
+    /// Listens again on a port that the connections of an earlier listener have kept.
+    pub(super) fn reopen_port(&mut self, number: u16, lobby: Arc<Lobby>) -> Option<usize> {
+        let vacant =
+            |port: &Port| port.listened && port.lobby.is_none() && port.socket.address.port() == number;
+        let (index, port) = self.ports.iter_mut().find(|(_, port)| vacant(port))?;
+        (port.lobby, port.users) = (Some(lobby), port.users + 1);
+        Some(index)
     }
 
     pub(super) fn release_port(&mut self, port: usize) {
@@ -156,7 +167,8 @@ impl Wires {
     }
 
     /// After this the device touches none of the lane's buffers.
-    pub(super) fn destroy_pairs(&mut self, link: &mut Link) {
+    pub(super) fn silence(&mut self, link: &mut Link) {
+        self.nic.as_mut().zip(link.peer).into_iter().for_each(|(nic, peer)| nic.recall(peer));
         for pair in link.pairs.drain(..) {
             self.pairs.remove(&pair);
             self.nic.iter_mut().for_each(|nic| nic.destroy_pair(pair));
@@ -164,7 +176,7 @@ impl Wires {
     }
 
     pub(super) fn detach(&mut self, mut link: Link) {
-        self.destroy_pairs(&mut link);
+        self.silence(&mut link);
         self.nic.as_mut().zip(link.peer).into_iter().for_each(|(nic, peer)| nic.remove_peer(peer));
         link.socket.into_iter().for_each(|port| self.release_port(port));
     }

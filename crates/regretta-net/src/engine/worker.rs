@@ -24,8 +24,8 @@ pub(super) struct Engine {
     pub(super) table: Table,
     pub(super) context: Arc<Context>,
     pub(super) index: usize,
-    /// The tokens of the latest incoming lanes.
-    pub(super) unconfirmed: VecDeque<u64>,
+    /// The incoming lanes from the oldest that is not confirmed on: their tokens, and when each may be forgotten.
+    pub(super) unconfirmed: VecDeque<(u64, Nanos)>,
     /// Scratch for a control packet.
     pub(super) packet: Vec<u8>,
     pub(super) stopping: bool,
@@ -40,7 +40,7 @@ pub(super) struct Engine {
 impl Engine {
     pub(super) fn new(context: Arc<Context>, index: usize, inbox: Inbox) -> Result<Self> {
         Ok(Self {
-            wires: Wires::new(context.clone(), index, inbox.poll)?,
+            wires: Wires::new(context.clone(), inbox.poll)?,
             table: Table::new(context.clone(), index),
             grants: Grants::new(context.downlink.clone()),
             context,

@@ -329,6 +329,16 @@ fn nothing_is_sent_until_the_receiver_posts_however_long_that_takes() {
 }
 
 #[test]
+fn a_receiver_that_keeps_posting_still_hears_from_an_idle_sender() {
+    let mut lane = Lane::new(DATAGRAMS);
+    for _ in 0..50 {
+        lane.post(10);
+        lane.run(TIMEOUT / 20, clear);
+    }
+    assert_eq!((lane.sender.end(), lane.receiver.end()), (None, None));
+}
+
+#[test]
 fn chunks_are_paced() {
     let mut lane = Lane::with(terms(Mode::Write), Fixed(Some(1e7)));
     lane.message(5 * CHUNK);

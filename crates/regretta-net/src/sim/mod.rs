@@ -151,7 +151,11 @@ impl Scenario {
             let problem = "the simulator has no RC; choose uc, ud or udp".into();
             return Err(Error::Unsupported { problem });
         }
-        patterns::run(self, config)
+        let flows = self.hosts() * if self.pattern == Pattern::AllToAll { self.hosts() - 1 } else { 1 };
+        within("the number of paths of all connections together", flows * config.paths, 1..=1 << 24)?;
+        // Seconds of a fabric at work take hours to simulate, and a flow that has stalled should not.
+        let queue_time = Duration::from_secs_f64(8.0 * self.queue as f64 / self.link_rate as f64);
+        patterns::run(self, &config.clone().timeout(config.timeout.min(2000 * (self.base_rtt + queue_time))))
     }
 
     fn hosts(&self) -> usize {
@@ -177,18 +181,19 @@ impl Scenario {
         within("the number of messages", self.messages, 1..=1 << 20)?;
         within("the loss", self.loss, 0.0..=0.5)?;
         within("the duplication", self.duplication, 0.0..=0.5)?;
-        within("the reordering", self.reordering, 0.0..=1.0)?;
+        within("the reordering", self.reordering, 0.0..=0.5)?;
         within(
             "the time of the failure",
             self.spine_failure.max(self.link_failure).unwrap_or_default(),
             Duration::ZERO..=Duration::from_secs(3600),
         )?;
-        if self.pattern == Pattern::Incast {
-            within(
-                "the number of senders",
-                self.senders,
-                1..=(self.hosts() - self.hosts_per_leaf).saturating_sub(1),
-            )?;
+        let others = self.hosts() - self.hosts_per_leaf;
+        if self.pattern == Pattern::Incast && !(1..others).contains(&self.senders) {
+            return Err(Error::invalid(format!(
+                "{} senders and one of short messages do not fit the {others} hosts under other leaves; an incast \
+                 needs one sender at least",
+                self.senders
+            )));
         }
         Ok(())
     }

@@ -101,7 +101,7 @@ fn a_link_that_fails_slows_only_the_hosts_that_use_it() {
 fn a_flow_with_no_way_left_is_an_error() {
     let scenario = Scenario { spines: 1, spine_failure: Some(Duration::ZERO), ..small(Pattern::Permutation) };
     assert!(
-        matches!(scenario.run(&writes()), Err(Error::Simulation { at, .. }) if at <= Duration::from_secs(10))
+        matches!(scenario.run(&writes()), Err(Error::Simulation { at, .. }) if at <= Duration::from_millis(100))
     );
 }
 

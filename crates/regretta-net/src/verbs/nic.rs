@@ -75,6 +75,10 @@ impl Nic for VerbsNic {
         self.outbox.remove_peer(peer);
     }
 
+    fn recall(&mut self, peer: Peer) {
+        self.outbox.recall(peer, &mut self.completions);
+    }
+
     fn has_room(&self) -> bool {
         self.pairs.as_ref().map_or_else(|| self.outbox.has_room(), Pairs::has_room)
     }

@@ -42,6 +42,7 @@ struct Sender {
 
 /// All that a send needs until it completes.
 struct Datagram {
+    peer: Peer,
     slot: u16,
     header_len: u32,
     payload: Option<Span>,
@@ -137,7 +138,7 @@ impl Outbox {
             route(&self.device, address, *first_label + path as u32).unwrap_or_else(|_| first_route.clone())
         });
         let (route, inbox) = (route.clone(), address.inbox);
-        self.staged.push(Datagram { slot, header_len: header.len() as u32, payload, route, inbox });
+        self.staged.push(Datagram { peer, slot, header_len: header.len() as u32, payload, route, inbox });
         Ok(())
     }
 
@@ -188,6 +189,18 @@ impl Outbox {
         let count =
             sender.posted.iter().position(|datagram| datagram.slot == slot).map_or(0, |last| last + 1);
         self.free.extend(sender.posted.drain(..count).map(|datagram| datagram.slot));
+    }
+
+    /// A posted datagram cannot be taken back, so each pair that has payload for `peer` is destroyed.
+    pub(super) fn recall(&mut self, peer: Peer, completions: &mut Completions) {
+        let reads = |datagram: &Datagram| datagram.peer == peer && datagram.payload.is_some();
+        self.free
+            .extend(self.staged.extract_if(.., |datagram| reads(datagram)).map(|datagram| datagram.slot));
+        for path in 0..self.senders.len() {
+            if self.senders[path].as_ref().is_some_and(|sender| sender.posted.iter().any(reads)) {
+                self.discard(path, completions);
+            }
+        }
     }
 
     /// Destroys a path's pair, and drops what it had not sent. The next datagram makes another.

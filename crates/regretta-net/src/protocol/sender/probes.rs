@@ -230,7 +230,7 @@ impl Sender {
 
     fn ping_at(&self) -> Nanos {
         let probes = &self.probes;
-        let unanswered = probes.pong < probes.stamp && self.heard_at <= probes.stamp;
+        let unanswered = probes.pong < probes.stamp && self.progress_at <= probes.stamp;
         let waiting = self.flights.is_empty() && self.outbox.has_uncut();
         let backoff = || self.backoff(probes.pings_since_chunk);
         // The advert or the grant that it waits for may have been lost.
@@ -243,7 +243,8 @@ impl Sender {
         } else {
             self.terms.timeout / KEEPALIVES_PER_TIMEOUT
         };
-        probes.stamp.max(self.heard_at) + gap
+        // Adverts and grants show that the receiver lives, but only pings and chunks tell it of the sender.
+        probes.stamp.max(self.progress_at) + gap
     }
 
     fn run_timers(&mut self, now: Nanos) {

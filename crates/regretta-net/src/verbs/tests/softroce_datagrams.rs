@@ -55,6 +55,21 @@ fn a_full_outbox_drops_datagrams_and_recovers() {
 
 #[test]
 #[ignore = "needs Soft-RoCE; scripts/test-verbs runs it"]
+fn a_recall_lets_go_of_every_payload_and_leaves_the_paths_usable() {
+    let mut link = Link::new(UnreliableDatagram, 2);
+    // The first is posted when the path changes, and the second still waits.
+    for path in 0..2 {
+        link.a.nic.send(link.a.peer, path, b"data", link.a.span(0, 8)).unwrap();
+    }
+    assert_eq!(link.a.held(), 2);
+    link.a.nic.recall(link.a.peer);
+    assert_eq!(link.a.held(), 0);
+    link.a.nic.send(link.a.peer, 0, b"close", None).unwrap();
+    link.run_until(|link| link.b.datagrams.iter().any(|datagram| datagram == b"close"));
+}
+
+#[test]
+#[ignore = "needs Soft-RoCE; scripts/test-verbs runs it"]
 fn a_path_whose_send_failed_works_again() {
     let mut link = Link::new(UnreliableDatagram, 1);
     for round in 1..=3 {
