@@ -262,8 +262,12 @@ impl Method {
         options.strategy = self.strategy.unwrap_or(options.strategy);
         options.precision = self.precision.or(options.precision);
         options.device = self.device;
-        options.threads = self.threads;
+        options.threads = self.threads.or(options.threads);
         options
+    }
+
+    pub(crate) fn limits_memory(&self) -> bool {
+        self.memory.memory_limit.is_some()
     }
 }
 

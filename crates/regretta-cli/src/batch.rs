@@ -20,8 +20,8 @@ pub(crate) fn run<T>(
 }
 
 /// Has `write` print each game's result as it comes. The failure of a game that `is_alone` is the command's own.
-pub(crate) fn print<'a, T>(
-    mut results: impl Iterator<Item = (&'a OsStr, Result<T, Failure>)>,
+pub(crate) fn print<T>(
+    mut results: impl Iterator<Item = (impl AsRef<OsStr>, Result<T, Failure>)>,
     is_alone: bool,
     json: bool,
     out: &mut dyn Write,
@@ -29,7 +29,7 @@ pub(crate) fn print<'a, T>(
 ) -> Result<(), Failure> {
     let (mut code, mut first) = (0, true);
     let outcome = results.try_for_each(|(game, result)| {
-        let name = game.to_string_lossy();
+        let name = game.as_ref().to_string_lossy();
         match result {
             Ok(result) => {
                 if !std::mem::take(&mut first) && !json {

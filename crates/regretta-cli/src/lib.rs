@@ -8,12 +8,14 @@ mod failure;
 mod grid;
 mod info;
 mod interrupt;
+mod job;
 mod progress;
 mod range;
 mod report;
 mod saving;
 mod show;
 mod solve;
+mod task;
 mod text;
 mod together;
 
@@ -38,14 +40,25 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         libc::signal(libc::SIGXFSZ, libc::SIG_IGN)
     };
     let mut out = BufWriter::new(io::stdout().lock());
-    let outcome = match Arguments::parse_from(arguments).command {
-        Command::Solve(arguments) => solve::run(&arguments, &mut out),
-        Command::Info(arguments) => info::run(&arguments, &mut out),
-        Command::Range(arguments) => range::run(&arguments, &mut out),
-        Command::Show(arguments) => show::run(&arguments, &mut out),
+    match job::Launch::find() {
+        Some(launch) => job::run(launch, &Vec::from_iter(arguments), &mut out),
+        None => conclude(obey(Arguments::parse_from(arguments).command, &mut out), &mut out),
+    }
+}
+
+fn obey(command: Command, out: &mut dyn Write) -> Result<(), Failure> {
+    match command {
+        Command::Solve(arguments) => solve::run(&arguments, out),
+        Command::Info(arguments) => info::run(&arguments, out),
+        Command::Range(arguments) => range::run(&arguments, out),
+        Command::Show(arguments) => show::run(&arguments, out),
         Command::Export(arguments) => export::run(&arguments),
-        Command::Bench(arguments) => bench::run(&arguments, &mut out),
-    };
+        Command::Bench(arguments) => bench::run(&arguments, out),
+    }
+}
+
+/// Says what is left to say, and returns the exit code.
+fn conclude(outcome: Result<(), Failure>, out: &mut dyn Write) -> u8 {
     match outcome.and(out.flush().map_err(Failure::from)) {
         Ok(()) => 0,
         Err(failure) => {

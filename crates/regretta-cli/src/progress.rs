@@ -30,9 +30,13 @@ impl Meter {
     }
 
     pub(crate) fn show_batch(&mut self, &BatchProgress { solved, total, elapsed, .. }: &BatchProgress) {
+        self.show_count(solved, total, "spots", elapsed);
+    }
+
+    pub(crate) fn show_count(&mut self, solved: usize, total: usize, what: &str, elapsed: Duration) {
         self.show(elapsed, solved as f64 / total as f64, || {
             let [solved, total] = [solved, total].map(|count| text::count(count as u64));
-            format!("{solved} of {total} spots solved, {}", text::seconds(elapsed.as_secs_f64()))
+            format!("{solved} of {total} {what} solved, {}", text::seconds(elapsed.as_secs_f64()))
         });
     }
 

@@ -33,9 +33,8 @@ impl Saver {
         Ok(Self { path, options, every, last: None, spent: Duration::ZERO })
     }
 
-    /// Fails now if the last save is sure to.
-    pub(crate) fn check(&self, game: &impl Solvable) -> Result<(), Failure> {
-        Ok(self.path.iter().try_for_each(|path| self.options.check(game, path))?)
+    pub(crate) fn check(&self, game: &impl Solvable) -> regretta::Result<()> {
+        self.path.iter().try_for_each(|path| self.options.check(game, path))
     }
 
     /// Saves if it is time. A checkpoint that cannot be written does not cost the solve.

@@ -2,17 +2,29 @@
 
 use std::fmt;
 use std::io::{self, Write};
+use std::sync::OnceLock;
 
 pub(crate) use regretta::terminal::{json, printable};
 use unicode_width::UnicodeWidthStr;
+
+static DIVERSION: OnceLock<Box<dyn Fn(String) + Send + Sync>> = OnceLock::new();
 
 /// Writes a line to standard error. Nobody is left to tell if that fails.
 pub(crate) fn tell(line: fmt::Arguments<'_>) {
     let _ = writeln!(io::stderr(), "{line}");
 }
 
+/// From now on `listener` gets the warnings, and standard error does not.
+pub(crate) fn divert(listener: impl Fn(String) + Send + Sync + 'static) {
+    let _ = DIVERSION.set(Box::new(listener));
+}
+
 pub(crate) fn warn(game: &str, warning: &str) {
-    tell(format_args!("warning: {}: {warning}", printable(game)));
+    let line = format!("warning: {}: {warning}", printable(game));
+    match DIVERSION.get() {
+        Some(listener) => listener(line),
+        None => tell(format_args!("{line}")),
+    }
 }
 
 pub(crate) fn names(things: &[impl ToString]) -> Vec<String> {

@@ -14,7 +14,7 @@ use crate::arguments::Solve;
 use crate::failure::Failure;
 use crate::report::{Kind, Report};
 use crate::saving::Saver;
-use crate::{interrupt, progress, solve, text};
+use crate::{interrupt, progress, task, text};
 
 /// A batch prints nothing until it is over, and holds all its solutions until then. So it has at most this many spots,
 /// and ends with the one that takes it past these entries.
@@ -121,7 +121,7 @@ impl<'a> Lookahead<'a> {
         let precision = self.options.precision.unwrap_or(Precision::F32);
         let mut spots = Vec::new();
         for (source, spot) in self.loaded().take(count) {
-            solve::warn(&source.to_string_lossy(), spot, precision, self.options, &stop);
+            task::warn(&source.to_string_lossy(), spot, precision, self.options, &stop);
             spots.push(spot.clone());
         }
         let (mut meter, started) = ((!self.arguments.quiet).then(progress::Meter::new), Instant::now());
@@ -152,6 +152,7 @@ impl<'a> Lookahead<'a> {
                         compile_seconds,
                         solve_seconds,
                         saved: None,
+                        ranks: 1,
                     };
                     *next = Next::Solved(Box::new(report));
                 }

@@ -23,6 +23,8 @@ pub struct Gpu {
 pub struct Properties {
     /// The product's name.
     pub name: String,
+    /// What tells this GPU from every other, on any host.
+    pub uuid: [u8; 16],
     /// The number of streaming multiprocessors.
     pub multiprocessors: u32,
     /// The most shared memory that a block can opt into.
@@ -45,6 +47,11 @@ impl Gpu {
         let context = Arc::new(Context::open(ordinal)?);
         let eager_flags = Arc::new(Mutex::new(Buffer::allocate(&context, MAX_CONDITIONS)?));
         Ok(Self { context, eager_flags })
+    }
+
+    /// Loads the driver, and counts the GPUs that can be opened. Having none is an error, as in [`open`](Self::open).
+    pub fn count() -> Result<usize> {
+        Context::count()
     }
 
     /// The GPU's name and limits.

@@ -29,6 +29,7 @@ pub mod holdem;
 mod limits;
 mod options;
 mod plan;
+mod ranks;
 mod rule;
 mod solution;
 mod solver;
@@ -53,7 +54,7 @@ pub use rule::Rule;
 pub use solution::peek;
 pub use solution::{AnySolution, Export, InfosetStrategy, SaveOptions, Solution};
 #[doc(hidden)]
-pub use solver::Batch;
+pub use solver::{Batch, cluster};
 pub use solver::{
     BatchProgress, Progress, Retargeted, Run, Solvable, Solver, Stop, StoppedBy, Target, solve, solve_many,
     solve_many_with,

@@ -25,13 +25,15 @@ pub struct Options {
     pub threads: Option<NonZeroUsize>,
     /// A solve past these is refused.
     pub limits: Limits,
+    /// How many ranks of a job come before this one on its host.
+    pub(crate) local_rank: usize,
 }
 
 impl Options {
     /// The default with these limits. Unlike the default, it does not ask the system for its memory.
     pub fn with_limits(limits: Limits) -> Self {
         let (updates, strategy, device) = Default::default();
-        Self { rule: None, updates, strategy, precision: None, device, threads: None, limits }
+        Self { rule: None, updates, strategy, precision: None, device, threads: None, limits, local_rank: 0 }
     }
 }
 

@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use regretta::{Options, Solution, Solvable, StoppedBy};
 use serde_json::{Value, json};
 
+use crate::arguments::Solve;
 use crate::text::{self, digits, printable, row};
 
 pub(crate) const NO_GUARANTEE: &str = "CFR has no guarantee of an equilibrium unless there are two players \
@@ -47,9 +48,8 @@ pub(crate) trait Kind: Solvable {
 
 /// A [`Report`] of either kind.
 pub(crate) trait Printable {
-    fn write_json(&self, out: &mut dyn Write, name: &str, all_infosets: bool) -> io::Result<()>;
-
-    fn write_text(&self, out: &mut dyn Write, name: &str, all_infosets: bool) -> io::Result<()>;
+    /// In the form that the arguments ask for.
+    fn write(&self, out: &mut dyn Write, name: &str, arguments: &Solve) -> io::Result<()>;
 }
 
 pub(crate) struct Report<G> {
@@ -61,6 +61,8 @@ pub(crate) struct Report<G> {
     pub solve_seconds: f64,
     /// The file that holds the solution, and the seconds of all saves.
     pub saved: Option<(PathBuf, f64)>,
+    /// How many shared the solve.
+    pub ranks: usize,
 }
 
 /// The JSON fields that a solution has wherever it comes from.
@@ -92,9 +94,17 @@ pub(crate) fn exploitability<G: Kind>(solution: &Solution<G>) -> String {
 }
 
 impl<G: Kind> Printable for Report<G> {
+    fn write(&self, out: &mut dyn Write, name: &str, arguments: &Solve) -> io::Result<()> {
+        let write = if arguments.json { Self::write_json } else { Self::write_text };
+        write(self, out, name, arguments.all_infosets)
+    }
+}
+
+impl<G: Kind> Report<G> {
     fn write_json(&self, out: &mut dyn Write, name: &str, all_infosets: bool) -> io::Result<()> {
         let solution = &self.solution;
         let mut summary = summary(solution, name);
+        summary["ranks"] = self.ranks.into();
         summary["seconds"] = json!({ "load": self.load_seconds, "compile": self.compile_seconds, "solve": self.solve_seconds });
         if let Some((path, seconds)) = &self.saved {
             summary["seconds"]["save"] = json!(seconds);
@@ -123,7 +133,12 @@ impl<G: Kind> Printable for Report<G> {
         };
         let (iterations, time) = (text::iterations(solution.iterations()), text::seconds(self.solve_seconds));
         let (rule, precision, device) = (solution.rule(), solution.precision(), solution.device());
-        writeln!(out, "{}: {ending} {iterations}, {time} ({rule}, {precision}, {device})", printable(name))?;
+        let ranks = if self.ranks > 1 { format!(", {} ranks", self.ranks) } else { String::new() };
+        writeln!(
+            out,
+            "{}: {ending} {iterations}, {time} ({rule}, {precision}, {device}{ranks})",
+            printable(name)
+        )?;
         writeln!(
             out,
             "Exploitability {}, NashConv {}",

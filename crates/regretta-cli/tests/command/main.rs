@@ -5,6 +5,8 @@
 
 mod bad_input;
 mod bench;
+#[cfg(feature = "cluster")]
+mod cluster;
 #[cfg(unix)]
 mod crashes;
 mod devices;

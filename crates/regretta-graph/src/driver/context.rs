@@ -29,9 +29,13 @@ unsafe impl Send for Context {}
 unsafe impl Sync for Context {}
 
 impl Context {
-    pub(crate) fn open(ordinal: usize) -> Result<Self> {
+    pub(crate) fn count() -> Result<usize> {
         restriction::check()?;
-        let count = probe::device_count()?;
+        probe::device_count()
+    }
+
+    pub(crate) fn open(ordinal: usize) -> Result<Self> {
+        let count = Self::count()?;
         if ordinal >= count {
             return Err(Error::BadOrdinal { ordinal, count });
         }
@@ -173,7 +177,11 @@ fn properties(device: sys::CUdevice) -> Result<Properties> {
     check(unsafe { sys::cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32, device) }, operation)?;
     // SAFETY: the driver writes one size.
     check(unsafe { sys::cuDeviceTotalMem_v2(&mut memory_bytes, device) }, operation)?;
+    let mut uuid = sys::CUuuid { bytes: [0; 16] };
+    // SAFETY: the driver writes one identifier.
+    check(unsafe { sys::cuDeviceGetUuid_v2(&mut uuid, device) }, operation)?;
     Ok(Properties {
+        uuid: bytemuck::cast(uuid.bytes),
         name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned(),
         multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
         shared_bytes_per_block: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,

@@ -12,6 +12,7 @@ use crate::edges::Resource;
 impl Context {
     pub(crate) fn detached() -> Arc<Self> {
         let properties = Properties {
+            uuid: [0; 16],
             name: "detached".to_owned(),
             multiprocessors: 1,
             shared_bytes_per_block: 65_536,

@@ -13,7 +13,7 @@ const OLDEST_VERSION: i32 = 12_040;
 /// Every driver function that this crate calls.
 const SYMBOLS: &str = "
     cuCtxGetStreamPriorityRange cuCtxPopCurrent_v2 cuCtxPushCurrent_v2 cuDeviceGet cuDeviceGetAttribute
-    cuDeviceGetCount cuDeviceGetName cuDeviceGraphMemTrim cuDevicePrimaryCtxRelease_v2
+    cuDeviceGetCount cuDeviceGetName cuDeviceGetUuid_v2 cuDeviceGraphMemTrim cuDevicePrimaryCtxRelease_v2
     cuDevicePrimaryCtxRetain cuDeviceTotalMem_v2 cuDriverGetVersion cuEventCreate cuEventDestroy_v2
     cuEventElapsedTime cuEventQuery cuEventRecord cuEventSynchronize cuFuncGetAttribute cuFuncGetParamInfo
     cuFuncSetAttribute cuGetErrorString cuGraphAddChildGraphNode cuGraphAddEmptyNode

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use bytemuck::{Pod, Zeroable};
 use regretta_graph::{Executable, Graph, Module};
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Device, Error, ErrorKind, Result};
 
 /// The oldest GPUs for which the committed PTX compiles.
 const COMPUTE_CAPABILITY: (u32, u32) = (7, 5);
@@ -35,6 +35,15 @@ impl Deref for Gpu {
 
     fn deref(&self) -> &Self::Target {
         &self.open
+    }
+}
+
+/// The GPU that `asked` means for a rank: those of one host take one each from there on, and then begin again.
+pub(crate) fn ordinal(asked: Device, local_rank: usize) -> usize {
+    let first = if let Device::Cuda(ordinal) = asked { ordinal } else { 0 };
+    match (local_rank > 0).then(regretta_graph::Gpu::count) {
+        Some(Ok(count)) if first < count => (first + local_rank) % count,
+        _ => first,
     }
 }
 

@@ -3,6 +3,7 @@
 
 pub(crate) mod gpu;
 mod lanes;
+pub(crate) mod nccl;
 pub(crate) mod range;
 mod real;
 pub(crate) mod sequence;
@@ -63,6 +64,13 @@ pub(crate) trait Engine: Send {
     }
 }
 
+impl dyn Engine {
+    /// The [`Engine::cells`] of a range plan.
+    pub(crate) fn range_cells(&mut self) -> &mut dyn range::Cells {
+        self.cells().expect("a spot is solved by an engine of the range plan")
+    }
+}
+
 /// An engine that a solver runs, and that its latest solution reads.
 #[derive(Clone)]
 pub(crate) struct SharedEngine(Arc<Mutex<Box<dyn Engine>>>);
@@ -78,7 +86,7 @@ impl SharedEngine {
 
     /// Has `work` use the [`Engine::cells`] of a range plan.
     pub(crate) fn with_cells<T>(&self, work: impl FnOnce(&mut dyn range::Cells) -> Result<T>) -> Result<T> {
-        work(self.lock().cells().expect("a spot is solved by an engine of the range plan"))
+        work(self.lock().range_cells())
     }
 }
 
@@ -89,7 +97,7 @@ fn milestone_after(done: u64) -> u64 {
 }
 
 /// [`Engine::chase`] with the host deciding when to stop. `next_check` is given the last one.
-fn chase_from_host(
+pub(crate) fn chase_from_host(
     engine: &mut impl Engine,
     target: f64,
     until: u64,

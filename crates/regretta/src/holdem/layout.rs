@@ -48,7 +48,7 @@ pub(crate) struct Place {
 }
 
 /// Some of a player's rows of state on a board. A row has an entry for each hand that the board leaves.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Rows {
     pub board: usize,
     pub player: usize,

@@ -29,7 +29,7 @@ pub(crate) use self::stored::StoredSpot;
 pub use self::summary::Summary;
 use super::betting::BettingTree;
 use super::layout::Layout;
-use super::{Action, Card, Range, Scope};
+use super::{Action, Card, Range, Scope, Street};
 use crate::{GameTree, Limits, Player, Precision, Result, Rule};
 
 /// A heads-up hold'em spot on the flop, the turn or the river, checked and ready to solve. Clones share it.
@@ -159,9 +159,19 @@ impl Spot {
         self.0.layout.get_or_init(|| Layout::new(&self.0))
     }
 
-    /// Refuses a solve that would not fit, and says what to cut.
-    pub(crate) fn check_memory(&self, limits: &Limits, precision: Precision, rule: Rule) -> Result<()> {
-        self.0.summary.footprint.check(limits, precision, Some(rule))
+    /// Refuses a solve that would not fit, and says what to cut. It holds `fraction` of the later streets.
+    pub(crate) fn check_memory(
+        &self,
+        limits: &Limits,
+        precision: Precision,
+        rule: Rule,
+        fraction: f64,
+    ) -> Result<()> {
+        self.0.summary.footprint.share(Street::of(self.board()), fraction).check(
+            limits,
+            precision,
+            Some(rule),
+        )
     }
 
     /// The spot as an ordinary game, with a history for every pair of hands and every card. Its infosets have

@@ -1,7 +1,7 @@
 //! Reads a solution's numbers out of the engine that found them.
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::spot::{self, Translator};
 use super::store::{Reader, Sink};
@@ -10,23 +10,26 @@ use crate::engine::range::Array;
 use crate::holdem::layout::Rows;
 use crate::holdem::{Spot, Street};
 use crate::plan::Plan;
+use crate::ranks::Ranks;
+use crate::solver::recipe::Recipe;
 use crate::{GameTree, Result};
 
 pub(super) struct Live {
     plan: Plan,
     engine: SharedEngine,
+    followers: Option<Arc<dyn Ranks>>,
     /// A spot's values, once a query has needed some.
     values: OnceLock<Vec<f64>>,
 }
 
 impl Live {
-    pub(super) fn new(plan: Plan, engine: SharedEngine) -> Self {
-        Self { plan, engine, values: OnceLock::new() }
+    pub(super) fn new(recipe: &Recipe, engine: SharedEngine) -> Self {
+        Self { plan: recipe.plan.clone(), engine, followers: recipe.ranks.clone(), values: OnceLock::new() }
     }
 
     fn translator<'a>(&'a self, spot: &'a Spot) -> Translator<'a> {
         let Plan::Range(plan) = &self.plan else { unreachable!("a spot has a range plan") };
-        Translator { spot, plan }
+        Translator { spot, plan, followers: self.followers.as_ref() }
     }
 
     pub(super) fn rows(&self, spot: &Spot, array: Array, rows: &Rows) -> Result<Vec<f64>> {
@@ -48,9 +51,10 @@ impl Live {
     pub(super) fn stream_values(&self, reader: &Reader, sink: Sink) -> Result<()> {
         let translator = self.translator(reader.spot());
         let boards = reader.spot().layout().boards.iter().take_while(|board| board.street < Street::River);
-        for (hero, board) in (0..2).flat_map(|hero| boards.clone().map(move |board| (hero, board))) {
-            let at_deal =
-                |deal| self.engine.with_cells(|cells| translator.at_deal(cells, hero, &board.dealt, deal));
+        for (hero, (index, board)) in
+            (0..2).flat_map(|hero| boards.clone().enumerate().map(move |board| (hero, board)))
+        {
+            let at_deal = |deal| self.engine.with_cells(|cells| translator.at_deal(cells, hero, index, deal));
             sink(&spot::board_values(reader, translator.plan, hero, &board.dealt, &at_deal)?)?;
         }
         Ok(())

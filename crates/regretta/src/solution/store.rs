@@ -72,7 +72,7 @@ pub(super) fn judged_in_tree(strategy: Strategy) -> Array {
 
 impl Store {
     pub(crate) fn live(game: Source, recipe: &Recipe, engine: &SharedEngine) -> Arc<Self> {
-        let medium = Medium::Live(Live::new(recipe.plan.clone(), engine.clone()));
+        let medium = Medium::Live(Live::new(recipe, engine.clone()));
         let mut store =
             Self::new(AnyGame::new(game), recipe.algorithm, recipe.precision, scales(&recipe.plan), medium);
         store.contents.arrays = store.all_arrays().into();
@@ -146,8 +146,8 @@ impl Store {
     }
 
     /// Puts a whole state into a fresh engine of the same game.
-    pub(crate) fn restore(&self, plan: &Plan, engine: &SharedEngine, iteration: u64) -> Result<()> {
-        let (reader, own) = (self.read(), scales(plan));
+    pub(crate) fn restore(&self, recipe: &Recipe, engine: &SharedEngine, iteration: u64) -> Result<()> {
+        let (reader, plan, own) = (self.read(), &recipe.plan, scales(&recipe.plan));
         let factor = |array: Array| match (array, plan) {
             (Array::Sums, _) => self.scales[1] / own[1],
             (Array::Predictions, Plan::Sequence(_)) => 1.0,
@@ -169,13 +169,12 @@ impl Store {
                 engine.lock().set_state(&state)
             }
             (AnyGame::Spot(spot), Plan::Range(plan)) => {
+                let translator = Translator { spot, plan, followers: recipe.ranks.as_ref() };
                 for &array in self.all_arrays() {
                     for rows in spot.layout().blocks(true) {
                         let (mut entries, factor) = (reader.rows(array, &rows)?, factor(array));
                         entries.iter_mut().for_each(|entry| *entry *= factor);
-                        engine.with_cells(|cells| {
-                            Translator { spot, plan }.write(cells, array, &rows, &entries)
-                        })?;
+                        engine.with_cells(|cells| translator.write(cells, array, &rows, &entries))?;
                     }
                 }
                 engine.with_cells(|cells| {

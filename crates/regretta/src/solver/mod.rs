@@ -1,5 +1,6 @@
 //! Holds a compiled game and the engine that solves it.
 
+pub mod cluster;
 mod forecast;
 mod many;
 mod placement;
@@ -18,6 +19,7 @@ use std::sync::{Arc, Weak};
 use crate::engine::Evaluation;
 use crate::holdem::Scope;
 use crate::plan::Plan;
+use crate::ranks::orders::Order;
 use crate::solution::{Outcome, Store};
 use crate::{GameTree, Options, Result, Solution};
 pub use many::{Batch, BatchProgress, solve_many, solve_many_with};
@@ -180,7 +182,10 @@ impl<G: Solvable> Solver<G> {
         let (probabilities, equity) = match (&recipe.plan, game.source()) {
             (Plan::Sequence(plan), Source::Tree(game)) => (plan.by_sequence(&game.0, &by_slot), Vec::new()),
             (Plan::Sequence(_), Source::Spot(_)) => unreachable!("a spot has a range plan"),
-            (Plan::Range(plan), _) => (by_slot, plan.equity().to_vec()),
+            (Plan::Range(plan), _) => {
+                let others = recipe.ranks.as_ref().map_or(Vec::new(), |ranks| ranks.ask_all(&Order::Leads));
+                (by_slot, plan.equity(&others).to_vec())
+            }
         };
         let store =
             self.lent.upgrade().unwrap_or_else(|| Store::live(game.source(), recipe, &placement.engine));
@@ -193,13 +198,7 @@ impl<G: Solvable> Solver<G> {
                 .then(|| evaluation.clone()),
         );
         let outcome = Outcome { evaluation, history, equity, stop, stopped_by, device: placement.device };
-        Ok(Solution::new(
-            game.clone(),
-            store,
-            outcome,
-            probabilities,
-            placement.notice.iter().cloned().collect(),
-        ))
+        Ok(Solution::new(game.clone(), store, outcome, probabilities, placement.notices.clone()))
     }
 }
 

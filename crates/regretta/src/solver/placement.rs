@@ -15,8 +15,8 @@ const TRIAL_SECONDS: f64 = 0.01;
 pub(super) struct Placement {
     pub engine: SharedEngine,
     pub device: Device,
-    /// Why a GPU that would have paid was not used.
-    pub notice: Option<String>,
+    /// For one, why a GPU that would have paid was not used.
+    pub notices: Vec<String>,
     choice: Choice,
 }
 
@@ -34,15 +34,17 @@ enum Choice {
 impl Placement {
     /// A solve that stays where it is.
     pub(super) fn fixed(engine: Box<dyn Engine>, device: Device) -> Self {
-        Self { engine: SharedEngine::new(engine), device, notice: None, choice: Choice::Made }
+        Self { engine: SharedEngine::new(engine), device, notices: Vec::new(), choice: Choice::Made }
     }
 
     pub(super) fn new(recipe: &Recipe, device: Device) -> Result<Self> {
         let on_cpu = || Ok(Self::fixed(recipe.cpu(recipe.threads())?, Device::Cpu));
         let choice = match (device, &recipe.plan) {
             (Device::Reference, _) => return Ok(Self::fixed(recipe.reference(), device)),
-            (Device::Cuda(ordinal), _) => {
-                return Ok(Self::fixed(recipe.cuda(&gpu::open(ordinal)?, gpu::Tuning::default())?, device));
+            (Device::Cuda(_), _) => {
+                let ordinal = gpu::ordinal(device, recipe.local_rank);
+                let engine = recipe.cuda(&gpu::open(ordinal)?, gpu::Tuning::default())?;
+                return Ok(Self::fixed(engine, Device::Cuda(ordinal)));
             }
             (Device::Cpu, _) => return on_cpu(),
             (Device::Auto, Plan::Sequence(plan)) => Choice::Open(Shape {
@@ -54,8 +56,8 @@ impl Placement {
                 if forecast::gpu_pays_for_spot(plan, forecast::SPOT_ITERATIONS) =>
             {
                 return match try_gpu(recipe) {
-                    Ok(engine) => Ok(Self::fixed(engine, Device::Cuda(0))),
-                    Err(notice) => Ok(Self { notice, ..on_cpu()? }),
+                    Ok((engine, device)) => Ok(Self::fixed(engine, device)),
+                    Err(notice) => Ok(Self { notices: notice.into_iter().collect(), ..on_cpu()? }),
                 };
             }
             (Device::Auto, Plan::Range(_)) => Choice::BySize,
@@ -99,12 +101,13 @@ impl Placement {
 
     fn move_to_gpu(&mut self, recipe: &Recipe, then: Choice) -> Result<()> {
         match try_gpu(recipe) {
-            Ok(engine) => {
+            Ok((engine, device)) => {
                 self.choice = then;
-                self.move_to(engine, Device::Cuda(0))
+                self.move_to(engine, device)
             }
             Err(notice) => {
-                (self.choice, self.notice) = (Choice::Made, notice);
+                self.choice = Choice::Made;
+                self.notices.extend(notice);
                 Ok(())
             }
         }
@@ -121,7 +124,8 @@ impl Placement {
 }
 
 /// An engine on the first GPU, or what to tell the user. Most machines have none, which is worth no word.
-fn try_gpu(recipe: &Recipe) -> Result<Box<dyn Engine>, Option<String>> {
-    let gpu = gpu::open(0).map_err(|_| None)?;
-    recipe.cuda(&gpu, gpu::Tuning::default()).map_err(|error| Some(format!("solving on the CPU: {error}")))
+fn try_gpu(recipe: &Recipe) -> Result<(Box<dyn Engine>, Device), Option<String>> {
+    let ordinal = gpu::ordinal(Device::Auto, recipe.local_rank);
+    let engine = recipe.cuda(&gpu::open(ordinal).map_err(|_| None)?, gpu::Tuning::default());
+    Ok((engine.map_err(|error| Some(format!("solving on the CPU: {error}")))?, Device::Cuda(ordinal)))
 }

@@ -60,7 +60,8 @@ impl Spot {
         let spot = self.within(&Scope::least(self.board(), &self.0.ranges, false));
         let solver = Solver::new(&spot, &judging(options))?;
         let Plan::Range(plan) = &solver.recipe.plan else { unreachable!("a spot has a range plan") };
-        let (translator, engine) = (Translator { spot: &spot, plan }, &solver.placement.engine);
+        let (translator, engine) =
+            (Translator { spot: &spot, plan, followers: None }, &solver.placement.engine);
         Decision::for_each(&spot, |decision, rows| {
             let (answer, actions, hands) = (policy(decision), decision.actions.len(), decision.combos.len());
             let place = || {

@@ -7,11 +7,14 @@ use fearless_simd::Level;
 
 use super::solvable::Source;
 use crate::engine::gpu::Gpu;
+use crate::engine::nccl::Nccl;
 use crate::engine::workers::Pool;
 use crate::engine::{Algorithm, Engine, gpu, range, sequence};
+use crate::holdem::Spot;
 use crate::plan::Plan;
-use crate::plan::range::{Cut, RangePlan, Weights};
+use crate::plan::range::{Cut, RangePlan, Shares, Weights};
 use crate::plan::sequence::SequencePlan;
+use crate::ranks::Ranks;
 use crate::{Device, Error, Options, Precision, Result, Rule, Updates};
 
 /// The first by both its mean and its worst time to a target, in the races of `benchmarks/rules.py`.
@@ -35,6 +38,9 @@ pub(crate) struct Recipe {
     pub room_to_move: bool,
     /// What the memory limit leaves beside one engine.
     pub spare_bytes: u64,
+    pub local_rank: usize,
+    /// Those that share the plan, if it is sharded.
+    pub ranks: Option<Arc<dyn Ranks>>,
 }
 
 impl Recipe {
@@ -44,6 +50,26 @@ impl Recipe {
     }
 
     pub(crate) fn compile_with(source: Source, options: &Options, cut: Cut) -> Result<Self> {
+        Self::compile_part(source, options, cut, None)
+    }
+
+    /// This rank's part of a spot. No rank has room for a copy of the whole.
+    pub(super) fn compile_shard(
+        spot: &Spot,
+        options: &Options,
+        shares: &Shares,
+        ranks: &Arc<dyn Ranks>,
+    ) -> Result<Self> {
+        let part = Self::compile_part(Source::Spot(spot), options, Cut::NEVER, Some((shares, ranks.rank())))?;
+        Ok(Self { ranks: Some(ranks.clone()), room_to_move: false, spare_bytes: 0, ..part })
+    }
+
+    fn compile_part(
+        source: Source,
+        options: &Options,
+        cut: Cut,
+        part: Option<(&Shares, usize)>,
+    ) -> Result<Self> {
         let is_plain = options.device == Device::Reference;
         if let Some(precision) =
             options.precision.filter(|&precision| is_plain && precision != Precision::F64)
@@ -64,8 +90,13 @@ impl Recipe {
             Source::Spot(spot) => {
                 let (weights, rule) = (Weights::new(spot), options.rule.unwrap_or(SPOT_RULE));
                 let precision = spot_precision(options, weights.mass)?;
-                spot.check_memory(&options.limits, precision, rule)?;
-                let plan = Plan::Range(Arc::new(RangePlan::compile(spot, weights, cut)));
+                match part {
+                    None => spot.check_memory(&options.limits, precision, rule, 1.0)?,
+                    Some((shares, rank)) => spot
+                        .check_memory(&options.limits, precision, rule, shares.fraction(rank))
+                        .map_err(|error| error.at(format_args!("for each of {} ranks", shares.runs.len())))?,
+                }
+                let plan = Plan::Range(Arc::new(RangePlan::compile(spot, weights, cut, part)));
                 let [bytes, to_move] =
                     [precision, Precision::F64].map(|p| spot.memory_bytes(Some(p), Some(rule)));
                 (plan, precision, rule, bytes, to_move)
@@ -79,6 +110,8 @@ impl Recipe {
             max_threads: threads.map_or(1, NonZeroUsize::get),
             room_to_move: to_move <= options.limits.memory_bytes / 2,
             spare_bytes: options.limits.memory_bytes.saturating_sub(bytes),
+            local_rank: options.local_rank,
+            ranks: None,
         })
     }
 
@@ -107,17 +140,29 @@ impl Recipe {
             Plan::Sequence(plan) => {
                 sequence::cpu::engine(plan.clone(), algorithm, precision, pool, sequence::cpu::TILE_WORK)
             }
-            Plan::Range(plan) => Ok(range::cpu::engine(plan.clone(), algorithm, precision, pool)),
+            Plan::Range(plan) => {
+                Ok(range::cpu::engine(plan.clone(), algorithm, precision, pool, self.ranks.clone()))
+            }
         }
     }
 
     pub(crate) fn cuda(&self, gpu: &Gpu, tuning: gpu::Tuning) -> Result<Box<dyn Engine>> {
+        self.cuda_with(gpu, tuning, None)
+    }
+
+    /// A sharded plan needs `nccl`.
+    pub(super) fn cuda_with(
+        &self,
+        gpu: &Gpu,
+        tuning: gpu::Tuning,
+        nccl: Option<&Arc<Nccl>>,
+    ) -> Result<Box<dyn Engine>> {
         match &self.plan {
             Plan::Sequence(plan) => {
                 sequence::cuda::engine(gpu, plan.clone(), self.algorithm, self.precision, tuning)
             }
             Plan::Range(plan) => {
-                range::cuda::engine(gpu, plan.clone(), self.algorithm, self.precision, tuning)
+                range::cuda::engine(gpu, plan.clone(), self.algorithm, self.precision, tuning, nccl)
             }
         }
     }

@@ -12,24 +12,36 @@ impl<G: Solvable> Solver<G> {
     /// If the solution holds a strategy only or its file is damaged, `options` has another rule or update order,
     /// or as for [`new`](Self::new).
     pub fn resume(solution: &Solution<G>, options: &Options) -> Result<Self> {
-        if !solution.can_resume() {
-            let message = "the solution was saved without its solver's state, so it cannot be continued; solve its game again";
-            return Err(solution.store.located(Error::input(message)));
+        let mut solver = Self::new(solution.game(), &solution.going_on_with(options)?)?;
+        solver.restore(solution)?;
+        Ok(solver)
+    }
+
+    /// The solver must be new, and made with the options of [`Solution::going_on_with`].
+    pub(super) fn restore(&mut self, solution: &Solution<G>) -> Result<()> {
+        solution.store.restore(&self.recipe, &self.placement.engine, solution.iterations())?;
+        if self.recipe.algorithm.strategy == solution.strategy() {
+            self.history = solution.history().to_vec();
         }
-        let (rule, updates) = (solution.rule(), solution.updates());
+        Ok(())
+    }
+}
+
+impl<G> Solution<G> {
+    /// `options` with what the solve has fixed, if it can go on with them.
+    pub(super) fn going_on_with(&self, options: &Options) -> Result<Options> {
+        if !self.can_resume() {
+            let message = "the solution was saved without its solver's state, so it cannot be continued; solve its game again";
+            return Err(self.store.located(Error::input(message)));
+        }
+        let (rule, updates) = (self.rule(), self.updates());
         if options.rule.is_some_and(|asked| asked != rule) || options.updates != updates {
-            return Err(solution.store.located(Error::input(format!(
+            return Err(self.store.located(Error::input(format!(
                 "the solve used the rule `{rule}` and {updates} updates, and can go on only with those; \
                  keep them, or solve its game again"
             ))));
         }
-        let precision = options.precision.or(Some(solution.precision()));
-        let mut solver =
-            Self::new(solution.game(), &Options { rule: Some(rule), precision, ..options.clone() })?;
-        solution.store.restore(&solver.recipe.plan, &solver.placement.engine, solution.iterations())?;
-        if solver.recipe.algorithm.strategy == solution.strategy() {
-            solver.history = solution.history().to_vec();
-        }
-        Ok(solver)
+        let precision = options.precision.or(Some(self.precision()));
+        Ok(Options { rule: Some(rule), precision, ..options.clone() })
     }
 }

@@ -5,7 +5,7 @@ pub(crate) mod cpu;
 pub(crate) mod cuda;
 pub(crate) mod reference;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 use std::sync::Arc;
 
@@ -59,8 +59,11 @@ pub(crate) trait Cells {
 
     fn set_iteration(&mut self, iteration: u64);
 
-    /// The counterfactual value of each of the hero's hands at a port, under the strategy that is judged. It takes
-    /// a sweep, unless the last one was for the same hero.
+    /// Leaves the hero's values at the ports. It takes a sweep, unless the last one did that.
+    fn judge(&mut self, hero: usize) -> Result<()>;
+
+    /// The counterfactual value of each of the hero's hands at a port, under the strategy that is judged, after
+    /// [`Self::judge`].
     fn port_values(&mut self, hero: usize, port: Port) -> Result<Vec<f64>>;
 }
 
@@ -73,7 +76,7 @@ pub(crate) struct Port {
 }
 
 /// What is stored for each entry.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Array {
     Regrets,
     Sums,
@@ -147,7 +150,7 @@ impl<B: Backend + 'static> RangeEngine<B> {
 ///
 /// A spot takes a few hundred iterations, so both the checks and running past the target count. This supposes
 /// that exploitability falls as 1/t², which is faster than it does, and so closes in from below.
-fn next_check(target: f64, last: &Evaluation) -> u64 {
+pub(crate) fn next_check(target: f64, last: &Evaluation) -> u64 {
     let t = last.iteration as f64;
     let hoped = t * (last.exploitability() / target).sqrt();
     hoped.max(t * 1.03 + 2.0).min(t + (3.0 * t).clamp(16.0, 512.0)).max(16.0) as u64
@@ -273,14 +276,18 @@ impl<B: Backend> Cells for RangeEngine<B> {
     }
 
     fn set_iteration(&mut self, iteration: u64) {
-        self.iteration = iteration;
+        (self.iteration, self.judged) = (iteration, None);
     }
 
-    fn port_values(&mut self, hero: usize, port: Port) -> Result<Vec<f64>> {
+    fn judge(&mut self, hero: usize) -> Result<()> {
         if self.judged.take() != Some(hero) {
             self.backend.judge(hero)?;
         }
         self.judged = Some(hero);
+        Ok(())
+    }
+
+    fn port_values(&mut self, hero: usize, port: Port) -> Result<Vec<f64>> {
         self.backend.port_values(hero, port)
     }
 }

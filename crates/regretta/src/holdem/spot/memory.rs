@@ -47,6 +47,16 @@ impl Footprint {
         }
     }
 
+    /// That of a rank with `fraction` of the boards after the `root`'s.
+    pub(super) fn share(&self, root: Street, fraction: f64) -> Self {
+        let mut share = self.clone();
+        for hands in [&mut share.hands, &mut share.padded] {
+            let later = hands[root.index() + 1..].as_flattened_mut();
+            later.iter_mut().for_each(|hands| *hands = (*hands as f64 * fraction) as u64);
+        }
+        share
+    }
+
     pub(super) fn entries(&self) -> u64 {
         Street::ALL
             .into_iter()

@@ -1,6 +1,6 @@
 //! Deals the boards of every level, and orders the hands on each.
 
-use super::{Board, Hand, Level, NO_HAND};
+use super::{Board, Hand, Level, NO_HAND, Shard, Shares};
 use crate::holdem::cards::bits;
 use crate::holdem::spot::SpotData;
 use crate::holdem::strength::strength;
@@ -17,12 +17,17 @@ struct Dealt {
     combos: [Vec<Combo>; 2],
 }
 
-/// The levels with their boards and no subtrees. With `is_cut` the river's board has a level more.
-pub(super) fn levels(spot: &SpotData, is_cut: bool) -> Vec<Level> {
+/// The levels with their boards and no subtrees. With `is_cut` the river's board has a level more. With `part`
+/// they have that rank's boards alone.
+pub(super) fn levels(
+    spot: &SpotData,
+    is_cut: bool,
+    mut part: Option<(&Shares, usize)>,
+) -> (Vec<Level>, Option<Shard>) {
     let (root, dealt) = deal(&spot.scope.hands, bits(&spot.board), spot.scope.symmetry.clone());
     let (mut levels, mut parents) =
         (vec![Level { boards: vec![root], chance: 1.0, ..Level::default() }], vec![dealt]);
-    let cards = spot.board.len() as u32;
+    let (cards, mut shard) = (spot.board.len() as u32, None);
     for cards in cards..RIVER_CARDS + u32::from(is_cut) {
         let chance = if is_cut { 1.0 } else { 1.0 / f64::from(Card::COUNT as u32 - cards - HOLE_CARDS) };
         let (mut level, mut children) = (Level { chance, ..Level::default() }, Vec::new());
@@ -41,10 +46,15 @@ pub(super) fn levels(spot: &SpotData, is_cut: bool) -> Vec<Level> {
                 children.extend((cards + 1 < RIVER_CARDS).then_some(dealt));
             }
         }
+        if let Some((shares, rank)) = part.take() {
+            shard = Some(Shard::cut(shares, rank, &mut levels[0].boards[0], &mut level));
+            children =
+                children.into_iter().take(shares.runs[rank].end).skip(shares.runs[rank].start).collect();
+        }
         levels.push(level);
         parents = children;
     }
-    levels
+    (levels, shard)
 }
 
 impl Board {

@@ -1,6 +1,6 @@
 //! Compiles a spot to a [`RangePlan`].
 
-use super::{Home, Level, Node, PAYOFF_SIZE, RangePlan, Subtree, Weights, boards};
+use super::{Home, Level, Node, PAYOFF_SIZE, RangePlan, Shares, Subtree, Weights, boards};
 use crate::holdem::Spot;
 use crate::holdem::betting::{self, BettingTree, NodeId};
 use crate::plan::{Units, scale_for};
@@ -31,16 +31,21 @@ impl Cut {
 }
 
 impl RangePlan {
-    pub(crate) fn compile(spot: &Spot, weights: Weights, cut: Cut) -> Self {
-        let mut levels = boards::levels(&spot.0, cut.applies(spot).is_some());
+    /// With `part`, that rank's alone.
+    pub(crate) fn compile(spot: &Spot, weights: Weights, cut: Cut, part: Option<(&Shares, usize)>) -> Self {
+        let (mut levels, shard) = boards::levels(&spot.0, cut.applies(spot).is_some(), part);
         let plan = Self::fill(spot, weights, cut, &mut levels);
-        Self { levels: levels.into(), ..plan }
+        Self { levels: levels.into(), shard: shard.map(Into::into), ..plan }
     }
 
     /// This plan with the weights and payoffs of a spot that has the same board, scope and shape of betting.
     pub(crate) fn retargeted(&self, spot: &Spot, weights: Weights) -> Self {
         let mut unused: Vec<_> = self.levels.iter().map(|_| Level::default()).collect();
-        Self { levels: self.levels.clone(), ..Self::fill(spot, weights, self.cut, &mut unused) }
+        Self {
+            levels: self.levels.clone(),
+            shard: self.shard.clone(),
+            ..Self::fill(spot, weights, self.cut, &mut unused)
+        }
     }
 
     /// Gives the levels their subtrees, and returns the rest of the plan.
@@ -67,7 +72,7 @@ impl RangePlan {
             _ => None,
         };
         let Weights { hands: weights, mass } = weights;
-        Self { nodes, levels: [].into(), homes, cut, root_actions, weights, mass, units }
+        Self { nodes, levels: [].into(), homes, cut, shard: None, root_actions, weights, mass, units }
     }
 }
 

@@ -12,6 +12,7 @@ mod boards;
 mod compile;
 pub(crate) mod program;
 pub(crate) mod sequences;
+mod shard;
 pub(crate) mod showdown;
 mod translate;
 mod weights;
@@ -22,6 +23,7 @@ use std::sync::Arc;
 use super::Units;
 use crate::holdem::Card;
 pub(crate) use compile::Cut;
+pub(crate) use shard::{Shard, Shares};
 pub(crate) use weights::Weights;
 
 /// The size of the largest payoff, and a player's own reach at the root. They put regrets and strategy sums
@@ -37,6 +39,8 @@ pub(crate) struct RangePlan {
     /// For each node of the betting tree, what became of it.
     pub homes: Vec<Option<Home>>,
     cut: Cut,
+    /// If this is one rank's part of the spot.
+    pub shard: Option<Arc<Shard>>,
     /// The number of actions at the spot's root, if it offers a choice.
     pub root_actions: Option<usize>,
     /// As in [`Weights`].
@@ -84,7 +88,7 @@ pub(crate) struct Subtree {
     pub terminals: usize,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Board {
     /// Among the boards of the level above.
     pub parent: usize,
@@ -123,6 +127,12 @@ impl RangePlan {
     /// Whether there is no card to deal, so that every level has the root's board alone.
     pub(crate) fn is_river(&self) -> bool {
         self.levels.iter().all(|level| level.boards[0].card.is_none())
+    }
+
+    /// How many boards a level has over all ranks. Whatever decides how sums round must follow from this, and not
+    /// from a rank's own.
+    pub(crate) fn all_boards(&self, level: usize) -> usize {
+        self.shard.as_ref().map_or(self.levels[level].boards.len(), |shard| shard.boards[level])
     }
 
     /// How many ports a level has on each board.

@@ -102,7 +102,7 @@ mod tests {
             "board = 'Ks9d7h4c2s'\npot = 100\nstack = 900\nranges = {{ oop = 'AA', ip = 'QQ' }}\n[river]\n{sizes}"
         );
         let spot = Spot::parse(&text, &Limits::with_memory(u64::MAX)).unwrap();
-        RangePlan::compile(&spot, Weights::new(&spot), cut)
+        RangePlan::compile(&spot, Weights::new(&spot), cut, None)
     }
 
     /// For each sequence: its parent, and the opponent's actions on the way to each of its terminals.

@@ -48,16 +48,21 @@ impl Board {
 }
 
 impl RangePlan {
-    /// Each player's chance to win plus half the chance to tie, if all cards are dealt and nobody folds.
-    pub(crate) fn equity(&self) -> [f64; 2] {
-        let lead = self.lead(0, self.root_board(), &self.weights) / self.mass;
+    /// Each player's chance to win plus half the chance to tie, if all cards are dealt and nobody folds. `others`
+    /// has the [leads](Self::leads) of all later ranks, if this is the first of several.
+    pub(crate) fn equity(&self, others: &[f64]) -> [f64; 2] {
+        let lead = self.lead(0, self.root_board(), &self.weights, others) / self.mass;
         [(1.0 + lead) / 2.0, (1.0 - lead) / 2.0].map(|equity| equity.clamp(0.0, 1.0))
     }
 
+    /// The first player's wins less losses after each of this rank's first cards.
+    pub(crate) fn leads(&self) -> Vec<f64> {
+        self.leads_after(0, self.root_board(), &self.root_board().weights(&self.weights)).collect()
+    }
+
     /// The first player's wins less losses from this board on, given the weights on its parent.
-    fn lead(&self, level: usize, board: &Board, above: &[Vec<f64>; 2]) -> f64 {
-        let weights = [0, 1]
-            .map(|p| board.hands[p].iter().map(|hand| above[p][usize::from(hand.above)]).collect::<Vec<_>>());
+    fn lead(&self, level: usize, board: &Board, above: &[Vec<f64>; 2], others: &[f64]) -> f64 {
+        let weights = board.weights(above);
         let Some(below) = self.levels.get(level + 1) else {
             return board
                 .settle(0, &weights[1])
@@ -66,8 +71,17 @@ impl RangePlan {
                 .map(|([_, lead], weight)| lead * weight)
                 .sum();
         };
-        let children = below.boards[board.children.clone()].iter();
-        below.chance
-            * children.map(|child| child.copies as f64 * self.lead(level + 1, child, &weights)).sum::<f64>()
+        below.chance * self.leads_after(level, board, &weights).chain(others.iter().copied()).sum::<f64>()
+    }
+
+    fn leads_after(&self, level: usize, board: &Board, weights: &[Vec<f64>; 2]) -> impl Iterator<Item = f64> {
+        let children = self.levels[level + 1].boards[board.children.clone()].iter();
+        children.map(move |child| child.copies as f64 * self.lead(level + 1, child, weights, &[]))
+    }
+}
+
+impl Board {
+    fn weights(&self, above: &[Vec<f64>; 2]) -> [Vec<f64>; 2] {
+        [0, 1].map(|p| self.hands[p].iter().map(|hand| above[p][usize::from(hand.above)]).collect())
     }
 }

@@ -1,4 +1,6 @@
-//! Between a spot's canonical layout and the order of its plan.
+//! Between a spot's canonical layout and the order of its plan, or of the plans of all ranks.
+
+use std::sync::Arc;
 
 use crate::Result;
 use crate::engine::range::{Array, Cells, Port};
@@ -6,15 +8,22 @@ use crate::holdem::betting::{Node, NodeId};
 use crate::holdem::layout::Rows;
 use crate::holdem::{Card, Spot};
 use crate::plan::range::{Home, RangePlan, Span};
+use crate::ranks::Ranks;
+use crate::ranks::orders::Order;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Translator<'a> {
     pub spot: &'a Spot,
     pub plan: &'a RangePlan,
+    /// On the first rank of a sharded solve.
+    pub followers: Option<&'a Arc<dyn Ranks>>,
 }
 
-impl Translator<'_> {
+impl<'a> Translator<'a> {
     pub(crate) fn read(self, cells: &mut dyn Cells, array: Array, rows: &Rows) -> Result<Vec<f64>> {
+        if let Some((ranks, owner)) = self.elsewhere(rows.board) {
+            return Ok(ranks.ask(owner, &Order::Read(array, rows.clone())));
+        }
         let mut entries = Vec::with_capacity(self.spot.layout().entries(rows).count());
         for span in self.spans(rows) {
             let order = self.order(span.level, span.board, span.player);
@@ -32,6 +41,13 @@ impl Translator<'_> {
         rows: &Rows,
         entries: &[f64],
     ) -> Result<()> {
+        if let Some((ranks, owner)) = self.elsewhere(rows.board) {
+            ranks.order(owner, &Order::Write(array, rows.clone()), entries);
+            return Ok(());
+        }
+        if let Some(ranks) = self.followers.filter(|_| rows.board == 0) {
+            ranks.order_all(&Order::Write(array, rows.clone()), entries);
+        }
         let mut rest = entries;
         for span in self.spans(rows) {
             let (order, mut own) =
@@ -45,18 +61,29 @@ impl Translator<'_> {
         Ok(())
     }
 
-    /// The counterfactual values of the hero's hands at a deal, in the plan's units.
+    /// The counterfactual values of the hero's hands at a deal on a board of the layout, in the plan's units.
     pub(crate) fn at_deal(
         self,
         cells: &mut dyn Cells,
         hero: usize,
-        dealt: &[Card],
+        board: usize,
         deal: NodeId,
     ) -> Result<Vec<f64>> {
+        cells.judge(hero)?;
+        if let Some((ranks, owner)) = self.elsewhere(board) {
+            return Ok(ranks.ask(owner, &Order::AtDeal { hero, board, deal: deal.0 }));
+        }
         let Home { level, index } = self.home(deal);
-        let board = self.board(level, dealt);
+        let board = self.board(level, &self.spot.layout().boards[board].dealt);
         let values = cells.port_values(hero, Port { level, board, index })?;
         Ok(self.order(level, board, hero).into_iter().map(|hand| values[hand]).collect())
+    }
+
+    /// The rank that holds a board of the layout, if that is another.
+    fn elsewhere(self, board: usize) -> Option<(&'a Arc<dyn Ranks>, usize)> {
+        let (ranks, shard) = (self.followers?, self.plan.shard.as_ref()?);
+        let owner = shard.owner(*self.spot.layout().boards[board].dealt.first()?);
+        (owner != shard.rank).then_some((ranks, owner))
     }
 
     fn home(self, node: NodeId) -> Home {

@@ -12,7 +12,7 @@ use super::crew::Ledger;
 use super::lane::{self, Lane};
 use super::size::{Budget, Size};
 use super::wave::{Errand, River};
-use crate::engine::gpu::{Gpu, Tuning};
+use crate::engine::gpu::{self, Gpu, Tuning};
 use crate::solver::forecast;
 use crate::solver::placement::Placement;
 use crate::solver::recipe::Recipe;
@@ -99,15 +99,16 @@ impl Batch {
     /// Marks the jobs that are for the GPU, opens lanes for them, and returns that device.
     fn place<G: Solvable>(&mut self, errand: &Errand<G>, jobs: &mut Vec<Job>) -> Device {
         let gain = |job: &Job| job.size.gpu_gain(&errand.games[job.game], errand.stop);
-        let (ordinal, is_asked) = match self.options.device {
-            Device::Cuda(ordinal) => (ordinal, true),
+        let is_asked = match self.options.device {
+            Device::Cuda(_) => true,
             Device::Auto
                 if !self.lanes.is_empty() || forecast::pays_for_start(jobs.iter().map(gain).sum()) =>
             {
-                (0, false)
+                false
             }
             device => return device,
         };
+        let ordinal = gpu::ordinal(self.options.device, self.options.local_rank);
         let wanted = jobs.iter().filter(|job| job.size.is_small() && (is_asked || gain(job) > 0.0)).count();
         while !jobs.is_empty() && self.lanes.len() < wanted.clamp(1, self.threads.min(LANES)) {
             match Lane::open(ordinal) {

@@ -4,7 +4,7 @@
 //! as a tenth of the state, then never all exist at once, and are summed while they are still in the cache.
 
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::aligned::Aligned;
 use super::task::{Play, Ports, Scratch, Task};
@@ -12,7 +12,8 @@ use crate::engine::range::cell::{Cell, MOST_LANES};
 use crate::engine::real::Real;
 use crate::engine::workers::Workers;
 use crate::plan::range::program::{Batch, Direction, Piece, Program, Purpose, REACH_LANES, VALUE_LANES};
-use crate::plan::range::{Level, RangePlan};
+use crate::plan::range::{Board, Level, RangePlan, Shard};
+use crate::ranks::Ranks;
 
 /// With this many tasks for each thread between two joins, little time is lost at the joins.
 const TASKS_PER_THREAD: usize = 8;
@@ -35,6 +36,15 @@ pub(super) struct Floor<C: Cell> {
     collected: Aligned<C::Real>,
     /// For each board of the wave above and each subtree, the values on their way up.
     pub values: Aligned<C::Real>,
+    /// On the root's floor of a sharded plan.
+    gathering: Option<Gathering<C::Real>>,
+}
+
+struct Gathering<T> {
+    shard: Arc<Shard>,
+    ranks: Arc<dyn Ranks>,
+    /// The values in every slot.
+    values: Aligned<T>,
 }
 
 /// What is the same on every floor of a sweep.
@@ -78,9 +88,12 @@ impl<C: Cell> Floor<C> {
         let (mut floors, mut at_once) = (Vec::new(), 1);
         for (index, level) in plan.levels.iter().enumerate() {
             // The pieces decide which terminals are settled together, and so the order of sums. They must
-            // not depend on the threads.
-            let pieces =
-                level.pieces(if index + 1 < plan.levels.len() || level.boards.len() == 1 { 64 } else { 1 });
+            // not depend on the threads or the ranks.
+            let pieces = level.pieces(if index + 1 < plan.levels.len() || plan.all_boards(index) == 1 {
+                64
+            } else {
+                1
+            });
             let boards = level.boards.iter().enumerate();
             let tasks = boards.flat_map(|board| {
                 pieces.iter().enumerate().map(move |piece| Task::new(board, piece, arrays))
@@ -97,10 +110,19 @@ impl<C: Cell> Floor<C> {
                 collected: Aligned::zeroed(level.boards.len() * ports * VALUE_LANES * stride),
                 values: Aligned::zeroed(at_once * level.subtrees.len() * VALUE_LANES * stride),
                 pieces,
+                gathering: None,
             });
             at_once = wave * children;
         }
         floors
+    }
+
+    /// Has the values of the first deal gathered from all ranks.
+    pub(super) fn share(floors: &mut [Self], shard: Arc<Shard>, ranks: Arc<dyn Ranks>, stride: usize) {
+        let slot_len = floors[0].ports * VALUE_LANES * stride;
+        floors[1].values = Aligned::zeroed(shard.width * slot_len);
+        floors[0].gathering =
+            Some(Gathering { values: Aligned::zeroed(shard.slots.len() * slot_len), shard, ranks });
     }
 
     pub(super) fn programs(&self) -> impl Iterator<Item = &Program> + Clone {
@@ -183,12 +205,18 @@ impl<C: Cell> Floor<C> {
         (below, values): (&Level, &[C::Real]),
         sweep: &Sweep<C::Real>,
     ) {
-        let (stride, ports, first_child) =
-            (sweep.stride, self.ports, level.boards[boards.start].children.start);
+        let (parents, children, values): (&[Board], _, _) = match &mut self.gathering {
+            None => (&level.boards, &below.boards, values),
+            Some(Gathering { shard, ranks, values: all }) => {
+                ranks.gather(bytemuck::cast_slice(values), bytemuck::cast_slice_mut(all));
+                (std::slice::from_ref(&shard.root), &shard.slots, &all[..])
+            }
+        };
+        let (stride, ports, first_child) = (sweep.stride, self.ports, parents[boards.start].children.start);
         let port_len = VALUE_LANES * stride;
         let collected = &mut self.collected[boards.start * ports * port_len..boards.end * ports * port_len];
         sweep.workers.chunks(collected, ports * port_len, &|index, collected| {
-            let board = &level.boards[boards.start + index];
+            let board = &parents[boards.start + index];
             sweep.workers.chunks(collected, PORTS_PER_TASK * port_len, &|group, totals| {
                 for &(lane, player) in sweep.lanes {
                     let totals = &mut totals[lane * stride..];
@@ -196,7 +224,7 @@ impl<C: Cell> Floor<C> {
                     for index in board.children.clone() {
                         let from = ((index - first_child) * ports + group * PORTS_PER_TASK) * port_len
                             + lane * stride;
-                        let child = &below.boards[index];
+                        let child = &children[index];
                         let copies = C::Real::narrow(child.copies as f64);
                         for (total, values) in
                             totals.chunks_mut(port_len).zip(values[from..].chunks(port_len))

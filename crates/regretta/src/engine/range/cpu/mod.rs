@@ -16,6 +16,7 @@ use crate::engine::workers::Pool;
 use crate::engine::{Algorithm, Engine};
 use crate::plan::range::program::Purpose;
 use crate::plan::range::{RangePlan, Span};
+use crate::ranks::Ranks;
 use crate::{Precision, Result, Strategy};
 use floor::{Floor, Sweep};
 use task::{Play, Scratch, padded};
@@ -29,19 +30,20 @@ pub(crate) fn threads(plan: &RangePlan) -> usize {
     (plan.work() / THREAD_WORK).min(tasks)
 }
 
+/// A sharded plan needs its `ranks`.
 pub(crate) fn engine(
     plan: Arc<RangePlan>,
     algorithm: Algorithm,
     precision: Precision,
     pool: Pool,
+    ranks: Option<Arc<dyn Ranks>>,
 ) -> Box<dyn Engine> {
-    match precision {
-        Precision::Bits16 => {
-            RangeEngine::boxed(plan.clone(), algorithm, Cpu::<Half>::new(plan, algorithm, pool))
-        }
-        Precision::F32 => RangeEngine::boxed(plan.clone(), algorithm, Cpu::<f32>::new(plan, algorithm, pool)),
-        Precision::F64 => RangeEngine::boxed(plan.clone(), algorithm, Cpu::<f64>::new(plan, algorithm, pool)),
-    }
+    let engine = match precision {
+        Precision::Bits16 => Cpu::<Half>::engine,
+        Precision::F32 => Cpu::<f32>::engine,
+        Precision::F64 => Cpu::<f64>::engine,
+    };
+    engine(plan, algorithm, pool, ranks)
 }
 
 /// Judging each player, then the passes of an iteration.
@@ -64,23 +66,33 @@ struct Cpu<C: Cell> {
 }
 
 impl<C: Cell> Cpu<C> {
-    fn new(plan: Arc<RangePlan>, algorithm: Algorithm, pool: Pool) -> Self {
+    fn engine(
+        plan: Arc<RangePlan>,
+        algorithm: Algorithm,
+        pool: Pool,
+        ranks: Option<Arc<dyn Ranks>>,
+    ) -> Box<dyn Engine> {
         let purposes = purposes(&algorithm);
         let hands = plan.most_hands();
         let stride = padded(hands[0].max(hands[1]));
-        let floors = Floor::all(&plan, &purposes, Array::all(&algorithm.rule).len(), stride, pool.threads());
-        Self {
+        let mut floors =
+            Floor::all(&plan, &purposes, Array::all(&algorithm.rule).len(), stride, pool.threads());
+        if let Some((shard, ranks)) = plan.shard.clone().zip(ranks) {
+            Floor::share(&mut floors, shard, ranks, stride);
+        }
+        let backend = Self {
             lanes: purposes.iter().map(Purpose::lanes).collect(),
             root_reach: root_reach(&plan, stride),
             scratch: (0..pool.threads())
                 .map(|_| Mutex::new(Scratch::new(floors.iter().flat_map(Floor::programs), hands)))
                 .collect(),
-            plan,
+            plan: plan.clone(),
             algorithm,
             pool,
             floors,
             stride,
-        }
+        };
+        RangeEngine::boxed(plan, algorithm, backend)
     }
 
     /// Runs a sweep for each purpose and iteration.

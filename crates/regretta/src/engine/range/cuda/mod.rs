@@ -13,13 +13,13 @@ pub(crate) mod wave;
 use std::ops::Range;
 use std::sync::Arc;
 
-use bytemuck::Zeroable;
 use bytesize::ByteSize;
-use regretta_graph::{Buffer, Graph, Kernel, Launch};
+use regretta_graph::{Buffer, Foreign, Graph, Kernel, Launch};
 
 use super::cell::{self, Cell, Half};
 use super::{Array, Backend, Port, RangeEngine, root_reach};
 use crate::engine::gpu::{Chunk, Chunks, Gpu, Runnable, Tuning};
+use crate::engine::nccl::Nccl;
 use crate::engine::real::Real;
 use crate::engine::{Algorithm, Engine};
 use crate::plan::range::program::{Purpose, VALUE_LANES};
@@ -34,24 +34,21 @@ use tables::{Boards, DeviceBoard, bunch, padded};
 /// The iterations in the long graph.
 const LONG: u32 = 8;
 
+/// A sharded plan needs `nccl`, and all ranks call this together.
 pub(crate) fn engine(
     gpu: &Gpu,
     plan: Arc<RangePlan>,
     algorithm: Algorithm,
     precision: Precision,
     tuning: Tuning,
+    nccl: Option<&Arc<Nccl>>,
 ) -> Result<Box<dyn Engine>> {
-    match precision {
-        Precision::Bits16 => {
-            Cuda::<Half>::engine(gpu, plan, algorithm, include_str!("kernels/range_16.ptx"), tuning)
-        }
-        Precision::F32 => {
-            Cuda::<f32>::engine(gpu, plan, algorithm, include_str!("kernels/range_f32.ptx"), tuning)
-        }
-        Precision::F64 => {
-            Cuda::<f64>::engine(gpu, plan, algorithm, include_str!("kernels/range_f64.ptx"), tuning)
-        }
-    }
+    let (engine, ptx): (fn(_, _, _, _, _, _) -> _, _) = match precision {
+        Precision::Bits16 => (Cuda::<Half>::engine, include_str!("kernels/range_16.ptx")),
+        Precision::F32 => (Cuda::<f32>::engine, include_str!("kernels/range_f32.ptx")),
+        Precision::F64 => (Cuda::<f64>::engine, include_str!("kernels/range_f64.ptx")),
+    };
+    engine(gpu, plan, algorithm, ptx, tuning, nccl)
 }
 
 /// The kernels' arguments, in their order.
@@ -62,6 +59,8 @@ struct Buffers<C: Cell> {
     boards: Buffer<DeviceBoard>,
     tables: Buffer<Chunk>,
     steps: Steps<C::Real>,
+    /// What stands for [`Work::Gather`].
+    gather: Option<Foreign>,
 }
 
 struct Cuda<C: Cell> {
@@ -81,6 +80,8 @@ struct Cuda<C: Cell> {
     /// Sets the state to zero.
     clear: Graph,
     launches: u64,
+    /// It is last, to outlive the graphs.
+    _nccl: Option<Arc<Nccl>>,
 }
 
 impl<C: Cell> Cuda<C> {
@@ -90,33 +91,30 @@ impl<C: Cell> Cuda<C> {
         algorithm: Algorithm,
         ptx: &'static str,
         tuning: Tuning,
+        nccl: Option<&Arc<Nccl>>,
     ) -> Result<Box<dyn Engine>> {
-        let (mut tables, exchange, rule) = (Chunks::default(), Exchange::new(&plan), &algorithm.rule);
-        let boards = Boards::write::<C::Real>(&plan, &mut tables);
+        let (mut tables, exchange) = (Chunks::default(), Exchange::new(&plan));
+        let mut boards = Boards::write::<C::Real>(&plan, &mut tables);
         let boards_len = tables.len();
-        let [iteration, judges @ ..] =
-            schedule::<C>(gpu, &plan, &algorithm, tuning, (&boards, &exchange), &mut tables)?;
-
-        let calls = iteration.iter().chain(judges.iter().flatten());
-        let scratch = calls.map(|call| call.device_len).max().unwrap_or(0);
-        let cells = Array::all(rule).len() * boards.cells;
-        let bytes = cells * size_of::<C>()
-            + (exchange.len + scratch) * size_of::<C::Real>()
-            + size_of_val(tables.as_slice());
-        check_room(gpu, bytes as u64)?;
-        let buffers = Buffers {
-            cells: gpu.zeroed(cells)?,
-            exchange: gpu.zeroed(exchange.len)?,
-            scratch: gpu.zeroed(scratch)?,
-            boards: gpu.upload(&boards.all)?,
-            tables: gpu.upload(tables.as_slice())?,
-            steps: Steps::new(gpu)?,
+        nccl.iter().for_each(|nccl| boards.need_as_much_as(&*nccl.ranks));
+        let mut lay_out = || {
+            let calls = schedule::<C>(gpu, &plan, &algorithm, tuning, (&boards, &exchange), &mut tables)?;
+            let scratch = calls.iter().flatten().map(|call| call.device_len).max().unwrap_or(0);
+            let cells = Array::all(&algorithm.rule).len() * boards.cells;
+            let buffers = Buffers::new(gpu, [cells, exchange.len, scratch], &boards, &tables)?;
+            buffers.exchange.write(0, &root_reach(&plan, exchange.stride))?;
+            Ok((calls, buffers.declare(gpu, ptx)?, buffers))
         };
-        buffers.exchange.write(0, &root_reach(&plan, exchange.stride))?;
+        let ([iteration, judges @ ..], kernels, mut buffers) = match nccl {
+            Some(nccl) => nccl.ranks.agree(lay_out())?,
+            None => lay_out()?,
+        };
+        buffers.gather = nccl
+            .zip(exchange.slots)
+            .map(|(nccl, (first, len))| nccl.gather(gpu, &buffers.exchange, first, len));
         let mut clear = Graph::new();
         clear.zero("state", &buffers.cells)?;
 
-        let kernels = buffers.declare(gpu, ptx)?;
         let graph = |calls: &[Call], iterations: u32| {
             Runnable::new(gpu, buffers.graph(&kernels, calls, iterations)?, tuning)
         };
@@ -137,6 +135,7 @@ impl<C: Cell> Cuda<C> {
             iterations,
             judges,
             launches: 0,
+            _nccl: nccl.cloned(),
         };
         Ok(RangeEngine::boxed(plan, algorithm, backend))
     }
@@ -225,6 +224,27 @@ fn check_room(gpu: &Gpu, bytes: u64) -> Result<()> {
 }
 
 impl<C: Cell> Buffers<C> {
+    fn new(
+        gpu: &Gpu,
+        [cells, exchange, scratch]: [usize; 3],
+        boards: &Boards,
+        tables: &Chunks,
+    ) -> Result<Self> {
+        let bytes = cells * size_of::<C>()
+            + (exchange + scratch) * size_of::<C::Real>()
+            + size_of_val(tables.as_slice());
+        check_room(gpu, bytes as u64)?;
+        Ok(Self {
+            cells: gpu.zeroed(cells)?,
+            exchange: gpu.zeroed(exchange)?,
+            scratch: gpu.zeroed(scratch)?,
+            boards: gpu.upload(&boards.all)?,
+            tables: gpu.upload(tables.as_slice())?,
+            steps: Steps::new(gpu)?,
+            gather: None,
+        })
+    }
+
     /// The kernel of each [`Work`].
     fn declare(&self, gpu: &Gpu, ptx: &'static str) -> Result<Vec<Kernel>> {
         let module = gpu.module(ptx)?;
@@ -273,6 +293,11 @@ impl<C: Cell> Buffers<C> {
     fn graph(&self, kernels: &[Kernel], calls: &[Call], iterations: u32) -> Result<Graph> {
         let mut graph = Graph::new();
         let mut add = |call: &Call, ahead: u32| {
+            if let (Work::Gather, Some(gather)) = (call.work, &self.gather) {
+                // SAFETY: it keeps to the exchange, which also orders it against every other use of the
+                // communicator that it owns.
+                return unsafe { graph.foreign("gather", gather.clone()) };
+            }
             let kernel = &kernels[call.work as usize];
             let shared = (call.shared_len * size_of::<C::Real>()) as u32;
             let mut stage = call.stage;
@@ -288,19 +313,7 @@ impl<C: Cell> Buffers<C> {
             calls.iter().try_for_each(|call| add(call, ahead).map(drop))?;
         }
         if iterations > 0 {
-            let stage = Stage::zeroed();
-            add(
-                &Call {
-                    work: Work::Advance,
-                    blocks: 1,
-                    threads: 1,
-                    shared_len: 0,
-                    device_len: 0,
-                    stage,
-                    heroes: None,
-                },
-                iterations,
-            )?;
+            add(&Call::bare(Work::Advance), iterations)?;
         }
         Ok(graph)
     }

@@ -54,6 +54,8 @@ pub(super) enum Work {
     UpdateTiles,
     JudgeTiles,
     Advance,
+    /// Fetches the slots of the other ranks. It is no kernel of ours.
+    Gather,
 }
 
 impl Work {
@@ -83,6 +85,21 @@ pub(super) struct Call {
     pub heroes: Option<[Hero; 2]>,
 }
 
+impl Call {
+    /// One thread, and no stage.
+    pub(super) fn bare(work: Work) -> Self {
+        Self {
+            work,
+            blocks: 1,
+            threads: 1,
+            shared_len: 0,
+            device_len: 0,
+            stage: Stage::default(),
+            heroes: None,
+        }
+    }
+}
+
 /// Where the ports lie in the exchange.
 pub(super) struct Exchange {
     /// Of a row.
@@ -90,6 +107,8 @@ pub(super) struct Exchange {
     /// For each level: the reach that it takes in, the values that it sends up, and those that it collects.
     /// The root's reach is first, and its values have room for each hero.
     starts: Vec<[usize; 3]>,
+    /// In a sharded plan with ports: where the slots start, and the length of each rank's.
+    pub slots: Option<(usize, usize)>,
     pub len: usize,
 }
 
@@ -99,9 +118,11 @@ impl Exchange {
         let (mut starts, mut len, mut parents) = (Vec::new(), 0, 1);
         for (index, level) in plan.levels.iter().enumerate() {
             let (subtrees, boards) = (level.subtrees.len(), level.boards.len());
+            let senders =
+                plan.shard.as_ref().filter(|_| index == 1).map_or(boards, |shard| shard.slots.len());
             let rows = [
                 parents * subtrees * REACH_LANES,
-                if index == 0 { 2 } else { boards * subtrees } * VALUE_LANES,
+                if index == 0 { 2 } else { senders * subtrees } * VALUE_LANES,
                 boards * plan.ports(index) * VALUE_LANES,
             ];
             starts.push(rows.map(|rows| {
@@ -110,7 +131,9 @@ impl Exchange {
             }));
             parents = boards;
         }
-        Self { stride, starts, len }
+        let shard = plan.shard.as_ref().filter(|_| plan.ports(0) > 0);
+        let slots = shard.map(|shard| (starts[1][1], shard.width * plan.ports(0) * VALUE_LANES * stride));
+        Self { stride, starts, slots, len }
     }
 
     /// Where the first lane of values that came up to a port starts.
@@ -145,6 +168,7 @@ impl Scheduler<'_> {
             calls.push(self.run::<T>(level, purpose, Direction::Down)?);
         }
         for level in (0..=trunk).rev() {
+            calls.extend(self.exchange.slots.filter(|_| level == 0).map(|_| Call::bare(Work::Gather)));
             calls.extend((level < trunk).then(|| self.collect::<T>(level, purpose)));
             calls.push(self.run::<T>(level, purpose, Direction::Up)?);
         }
@@ -190,9 +214,10 @@ impl Scheduler<'_> {
 
     fn run<T: Real>(&mut self, index: usize, purpose: &Purpose, direction: Direction) -> Result<Call> {
         let (level, mut stage) = (&self.plan.levels[index], self.stage(index));
-        let pieces =
-            level.pieces((BLOCKS_PER_MULTIPROCESSOR * self.multiprocessors).div_ceil(level.boards.len()));
-        let (items, threads) = (level.boards.len() * pieces.len(), self.threads(index));
+        let boards = self.plan.all_boards(index);
+        let pieces = level.pieces((BLOCKS_PER_MULTIPROCESSOR * self.multiprocessors).div_ceil(boards));
+        let (items, own_items) = (boards * pieces.len(), level.boards.len() * pieces.len());
+        let threads = self.threads(index);
         let draft = |waiting| {
             let batch = Batch { probes: PROBES, waiting };
             let programs: Vec<_> = pieces
@@ -214,7 +239,10 @@ impl Scheduler<'_> {
         stage.out_at = match (direction, purpose) {
             (Direction::Down, _) => self.exchange.starts[index + 1][0],
             (Direction::Up, &Purpose::Judge(hero)) if index == 0 => self.exchange.root_values(hero),
-            (Direction::Up, _) => self.exchange.starts[index][1],
+            (Direction::Up, _) => match (&self.plan.shard, self.exchange.slots) {
+                (Some(shard), Some((first, len))) if index == 1 => first + shard.rank * len,
+                _ => self.exchange.starts[index][1],
+            },
         } as u64;
         (stage.programs_at, stage.pieces) = (self.tables.push(&starts) as u32, pieces.len() as u32);
         stage.scratch = best.scratch;
@@ -223,9 +251,9 @@ impl Scheduler<'_> {
         let spare = if direction == Direction::Up { room.min(SPARE_THREADS) } else { 0 };
         let (threads, len) = (threads.max(spare), best.scratch.len as usize);
         let (work, blocks, shared_len, device_len) = if len * size_of::<T>() <= self.shared_bytes {
-            (Work::RunInSharedMemory, items, len, 0)
+            (Work::RunInSharedMemory, own_items, len, 0)
         } else {
-            let blocks = items.min(2 * self.multiprocessors);
+            let blocks = own_items.min(2 * self.multiprocessors);
             (Work::RunInDeviceMemory, blocks, 0, blocks * len)
         };
         Ok(Call { work, blocks, threads, shared_len, device_len, stage, heroes: None })

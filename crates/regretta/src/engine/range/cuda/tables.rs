@@ -6,6 +6,7 @@ use super::walk::Walk;
 use crate::engine::gpu::Chunks;
 use crate::engine::real::Real;
 use crate::plan::range::{Board, NO_HAND, RangePlan};
+use crate::ranks::Ranks;
 
 /// The kernel that sums over a deal takes this many boards at a time.
 pub(super) fn bunch<T>() -> usize {
@@ -43,7 +44,7 @@ pub(super) struct DeviceBoard {
 }
 
 /// What settling needs of the scratch, on the boards of one level.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
 pub(super) struct Needs {
     pub hands: usize,
     pub result_slots: usize,
@@ -65,8 +66,11 @@ impl Boards {
         for (index, level) in plan.levels.iter().enumerate() {
             let (first, mut needs) = (boards.all.len(), [Needs::default(); 2]);
             for board in &level.boards {
-                let children =
-                    plan.levels.get(index + 1).map_or(&[][..], |below| &below.boards[board.children.clone()]);
+                let children = match (&plan.shard, plan.levels.get(index + 1)) {
+                    (Some(shard), _) if index == 0 => &shard.slots,
+                    (_, Some(below)) => &below.boards[board.children.clone()],
+                    (_, None) => &[][..],
+                };
                 let sides = [0, 1].map(|player| {
                     let side = Side {
                         state_at: boards.cells as u64,
@@ -89,6 +93,19 @@ impl Boards {
             boards.levels.push((first, needs));
         }
         boards
+    }
+
+    /// The needs decide which programs are chosen, and so how sums round. All ranks call this.
+    pub(super) fn need_as_much_as(&mut self, ranks: &(dyn Ranks + 'static)) {
+        for other in ranks.exchange(self.levels.clone()) {
+            let pairs =
+                self.levels.iter_mut().zip(other).flat_map(|(own, other)| own.1.iter_mut().zip(other.1));
+            for (own, other) in pairs {
+                own.hands = own.hands.max(other.hands);
+                own.result_slots = own.result_slots.max(other.result_slots);
+                own.walk_chunks = own.walk_chunks.max(other.walk_chunks);
+            }
+        }
     }
 }
 

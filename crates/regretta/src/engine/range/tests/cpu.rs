@@ -7,7 +7,13 @@ use crate::engine::workers::{Pool, levels};
 
 impl Case {
     pub(super) fn cpu(&self, threads: usize, level: Level) -> Box<dyn Engine> {
-        cpu::engine(self.plan.clone(), self.algorithm, self.precision, Pool::new(threads, level).unwrap())
+        cpu::engine(
+            self.plan.clone(),
+            self.algorithm,
+            self.precision,
+            Pool::new(threads, level).unwrap(),
+            None,
+        )
     }
 }
 

@@ -6,7 +6,7 @@ use crate::plan::Plan;
 
 impl Case {
     fn cuda(&self, gpu: &Gpu, tuning: Tuning) -> Box<dyn Engine> {
-        cuda::engine(gpu, self.plan.clone(), self.algorithm, self.precision, tuning).unwrap()
+        cuda::engine(gpu, self.plan.clone(), self.algorithm, self.precision, tuning, None).unwrap()
     }
 }
 

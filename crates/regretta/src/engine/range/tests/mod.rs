@@ -2,7 +2,7 @@
 
 mod cpu;
 mod cuda;
-mod random_spot;
+pub(crate) mod random_spot;
 mod reference;
 mod waves;
 
@@ -40,7 +40,7 @@ impl Case {
         let (spot, cut) = (parse(&text), if random.bool() { Cut::EARLY } else { Cut::LATE });
         Self {
             seed,
-            plan: Arc::new(RangePlan::compile(&spot, Weights::new(&spot), cut)),
+            plan: Arc::new(RangePlan::compile(&spot, Weights::new(&spot), cut, None)),
             text,
             algorithm,
             precision,

@@ -7,7 +7,7 @@ use crate::holdem::{Card, Combo};
 
 /// With `cards` on the board and at most `hands` in a range. `symmetric` ranges treat all suits alike, and are
 /// then up to a class of hands larger.
-pub(super) fn text(seed: u64, cards: usize, hands: usize, symmetric: bool) -> String {
+pub(crate) fn text(seed: u64, cards: usize, hands: usize, symmetric: bool) -> String {
     let mut random = Rng::with_seed(seed ^ 0x5eed);
     let suits = if symmetric { random.u8(1..=2) } else { 4 };
     let board = random.choose_multiple(Card::all().filter(|card| card.suit() < suits), cards);

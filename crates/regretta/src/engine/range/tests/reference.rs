@@ -72,7 +72,7 @@ fn a_solve_with_isomorphism_is_a_solve_of_the_whole_game() {
         let (mut folded, mut whole) =
             (Case::new(seed, text.clone()), Case::new(seed, format!("isomorphism = false\n{text}")));
         assert!(folded.plan.levels[1].boards.len() < whole.plan.levels[1].boards.len());
-        assert_close(&folded.plan.equity(), &whole.plan.equity(), 1e-12, &text);
+        assert_close(&folded.plan.equity(&[]), &whole.plan.equity(&[]), 1e-12, &text);
         let [folded, whole] = [&mut folded, &mut whole].map(|case| {
             (case.algorithm.rule, case.algorithm.strategy) = (Rule::DCFR, crate::Strategy::Average);
             (case.algorithm.updates, case.precision) = (Updates::Alternating, Precision::F64);

@@ -11,7 +11,7 @@ use crate::plan::range::{Cut, RangePlan, Weights};
 
 fn member(case: &Case, precision: Precision) -> Member {
     let spot = parse(&case.text);
-    Member::new(Arc::new(RangePlan::compile(&spot, Weights::new(&spot), Cut::NEVER)), precision)
+    Member::new(Arc::new(RangePlan::compile(&spot, Weights::new(&spot), Cut::NEVER, None)), precision)
 }
 
 /// With the first one's algorithm and precision. One member after another leaves, until the last is alone.
@@ -28,7 +28,7 @@ fn assert_equal_to_single_engines(gpu: &Gpu, waves: &mut dyn Waves, first: &Case
         let (place, evaluations) = (left.len() / 2, waves.evaluate(&left).unwrap());
         let leaver = left.remove(place);
         let plan = members[leaver].plan.clone();
-        let mut single = cuda::engine(gpu, plan, algorithm, precision, Tuning::default()).unwrap();
+        let mut single = cuda::engine(gpu, plan, algorithm, precision, Tuning::default(), None).unwrap();
         single.iterate(done).unwrap();
         assert_eq!(evaluations[place], single.evaluate().unwrap(), "seed {}", cases[leaver].seed);
         let state = waves.finish(leaver).unwrap().state().unwrap();

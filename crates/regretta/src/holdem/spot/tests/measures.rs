@@ -55,7 +55,7 @@ fn the_memory_follows_the_numbers_stored() {
 #[test]
 fn a_spot_past_the_memory_limit_is_told_what_to_cut() {
     let spot = Spot::load(fixture("flop_3bet"), &limits()).unwrap();
-    let check = |bytes, precision| spot.check_memory(&Limits::with_memory(bytes), precision, Rule::DCFR);
+    let check = |bytes, precision| spot.check_memory(&Limits::with_memory(bytes), precision, Rule::DCFR, 1.0);
     let needed = spot.memory_bytes(Some(Precision::F32), Some(Rule::DCFR));
     check(needed, Precision::F32).unwrap();
     let error = check(needed - 1, Precision::F32).unwrap_err();

@@ -1,0 +1,56 @@
+//! One game for all ranks.
+
+use std::ffi::OsStr;
+use std::io::Write;
+use std::sync::Arc;
+
+use regretta::cluster::{self, Ranks};
+use regretta::holdem::Spot;
+use regretta::{AnySolution, Options};
+
+use crate::arguments::Solve;
+use crate::failure::{BAD_INPUT, Failure};
+use crate::task::{Start, Task};
+use crate::{interrupt, solve};
+
+pub(super) fn solve(
+    ranks: &Arc<dyn Ranks>,
+    arguments: &Solve,
+    options: &Options,
+    out: &mut dyn Write,
+) -> Result<(), Failure> {
+    let source = arguments.games[0].as_os_str();
+    let (task, start) = (Task::new(arguments, source, 0.0)?, ranks.agree(open(source, options))?);
+    if ranks.exchange(start.is_none()).contains(&true) {
+        return Err(Failure::new(BAD_INPUT, format!("{}: {}", source.display(), cluster::SHARDS)));
+    }
+    let Some(start) = start else { unreachable!("every rank has a spot") };
+    ranks.agree(if ranks.rank() == 0 { task.check(start.game()) } else { Ok(()) })?;
+
+    let shard = |start: &Start<Spot>, options: &Options| {
+        cluster::shard(ranks, start.game(), start.solution(), options)
+    };
+    if ranks.rank() > 0 {
+        // It is for rank 0 to heed a signal.
+        return interrupt::catching(|_| shard(&start, &start.options(arguments, options)))
+            .0
+            .map(drop)
+            .map_err(Into::into);
+    }
+    let solved = task.solve_with(start, options, |start, options| {
+        Ok(shard(start, options)?.expect("rank 0 gets the solver"))
+    });
+    solve::print(arguments, std::iter::once((source, solved)), true, out)
+}
+
+/// `None` for a game that is no spot.
+fn open(source: &OsStr, options: &Options) -> regretta::Result<Option<Start<Spot>>> {
+    if AnySolution::is_solution_file(source) {
+        Ok(match AnySolution::load(source, &options.limits)? {
+            AnySolution::Spot(solution) => Some(Start::Solution(solution)),
+            AnySolution::Tree(_) => None,
+        })
+    } else {
+        Spot::is_spot_file(source).then(|| Spot::load(source, &options.limits).map(Start::Game)).transpose()
+    }
+}

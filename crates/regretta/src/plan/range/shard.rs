@@ -1,0 +1,107 @@
+//! One rank's part of a plan: the trunk, and all that lies below its share of the first cards to be dealt.
+
+use std::ops::Range;
+
+use super::{Board, Level};
+use crate::holdem::{Card, Spot};
+
+/// How the cards of the first deal are shared out. They go in runs, so that the order of ranks is that of cards.
+#[derive(Debug, Clone)]
+pub(crate) struct Shares {
+    /// For each rank, its places among the cards that are solved. There are no more ranks than cards.
+    pub runs: Vec<Range<usize>>,
+    sizes: Vec<u64>,
+    /// The boards of each level, over all ranks.
+    boards: Vec<usize>,
+}
+
+impl Shares {
+    /// The spot must have a card to deal.
+    pub(crate) fn new(spot: &Spot, ranks: usize) -> Self {
+        let layout = spot.layout();
+        let (mut sizes, mut boards) = (Vec::new(), vec![0; 6 - spot.board().len()]);
+        layout.boards.iter().for_each(|board| boards[board.dealt.len()] += 1);
+        sizes.resize(boards[1], 0);
+        for rows in layout.blocks(true).filter(|rows| rows.board > 0) {
+            let (board, entries) = (&layout.boards[rows.board], layout.entries(&rows));
+            // A board costs something even where nobody has a choice.
+            sizes[layout.board(&board.dealt[..1]) - 1] += 1 + entries.end - entries.start;
+        }
+        Self { runs: balanced(&sizes, ranks.min(sizes.len())), sizes, boards }
+    }
+
+    /// How much of what lies below the first deal a rank holds.
+    pub(crate) fn fraction(&self, rank: usize) -> f64 {
+        self.sizes[self.runs[rank].clone()].iter().sum::<u64>() as f64 / self.sizes.iter().sum::<u64>() as f64
+    }
+}
+
+/// `count` runs, none empty, whose largest is as small as can be.
+fn balanced(sizes: &[u64], count: usize) -> Vec<Range<usize>> {
+    // For each end: the least that the largest run can be up to there, and the runs that reach it.
+    let mut best = vec![Some((0, Vec::new()))];
+    for _ in 0..count {
+        let extend = |end: usize| {
+            let starts =
+                best.iter().take(end).enumerate().filter_map(|(start, best)| Some((start, best.as_ref()?)));
+            let ways = starts.map(|(start, (largest, runs)): (_, &(u64, Vec<_>))| {
+                (sizes[start..end].iter().sum::<u64>().max(*largest), end - start, runs)
+            });
+            let (largest, len, runs) = ways.min_by_key(|&(largest, len, _)| (largest, len))?;
+            Some((largest, runs.iter().cloned().chain(std::iter::once(end - len..end)).collect()))
+        };
+        best = (0..=sizes.len()).map(extend).collect();
+    }
+    best.pop().flatten().map_or(Vec::new(), |(_, runs)| runs)
+}
+
+/// What a rank's plan knows of the others'. Its own levels have only its own boards.
+///
+/// The values that come up through the first deal are gathered in *slots*, of which every rank has as many. All
+/// ranks then sum them in the order of the cards, so their trunks stay equal, and equal to that of one process.
+#[derive(Debug)]
+pub(crate) struct Shard {
+    pub rank: usize,
+    /// The slots of each rank.
+    pub width: usize,
+    /// The board in each slot. One that is spare has no hands and no copies.
+    pub slots: Vec<Board>,
+    /// The root's board, with the slots for children.
+    pub root: Board,
+    /// The boards of each level, over all ranks.
+    pub boards: Vec<usize>,
+}
+
+impl Shard {
+    /// Takes the other ranks' boards out of the first deal, before any is dealt below it.
+    pub(super) fn cut(shares: &Shares, rank: usize, root: &mut Board, deal: &mut Level) -> Self {
+        let width = shares.runs.iter().map(Range::len).max().unwrap_or(0);
+        let spare = std::iter::repeat(Board::default());
+        let slots =
+            |run: &Range<usize>| deal.boards[run.clone()].iter().cloned().chain(spare.clone()).take(width);
+        let slots: Vec<_> = shares.runs.iter().flat_map(slots).collect();
+        deal.boards = deal.boards[shares.runs[rank].clone()].to_vec();
+        root.children = 0..deal.boards.len();
+        let root = Board { children: 0..slots.len(), ..root.clone() };
+        Self { rank, width, slots, root, boards: shares.boards.clone() }
+    }
+
+    /// The rank that holds the boards below a first card.
+    pub(crate) fn owner(&self, card: Card) -> usize {
+        let slot = self.slots.iter().position(|board| board.card == Some(card));
+        slot.expect("the plan and the layout solve the same board of each suit class") / self.width
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runs_are_balanced_by_size_and_not_by_count() {
+        assert_eq!(balanced(&[9, 1, 1, 1, 2, 2, 2], 2), [0..1, 1..7]);
+        assert_eq!(balanced(&[1, 1, 1, 3, 2, 1], 3), [0..3, 3..4, 4..6]);
+        assert_eq!(balanced(&[5, 1, 1], 3), [0..1, 1..2, 2..3]);
+        assert_eq!(balanced(&[1; 49], 4).iter().map(Range::len).max(), Some(13));
+    }
+}
