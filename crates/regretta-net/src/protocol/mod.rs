@@ -97,7 +97,8 @@ impl Terms {
 
     /// One bit for each datagram of a chunk of `len` bytes.
     fn segments(&self, len: u32) -> u64 {
-        u64::MAX >> (MAX_SEGMENTS - len.div_ceil(self.segment()).max(1))
+        // A write is spared the division.
+        if len <= self.segment() { 1 } else { u64::MAX >> (MAX_SEGMENTS - len.div_ceil(self.segment())) }
     }
 }
 

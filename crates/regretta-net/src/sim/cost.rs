@@ -102,7 +102,7 @@ impl Bench {
             }
         }
         let sent = sender.poll_chunk(now);
-        wire.extend(sent);
+        sent.into_iter().for_each(|chunk| wire.push_back(chunk));
         let next = if wire.len() >= ON_THE_WIRE || sent.is_none() {
             let overtakes =
                 count.is_multiple_of(SWAP_EVERY) && wire.len() > 1 && wire[0].path != wire[1].path;

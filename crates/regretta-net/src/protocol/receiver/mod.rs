@@ -243,8 +243,8 @@ impl Receiver {
         self.started = self.started.max(piece.message + 1);
         self.demand = self.demand.max(seq + 1 + u64::from(backlog));
         let ahead = (seq - self.base) as usize;
-        if ahead >= self.slots.len() {
-            self.slots.resize(ahead + 1, Slot::default());
+        while ahead >= self.slots.len() {
+            self.slots.push_back(Slot::default());
         }
         let slot = &mut self.slots[ahead];
         *slot = Slot { segments: slot.segments | piece.segments, ..piece };
@@ -265,11 +265,11 @@ impl Receiver {
     /// Moves the base over whole chunks. A message is complete when the base passes its last.
     fn advance(&mut self, now: Nanos) {
         while self.whole.contains(self.base) {
-            let first_seq = self.base - self.message_len / u64::from(self.terms.chunk);
+            let first_seq = || self.base - self.message_len / u64::from(self.terms.chunk);
             let slot = self.slots[0];
             let len = self.message_len + u64::from(slot.len);
             let in_place = self.posted.front().is_some_and(|posted| {
-                len <= posted.advert.capacity && posted.first_seq.is_none_or(|told| told == first_seq)
+                len <= posted.advert.capacity && posted.first_seq.is_none_or(|told| told == first_seq())
             });
             if slot.message != self.message || !in_place {
                 // Each piece was possible alone, but together they make no message.
