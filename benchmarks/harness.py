@@ -149,22 +149,22 @@ class Regretta:
         found = shutil.which(path)
         if found is None:
             raise argparse.ArgumentTypeError(f"{path} is not a program; try `cargo build --release`")
-        self._path = found
+        self.path = found
 
     def version(self) -> str:
-        return run([self._path, "--version"])[0].strip()
+        return run([self.path, "--version"])[0].strip()
 
     def info(self, spec: str) -> dict[str, Any]:
-        return dict(json.loads(run([self._path, "info", spec, "--json"])[0]))
+        return dict(json.loads(run([self.path, "info", spec, "--json"])[0]))
 
     def timed(self, *arguments: str) -> tuple[float, int]:
         """The seconds and the peak memory of a whole command."""
         started = time.perf_counter()
-        _, peak_bytes = run([self._path, *arguments])
+        _, peak_bytes = run([self.path, *arguments])
         return time.perf_counter() - started, peak_bytes
 
     def export(self, spec: str, out: Path) -> None:
-        run([self._path, "export", spec, "--out", str(out)])
+        run([self.path, "export", spec, "--out", str(out)])
 
     def solve(self, spec: str, **options: object) -> Solve:
         return self.solve_each([spec], **options)[0]
@@ -172,7 +172,7 @@ class Regretta:
     def solve_each(self, specs: Sequence[str], **options: object) -> list[Solve]:
         """Solves the games one after another in one process."""
         flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
-        output, peak_bytes = run([self._path, "solve", *specs, "--json", *flags])
+        output, peak_bytes = run([self.path, "solve", *specs, "--json", *flags])
         return [
             Solve(
                 iterations=result["iterations"],

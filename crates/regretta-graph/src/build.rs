@@ -78,8 +78,9 @@ fn add_nodes(
                 Ok(node)
             }
             Work::Foreign(work) => {
-                handles[id.0].last =
-                    builder.capture(&place, &|stream, bindings| work.enqueue(context, stream, bindings))?;
+                handles[id.0].last = builder.capture(&place, work.is_apart, &|stream, bindings| {
+                    work.enqueue(context, stream, bindings)
+                })?;
                 continue;
             }
         };

@@ -157,14 +157,19 @@ pub(crate) type Enqueue<'a> = &'a dyn Fn(*mut c_void, &super::Bindings) -> Resul
 
 impl GraphBuilder<'_> {
     /// Returns the nodes with which the work ends.
-    pub(crate) fn capture(&mut self, place: &Place<'_>, enqueue: Enqueue) -> Result<Vec<NodeHandle>> {
+    pub(crate) fn capture(
+        &mut self,
+        place: &Place<'_>,
+        is_apart: bool,
+        enqueue: Enqueue,
+    ) -> Result<Vec<NodeHandle>> {
         let (mut raw, flags) = (ptr::null_mut(), sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32);
         // SAFETY: the context is current, and the driver writes one handle.
         place.check(unsafe { sys::cuStreamCreate(&mut raw, flags) })?;
         let (_stream, context) = (SpareStream(Handle(raw)), self.graph.context.clone());
         // A failure would destroy a body under its node, so work for one becomes a child graph.
         let is_in_body = place.scope != self.root();
-        let capture = if is_in_body {
+        let capture = if is_in_body || is_apart {
             // SAFETY: the stream is this context's, and is dropped after the capture.
             unsafe { OpenCapture::begin(&context, raw.cast(), place.name) }?
         } else {
@@ -196,6 +201,9 @@ impl GraphBuilder<'_> {
                 )
             };
             return Ok(vec![self.child(place, captured).map_err(misfit)?]);
+        }
+        if is_apart {
+            return Ok(vec![self.child(place, captured)?]);
         }
         mem::swap(&mut self.graph.raw, &mut captured.raw);
         Ok(last_nodes)

@@ -19,6 +19,7 @@ type Enqueue = dyn Fn(&ForeignCall<'_>) -> Result<(), String> + Send + Sync;
 pub struct Foreign {
     closure: Arc<Closure>,
     pub(super) uses: Vec<(Region, Access)>,
+    pub(crate) is_apart: bool,
 }
 
 /// It may own what its work uses, so it outlasts the work on each GPU that has called it.
@@ -60,7 +61,7 @@ impl Foreign {
     /// once its work has ended, so it may own the library's handle.
     pub fn new(enqueue: impl Fn(&ForeignCall<'_>) -> Result<(), String> + Send + Sync + 'static) -> Self {
         let closure = Closure { enqueue: Arc::new(enqueue), callers: Mutex::default() };
-        Self { closure: Arc::new(closure), uses: Vec::new() }
+        Self { closure: Arc::new(closure), uses: Vec::new(), is_apart: false }
     }
 
     /// Lists memory that the work only reads. The graph keeps it alive.
@@ -72,6 +73,13 @@ impl Foreign {
     /// Lists memory that the work writes, and may also read. The graph keeps it alive.
     pub fn writes(mut self, memory: &impl Memory) -> Self {
         self.uses.push((memory.region().clone(), Access::Write));
+        self
+    }
+
+    /// Captures the work as a child graph, which cannot allocate. NCCL needs this wherever a graph has more than one
+    /// of its calls: it takes all captures into one graph for the same, and goes on with streams that have left it.
+    pub fn apart(mut self) -> Self {
+        self.is_apart = true;
         self
     }
 

@@ -146,7 +146,7 @@ impl Nccl {
             nccl.api
                 .check(unsafe { (nccl.api.all_gather)(own, all, bytes, BYTES, nccl.handle, call.stream()) })
         });
-        let gather = gather.writes(buffer);
+        let gather = gather.writes(buffer).apart();
         // SAFETY: it keeps to the buffer, and owns the communicator.
         self.ranks.or_abort(unsafe { run(gpu, "gathering the cards", gather.clone()) });
         gather
