@@ -9,7 +9,7 @@ use crate::congestion::{CongestionControl, Cubic, Eqds, Setup, Swift};
 use crate::path::{PathChoice, RoundRobin, SinglePath, TwoChoices};
 use crate::protocol::MAX_PATHS;
 use crate::rdma::Service;
-use crate::{Error, Result};
+use crate::{Error, Result, values};
 
 const MAX_ENGINES: usize = 64;
 pub(crate) const CHUNK_SIZES: std::ops::RangeInclusive<usize> = 256..=1 << 20;
@@ -204,7 +204,37 @@ impl Config {
         }
     }
 
+    /// Sets what an option of the command `regretta-net` sets, from the same text: `set("timeout", "30s")` is
+    /// `--timeout 30s`. A value that is out of range is refused at once.
+    pub fn set(self, option: &str, text: &str) -> Result<Self> {
+        let count = || text.trim().parse().map_err(|_| Error::invalid("write a whole number"));
+        let size = || values::size(text).map(|size| size.try_into().unwrap_or(usize::MAX));
+        let config = match option {
+            "data-path" => self.data_path(text.parse()?),
+            "device" => self.device(text.trim()),
+            "paths" => self.paths(count()?),
+            "path-choice" => self.path_choice_named(text)?,
+            "cc" => self.congestion_control_named(text)?,
+            "chunk-size" => self.chunk_size(size().map_err(Error::invalid)?),
+            "engines" => self.engines(count()?),
+            "mtu" => self.mtu(count()?),
+            "link-rate" => self.link_rate(values::rate(text).map_err(Error::invalid)?),
+            "timeout" => self.timeout(values::duration(text).map_err(Error::invalid)?),
+            "drop-rate" => self.drop_rate(values::share(text).map_err(Error::invalid)?),
+            _ => return Err(Error::invalid(format!("there is no option `{option}`"))),
+        };
+        config.check_ranges().map(|()| config)
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
+        self.check_ranges()?;
+        if self.device.is_some() && self.data_path == DataPath::Udp {
+            return Err(Error::invalid("a device is named, but the data path is udp; choose uc, rc or ud"));
+        }
+        Ok(())
+    }
+
+    fn check_ranges(&self) -> Result<()> {
         within("the number of paths", self.paths, 1..=MAX_PATHS)?;
         within("the number of engines", self.engines, 1..=MAX_ENGINES)?;
         within("the chunk size", self.chunk_size, CHUNK_SIZES)?;
@@ -212,11 +242,7 @@ impl Config {
         within("the timeout", self.timeout, TIMEOUTS)?;
         within("the drop rate", self.drop_rate, 0.0..=1.0)?;
         self.link_rate
-            .map_or(Ok(()), |rate| within("the link rate in bit/s", rate, 1_000_000..=100_000_000_000_000))?;
-        if self.device.is_some() && self.data_path == DataPath::Udp {
-            return Err(Error::invalid("a device is named, but the data path is udp; choose uc, rc or ud"));
-        }
-        Ok(())
+            .map_or(Ok(()), |rate| within("the link rate in bit/s", rate, 1_000_000..=100_000_000_000_000))
     }
 }
 
@@ -249,5 +275,34 @@ impl fmt::Debug for Config {
             .field("timeout", &self.timeout)
             .field("drop_rate", &self.drop_rate)
             .finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_option_sets_what_its_method_sets() {
+        let options = [
+            ("device", "mlx5_1"),
+            ("data-path", "rc"),
+            ("paths", " 7"),
+            ("chunk-size", "8KiB"),
+            ("engines", "3"),
+            ("mtu", "9000"),
+            ("link-rate", "25G"),
+            ("timeout", "1.5"),
+            ("drop-rate", "25%"),
+        ];
+        let read =
+            options.iter().try_fold(Config::default(), |config, (option, text)| config.set(option, text));
+        let built = Config::default().device("mlx5_1").data_path(DataPath::Rc).paths(7).chunk_size(8192);
+        let built = built.engines(3).mtu(9000).link_rate(25_000_000_000);
+        let built = built.timeout(Duration::from_millis(1500)).drop_rate(0.25);
+        assert_eq!(format!("{:?}", read.unwrap()), format!("{built:?}"));
+        for (option, text) in [("paths", "257"), ("paths", "1.5"), ("cc", "reno"), ("speed", "1")] {
+            assert!(matches!(Config::default().set(option, text), Err(Error::Invalid { .. })), "{option}");
+        }
     }
 }

@@ -46,6 +46,7 @@ pub mod sim;
 mod stats;
 mod transport;
 mod udp;
+mod values;
 #[cfg(all(feature = "verbs", target_os = "linux"))]
 mod verbs;
 
