@@ -1,0 +1,57 @@
+//! Listens, connects and accepts, without waiting for a peer.
+
+use std::ffi::c_int;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use regretta_net::{Connecting, Listener, Transport};
+
+use crate::connection::{Connection, End};
+use crate::failure::Result;
+use crate::handle::Handle;
+use crate::registry::{self, Key, Owner};
+use crate::{devices, lock};
+
+struct Listening {
+    listener: Mutex<Listener>,
+    transport: Arc<Transport>,
+    owner: Owner,
+}
+
+struct Attempt {
+    connecting: Mutex<Option<Connecting>>,
+    transport: Arc<Transport>,
+}
+
+pub(crate) fn listen(owner: Owner, device: c_int) -> Result<(Key, Handle)> {
+    let transport = devices::get(device)?.transport()?;
+    let listener = transport.listen(0)?;
+    let handle = Handle::new(listener.address());
+    Ok((registry::insert(owner, Listening { listener: listener.into(), transport, owner }), handle))
+}
+
+/// Starts an attempt, or looks at the one that the handle notes. Gives the connection once it stands.
+pub(crate) fn connect(owner: Owner, device: c_int, handle: &mut Handle) -> Result<Option<Key>> {
+    let peer = handle.address()?;
+    let Some(key) = handle.attempt() else {
+        let transport = devices::get(device)?.transport()?;
+        let connecting = Mutex::new(Some(transport.start_connect(peer)?));
+        handle.set_attempt(Some(registry::insert(owner, Attempt { connecting, transport })));
+        return Ok(None);
+    };
+    let attempt = registry::get::<Attempt>(Some(key), "connection attempt")?;
+    let Some(connecting) = lock(&attempt.connecting).take_if(Connecting::is_done) else { return Ok(None) };
+    handle.set_attempt(None);
+    registry::remove(key);
+    let end = End::Sending(connecting.wait()?);
+    Ok(Some(registry::insert(owner, Connection::new(end, attempt.transport.clone()))))
+}
+
+/// Gives a connection if one has come.
+pub(crate) fn accept(listener: Option<Key>) -> Result<Option<Key>> {
+    let listening = registry::get::<Listening>(listener, "listener")?;
+    let receiver = lock(&listening.listener).accept_within(Duration::ZERO)?;
+    let connection =
+        receiver.map(|receiver| Connection::new(End::Receiving(receiver), listening.transport.clone()));
+    Ok(connection.map(|connection| registry::insert(listening.owner, connection)))
+}
