@@ -8,9 +8,10 @@ use std::sync::{Arc, Mutex};
 use regretta_net::{Buffer, MemoryKind, Receiver, Region, Sender, Transport};
 
 use crate::abi::MAX_REQUESTS;
+use crate::backlog::{Backlog, LONGEST_COPY};
 use crate::failure::{Failure, Result};
 use crate::registry::Key;
-use crate::request::{Flight, Slot};
+use crate::request::{Flight, Kind, Slot};
 use crate::{lock, log};
 
 pub(crate) struct Connection {
@@ -28,7 +29,12 @@ struct State {
 
 /// Dropping it logs what it has carried.
 pub(crate) enum End {
-    Sending(Sender),
+    Sending {
+        sender: Sender,
+        backlog: Arc<Mutex<Backlog>>,
+        /// Whether short messages leave from copies. With RDMA each copy would have to be pinned.
+        copies: bool,
+    },
     Receiving(Receiver),
 }
 
@@ -89,21 +95,33 @@ impl Connection {
         let Some(slot) = self.slots.iter().find(|slot| slot.is_free()) else { return Ok(None) };
         // SAFETY: the caller's promise is the same. A watched receive only checks the place by it.
         let buffer = unsafe { self.buffer(&state, place) }?;
-        let (request, peer) = match (&mut state.end, operation) {
-            (Some(End::Sending(sender)), Operation::Send) => (sender.send(buffer), sender.peer()),
+        let (request, kind, peer) = match (&mut state.end, operation) {
+            (Some(End::Sending { sender, backlog, copies }), Operation::Send) => {
+                let copied = *copies && place.len <= LONGEST_COPY;
+                let request = sender.send(if copied { self.copy(&buffer)? } else { buffer });
+                lock(backlog).note_posted();
+                (request, Kind::Send { backlog: backlog.clone(), copied }, sender.peer())
+            }
             (Some(End::Receiving(receiver)), Operation::Receive) => {
-                (receiver.receive(buffer), receiver.peer())
+                (receiver.receive(buffer), Kind::Receive, receiver.peer())
             }
             (Some(End::Receiving(receiver)), Operation::WatchedReceive) => {
-                (receiver.receive(slot.staging(&self.transport, place.len)?), receiver.peer())
+                let staging = slot.staging(&self.transport, place.len)?;
+                (receiver.receive(staging), Kind::WatchedReceive, receiver.peer())
             }
             (Some(_), _) => return Err(Failure::argument("the connection runs the other way")),
             (None, _) => {
                 return Err(Failure::usage("the connection ended when memory in use was deregistered"));
             }
         };
-        slot.occupy(Flight { request, operation, peer, place: Some(place) });
+        slot.occupy(Flight { request, kind, peer, place: Some(place) });
         Ok(Some(slot))
+    }
+
+    fn copy(&self, message: &[u8]) -> Result<Buffer> {
+        let mut copy = self.transport.allocate(message.len())?;
+        copy.copy_from_slice(message);
+        Ok(copy)
     }
 
     /// # Safety
@@ -131,7 +149,7 @@ fn unregistered() -> Failure {
 impl Drop for End {
     fn drop(&mut self) {
         log::info(&match self {
-            Self::Sending(sender) => {
+            Self::Sending { sender, .. } => {
                 let (peer, stats) = (sender.peer(), sender.stats());
                 let used = stats.paths.iter().filter(|path| path.chunks > 0).count();
                 format!(

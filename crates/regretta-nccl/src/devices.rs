@@ -21,8 +21,8 @@ pub(crate) struct Device {
     pub(crate) pci_path: Option<CString>,
     /// Mbit/s.
     pub(crate) speed: c_int,
+    pub(crate) data_path: DataPath,
     interface: Interface,
-    data_path: DataPath,
     config: Config,
     transport: Mutex<Weak<Transport>>,
 }

@@ -4,6 +4,7 @@
 //! when `NCCL_NET_PLUGIN` names it. `docs/nccl.md` is the manual.
 
 mod abi;
+mod backlog;
 mod calls;
 mod connection;
 mod devices;

@@ -5,12 +5,13 @@
 //! elsewhere first.
 
 use std::net::SocketAddr;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Release};
+use std::sync::{Arc, Mutex};
 
 use regretta_net::{Buffer, Error, Request, Transport};
 
-use crate::connection::{Operation, Place};
+use crate::backlog::Backlog;
+use crate::connection::Place;
 use crate::failure::{Failure, Result};
 use crate::lock;
 use crate::registry::Key;
@@ -28,41 +29,30 @@ struct Contents {
 
 pub(crate) struct Flight {
     pub(crate) request: Request,
-    pub(crate) operation: Operation,
+    pub(crate) kind: Kind,
     pub(crate) peer: SocketAddr,
     /// `None` once NCCL may have freed it.
     pub(crate) place: Option<Place>,
+}
+
+pub(crate) enum Kind {
+    Send { backlog: Arc<Mutex<Backlog>>, copied: bool },
+    Receive,
+    WatchedReceive,
 }
 
 // SAFETY: the place is registered memory, which any thread may write for the request.
 unsafe impl Send for Flight {}
 
 impl Slot {
-    /// The bytes of the message, once it has arrived. After that, or after an error, the slot is free.
+    /// The bytes of the message, once NCCL may go on. The slot is then free.
     pub(crate) fn poll(&self) -> Result<Option<usize>> {
         let mut contents = lock(&self.0);
-        if contents.flight.is_none() {
-            return Err(Failure::argument("the request has ended already"));
-        }
-        let Some(flight) = contents.flight.take_if(|flight| flight.request.is_done()) else {
-            return Ok(None);
-        };
-        let Flight { request, operation, peer, place } = flight;
-        let way = if operation == Operation::Send { "sending to" } else { "receiving from" };
-        let failed = |error| Failure::from(error).within(format!("{way} {peer}"));
-        let (buffer, place) = (request.wait().map_err(failed)?, place.ok_or_else(|| failed(Error::Closed))?);
-        let len = buffer.len();
-        if operation == Operation::WatchedReceive {
-            // A staging buffer that is used again may be longer than the receive.
-            if len > place.len {
-                return Err(Failure::too_long(len as u64, place.len as u64).within(format!("{way} {peer}")));
-            }
-            // SAFETY: the place was within a region when it was posted, which is still registered, and nothing else
-            // writes it.
-            unsafe { copy_in_order(&buffer, place.start) };
-            contents.staging = Some(buffer);
-        }
-        Ok(Some(len))
+        let flight =
+            contents.flight.as_ref().ok_or_else(|| Failure::argument("the request has ended already"))?;
+        let way = if matches!(flight.kind, Kind::Send { .. }) { "sending to" } else { "receiving from" };
+        let peer = flight.peer;
+        contents.poll().map_err(|failure| failure.within(format!("{way} {peer}")))
     }
 
     pub(crate) fn is_free(&self) -> bool {
@@ -92,6 +82,36 @@ impl Slot {
         if let Some(flight) = &mut lock(&self.0).flight {
             flight.place = None;
         }
+    }
+}
+
+impl Contents {
+    fn poll(&mut self) -> Result<Option<usize>> {
+        let ended = match &self.flight {
+            Some(Flight { request, kind: Kind::Send { backlog, copied }, .. }) => {
+                lock(backlog).may_report(request, *copied)?
+            }
+            flight => flight.as_ref().is_some_and(|flight| flight.request.is_done()),
+        };
+        let Some(Flight { request, kind, place, .. }) = self.flight.take_if(|_| ended) else {
+            return Ok(None);
+        };
+        let place = place.ok_or(Error::Closed)?;
+        Ok(Some(match kind {
+            Kind::Send { backlog, .. } => lock(&backlog).report(request).map(|()| place.len)?,
+            Kind::Receive => request.wait()?.len(),
+            Kind::WatchedReceive => {
+                let message = self.staging.insert(request.wait()?);
+                // A staging buffer that is used again may be longer than the receive.
+                if message.len() > place.len {
+                    return Err(Failure::too_long(message.len() as u64, place.len as u64));
+                }
+                // SAFETY: the place was within a region when it was posted, which is still registered, and nothing
+                // else writes it.
+                unsafe { copy_in_order(message, place.start) };
+                message.len()
+            }
+        }))
     }
 }
 

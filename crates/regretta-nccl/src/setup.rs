@@ -4,7 +4,7 @@ use std::ffi::c_int;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use regretta_net::{Connecting, Listener, Transport};
+use regretta_net::{Connecting, DataPath, Listener, Transport};
 
 use crate::connection::{Connection, End};
 use crate::failure::Result;
@@ -43,7 +43,8 @@ pub(crate) fn connect(owner: Owner, device: c_int, handle: &mut Handle) -> Resul
     let Some(connecting) = lock(&attempt.connecting).take_if(Connecting::is_done) else { return Ok(None) };
     handle.set_attempt(None);
     registry::remove(key);
-    let end = End::Sending(connecting.wait()?);
+    let copies = devices::get(device)?.data_path == DataPath::Udp;
+    let end = End::Sending { sender: connecting.wait()?, backlog: Arc::default(), copies };
     Ok(Some(registry::insert(owner, Connection::new(end, attempt.transport.clone()))))
 }
 

@@ -72,7 +72,6 @@ fn thirty_two_requests_match_in_posting_order_and_one_more_must_wait() {
                 let messages: Vec<_> = (0..32).map(|_| content(fastrand::usize(..=ROOM))).collect();
                 let sent: Vec<_> = (0..32).map(|n| sender.send(n * ROOM, &messages[n])).collect();
                 assert_eq!(net.isend(sender.pointer, sender.memory, 1, sender.region), Ok(None));
-                assert_eq!(net.test(sent[0]), Ok(None));
 
                 let before = |n: usize| [NULL, OPTIONAL][(n + round) % 2];
                 let received: Vec<_> = (0..32).map(|n| receiver.receive(n * ROOM, ROOM, before(n))).collect();
@@ -83,11 +82,45 @@ fn thirty_two_requests_match_in_posting_order_and_one_more_must_wait() {
                 for n in (0..32).rev() {
                     assert_eq!(until(|| net.test(received[n])), Ok(messages[n].len()));
                     assert!(receiver.read(n * ROOM..n * ROOM + messages[n].len()) == messages[n]);
-                    until(|| net.test_without_size(sent[n])).unwrap();
                 }
+                sent.into_iter().for_each(|sent| until(|| net.test_without_size(sent)).unwrap());
             }
             link.carry(&[1]);
         }
+    });
+}
+
+#[test]
+fn short_sends_go_ahead_of_a_late_receiver_but_the_last_waits_for_all() {
+    for engines in ["1", "3"] {
+        isolated(&[("REGRETTA_NET_ENGINES", engines), LOSSY[0]], || {
+            const SIZE: usize = 128 << 10;
+            let net = Net::start(11);
+            let Link { sender, receiver, .. } = Link::new(&net);
+            let messages: Vec<_> = (0..18).map(|_| content(SIZE)).collect();
+            // Two places take turns, so each is overwritten while its message has yet to leave.
+            let mut sent = vec![sender.send(0, &messages[0])];
+            assert_eq!(net.test(sent[0]), Ok(None));
+            for n in 1..18 {
+                sent.push(sender.send(n % 2 * SIZE, &messages[n]));
+                assert_eq!(net.test(sent[n - 1]), Ok((n <= 16).then_some(SIZE)));
+            }
+            let received: Vec<_> = (0..18).map(|n| receiver.receive(n * SIZE, SIZE, NULL)).collect();
+            assert_eq!((until(|| net.test(sent[16])), until(|| net.test(sent[17]))), (Ok(SIZE), Ok(SIZE)));
+            sender.close(Entry::CloseSend);
+            received.into_iter().for_each(|received| assert_eq!(until(|| net.test(received)), Ok(SIZE)));
+            assert!(receiver.read(0..18 * SIZE) == messages.concat());
+        });
+    }
+}
+
+#[test]
+fn a_long_send_keeps_its_memory_until_it_has_arrived() {
+    isolated(&[], || {
+        let net = Net::start(11);
+        let Link { sender, .. } = Link::new(&net);
+        let sent = [0, 1 << 20].map(|offset| sender.send(offset, &content(1 << 20)));
+        assert_eq!(net.test(sent[0]), Ok(None));
     });
 }
 
