@@ -1,0 +1,158 @@
+"""One rank of a job of nccl.py. It is plain PyTorch, and prints its result as JSON."""
+
+import hashlib
+import json
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterable
+from datetime import timedelta
+from typing import Any
+
+import torch
+import torch.distributed as dist
+
+RANK, RANKS = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
+
+
+def whole_numbers(shape: tuple[int, ...], seed: int) -> torch.Tensor:
+    """Random floats whose sums are exact in any order. Every rank can make every other's."""
+    generator = torch.Generator("cuda").manual_seed(seed)
+    return torch.randint(1, 1 << 18, shape, generator=generator, device="cuda", dtype=torch.float32)
+
+
+def poisoned(*shape: int) -> torch.Tensor:
+    return torch.full(shape, torch.nan, device="cuda")
+
+
+def digest(tensors: Iterable[torch.Tensor]) -> str:
+    return hashlib.sha256(b"".join(tensor.detach().cpu().numpy().tobytes() for tensor in tensors)).hexdigest()
+
+
+def collectives(sizes: list[int]) -> list[str]:
+    """Those that gave a wrong result. A size is the bytes that a rank has for each other rank."""
+    wrong = []
+    for turn, size in enumerate(sizes):
+        inputs = [whole_numbers((RANKS, size // 4), turn * RANKS + rank) for rank in range(RANKS)]
+        reduced = inputs[RANK][0].clone()
+        gathered, exchanged = poisoned(RANKS, size // 4), poisoned(RANKS, size // 4)
+        dist.all_reduce(reduced)
+        dist.all_gather_into_tensor(gathered, inputs[RANK][-1:])
+        dist.all_to_all_single(exchanged, inputs[RANK])
+        for name, result, expected in (
+            ("all-reduce", reduced, torch.stack([blocks[0] for blocks in inputs]).sum(0)),
+            ("all-gather", gathered, torch.stack([blocks[-1] for blocks in inputs])),
+            ("all-to-all", exchanged, torch.stack([blocks[RANK] for blocks in inputs])),
+        ):
+            if not torch.equal(result, expected):
+                wrong.append(f"{name} of {size} bytes")
+    return wrong
+
+
+def resnet(steps: int) -> dict[str, Any]:
+    """Trains ResNet-50 on different random images on each rank."""
+    import torchvision
+
+    torch.use_deterministic_algorithms(True)
+    torch.manual_seed(RANK)
+    model = torch.nn.parallel.DistributedDataParallel(torchvision.models.resnet50().cuda())
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.01, momentum=0.9)
+    losses = []
+    for _ in range(steps):
+        images, labels = torch.randn(8, 3, 224, 224).cuda(), torch.randint(1000, (8,)).cuda()
+        loss = torch.nn.functional.cross_entropy(model(images), labels)
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        losses.append(loss.item())
+    return {"losses": losses, "weights": digest(model.parameters())}
+
+
+def experts(rounds: int) -> dict[str, Any]:
+    """Sends each token to the rank of its expert, which scales it, and back. Some experts get no token."""
+    torch.manual_seed(RANK)
+    arrivals, right = [], True
+    for turn in range(rounds):
+        tokens = whole_numbers((1 + 700 * turn + 333 * RANK, 1024), turn * RANKS + RANK)
+        popularity = torch.rand(RANKS) ** 3 + 0.01
+        popularity[RANK] *= turn % 2
+        popularity[RANK - 1] *= turn % 4 != 1
+        chosen = torch.multinomial(popularity, len(tokens), replacement=True).sort().values
+        outgoing = torch.bincount(chosen, minlength=RANKS).cuda()
+        incoming = torch.empty_like(outgoing)
+        dist.all_to_all_single(incoming, outgoing)
+        arrived, returned = poisoned(int(incoming.sum()), 1024), poisoned(*tokens.shape)
+        dist.all_to_all_single(arrived, tokens, incoming.tolist(), outgoing.tolist())
+        dist.all_to_all_single(returned, arrived * (RANK + 2), outgoing.tolist(), incoming.tolist())
+        right &= torch.equal(returned, tokens * (chosen.cuda()[:, None] + 2))
+        arrivals.append(arrived)
+    return {"right": right, "tokens": digest(arrivals)}
+
+
+def speeds(networks: list[str], sizes: list[int], rounds: int, calls: int) -> list[dict[str, Any]]:
+    """The seconds of a call in each round. Each network has a communicator, and they take turns."""
+    groups = {}
+    for network in networks:
+        options = dist.ProcessGroupNCCL.Options()
+        options.config.net_name = network
+        groups[network] = dist.new_group(pg_options=options)
+
+    def seconds(call: Callable[[object], object], group: object) -> float:
+        call(group)
+        torch.cuda.synchronize()
+        started = time.perf_counter()
+        for _ in range(calls):
+            call(group)
+        torch.cuda.synchronize()
+        return (time.perf_counter() - started) / calls
+
+    def measure(size: int) -> Iterable[dict[str, Any]]:
+        source, result = whole_numbers((RANKS, size // 4 // RANKS), RANK), poisoned(RANKS, size // 4 // RANKS)
+        summed = source.clone()
+        operations: dict[str, Callable[[object], object]] = {
+            "all-reduce": lambda group: dist.all_reduce(summed, dist.ReduceOp.AVG, group),
+            "all-gather": lambda group: dist.all_gather_into_tensor(result, source[:1], group),
+            "all-to-all": lambda group: dist.all_to_all_single(result, source, group=group),
+        }
+        for name, call in operations.items():
+            times: dict[str, list[float]] = {network: [] for network in networks}
+            for turn in range(rounds):
+                for network in networks[:: -1 if turn % 2 else 1]:
+                    times[network].append(seconds(call, groups[network]))
+            yield {"collective": name, "size": size, "seconds": times}
+
+    return [row for size in sizes for row in measure(size)]
+
+
+def killing(victim: int) -> dict[str, Any]:
+    """The error that the others get when a rank is killed in an all-reduce, and the seconds until then."""
+    numbers = whole_numbers((16 << 20,), RANK)
+    dist.all_reduce(numbers)
+    torch.cuda.synchronize()
+    started = time.perf_counter()
+    try:
+        work = dist.all_reduce(numbers, async_op=True)
+        if RANK == victim:
+            os.kill(os.getpid(), signal.SIGKILL)
+        work.wait()
+    except dist.DistBackendError as error:
+        return {"error": str(error), "seconds": time.perf_counter() - started}
+    return {"error": "", "seconds": time.perf_counter() - started}
+
+
+def main() -> None:
+    parts: dict[str, Callable[..., object]] = {
+        part.__name__: part for part in (collectives, resnet, experts, speeds, killing)
+    }
+    dist.init_process_group(
+        "nccl", f"file://{sys.argv[1]}", timedelta(seconds=60), world_size=RANKS, rank=RANK
+    )
+    results = {name: parts[name](**arguments) for name, arguments in json.loads(sys.argv[2]).items()}
+    results["versions"] = f"PyTorch {torch.__version__}, NCCL {'.'.join(map(str, torch.cuda.nccl.version()))}"
+    print(json.dumps(results), flush=True)
+    dist.destroy_process_group()
+
+
+if __name__ == "__main__":
+    main()
