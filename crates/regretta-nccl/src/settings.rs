@@ -24,6 +24,9 @@ const NAMES: [&str; 11] = [
 /// The RDMA data path that is taken unasked. Unlike UC it keeps buffers safe on a network that reorders.
 pub(crate) const DEFAULT_RDMA: DataPath = DataPath::Rc;
 
+/// A rank sends and receives at once, which is more than one thread keeps up with.
+const DEFAULT_ENGINES: usize = 2;
+
 pub(crate) struct Settings {
     pub(crate) config: Config,
     /// `None` leaves the choice to what the host has.
@@ -34,7 +37,8 @@ pub(crate) struct Settings {
 
 impl Settings {
     pub(crate) fn read() -> Result<Self> {
-        let mut settings = Self { config: Config::default(), data_path: None, given: Vec::new() };
+        let config = Config::default().engines(DEFAULT_ENGINES);
+        let mut settings = Self { config, data_path: None, given: Vec::new() };
         for (name, value) in std::env::vars_os() {
             let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
             if let Some(short) = name.strip_prefix(PREFIX).filter(|_| !value.trim().is_empty()) {

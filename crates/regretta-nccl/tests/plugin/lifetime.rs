@@ -6,7 +6,7 @@ use crate::process::{await_threads, isolated, threads, until};
 
 #[test]
 fn threads_stop_with_the_last_close_and_the_library_loads_again() {
-    isolated(&[("REGRETTA_NET_ENGINES", "2")], || {
+    isolated(&[], || {
         let before = threads();
         for version in VERSIONS {
             // As NCCL's own threads may, it ends after the library is unloaded.

@@ -44,7 +44,7 @@ fn every_version_describes_the_interface_in_its_own_layout() {
 
 #[test]
 fn every_version_carries_every_size_into_a_larger_receive() {
-    for variables in [&[][..], &LOSSY, &[("REGRETTA_NET_ENGINES", "3")]] {
+    for variables in [&[][..], &LOSSY, &[("REGRETTA_NET_ENGINES", "1")]] {
         isolated(variables, || {
             for version in VERSIONS {
                 let net = Net::start(version);
