@@ -74,17 +74,15 @@ def fabric(binary: str, seeds: int) -> Figures:
 
 
 def loss(binary: str, seeds: int) -> Figures:
+    found = [mean(shares(binary, "regretta-net", seeds, ppm)) for ppm in (0, 244, 3906)]
+    costs = [
+        at_most(100 * (1 - share / found[0]), most, "%")
+        for share, most in zip(found[1:], (2, 10), strict=True)
+    ]
     table = Table("The same under loss, as a mean", ["Measured", "No loss", "1/4096", "1/256", "Targets"])
-    figures = {}
-    for name in ("regretta-net", "TCP CUBIC, 32 streams", "TCP BBR, 32 streams"):
-        found = figures[name] = [mean(shares(binary, name, seeds, ppm)) for ppm in (0, 244, 3906)]
-        costs = [
-            at_most(100 * (1 - share / found[0]), most, "%")
-            for share, most in zip(found[1:], (2, 10), strict=True)
-        ]
-        table.add([name, *map(percent, found), "; ".join(costs) if name == "regretta-net" else ""])
+    table.add(["regretta-net", *map(percent, found), "; ".join(costs)])
     table.print()
-    return figures
+    return {"regretta-net": found}
 
 
 def failure(binary: str, seeds: int) -> Figures:

@@ -19,7 +19,7 @@ def fabric(axes: Axes, figures: dict[str, Any]) -> None:
         axes.scatter([100 * share for share in shares], [row] * len(shares), color=colour, alpha=0.5)
     axes.set_yticks(range(len(figures)), list(figures))
     axes.invert_yaxis()
-    axes.set(xlim=(0, 102), xlabel="Slowest pair, % of its share; a dot for each hash seed")
+    axes.set(xlim=(0, 106), xlabel="Slowest pair, % of its share; a dot for each hash seed")
     axes.set_title("Measured: 4 pairs across 4 spines")
 
 

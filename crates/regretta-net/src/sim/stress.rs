@@ -18,6 +18,10 @@ const FLOWS: [(usize, usize); 4] = [(0, 2), (0, 3), (1, 2), (2, 0)];
 const SENDS: usize = FLOWS.len();
 const WEATHER: usize = 2 * FLOWS.len();
 
+/// The flows hang if none sends a chunk for this long. One that sends and gets nowhere fails by its own timeout. A whole
+/// run has no limit, since under this much jitter Swift may send one chunk in a hundred round trips.
+const HANG: Duration = Duration::from_secs(10);
+
 /// Gives the senders' counters, or the first thing that went wrong.
 pub(crate) fn run(seed: u64) -> Result<Stats> {
     run_with(seed, false)
@@ -92,8 +96,7 @@ impl Stress {
             }
         }
         self.world.set_alarm(self.scenario.base_rtt, WEATHER);
-        // Far longer than any run takes, and less than the timeout of a lane that stalls.
-        let limit = Duration::from_secs(60);
+        let (mut checked_at, mut chunks) = (Duration::ZERO, 0);
         let mut left = 2 * FLOWS.len() * MESSAGES;
         while left > 0 {
             let notice = self.world.next()?;
@@ -101,8 +104,16 @@ impl Stress {
             match notice {
                 Notice::Received { flow, .. } => self.later(flow),
                 Notice::Sent { flow } => self.later(SENDS + flow),
-                Notice::Alarm(WEATHER) if self.world.now() > limit => return Err("the flows hang".into()),
-                Notice::Alarm(WEATHER) => self.change_weather(),
+                Notice::Alarm(WEATHER) => {
+                    if self.world.now() > checked_at + HANG {
+                        let before = std::mem::replace(&mut chunks, self.world.total_stats().chunks);
+                        if chunks == before {
+                            return Err("the flows hang".into());
+                        }
+                        checked_at = self.world.now();
+                    }
+                    self.change_weather();
+                }
                 Notice::Alarm(flow @ ..SENDS) => {
                     self.flows[flow]
                         .1
