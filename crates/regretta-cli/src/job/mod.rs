@@ -60,8 +60,7 @@ pub(crate) fn run(launch: Launch, words: &[OsString], out: &mut dyn Write) -> u8
         (1..ranks.count()).for_each(|rank| ranks.send(rank, &[]));
         code
     } else {
-        // A launcher passes a signal on to all ranks, and rank 0 may still have a solve to save.
-        interrupt::catching(|_| ranks.receive(0));
+        ranks.receive(0);
         0
     };
     (member.leave)();
@@ -81,9 +80,19 @@ fn take_part(
         _ => return Ok(()),
     };
     solve::begin(&arguments)?;
-    let mut options = arguments.method.options();
-    cluster::take_seat(ranks, &mut options, [host, &launch::cpus()], arguments.method.limits_memory());
-    match arguments.games.len() {
+    let (mut options, games) = (arguments.method.options(), arguments.games.len());
+    if ranks.rank() > 0 || games > 1 {
+        interrupt::hold();
+    }
+    let working = if games > 1 { games } else { ranks.count() };
+    cluster::take_seat(
+        ranks,
+        &mut options,
+        [host, &launch::cpus()],
+        working,
+        arguments.method.limits_memory(),
+    );
+    match games {
         1 => shard::solve(ranks, &arguments, &options, out),
         _ => spread::solve(ranks, arguments, &options, out),
     }

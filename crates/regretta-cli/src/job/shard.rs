@@ -10,8 +10,8 @@ use regretta::{AnySolution, Options};
 
 use crate::arguments::Solve;
 use crate::failure::{BAD_INPUT, Failure};
+use crate::solve;
 use crate::task::{Start, Task};
-use crate::{interrupt, solve};
 
 pub(super) fn solve(
     ranks: &Arc<dyn Ranks>,
@@ -31,11 +31,7 @@ pub(super) fn solve(
         cluster::shard(ranks, start.game(), start.solution(), options)
     };
     if ranks.rank() > 0 {
-        // It is for rank 0 to heed a signal.
-        return interrupt::catching(|_| shard(&start, &start.options(arguments, options)))
-            .0
-            .map(drop)
-            .map_err(Into::into);
+        return Ok(shard(&start, &start.options(arguments, options)).map(drop)?);
     }
     let solved = task.solve_with(start, options, |start, options| {
         Ok(shard(start, options)?.expect("rank 0 gets the solver"))

@@ -269,6 +269,31 @@ fn a_signal_to_all_ranks_saves_the_solve_so_far() {
 }
 
 #[test]
+fn a_signal_also_saves_a_spread_solve_that_rank_0_is_waiting_for() {
+    let folder = spots();
+    folder.regretta("solve turn.toml --iterations 1 --device cpu --out a.rgt").text();
+    let solve = "solve missing.toml a.rgt --time-limit 100s --device cpu --strategy current --json";
+    let mut job = folder.job(2, &format!("echo $$ > pid$RANK; regretta {solve} 2>err$RANK"));
+    let mut job = job.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // Rank 1 warns as it begins, and rank 0 passes that on once its own game has failed.
+    while !fs::read_to_string(folder.0.path().join("err0")).is_ok_and(|said| said.contains("warning: a.rgt"))
+    {
+        assert!(job.try_wait().unwrap().is_none(), "{:?}", job.wait_with_output());
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    folder.signal(0, libc::SIGTERM);
+    std::thread::sleep(Duration::from_millis(300));
+    folder.signal(1, libc::SIGTERM);
+    let output = job.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(130), "{output:?}");
+    assert_has(&String::from_utf8_lossy(&output.stdout), &[r#""stopped_by":"interrupt""#]);
+    assert_fields(
+        &folder.regretta("info a.rgt --verify --json").json(),
+        json!({ "stopped_by": "interrupt" }),
+    );
+}
+
+#[test]
 fn a_gpu_that_is_missing_fails_once() {
     let folder = spots();
     let ran =

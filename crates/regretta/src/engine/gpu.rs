@@ -42,7 +42,7 @@ impl Deref for Gpu {
 pub(crate) fn ordinal(asked: Device, local_rank: usize) -> usize {
     let first = if let Device::Cuda(ordinal) = asked { ordinal } else { 0 };
     match (local_rank > 0).then(regretta_graph::Gpu::count) {
-        Some(Ok(count)) if first < count => (first + local_rank) % count,
+        Some(Ok(count)) if first < count => first + local_rank % (count - first),
         _ => first,
     }
 }

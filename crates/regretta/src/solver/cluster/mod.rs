@@ -27,10 +27,22 @@ pub const SHARDS: &str = "only a hold'em spot on the flop or the turn is sharded
     launcher, or give several games to spread them over the ranks";
 
 /// Gives this rank its part of a host that it may share with others: its GPU, and unless they are set already, its
-/// threads and its memory. All ranks call it. `cpus` names the CPUs that this one may use.
-pub fn take_seat(ranks: &Arc<dyn Ranks>, options: &mut Options, [host, cpus]: [&str; 2], has_memory: bool) {
+/// threads and its memory. All ranks call it. `cpus` names the CPUs that this one may use, and only the
+/// first `working` ranks need anything.
+pub fn take_seat(
+    ranks: &Arc<dyn Ranks>,
+    options: &mut Options,
+    [host, cpus]: [&str; 2],
+    working: usize,
+    has_memory: bool,
+) {
     let seats = ranks.exchange([host, cpus].map(String::from));
-    let neighbours = || seats.iter().enumerate().filter(|(_, seat)| seat[0] == host);
+    let neighbours = || {
+        seats
+            .iter()
+            .enumerate()
+            .filter(|&(rank, seat)| seat[0] == host && (rank < working || rank == ranks.rank()))
+    };
     options.local_rank = neighbours().filter(|&(rank, _)| rank < ranks.rank()).count();
     let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
     let rivals = neighbours().filter(|(_, seat)| seat[1] == cpus).count();

@@ -125,13 +125,16 @@ fn ranks_whose_trunks_part_say_so() {
 
 #[test]
 fn the_ranks_of_a_host_divide_its_memory_and_the_cores_that_they_share() {
-    let seats = [["a", "all"], ["b", "first"], ["a", "all"], ["b", "second"], ["c", "all"]];
+    let seats = [["a", "all"], ["b", "first"], ["a", "all"], ["b", "second"], ["c", "all"], ["c", "all"]];
     let taken = threads::run(seats.len(), |ranks| {
         let mut options = Options::with_limits(Limits::with_memory(600));
-        take_seat(&ranks, &mut options, seats[ranks.rank()], false);
+        take_seat(&ranks, &mut options, seats[ranks.rank()], 5, false);
         (options.local_rank, options.limits.memory_bytes, options.threads.unwrap().get())
     });
     let cores = std::thread::available_parallelism().unwrap().get();
     let half = (cores / 2).max(1);
-    assert_eq!(taken, [(0, 300, half), (0, 300, cores), (1, 300, half), (1, 300, cores), (0, 600, cores)]);
+    assert_eq!(
+        taken[..5],
+        [(0, 300, half), (0, 300, cores), (1, 300, half), (1, 300, cores), (0, 600, cores)]
+    );
 }
