@@ -21,6 +21,7 @@ __all__ = [
     "HandStrategy",
     "Infoset",
     "InfosetStrategy",
+    "Locked",
     "Node",
     "Progress",
     "RegrettaWarning",
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from . import graphs as graphs
     from ._evaluate import evaluate
     from ._game import Game, Turn
+    from ._locks import Locked
     from ._many import solve_many
     from ._ranges import COMBOS
     from ._records import Decision, Evaluation, HandStrategy, Infoset, InfosetStrategy, Node, Progress
@@ -50,6 +52,7 @@ else:
     _HOMES = (
         "_evaluate",
         "_game",
+        "_locks",
         "_many",
         "_ranges",
         "_records",

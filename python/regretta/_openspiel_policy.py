@@ -5,6 +5,7 @@ from typing import Any
 
 from . import _native
 from ._extras import require
+from ._locks import Locked
 from ._openspiel_rules import RecordingRules, is_game
 
 _WRAPPER = "turn_based_simultaneous_game"
@@ -16,6 +17,8 @@ def is_policy(policy: object) -> bool:
 
 def default_game(given: object, tree: _native.Tree) -> Any:
     """OpenSpiel's game for a tree that was made from `given`."""
+    while isinstance(given, Locked):
+        given = given.game
     if is_game(given):
         return given
     pyspiel = require("pyspiel")

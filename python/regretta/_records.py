@@ -91,6 +91,7 @@ class InfosetStrategy:
         reach: The probability that play comes here.
         action_values: The player's expected payoff after each action, given that play has come here.
         value: The same under the strategy.
+        locked: Whether the strategy here was fixed, and not solved for.
     """
 
     player: int
@@ -100,6 +101,7 @@ class InfosetStrategy:
     reach: float
     action_values: Array
     value: float
+    locked: bool
 
     @property
     def frequencies(self) -> Array:
@@ -123,6 +125,7 @@ class HandStrategy:
         action_values: The hand's value after each action: chips from the pot less those put in since the root.
         value: Its value under the strategy.
         equity: Its chance to win plus half the chance to tie, against the opponent's range there.
+        locked: Whether its strategy was fixed, and not solved for.
     """
 
     weight: float
@@ -131,6 +134,7 @@ class HandStrategy:
     action_values: Array
     value: float
     equity: float
+    locked: bool
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -148,6 +152,7 @@ class Node:
         ranges: The weights with which `"oop"` and `"ip"` come here, in the order of `COMBOS`.
         hands: By combo, spelled as in `COMBOS`: `"AhKh"`, `"AsAh"`.
         solved_on_demand: Whether this river was left out of a file, and has been solved again.
+        locked: Whether any of the hands is locked.
     """
 
     line: str
@@ -160,6 +165,7 @@ class Node:
     ranges: dict[str, Array] = field(repr=False)
     hands: dict[str, HandStrategy] = field(repr=False)
     solved_on_demand: bool
+    locked: bool
 
 
 def record(kind: type[Record], fields: dict[str, Any]) -> Record:

@@ -91,6 +91,11 @@ class Solution:
         """Whether CFR is sure to converge on the game: it has one player, or two with a constant sum."""
         return self._solution.game().guarantees_equilibrium
 
+    @property
+    def locks(self) -> int:
+        """How many decisions are locked. With any, `exploitability` is that of the locked game."""
+        return self._solution.game().locks
+
     @cached_property
     def history(self) -> tuple[Evaluation, ...]:
         """The strategy as it was judged along the way."""

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from . import _matrix, _native, _openspiel_rules, _spot
 from ._files import Path, reading
 from ._game import Game, GameRules
+from ._locks import Locked
 from ._options import Changes
 from ._solution import Solution
 from ._spot import Spot
@@ -25,7 +26,7 @@ class OpenSpielGame(Protocol):
     def new_initial_state(self) -> Any: ...
 
 
-GameLike: TypeAlias = Path | Spot | Game[Any, Any] | OpenSpielGame | Solution | ArrayLike
+GameLike: TypeAlias = Path | Spot | Game[Any, Any] | OpenSpielGame | Locked | Solution | ArrayLike
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,11 @@ def _solution(given: GameLike, options: _native.Options) -> _native.Solution | N
 def _game(given: GameLike, options: _native.Options) -> _native.Tree | _native.Spot:
     if isinstance(given, Spot):
         return given._spot
+    if isinstance(given, Locked):
+        game = _game(given.game, options)
+        if isinstance(game, _native.Spot):
+            raise TypeError("a hold'em spot has no named infosets; lock it with `Spot.with_lock`")
+        return game.with_locks(given._locks)
     if isinstance(given, str | os.PathLike):
         return _named(given, options)
     if isinstance(given, Game):

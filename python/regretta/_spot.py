@@ -9,6 +9,7 @@ from typing import Any
 from . import _native, _ranges
 from ._arrays import Array
 from ._files import Path, reading
+from ._locks import Strategy, frequencies
 from ._ranges import Ranges
 from ._toml import Document
 from ._warnings import warn
@@ -17,7 +18,7 @@ from ._warnings import warn
 class Spot:
     """A heads-up no-limit hold'em spot on the flop, the turn or the river. It never changes.
 
-    The keywords are the keys of a spot file, with dictionaries for its tables:
+    The keywords are the keys of a spot file, with dictionaries for its tables. Locks come by `with_lock`.
 
         Spot(board="Ks 9d 7h 4c 2s", pot=100, stack=300,
              ranges={"oop": "AA,33", "ip": {"QQ": 1, "JhJd": 0.5}},
@@ -68,6 +69,38 @@ class Spot:
         """The same spot with a new range for `"oop"`, for `"ip"` or for both."""
         pairs = zip(_ranges.pair(ranges, "ranges"), self._spot.ranges(), strict=True)
         return wrap(self._spot.with_ranges(*(new or old for new, old in pairs)))
+
+    def with_lock(
+        self, line: str, strategy: Strategy | None = None, *, hands: Mapping[str, Strategy] | None = None
+    ) -> Spot:
+        """The same spot with a fixed strategy at the decision after `line`, in which `*` is every card.
+
+            spot.with_lock("check, bet 66", "fold", hands={"QQ+": "call", "AK": {"fold": 0.5, "call": 0.5}})
+
+        Args:
+            strategy: For all hands: an action, or a dictionary from actions to frequencies.
+            hands: From ranges to their strategies. A later one replaces an earlier. Other hands stay as they are.
+
+        Raises:
+            ValueError: If the line leads to no choice, an action does not exist, or frequencies do not add up to 1.
+        """
+        locks: list[tuple[str | None, Strategy]] = [] if strategy is None else [(None, strategy)]
+        locks += (hands or {}).items()
+        if not locks:
+            raise TypeError("a lock needs a `strategy`, `hands` or both")
+        spot = wrap(self._spot.with_locks([(line, some, frequencies(play)) for some, play in locks]))
+        for message in spot._summary["warnings"][len(self._summary["warnings"]) :]:
+            warn(message)
+        return spot
+
+    def without_locks(self) -> Spot:
+        """The same spot with no lock."""
+        return wrap(self._spot.without_locks())
+
+    @property
+    def locks(self) -> int:
+        """How many decisions of the betting tree have a lock, on any board and for any hand."""
+        return self._spot.locks
 
     def to_toml(self) -> str:
         """The text of a spot file for this spot, which names no other file."""

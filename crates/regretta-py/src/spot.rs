@@ -9,6 +9,7 @@ use regretta::holdem::{self, Combo};
 use crate::call::{abandonable, guarded, names, numbers, released, watched};
 use crate::options::Options;
 use crate::solution::Evaluation;
+use crate::strategy::{Frequencies, borrowed};
 
 #[pyclass(frozen, module = "regretta._native")]
 pub(crate) struct Spot(pub holdem::Spot);
@@ -66,6 +67,33 @@ impl Spot {
 
     fn with_ranges(&self, py: Python<'_>, oop: &Range, ip: &Range) -> PyResult<Self> {
         released(py, || self.0.with_ranges(&oop.0, &ip.0)).map(Self)
+    }
+
+    #[getter]
+    fn locks(&self) -> usize {
+        self.0.locks()
+    }
+
+    /// Each is a line, the text of some hands, and frequencies.
+    fn with_locks(
+        &self,
+        py: Python<'_>,
+        locks: Vec<(String, Option<String>, Frequencies)>,
+    ) -> PyResult<Self> {
+        let mut spot = self.0.clone();
+        released(py, move || {
+            for (line, hands, frequencies) in &locks {
+                let hands = hands.as_deref().map(str::parse).transpose()?;
+                spot.lock(line, hands.as_ref(), &borrowed(frequencies))?;
+            }
+            Ok(Self(spot))
+        })
+    }
+
+    fn without_locks(&self) -> Self {
+        let mut spot = self.0.clone();
+        spot.unlock();
+        Self(spot)
     }
 
     fn to_toml(&self) -> String {

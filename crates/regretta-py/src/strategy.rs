@@ -6,6 +6,13 @@ use regretta::holdem;
 use crate::call::names;
 use crate::spot::Range;
 
+/// Those of a lock, by the names of actions.
+pub(crate) type Frequencies = Vec<(String, f64)>;
+
+pub(crate) fn borrowed(frequencies: &Frequencies) -> Vec<(&str, f64)> {
+    frequencies.iter().map(|(action, share)| (action.as_str(), *share)).collect()
+}
+
 #[derive(IntoPyObject)]
 pub(crate) struct InfosetStrategy {
     player: usize,
@@ -15,6 +22,7 @@ pub(crate) struct InfosetStrategy {
     reach: f64,
     action_values: Vec<f64>,
     value: f64,
+    locked: bool,
 }
 
 impl From<regretta::InfosetStrategy<'_>> for InfosetStrategy {
@@ -27,6 +35,7 @@ impl From<regretta::InfosetStrategy<'_>> for InfosetStrategy {
             reach: infoset.reach(),
             action_values: infoset.action_values().to_vec(),
             value: infoset.value(),
+            locked: infoset.is_locked(),
         }
     }
 }
@@ -43,6 +52,7 @@ pub(crate) struct Node {
     ranges: [Range; 2],
     hands: Vec<Hand>,
     solved_on_demand: bool,
+    locked: bool,
 }
 
 #[derive(IntoPyObject)]
@@ -54,6 +64,7 @@ struct Hand {
     action_values: Vec<f64>,
     value: f64,
     equity: f64,
+    locked: bool,
 }
 
 impl From<holdem::Node> for Node {
@@ -66,6 +77,7 @@ impl From<holdem::Node> for Node {
             action_values: hand.action_values,
             value: hand.value,
             equity: hand.equity,
+            locked: hand.locked,
         });
         Self {
             line: node.line,
@@ -78,6 +90,7 @@ impl From<holdem::Node> for Node {
             ranges: node.ranges.map(Range),
             hands: hands.collect(),
             solved_on_demand: node.solved_on_demand,
+            locked: node.locked,
         }
     }
 }

@@ -4,12 +4,13 @@ use std::ffi::OsString;
 
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
-use regretta::{GameTree, History};
+use regretta::{GameTree, History, Player};
 
 use crate::call::{abandonable, names, numbers, released};
 use crate::matrix::Matrix;
 use crate::options::Options;
 use crate::solution::Evaluation;
+use crate::strategy::{Frequencies, borrowed};
 use crate::{matching, rules};
 
 #[pyclass(frozen, module = "regretta._native")]
@@ -74,6 +75,23 @@ impl Tree {
 
     fn with_payoffs(&self, py: Python<'_>, payoffs: &[u8], options: &Options) -> PyResult<Self> {
         released(py, || self.0.with_payoffs(&numbers(payoffs), &options.0.limits)).map(Self)
+    }
+
+    #[getter]
+    fn locks(&self) -> usize {
+        self.0.locks()
+    }
+
+    /// Each is a player, an infoset's name, and frequencies.
+    fn with_locks(&self, py: Python<'_>, locks: Vec<(Option<usize>, String, Frequencies)>) -> PyResult<Self> {
+        let mut tree = self.0.clone();
+        abandonable(py, move || {
+            for (player, infoset, frequencies) in &locks {
+                tree.lock(infoset, player.map(Player), &borrowed(frequencies))?;
+            }
+            Ok(tree)
+        })
+        .map(Self)
     }
 
     fn match_infosets(&self, py: Python<'_>, theirs: &Self) -> PyResult<Option<Vec<usize>>> {

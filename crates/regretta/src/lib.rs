@@ -27,6 +27,7 @@ mod error;
 mod game;
 pub mod holdem;
 mod limits;
+mod mix;
 mod options;
 mod plan;
 mod ranks;
@@ -42,6 +43,10 @@ pub mod terminal;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/rust.md")]
 struct Guide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/locks.md")]
+struct Locks;
 
 pub use engine::Evaluation;
 pub use error::{Error, ErrorKind, Result};

@@ -29,6 +29,9 @@ pub(crate) trait Kind: Solvable {
 
     fn has_guarantee(&self) -> bool;
 
+    /// How many decisions are locked.
+    fn locked(&self) -> usize;
+
     /// What may not be as the user meant it.
     fn remarks(&self) -> &[String] {
         &[]
@@ -76,6 +79,7 @@ pub(crate) fn summary<G: Kind>(solution: &Solution<G>, name: &str) -> Value {
         "values": solution.values(),
         "best_response_values": solution.best_response_values(),
         "guarantees_equilibrium": solution.game().has_guarantee(),
+        "locks": solution.game().locked(),
         "rule": solution.rule().to_string(),
         "updates": solution.updates().to_string(),
         "strategy": solution.strategy().to_string(),
@@ -90,7 +94,12 @@ pub(crate) fn summary<G: Kind>(solution: &Solution<G>, name: &str) -> Value {
 pub(crate) fn exploitability<G: Kind>(solution: &Solution<G>) -> String {
     let (exploitability, span) = (solution.exploitability(), solution.game().target_base());
     let percent = digits(if span > 0.0 { 100.0 * exploitability / span } else { 0.0 }, 2);
-    format!("{} ({percent}% of {})", digits(exploitability, 3), G::TARGET_BASE)
+    let locked = match solution.game().locked() {
+        0 => String::new(),
+        1 => " in the locked game, with 1 decision locked".into(),
+        count => format!(" in the locked game, with {count} decisions locked"),
+    };
+    format!("{} ({percent}% of {}){locked}", digits(exploitability, 3), G::TARGET_BASE)
 }
 
 impl<G: Kind> Printable for Report<G> {

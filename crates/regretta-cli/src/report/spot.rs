@@ -22,6 +22,10 @@ impl Kind for Spot {
         vec!["OOP".into(), "IP".into()]
     }
 
+    fn locked(&self) -> usize {
+        self.locks()
+    }
+
     fn has_guarantee(&self) -> bool {
         self.guarantees_equilibrium()
     }

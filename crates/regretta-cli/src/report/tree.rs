@@ -26,6 +26,10 @@ impl Kind for GameTree {
         self.player_names().to_vec()
     }
 
+    fn locked(&self) -> usize {
+        self.locks()
+    }
+
     fn has_guarantee(&self) -> bool {
         self.guarantees_equilibrium()
     }

@@ -23,6 +23,7 @@ pub(super) fn json(name: &str, node: &Node, only: Option<&Range>) -> Value {
             "action_values": hand.action_values,
             "value": hand.value,
             "equity": hand.equity,
+            "locked": hand.locked,
         });
         (hand.combo.to_string(), fields)
     });
@@ -36,6 +37,7 @@ pub(super) fn json(name: &str, node: &Node, only: Option<&Range>) -> Value {
         "actions": names(&node.actions),
         "frequencies": node.frequencies,
         "solved_on_demand": node.solved_on_demand,
+        "locked": node.locked,
         "hands": Value::from_iter(hands),
     })
 }
@@ -48,6 +50,14 @@ pub(super) fn write(out: &mut dyn Write, node: &Node, only: Option<&Range>) -> i
         writeln!(
             out,
             "Solved on demand: the file has no rivers, so this one was solved from the ranges that reach it."
+        )?;
+    }
+    if node.locked {
+        let locked = node.hands.iter().filter(|hand| hand.locked).count();
+        writeln!(
+            out,
+            "Locked: {locked} of {} hands play as they were told, and are marked with *.",
+            node.hands.len()
         )?;
     }
     let is_reached = node.hands.iter().any(|hand| hand.probability > 0.0);
@@ -75,8 +85,8 @@ pub(super) fn write(out: &mut dyn Write, node: &Node, only: Option<&Range>) -> i
     let mut rows = vec![row!["", "weight", "equity", "EV"]];
     rows[0].extend(node.actions.iter().flat_map(|action| row![format!("  {action}"), "EV"]));
     for hand in listed(node, only) {
-        let mut row =
-            row![hand.combo, format!("{:.3}", hand.weight), percent(hand.equity), chips(hand.value)];
+        let combo = format!("{}{}", hand.combo, if hand.locked { "*" } else { "" });
+        let mut row = row![combo, format!("{:.3}", hand.weight), percent(hand.equity), chips(hand.value)];
         row.extend(
             hand.strategy.iter().zip(&hand.action_values).flat_map(|(&p, &value)| [percent(p), chips(value)]),
         );

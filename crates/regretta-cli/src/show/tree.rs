@@ -18,13 +18,14 @@ pub(super) fn json(name: &str, infoset: &Glimpse) -> Value {
         "action_values": infoset.action_values,
         "value": infoset.value,
         "reach": infoset.reach,
+        "locked": infoset.locked,
     })
 }
 
 pub(super) fn write(out: &mut dyn Write, infoset: &Glimpse) -> io::Result<()> {
     let number = |value: f64| if value.is_nan() { "-".into() } else { digits(value, 6) };
     let (player, name) = (printable(&infoset.player_name), printable(&infoset.name));
-    writeln!(out, "{player} at `{name}`")?;
+    writeln!(out, "{player} at `{name}`{}", if infoset.locked { ", which is locked" } else { "" })?;
     writeln!(
         out,
         "Reached in {}% of plays, and worth {}\n",

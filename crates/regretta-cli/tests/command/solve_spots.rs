@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::{Folder, assert_fields, assert_has, assert_near, assert_seconds};
+use super::{Folder, TURN, assert_fields, assert_has, assert_near, assert_seconds};
 
 /// Aces always bet and threes half the time, which is worth three quarters of the pot.
 const POLAR: &str = "board = 'Ks 9d 7h 4c 2s'\npot = 100\nstack = 100\nranges = { oop = 'AA,33', ip = 'QQ' }\n\
@@ -61,4 +61,15 @@ fn on_a_gpu_the_bench_gives_the_ratio_to_the_floor() {
     let _gpu = super::reserve_gpu();
     let timed = folder().regretta("bench polar.TOML --device cuda --time-per-path 0.02 --json").json();
     assert!(timed["floor"]["ratio"].as_f64().unwrap() > 1.0, "{timed}");
+}
+
+#[test]
+fn the_output_says_that_a_spot_is_locked() {
+    let folder = Folder::with(&[("turn.toml", &format!("{TURN}[[lock]]\nhands.99 = 'check'"))]);
+    let solve = "solve turn.toml --iterations 5 --out a.rgt";
+    assert_has(folder.regretta(solve).text(), &["in the locked game, with 1 decision locked"]);
+    assert_eq!(folder.regretta("info a.rgt --json").json()["locks"], 1);
+    assert_has(folder.regretta("show a.rgt").text(), &["Locked: 3 of", "9s9h*"]);
+    let hands = &folder.regretta("show a.rgt --json").json()["hands"];
+    assert_eq!([&hands["9s9h"]["locked"], &hands["AsKs"]["locked"]], [true, false]);
 }

@@ -6,12 +6,12 @@ use std::{fmt, io};
 
 use super::budget::Budget;
 use super::tree::Tree;
-use super::{Game, gambit, source, walk};
+use super::{Game, Locks, gambit, source, walk};
 use crate::{Limits, Options, Precision, Result};
 
 /// A finite game with perfect recall, checked and ready to solve. Clones share one tree.
 #[derive(Clone)]
-pub struct GameTree(pub(crate) Arc<Tree>);
+pub struct GameTree(pub(crate) Arc<Tree>, pub(crate) Arc<Locks>);
 
 impl GameTree {
     /// Loads a built-in game by its OpenSpiel name, such as `liars_dice(dice_sides=4)`, or a Gambit `.efg` or
@@ -56,7 +56,7 @@ impl GameTree {
     }
 
     pub(crate) fn from_tree(tree: Tree) -> Self {
-        Self(Arc::new(tree))
+        Self(Arc::new(tree), Arc::default())
     }
 
     /// The name of the game. It may be empty.
@@ -98,7 +98,7 @@ impl GameTree {
         self.0.players() == 1 || self.0.players() == 2 && spread() <= 1e-9 * self.payoff_span()
     }
 
-    /// Writes the game in Gambit's `.efg` format.
+    /// Writes the game in Gambit's `.efg` format, which has no place for locks.
     ///
     /// # Errors
     ///

@@ -4,8 +4,10 @@ mod budget;
 mod builder;
 mod builtin;
 mod estimate;
+pub(crate) mod find;
 mod gambit;
 mod game_tree;
+mod locks;
 mod lookup;
 mod rules;
 mod source;
@@ -17,6 +19,7 @@ pub(crate) mod views;
 mod walk;
 
 pub use game_tree::{GameTree, Sizes};
+pub(crate) use locks::{Locks, StoredLock};
 pub(crate) use lookup::Lookup;
 pub use rules::{Game, Player, Turn};
 pub(crate) use stored::{Names, StoredTree};

@@ -138,6 +138,6 @@ impl GameTree {
                 "the game has {terminals} terminals and {players} players, and needs a payoff for each pair, not {given}"
             )));
         }
-        StoredTree::new(self).to_game(Some(payoffs), limits)
+        Ok(Self(StoredTree::new(self).to_game(Some(payoffs), limits)?.0, self.1.clone()))
     }
 }

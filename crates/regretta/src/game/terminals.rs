@@ -1,5 +1,6 @@
 //! Visits a tree's terminals with what the sequence form needs to know of each.
 
+use super::Locks;
 use super::tree::{Node, Sequence, Tree};
 
 /// An ancestor, the action of it that is being visited, and how likely chance is to lead to it.
@@ -10,8 +11,9 @@ struct Step {
 }
 
 impl Tree {
-    /// Calls `visit` with the probability of chance, each player's sequence and the payoffs of each terminal.
-    pub(crate) fn for_each_terminal(&self, mut visit: impl FnMut(f64, &[Sequence], &[f64])) {
+    /// Calls `visit` with the probability of chance, each player's sequence and the payoffs of each terminal. The
+    /// moves at `locks` count among those of chance too.
+    pub(crate) fn for_each_terminal(&self, locks: &Locks, mut visit: impl FnMut(f64, &[Sequence], &[f64])) {
         let mut sequences: Vec<Sequence> = (0..self.players() as u32).map(Sequence).collect();
         let (mut path, mut chance) = (Vec::<Step>::new(), 1.0);
         for node in self.nodes() {
@@ -22,12 +24,12 @@ impl Tree {
             // Take the next action of the deepest ancestor that has one left.
             while let Some(step) = path.last_mut() {
                 let taken = match step.node {
-                    Node::Decision(infoset) => {
-                        let infoset = self.infoset(infoset);
+                    Node::Decision(id) => {
+                        let infoset = self.infoset(id);
                         let next = infoset.sequences().nth(step.action);
                         sequences[infoset.player().0] =
                             next.map_or(infoset.parent, |next| Sequence(next as u32));
-                        next.map(|_| 1.0)
+                        next.map(|_| locks.get(&id.0).map_or(1.0, |strategy| strategy[step.action]))
                     }
                     Node::Chance(lottery) => self.probabilities(lottery).get(step.action).copied(),
                     Node::Terminal(_) => None,

@@ -3,6 +3,7 @@
 pub(crate) mod betting;
 pub(crate) mod cards;
 pub(crate) mod layout;
+pub(crate) mod lock;
 pub(crate) mod range;
 mod scope;
 pub(crate) mod spot;

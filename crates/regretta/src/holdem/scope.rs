@@ -1,6 +1,7 @@
 //! The hands and the suit symmetry for which a spot is compiled.
 
 use super::cards::bits;
+use super::lock::Reach;
 use super::symmetry::{Symmetry, rename_both};
 use super::{Card, Combo, Range, Spot};
 use crate::Player;
@@ -57,6 +58,12 @@ impl Scope {
         }
     }
 
+    /// Without the symmetry that some locks break.
+    pub(crate) fn keeping<'a>(self, locks: impl IntoIterator<Item = &'a Reach>, board: &[Card]) -> Self {
+        let only = |symmetry: Symmetry, lock: &Reach| symmetry.only(|suits| lock.is_kept_by(suits, board));
+        Self { symmetry: locks.into_iter().fold(self.symmetry, only), ..self }
+    }
+
     /// The cheapest scope on `board` that allows what either allows. A hand that is like one of its hands is one too.
     pub(crate) fn join(&self, other: &Self, board: &[Card]) -> Self {
         let (symmetry, board) = (self.symmetry.common(&other.symmetry), bits(board));
@@ -77,7 +84,7 @@ impl Scope {
                 return Some(format!("{name}'s range has {combo}, which is not among the declared hands"));
             }
         }
-        let own = Self::least(spot.board(), &spot.0.ranges, spot.0.isomorphism).symmetry;
+        let own = spot.0.least_scope().symmetry;
         (self.symmetry.common(&own) != self.symmetry)
             .then(|| "the spot tells suits apart that were declared alike".into())
     }

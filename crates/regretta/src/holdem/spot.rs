@@ -11,6 +11,7 @@ mod description;
 mod edits;
 mod explicit;
 mod file;
+mod locking;
 mod memory;
 mod rules;
 mod size;
@@ -29,6 +30,7 @@ pub(crate) use self::stored::StoredSpot;
 pub use self::summary::Summary;
 use super::betting::BettingTree;
 use super::layout::Layout;
+use super::lock::Lock;
 use super::{Action, Card, Range, Scope, Street};
 use crate::{GameTree, Limits, Player, Precision, Result, Rule};
 
@@ -52,8 +54,17 @@ pub(crate) struct SpotData {
     pub isomorphism: bool,
     /// What is solved: at least the hands of the ranges, and at most their symmetry.
     pub scope: Scope,
+    pub locks: Vec<Lock>,
     pub summary: Summary,
     layout: OnceLock<Layout>,
+}
+
+impl SpotData {
+    /// The cheapest scope for its ranges and its locks.
+    pub(crate) fn least_scope(&self) -> Scope {
+        Scope::least(&self.board, &self.ranges, self.isomorphism)
+            .keeping(self.locks.iter().map(|lock| &lock.reach), &self.board)
+    }
 }
 
 impl Spot {
@@ -151,8 +162,9 @@ impl Spot {
 
     /// The text of a spot file that stands on its own, and parses to this spot.
     pub fn to_toml(&self) -> String {
-        let SpotData { betting, ranges: [oop, ip], .. } = &*self.0;
-        format!("{betting}\n[ranges]\noop = \"{oop}\"\nip = \"{ip}\"\n")
+        let SpotData { betting, ranges: [oop, ip], tree, locks, .. } = &*self.0;
+        let locks: String = locks.iter().map(|lock| lock.to_toml(tree).to_string()).collect();
+        format!("{betting}\n[ranges]\noop = \"{oop}\"\nip = \"{ip}\"\n{locks}")
     }
 
     pub(crate) fn layout(&self) -> &Layout {
@@ -175,7 +187,7 @@ impl Spot {
     }
 
     /// The spot as an ordinary game, with a history for every pair of hands and every card. Its infosets have
-    /// names like `AhKh: check, bet 66, call, Qh`.
+    /// names like `AhKh: check, bet 66, call, Qh`, and the locks of its hands.
     ///
     /// # Errors
     ///

@@ -46,6 +46,11 @@ impl Symmetry {
         Self(self.0.iter().copied().filter(|suits| other.0.contains(suits)).collect())
     }
 
+    /// Those that `keeps`, which must be true of a group.
+    pub(crate) fn only(&self, keeps: impl Fn(Renaming) -> bool) -> Self {
+        Self(self.0.iter().copied().filter(|&suits| keeps(suits)).collect())
+    }
+
     /// The renaming that takes the cards of a runout to the lowest of their class, which is the one that is solved.
     pub(crate) fn to_solved(&self, dealt: &[Card]) -> Renaming {
         let renamed = |suits| dealt.iter().map(move |&card| rename(suits, card));

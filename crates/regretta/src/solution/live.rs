@@ -14,6 +14,9 @@ use crate::ranks::Ranks;
 use crate::solver::recipe::Recipe;
 use crate::{GameTree, Result};
 
+/// How many infosets are streamed at once.
+const PIECE: usize = 1024;
+
 pub(super) struct Live {
     plan: Plan,
     engine: SharedEngine,
@@ -60,18 +63,25 @@ impl Live {
         Ok(())
     }
 
-    /// An infoset with one action has no state, and gets a 0.
+    /// An infoset with one action has no state, and gets a 0. One that is locked gets its strategy, and no regrets.
     pub(super) fn stream_sequences(&self, game: &GameTree, array: Array, sink: Sink) -> Result<()> {
         let Plan::Sequence(plan) = &self.plan else { unreachable!("a game tree has a sequence plan") };
         let state = self.engine.lock().state()?;
         let (by_slot, mut choices) =
             ([&state.regrets, &state.sums, &state.strategy][array as usize], plan.choices(&game.0));
-        for infosets in game.0.infosets.chunks(1024) {
+        for first in (0..game.0.infosets.len()).step_by(PIECE) {
             let mut piece = Vec::new();
-            for infoset in infosets {
-                match (infoset.actions.count > 1).then(|| choices.next()).flatten() {
-                    Some((_, slots)) => piece.extend_from_slice(&by_slot[slots]),
-                    None => piece.push(0.0),
+            for infoset in first..game.0.infosets.len().min(first + PIECE) {
+                match (
+                    plan.is_choice(infoset).then(|| choices.next()).flatten(),
+                    game.1.get(&(infoset as u32)),
+                ) {
+                    (Some((_, slots)), _) => piece.extend_from_slice(&by_slot[slots]),
+                    (None, Some(strategy)) if array == Array::Regrets => {
+                        piece.extend(strategy.iter().map(|_| 0.0))
+                    }
+                    (None, Some(strategy)) => piece.extend_from_slice(strategy),
+                    (None, None) => piece.push(0.0),
                 }
             }
             sink(&piece)?;

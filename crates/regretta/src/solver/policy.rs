@@ -4,17 +4,15 @@ use super::Solver;
 use crate::engine::range::Array;
 use crate::engine::{Evaluation, State};
 use crate::holdem::{Decision, Scope, Spot};
+use crate::mix::check;
 use crate::plan::Plan;
 use crate::plan::range::ROOT_REACH;
 use crate::solution::Translator;
 use crate::{Error, GameTree, Infoset, Options, Result, Strategy};
 
-/// How far probabilities may miss a sum of 1: enough for numbers that were printed with five decimals.
-const SLACK: f64 = 1e-4;
-
 impl GameTree {
     /// The values and exact best responses of any policy. `policy` is asked once for each infoset that has a
-    /// choice, and gives the probability of each action. Of `options`, the hardware and the precision count.
+    /// choice and no lock, and gives the probability of each action. Of `options`, the hardware and the precision count.
     ///
     /// # Errors
     ///
@@ -30,7 +28,7 @@ impl GameTree {
         };
         let mut state = State::uniform(plan);
         for (infoset, (_, slots)) in
-            self.infosets().filter(|i| i.actions().len() > 1).zip(plan.choices(&self.0))
+            self.infosets().filter(|i| plan.is_choice(i.index())).zip(plan.choices(&self.0))
         {
             let probabilities = policy(infoset);
             check(&probabilities, slots.len())
@@ -45,8 +43,8 @@ impl GameTree {
 
 impl Spot {
     /// The values and exact best responses of any policy. `policy` is asked once for each decision that has a
-    /// choice, on every board, and gives for each of its combos in turn the probability of each action. Of
-    /// `options`, the hardware and the precision count.
+    /// choice, on every board, and gives for each of its combos in turn the probability of each action. Locks
+    /// hold against it. Of `options`, the hardware and the precision count.
     ///
     /// # Errors
     ///
@@ -90,17 +88,4 @@ impl Spot {
 
 fn judging(options: &Options) -> Options {
     Options { rule: None, strategy: Strategy::Average, ..options.clone() }
-}
-
-fn check(probabilities: &[f64], actions: usize) -> Result<()> {
-    let sum: f64 = probabilities.iter().sum();
-    Err(Error::input(if probabilities.len() != actions {
-        format!("it has {} probabilities for {actions} actions", probabilities.len())
-    } else if let Some(bad) = probabilities.iter().find(|p| !(0.0..=1.0 + SLACK).contains(*p)) {
-        format!("the probability {bad} is not between 0 and 1")
-    } else if (sum - 1.0).abs() > SLACK {
-        format!("its probabilities add up to {sum}, not to 1")
-    } else {
-        return Ok(());
-    }))
 }

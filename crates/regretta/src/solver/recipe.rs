@@ -84,7 +84,7 @@ impl Recipe {
                 }
                 let bytes = game.memory_bytes(Some(precision));
                 options.limits.check_memory("about", bytes)?;
-                let plan = Plan::Sequence(Arc::new(SequencePlan::compile(&game.0)));
+                let plan = Plan::Sequence(Arc::new(SequencePlan::compile(game)));
                 (plan, precision, options.rule.unwrap_or(tree_rule(options.updates)), bytes, bytes)
             }
             Source::Spot(spot) => {

@@ -40,7 +40,8 @@ impl<G: Solvable> Solver<G> {
     ///
     /// A spot may have other ranges within the solver's [scope](Self::with_scope), and another pot, stack, rake or
     /// amounts as long as the betting tree keeps its shape. A game tree may have other probabilities of chance and
-    /// other payoffs, except where they were zero. Any other game is compiled anew.
+    /// other payoffs, except where they were zero. Locks may have other frequencies, at the same
+    /// places. Any other game is compiled anew.
     ///
     /// # Errors
     ///
@@ -48,7 +49,7 @@ impl<G: Solvable> Solver<G> {
     pub fn retarget(&mut self, game: &G) -> Result<Retargeted> {
         let fitted = match (&self.recipe.plan, self.game.source(), game.source()) {
             (Plan::Sequence(plan), Source::Tree(old), Source::Tree(new)) => {
-                let plan = plan.retargeted(&old.0, &new.0).map_err(String::from);
+                let plan = plan.retargeted(&old.0, new).map_err(String::from);
                 plan.map(|plan| (Plan::Sequence(Arc::new(plan)), game.clone()))
             }
             (Plan::Range(plan), Source::Spot(old), Source::Spot(new)) => self.fit(plan, old, new),
@@ -80,6 +81,9 @@ impl<G: Solvable> Solver<G> {
         }
         if !old.0.tree.has_the_shape_of(&new.0.tree) {
             return Err("the betting tree has another shape".into());
+        }
+        if old.0.locked_nodes() != new.0.locked_nodes() {
+            return Err("other decisions are locked".into());
         }
         old.0.scope.excludes(new).map_or(Ok(()), Err)?;
         let spot = new.within(&old.0.scope);

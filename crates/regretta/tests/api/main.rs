@@ -5,6 +5,7 @@ mod fixtures;
 mod format;
 mod known;
 mod known_games;
+mod locks;
 mod many;
 mod nodes;
 mod policies;

@@ -51,7 +51,8 @@ trait Backend: Send {
     }
 }
 
-/// An engine's state and values piece by piece, with the hands in their board's order.
+/// An engine's state and values piece by piece, with the hands in their board's order. In every array, a locked hand
+/// reads as its strategy.
 pub(crate) trait Cells {
     fn read(&mut self, span: &Span, array: Array) -> Result<Vec<f64>>;
 
@@ -137,12 +138,30 @@ struct RangeEngine<B> {
     iteration: u64,
     /// The hero whose values under the present state the ports hold.
     judged: Option<usize>,
+    /// Whether the state has the rows of the plan's locks.
+    is_pinned: bool,
     backend: B,
 }
 
 impl<B: Backend + 'static> RangeEngine<B> {
     fn boxed(plan: Arc<RangePlan>, algorithm: Algorithm, backend: B) -> Box<dyn Engine> {
-        Box::new(Self { plan, algorithm, iteration: 0, judged: None, backend })
+        Box::new(Self { plan, algorithm, iteration: 0, judged: None, is_pinned: false, backend })
+    }
+}
+
+impl<B: Backend> RangeEngine<B> {
+    /// The backend, ready to sweep.
+    fn pinned(&mut self) -> Result<&mut B> {
+        for locked in self.plan.locked.iter().filter(|_| !self.is_pinned) {
+            for board in 0..self.plan.levels[locked.level].boards.len() {
+                let (span, entries) = locked.pinned(&self.plan, board);
+                Array::all(&self.algorithm.rule)
+                    .iter()
+                    .try_for_each(|&array| self.backend.write(&span, array, &entries))?;
+            }
+        }
+        self.is_pinned = true;
+        Ok(&mut self.backend)
     }
 }
 
@@ -182,14 +201,15 @@ impl<B: Backend> Engine for RangeEngine<B> {
 
     fn iterate(&mut self, count: u64) -> Result<()> {
         self.judged = None;
-        self.backend.iterate(self.iteration + 1..self.iteration + 1 + count)?;
+        let first = self.iteration + 1;
+        self.pinned()?.iterate(first..first + count)?;
         self.iteration += count;
         Ok(())
     }
 
     fn evaluate(&mut self) -> Result<Evaluation> {
         self.judged = None;
-        let values = self.backend.judge_both()?;
+        let values = self.pinned()?.judge_both()?;
         let rows = values.each_ref().map(|lanes| lanes.each_ref().map(Vec::as_slice));
         Ok(evaluation(&self.plan, self.iteration, rows))
     }
@@ -206,7 +226,7 @@ impl<B: Backend> Engine for RangeEngine<B> {
         if let Plan::Range(plan) = plan {
             self.plan = plan.clone();
         }
-        (self.iteration, self.judged) = (0, None);
+        (self.iteration, self.judged, self.is_pinned) = (0, None, false);
         self.backend.restart(&self.plan)
     }
 
@@ -217,12 +237,12 @@ impl<B: Backend> Engine for RangeEngine<B> {
     /// For each hand of the player at the root, in the scope's order, the probability of each action. It is
     /// empty if the root offers no choice.
     fn probabilities(&mut self) -> Result<Vec<f64>> {
-        let plan = &self.plan;
+        let plan = self.plan.clone();
         let (Some(actions), Some(block)) = (plan.root_actions, plan.blocks().next()) else {
             return Ok(Vec::new());
         };
         let span = Span { rows: 0..actions, ..block.span() };
-        let weights = self.backend.read(&span, Array::of(self.algorithm.strategy, &self.algorithm.rule))?;
+        let weights = self.read(&span, Array::of(self.algorithm.strategy, &self.algorithm.rule))?;
         let mut probabilities = vec![0.0; actions * block.hands];
         for (index, hand) in plan.root_board().hands[0].iter().enumerate() {
             let own = &mut probabilities[usize::from(hand.above) * actions..][..actions];
@@ -246,7 +266,7 @@ impl<B: Backend> Engine for RangeEngine<B> {
     }
 
     fn set_state(&mut self, state: &State) -> Result<()> {
-        (self.iteration, self.judged) = (state.iteration, None);
+        (self.iteration, self.judged, self.is_pinned) = (state.iteration, None, false);
         let arrays = [&state.regrets, &state.sums, &state.strategy];
         for block in self.plan.blocks() {
             for &array in Array::all(&self.algorithm.rule) {
@@ -267,7 +287,9 @@ impl<B: Backend> Engine for RangeEngine<B> {
 
 impl<B: Backend> Cells for RangeEngine<B> {
     fn read(&mut self, span: &Span, array: Array) -> Result<Vec<f64>> {
-        self.backend.read(span, array)
+        let mut entries = self.backend.read(span, array)?;
+        self.plan.locked.iter().for_each(|locked| locked.overwrite(&self.plan, span, &mut entries));
+        Ok(entries)
     }
 
     fn write(&mut self, span: &Span, array: Array, entries: &[f64]) -> Result<()> {
@@ -281,7 +303,7 @@ impl<B: Backend> Cells for RangeEngine<B> {
 
     fn judge(&mut self, hero: usize) -> Result<()> {
         if self.judged.take() != Some(hero) {
-            self.backend.judge(hero)?;
+            self.pinned()?.judge(hero)?;
         }
         self.judged = Some(hero);
         Ok(())

@@ -78,7 +78,7 @@ struct Sweep<'a> {
 impl Sweep<'_> {
     /// The counterfactual value of each of the hero's hands at a node.
     fn values(&mut self, level: usize, board: usize, node: usize, reach: &[Vec<f64>; 2]) -> Vec<f64> {
-        let (plan, hero) = (self.plan, self.hero);
+        let (plan, hero, weights) = (self.plan, self.hero, self.weights);
         match plan.nodes[node] {
             Node::Terminal { sure, stake } => {
                 let settled = plan.levels[level].boards[board].settle(hero, &reach[1 - hero]);
@@ -91,12 +91,20 @@ impl Sweep<'_> {
                 }
                 values
             }
-            Node::Decision { player, row, ref children } => {
+            Node::Decision { player, row, ref children, is_locked } => {
                 let hands = reach[player].len();
                 let first = self.firsts[level][2 * board + player] + row * hands;
                 let entries =
                     |hand: usize| (0..children.len()).map(move |action| first + action * hands + hand);
-                let strategy: Vec<Vec<f64>> = (0..hands).map(|hand| self.strategy(entries(hand))).collect();
+                let learned: Vec<Vec<f64>> = (0..hands).map(|hand| self.strategy(entries(hand))).collect();
+                // The fixed strategy follows the decision's own rows, and the second row of the gate follows that.
+                let next = children.len() * hands;
+                let is_fixed = |hand: usize| is_locked && weights[first + 2 * next + hands + hand] > 0.0;
+                let played = |hand| match is_fixed(hand) {
+                    true => self.strategy(entries(hand).map(|entry| entry + next)),
+                    false => learned[hand].clone(),
+                };
+                let strategy: Vec<Vec<f64>> = (0..hands).map(played).collect();
                 let mut by_action = Vec::new();
                 for (action, &child) in children.iter().enumerate() {
                     let mut reach = reach.clone();
@@ -111,7 +119,13 @@ impl Sweep<'_> {
                     if player != hero {
                         return values.sum();
                     }
-                    self.choose(entries(hand), &strategy[hand], values, reach[hero][hand])
+                    let chosen =
+                        self.choose(entries(hand), &learned[hand], values.clone(), reach[hero][hand]);
+                    if is_fixed(hand) {
+                        values.zip(&strategy[hand]).map(|(value, share)| value * share).sum()
+                    } else {
+                        chosen
+                    }
                 };
                 (0..reach[hero].len()).map(value).collect()
             }

@@ -10,21 +10,20 @@ use crate::holdem::betting::{BettingTree, Node, NodeId};
 use crate::holdem::{Card, Range, Scope, Street};
 
 impl Spot {
-    /// The same board and betting with other ranges, as for [retargeting](crate::Solver::retarget) a solver.
+    /// The same board, betting and locks with other ranges, as for [retargeting](crate::Solver::retarget) a solver.
     ///
     /// # Errors
     ///
     /// If the board empties a range, or no pair of hands can be dealt.
     pub fn with_ranges(&self, oop: &Range, ip: &Range) -> Result<Self> {
         let ranges = live_ranges(self.board(), [oop, ip]).map_err(|(_, error)| error)?;
-        let scope = Scope::least(self.board(), &ranges, self.0.isomorphism);
-        Ok(self.changed(SpotData { ranges, scope, ..SpotData::clone(&self.0) }))
+        let spot = SpotData { ranges, ..SpotData::clone(&self.0) };
+        Ok(self.changed(SpotData { scope: spot.least_scope(), ..spot }))
     }
 
     /// The same spot, to be solved for all that `scope` allows too.
     pub(crate) fn within(&self, scope: &Scope) -> Self {
-        let least = Scope::least(self.board(), &self.0.ranges, self.0.isomorphism);
-        let scope = scope.join(&least, self.board());
+        let scope = scope.join(&self.0.least_scope(), self.board());
         if scope == self.0.scope {
             self.clone()
         } else {
@@ -32,7 +31,7 @@ impl Spot {
         }
     }
 
-    fn changed(&self, spot: SpotData) -> Self {
+    pub(super) fn changed(&self, spot: SpotData) -> Self {
         Self(Arc::new(spot.measured(self.0.summary.footprint.census)))
     }
 
@@ -50,10 +49,18 @@ impl Spot {
             open -= 1;
             nodes.push(node);
         }
-        let tree = Arc::new(BettingTree { nodes });
+        let (within, dealt) = (root.0..root.0 + nodes.len() as u32, &board[self.board().len()..]);
+        let locks =
+            self.0.locks.iter().filter(|lock| within.contains(&lock.node.0) && lock.reach.is_on(dealt));
+        let locks = locks.cloned().map(|mut lock| {
+            lock.node.0 -= root.0;
+            lock.reach.cards.clear();
+            lock
+        });
+        let (tree, locks) = (Arc::new(BettingTree { nodes }), locks.collect());
         let (census, plain) = (Census::of(&tree, Street::River), self.0.scope.clone().without_symmetry());
         let scope = plain.join(&plain, board);
-        let spot = SpotData { board: board.into(), ranges, tree, scope, ..SpotData::clone(&self.0) };
+        let spot = SpotData { board: board.into(), ranges, tree, scope, locks, ..SpotData::clone(&self.0) };
         Ok(Self(Arc::new(spot.measured(census))))
     }
 }

@@ -22,6 +22,7 @@ pub(super) struct Description {
     pub menus: [Option<[Menu; 2]>; 3],
     pub edits: Vec<Edit>,
     pub isomorphism: bool,
+    pub locks: Vec<Wish>,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -60,6 +61,14 @@ pub(super) struct Edit {
     pub line: String,
 }
 
+/// A lock as it is written, before its line has been followed.
+#[derive(Debug, Clone)]
+pub(super) struct Wish {
+    pub line: String,
+    pub hands: Option<Range>,
+    pub frequencies: Vec<(String, f64)>,
+}
+
 /// What an error or a warning is about, so that the reader of a file can point at its line.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Part {
@@ -76,6 +85,8 @@ pub(super) enum Part {
     Donk(Street),
     /// By its index in [`Description::edits`].
     Edit(usize),
+    /// By its index in [`Description::locks`].
+    Lock(usize),
 }
 
 pub(super) type Fault = (Part, Error);

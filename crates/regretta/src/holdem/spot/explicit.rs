@@ -3,11 +3,13 @@
 
 use std::cmp::Ordering;
 use std::fmt;
+use std::sync::Arc;
 
 use super::SpotData;
 use crate::holdem::Street;
 use crate::holdem::betting::{Node, NodeId};
 use crate::holdem::cards::bits;
+use crate::holdem::lock::ANY_CARD;
 use crate::holdem::strength::strength;
 use crate::holdem::{Action, Card, Combo};
 use crate::{Error, Game, GameTree, Limits, Player, Result, Turn};
@@ -27,7 +29,26 @@ pub(super) fn game_tree(spot: &SpotData, limits: &Limits) -> Result<GameTree> {
         )));
     }
     limits.check_memory("about", histories * BYTES_PER_HISTORY)?;
-    GameTree::build(&game, limits)
+    let mut tree = GameTree::build(&game, limits)?;
+    if !spot.locks.is_empty() {
+        let locks = tree
+            .infosets()
+            .filter_map(|infoset| Some((infoset.index() as u32, lock_at(spot, infoset.name())?)));
+        tree.1 = Arc::new(locks.collect());
+    }
+    Ok(tree)
+}
+
+/// The strategy to which an infoset is held, by its name.
+fn lock_at(spot: &SpotData, name: &str) -> Option<Vec<f64>> {
+    let (hand, line) = name.split_once(": ").unwrap_or((name, ""));
+    let (hand, steps) = (hand.parse().ok()?, || line.split(", "));
+    let is_on_line = |own: &str| {
+        own.split(", ").count() == steps().count()
+            && own.split(", ").zip(steps()).all(|(own, step)| own == step || own == ANY_CARD)
+    };
+    let lock = spot.locks.iter().rfind(|lock| lock.reach.holds(hand) && is_on_line(&lock.line))?;
+    Some(lock.strategy.clone())
 }
 
 struct Explicit<'a>(&'a SpotData);

@@ -1,5 +1,7 @@
 //! The memory that a solve of a spot takes, and the refusal of one that would not fit.
 
+use std::collections::BTreeMap;
+
 use bytesize::ByteSize;
 
 use super::SpotData;
@@ -22,6 +24,8 @@ pub(super) struct Footprint {
     padded: [[u64; 2]; 3],
     /// The combos of the wider range.
     widest: u64,
+    /// By street and player, the rows of state that locks add.
+    pinned: [[u64; 2]; 3],
 }
 
 impl Footprint {
@@ -32,7 +36,18 @@ impl Footprint {
         let widest = combos.iter().map(Vec::len).max().unwrap_or(0) as u64;
         let mut footprint = Self { census, widest, ..Self::default() };
         footprint.add_board(&combos, Street::of(&spot.board), bits(&spot.board), &spot.scope.symmetry);
-        footprint
+        footprint.count_locks(spot)
+    }
+
+    /// The spot must have its tree if it has locks. Each locked decision has its rows twice, and two more.
+    pub(super) fn count_locks(mut self, spot: &SpotData) -> Self {
+        let nodes: BTreeMap<_, _> = spot.locks.iter().map(|lock| (lock.node, lock)).collect();
+        self.pinned = Default::default();
+        for lock in nodes.into_values() {
+            let street = Street::of(&spot.board).index() + lock.reach.cards.len();
+            self.pinned[street][lock.decision(&spot.tree).0.0] += lock.strategy.len() as u64 + 2;
+        }
+        self
     }
 
     fn add_board(&mut self, combos: &[Vec<u64>; 2], street: Street, board: u64, symmetry: &Symmetry) {
@@ -84,7 +99,10 @@ impl Footprint {
             * self.widest.next_multiple_of(LANES)
             * precision.bytes().max(4);
         let river = u64::from(street == Street::River);
+        let pinned =
+            [0, 1].map(|player| self.pinned[street.index()][player] * self.padded[street.index()][player]);
         let terms = [
+            (pinned[0] + pinned[1], numbers * precision.bytes()),
             (self.entries_on(street, &self.padded), numbers * precision.bytes()),
             (self.hands[street.index()].iter().sum(), PER_HAND),
             (self.census.streets[street.index()].nodes, PER_NODE),

@@ -3,15 +3,18 @@
 
 use std::sync::{Arc, OnceLock};
 
+use serde::{Deserialize, Serialize};
+
 use super::census::{Census, MAX_LINE, MAX_NODES};
 use super::description::live_ranges;
 use super::memory::Footprint;
 use super::{Spot, SpotData, Summary};
 use crate::holdem::betting::{BettingTree, Node, NodeId};
 use crate::holdem::cards::parse_board;
+use crate::holdem::lock::Lock;
 use crate::holdem::symmetry::{Renaming, Symmetry};
-use crate::holdem::{Action, Combo, Range, Scope, Street};
-use crate::{Error, Player, Result};
+use crate::holdem::{Action, Card, Combo, Range, Scope, Street};
+use crate::{Error, Player, Result, mix};
 
 const DEAL: u32 = 2;
 const FOLD: u32 = 3;
@@ -37,6 +40,38 @@ pub(crate) struct StoredSpot {
     pub nodes: Vec<[u32; 3]>,
     /// For each node: the amount of that action, and two payoffs.
     pub amounts: Vec<[f64; 3]>,
+    pub locks: Vec<StoredLock>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct StoredLock {
+    line: String,
+    /// Combos with commas between them; `None` is all.
+    hands: Option<String>,
+    strategy: Vec<f64>,
+}
+
+impl Spot {
+    pub(crate) fn stored_locks(&self) -> Vec<StoredLock> {
+        let list = |hands: &Vec<Combo>| hands.iter().map(Combo::to_string).collect::<Vec<_>>().join(",");
+        let stored = |lock: &Lock| StoredLock {
+            line: lock.line.clone(),
+            hands: lock.reach.hands.as_ref().map(list),
+            strategy: lock.strategy.clone(),
+        };
+        self.0.locks.iter().map(stored).collect()
+    }
+}
+
+impl StoredLock {
+    fn to_lock(&self, tree: &BettingTree, board: &[Card]) -> Result<Lock> {
+        let hands = self.hands.as_deref().map(str::parse::<Range>).transpose()?;
+        Lock::new((tree, board), &self.line, hands.as_ref(), |actions, _| match actions.len() {
+            1 => Err(flaw("its locks")),
+            count => mix::check(&self.strategy, count).map(|()| self.strategy.clone()),
+        })
+    }
 }
 
 impl StoredSpot {
@@ -80,6 +115,7 @@ impl StoredSpot {
             boards: cards.collect(),
             nodes,
             amounts,
+            locks: spot.stored_locks(),
         }
     }
 
@@ -105,6 +141,8 @@ impl StoredSpot {
         let Node::Decision { actions, .. } = tree.node(NodeId(0)) else {
             return Err(flaw("its betting tree"));
         };
+        let locks = self.locks.iter().map(|lock| lock.to_lock(&tree, &board)).collect::<Result<Vec<_>>>()?;
+        let scope = scope.keeping(locks.iter().map(|lock| &lock.reach), &board);
         let summary = Summary {
             board: board.clone(),
             pot,
@@ -126,6 +164,7 @@ impl StoredSpot {
             betting,
             isomorphism,
             scope,
+            locks,
             summary,
             layout: OnceLock::new(),
         };

@@ -8,12 +8,13 @@ use super::memory::{self, Footprint};
 use super::rules::Rules;
 use super::{SpotData, Summary, builder};
 use crate::holdem::Scope;
+use crate::holdem::lock::{Lock, Reach};
 use crate::{Error, Limits, Precision};
 
 /// An upper bound of what a node and the action that leads to it take in a betting tree.
 const TREE_BYTES_PER_NODE: u64 = 80;
 
-/// Checks and counts a description. The spot that it gives has no tree and no warnings yet.
+/// Checks and counts a description. The spot that it gives has no tree, no locks and no warnings yet.
 pub(super) fn survey<'a>(
     description: &'a Description,
     warnings: &mut Vec<Warning>,
@@ -38,10 +39,24 @@ pub(super) fn survey<'a>(
         warnings: Vec::new(),
         footprint: Footprint::default(),
     };
-    let scope = Scope::least(board, &ranges, isomorphism);
+    let reaches = description.locks.iter().enumerate().map(|(index, wish)| {
+        Reach::new(&wish.line, wish.hands.as_ref()).map_err(|error| (Part::Lock(index), error))
+    });
+    let scope =
+        Scope::least(board, &ranges, isomorphism).keeping(&reaches.collect::<Result<Vec<_>, _>>()?, board);
     let (tree, betting, layout) = (Arc::default(), description.to_string().into(), OnceLock::new());
-    let spot =
-        SpotData { board: board.clone(), pot, ranges, tree, betting, isomorphism, scope, summary, layout };
+    let spot = SpotData {
+        board: board.clone(),
+        pot,
+        ranges,
+        tree,
+        betting,
+        isomorphism,
+        scope,
+        locks: Vec::new(),
+        summary,
+        layout,
+    };
     Ok((rules, spot.measured(census)))
 }
 
@@ -57,7 +72,7 @@ impl SpotData {
     }
 }
 
-/// Gives a surveyed spot its tree.
+/// Gives a surveyed spot its tree and its locks.
 pub(super) fn complete(rules: &Rules<'_>, spot: SpotData, limits: &Limits) -> Result<SpotData, Fault> {
     let footprint = &spot.summary.footprint;
     let (nodes, streets) = (footprint.census.nodes(), footprint.census.streets);
@@ -74,5 +89,12 @@ pub(super) fn complete(rules: &Rules<'_>, spot: SpotData, limits: &Limits) -> Re
     if nodes * TREE_BYTES_PER_NODE > limits.memory_bytes {
         footprint.check(limits, Precision::SPOT_DEFAULT, None).map_err(|e| (Part::Street(street), e))?;
     }
-    Ok(SpotData { tree: builder::tree(rules, nodes as usize).into(), ..spot })
+    let tree = builder::tree(rules, nodes as usize);
+    let locks = rules.spot.locks.iter().enumerate().map(|(index, wish)| {
+        Lock::named((&tree, &spot.board), &wish.line, wish.hands.as_ref(), &wish.frequencies)
+            .map_err(|error| (Part::Lock(index), error))
+    });
+    let mut spot = SpotData { locks: locks.collect::<Result<_, _>>()?, tree: tree.into(), ..spot };
+    spot.summary.footprint = spot.summary.footprint.clone().count_locks(&spot);
+    Ok(spot)
 }

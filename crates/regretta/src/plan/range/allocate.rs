@@ -95,7 +95,7 @@ fn trace(mut operations: Vec<Operation>) -> (Vec<Option<Operation>>, Vec<Life>) 
     for (index, entry) in operations.iter_mut().enumerate().rev() {
         let is_read = |to: &Target| lives[to.row.index].last_read.is_some();
         entry.take_if(|operation| match operation {
-            Operation::Import { to, .. } => !is_read(to),
+            Operation::Import { to, .. } | Operation::Mean { to, .. } => !is_read(to),
             Operation::Descend { to, .. } => {
                 to.iter_mut().for_each(|to| *to = to.filter(is_read));
                 to.iter().all(Option::is_none)

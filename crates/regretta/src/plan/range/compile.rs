@@ -1,8 +1,9 @@
 //! Compiles a spot to a [`RangePlan`].
 
-use super::{Home, Level, Node, PAYOFF_SIZE, RangePlan, Shares, Subtree, Weights, boards};
+use super::{GATE, Home, Level, Locked, Node, PAYOFF_SIZE, RangePlan, Shares, Subtree, Weights, boards};
 use crate::holdem::Spot;
 use crate::holdem::betting::{self, BettingTree, NodeId};
+use crate::holdem::lock::Lock;
 use crate::plan::{Units, scale_for};
 
 /// A river spot has a single board, so a large one is cut into two levels, whose lower subtrees can run side by
@@ -38,7 +39,8 @@ impl RangePlan {
         Self { levels: levels.into(), shard: shard.map(Into::into), ..plan }
     }
 
-    /// This plan with the weights and payoffs of a spot that has the same board, scope and shape of betting.
+    /// This plan with the weights and payoffs of a spot that has the same board, scope, shape of betting and
+    /// locked decisions.
     pub(crate) fn retargeted(&self, spot: &Spot, weights: Weights) -> Self {
         let mut unused: Vec<_> = self.levels.iter().map(|_| Level::default()).collect();
         Self {
@@ -55,6 +57,8 @@ impl RangePlan {
         let mut compiler = Compiler {
             tree: &spot.tree,
             units: &units,
+            locks: &spot.locks,
+            locked: Vec::new(),
             nodes: Vec::new(),
             next_roots: vec![NodeId(0)],
             homes: vec![None; spot.tree.nodes.len()],
@@ -65,14 +69,14 @@ impl RangePlan {
             compiler.fill(level);
             (compiler.level, compiler.cut) = (compiler.level + 1, None);
         }
-        let Compiler { nodes, homes, .. } = compiler;
+        let Compiler { nodes, homes, locked, .. } = compiler;
 
         let root_actions = match spot.tree.node(NodeId(0)) {
             betting::Node::Decision { actions, .. } if actions.len() > 1 => Some(actions.len()),
             _ => None,
         };
         let Weights { hands: weights, mass } = weights;
-        Self { nodes, levels: [].into(), homes, cut, shard: None, root_actions, weights, mass, units }
+        Self { nodes, levels: [].into(), homes, locked, cut, shard: None, root_actions, weights, mass, units }
     }
 }
 
@@ -101,6 +105,8 @@ fn count_decisions(tree: &BettingTree) -> Vec<usize> {
 struct Compiler<'a> {
     tree: &'a BettingTree,
     units: &'a Units,
+    locks: &'a [Lock],
+    locked: Vec<Locked>,
     nodes: Vec<Node>,
     homes: Vec<Option<Home>>,
     /// The number of the level being filled.
@@ -151,8 +157,19 @@ impl Compiler<'_> {
                 let row = rows[player.0];
                 self.homes[id.0 as usize] = Some(Home { level: self.level, index: row });
                 rows[player.0] += actions.len();
+                let locks: Vec<_> = self.locks.iter().filter(|lock| lock.node == id).cloned().collect();
+                let is_locked = !locks.is_empty();
+                if is_locked {
+                    self.locked.push(Locked {
+                        level: self.level,
+                        player: player.0,
+                        rows: row..rows[player.0],
+                        locks,
+                    });
+                    rows[player.0] += actions.len() + GATE;
+                }
                 let children = actions.iter().map(|&(_, child)| self.add(child, rows)).collect();
-                Node::Decision { player: player.0, row, children }
+                Node::Decision { player: player.0, row, children, is_locked }
             }
         };
         self.nodes.push(node);

@@ -10,6 +10,7 @@
 mod allocate;
 mod boards;
 mod compile;
+mod locks;
 pub(crate) mod program;
 pub(crate) mod sequences;
 mod shard;
@@ -23,6 +24,7 @@ use std::sync::Arc;
 use super::Units;
 use crate::holdem::Card;
 pub(crate) use compile::Cut;
+pub(crate) use locks::{GATE, Locked};
 pub(crate) use shard::{Shard, Shares};
 pub(crate) use weights::Weights;
 
@@ -38,6 +40,7 @@ pub(crate) struct RangePlan {
     pub levels: Arc<[Level]>,
     /// For each node of the betting tree, what became of it.
     pub homes: Vec<Option<Home>>,
+    pub locked: Vec<Locked>,
     cut: Cut,
     /// If this is one rank's part of the spot.
     pub shard: Option<Arc<Shard>>,
@@ -60,8 +63,9 @@ pub(crate) struct Home {
 /// A node of the betting tree. Moves without a choice are left out.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Node {
-    /// `row` is the first action's among the player's rows of state on a board of this level.
-    Decision { player: usize, row: usize, children: Vec<usize> },
+    /// `row` is the first action's among the player's rows of state on a board of this level. One that
+    /// `is_locked` has [more rows](Locked) after its own.
+    Decision { player: usize, row: usize, children: Vec<usize>, is_locked: bool },
     /// The subtree with this number in the next level.
     Port(usize),
     /// A player gets `sure[player]`, and the better hand takes `stake` from the worse. At a fold that is 0.

@@ -92,7 +92,7 @@ pub(crate) enum Operation {
     Fetch { port: usize, lane: usize, to: Target },
     /// Adds a decision's value, and updates its regrets and sums.
     Update { state: usize, reach: Row, values: Vec<Row>, to: Target },
-    /// Adds a decision's value under the strategy that is being judged.
+    /// Adds the mean of some rows under a strategy that is not learned: one that is being judged, or a lock's.
     Mean { state: usize, values: Vec<Row>, to: Target },
     /// Adds the value of a decision's best action.
     Best { values: Vec<Row>, to: Target },

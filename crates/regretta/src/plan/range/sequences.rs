@@ -70,7 +70,7 @@ impl Sequences {
                         terminals.push(Terminal { sure: sure[hero], stake, path })
                     }
                     Node::Port(port) => open.push(root(level + 1, port, path)),
-                    Node::Decision { player, row, ref children } => {
+                    Node::Decision { player, row, ref children, .. } => {
                         for (action, &node) in children.iter().enumerate() {
                             let last = Move { level, row, actions: children.len(), action };
                             if player == hero {

@@ -85,7 +85,9 @@ impl Translator<'_> {
 
     fn node(&mut self, node: usize, views: &[View]) {
         match self.plan.nodes[node] {
-            Node::Decision { player, row, ref children } => self.decision(player, row, children, views),
+            Node::Decision { player, row, ref children, is_locked } => {
+                self.decision((player, row, is_locked), children, views)
+            }
             Node::Port(port) => views.iter().for_each(|view| self.port(port, view)),
             Node::Terminal { sure, stake } if self.direction == Direction::Up => {
                 views.iter().for_each(|view| self.terminal(sure[view.hero], stake, view));
@@ -95,18 +97,33 @@ impl Translator<'_> {
     }
 
     /// Every hero descends before any updates, so heroes who update together all see the old strategy.
-    fn decision(&mut self, player: usize, state: usize, children: &[usize], views: &[View]) {
+    fn decision(
+        &mut self,
+        (player, state, is_locked): (usize, usize, bool),
+        children: &[usize],
+        views: &[View],
+    ) {
         let mut below: Vec<Vec<View>> = vec![views.to_vec(); children.len()];
         for (index, view) in views.iter().enumerate() {
-            let mut to = Vec::new();
-            for child in below.iter_mut().map(|views| &mut views[index]) {
-                child.reach[player] = self.row(player);
-                to.push(Some(target(child.reach[player])));
+            let (from, actions) = (view.reach[player], children.len());
+            let mut reach = self.descend(state, from, actions);
+            if is_locked {
+                let fixed = self.descend(state + actions, from, actions);
+                for (reach, fixed) in reach.iter_mut().zip(fixed) {
+                    let values = vec![std::mem::replace(reach, self.row(player)), fixed];
+                    self.operations.push(Operation::Mean {
+                        state: state + 2 * actions,
+                        values,
+                        to: target(*reach),
+                    });
+                }
+            }
+            for (child, reach) in below.iter_mut().map(|views| &mut views[index]).zip(reach) {
+                child.reach[player] = reach;
                 if view.hero == player {
                     child.values.iter_mut().for_each(|(_, row)| *row = self.row(player));
                 }
             }
-            self.operations.push(Operation::Descend { state, from: view.reach[player], to });
         }
         let fold = self.derivable_fold(children);
         for (action, (&child, below)) in children.iter().zip(&below).enumerate() {
@@ -129,8 +146,9 @@ impl Translator<'_> {
         }
 
         let Some(index) = views.iter().position(|view| view.hero == player) else { return };
-        for (kind, &(lane, to)) in views[index].values.iter().enumerate() {
-            let (values, to) = (below.iter().map(|views| views[index].values[kind].1).collect(), target(to));
+        for (kind, &(lane, total)) in views[index].values.iter().enumerate() {
+            let by_action = || below.iter().map(|views| views[index].values[kind].1).collect();
+            let (values, to) = (by_action(), target(if is_locked { self.row(player) } else { total }));
             let operation = match self.purpose {
                 Purpose::Learn(_) => {
                     Operation::Update { state, reach: views[index].reach[player], values, to }
@@ -139,7 +157,30 @@ impl Translator<'_> {
                 Purpose::Judge(_) => Operation::Best { values, to },
             };
             self.after_terminals(player, operation);
+            if is_locked {
+                let (fixed, actions) = (self.row(player), children.len());
+                self.after_terminals(
+                    player,
+                    Operation::Mean { state: state + actions, values: by_action(), to: target(fixed) },
+                );
+                let values = vec![to.row, fixed];
+                self.after_terminals(
+                    player,
+                    Operation::Mean { state: state + 2 * actions, values, to: target(total) },
+                );
+            }
         }
+    }
+
+    /// The reach of each action.
+    fn descend(&mut self, state: usize, from: Row, actions: usize) -> Vec<Row> {
+        let rows: Vec<_> = (0..actions).map(|_| self.row(from.player)).collect();
+        self.operations.push(Operation::Descend {
+            state,
+            from,
+            to: rows.iter().map(|&row| Some(target(row))).collect(),
+        });
+        rows
     }
 
     /// The payoffs of a decision's first action, if it is a fold and every other action's reach is probed anyway.

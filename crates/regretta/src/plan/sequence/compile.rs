@@ -2,7 +2,7 @@
 
 use super::rows::{Rows, Run};
 use super::{Decision, MAX_ROW, SequencePlan, Slot};
-use crate::game::Tree;
+use crate::game::{GameTree, Tree};
 use crate::plan::{Units, scale_for};
 
 /// A decision before the slots are numbered. Its `first` and `parent` are still sequences of the game.
@@ -13,12 +13,12 @@ struct Draft {
 }
 
 impl SequencePlan {
-    pub(crate) fn compile(tree: &Tree) -> Self {
-        let players = tree.players();
+    pub(crate) fn compile(game: &GameTree) -> Self {
+        let (tree, players) = (&*game.0, game.0.players());
         let units = units(tree);
-        let stand_ins = stand_ins(tree);
-        let mut rows = Rows::collect(tree, &stand_ins, &units);
-        let mut drafts = drafts(tree, &stand_ins, &rows.runs);
+        let stand_ins = stand_ins(game);
+        let mut rows = Rows::collect(game, &stand_ins, &units);
+        let mut drafts = drafts(game, &stand_ins, &rows.runs);
         drafts.sort_by_key(|Draft { decision, .. }| (decision.depth, decision.actions, decision.player));
 
         let piece = |sequence: usize, piece: u32| {
@@ -44,8 +44,8 @@ impl SequencePlan {
         rows.runs = runs;
 
         let first_slots =
-            tree.infosets.iter().map(|i| (i.actions.count > 1).then(|| slot_of[i.first.0 as usize]));
-        Self { players, slots: rows.runs.len(), decisions, units, first_slots: first_slots.collect(), rows }
+            game.choices().map(|(i, is_choice)| is_choice.then(|| slot_of[i.first.0 as usize])).collect();
+        Self { players, slots: rows.runs.len(), decisions, units, first_slots, locks: game.1.clone(), rows }
     }
 }
 
@@ -59,25 +59,27 @@ pub(super) fn units(tree: &Tree) -> Units {
     Units { scale: scale_for(sizes.fold(0.0, f64::max)), offsets }
 }
 
-/// The sequence that counts in place of each one: itself, or for a forced move the choice before it.
-pub(super) fn stand_ins(tree: &Tree) -> Vec<u32> {
-    let mut stand_ins: Vec<u32> = (0..tree.sequences).collect();
-    for forced in tree.infosets.iter().filter(|infoset| infoset.actions.count == 1) {
-        stand_ins[forced.first.0 as usize] = stand_ins[forced.parent.0 as usize];
+/// The sequence that counts in place of each one: itself, or for a move that is forced or locked the choice before it.
+pub(super) fn stand_ins(game: &GameTree) -> Vec<u32> {
+    let mut stand_ins: Vec<u32> = (0..game.0.sequences).collect();
+    for (forced, _) in game.choices().filter(|&(_, is_choice)| !is_choice) {
+        let before = stand_ins[forced.parent.0 as usize];
+        stand_ins[forced.sequences()].fill(before);
     }
     stand_ins
 }
 
 /// A decision for each infoset with a choice, and the relays that the long rows need.
-fn drafts(tree: &Tree, stand_ins: &[u32], runs: &[Run]) -> Vec<Draft> {
+fn drafts(game: &GameTree, stand_ins: &[u32], runs: &[Run]) -> Vec<Draft> {
     let relays = |sequence: usize, depth: u32, player: u32| {
         let slot = Slot(sequence as u32);
         let decision = Decision { first: slot, actions: 1, parent: slot, depth, player };
         (1..runs[sequence].len.div_ceil(MAX_ROW) as u32).map(move |piece| Draft { decision, piece })
     };
-    let mut drafts: Vec<Draft> = (0..tree.players()).flat_map(|root| relays(root, 0, root as u32)).collect();
+    let mut drafts: Vec<Draft> =
+        (0..game.0.players()).flat_map(|root| relays(root, 0, root as u32)).collect();
     let mut depth_under = vec![0; stand_ins.len()];
-    for infoset in tree.infosets.iter().filter(|infoset| infoset.actions.count > 1) {
+    for (infoset, _) in game.choices().filter(|&(_, is_choice)| is_choice) {
         let parent = Slot(stand_ins[infoset.parent.0 as usize]);
         let (depth, player) = (depth_under[parent.index()], infoset.player().0 as u32);
         let decision =

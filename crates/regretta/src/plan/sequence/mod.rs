@@ -14,9 +14,10 @@ mod rows;
 pub(crate) mod slices;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::Units;
-use crate::game::{Player, Tree};
+use crate::game::{Locks, Player, Tree};
 use rows::Rows;
 
 /// No row is longer, so that a row is a small piece of work. What a longer one has beyond this hangs under
@@ -32,8 +33,9 @@ pub(crate) struct SequencePlan {
     pub decisions: Vec<Decision>,
     /// They keep values near 1 in size.
     pub units: Units,
-    /// The first slot of each infoset of the game. One with a single action is no decision and has none.
+    /// The first slot of each infoset of the game. One with a single action or a lock is no decision and has none.
     first_slots: Vec<Option<Slot>>,
+    locks: Arc<Locks>,
     rows: Rows,
 }
 
@@ -92,7 +94,15 @@ impl SequencePlan {
         let mut by_sequence = vec![1.0; tree.sequences as usize];
         self.choices(tree)
             .for_each(|(sequences, slots)| by_sequence[sequences].copy_from_slice(&by_slot[slots]));
+        for (&infoset, strategy) in self.locks.iter() {
+            by_sequence[tree.infosets[infoset as usize].sequences()].copy_from_slice(strategy);
+        }
         by_sequence
+    }
+
+    /// Whether an infoset of the game is a decision of the plan.
+    pub(crate) fn is_choice(&self, infoset: usize) -> bool {
+        self.first_slots[infoset].is_some()
     }
 
     /// The sequences and the slots of each infoset that has a choice, in the game's order.

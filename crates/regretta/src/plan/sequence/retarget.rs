@@ -3,11 +3,15 @@
 use super::compile::{stand_ins, units};
 use super::rows::for_each_entry;
 use super::{SequencePlan, Slot};
-use crate::game::Tree;
+use crate::game::{GameTree, Tree};
 
 impl SequencePlan {
     /// The plan of `old` with the payoffs and the chance of `new`, or why it has no place for them.
-    pub(crate) fn retargeted(&self, old: &Tree, new: &Tree) -> Result<Self, &'static str> {
+    pub(crate) fn retargeted(&self, old: &Tree, game: &GameTree) -> Result<Self, &'static str> {
+        let GameTree(new, locks) = game;
+        if !self.locks.keys().eq(locks.keys()) {
+            return Err("other infosets are locked");
+        }
         let shape = |tree: &'_ Tree, index: usize| {
             let infoset = &tree.infosets[index];
             (infoset.player(), infoset.actions.count, infoset.parent)
@@ -28,10 +32,10 @@ impl SequencePlan {
             runs[relay.parent.index()].len += runs[relay.first.index()].len;
         }
 
-        let mut plan = Self { units: units(new), ..self.clone() };
+        let mut plan = Self { units: units(new), locks: locks.clone(), ..self.clone() };
         plan.rows.payoffs.fill(0.0);
-        let (stand_ins, width, mut fits) = (stand_ins(new), self.opponents(), true);
-        for_each_entry(new, &plan.units, |own, [before, after], payoff| {
+        let (stand_ins, width, mut fits) = (stand_ins(game), self.opponents(), true);
+        for_each_entry(game, &plan.units, |own, [before, after], payoff| {
             // A row is sorted by the sequences of its columns.
             let wanted = before.iter().chain(after).map(|other| stand_ins[other.0 as usize]);
             let order = |entry: usize| {

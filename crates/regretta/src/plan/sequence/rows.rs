@@ -1,7 +1,7 @@
 //! Folds chance and payoffs into sparse rows.
 
 use super::{Row, Slot};
-use crate::game::{Sequence, Tree};
+use crate::game::{GameTree, Sequence};
 use crate::plan::Units;
 
 /// Rows, each a run of entries in two shared arrays.
@@ -22,11 +22,11 @@ pub(super) struct Run {
 /// Calls `visit` for each payoff that is not zero and that chance can lead to: with its owner's sequence, those of
 /// the players before and after the owner, and the payoff in `units` times the probability of chance.
 pub(super) fn for_each_entry(
-    tree: &Tree,
+    GameTree(tree, locks): &GameTree,
     units: &Units,
     mut visit: impl FnMut(Sequence, [&[Sequence]; 2], f64),
 ) {
-    tree.for_each_terminal(|chance, sequences, payoffs| {
+    tree.for_each_terminal(locks, |chance, sequences, payoffs| {
         for (player, &payoff) in
             payoffs.iter().enumerate().filter(|&(_, &payoff)| payoff != 0.0 && chance != 0.0)
         {
@@ -39,10 +39,10 @@ pub(super) fn for_each_entry(
 impl Rows {
     /// One row for each sequence of the game, with sequences for columns. `stand_ins` names the sequence
     /// that counts in place of each.
-    pub(super) fn collect(tree: &Tree, stand_ins: &[u32], units: &Units) -> Self {
-        let opponents = tree.players() - 1;
+    pub(super) fn collect(game: &GameTree, stand_ins: &[u32], units: &Units) -> Self {
+        let opponents = game.0.players() - 1;
         let mut runs = vec![Run::default(); stand_ins.len()];
-        for_each_entry(tree, units, |own, _, _| runs[stand_ins[own.0 as usize] as usize].len += 1);
+        for_each_entry(game, units, |own, _, _| runs[stand_ins[own.0 as usize] as usize].len += 1);
         let mut entries = 0;
         for run in &mut runs {
             run.start = entries;
@@ -54,7 +54,7 @@ impl Rows {
             payoffs: vec![0.0; entries],
             opponents,
         };
-        for_each_entry(tree, units, |own, [before, after], payoff| {
+        for_each_entry(game, units, |own, [before, after], payoff| {
             let run = &mut rows.runs[stand_ins[own.0 as usize] as usize];
             let entry = run.start + run.len;
             run.len += 1;

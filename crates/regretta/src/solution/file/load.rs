@@ -83,16 +83,13 @@ pub(super) fn open_known(path: &Path) -> Result<(Archive, SolveRecord)> {
         return Err(archive.newer(format_args!("needs its section `{name}`, which this one does not know")));
     }
     let solve: SolveRecord = archive.record("solve")?;
-    if !solve.locks.is_empty() {
-        return Err(archive.newer("has locked nodes"));
-    }
     Ok((archive, solve))
 }
 
 fn open(path: &Path, limits: &Limits) -> Result<(Arc<Store>, Outcome, Vec<f64>)> {
     let (archive, solve) = open_known(path)?;
     let state: StateRecord = archive.record("state")?;
-    let game = read_game(&archive, limits)?;
+    let game = read_game(&archive, &solve, limits)?;
     let (players, has_turn) = match &game {
         AnyGame::Tree(game) => (game.0.players(), false),
         AnyGame::Spot(spot) => (2, Street::of(spot.board()) < Street::River),
@@ -144,7 +141,7 @@ fn read_contents(store: &Store, rivers: bool) -> Result<Contents> {
     }
 }
 
-fn read_game(archive: &Archive, limits: &Limits) -> Result<AnyGame> {
+fn read_game(archive: &Archive, solve: &SolveRecord, limits: &Limits) -> Result<AnyGame> {
     // The tables as they are read, and the tree that is built from them.
     limits
         .check_memory("at least", 2 * archive.section_bytes("game"))
@@ -168,7 +165,8 @@ fn read_game(archive: &Archive, limits: &Limits) -> Result<AnyGame> {
                 infoset_names: names("game.infoset_names", "game.infoset_name_ends")?,
                 action_names: names("game.action_names", "game.action_name_ends")?,
             };
-            stored.to_game(None, limits).map(AnyGame::Tree)
+            let locks = solve.locks(archive)?;
+            stored.to_game(None, limits).and_then(|game| game.with_stored_locks(locks)).map(AnyGame::Tree)
         }
         GameRecord::Spot { board, pot, stack, isomorphism, guarantees_equilibrium, betting } => {
             let stored = StoredSpot {
@@ -184,6 +182,7 @@ fn read_game(archive: &Archive, limits: &Limits) -> Result<AnyGame> {
                 boards: archive.tensor("game.boards")?,
                 nodes: archive.tensor("game.nodes")?,
                 amounts: archive.tensor("game.amounts")?,
+                locks: solve.locks(archive)?,
             };
             stored.to_spot().map(AnyGame::Spot)
         }

@@ -9,9 +9,8 @@ use super::load::open_known;
 use super::record::GameRecord;
 use super::{Archive, Element, INFOSET_VALUES, tensor_name};
 use crate::engine::normalise;
-use crate::game::{Actions, Infoset, Lookup, Node};
+use crate::game::{Actions, Infoset, Lookup, Node, StoredLock, find};
 use crate::solution::store::judged_in_tree;
-use crate::solution::tree::find;
 use crate::{Player, Result};
 
 /// How many items of a table are read at once.
@@ -29,6 +28,7 @@ pub struct Glimpse {
     pub action_values: Vec<f64>,
     pub value: f64,
     pub reach: f64,
+    pub locked: bool,
 }
 
 /// The infoset that is `named`, or else that at the end of `line`. `None` if the file is a spot's.
@@ -39,6 +39,7 @@ pub struct Glimpse {
 pub fn infoset(path: &Path, line: &str, named: Option<(Option<Player>, &str)>) -> Result<Option<Glimpse>> {
     let (archive, solve) = open_known(path)?;
     let GameRecord::Tree { players, .. } = archive.record("game")? else { return Ok(None) };
+    let locks: Vec<StoredLock> = solve.locks(&archive)?;
     let (algorithm, ..) = solve.read(&archive, players.len(), false)?;
     let tree = FiledTree::new(&archive)?;
     let infoset = match named {
@@ -65,6 +66,7 @@ pub fn infoset(path: &Path, line: &str, named: Option<(Option<Player>, &str)>) -
         probabilities,
         action_values,
         reach,
+        locked: locks.iter().any(|lock| lock.is_at(infoset.0)),
     }))
 }
 

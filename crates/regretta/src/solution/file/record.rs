@@ -2,11 +2,14 @@
 
 use std::time::Duration;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::Archive;
 use crate::engine::{Algorithm, Evaluation};
 use crate::solution::{Outcome, Store};
+use crate::solver::solvable::AnyGame;
 use crate::{Error, Precision, Result, Stop, StoppedBy};
 
 pub(super) const REQUIRED: &str = "required";
@@ -45,7 +48,7 @@ pub(super) struct SolveRecord {
     strategy: String,
     precision: String,
     device: String,
-    pub locks: Vec<serde_json::Value>,
+    locks: Vec<serde_json::Value>,
     stop: StopRecord,
     stopped_by: String,
     iterations: u64,
@@ -75,7 +78,10 @@ impl SolveRecord {
             strategy: strategy.to_string(),
             precision: store.precision.to_string(),
             device: outcome.device.to_string(),
-            locks: Vec::new(),
+            locks: match &store.game {
+                AnyGame::Tree(game) => game.stored_locks().iter().map(|lock| json!(lock)).collect(),
+                AnyGame::Spot(spot) => spot.stored_locks().iter().map(|lock| json!(lock)).collect(),
+            },
             stop: StopRecord {
                 target: stop.target.map(|target| target.to_string()),
                 iterations: stop.iterations,
@@ -88,6 +94,14 @@ impl SolveRecord {
             best_response_values: evaluation.best_response_values.clone(),
             equity: outcome.equity.clone(),
         }
+    }
+
+    /// A lock that is read as less than it says would change the game, so one with an unknown field is refused.
+    pub(super) fn locks<T: DeserializeOwned>(&self, archive: &Archive) -> Result<Vec<T>> {
+        let locks = self.locks.iter().map(T::deserialize).collect::<Result<_, _>>();
+        locks.map_err(|error| {
+            archive.newer(format_args!("has locked nodes that this one cannot read ({error})"))
+        })
     }
 
     /// The outcome has no history yet.

@@ -1,7 +1,7 @@
 //! All that a solution says of one decision.
 
 use super::Position;
-use super::position::chips;
+use super::position::{chips, spot_of};
 use super::values::{Sweep, equity, per_meeting};
 use super::view::times;
 use crate::engine::normalise;
@@ -34,6 +34,8 @@ pub struct Node {
     pub hands: Vec<HandStrategy>,
     /// Whether this river was left out of the file, and has been solved just now from the ranges that reach it.
     pub solved_on_demand: bool,
+    /// Whether any of the hands is locked.
+    pub locked: bool,
 }
 
 /// What one hand does at a [`Node`], and what it is worth there.
@@ -58,6 +60,8 @@ pub struct HandStrategy {
     pub value: f64,
     /// The chance to win plus half the chance to tie against the opponent's range here.
     pub equity: f64,
+    /// Whether its strategy was [fixed](crate::holdem::Spot::lock), and not solved for.
+    pub locked: bool,
 }
 
 impl Position {
@@ -75,6 +79,7 @@ impl Position {
             met.iter().zip(&equities).map(|(&met, equity)| if equity.is_nan() { 0.0 } else { met }).collect();
         let (joint, range) = (times(own, &met), &self.spot.0.ranges[hero]);
         let total: f64 = joint.iter().sum();
+        let locks = spot_of(&self.store).0.locks_at(self.id, &self.view.dealt);
         let hand = |index: usize| {
             let [strategy, action_values] =
                 [&strategy, &values].map(|rows| rows.iter().map(|row| row[index]).collect::<Vec<_>>());
@@ -86,6 +91,7 @@ impl Position {
                 strategy,
                 action_values,
                 equity: equities[index],
+                locked: locks[combos[index].index()].is_some(),
             }
         };
         let mut hands: Vec<_> =
@@ -100,6 +106,7 @@ impl Position {
             actions: actions.iter().map(|&(action, _)| action).collect(),
             frequencies: frequencies(&hands, actions.len()),
             ranges: [0, 1].map(|player| self.range(player)),
+            locked: hands.iter().any(|hand| hand.locked),
             hands,
             solved_on_demand: self.is_on_demand,
         }))

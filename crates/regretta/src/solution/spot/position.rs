@@ -28,7 +28,7 @@ pub(in crate::solution) struct Position {
     matched: f64,
 }
 
-fn spot_of(store: &Store) -> &Spot {
+pub(super) fn spot_of(store: &Store) -> &Spot {
     let AnyGame::Spot(spot) = &store.game else { unreachable!("only a spot has positions") };
     spot
 }

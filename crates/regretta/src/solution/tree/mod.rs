@@ -1,11 +1,9 @@
 //! How to read the solution of a game tree.
 
-pub(super) mod find;
-
 use std::fmt;
 
 use super::Solution;
-use crate::game::{Infoset, Tree};
+use crate::game::{Infoset, Locks, Tree, find};
 use crate::{GameTree, Player, Result};
 
 impl Solution<GameTree> {
@@ -67,7 +65,7 @@ impl Worth {
         }
         // Both are weighed by how likely chance and the other players are to lead there.
         let (mut values, mut masses) = (vec![0.0; own.len()], vec![0.0; own.len()]);
-        tree.for_each_terminal(|chance, sequences, payoffs| {
+        tree.for_each_terminal(&Locks::new(), |chance, sequences, payoffs| {
             for (player, (sequence, payoff)) in sequences.iter().zip(payoffs).enumerate() {
                 let others = sequences[..player].iter().chain(&sequences[player + 1..]);
                 let mass = others.fold(chance, |mass, other| mass * own[other.0 as usize]);
@@ -115,6 +113,11 @@ impl<'a> InfosetStrategy<'a> {
     pub fn is_first_move(&self) -> bool {
         let tree = &self.solution.game.0;
         (tree.infoset(self.infoset).parent.0 as usize) < tree.players()
+    }
+
+    /// Whether the strategy here was [fixed](GameTree::lock), and not solved for.
+    pub fn is_locked(&self) -> bool {
+        self.solution.game.1.contains_key(&self.infoset.0)
     }
 
     /// The name of each action.

@@ -32,7 +32,8 @@ impl Size {
             }
             Source::Spot(spot) => {
                 let bytes = spot.memory_bytes(options.precision, options.rule);
-                let joins_waves = spot.board().len() == 5 && spot.entries() <= WAVE_ENTRIES;
+                let joins_waves =
+                    spot.board().len() == 5 && spot.0.locks.is_empty() && spot.entries() <= WAVE_ENTRIES;
                 let mut size = Self { working_bytes: bytes, kept_bytes: bytes, joins_waves };
                 if size.is_small() {
                     let arrays = 2 + u64::from(options.rule.is_some_and(|rule| rule.predicts()));

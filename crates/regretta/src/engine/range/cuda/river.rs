@@ -63,7 +63,7 @@ pub(super) struct River {
 }
 
 impl River {
-    /// Writes the tables, unless the spot has cards to deal or outgrows the shared memory.
+    /// Writes the tables, unless the spot has cards to deal or locks, or outgrows the shared memory.
     pub(super) fn new<T: Real>(scheduler: &mut Scheduler) -> Option<Self> {
         let plan = scheduler.plan;
         let rows = [0, 1].map(|player| plan.levels.iter().map(|level| level.rows[player]).sum::<usize>());
@@ -75,7 +75,10 @@ impl River {
         let walk_at = stride + per_chunk * needs[0].result_slots.max(needs[1].result_slots);
         let settle_len = walk_at + per_chunk * needs[0].walk_chunks.max(needs[1].walk_chunks);
         let tile_len = TILE_ARRAYS * TILE * sequences;
-        if !plan.is_river() || settle_len.max(tile_len) * size_of::<T>() > scheduler.shared_bytes {
+        if !plan.is_river()
+            || !plan.locked.is_empty()
+            || settle_len.max(tile_len) * size_of::<T>() > scheduler.shared_bytes
+        {
             return None;
         }
 

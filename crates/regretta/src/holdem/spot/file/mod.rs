@@ -1,5 +1,6 @@
 //! The spot file: from TOML to a description that remembers its lines. `docs/spots.md` lists the keys.
 
+mod locks;
 mod reader;
 mod source;
 mod streets;
@@ -52,7 +53,13 @@ impl SpotFile {
 
     pub(super) fn build(&self, limits: &Limits) -> Result<SpotData> {
         let (rules, spot) = self.survey()?;
-        survey::complete(&rules, spot, limits).map_err(|fault| self.locate(fault))
+        let mut spot = survey::complete(&rules, spot, limits).map_err(|fault| self.locate(fault))?;
+        let doubts = spot.locks.iter().enumerate().filter_map(|(index, lock)| {
+            Some(format!("line {}: {}", self.line(Part::Lock(index)), spot.doubt(lock)?))
+        });
+        let doubts: Vec<_> = doubts.collect();
+        spot.summary.warnings.extend(doubts);
+        Ok(spot)
     }
 
     fn line(&self, part: Part) -> usize {

@@ -15,7 +15,7 @@ use crate::{Error, Player, Result};
 
 const TOP_KEYS: [&str; 8] =
     ["board", "pot", "stack", "chip", "rake", "isomorphism", "add_lines", "remove_lines"];
-const TABLES: [&str; 4] = ["ranges", "flop", "turn", "river"];
+const TABLES: [&str; 5] = ["ranges", "flop", "turn", "river", "lock"];
 const DEFAULT_CHIP: f64 = 0.01;
 const MAX_EDITS: usize = 1000;
 
@@ -41,6 +41,7 @@ pub(super) fn read(source: Source<'_>, folder: &Path) -> Result<SpotFile> {
         ranges,
         menus,
         edits: reader.edits(&top)?,
+        locks: reader.locks(&top)?,
         isomorphism: top.get("isomorphism").map_or(Ok(true), |value| match value.get_ref() {
             DeValue::Boolean(on) => Ok(*on),
             _ => source.refuse(value, "`isomorphism` is `true` or `false`, without quotes"),
@@ -79,9 +80,20 @@ impl<'a> Reader<'a> {
     }
 
     /// The items of a list as one text, or a single value as it is.
-    fn joined(&self, key: &str, value: &Value<'_>) -> Result<String> {
+    pub(super) fn joined(&self, key: &str, value: &Value<'_>) -> Result<String> {
         let words: Result<Vec<_>> = items(value).iter().map(|item| self.source.word(key, item)).collect();
         Ok(words?.join(", "))
+    }
+
+    /// The share that a value such as `"5%"` stands for.
+    fn per_cent(&self, key: &str, value: &Value<'_>) -> Result<Option<f64>> {
+        let word = self.source.word(key, value)?;
+        Ok(word.trim().strip_suffix('%').and_then(|digits| format!("{}e-2", digits.trim()).parse().ok()))
+    }
+
+    /// In per cent, or as a fraction.
+    pub(super) fn share(&self, key: &str, value: &Value<'_>) -> Result<f64> {
+        self.per_cent(key, value)?.map_or_else(|| self.source.number(key, value), Ok)
     }
 
     fn board(&mut self, value: &Value<'_>) -> Result<Vec<Card>> {
@@ -96,10 +108,7 @@ impl<'a> Reader<'a> {
             return self.source.refuse(value, "the rake has no `rate`; add one, as in `rate = 0.05` for 5%");
         };
         self.note(Part::RakeRate, rate);
-        let word = self.source.word("rate", rate)?;
-        let per_cent =
-            word.trim().strip_suffix('%').and_then(|digits| format!("{}e-2", digits.trim()).parse().ok());
-        let rate = match per_cent {
+        let rate = match self.per_cent("rate", rate)? {
             Some(share) => share,
             None => match self.source.number("rate", rate)? {
                 number if number < 1.0 => number,

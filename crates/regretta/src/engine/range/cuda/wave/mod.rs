@@ -175,7 +175,14 @@ impl<C: Cell> Waves for Cuda<C> {
             (wave.members[member].clone(), std::mem::take(&mut wave.states[member]));
         wave.graphs.frame.cells.read(header.cells_at as usize, &mut cells)?;
         let backend = Finished { header, cells };
-        Ok(Box::new(RangeEngine { plan, algorithm, iteration: wave.iteration, judged: None, backend }))
+        Ok(Box::new(RangeEngine {
+            plan,
+            algorithm,
+            iteration: wave.iteration,
+            judged: None,
+            is_pinned: false,
+            backend,
+        }))
     }
 
     #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::game::{Infoset, Lookup, Node};
+use super::{Actions, Infoset, Lookup, Node};
 use crate::holdem::betting::place;
 use crate::holdem::cards::quote;
 use crate::{Error, Player, Result};
@@ -13,7 +13,7 @@ const SUGGESTED: usize = 5;
 /// Comparing a wrong name with more infosets, or with more of each name, would take longer than advice is worth.
 const COMPARED: (usize, usize) = (20_000, 100);
 
-pub(in crate::solution) fn named(tree: &impl Lookup, player: Option<Player>, name: &str) -> Result<Infoset> {
+pub(crate) fn named(tree: &impl Lookup, player: Option<Player>, name: &str) -> Result<Infoset> {
     let (mut found, mut others) = (Vec::new(), Vec::new());
     for infoset in (0..tree.infoset_count() as u32).map(Infoset) {
         let owner = tree.owner(infoset)?;
@@ -45,8 +45,25 @@ pub(in crate::solution) fn named(tree: &impl Lookup, player: Option<Player>, nam
     Err(Error::input(format!("{whose} has no infoset {}{advice}", quote(name))))
 }
 
+/// The place of the action with this name, or at this position.
+pub(super) fn action(tree: &impl Lookup, actions: Actions, name: &str) -> Result<usize> {
+    let (names, name) = (tree.names_of(actions)?, name.trim());
+    let named: Vec<_> = (0..names.len()).filter(|&index| names[index].trim() == name).collect();
+    let by_position = (0..names.len()).find(|index| name == format!("#{}", index + 1));
+    match (&named[..], by_position) {
+        (&[index], _) | (_, Some(index)) => Ok(index),
+        _ => Err(Error::input(format!(
+            "there is {} {}; the actions there are {}, or by position `#1` to `#{}`",
+            if named.is_empty() { "no" } else { "more than one" },
+            quote(name),
+            list(&names),
+            names.len()
+        ))),
+    }
+}
+
 /// The empty line gives the first infoset.
-pub(in crate::solution) fn at_line(tree: &impl Lookup, line: &str) -> Result<Infoset> {
+pub(crate) fn at_line(tree: &impl Lookup, line: &str) -> Result<Infoset> {
     if line.trim().is_empty() {
         return if tree.infoset_count() > 0 {
             Ok(Infoset(0))
@@ -64,7 +81,7 @@ pub(in crate::solution) fn at_line(tree: &impl Lookup, line: &str) -> Result<Inf
 }
 
 /// For each infoset, whether it has a history under `line` that is at or under one of the infoset `name`.
-pub(super) fn under(
+pub(crate) fn under(
     tree: &impl Lookup,
     line: Option<&str>,
     name: Option<(Option<Player>, &str)>,

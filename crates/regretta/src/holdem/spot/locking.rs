@@ -1,0 +1,79 @@
+//! Locks and unlocks the decisions of a spot.
+
+use std::sync::Arc;
+
+use super::{Spot, SpotData};
+use crate::Result;
+use crate::holdem::betting::{NodeId, place, steps};
+use crate::holdem::lock::{self, Lock};
+use crate::holdem::{Card, Range};
+
+impl Spot {
+    /// Fixes the strategy of some `hands`, or of all, at the decision after a line such as `check, bet 66, call, Qh`.
+    /// In place of a card, `*` stands for every card. Actions that `frequencies` leaves out are never taken, and a
+    /// later lock of a hand replaces an earlier one. The rest is solved against the locks, so values and
+    /// exploitability are those of the locked game. Clones of the spot stay as they are.
+    ///
+    /// ```
+    /// # use regretta::{Limits, holdem::Spot};
+    /// # let text = "board = 'Ks 9d 7h 4c 2s'\npot = 1\nstack = 1\nranges = { oop = 'AA', ip = 'QQ,JJ' }\nriver.bet = 'pot'";
+    /// # let mut spot = Spot::parse(text, &Limits::default())?;
+    /// spot.lock("allin", None, &[("fold", 1.0)])?;
+    /// spot.lock("allin", Some(&"QQ+".parse()?), &[("fold", 0.25), ("call", 0.75)])?;
+    /// # Ok::<(), regretta::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the line leads to no choice, an action does not exist, the frequencies do not add up to 1, or `hands` has
+    /// a weight other than 0 and 1.
+    pub fn lock(&mut self, line: &str, hands: Option<&Range>, frequencies: &[(&str, f64)]) -> Result<()> {
+        let lock = Lock::named((&self.0.tree, self.board()), line, hands, frequencies)?;
+        let spot = Arc::make_mut(&mut self.0);
+        spot.summary.warnings.extend(spot.doubt(&lock));
+        let scope = spot.scope.clone().keeping([&lock.reach], &spot.board);
+        spot.locks.push(lock);
+        spot.summary.footprint = spot.summary.footprint.clone().count_locks(spot);
+        if scope != spot.scope {
+            *self = self.changed(SpotData { scope, ..SpotData::clone(&self.0) });
+        }
+        Ok(())
+    }
+
+    /// Removes every lock.
+    pub fn unlock(&mut self) {
+        let mut spot = SpotData { locks: Vec::new(), ..SpotData::clone(&self.0) };
+        spot.scope = spot.least_scope();
+        *self = self.changed(spot);
+    }
+
+    /// How many decisions of the betting tree have a lock, on any board and for any hand.
+    pub fn locks(&self) -> usize {
+        self.0.locked_nodes().len()
+    }
+}
+
+impl SpotData {
+    /// In order.
+    pub(crate) fn locked_nodes(&self) -> Vec<NodeId> {
+        let mut nodes: Vec<_> = self.locks.iter().map(|lock| lock.node).collect();
+        nodes.sort_unstable();
+        nodes.dedup();
+        nodes
+    }
+
+    /// As [`lock::by_combo`].
+    pub(crate) fn locks_at(&self, node: NodeId, dealt: &[Card]) -> Vec<Option<&[f64]>> {
+        lock::by_combo(self.locks.iter().filter(|lock| lock.node == node), dealt)
+    }
+
+    /// A lock that holds for none of its player's hands was most likely meant for the other's.
+    pub(super) fn doubt(&self, lock: &Lock) -> Option<String> {
+        let player = lock.decision(&self.tree).0.0;
+        let is_void = !self.ranges[player].combos().any(|(combo, _)| lock.reach.holds(combo));
+        is_void.then(|| {
+            let (place, name) = (place(&steps(&lock.line)), ["OOP", "IP"][player]);
+            format!("the lock {place} has no effect: {name} acts there, and has none of its hands")
+        })
+    }
+}

@@ -1,0 +1,44 @@
+//! A probability for each action, as a user gives it for a lock or a policy.
+
+use crate::{Error, Result};
+
+/// How far probabilities may miss a sum of 1: enough for numbers that were printed with five decimals.
+const SLACK: f64 = 1e-4;
+
+pub(crate) fn check(probabilities: &[f64], actions: usize) -> Result<()> {
+    let sum: f64 = probabilities.iter().sum();
+    Err(Error::input(if probabilities.len() != actions {
+        format!("it has {} probabilities for {actions} actions", probabilities.len())
+    } else if let Some(bad) = probabilities.iter().find(|p| !(0.0..=1.0 + SLACK).contains(*p)) {
+        format!("the probability {bad} is not between 0 and 1")
+    } else if (sum - 1.0).abs() > SLACK {
+        format!("its probabilities add up to {sum}, not to 1")
+    } else {
+        return Ok(());
+    }))
+}
+
+/// From the frequencies of some of the `actions`, whose places `find` knows. The others get 0.
+pub(crate) fn from_names(
+    named: &[(impl AsRef<str>, f64)],
+    actions: usize,
+    find: impl Fn(&str) -> Result<usize>,
+) -> Result<Vec<f64>> {
+    if actions < 2 {
+        return Err(Error::input("there is only one action, and so nothing to lock"));
+    }
+    let mut given = vec![None; actions];
+    for (name, frequency) in named {
+        if given[find(name.as_ref())?].replace(*frequency).is_some() {
+            return Err(Error::input(format!("the action `{}` is given twice", name.as_ref())));
+        }
+    }
+    let mut probabilities: Vec<f64> = given.into_iter().map(Option::unwrap_or_default).collect();
+    check(&probabilities, actions)?;
+    // What is left of rounding stays, so that frequencies which were written out are read back the same.
+    let sum: f64 = probabilities.iter().sum();
+    if (sum - 1.0).abs() > 1e-12 {
+        probabilities.iter_mut().for_each(|probability| *probability /= sum);
+    }
+    Ok(probabilities)
+}

@@ -1,0 +1,66 @@
+//! Locked decisions, made of the operations that every engine has.
+//!
+//! Such a decision keeps its own rows of state, and learns in them for every hand. It has more rows, which are never
+//! updated: the *fixed* strategy, and a *gate* of two rows, which is a decision between the learned strategy and the
+//! fixed one. A hand's reach and value are the gate's mean of the two, and its gate is always wholly one way.
+
+use std::ops::Range;
+
+use super::{ROOT_REACH, RangePlan, Span};
+use crate::holdem::lock::{self, Lock};
+use crate::holdem::{Card, Combo};
+
+/// The rows of a gate: the first is for hands that are free.
+pub(crate) const GATE: usize = 2;
+
+#[derive(Debug)]
+pub(crate) struct Locked {
+    pub level: usize,
+    pub player: usize,
+    /// The decision's own rows. The fixed ones follow, and then the gate.
+    pub rows: Range<usize>,
+    pub locks: Vec<Lock>,
+}
+
+impl Locked {
+    /// For each of the player's hands on a board of its level, the strategy that it is held to.
+    pub(crate) fn by_hand(&self, plan: &RangePlan, board: usize) -> Vec<Option<&[f64]>> {
+        let (mut dealt, mut above) = (Vec::new(), board);
+        for level in plan.levels[..=self.level].iter().rev() {
+            dealt.extend(level.boards[above].card);
+            above = level.boards[above].parent;
+        }
+        dealt.reverse();
+        let (all, hands) =
+            (lock::by_combo(&self.locks, &dealt), &plan.levels[self.level].boards[board].hands[self.player]);
+        let combo =
+            |[high, low]: [u8; 2]| Combo::new(Card::new(high / 4, high % 4), Card::new(low / 4, low % 4));
+        hands.iter().map(|hand| all[combo(hand.cards)?.index()]).collect()
+    }
+
+    /// The fixed rows and the gate on a board, with what every array of state must hold there.
+    pub(crate) fn pinned(&self, plan: &RangePlan, board: usize) -> (Span, Vec<f64>) {
+        let (hands, actions) = (self.by_hand(plan, board), self.rows.len());
+        let weight = |row: usize, strategy: Option<&[f64]>| match strategy {
+            None => f64::from(row == actions),
+            Some(strategy) => strategy.get(row).copied().unwrap_or(f64::from(row > actions)),
+        };
+        let entries = (0..actions + GATE)
+            .flat_map(|row| hands.iter().map(move |&strategy| ROOT_REACH * weight(row, strategy)));
+        let (level, player, rows) = (self.level, self.player, self.rows.end..self.rows.end + actions + GATE);
+        (Span { level, board, player, rows, hands: hands.len() }, entries.collect())
+    }
+
+    /// Puts the fixed strategy in place of what the locked hands have learned in vain, if `span` has the decision.
+    pub(crate) fn overwrite(&self, plan: &RangePlan, span: &Span, entries: &mut [f64]) {
+        if (span.level, span.player) != (self.level, self.player) || !span.rows.contains(&self.rows.start) {
+            return;
+        }
+        let own = &mut entries[(self.rows.start - span.rows.start) * span.hands..];
+        for (hand, strategy) in self.by_hand(plan, span.board).into_iter().enumerate() {
+            for (action, probability) in strategy.into_iter().flatten().enumerate() {
+                own[action * span.hands + hand] = ROOT_REACH * probability;
+            }
+        }
+    }
+}
