@@ -237,7 +237,7 @@ class Solution:
         values = ", ".join(f"{value:.6g}" for value in self.values)
         return (
             f"<Solution after {self.iterations:,} iterations: values [{values}], "
-            f"exploitability {self.exploitability:.3g}>"
+            f"exploitability {self.exploitability:.3g}{' in the locked game' if self.locks else ''}>"
         )
 
     def __reduce__(self) -> str:

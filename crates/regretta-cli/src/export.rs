@@ -91,6 +91,12 @@ fn write_tree(game: &GameTree, path: &Path) -> Result<(), Failure> {
     if Spot::is_spot_file(path) {
         return refuse(path, "only a hold'em spot is exported as .toml; name an .efg file");
     }
+    if game.locks() > 0 {
+        text::warn(
+            &path.to_string_lossy(),
+            "an .efg file has no place for locks, so this is the game without them",
+        );
+    }
     write_whole(path, |out| game.write_efg(out))
 }
 

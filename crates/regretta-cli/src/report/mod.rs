@@ -113,7 +113,9 @@ impl<G: Kind> Report<G> {
     fn write_json(&self, out: &mut dyn Write, name: &str, all_infosets: bool) -> io::Result<()> {
         let solution = &self.solution;
         let mut summary = summary(solution, name);
-        summary["ranks"] = self.ranks.into();
+        if self.ranks > 1 {
+            summary["ranks"] = self.ranks.into();
+        }
         summary["seconds"] = json!({ "load": self.load_seconds, "compile": self.compile_seconds, "solve": self.solve_seconds });
         if let Some((path, seconds)) = &self.saved {
             summary["seconds"]["save"] = json!(seconds);

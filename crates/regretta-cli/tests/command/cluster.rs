@@ -106,7 +106,7 @@ fn assert_ranks_equal_one_process(device: &str, counts: &[usize]) {
         let alone = answer(folder.regretta(&format!("{solve} alone.rgt")).json());
         for &ranks in counts {
             let shared = folder.mpirun(ranks, &format!("{solve} shared.rgt")).json();
-            assert_eq!(shared["ranks"], ranks);
+            assert_eq!(shared["ranks"], json!((ranks > 1).then_some(ranks)));
             assert_eq!(answer(shared), alone);
             assert!(folder.read("shared.rgt") == folder.read("alone.rgt"), "{spot} on {ranks} ranks");
         }

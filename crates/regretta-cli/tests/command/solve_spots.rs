@@ -70,6 +70,7 @@ fn the_output_says_that_a_spot_is_locked() {
     assert_has(folder.regretta(solve).text(), &["in the locked game, with 1 decision locked"]);
     assert_eq!(folder.regretta("info a.rgt --json").json()["locks"], 1);
     assert_has(folder.regretta("show a.rgt").text(), &["Locked: 3 of", "9s9h*"]);
+    assert_has(&folder.regretta("export a.rgt --out a.efg").err, &["no place for locks"]);
     let hands = &folder.regretta("show a.rgt --json").json()["hands"];
     assert_eq!([&hands["9s9h"]["locked"], &hands["AsKs"]["locked"]], [true, false]);
 }
