@@ -53,11 +53,17 @@ pub(crate) enum Command {
 pub(crate) struct Solve {
     #[arg(required = true, value_name = "GAME", help = or_solution("continue"))]
     pub games: Vec<OsString>,
+    /// Solve a spot on each board of this list, or with `all` on every distinct flop, and write one table. After
+    /// a kill the same command goes on where it stopped
+    #[arg(long, value_name = "FILE|all")]
+    #[arg(conflicts_with_all = ["checkpoint_every", "strategy_only", "no_rivers", "all_infosets"])]
+    pub boards: Option<PathBuf>,
     #[command(flatten)]
     pub stopping: Stopping,
     #[command(flatten)]
     pub method: Method,
-    /// Save the solution to this .rgt file, also on an interrupt [default: the file that is continued]
+    /// Save the solution to this .rgt file, also on an interrupt [default: the file that is continued].
+    /// With --boards, the .csv file for the table [default: SPOT-LIST.csv]
     #[arg(long, value_name = "FILE", help_heading = "Saving")]
     pub out: Option<PathBuf>,
     /// Also save this often, such as 60s or 10m

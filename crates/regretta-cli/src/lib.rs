@@ -3,6 +3,7 @@
 mod arguments;
 mod batch;
 mod bench;
+mod boards;
 mod export;
 mod failure;
 mod grid;

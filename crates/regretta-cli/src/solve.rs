@@ -11,9 +11,12 @@ use crate::failure::{BAD_INPUT, Failure, INTERRUPTED};
 use crate::report::Kind;
 use crate::task::{Solved, Start, Task};
 use crate::together::{Lookahead, Next};
-use crate::{batch, interrupt};
+use crate::{batch, boards, interrupt};
 
 pub(crate) fn run(arguments: &Solve, out: &mut dyn Write) -> Result<(), Failure> {
+    if let Some(list) = &arguments.boards {
+        return boards::run(arguments, list, out);
+    }
     begin(arguments)?;
     each(arguments, &arguments.method.options(), |results| {
         print(arguments, results, arguments.games.len() == 1, out)

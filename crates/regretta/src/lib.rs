@@ -21,6 +21,8 @@
 #[doc(hidden)]
 pub mod bench;
 #[doc(hidden)]
+pub mod boards;
+#[doc(hidden)]
 pub mod disk;
 mod engine;
 mod error;

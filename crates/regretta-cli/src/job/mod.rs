@@ -80,6 +80,11 @@ fn take_part(
         other if ranks.rank() == 0 => return crate::obey(other, out),
         _ => return Ok(()),
     };
+    if arguments.boards.is_some() {
+        let message = "--boards works in one process; start it without the launcher, or split the list and run one \
+            command on each part";
+        return Err(Failure::new(BAD_INPUT, message));
+    }
     solve::begin(&arguments)?;
     let mut options = arguments.method.options();
     cluster::take_seat(ranks, &mut options, [host, &launch::cpus()], arguments.method.limits_memory());

@@ -218,6 +218,11 @@ fn a_game_that_cannot_be_sharded_is_refused_unless_the_ranks_are_to_work_alone()
 }
 
 #[test]
+fn a_report_is_refused() {
+    spots().mpirun(2, "solve flop.toml --boards all").assert_refused(&["--boards works in one process"]);
+}
+
+#[test]
 fn ranks_with_different_inputs_or_versions_are_refused() {
     let folder = spots();
     fs::create_dir(folder.0.path().join("other")).unwrap();

@@ -5,6 +5,9 @@
 
 mod bad_input;
 mod bench;
+mod boards;
+#[cfg(unix)]
+mod boards_resumed;
 #[cfg(feature = "cluster")]
 mod cluster;
 #[cfg(unix)]

@@ -25,6 +25,7 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use self::file::SpotFile;
+pub use self::file::Template;
 pub(crate) use self::stored::StoredSpot;
 pub use self::summary::Summary;
 use super::betting::BettingTree;

@@ -14,7 +14,7 @@ pub use export::Export;
 pub(crate) use export::rows;
 pub use file::{AnySolution, SaveOptions, peek};
 pub(crate) use spot::Translator;
-pub use spot::{Decision, HandStrategy, Node};
+pub use spot::{Decision, Frequency, HandStrategy, Node, Opening};
 pub(crate) use store::Store;
 pub use tree::InfosetStrategy;
 

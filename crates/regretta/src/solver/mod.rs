@@ -22,7 +22,7 @@ use crate::plan::Plan;
 use crate::ranks::orders::Order;
 use crate::solution::{Outcome, Store};
 use crate::{GameTree, Options, Result, Solution};
-pub use many::{Batch, BatchProgress, solve_many, solve_many_with};
+pub use many::{Batch, BatchProgress, Series, solve_many, solve_many_with};
 use placement::Placement;
 use recipe::Recipe;
 pub use retarget::Retargeted;

@@ -6,6 +6,7 @@
 mod decision;
 mod line;
 mod node;
+mod opening;
 mod position;
 mod river;
 mod translate;
@@ -14,6 +15,7 @@ mod view;
 
 pub use decision::Decision;
 pub use node::{HandStrategy, Node};
+pub use opening::{Frequency, Opening};
 pub(super) use position::Position;
 pub(super) use river::River;
 pub(crate) use translate::Translator;

@@ -19,7 +19,7 @@ use crate::solver::recipe::Recipe;
 use crate::{Device, Options, Result, Solution, Solvable, Solver, Stop, Target};
 
 /// More lanes than these keep a GPU no busier.
-const LANES: usize = 8;
+pub(super) const LANES: usize = 8;
 
 /// Solves one batch after another, and keeps the GPU, its kernels and its graphs in between. It serves the command,
 /// and is no part of the stable interface.
@@ -178,7 +178,7 @@ impl Batch {
     }
 }
 
-fn solver_on<G: Solvable>(gpu: &Gpu, game: &G, options: &Options) -> Result<Solver<G>> {
+pub(super) fn solver_on<G: Solvable>(gpu: &Gpu, game: &G, options: &Options) -> Result<Solver<G>> {
     let recipe = Recipe::compile(game.source(), options)?;
     let placement = Placement::fixed(recipe.cuda(gpu, Tuning::default())?, options.device);
     Ok(Solver::placed(game, options, recipe, placement))

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use super::BatchProgress;
 use crate::{Error, ErrorKind, Result, Solution};
 
-const WATCH_EVERY: Duration = Duration::from_millis(50);
+pub(super) const WATCH_EVERY: Duration = Duration::from_millis(50);
 
 /// What the threads of a batch share: a place for each game's result, and whether to give up.
 pub(super) struct Ledger<G> {
@@ -97,7 +97,7 @@ impl<G: Send + Sync> Ledger<G> {
 }
 
 /// Sets its flag however the watching ends, by a panic too.
-struct Raise<'a>(&'a AtomicBool);
+pub(super) struct Raise<'a>(pub &'a AtomicBool);
 
 impl Drop for Raise<'_> {
     fn drop(&mut self) {

@@ -3,6 +3,8 @@
 mod batch;
 mod crew;
 mod lane;
+mod room;
+mod series;
 mod size;
 mod wave;
 
@@ -12,6 +14,7 @@ use std::time::Duration;
 use super::{Solvable, Stop};
 use crate::{Options, Result, Solution};
 pub use batch::Batch;
+pub use series::Series;
 
 /// Solves each of `games` as [`solve`](crate::solve) would, and returns the results in order. One game's error
 /// costs no other its solution.

@@ -3,17 +3,20 @@
 mod reader;
 mod source;
 mod streets;
+mod template;
 
 use std::path::Path;
 
 use hashbrown::HashMap;
 
 use self::source::Source;
+pub use self::template::Template;
 use super::description::{Description, Fault, Part};
 use super::rules::Rules;
 use super::{SpotData, survey};
 use crate::{Error, Limits, Result};
 
+#[derive(Clone)]
 pub(super) struct SpotFile {
     /// What messages call the file.
     origin: String,
