@@ -17,6 +17,8 @@ const MOST_BYTES: u64 = 16 << 20;
 const MOST_WEIGHT: f64 = 1e12;
 /// What a spreadsheet may call its columns.
 const HEADINGS: [&str; 7] = ["board", "boards", "flop", "flops", "weight", "weights", "count"];
+/// In the place of a weight, these are no comments.
+const SPREADSHEET_ERRORS: [&str; 6] = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!"];
 
 #[derive(Debug)]
 pub(super) struct Board {
@@ -113,6 +115,9 @@ impl List {
 }
 
 fn without_comment(line: &str) -> &str {
+    if SPREADSHEET_ERRORS.iter().any(|error| line.trim_end().ends_with(error)) && !line.starts_with('#') {
+        return line;
+    }
     ["#", "//"].into_iter().fold(line, |line, mark| line.split_once(mark).map_or(line, |(text, _)| text))
 }
 
@@ -136,7 +141,8 @@ fn entries(line: &str) -> Result<Vec<(Vec<Card>, f64)>, String> {
 fn entry(text: &str) -> Result<(Vec<Card>, f64), String> {
     let in_a_column = text.rsplit_once(is_separator).filter(|(_, last)| last.parse::<f64>().is_ok());
     let (board, number) = text.split_once(':').or(in_a_column).unwrap_or((text, "1"));
-    let cards = boards::parse(board).map_err(|error| error.to_string())?;
+    let cards = boards::parse(board)
+        .map_err(|error| format!("{error}; a line is a board and perhaps a weight, as in `AsKd7h:1.5`"))?;
     let bare = board.trim_end_matches(is_separator);
     // What stands before the number may also stand between the cards.
     if matches!(number.parse(), Ok(2..=10_u8)) && bare.contains(&text[bare.len()..text.len() - number.len()])
@@ -192,6 +198,7 @@ mod tests {
             ("AsKd7h:nan", "`nan` is no weight"),
             ("AsKd7h:1e300", "`1e300` is no weight"),
             ("As Kd 7h 2", "a card without its suit"),
+            ("AsKd7h,#DIV/0!", "`#DIV` is not a card"),
             ("Flop: AsKd7h", "is not a card"),
         ] {
             let message = read(&format!("# first\r\n2c2d2h\r\n{line}")).unwrap_err();
