@@ -80,6 +80,7 @@ pub(crate) fn run(arguments: &Solve, list: &Path, out: &mut dyn Write) -> Result
         unsolved,
         skipped: &skipped,
         is_interrupted,
+        is_locked: template.has_locks(),
         device: series.device(),
         load_seconds,
         solve_seconds,

@@ -21,6 +21,7 @@ pub(super) struct Summary<'a> {
     /// The boards that cannot come, and why.
     pub skipped: &'a [(&'a Board, String)],
     pub is_interrupted: bool,
+    pub is_locked: bool,
     pub device: Device,
     pub load_seconds: f64,
     pub solve_seconds: f64,
@@ -46,6 +47,7 @@ impl Summary<'_> {
             "exploitability": exploitability,
             "exploitability_pct_pot": percent,
             "frequencies": frequencies,
+            "locked": self.is_locked,
             "device": self.device.to_string(),
             "seconds": { "load": self.load_seconds, "solve": self.solve_seconds },
             "out": self.out.map(Path::to_string_lossy),
@@ -74,11 +76,12 @@ impl Summary<'_> {
         )?;
         let [oop_ev, ip_ev, oop_equity, ip_equity, exploitability, percent] = totals.figures;
         if !exploitability.is_nan() {
+            let locked = if self.is_locked { " in the locked game" } else { "" };
             let worst = rows.iter().map(|(_, row)| row.figures).fold(0.0, |most, [.., own]| own.max(most));
             let (mean, percent, worst) = (digits(exploitability, 3), digits(percent, 2), digits(worst, 2));
             writeln!(
                 out,
-                "Exploitability {mean} ({percent}% of the pot), and {worst}% on the worst board\n"
+                "Exploitability {mean} ({percent}% of the pot){locked}, and {worst}% on the worst board\n"
             )?;
             let shown =
                 |share: f64| if share.is_nan() { "-".into() } else { format!("{:.2}%", 100.0 * share) };

@@ -125,6 +125,17 @@ fn totals_weigh_a_board_by_the_hands_that_it_leaves_and_a_reply_by_how_often_it_
 }
 
 #[test]
+fn a_lock_holds_on_every_board() {
+    let lock = "[[lock]]\nline = 'check'\nstrategy = { check = 0.25, 'bet 15' = 0.75 }";
+    let folder =
+        Folder::with(&[("spot.toml", &[SPOT, lock].concat()), ("list.txt", "2c3d7h8sJc\nKc3d7h8s9c")]);
+    let totals = folder.regretta("solve spot.toml --boards list.txt --iterations 5 --json").json();
+    assert_eq!(totals["locked"], true);
+    let bets = |row: &Row| numbers(row, ["frequency: check, bet 15"])[0];
+    assert_near(&folder.report("spot-list.csv").iter().map(bets).collect(), &[0.75; 3], 1e-6);
+}
+
+#[test]
 fn a_board_that_cannot_come_or_does_not_fit_costs_no_other_its_row() {
     let spot = SPOT.replace("JJ, AQs:0.5, KJs", "JJ");
     let list = "\u{feff}# From Windows\r\nJcJdJh2c3c\r\n\r\n2c3d7h8sJc\r\nTd9d6d\r\n2C 3D 7H 8S JC\r\n";

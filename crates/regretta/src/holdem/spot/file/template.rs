@@ -5,7 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::SpotFile;
-use crate::holdem::spot::description::live_ranges;
+use crate::holdem::lock::Reach;
+use crate::holdem::spot::description::{Part, Wish, live_ranges};
 use crate::holdem::symmetry::{Symmetry, rename};
 use crate::holdem::{Card, Spot};
 use crate::{Limits, Result};
@@ -28,7 +29,8 @@ impl Template {
         Self(file)
     }
 
-    /// The spot that the file would be with this board written in it.
+    /// The spot that the file would be with this board written in it. A lock whose line deals a card of the
+    /// board is never reached, and is left out.
     ///
     /// # Errors
     ///
@@ -36,6 +38,14 @@ impl Template {
     pub fn on(&self, board: &[Card], limits: &Limits) -> Result<Spot> {
         let mut file = self.0.clone();
         file.description.board = board.into();
+        let is_reached = |(_, wish): &(usize, Wish)| {
+            reach(wish).is_none_or(|reach| !reach.cards.iter().flatten().any(|card| board.contains(card)))
+        };
+        let locks = std::mem::take(&mut file.description.locks);
+        for (index, wish) in locks.into_iter().enumerate().filter(is_reached) {
+            file.lines.insert(Part::Lock(file.description.locks.len()), self.0.line(Part::Lock(index)));
+            file.description.locks.push(wish);
+        }
         Ok(Spot(Arc::new(file.build(limits)?)))
     }
 
@@ -47,7 +57,10 @@ impl Template {
     /// Of the flops that differ only by suits which the file treats alike, the highest and how many they are. The
     /// highest flops and cards come first.
     pub fn flops(&self) -> Vec<(Vec<Card>, usize)> {
-        let (symmetry, mut flops) = (Symmetry::of(&[], &self.0.description.ranges), Vec::new());
+        let locks: Vec<_> = self.0.description.locks.iter().filter_map(reach).collect();
+        let keeps_locks = |suits| locks.iter().all(|lock| lock.is_kept_by(suits, &[]));
+        let (symmetry, mut flops) =
+            (Symmetry::of(&[], &self.0.description.ranges).only(keeps_locks), Vec::new());
         let below = |card: Card| Card::all().take(card.index());
         let pairs = Card::all().flat_map(|high| below(high).map(move |middle| [high, middle]));
         for flop in pairs.flat_map(|[high, middle]| below(middle).map(move |low| [high, middle, low])) {
@@ -66,10 +79,20 @@ impl Template {
         flops
     }
 
+    /// Whether the file locks any decision.
+    pub fn has_locks(&self) -> bool {
+        !self.0.description.locks.is_empty()
+    }
+
     /// It changes with what the file and its range files mean, and not with their comments or layout.
     pub fn checksum(&self) -> u32 {
         crc32fast::hash(format!("{:?}", self.0.description).as_bytes())
     }
+}
+
+/// `None` for a faulty lock, which is refused on a board.
+fn reach(wish: &Wish) -> Option<Reach> {
+    Reach::new(&wish.line, wish.hands.as_ref()).ok()
 }
 
 impl fmt::Debug for Template {
@@ -82,27 +105,42 @@ impl fmt::Debug for Template {
 mod tests {
     use super::*;
 
+    fn template(oop: &str, locks: &str) -> Template {
+        let start = "board = 'As Kd 7h'\npot = 1\nstack = 1\nflop = {}\nturn.bet = 'pot'\nriver = {}";
+        let text = format!("{start}\nranges = {{ oop = '{oop}', ip = 'KK' }}\n{locks}");
+        Template::new(SpotFile::parse(&text, "spot", Path::new("")).unwrap())
+    }
+
     /// How many classes there are of each size.
-    fn classes(oop: &str) -> Vec<(usize, usize)> {
-        let text = format!("board = 'As Kd 7h'\npot = 1\nstack = 1\nranges = {{ oop = '{oop}', ip = 'KK' }}");
+    fn classes(oop: &str, locks: &str) -> Vec<(usize, usize)> {
         let mut counts = std::collections::BTreeMap::new();
-        for (_, size) in Template::new(SpotFile::parse(&text, "spot", Path::new("")).unwrap()).flops() {
-            *counts.entry(size).or_default() += 1;
-        }
+        template(oop, locks).flops().into_iter().for_each(|(_, size)| *counts.entry(size).or_default() += 1);
         counts.into_iter().collect()
     }
 
     /// Monotone flops and trips have 4 forms, rainbows without a pair 24, and the rest 12.
     #[test]
     fn ranges_that_treat_all_suits_alike_have_1755_flops_whatever_the_file_s_board_blocks() {
-        assert_eq!(classes("AA, AKs"), [(4, 286 + 13), (12, 3 * 286 + 2 * 156), (24, 286)]);
+        assert_eq!(classes("AA, AKs", ""), [(4, 286 + 13), (12, 3 * 286 + 2 * 156), (24, 286)]);
     }
 
     /// A swap of two suits keeps the flops with neither, and those with a pair in both and a card in neither.
     #[test]
-    fn ranges_that_tell_suits_apart_have_more_flops() {
+    fn ranges_or_locks_that_tell_suits_apart_have_more_flops() {
         let kept = 26 * 25 * 24 / 6 + 13 * 26;
-        assert_eq!(classes("AsKh"), [(1, kept), (2, (22_100 - kept) / 2)]);
-        assert_eq!(classes("AsKh, AdKd"), [(1, 22_100)]);
+        assert_eq!(classes("AsKh", ""), [(1, kept), (2, (22_100 - kept) / 2)]);
+        assert_eq!(classes("AsKh, AdKd", ""), [(1, 22_100)]);
+        let lock = "[[lock]]\nline = 'check, check, *'\nhands = { AsKh = 'check' }";
+        assert_eq!(classes("AK", lock), classes("AsKh", ""));
+    }
+
+    #[test]
+    fn a_lock_is_left_out_where_its_card_cannot_come_and_the_others_keep_their_lines() {
+        let lock = |line| format!("[[lock]]\nline = 'check, check, {line}'\nhands = {{ 22 = 'check' }}\n");
+        let template = template("AA", &[lock("Qh"), lock("*, check")].concat());
+        let on = |board| template.on(&crate::boards::parse(board).unwrap(), &Limits::default()).unwrap();
+        let (with, without) = (on("Qs Jh 5c"), on("Qh Jh 5c"));
+        assert_eq!([with.locks(), without.locks()], [2, 1]);
+        assert_eq!((with.warnings().len(), without.warnings()), (2, &with.warnings()[1..]));
     }
 }
