@@ -79,6 +79,11 @@ fn take_part(
         other if ranks.rank() == 0 => return crate::obey(other, out),
         _ => return Ok(()),
     };
+    if arguments.boards.is_some() {
+        let message = "--boards works in one process; start it without the launcher, or split the list and run one \
+            command on each part";
+        return Err(Failure::new(BAD_INPUT, message));
+    }
     solve::begin(&arguments)?;
     let (mut options, games) = (arguments.method.options(), arguments.games.len());
     if ranks.rank() > 0 || games > 1 {
