@@ -41,6 +41,8 @@ pub(crate) enum Command {
     Range(Range),
     /// Print the strategy and the values at one node of a solution
     Show(Show),
+    /// Study a solution or a flop report in the browser
+    View(crate::view::Arguments),
     /// Write a solution as CSV, JSON or Parquet, or a game as a Gambit .efg file
     Export(Export),
     /// Time an iteration on each execution path

@@ -19,6 +19,7 @@ mod solve;
 mod task;
 mod text;
 mod together;
+mod view;
 
 use std::ffi::OsString;
 use std::io::{self, BufWriter, Write};
@@ -53,6 +54,7 @@ fn obey(command: Command, out: &mut dyn Write) -> Result<(), Failure> {
         Command::Info(arguments) => info::run(&arguments, out),
         Command::Range(arguments) => range::run(&arguments, out),
         Command::Show(arguments) => show::run(&arguments, out),
+        Command::View(arguments) => view::run(&arguments, out),
         Command::Export(arguments) => export::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments, out),
     }

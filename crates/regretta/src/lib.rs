@@ -57,9 +57,9 @@ pub use game::{Game, GameTree, Player, Sizes, Turn};
 pub use limits::Limits;
 pub use options::{Device, Options, Precision, Strategy, Updates};
 pub use rule::Rule;
-#[doc(hidden)]
-pub use solution::peek;
 pub use solution::{AnySolution, Export, InfosetStrategy, SaveOptions, Solution};
+#[doc(hidden)]
+pub use solution::{peek, study};
 #[doc(hidden)]
 pub use solver::{Batch, cluster};
 pub use solver::{

@@ -1,7 +1,7 @@
 //! `regretta show`
 
-mod spot;
-mod tree;
+pub(crate) mod spot;
+pub(crate) mod tree;
 
 use std::io::Write;
 

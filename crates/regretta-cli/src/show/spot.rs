@@ -14,7 +14,7 @@ fn listed<'a>(node: &'a Node, only: Option<&Range>) -> impl Iterator<Item = &'a 
     node.hands.iter().rev().filter(move |hand| only.is_none_or(|range| range.weight(hand.combo) > 0.0))
 }
 
-pub(super) fn json(name: &str, node: &Node, only: Option<&Range>) -> Value {
+pub(crate) fn json(name: &str, node: &Node, only: Option<&Range>) -> Value {
     let hands = listed(node, only).map(|hand| {
         let fields = json!({
             "weight": hand.weight,

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::percent;
 use crate::text::{self, digits, printable, row};
 
-pub(super) fn json(name: &str, infoset: &Glimpse) -> Value {
+pub(crate) fn json(name: &str, infoset: &Glimpse) -> Value {
     json!({
         "game": name,
         "infoset": &infoset.name,

@@ -5,6 +5,7 @@ mod file;
 mod live;
 mod spot;
 mod store;
+pub mod study;
 mod tree;
 
 use std::fmt;

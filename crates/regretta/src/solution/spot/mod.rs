@@ -7,6 +7,7 @@ mod decision;
 mod line;
 mod node;
 mod opening;
+pub(super) mod place;
 mod position;
 mod river;
 mod translate;

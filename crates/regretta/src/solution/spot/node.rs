@@ -113,7 +113,7 @@ impl Position {
     }
 
     /// The hero's values after one of the hero's actions.
-    fn values(&self, child: NodeId, hero: usize, met: &[f64]) -> Result<Vec<f64>> {
+    pub(super) fn values(&self, child: NodeId, hero: usize, met: &[f64]) -> Result<Vec<f64>> {
         let (reader, reach) = (&self.store.read(), &self.reach[1 - hero]);
         if Street::of(&self.board) < Street::River {
             return self.view.stored_values(reader, child, hero);

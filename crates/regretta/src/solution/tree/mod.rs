@@ -1,5 +1,7 @@
 //! How to read the solution of a game tree.
 
+pub(super) mod path;
+
 use std::fmt;
 
 use super::Solution;

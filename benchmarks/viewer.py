@@ -1,0 +1,74 @@
+"""The viewer: how long after a click a node of a flop's solution is drawn, in headless Chromium.
+
+It needs `chromium` on the PATH, Node.js, and `npm ci` in crates/regretta-cli/viewer. Each repeat starts a new
+server and a new browser, and where the system can, the file is first dropped from its cache.
+"""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import harness
+from files import forget
+from harness import Regretta, figure
+
+TIMING = Path(__file__).parent.parent / "crates/regretta-cli/viewer/tests/timing.js"
+HEADER = ("Node", "Median, ms", "Slowest, ms", "Target")
+
+
+def main() -> None:
+    parser = harness.command_line(__doc__, games=(), repeats=5)
+    parser.add_argument("solution", type=Path, help="the .rgt file of a flop on which both players may check")
+    args = parser.parse_args()
+
+    board = args.regretta.info(str(args.solution))["board"]
+    if len(board) != 3:
+        sys.exit(f"{args.solution} does not start on the flop")
+    turn, river = [card for card in ("8c", "5d", "3s", "Kh", "7d") if card not in board][:2]
+    # Checks keep both ranges at their widest, which takes longest.
+    to_turn, to_river = f"check,check,{turn}", f"check,check,{turn},check,check,{river}"
+    nodes = [
+        ("Flop, root", "", 1000),
+        ("Flop, after a check", "check", 1000),
+        ("Turn picker", "check,check", 1000),
+        ("Turn", to_turn, 200),
+        ("Turn, after a check", f"{to_turn},check", 200),
+        ("River picker", f"{to_turn},check,check", 200),
+        ("River", to_river, 200),
+        ("River, after a check", f"{to_river},check", 200),
+    ]
+    lines = [line for _, line, _ in nodes]
+    runs = [measure(args.regretta, args.solution, lines) for _ in range(args.repeats)]
+
+    rows = []
+    for index, (name, _, target) in enumerate(nodes):
+        node, whole = ([1000 * run["times"][index][part] for run in runs] for part in ("node", "whole"))
+        rows.append(
+            [name, figure(median(node)), figure(max(node)), harness.at_most(median(node), target, " ms")]
+        )
+        if name.endswith("picker"):
+            rows.append([f"{name}, all cards compared", figure(median(whole)), figure(max(whole)), ""])
+    size = figure(args.solution.stat().st_size / 1e9)
+    caption = (
+        f"{args.regretta.version()}, a file of {size} GB, Chromium {runs[0]['browser']}. {harness.host()}:"
+    )
+    harness.print_table(caption, HEADER, rows)
+
+
+def measure(regretta: Regretta, solution: Path, lines: list[str]) -> dict[str, Any]:
+    forget(solution)
+    command = [regretta.path, "view", str(solution), "--no-open"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        assert server.stdout is not None
+        try:
+            address = server.stdout.readline().strip() or sys.exit(f"{solution} is not served")
+            return dict(json.loads(harness.run(["node", str(TIMING), address, *lines])[0]))
+        finally:
+            server.terminate()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,74 @@
+//! The one file that is viewed, and the questions that it answers.
+
+use std::path::Path;
+
+use regretta::disk::has_extension;
+use regretta::{AnySolution, Limits, Solution};
+use serde_json::{Value, json};
+
+use super::query::Query;
+use super::{report, spot, tree};
+use crate::failure::{BAD_INPUT, Failure};
+use crate::report::{Kind, summary};
+
+pub(super) struct Subject {
+    name: String,
+    contents: Contents,
+}
+
+enum Contents {
+    Solution(AnySolution),
+    Report(Value),
+}
+
+impl Subject {
+    pub(super) fn open(path: &Path, limits: &Limits) -> Result<Self, Failure> {
+        let name = path.to_string_lossy().into_owned();
+        let refuse = |cause: &str| Failure::new(BAD_INPUT, format!("{name}: {cause}"));
+        let contents = if AnySolution::is_solution_file(path) {
+            Contents::Solution(AnySolution::load(path, limits)?)
+        } else if has_extension(path, "csv") {
+            Contents::Report(report::read(path).map_err(|cause| refuse(&cause))?)
+        } else {
+            return Err(refuse(
+                "`view` reads a solution or a flop report (.csv); make a solution with `solve --out FILE.rgt`",
+            ));
+        };
+        Ok(Self { name, contents })
+    }
+
+    /// `None` if there is no such topic.
+    pub(super) fn answer(&self, topic: &str, query: Query<'_>) -> Option<Result<Value, Failure>> {
+        let name = &self.name;
+        Some(match (&self.contents, topic) {
+            (Contents::Report(report), "about") => {
+                Ok(json!({ "kind": "report", "game": name, "report": report }))
+            }
+            (Contents::Report(_), _) => return None,
+            (Contents::Solution(solution), _) => match (solution, topic) {
+                (AnySolution::Spot(solution), "about") => Ok(about(solution, name, "spot")),
+                (AnySolution::Spot(solution), "definition") => Ok(spot::definition(solution.game())),
+                (AnySolution::Spot(solution), "place") => spot::place(solution, name, query),
+                (AnySolution::Spot(solution), "outline") => spot::outline(solution, query),
+                (AnySolution::Tree(solution), "about") => Ok(about(solution, name, "tree")),
+                (AnySolution::Tree(solution), "definition") => Ok(tree::definition(solution.game())),
+                (AnySolution::Tree(solution), "history") => tree::history(solution, name, query),
+                (AnySolution::Tree(solution), "infosets") => tree::search(solution, name, query),
+                _ => return None,
+            },
+        })
+    }
+}
+
+fn about<G: Kind>(solution: &Solution<G>, name: &str, kind: &str) -> Value {
+    let history = solution
+        .history()
+        .iter()
+        .map(|point| json!({ "iteration": point.iteration, "exploitability": point.exploitability() }));
+    let mut about = summary(solution, name);
+    about["kind"] = kind.into();
+    about["players"] = solution.game().players().into();
+    about["base"] = json!({ "name": G::TARGET_BASE, "size": solution.game().target_base() });
+    about["history"] = history.collect();
+    about
+}

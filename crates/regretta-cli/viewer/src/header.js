@@ -1,0 +1,39 @@
+// The band at the top of every page.
+
+import { h } from "./dom.js";
+import { digits } from "./numbers.js";
+import { choice, copyButton, lockMark } from "./widgets.js";
+
+/** @import { About, Solved } from "./types.d.ts" */
+
+/** @param {About} about */
+export function header(about) {
+  return [
+    h("img", { src: "icon.svg", alt: "", width: 18, height: 18 }),
+    h("strong", {}, "Regretta"),
+    h("h1", { title: about.game }, about.game.split(/[\\/]/).pop()),
+    about.kind !== "report" && tabs(about),
+    h("p", { class: "quality" }, about.kind !== "report" && quality(about)),
+    copyButton("Copy link", () => location.href),
+  ];
+}
+
+/** @param {Solved} solved */
+function tabs({ kind }) {
+  /** @type {[string, string][]} */
+  const all = [
+    ["", "Strategy"],
+    ["infosets", "Infosets"],
+    ["convergence", "Convergence"],
+    ["game", "Game"],
+  ];
+  const offered = all.filter(([tab]) => kind === "tree" || tab !== "infosets");
+  return choice("tab", "Pages", offered);
+}
+
+/** @param {Solved} solved */
+function quality({ exploitability, base, locks }) {
+  const share = digits(base.size > 0 ? (100 * exploitability) / base.size : 0, 2);
+  const what = locks ? "Exploitability of the locked game " : "Exploitability ";
+  return [lockMark(locks), " ", what, h("b", {}, `${share}%`), ` of ${base.name}`];
+}

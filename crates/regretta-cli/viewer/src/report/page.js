@@ -1,0 +1,92 @@
+// The table of a flop report.
+
+import { field, link } from "../address.js";
+import { h } from "../dom.js";
+import { count, percent } from "../numbers.js";
+import { cards, pager, panel, tableRow } from "../widgets.js";
+import { columnsOf, height } from "./columns.js";
+import { TEXTURES } from "./texture.js";
+import { shareOf } from "./totals.js";
+
+/** @import { Child } from "../dom.js" */
+/** @import { Flop, Report } from "../types.d.ts" */
+
+const PAGE = 100;
+
+/** @param {Report} report */
+export function reportPage(report) {
+  const columns = columnsOf(report);
+  const shown = TEXTURES.reduce((flops, { name, of }) => {
+    const kinds = chosen(name);
+    return kinds.length > 0 ? flops.filter((flop) => kinds.includes(of(flop.board.slice(0, 3)))) : flops;
+  }, report.flops);
+  const key = field("sort") === "board" ? height : columns.find(({ name }) => name === field("sort"))?.of;
+  const from = Number(field("from"));
+  const listed = (key ? sorted(shown, key) : shown).slice(from, from + PAGE);
+
+  const head = h(
+    "thead",
+    {},
+    h(
+      "tr",
+      {},
+      sorter("board", "Board"),
+      columns.map(({ name, title }) => sorter(name, title)),
+      h("th", { scope: "col" }, "Stopped by"),
+    ),
+    tableRow(["Total", ...columns.map(({ total, write }) => write(total(shown))), ""]),
+  );
+  const rows = listed.map((flop) =>
+    tableRow([cards(flop.board), ...columns.map(({ of, write }) => write(of(flop))), flop.stopped_by]),
+  );
+  const share = percent(shareOf(shown, report.flops));
+  return [
+    h("div", { class: "filters" }, TEXTURES.map(filter)),
+    panel(
+      `${count(shown.length)} of ${count(report.flops.length)} boards, ${share} of the deals`,
+      pager(shown.length, PAGE),
+      h("div", { class: "scroll" }, h("table", { class: "report" }, head, h("tbody", {}, rows))),
+    ),
+  ];
+}
+
+/** @param {string} name That of a texture. */
+function chosen(name) {
+  return field(name).split(",").filter(Boolean);
+}
+
+/** @param {(typeof TEXTURES)[0]} texture */
+function filter({ name, title, kinds }) {
+  const links = kinds.map((kind) => {
+    const isOn = chosen(name).includes(kind);
+    const toggled = isOn ? chosen(name).filter((other) => other !== kind) : [...chosen(name), kind];
+    const href = link({ [name]: toggled.join(","), from: "" });
+    return h("a", { href, "aria-current": isOn, "data-key": `${name}=${kind}` }, kind);
+  });
+  return h("div", {}, h("small", {}, title), h("nav", { class: "choice", "aria-label": title }, links));
+}
+
+/**
+ * The head of a column. It sorts from the greatest down, and then the other way.
+ * @param {string} name
+ * @param {Child} title
+ */
+function sorter(name, title) {
+  const order = field("sort") === name && (field("order") === "up" ? "ascending" : "descending");
+  const href = link({ sort: name, order: order === "descending" ? "up" : "", from: "" });
+  return h("th", { scope: "col", "aria-sort": order }, h("a", { href, "data-key": name }, title));
+}
+
+/**
+ * Empty cells come last either way.
+ * @param {Flop[]} flops
+ * @param {(flop: Flop) => number | null} key
+ */
+function sorted(flops, key) {
+  const sign = field("order") === "up" ? 1 : -1;
+  return flops.toSorted((one, other) => {
+    const [first, second] = [key(one), key(other)];
+    if (first === null || second === null) return Number(first === null) - Number(second === null);
+    return sign * (first - second);
+  });
+}

@@ -1,0 +1,53 @@
+// A range by hand class.
+
+import { field, link } from "../address.js";
+import { h } from "../dom.js";
+import { percent, sum } from "../numbers.js";
+import { mixBar, panel, swatch, table } from "../widgets.js";
+import { DRAWS, draw, MADE, madeHand } from "./classify.js";
+import { PLAYERS, pooled } from "./range.js";
+
+/** @import { Range } from "./range.js" */
+
+/** @param {Range} range */
+export function classesPanel({ player, hands, board, actions, colours, ev }) {
+  const total = sum(hands.map((hand) => hand.share));
+  const held = hands.filter((hand) => hand.share > 0);
+
+  /**
+   * @param {readonly string[]} names
+   * @param {(hole: string[], board: string[]) => string} classify
+   */
+  function rows(names, classify) {
+    const classes = held.map((hand) => classify(hand.cards, board));
+    return names
+      .filter((name) => classes.includes(name))
+      .map((name) => {
+        const members = held.filter((_, index) => classes[index] === name);
+        const { share, strategy, equity, value } = pooled(members, actions);
+        const isChosen = field("only") === name;
+        const traits = {
+          href: link({ only: isChosen ? "" : name }),
+          "aria-current": isChosen,
+          "data-key": name,
+        };
+        return [
+          [h("a", traits, name), actions.length > 0 && mixBar(strategy, colours)],
+          percent(share / total),
+          ...(actions.length > 0 ? strategy.map((part) => percent(part, 0)) : [percent(equity), ev(value)]),
+        ];
+      });
+  }
+
+  /** @type {(action: string, index: number) => HTMLElement} */
+  const key = (action, index) =>
+    h("span", { title: action, role: "img", "aria-label": action }, swatch(colours[index]));
+  const titles = () => ["Share", ...(actions.length > 0 ? actions.map(key) : ["Equity", "EV"])];
+  const tables = h(
+    "div",
+    { class: "scroll" },
+    table("classes", ["Made hand", ...titles()], rows(MADE, madeHand)),
+    board.length < 5 && table("classes", ["Draw", ...titles()], rows(DRAWS, draw)),
+  );
+  return panel(`${PLAYERS[player]}'s hand classes`, null, tables);
+}

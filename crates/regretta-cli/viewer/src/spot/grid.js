@@ -1,0 +1,87 @@
+// The 13×13 grid of a range.
+
+import { NEUTRAL, SCALE, scaleColour } from "../colours.js";
+import { SUITS } from "../deck.js";
+import { h } from "../dom.js";
+import { fixed, percent } from "../numbers.js";
+import { mixBar, swatch } from "../widgets.js";
+import { CELLS, pooled } from "./range.js";
+
+/** @import { Hand, Range } from "./range.js" */
+
+/**
+ * A button for each cell, and the legend of their colours.
+ * @param {Range} range
+ * @param {Hand[]} hands Those to draw.
+ * @param {string} mode `ev`, `equity`, or else the strategy.
+ * @param {boolean} isFull Whether a hand that is held at all fills its cell.
+ */
+export function grid(range, hands, mode, isFull) {
+  const cells = cellsOf(range, hands);
+  const values = cells.flatMap(({ pool }) => (pool && pool.value !== null ? [pool.value] : []));
+  const [low, high] = values.length > 0 ? [Math.min(...values), Math.max(...values)] : [null, null];
+
+  /** @param {ReturnType<typeof pooled>} pool */
+  function paint({ value, equity, strategy }) {
+    if (mode === "equity") return { figure: percent(equity, 0), bar: shade(equity) };
+    if (mode === "ev") {
+      const level = value === null || low === null || high === low ? null : (value - low) / (high - low);
+      return { figure: range.ev(value, 1), bar: shade(level) };
+    }
+    return { figure: "", bar: strategy.length > 0 ? mixBar(strategy, range.colours) : shade(null) };
+  }
+
+  const buttons = cells.map(({ name, pool, height }) => {
+    const traits = { type: "button", tabindex: -1, "data-hand": name, "data-key": name };
+    if (!pool) return h("button", { ...traits, class: "cell empty" }, h("b", {}, name));
+    const { figure, bar } = paint(pool);
+    const mix = range.actions.map((action, index) => `${action} ${percent(pool.strategy[index])}`);
+    const label = [name, `${fixed(pool.combos, 2)} combos`, ...(figure ? [figure] : mix)].join(", ");
+    bar.style.height = `${100 * (isFull ? 1 : height)}%`;
+    const marks = [h("b", {}, name), figure && h("small", {}, figure)];
+    return h("button", { ...traits, class: "cell", "aria-label": label }, bar, marks);
+  });
+
+  const ends = mode === "ev" ? [range.ev(low), range.ev(high)] : ["0%", "100%"];
+  const ramp = h("i", { class: "ramp", style: { background: `linear-gradient(to right, ${SCALE.join()})` } });
+  const keys = range.actions.map((action, index) => h("span", {}, swatch(range.colours[index]), action));
+  const isScale = mode === "ev" || mode === "equity";
+  return {
+    buttons,
+    legend: h("p", { class: "legend" }, isScale ? h("span", {}, ends[0], ramp, ends[1]) : keys),
+  };
+}
+
+/**
+ * A small picture of a range's weights.
+ * @param {Range} range
+ */
+export function thumbnail(range) {
+  const cells = cellsOf(range, range.hands);
+  const most = Math.max(...cells.map(({ height }) => height)) || 1;
+  const dots = cells.map(({ height }) => h("i", { style: { "--weight": `${(100 * height) / most}%` } }));
+  return h("span", { class: "thumbnail", "aria-hidden": true }, dots);
+}
+
+/**
+ * A cell's height is the mean weight of those of its combos that the board leaves.
+ * @param {Range} range
+ * @param {Hand[]} hands
+ */
+function cellsOf({ board, actions }, hands) {
+  return CELLS.map((name) => {
+    const held = hands.filter((hand) => hand.name === name && hand.weight > 0);
+    if (held.length === 0) return { name, pool: null, height: 0 };
+    const [highs, lows] = [0, 1].map((card) => SUITS.filter((suit) => !board.includes(name[card] + suit)));
+    const suited = highs.filter((suit) => lows.includes(suit)).length;
+    const unsuited = highs.length * lows.length - suited;
+    const pool = pooled(held, actions);
+    const possible = name[2] === "s" ? suited : name[2] === "o" ? unsuited : unsuited / 2;
+    return { name, pool, height: pool.combos / possible };
+  });
+}
+
+/** @param {number | null} level */
+function shade(level) {
+  return mixBar([1], [level === null ? NEUTRAL : scaleColour(level)]);
+}

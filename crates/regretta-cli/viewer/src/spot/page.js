@@ -1,0 +1,116 @@
+// A place in a hold'em spot.
+
+import { field } from "../address.js";
+import { ask } from "../api.js";
+import { h } from "../dom.js";
+import { count, fixed, percent, sum } from "../numbers.js";
+import { cards, choice, crumbs, facts, lockMark, mixBar, notice, panel } from "../widgets.js";
+import { classesPanel } from "./classes.js";
+import { pickerPanel } from "./picker.js";
+import { playersPanel } from "./players.js";
+import { lineLink, PLAYERS, rangeAt } from "./range.js";
+import { studyPanels } from "./study.js";
+
+/** @import { Decision, Place } from "../types.d.ts" */
+/** @import { Range } from "./range.js" */
+
+const STREETS = ["Flop", "Turn", "River"];
+
+/** @param {AbortSignal} signal */
+export async function spotPage(signal) {
+  const place = await ask("place", { line: field("line") }, signal);
+  const { next } = place;
+  const line = place.steps.map((step) => step.name);
+  const ranges = PLAYERS.map((_, player) => rangeAt(place, player));
+  const actor = next.kind === "decision" ? next.node.player : 0;
+  const range = ranges.find(({ player }) => String(player) === field("player")) ?? ranges[actor];
+
+  const top = [
+    h("div", { class: "bar" }, way(place, line), state(place, range)),
+    !range.isReached && notice("Play never comes here, so the strategy is arbitrary."),
+    next.kind === "decision" &&
+      next.node.solved_on_demand &&
+      notice(
+        "Solved on demand: the file has no rivers, so this one was solved from the ranges that reach it.",
+      ),
+  ];
+  const side = h("div", { class: "stack" }, playersPanel(place, ranges, range.player), classesPanel(range));
+  if (next.kind === "card") {
+    return [top, h("div", { class: "spot dealing" }, pickerPanel(line, next.cards, range, signal), side)];
+  }
+  const { grid, detail } = studyPanels(range);
+  const ending = next.kind === "fold" ? `${PLAYERS[place.steps.at(-1)?.player ?? 0]} has folded` : "Showdown";
+  const choices =
+    next.kind === "decision"
+      ? actionsPanel(next.node, ranges[actor], line, place)
+      : panel(ending, null, h("p", { class: "quiet" }, "The betting is over."));
+  return [top, h("div", { class: "spot" }, grid, h("div", { class: "stack" }, choices, detail), side)];
+}
+
+/**
+ * @param {Place} place
+ * @param {string[]} line
+ */
+function way({ steps, board }, line) {
+  const dealtBy = (/** @type {number} */ end) =>
+    steps.slice(0, end).filter((step) => step.player === null).length;
+  const atRoot = board.length - dealtBy(steps.length);
+  return crumbs([
+    { href: lineLink([]), who: STREETS[atRoot - 3], what: cards(board.slice(0, atRoot)) },
+    ...steps.map(({ player, name }, index) => ({
+      href: lineLink(line.slice(0, index + 1)),
+      who: player === null ? STREETS[atRoot - 3 + dealtBy(index + 1)] : PLAYERS[player],
+      what: player === null ? cards([name]) : name,
+    })),
+  ]);
+}
+
+/**
+ * @param {Place} place
+ * @param {Range} range
+ */
+function state({ board, pot, stack, committed }, { player }) {
+  const origin = choice("ev", "Where EVs count from", [
+    ["", "Root"],
+    ["node", "Here"],
+  ]);
+  return facts([
+    ["Board", cards(board)],
+    ["Pot", count(pot)],
+    [`${PLAYERS[player]} stack`, count(stack - committed[player])],
+    ["EV from", origin],
+  ]);
+}
+
+/**
+ * @param {Decision} node
+ * @param {Range} range
+ * @param {string[]} line
+ * @param {Place} place
+ */
+function actionsPanel({ player, actions, frequencies, locked }, { hands, colours }, line, place) {
+  const tiles = actions.map((action, index) => {
+    const combos = sum(hands.map((hand) => hand.weight * (hand.strategy?.[index] ?? 0)));
+    const traits = { href: lineLink([...line, action]), "aria-keyshortcuts": index < 9 && index + 1 };
+    return h(
+      "a",
+      { ...traits, class: "action", style: { "--colour": colours[index] } },
+      index < 9 && h("kbd", {}, String(index + 1)),
+      h("span", {}, action),
+      h("b", {}, percent(frequencies[index])),
+      h("small", {}, `${fixed(combos, 1)} combos`),
+    );
+  });
+  const card = place.steps.findLastIndex((step) => step.player === null);
+  const others = {
+    class: "button",
+    href: lineLink(line.slice(0, card), line.slice(card + 1)),
+    title: "Key: C",
+  };
+  return panel(
+    [`${PLAYERS[player]} to act `, lockMark(locked)],
+    card >= 0 && h("a", { ...others, "aria-keyshortcuts": "C" }, "Compare cards"),
+    h("nav", { class: "actions", "aria-label": "Actions" }, tiles),
+    mixBar(frequencies, colours),
+  );
+}

@@ -1,0 +1,138 @@
+// The choice of a turn or river card, with what each does to strategy and EV.
+
+import { field } from "../address.js";
+import { ask } from "../api.js";
+import { pokerColours, scaleColour } from "../colours.js";
+import { RANKS, SUITS } from "../deck.js";
+import { fill, h } from "../dom.js";
+import { roam } from "../keys.js";
+import { mean, percent, signed } from "../numbers.js";
+import { cards, choice, failure, mixBar, panel, swatch, table } from "../widgets.js";
+import { lineLink, PLAYERS } from "./range.js";
+import { modeChoice } from "./study.js";
+
+/** @import { Maybe, Outline } from "../types.d.ts" */
+/** @import { Range } from "./range.js" */
+
+/** How many cards are asked for at once. The browser keeps its other connections free for a click. */
+const LANES = 2;
+
+/**
+ * The cards can be picked at once, and their numbers follow.
+ * @param {string[]} line
+ * @param {string[]} dealt The cards that can come.
+ * @param {Range} range Of the player whose EV and equity are compared.
+ * @param {AbortSignal} signal
+ */
+export function pickerPanel(line, dealt, range, signal) {
+  const after = field("after").split(",").filter(Boolean);
+  const deck = SUITS.flatMap((suit) => RANKS.map((rank) => rank + suit));
+  const tiles = deck.map((card) => {
+    if (!dealt.includes(card)) return h("span", { class: "tile empty" }, cards([card]));
+    const traits = {
+      class: "tile",
+      href: lineLink([...line, card, ...after]),
+      tabindex: -1,
+      "data-card": card,
+    };
+    return h("a", { ...traits, "data-key": card }, cards([card]));
+  });
+  const board = h("div", { class: "picker", role: "group", "aria-label": "Cards", "aria-busy": true }, tiles);
+  roam(board, RANKS.length, tiles[deck.findIndex((card) => dealt.includes(card))]);
+  const decisions = h("div", { class: "bar decisions" });
+  const detail = h("div", { class: "comparison" }, h("p", { class: "quiet" }, "Comparing the cards…"));
+
+  /** @type {Map<string, Outline>} */
+  const outlines = new Map();
+  const outlineOf = (/** @type {string[]} */ steps) =>
+    ask("outline", { line: [...line, ...steps].join(",") }, signal);
+
+  async function load() {
+    fill(decisions, decisionChoice(await outlineOf([dealt[0]]), after));
+    const waiting = deck.filter((card) => dealt.includes(card));
+    const lane = async () => {
+      for (let card = waiting.shift(); card && !signal.aborted; card = waiting.shift()) {
+        const outline = await outlineOf([card, ...after]);
+        outlines.set(card, outline);
+        tiles[deck.indexOf(card)].append(mixBar(outline.frequencies, pokerColours(outline.actions)));
+      }
+    };
+    await Promise.all(Array.from({ length: LANES }, lane));
+    if (!signal.aborted) compare(outlines, (card) => tiles[deck.indexOf(card)], detail, range);
+  }
+  load()
+    .catch((error) => fill(detail, failure(error)))
+    .finally(() => board.setAttribute("aria-busy", "false"));
+
+  const title = `Pick the ${range.board.length === 3 ? "turn" : "river"}`;
+  return panel(title, modeChoice("Strategy"), decisions, board, detail);
+}
+
+/**
+ * Which decision of the new street is compared.
+ * @param {Outline} opening
+ * @param {string[]} after
+ */
+function decisionChoice({ actions }, after) {
+  const lines = new Set(["", ...actions, after.join(",")]);
+  /** @type {[string, string][]} */
+  const options = [...lines].map((line) => {
+    const steps = line.split(",");
+    return [line, line ? `${PLAYERS[steps.length % 2]} after ${steps.join(", ")}` : "OOP first to act"];
+  });
+  return choice("after", "The decision to compare", options);
+}
+
+/**
+ * Sets each card against the average of all.
+ * @param {Map<string, Outline>} outlines
+ * @param {(card: string) => HTMLElement} tileOf
+ * @param {HTMLElement} detail
+ * @param {Range} range
+ */
+function compare(outlines, tileOf, detail, { player, ev, decimals }) {
+  const all = [...outlines.values()];
+  const { actions, player: actor } = all[0];
+  const colours = pokerColours(actions);
+  const over = (/** @type {(outline: Outline) => Maybe} */ measure) => mean(all, () => 1, measure);
+  const mode = field("mode");
+  const measure = (/** @type {Outline} */ outline) =>
+    (mode === "equity" ? outline.equities : outline.values)[player];
+  const middle = over(measure) ?? 0;
+  const widest = Math.max(...all.map((outline) => Math.abs((measure(outline) ?? middle) - middle))) || 1;
+
+  /** @param {(measure: (outline: Outline) => Maybe) => Maybe} read */
+  const cells = (read) => [
+    ev(read((outline) => outline.values[player])),
+    percent(read((outline) => outline.equities[player])),
+    ...actions.map((_, action) => percent(read((outline) => outline.frequencies[action]))),
+  ];
+  const keys = actions.map((action, index) => [swatch(colours[index]), `${PLAYERS[actor]} ${action}`]);
+  const titles = ["Card", `${PLAYERS[player]} EV`, `${PLAYERS[player]} equity`, ...keys];
+  const what = `${PLAYERS[player]}'s ${mode === "equity" ? "equity" : "EV"}`;
+  const caption = h(
+    "p",
+    { class: "quiet" },
+    `Each card shows ${PLAYERS[actor]}'s strategy, and ${what} against the average card.`,
+  );
+  const point = (/** @type {string} */ card, /** @type {Outline} */ outline) => {
+    const rows = [
+      [cards([card]), ...cells((of) => of(outline))],
+      ["Average card", ...cells(over)],
+    ];
+    fill(detail, caption, table("outline", titles, rows));
+  };
+
+  for (const [card, outline] of outlines) {
+    const [tile, own] = [tileOf(card), measure(outline)];
+    const change = own === null ? null : own - middle;
+    const figure = mode === "equity" ? signed(change && 100 * change, 1) : signed(change, decimals);
+    tile.append(h("b", {}, figure));
+    if (mode !== "") {
+      tile.classList.add("scaled");
+      tile.style.background = scaleColour(0.5 + (change ?? 0) / (2 * widest));
+    }
+    for (const event of ["mouseenter", "focus"]) tile.addEventListener(event, () => point(card, outline));
+  }
+  point(...[...outlines][0]);
+}

@@ -1,0 +1,81 @@
+// One player's range at a place, as the panels read it.
+
+import { field, link } from "../address.js";
+import { pokerColours } from "../colours.js";
+import { RANKS } from "../deck.js";
+import { decimalsFor, fixed, mean, sum } from "../numbers.js";
+
+/** @import { Holding, Maybe, Place } from "../types.d.ts" */
+/**
+ * `name` is its cell's, such as `AKs`, and `share` is what it counts for in an average.
+ * @typedef {Holding & { cards: string[], name: string, share: number }} Hand
+ */
+/** @typedef {ReturnType<typeof rangeAt>} Range */
+
+export const PLAYERS = ["OOP", "IP"];
+
+/** The names of the grid's cells, row by row. */
+export const CELLS = RANKS.flatMap((one, row) =>
+  RANKS.map((other, column) =>
+    row < column ? `${one}${other}s` : `${other}${one}${row > column ? "o" : ""}`,
+  ),
+);
+
+/**
+ * @param {Place} place
+ * @param {number} player
+ */
+export function rangeAt(place, player) {
+  const node = place.next.kind === "decision" && place.next.node.player === player ? place.next.node : null;
+  const holdings = Object.entries((node ?? place.ranges[player]).hands);
+  const isReached = holdings.some(([, hand]) => hand.probability > 0);
+  const isHeld = holdings.some(([, hand]) => hand.weight > 0);
+  /** @type {Hand[]} */
+  const hands = holdings.map(([combo, holding]) => {
+    const [high, suit, low, otherSuit] = combo;
+    const name = high + low + (high === low ? "" : suit === otherSuit ? "s" : "o");
+    const share = isReached ? holding.probability : isHeld ? holding.weight : 1;
+    return { ...holding, cards: [high + suit, low + otherSuit], name, share };
+  });
+  const actions = node?.actions ?? [];
+  const [offset, decimals] = [field("ev") === "node" ? place.committed[player] : 0, decimalsFor(place.pot)];
+  return {
+    player,
+    board: place.board,
+    hands,
+    isReached,
+    actions,
+    colours: pokerColours(actions),
+    decimals,
+    /** Writes one of the player's EVs. */
+    ev: (/** @type {Maybe | undefined} */ value, fewer = 0) =>
+      fixed(value === null || value === undefined ? null : value + offset, decimals - fewer),
+  };
+}
+
+/**
+ * What some hands of a range come to together.
+ * @param {Hand[]} hands
+ * @param {string[]} actions
+ */
+export function pooled(hands, actions) {
+  const share = sum(hands.map((hand) => hand.share));
+  const average = (/** @type {(hand: Hand) => Maybe | undefined} */ measure) =>
+    mean(hands, (hand) => (share > 0 ? hand.share : 1), measure);
+  return {
+    share,
+    combos: sum(hands.map((hand) => hand.weight)),
+    value: average((hand) => hand.value),
+    equity: average((hand) => hand.equity),
+    strategy: actions.map((_, action) => average((hand) => hand.strategy?.[action])),
+  };
+}
+
+/**
+ * The address of the place at the end of a line.
+ * @param {string[]} steps
+ * @param {string[]} after For a card picker, the actions after which it compares the cards.
+ */
+export function lineLink(steps, after = []) {
+  return link({ line: steps.join(","), after: after.join(","), player: "", only: "" });
+}

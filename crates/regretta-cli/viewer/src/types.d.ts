@@ -1,0 +1,122 @@
+// The answers of the server, which `src/view` of this crate writes. A number that does not exist is null.
+
+export type Maybe = number | null;
+
+export type About = Solved | { kind: "report"; game: string; report: Report };
+
+export interface Solved {
+  kind: "spot" | "tree";
+  game: string;
+  players: string[];
+  iterations: number;
+  stopped_by: string;
+  exploitability: number;
+  nash_conv: number;
+  values: number[];
+  best_response_values: number[];
+  guarantees_equilibrium: boolean;
+  rule: string;
+  updates: string;
+  strategy: string;
+  device: string;
+  precision: string;
+  locks?: number;
+  /** What a per cent of exploitability refers to. */
+  base: { name: string; size: number };
+  history: { iteration: number; exploitability: number }[];
+}
+
+export interface Definition {
+  facts: [string, string][];
+  format: string;
+  text: string;
+  whole: boolean;
+}
+
+export interface Holding {
+  weight: number;
+  probability: number;
+  value: Maybe;
+  equity: Maybe;
+  /** These three are there for the player who acts. */
+  strategy?: number[];
+  action_values?: Maybe[];
+  locked?: boolean;
+}
+
+export interface Decision {
+  player: number;
+  actions: string[];
+  frequencies: number[];
+  solved_on_demand: boolean;
+  locked?: boolean;
+  hands: Record<string, Holding>;
+}
+
+export interface Place {
+  steps: { player: Maybe; name: string }[];
+  board: string[];
+  pot: number;
+  stack: number;
+  committed: number[];
+  next:
+    | { kind: "decision"; node: Decision }
+    | { kind: "card"; cards: string[] }
+    | { kind: "fold" | "showdown" };
+  ranges: { value: Maybe; equity: Maybe; text: string; hands: Record<string, Holding> }[];
+}
+
+export interface Outline {
+  player: number;
+  actions: string[];
+  frequencies: number[];
+  values: Maybe[];
+  equities: Maybe[];
+}
+
+export interface Infoset {
+  infoset: string;
+  player: number;
+  actions: string[];
+  frequencies: number[];
+  action_values: Maybe[];
+  value: Maybe;
+  reach: number;
+  locked?: boolean;
+}
+
+export interface History {
+  steps: { player: Maybe; name: string; position: number; probability: number }[];
+  next:
+    | { kind: "decision"; infoset: Infoset }
+    | { kind: "chance"; actions: string[]; frequencies: number[] }
+    | { kind: "end"; payoffs: number[] };
+}
+
+export interface Found {
+  total: number;
+  page: number;
+  infosets: (Infoset & { index: number })[];
+}
+
+export interface Flop {
+  /** The flop from its highest card down, and then any turn and river. */
+  board: string[];
+  weight: number;
+  probability?: number;
+  oop_ev: number;
+  ip_ev: number;
+  oop_equity: number;
+  ip_equity: number;
+  exploitability: number;
+  exploitability_pct_pot: number;
+  iterations: number;
+  stopped_by: string;
+  /** One for each of the report's lines. */
+  frequencies: Maybe[];
+}
+
+export interface Report {
+  lines: string[];
+  flops: Flop[];
+}

@@ -1,0 +1,11 @@
+// The tests share one process, so that the browser starts once.
+
+import { after } from "node:test";
+import { cleanUp } from "./bed.js";
+import "./classify.js";
+import "./server.js";
+import "./spot.js";
+import "./tree.js";
+import "./report.js";
+
+after(cleanUp);

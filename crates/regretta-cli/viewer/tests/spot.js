@@ -1,0 +1,224 @@
+import assert from "node:assert/strict";
+import { before, describe, test } from "node:test";
+import * as bed from "./bed.js";
+import { assertAllShow, assertShows, cells, change, click, fact, json, press, visit } from "./bed.js";
+
+// Hearts and clubs are alike, so some of the boards are mapped back.
+const FLOP = `
+board = "Qd 9s 4d"
+pot = 20
+stack = 60
+chip = 1
+ranges = { oop = "QQ:0.5, 99, AQs, JTs, 76s", ip = "KK, 44, KQs:0.5, A5s, T8s" }
+flop = { bet = "50%", raise = "allin" }
+turn = { bet = "50%" }
+river = { bet = "allin" }
+`;
+const SUITS = { "♠": "s", "♥": "h", "♦": "d", "♣": "c" };
+
+const show = (line, file = "flop.rgt") => json("show", file, "--line", line);
+const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+const mean = (hands, of) =>
+  sum(hands.map((hand) => hand.probability * of(hand))) / sum(hands.map((hand) => hand.probability));
+const evOf = (node) => mean(Object.values(node.hands), (hand) => hand.value);
+const cell = (page, name) => page.locator(`[data-hand="${name}"]`);
+const act = (page, name) => change(page, () => page.locator(".action", { hasText: name }).click());
+const pick = (page, card) => change(page, () => page.locator(`[data-card="${card}"]`).click());
+
+/** The actions, the player's totals, and every combo of one cell. */
+async function assertAt(page, node, name) {
+  assert.deepEqual(await page.locator(".action span").allTextContents(), node.actions);
+  assertAllShow(await page.locator(".action b").allTextContents(), node.frequencies);
+  assertShows(await fact(page, "Pot"), node.pot);
+  assertShows(await fact(page, "EV", `[data-player=${["OOP", "IP"][node.player]}]`), evOf(node));
+  await cell(page, name).hover();
+  const rows = await cells(page, ".combos tbody tr");
+  const combos = rows.map(([combo]) => combo.replace(/[♠♥♦♣]/g, (suit) => SUITS[suit]));
+  const listed = Object.keys(node.hands).filter((combo) => name.startsWith(combo[0] + combo[2]));
+  assert.ok(listed.length > 0);
+  assert.deepEqual(combos, listed);
+  for (const [index, [, ...texts]] of rows.entries()) {
+    const { weight, equity, value, strategy, action_values } = node.hands[combos[index]];
+    const byAction = strategy.flatMap((share, action) => [share, action_values[action]]);
+    assertAllShow(texts.join(" ").split(" "), [weight, equity, value, ...byAction]);
+  }
+}
+
+describe("a flop's solution", () => {
+  let [address, summary] = [];
+
+  before(async () => {
+    bed.write("flop.toml", FLOP);
+    summary = bed.solve("flop.toml", 12, "flop.rgt");
+    ({ address } = await bed.serve("flop.rgt"));
+  });
+
+  test("has the numbers of `show` from the root to the showdown, and a link to each node", async (t) => {
+    const page = await visit(t, address);
+    await assertAt(page, show(""), "JTs");
+    assertShows(await fact(page, "EV", "[data-player=IP]"), summary.values[1]);
+    assertShows(await fact(page, "Equity", "[data-player=IP]"), summary.equity[1]);
+    await act(page, "check");
+    await act(page, "bet 10");
+    await assertAt(page, show("check, bet 10"), "AQs");
+    await act(page, "call");
+    await pick(page, "Kh");
+    await act(page, "check");
+    await assertAt(page, show("check, bet 10, call, Kh, check"), "KK");
+    await act(page, "check");
+    await pick(page, "2c");
+    const river = show("check, bet 10, call, Kh, check, check, 2c");
+    await assertAt(page, river, "99");
+    // Without a rake, the player who waits gets the rest of the pot.
+    assertShows(await fact(page, "EV", "[data-player=IP]"), 20 - evOf(river));
+    assert.equal(
+      (await page.locator(".crumbs a").allTextContents()).join(" > "),
+      "Flop Q♦9♠4♦ > OOP check > IP bet 10 > OOP call > Turn K♥ > OOP check > IP check > River 2♣",
+    );
+    await page.getByRole("button", { name: "Copy link" }).click();
+    await assertAt(await visit(t, await bed.clipboard(page)), river, "JTs");
+
+    await act(page, "allin");
+    await act(page, "fold");
+    await page.getByRole("heading", { name: "IP has folded" }).waitFor();
+    assertShows(await fact(page, "EV", "[data-player=OOP]"), 30);
+    await click(page, "Here");
+    assertShows(await fact(page, "EV", "[data-player=IP]"), 0);
+    await click(page, "Root");
+    await click(page, "OOP check", ".crumbs li:nth-child(2)");
+    await assertAt(page, show("check"), "T8s");
+  });
+
+  test("fills a cell by weight, and colours it by strategy, EV or equity", async (t) => {
+    const page = await visit(t, `${address}#line=check,bet+10`);
+    const node = show("check, bet 10");
+    const queens = ["QsQh", "QsQc", "QhQc"].map((combo) => node.hands[combo]);
+    const shares = await cell(page, "QQ").evaluate((box) => {
+      const [whole, ...parts] = [box, ...box.querySelectorAll("i")].map((part) =>
+        part.getBoundingClientRect(),
+      );
+      return [parts[0].height / whole.height, parts.at(-1).width / whole.width];
+    });
+    const expected = [sum(queens.map((hand) => hand.weight)) / 3, mean(queens, (hand) => hand.strategy[2])];
+    assert.ok(
+      shares.every((share, at) => Math.abs(share - expected[at]) < 0.005),
+      `${shares} for ${expected}`,
+    );
+    assert.equal(await cell(page, "AA").locator("i").count(), 0);
+    await cell(page, "QQ").click();
+    for (const [mode, field] of Object.entries({ EV: "value", Equity: "equity" })) {
+      await click(page, mode);
+      assert.equal(await page.locator(".combos h2").textContent(), "QQ");
+      assertShows(
+        await cell(page, "QQ").locator("small").textContent(),
+        mean(queens, (hand) => hand[field]),
+      );
+    }
+  });
+
+  test("sums up hand classes, and copies either range", async (t) => {
+    const page = await visit(t, `${address}#line=bet+10`);
+    const { hands } = show("bet 10");
+    const rows = await cells(page, ".classes tbody tr");
+    for (const [name, combos] of [
+      ["Set", ["4s4h", "4s4c", "4h4c"]],
+      ["Top pair", ["KsQs", "KhQh", "KcQc"]],
+      ["Flush draw", ["Ad5d"]],
+      ["Combo draw", ["Td8d"]],
+    ]) {
+      const members = combos.map((combo) => hands[combo]);
+      const strategy = [0, 1, 2].map((action) => mean(members, (hand) => hand.strategy[action]));
+      const share = sum(members.map((hand) => hand.probability));
+      assertAllShow(rows.find((row) => row[0] === name).slice(1), [share, ...strategy]);
+    }
+    assert.equal(await page.getByRole("columnheader", { name: "fold", exact: true }).count(), 3);
+    await click(page, "Set");
+    assert.deepEqual(await page.locator(".cell:not(.empty)").allTextContents(), ["44"]);
+
+    await page.locator("[data-player=IP] button").click();
+    assert.equal(json("range", await bed.clipboard(page)).weight, 6 + 3 + 1.5 + 4 + 4);
+    await page.locator("[data-player=OOP] button").click();
+    const { combos } = json("range", await bed.clipboard(page));
+    for (const [combo, { weight, strategy }] of Object.entries(show("").hands)) {
+      const expected = weight * strategy[1];
+      assert.ok(Math.abs((combos[combo] ?? 0) - expected) <= 0.005 * expected + 1e-4, combo);
+    }
+  });
+
+  test("compares the cards of the turn at either player's decision", async (t) => {
+    const page = await visit(t, `${address}#line=check,check`);
+    for (const after of ["", "check"]) {
+      if (after) await click(page, "IP after check");
+      await page.locator(".picker[aria-busy=false]").waitFor();
+      assert.equal(await page.locator("a.tile b").count(), 49);
+      const node = show(`check, check, 8c, ${after}`);
+      const equity = mean(Object.values(node.hands), (hand) => hand.equity);
+      const oop = after ? [20 - evOf(node), 1 - equity] : [evOf(node), equity];
+      await page.locator('[data-card="8c"]').hover();
+      const [[, ...card], [, average]] = await cells(page, ".outline tbody tr");
+      assertAllShow(card, [...oop, ...node.frequencies]);
+      const change = Number(await page.locator('[data-card="8c"] b').textContent());
+      assert.ok(Math.abs(change - (oop[0] - Number(average))) < 0.011);
+    }
+    await pick(page, "8c");
+    await assertAt(page, show("check, check, 8c, check"), "T8s");
+  });
+
+  test("is studied with the keyboard alone", async (t) => {
+    const page = await visit(t, address);
+    for (const key of ["2", "Backspace", "1", "p", "e"]) await press(page, key);
+    assert.equal(new URL(page.url()).hash, "#line=check&player=0&mode=ev");
+    for (let stop = 0; stop < 12 && !(await page.locator(".cell:focus").count()); stop++) {
+      await page.keyboard.press("Tab");
+    }
+    assert.equal(await page.locator(".combos h2").textContent(), "AQs");
+    for (const key of ["ArrowDown", "ArrowDown"]) await page.keyboard.press(key);
+    assert.equal(await page.locator(".combos h2").textContent(), "QQ");
+    await press(page, "1");
+    await page.locator('[data-card="As"]').focus();
+    await page.keyboard.press("ArrowDown");
+    await press(page, "Enter");
+    await press(page, "1");
+    await press(page, "c");
+    assert.equal(new URL(page.url()).hash, "#line=check,check&mode=ev&after=check");
+    await page.goBack();
+    assert.match(page.url(), /line=check,check,Ah,check&/);
+  });
+
+  test("shows its convergence and its game, and says what is wrong with a line", async (t) => {
+    const page = await visit(t, `${address}#line=check,bet+11`);
+    assert.match(await page.getByRole("alert").textContent(), /no `bet 11` after `check`.*`bet 10`/);
+    await click(page, "Convergence");
+    const last = (await cells(page, ".history tbody tr")).at(-1);
+    assertAllShow(last, [12, summary.exploitability, summary.exploitability_pct_pot / 100]);
+    await click(page, "Game");
+    bed.write("copy.toml", await page.locator("pre").textContent());
+    assert.deepEqual(bed.solve("copy.toml", 12, "copy.rgt").values, summary.values);
+  });
+
+  test("marks a river that is solved on demand", async (t) => {
+    bed.regretta("export", "flop.rgt", "--no-rivers", "--out", "small.rgt");
+    const line = "check,check,2c,check,check,3h";
+    const page = await visit(t, `${(await bed.serve("small.rgt")).address}#line=${line}`);
+    await assertAt(page, show(line, "small.rgt"), "JTs");
+    assert.match(await page.getByRole("note").textContent(), /^Solved on demand/);
+    assert.equal(await page.locator(".mark").count(), 0);
+  });
+
+  test("marks what is locked", async (t) => {
+    const page = await visit(t, address);
+    await page.route("**/api/*", async (route) => {
+      const answer = await (await route.fetch()).json();
+      const { node } = answer.next ?? {};
+      if (node) for (const part of [node, node.hands["9h9d"]]) part.locked = true;
+      await route.fulfill({ json: { ...answer, locks: 1 } });
+    });
+    await page.reload();
+    await page.getByRole("heading", { name: "OOP to act locked" }).waitFor();
+    assert.match(await page.locator(".quality").textContent(), /Exploitability of the locked game/);
+    for (const [name, marks] of Object.entries({ 99: 1, JTs: 0 })) {
+      await cell(page, name).hover();
+      assert.equal(await page.locator(".combos .mark").count(), marks);
+    }
+  });
+});
