@@ -94,6 +94,7 @@ fn shown(solution: &Solution, name: &str, infoset: &InfosetStrategy<'_>) -> Valu
         action_values: infoset.action_values().into(),
         value: infoset.value(),
         reach: infoset.reach(),
+        locked: infoset.is_locked(),
     };
     show::tree::json(name, &glimpse)
 }

@@ -2,7 +2,7 @@
 // from blue to yellow, so that nothing rests on telling red from green.
 
 const FOLD = "#86a2e6";
-const PASSIVE = "#9be0c8";
+const PASSIVE = "#7fd3b7";
 const SMALLEST_BET = "#f7cf5c";
 const LARGEST_BET = "#e9833a";
 const ALL_IN = "repeating-linear-gradient(135deg, #d9603f 0 4px, #e98d72 4px 6px)";

@@ -99,7 +99,11 @@ describe("a flop's solution", () => {
       );
       return [parts[0].height / whole.height, parts.at(-1).width / whole.width];
     });
-    const expected = [sum(queens.map((hand) => hand.weight)) / 3, mean(queens, (hand) => hand.strategy[2])];
+    const heaviest = Math.max(...Object.values(node.hands).map((hand) => hand.weight));
+    const expected = [
+      sum(queens.map((hand) => hand.weight)) / 3 / heaviest,
+      mean(queens, (hand) => hand.strategy[2]),
+    ];
     assert.ok(
       shares.every((share, at) => Math.abs(share - expected[at]) < 0.005),
       `${shares} for ${expected}`,
@@ -206,17 +210,12 @@ describe("a flop's solution", () => {
   });
 
   test("marks what is locked", async (t) => {
-    const page = await visit(t, address);
-    await page.route("**/api/*", async (route) => {
-      const answer = await (await route.fetch()).json();
-      const { node } = answer.next ?? {};
-      if (node) for (const part of [node, node.hands["9h9d"]]) part.locked = true;
-      await route.fulfill({ json: { ...answer, locks: 1 } });
-    });
-    await page.reload();
+    bed.write("locked.toml", `${FLOP}[[lock]]\nhands.99 = "check"\n`);
+    bed.solve("locked.toml", 2, "locked.rgt");
+    const page = await visit(t, (await bed.serve("locked.rgt")).address);
     await page.getByRole("heading", { name: "OOP to act locked" }).waitFor();
     assert.match(await page.locator(".quality").textContent(), /Exploitability of the locked game/);
-    for (const [name, marks] of Object.entries({ 99: 1, JTs: 0 })) {
+    for (const [name, marks] of Object.entries({ 99: 3, JTs: 0 })) {
       await cell(page, name).hover();
       assert.equal(await page.locator(".combos .mark").count(), marks);
     }

@@ -7,11 +7,15 @@ import { mixBar, panel, swatch, table } from "../widgets.js";
 import { DRAWS, draw, MADE, madeHand } from "./classify.js";
 import { PLAYERS, pooled } from "./range.js";
 
+/** @import { Maybe } from "../types.d.ts" */
 /** @import { Range } from "./range.js" */
 
 /** @param {Range} range */
 export function classesPanel({ player, hands, board, actions, colours, ev }) {
   const total = sum(hands.map((hand) => hand.share));
+  // Many actions leave no room for the signs.
+  const frequency = (/** @type {Maybe} */ part) =>
+    percent(part, 0).replace("%", actions.length > 4 ? "" : "%");
   const held = hands.filter((hand) => hand.share > 0);
 
   /**
@@ -34,7 +38,7 @@ export function classesPanel({ player, hands, board, actions, colours, ev }) {
         return [
           [h("a", traits, name), actions.length > 0 && mixBar(strategy, colours)],
           percent(share / total),
-          ...(actions.length > 0 ? strategy.map((part) => percent(part, 0)) : [percent(equity), ev(value)]),
+          ...(actions.length > 0 ? strategy.map((part) => frequency(part)) : [percent(equity), ev(value)]),
         ];
       });
   }

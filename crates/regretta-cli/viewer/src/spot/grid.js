@@ -58,17 +58,20 @@ export function grid(range, hands, mode, isFull) {
  */
 export function thumbnail(range) {
   const cells = cellsOf(range, range.hands);
-  const most = Math.max(...cells.map(({ height }) => height)) || 1;
-  const dots = cells.map(({ height }) => h("i", { style: { "--weight": `${(100 * height) / most}%` } }));
+  const dots = cells.map(({ height }) =>
+    h("i", { style: { "--weight": `${Math.min(100 * height, 100)}%` } }),
+  );
   return h("span", { class: "thumbnail", "aria-hidden": true }, dots);
 }
 
 /**
- * A cell's height is the mean weight of those of its combos that the board leaves.
+ * A cell's height is the mean weight of those of its combos that the board leaves, over the weight of the
+ * range's heaviest combo. So a line that is seldom played still has a shape.
  * @param {Range} range
  * @param {Hand[]} hands
  */
-function cellsOf({ board, actions }, hands) {
+function cellsOf({ board, actions, hands: all }, hands) {
+  const heaviest = Math.max(...all.map((hand) => hand.weight));
   return CELLS.map((name) => {
     const held = hands.filter((hand) => hand.name === name && hand.weight > 0);
     if (held.length === 0) return { name, pool: null, height: 0 };
@@ -77,7 +80,7 @@ function cellsOf({ board, actions }, hands) {
     const unsuited = highs.length * lows.length - suited;
     const pool = pooled(held, actions);
     const possible = name[2] === "s" ? suited : name[2] === "o" ? unsuited : unsuited / 2;
-    return { name, pool, height: pool.combos / possible };
+    return { name, pool, height: pool.combos / possible / heaviest };
   });
 }
 

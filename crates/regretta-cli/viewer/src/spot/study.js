@@ -75,7 +75,7 @@ function combos({ actions, colours, ev, board }, hands, name) {
       lockMark(hand.locked),
       hand.strategy && mixBar(hand.strategy, colours),
     ),
-    fixed(hand.weight, 3),
+    hand.weight > 0 && hand.weight < 0.001 ? hand.weight.toExponential(0) : fixed(hand.weight, 3),
     percent(hand.equity),
     ev(hand.value),
     ...actions.map((_, action) => [
