@@ -13,11 +13,17 @@ export function rankOf(card) {
 }
 
 /**
- * The most different ranks that lie within one straight.
- * @param {number[]} ranks
+ * Some cards as a set of ranks, with the bit of each. An ace also has that of a one.
+ * @param {string[]} cards
  */
-export function inOneStraight(ranks) {
-  const held = new Set(ranks.includes(14) ? [1, ...ranks] : ranks);
-  const from = (/** @type {number} */ low) => [0, 1, 2, 3, 4].filter((step) => held.has(low + step)).length;
-  return Math.max(...Array.from({ length: 10 }, (_, index) => from(index + 1)));
+export function rankSet(cards) {
+  return cards.reduce((set, card) => set | (card[0] === "A" ? 2 : 0) | (1 << rankOf(card)), 0);
 }
+
+/** @param {number} set From `rankSet`. */
+export function hasStraight(set) {
+  return (set & (set >> 1) & (set >> 2) & (set >> 3) & (set >> 4)) !== 0;
+}
+
+/** The set of each rank alone. */
+export const SINGLE_RANKS = RANKS.map((rank) => rankSet([rank]));

@@ -1,6 +1,6 @@
 // The textures by which flops are filtered.
 
-import { inOneStraight, RANKS, rankOf } from "../deck.js";
+import { hasStraight, RANKS, rankOf, rankSet, SINGLE_RANKS } from "../deck.js";
 
 /**
  * A board has three cards, from the highest down.
@@ -34,9 +34,10 @@ export const TEXTURES = [
  * @param {string[]} board
  */
 function connectedness(board) {
-  const ranks = [...new Set(board.map(rankOf))];
-  if (inOneStraight(ranks) === 3) return "Connected";
-  const below = ranks.filter((rank) => rank < 14);
+  const set = rankSet(board);
+  if (SINGLE_RANKS.some((one) => SINGLE_RANKS.some((other) => hasStraight(set | one | other))))
+    return "Connected";
+  const below = [...new Set(board.map(rankOf))].filter((rank) => rank < 14);
   return below.some((rank, index) => index > 0 && below[index - 1] - rank <= 3)
     ? "Semi-connected"
     : "Disconnected";

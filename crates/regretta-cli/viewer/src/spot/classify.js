@@ -1,6 +1,6 @@
 // What a combo has made of a board, and what it draws to.
 
-import { inOneStraight, rankOf, SUITS } from "../deck.js";
+import { hasStraight, rankOf, rankSet, SINGLE_RANKS, SUITS } from "../deck.js";
 
 export const MADE = /** @type {const} */ ([
   "Straight flush",
@@ -42,11 +42,11 @@ export function madeHand(hole, board) {
   const times = (/** @type {number} */ rank) => ranks.filter((other) => other === rank).length;
   const [most, second] = [...new Set(ranks)].map(times).sort((one, other) => other - one);
   const flush = longestSuit(all);
-  if (flush.length >= 5 && inOneStraight(flush.map(rankOf)) === 5) return "Straight flush";
+  if (hasStraight(rankSet(flush))) return "Straight flush";
   if (most === 4) return "Quads";
   if (most === 3 && second >= 2) return "Full house";
   if (flush.length >= 5) return "Flush";
-  if (inOneStraight(ranks) === 5) return "Straight";
+  if (hasStraight(rankSet(all))) return "Straight";
 
   const isPocket = own[0] === own[1];
   const paired = own.filter((rank) => times(rank) >= 2);
@@ -70,10 +70,9 @@ export function draw(hole, board) {
   if (board.length === 5 || made <= MADE.indexOf("Flush")) return "No draw";
   const all = [...hole, ...board];
   const suited = Math.max(...hole.map((own) => all.filter((card) => card[1] === own[1]).length));
-  const completes = (/** @type {string[]} */ cards, /** @type {number} */ rank) =>
-    inOneStraight([rank, ...cards.map(rankOf)]) === 5;
-  const ranks = MADE[made] === "Straight" ? [] : Array.from({ length: 13 }, (_, index) => index + 2);
-  const outs = ranks.filter((rank) => completes(all, rank) && !completes(board, rank)).length;
+  const [held, shared] = [rankSet(all), rankSet(board)];
+  const isOut = (/** @type {number} */ rank) => hasStraight(held | rank) && !hasStraight(shared | rank);
+  const outs = hasStraight(held) ? 0 : SINGLE_RANKS.filter(isOut).length;
   if (suited === 4) return outs > 0 ? "Combo draw" : "Flush draw";
   if (outs > 0) return outs > 1 ? "Open-ended" : "Gutshot";
   return suited === 3 && board.length === 3 ? "Backdoor flush" : "No draw";

@@ -9,6 +9,9 @@ import { CELLS, pooled } from "./range.js";
 
 /** @import { Hand, Range } from "./range.js" */
 
+/** The pixels to a cell of a thumbnail. */
+const DOT = 14;
+
 /**
  * A button for each cell, and the legend of their colours.
  * @param {Range} range
@@ -57,11 +60,14 @@ export function grid(range, hands, mode, isFull) {
  * @param {Range} range
  */
 export function thumbnail(range) {
-  const cells = cellsOf(range, range.hands);
-  const dots = cells.map(({ height }) =>
-    h("i", { style: { "--weight": `${Math.min(100 * height, 100)}%` } }),
-  );
-  return h("span", { class: "thumbnail", "aria-hidden": true }, dots);
+  const canvas = h("canvas", { class: "thumbnail", width: 13 * DOT, height: 13 * DOT, "aria-hidden": true });
+  const pen = canvas.getContext("2d");
+  if (!pen) return canvas;
+  for (const [index, { height }] of cellsOf(range, range.hands).entries()) {
+    pen.fillStyle = `rgb(36 86 200 / ${0.08 + 0.92 * height})`;
+    pen.fillRect(DOT * (index % 13), DOT * Math.floor(index / 13), DOT - 2, DOT - 2);
+  }
+  return canvas;
 }
 
 /**
@@ -72,8 +78,9 @@ export function thumbnail(range) {
  */
 function cellsOf({ board, actions, hands: all }, hands) {
   const heaviest = Math.max(...all.map((hand) => hand.weight));
-  return CELLS.map((name) => {
-    const held = hands.filter((hand) => hand.name === name && hand.weight > 0);
+  const groups = new Map(CELLS.map((name) => [name, /** @type {Hand[]} */ ([])]));
+  for (const hand of hands) if (hand.weight > 0) groups.get(hand.name)?.push(hand);
+  return [...groups].map(([name, held]) => {
     if (held.length === 0) return { name, pool: null, height: 0 };
     const [highs, lows] = [0, 1].map((card) => SUITS.filter((suit) => !board.includes(name[card] + suit)));
     const suited = highs.filter((suit) => lows.includes(suit)).length;
