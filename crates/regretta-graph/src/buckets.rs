@@ -68,7 +68,7 @@ impl Buckets {
 
     /// Has `run` turn items into results, piece by piece, and returns one result for each item.
     ///
-    /// `run` gets a piece filled up to its bucket with copies of `padding`, and whether it has a bucket. It returns a
+    /// `run` gets a piece filled up to its bucket with copies of `padding`, and that bucket if it has one. It returns a
     /// result for each of those, and the padding's are dropped.
     pub fn run<T: Clone, U, E: From<Error>>(
         &self,

@@ -13,6 +13,7 @@ pub enum Error {
 
     /// The driver predates CUDA 12.4.
     #[error("the NVIDIA driver supports only CUDA {}.{}; install R550 (CUDA 12.4) or later", found.0, found.1)]
+    #[non_exhaustive]
     DriverTooOld {
         /// The major and minor CUDA version that it supports.
         found: (u32, u32),
@@ -20,6 +21,7 @@ pub enum Error {
 
     /// The driver's library lacks a function that its version should have.
     #[error("the NVIDIA driver lacks `{symbol}`; install R550 (CUDA 12.4) or later")]
+    #[non_exhaustive]
     MissingSymbol {
         /// The function.
         symbol: &'static str,
@@ -27,6 +29,7 @@ pub enum Error {
 
     /// The graph needs something that came with a later driver than the one installed. It still runs eagerly.
     #[error("node `{node}`: {feature} needs CUDA {}.{}, and the driver has {}.{}; update the driver", needs.0, needs.1, found.0, found.1)]
+    #[non_exhaustive]
     Unsupported {
         /// The node's name.
         node: String,
@@ -44,6 +47,7 @@ pub enum Error {
 
     /// No GPU has this ordinal.
     #[error("there is no GPU {ordinal}; the driver sees {count}, numbered from 0")]
+    #[non_exhaustive]
     BadOrdinal {
         /// The ordinal asked for.
         ordinal: usize,
@@ -53,6 +57,7 @@ pub enum Error {
 
     /// Device memory ran out. The GPU stays usable.
     #[error("the GPU ran out of memory while {operation}")]
+    #[non_exhaustive]
     OutOfMemory {
         /// What needed the memory.
         operation: String,
@@ -60,6 +65,7 @@ pub enum Error {
 
     /// The driver could not compile a module.
     #[error("the PTX does not load: {log}")]
+    #[non_exhaustive]
     InvalidPtx {
         /// The reason, with the log of the driver's compiler.
         log: String,
@@ -67,6 +73,7 @@ pub enum Error {
 
     /// A kernel cannot be declared.
     #[error("kernel `{kernel}`: {problem}")]
+    #[non_exhaustive]
     InvalidKernel {
         /// The name asked for.
         kernel: String,
@@ -76,6 +83,7 @@ pub enum Error {
 
     /// A read or write reaches past the end of a buffer.
     #[error("cannot {operation} {count} elements at offset {offset} of a buffer of {len}")]
+    #[non_exhaustive]
     OutOfBounds {
         /// "read", "write" or "slice".
         operation: &'static str,
@@ -89,6 +97,7 @@ pub enum Error {
 
     /// A node was refused. The graph is as it was before.
     #[error("node `{node}`: {problem}")]
+    #[non_exhaustive]
     InvalidNode {
         /// The node's name.
         node: String,
@@ -98,6 +107,7 @@ pub enum Error {
 
     /// Buffers, kernels and the GPU that runs them do not all come from one [`Gpu::open`](crate::Gpu::open).
     #[error("node `{node}` uses a buffer or kernel of another GPU; take all from clones of one `Gpu`")]
+    #[non_exhaustive]
     OtherGpu {
         /// The node's name.
         node: String,
@@ -105,6 +115,7 @@ pub enum Error {
 
     /// An edge was refused. The graph is as it was before.
     #[error("the edge would close a cycle: `{}` -> `{}`", nodes.join("` -> `"), nodes.first().map_or("", String::as_str))]
+    #[non_exhaustive]
     Cycle {
         /// The names of the nodes on the cycle.
         nodes: Vec<String>,
@@ -112,6 +123,7 @@ pub enum Error {
 
     /// Another library's work failed, or did what a capture cannot record. The GPU stays usable.
     #[error("capturing `{node}`: {problem}")]
+    #[non_exhaustive]
     Capture {
         /// The name of the node or the recording.
         node: String,
@@ -121,6 +133,7 @@ pub enum Error {
 
     /// This crate was called where CUDA forbids it.
     #[error("the GPU cannot be used from within {inside}; do that before or after it")]
+    #[non_exhaustive]
     Forbidden {
         /// "a host callback" or "a capture".
         inside: &'static str,
@@ -129,6 +142,7 @@ pub enum Error {
     /// A host node panicked. The next call that waits for the GPU's stream reports it, once. The nodes after it still
     /// run, but an eager run ends at its next loop or branch.
     #[error("node `{node}` panicked: {message}")]
+    #[non_exhaustive]
     CallbackPanicked {
         /// The node's name.
         node: String,
@@ -138,6 +152,7 @@ pub enum Error {
 
     /// A graph gave one result eagerly and another replayed, as it may if an edge is missing.
     #[error("a replay and an eager run differ at byte {byte} of a buffer that node `{node}` writes")]
+    #[non_exhaustive]
     Mismatch {
         /// The last node that writes the buffer.
         node: String,
@@ -147,6 +162,7 @@ pub enum Error {
 
     /// Something other than a node was asked for that cannot be.
     #[error("{problem}")]
+    #[non_exhaustive]
     Invalid {
         /// What and why.
         problem: String,
@@ -154,6 +170,7 @@ pub enum Error {
 
     /// Any other failure in the driver. A kernel's fault shows up in the next call that waits for it.
     #[error("CUDA failed while {operation}: {description}")]
+    #[non_exhaustive]
     Driver {
         /// What was being done.
         operation: String,
@@ -172,7 +189,8 @@ pub(crate) fn panic_message(payload: &(dyn std::any::Any + Send)) -> String {
 }
 
 impl Error {
-    pub(crate) fn invalid(problem: impl Into<String>) -> Self {
+    /// An [`Invalid`](Self::Invalid), with which a closure of yours can fail.
+    pub fn invalid(problem: impl Into<String>) -> Self {
         Self::Invalid { problem: problem.into() }
     }
 

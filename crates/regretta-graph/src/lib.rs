@@ -35,6 +35,8 @@
 //! and `Sync`, and leave the calling thread's current CUDA context as they found it.
 //!
 //! Two things are unsafe: declaring a kernel, and taking in another library's work.
+//!
+//! Elements and values are [`bytemuck::Pod`], of bytemuck 1. No other crate's type is in the interface.
 
 #![deny(unsafe_code)]
 

@@ -17,7 +17,9 @@ pub trait Memory: Sealed {
     type Element: Pod;
 }
 
+/// It is `pub`, as is [`Region`], only because a supertrait must be. Neither is exported.
 pub trait Sealed {
+    #[doc(hidden)]
     fn region(&self) -> &Region;
 }
 

@@ -15,8 +15,12 @@ use crate::{Executable, Graph, Launch, NodeId, Result, nvtx};
 pub enum Updated {
     /// The instantiated graph was changed.
     InPlace,
-    /// It was instantiated anew, for this reason.
-    Reinstantiated(String),
+    /// It was instantiated anew.
+    #[non_exhaustive]
+    Reinstantiated {
+        /// Why, in words for people.
+        reason: String,
+    },
 }
 
 /// How two descriptions of one topology differ.
@@ -159,6 +163,6 @@ impl Executable {
             self.instance = Some(Instance::new(graph, built, self.options)?);
         }
         self.description = graph.clone();
-        Ok(refusal.map_or(Updated::InPlace, Updated::Reinstantiated))
+        Ok(refusal.map_or(Updated::InPlace, |reason| Updated::Reinstantiated { reason }))
     }
 }

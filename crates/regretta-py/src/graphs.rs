@@ -25,28 +25,27 @@ fn exception(error: Error) -> PyErr {
     }
 }
 
-fn check(result: CUresult, operation: &str) -> Result<(), Error> {
+fn check(result: CUresult, operation: &str) -> PyResult<()> {
     if result == CUresult::CUDA_SUCCESS {
         return Ok(());
     }
-    let description = format!("{result:?}");
-    Err(Error::Driver { operation: operation.into(), code: result as u32, description })
+    Err(PyRuntimeError::new_err(format!("CUDA failed while {operation}: {result:?}")))
 }
 
 /// A GPU is opened once, and stays open.
-fn open(ordinal: usize) -> Result<Gpu, Error> {
+fn open(ordinal: usize) -> PyResult<Gpu> {
     static OPENED: Mutex<BTreeMap<usize, Gpu>> = Mutex::new(BTreeMap::new());
     let mut opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(gpu) = opened.get(&ordinal) {
         return Ok(gpu.clone());
     }
-    let gpu = Gpu::open(ordinal)?;
+    let gpu = Gpu::open(ordinal).map_err(exception)?;
     opened.insert(ordinal, gpu.clone());
     Ok(gpu)
 }
 
 /// The primary context of a GPU that is open, which keeps it alive.
-fn primary_context(_open: &Gpu, device: sys::CUdevice) -> Result<sys::CUcontext, Error> {
+fn primary_context(_open: &Gpu, device: sys::CUdevice) -> PyResult<sys::CUcontext> {
     let (mut context, operation) = (ptr::null_mut(), "finding the primary context");
     // SAFETY: the driver is loaded and writes one handle, and the release balances the retain.
     unsafe {
@@ -57,7 +56,7 @@ fn primary_context(_open: &Gpu, device: sys::CUdevice) -> Result<sys::CUcontext,
 }
 
 /// Makes one call of the driver with a context current.
-fn within(context: sys::CUcontext, operation: &str, call: impl FnOnce() -> CUresult) -> Result<(), Error> {
+fn within(context: sys::CUcontext, operation: &str, call: impl FnOnce() -> CUresult) -> PyResult<()> {
     // SAFETY: the context came from the driver, and is alive.
     check(unsafe { sys::cuCtxPushCurrent_v2(context) }, operation)?;
     let result = call();
@@ -66,11 +65,11 @@ fn within(context: sys::CUcontext, operation: &str, call: impl FnOnce() -> CUres
     check(result, operation)
 }
 
-fn gpu_of(stream: usize) -> Result<Gpu, Error> {
+fn gpu_of(stream: usize) -> PyResult<Gpu> {
     let (mut context, mut device, operation) = (ptr::null_mut(), 0, "finding the stream's GPU");
     // SAFETY: this only tries to load the library.
     if !unsafe { sys::is_culib_present() } {
-        return Err(Error::NoDriver);
+        return Err(exception(Error::NoDriver));
     }
     // SAFETY: the library is there.
     if let Err(error) = check(unsafe { sys::cuInit(0) }, operation) {
@@ -83,7 +82,7 @@ fn gpu_of(stream: usize) -> Result<Gpu, Error> {
     within(context, operation, || unsafe { sys::cuCtxGetDevice(&mut device) })?;
     let gpu = open(device as usize)?;
     if primary_context(&gpu, device)? != context {
-        return Err(Error::Invalid { problem: "the stream is not in its GPU's primary context".into() });
+        return Err(PyValueError::new_err("the stream is not in its GPU's primary context"));
     }
     Ok(gpu)
 }
@@ -99,14 +98,14 @@ pub(crate) fn new_stream(py: Python<'_>, ordinal: usize) -> PyResult<usize> {
         within(context, "making a stream", || unsafe { sys::cuStreamCreate(&mut stream, flags) })?;
         Ok(stream as usize)
     };
-    py.detach(make).map_err(exception)
+    py.detach(make)
 }
 
 /// Throws away any capture that this thread has left open. `owner` keeps the stream alive.
 #[pyfunction]
 pub(crate) fn begin_capture(py: Python<'_>, stream: usize, owner: Py<PyAny>, name: &str) -> PyResult<()> {
     discard_capture();
-    let gpu = py.detach(|| gpu_of(stream)).map_err(exception)?;
+    let gpu = py.detach(|| gpu_of(stream))?;
     // SAFETY: the stream is in this GPU's primary context, and its owner is dropped after the recorder.
     let recorder = unsafe { Recorder::begin(&gpu, stream as _, name) }.map_err(exception)?;
     OPEN.set(Some((recorder, owner)));

@@ -181,7 +181,7 @@ fn a_failed_capture_names_its_node_and_cause_and_the_gpu_goes_on() -> Result<()>
             graph.instantiate(&rig.gpu).map(drop)
         };
         let assert_refused = |also, cause| match outcome(also) {
-            Err(Error::Capture { node, problem }) if node == "library" && problem.contains(cause) => {}
+            Err(Error::Capture { node, problem, .. }) if node == "library" && problem.contains(cause) => {}
             other => panic!("{other:?} for {cause}"),
         };
         let buffer = buffer.clone();

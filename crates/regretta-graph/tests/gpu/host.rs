@@ -52,9 +52,10 @@ fn a_panic_in_a_callback_is_reported_once_and_the_gpu_goes_on() -> Result<()> {
         graph.callback("log", || panic!("a bug"))?;
         graph.fill("after", &x, 7_u32)?;
         prepare(graph)?()?;
-        assert_eq!(
-            rig.gpu.synchronize(),
-            Err(Error::CallbackPanicked { node: "log".into(), message: "a bug".into() })
+        let error = rig.gpu.synchronize().unwrap_err();
+        assert!(
+            matches!(&error, Error::CallbackPanicked { node, message, .. } if node == "log" && message == "a bug"),
+            "{error}"
         );
         assert_eq!(x.to_vec()?, [7]);
         Ok(())
@@ -72,7 +73,7 @@ fn a_callback_that_uses_or_drops_a_buffer_does_not_hang() -> Result<()> {
         })?;
         prepare(graph)?()?;
         rig.gpu.synchronize()?;
-        assert_eq!(receiver.recv().unwrap(), Err(Error::Forbidden { inside: "a host callback" }));
+        assert!(matches!(receiver.recv().unwrap(), Err(Error::Forbidden { inside: "a host callback", .. })));
         // Another thread frees the buffer, and a leak check must find that done.
         thread::sleep(Duration::from_millis(100));
         Ok(())

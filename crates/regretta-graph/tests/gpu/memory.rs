@@ -21,8 +21,9 @@ fn running_out_of_memory_is_named_and_leaves_the_gpu_usable() -> Result<()> {
     assert!(matches!(gpu.zeroed::<u64>(usize::MAX), Err(Error::OutOfMemory { .. })));
     // Windows lets a GPU overflow into the host's memory.
     if !cfg!(windows) {
-        let operation = format!("allocating {all} bytes");
-        assert_eq!(gpu.zeroed::<u8>(all as usize).unwrap_err(), Error::OutOfMemory { operation });
+        let (error, expected) =
+            (gpu.zeroed::<u8>(all as usize).unwrap_err(), format!("allocating {all} bytes"));
+        assert!(matches!(&error, Error::OutOfMemory { operation, .. } if *operation == expected), "{error}");
     }
     assert_eq!(gpu.upload(&[7_u8])?.to_vec()?, [7]);
     Ok(())

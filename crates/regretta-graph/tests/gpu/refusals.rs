@@ -7,7 +7,7 @@ use crate::Rig;
 #[test]
 #[ignore = "needs a GPU"]
 fn a_bad_ordinal_is_named() {
-    assert!(matches!(Gpu::open(4096), Err(Error::BadOrdinal { ordinal: 4096, count: 1.. })));
+    assert!(matches!(Gpu::open(4096), Err(Error::BadOrdinal { ordinal: 4096, count: 1.., .. })));
 }
 
 #[test]
@@ -16,7 +16,7 @@ fn bad_ptx_is_refused_with_the_compilers_log() -> Result<()> {
     let gpu = Gpu::open(0)?;
     let ptx = ".version 8.0\n.target sm_75\n.address_size 64\n.visible .entry k() { bra NOWHERE; }\n";
     let error = gpu.module(ptx).unwrap_err();
-    assert!(matches!(&error, Error::InvalidPtx { log } if log.contains("NOWHERE")), "{error}");
+    assert!(matches!(&error, Error::InvalidPtx { log, .. } if log.contains("NOWHERE")), "{error}");
     assert!(matches!(gpu.module("a\0b"), Err(Error::InvalidPtx { .. })));
     Ok(())
 }
@@ -67,8 +67,8 @@ fn launches_are_held_to_the_drivers_limits_and_parameter_sizes() -> Result<()> {
 fn a_graph_does_not_run_on_another_gpu() -> Result<()> {
     let (gpu, other, mut graph) = (Gpu::open(0)?, Gpu::open(0)?, Graph::new());
     graph.zero("clear", &gpu.zeroed::<u8>(1)?)?;
-    let refused = Error::OtherGpu { node: "clear".to_owned() };
-    assert_eq!(graph.run_eagerly(&other).unwrap_err(), refused);
+    let refused = graph.run_eagerly(&other).unwrap_err();
+    assert!(matches!(&refused, Error::OtherGpu { node, .. } if node == "clear"), "{refused}");
     assert_eq!(graph.instantiate(&other).unwrap_err(), refused);
     Ok(())
 }

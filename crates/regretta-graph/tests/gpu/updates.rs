@@ -2,6 +2,11 @@ use regretta_graph::{Graph, Result, Updated};
 
 use crate::Rig;
 
+fn reason(updated: Updated) -> String {
+    let Updated::Reinstantiated { reason, .. } = updated else { panic!("{updated:?}") };
+    reason
+}
+
 #[test]
 #[ignore = "needs a GPU"]
 fn one_kernel_takes_new_arguments_in_place_unless_they_change_its_edges() -> Result<()> {
@@ -22,10 +27,7 @@ fn one_kernel_takes_new_arguments_in_place_unless_they_change_its_edges() -> Res
             .to_string()
             .contains("holds 4 bytes")
     );
-    assert_eq!(
-        executable.update_kernel(add, rig.axpy(1, &x, &y))?,
-        Updated::Reinstantiated("`add` waits for other nodes".into())
-    );
+    assert_eq!(reason(executable.update_kernel(add, rig.axpy(1, &x, &y))?), "`add` waits for other nodes");
     executable.launch()?;
     assert_eq!(executable.update_kernel(add, rig.axpy(10, &x, &y))?, Updated::InPlace);
     executable.launch()?;
@@ -58,7 +60,7 @@ fn a_whole_graph_is_updated_in_place_or_instantiated_anew() -> Result<()> {
 
     let mut longer = executable.graph().clone();
     longer.zero("more", &y)?;
-    assert_eq!(executable.update(&longer)?, Updated::Reinstantiated("it has 5 nodes where it had 4".into()));
+    assert_eq!(reason(executable.update(&longer)?), "it has 5 nodes where it had 4");
     executable.launch()?;
     assert_eq!(y.to_vec()?, [0]);
     Ok(())
@@ -84,9 +86,7 @@ fn kernels_within_a_loop_and_on_an_allocation_are_updated_too() -> Result<()> {
     executable.launch()?;
     assert_eq!(executable.update(&describe(1, 20, 1)?)?, Updated::InPlace);
     executable.launch()?;
-    assert!(
-        matches!(executable.update(&describe(300, 1, 1)?)?, Updated::Reinstantiated(why) if why.contains("`fill`"))
-    );
+    assert!(reason(executable.update(&describe(300, 1, 1)?)?).contains("`fill`"));
     executable.launch()?;
     assert_eq!(sum.to_vec()?, [321]);
     Ok(())
