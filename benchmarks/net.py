@@ -183,7 +183,7 @@ def incast(binary: str, _: int) -> Figures:
         found = figures[name] = simulate(binary, "incast", "--cc", flag, "--messages", "2048")
         share, latency = found["share_of_line_rate"]["slowest"], found["latency_seconds"]
         targets = (
-            f"{at_least(share, 0.9)}; {at_most(latency['p99.9'] / latency['idle'], 4)}"
+            f"{at_least(share, 0.9)}; {at_most(latency['p99_9'] / latency['idle'], 4)}"
             if flag == "eqds"
             else ""
         )

@@ -46,7 +46,7 @@ def patterns(axes: Axes, figures: dict[str, Any]) -> None:
 def incast(axes: Axes, figures: dict[str, Any]) -> None:
     for (name, found), colour, marker in zip(figures.items(), (BLUE, ORANGE, GREEN), "osD", strict=True):
         latencies = found["latency_seconds"]
-        labels = [label.capitalize() for label in latencies]
+        labels = [label.capitalize().replace("_", ".") for label in latencies]
         axes.plot(
             labels, [1e6 * time for time in latencies.values()], color=colour, marker=marker, label=name
         )

@@ -34,6 +34,7 @@ pub enum DataPath {
 }
 
 impl DataPath {
+    /// The order is that of the variants, and gives their numbers on the wire: add to its end only.
     const ALL: [Self; 4] = [Self::Udp, Self::Uc, Self::Rc, Self::Ud];
 
     pub(crate) fn service(self) -> Option<Service> {
@@ -175,8 +176,7 @@ impl Config {
         Self { control: Arc::new(move |setup| Box::new(make(setup))), ..self }
     }
 
-    /// Picks the congestion control by its name: `cubic`, `swift` or `eqds`.
-    pub fn congestion_control_named(self, name: &str) -> Result<Self> {
+    pub(crate) fn congestion_control_named(self, name: &str) -> Result<Self> {
         match name.trim().to_ascii_lowercase().as_str() {
             "cubic" => Ok(self.congestion_control(Cubic::new)),
             "swift" => Ok(self.congestion_control(Swift::new)),
@@ -192,8 +192,7 @@ impl Config {
         Self { choice: Arc::new(move || Box::new(make())), ..self }
     }
 
-    /// Picks the path choice by its name: `two-choices`, `round-robin` or `single`.
-    pub fn path_choice_named(self, name: &str) -> Result<Self> {
+    pub(crate) fn path_choice_named(self, name: &str) -> Result<Self> {
         match name.trim().to_ascii_lowercase().as_str() {
             "two-choices" => Ok(self.path_choice(TwoChoices::default)),
             "round-robin" => Ok(self.path_choice(RoundRobin::default)),
@@ -205,7 +204,7 @@ impl Config {
     }
 
     /// Sets what an option of the command `regretta-net` sets, from the same text: `set("timeout", "30s")` is
-    /// `--timeout 30s`. A value that is out of range is refused at once.
+    /// `--timeout 30s`, and `set("cc", "swift")` is `--cc swift`. A value that is out of range is refused at once.
     pub fn set(self, option: &str, text: &str) -> Result<Self> {
         let count = || text.trim().parse().map_err(|_| Error::invalid("write a whole number"));
         let size = || values::size(text).map(|size| size.try_into().unwrap_or(usize::MAX));

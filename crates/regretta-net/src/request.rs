@@ -26,7 +26,7 @@ impl Request {
     }
 
     /// Waits for at most `timeout`, and says whether it is done.
-    pub fn wait_for(&self, timeout: Duration) -> bool {
+    pub fn is_done_within(&self, timeout: Duration) -> bool {
         let outcome = self.0.outcome.lock().unwrap_or_else(PoisonError::into_inner);
         let waited = self.0.changed.wait_timeout_while(outcome, timeout, |outcome| outcome.is_none());
         waited.unwrap_or_else(PoisonError::into_inner).0.is_some()
@@ -37,12 +37,12 @@ impl Request {
     /// A peer that lives may take as long as it likes to post or to send. One that dies is an error within the
     /// [timeout](crate::Config::timeout).
     pub fn wait(self) -> Result<Buffer> {
-        let (buffer, result) = self.into_parts();
+        let (buffer, result) = self.wait_with_buffer();
         result.map(|()| buffer)
     }
 
     /// The same, but gives the buffer back after an error too.
-    pub fn into_parts(self) -> (Buffer, Result<()>) {
+    pub fn wait_with_buffer(self) -> (Buffer, Result<()>) {
         let mut outcome = self.0.outcome.lock().unwrap_or_else(PoisonError::into_inner);
         loop {
             match outcome.take() {

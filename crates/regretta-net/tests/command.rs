@@ -253,7 +253,7 @@ fn the_simulator_reports_each_scenario() {
             "{scenario} --leaves 2 --hosts-per-leaf 4 --spines 4 --messages 4 --link-rate 100G"
         ));
         assert!((0.3..1.0).contains(&report["share_of_line_rate"]["slowest"].as_f64().unwrap()), "{report}");
-        assert_eq!(report["latency_seconds"]["p99.9"].is_f64(), scenario.starts_with("incast"));
+        assert_eq!(report["latency_seconds"]["p99_9"].is_f64(), scenario.starts_with("incast"));
     }
     assert_eq!(run("stress --seeds 2")["messages"], 5600);
     for options in ["", "--data-path udp --cc eqds"] {

@@ -15,8 +15,7 @@ fn messages_of_every_size_arrive_in_order_under_every_setting() {
         for (choice, paths, engines) in [("two-choices", 256, 1), ("round-robin", 50, 3), ("single", 1, 2)] {
             for mtu in [1280, 1500, 9000, 65536] {
                 let config = Config::default().paths(paths).engines(engines).mtu(mtu);
-                let config =
-                    config.congestion_control_named(control).unwrap().path_choice_named(choice).unwrap();
+                let config = config.set("cc", control).unwrap().set("path-choice", choice).unwrap();
                 Connection::on_loopback(&config).carry(&SIZES);
             }
         }
@@ -46,8 +45,7 @@ fn ipv6_works() {
 #[test]
 fn dropped_packets_are_made_up_for() {
     for control in ["cubic", "swift", "eqds"] {
-        let config =
-            Config::default().mtu(1500).engines(2).drop_rate(0.02).congestion_control_named(control).unwrap();
+        let config = Config::default().mtu(1500).engines(2).drop_rate(0.02).set("cc", control).unwrap();
         let mut connection = Connection::on_loopback(&config);
         connection.carry(&SIZES.repeat(2));
         let stats = connection.sender.stats();
@@ -58,7 +56,7 @@ fn dropped_packets_are_made_up_for() {
 #[test]
 fn a_connection_is_split_over_its_engines_whatever_the_receiver_has() {
     for far_engines in [1, 3, 8] {
-        let near = Config::default().engines(5).paths(66).path_choice_named("round-robin").unwrap();
+        let near = Config::default().engines(5).paths(66).set("path-choice", "round-robin").unwrap();
         let far = Config::default().engines(far_engines);
         let mut connection = Connection::between(
             Transport::new(LOOPBACK, &near).unwrap(),
@@ -87,8 +85,7 @@ fn thousands_of_requests_may_be_queued() {
 #[test]
 fn many_connections_share_a_listener_and_keep_their_messages_apart() {
     let transport =
-        Transport::new(LOOPBACK, &Config::default().engines(2).congestion_control_named("eqds").unwrap())
-            .unwrap();
+        Transport::new(LOOPBACK, &Config::default().engines(2).set("cc", "eqds").unwrap()).unwrap();
     let listener = transport.listen(0).unwrap();
     let attempts: Vec<_> = (0..40).map(|_| transport.start_connect(listener.address()).unwrap()).collect();
     let mut senders: Vec<_> = attempts.into_iter().map(|attempt| attempt.wait().unwrap()).collect();
@@ -112,7 +109,7 @@ fn many_connections_share_a_listener_and_keep_their_messages_apart() {
 fn a_slow_receiver_holds_the_sender_back_for_longer_than_the_timeout() {
     let mut connection = Connection::on_loopback(&Config::default().timeout(Duration::from_secs(2)));
     let sent = connection.sender.send(filled(&connection.near, 0, 100_000));
-    assert!(!sent.wait_for(Duration::from_secs(3)));
+    assert!(!sent.is_done_within(Duration::from_secs(3)));
     assert_eq!(connection.sender.stats().chunks, 0);
     assert_eq!(
         finish(connection.receiver.receive(connection.far.allocate(100_000).unwrap())).unwrap().len(),
@@ -127,7 +124,7 @@ fn a_close_ends_the_other_end_and_gives_the_buffers_back() {
     connection.carry(&[10]);
     let waiting = connection.receiver.receive(filled(&connection.far, 5, 100));
     drop(connection.sender);
-    let (buffer, result) = waiting.into_parts();
+    let (buffer, result) = waiting.wait_with_buffer();
     assert_eq!((&buffer[..], result), (&content(5, 100)[..], Err(Error::Closed)));
     assert_eq!(finish(connection.receiver.receive(buffer)).unwrap_err(), Error::Closed);
     assert_eq!(connection.receiver.stats().messages, 1);

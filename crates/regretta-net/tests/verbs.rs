@@ -47,8 +47,7 @@ impl Drop for Netem {
 fn softroce_carries_every_size_with_every_congestion_control() {
     for data_path in RDMA {
         for (control, engines) in [("cubic", 1), ("swift", 2), ("eqds", 1)] {
-            connect(&config(data_path).engines(engines).congestion_control_named(control).unwrap())
-                .carry(&SIZES);
+            connect(&config(data_path).engines(engines).set("cc", control).unwrap()).carry(&SIZES);
         }
     }
 }
@@ -57,7 +56,7 @@ fn softroce_carries_every_size_with_every_congestion_control() {
 #[ignore = "needs Soft-RoCE; scripts/test-verbs runs it"]
 fn softroce_sprays_over_256_queue_pairs_past_the_wrap_of_the_immediate() {
     for data_path in RDMA {
-        let config = config(data_path).paths(256).chunk_size(4096).path_choice_named("round-robin").unwrap();
+        let config = config(data_path).paths(256).chunk_size(4096).set("path-choice", "round-robin").unwrap();
         let mut connection = connect(&config);
         connection.carry(&[9000; 300]);
         assert!(connection.sender.stats().paths.iter().all(|path| path.chunks > 0), "{data_path}");
@@ -95,7 +94,7 @@ fn softroce_outlasts_a_link_that_is_down_for_a_while() {
         let netem = Netem::new("loss 100%");
         let sent = connection.sender.send(filled(&connection.near, 1, 300_000));
         // Long enough for RC's pairs to run out of retries.
-        assert!(!sent.wait_for(Duration::from_secs(2)));
+        assert!(!sent.is_done_within(Duration::from_secs(2)));
         drop(netem);
         assert!(*finish(received).unwrap() == *content(1, 300_000), "{data_path}");
         finish(sent).unwrap();
@@ -112,7 +111,7 @@ fn softroce_writes_nothing_to_a_buffer_that_a_close_gave_back() {
         let sent = connection.sender.send(filled(&connection.near, 1, 8000));
         while connection.sender.stats().chunks == 0 {}
         drop(connection.receiver);
-        let (buffer, result) = received.into_parts();
+        let (buffer, result) = received.wait_with_buffer();
         assert_eq!((result, finish(sent).map(drop)), (Err(Error::Closed), Err(Error::Closed)));
         std::thread::sleep(Duration::from_secs(2));
         assert!(buffer.iter().all(|&byte| byte == 0), "{data_path}");

@@ -1,4 +1,5 @@
-//! The `regretta-net` command. It is in the library only to reach the simulator's private parts.
+//! The `regretta-net` command. It is in the library only to reach the simulator's private parts, and is no part of
+//! the library's interface.
 
 mod collective;
 mod listen;

@@ -197,13 +197,13 @@ fn as_json(scenario: &sim::Scenario, report: &Report) -> Value {
         "seconds": report.elapsed.as_secs_f64(),
         "share_of_line_rate": { "slowest": share(0.0), "median": share(0.5), "fastest": share(1.0) },
         "overflows": report.overflows,
-        "retransmitted_bytes": report.senders.retransmitted_bytes,
-        "path_failures": report.senders.path_failures,
+        "retransmitted_bytes": report.stats.retransmitted_bytes,
+        "path_failures": report.stats.path_failures,
     });
     if let Some(idle) = report.idle_latency {
         let latency = |at| quantile(&report.latencies, at).map(|latency| latency.as_secs_f64());
         object["short_messages"] = report.latencies.len().into();
-        object["latency_seconds"] = json!({ "idle": idle.as_secs_f64(), "p50": latency(0.5), "p99": latency(0.99), "p99.9": latency(0.999) });
+        object["latency_seconds"] = json!({ "idle": idle.as_secs_f64(), "p50": latency(0.5), "p99": latency(0.99), "p99_9": latency(0.999) });
     }
     object
 }
@@ -232,7 +232,7 @@ fn as_text(scenario: &sim::Scenario, report: &Report) -> String {
             "Short messages  idle {idle:.1?}; of {count}: P50 {p50:.1?}, P99 {p99:.1?}, P99.9 {p999:.1?}"
         ));
     }
-    let Stats { retransmitted_bytes, path_failures, .. } = report.senders;
+    let Stats { retransmitted_bytes, path_failures, .. } = report.stats;
     lines.push(format!(
         "Losses          {} packets at full queues, {retransmitted_bytes} bytes retransmitted, {path_failures} paths given up",
         report.overflows

@@ -57,7 +57,7 @@ impl CongestionControl for Cubic {
 
     fn pacing_rate(&self) -> Option<f64> {
         // Ahead of the window, so that the pacer only smooths bursts.
-        (self.rtt > 0.0).then(|| 2.0 * self.window * self.chunk / self.rtt)
+        (self.rtt > 0.0).then(|| 2.0 * 8.0 * self.window * self.chunk / self.rtt)
     }
 
     fn on_acked(&mut self, acked: &Acked) {

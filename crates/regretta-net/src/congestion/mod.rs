@@ -22,7 +22,7 @@ pub trait CongestionControl: Send {
     /// The bytes in flight at which sending stops. One chunk may always be in flight; go below that by pacing.
     fn window(&self) -> u64;
 
-    /// The bytes a second at which chunks are spaced out, if they are.
+    /// The bits a second at which chunks are spaced out, if they are. [`Setup::link_rate`] has the same unit.
     fn pacing_rate(&self) -> Option<f64> {
         None
     }

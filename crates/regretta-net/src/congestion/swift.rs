@@ -69,7 +69,7 @@ impl CongestionControl for Swift {
     }
 
     fn pacing_rate(&self) -> Option<f64> {
-        (self.window < 1.0 && self.rtt > 0.0).then(|| self.window * self.chunk / self.rtt)
+        (self.window < 1.0 && self.rtt > 0.0).then(|| 8.0 * self.window * self.chunk / self.rtt)
     }
 
     fn on_acked(&mut self, acked: &Acked) {

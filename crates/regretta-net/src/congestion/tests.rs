@@ -105,5 +105,5 @@ fn swift_paces_a_window_of_less_than_a_chunk() {
     assert_eq!(flow.control.pacing_rate(), None);
     flow.rounds(4, Duration::from_millis(1));
     // Ten chunks halved four times, in a millisecond.
-    assert!((flow.control.pacing_rate().unwrap() - 625_000.0).abs() < 1.0);
+    assert!((flow.control.pacing_rate().unwrap() - 8.0 * 625_000.0).abs() < 1.0);
 }

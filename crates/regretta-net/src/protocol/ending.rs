@@ -28,6 +28,7 @@ mod reason {
     pub(super) const ANSWER: u8 = 0;
     pub(super) const CLOSED: u8 = 1;
     pub(super) const TOO_LONG: u8 = 2;
+    /// A number that is not here counts as this one, so that a later release can add some.
     pub(super) const FAILED: u8 = 3;
 }
 
@@ -76,8 +77,8 @@ impl Ending {
             }
             reason::CLOSED => End::Closed,
             reason::TOO_LONG => End::TooLong { length: close.length.get(), capacity: close.capacity.get() },
-            reason::FAILED => End::PeerFailed,
-            _ => return false,
+            reason::ANSWER => return false,
+            _ => End::PeerFailed,
         };
         self.end.get_or_insert(end);
         (self.answering, self.tries_left, self.next_try) = (true, 1, now);

@@ -214,6 +214,49 @@ fn an_immediate_has_the_documented_layout() {
 }
 
 #[test]
+fn version_1_keeps_its_layouts() {
+    use wire::{Advert, *};
+
+    macro_rules! layout {
+        ($name:ident: $($field:ident $offset:literal)*; $size:literal) => {
+            assert_eq!([$(std::mem::offset_of!($name, $field)),*, size_of::<$name>()], [$($offset),*, $size]);
+        };
+    }
+    layout!(Prefix: magic 0 version 2 kind 3 token 4; 12);
+    layout!(Side: datagram 0 timeout_ms 2 gid 6 lid 22 mtu 24 inbox 26 pairs 30; 32);
+    layout!(Hello: connection 0 stamp 8 lane 16 lanes 17 data_path 18 credited 19 chunk 20 paths 24 side 26; 58);
+    layout!(Welcome: token 0 stamp 8 port 16 buffer 18 side 26; 58);
+    layout!(Refusal: reason 0 data_path 1; 2);
+    layout!(Data: seq 0 message 4 offset 8 chunk_len 16 flags 20 backlog 21; 22);
+    layout!(AckHead: base 0 whole 4 credit 36 pong 40 duplicates 48 first_advert 52 clock 56
+        adverts 60 arrivals 61 partials 62 echoes 63; 64);
+    layout!(Advert: capacity 0 address 8 key 16; 20);
+    layout!(Arrival: seq 0 clock 1; 5);
+    layout!(Partial: ahead 0 segments 1; 9);
+    layout!(Echo: path 0 epoch 1 value 5; 9);
+    layout!(Ping: stamp 0; 8);
+    layout!(Fence: path 0 mark 1; 5);
+    layout!(Reset: path 0 epoch 1 pair 5; 9);
+    layout!(Close: reason 0 base 1 length 5 capacity 13; 21);
+    let handshake = [Hello::KIND, Refusal::KIND, Welcome::KIND];
+    let others = [AckHead::KIND, Ping::KIND, Fence::KIND, Reset::KIND, Close::KIND];
+    assert_eq!((VERSION, handshake, others), (1, [1, 2, 3], [5, 6, 7, 8, 9]));
+    assert_eq!(Data::default().addressed(0x0102).as_bytes()[..12], *b"Rg\x01\x04\0\0\0\0\0\0\x01\x02");
+    let data_paths = ["udp", "uc", "rc", "ud"].map(|name| name.parse::<crate::DataPath>().unwrap().code());
+    assert_eq!(data_paths, [0, 1, 2, 3]);
+}
+
+#[test]
+fn a_close_for_a_reason_from_a_later_release_ends_the_lane() {
+    use wire::Body;
+
+    let (mut lane, mut packet) = (Lane::new(DATAGRAMS), Vec::new());
+    wire::Close { reason: 200, ..Default::default() }.encode(7, &mut packet);
+    lane.receiver.handle(0, &wire::parse(&packet).unwrap().1).unwrap();
+    assert_eq!(lane.receiver.end(), Some(End::PeerFailed));
+}
+
+#[test]
 fn paths_of_very_different_delays_cause_no_retransmission() {
     for mode in [DATAGRAMS, Mode::Write] {
         let mut lane = Lane::new(mode);
@@ -340,7 +383,7 @@ fn a_receiver_that_keeps_posting_still_hears_from_an_idle_sender() {
 
 #[test]
 fn chunks_are_paced() {
-    let mut lane = Lane::with(terms(Mode::Write), Fixed(Some(1e7)));
+    let mut lane = Lane::with(terms(Mode::Write), Fixed(Some(8e7)));
     lane.message(5 * CHUNK);
     lane.run(TIMEOUT / 10, clear);
     // 1,000 bytes at 10 MB/s.

@@ -1,4 +1,7 @@
 //! The packets. Numbers are big-endian, and a packet whose length is not exactly what it declares is malformed.
+//!
+//! Releases with the same [`VERSION`] talk to each other, so no layout here changes without it. "Versions" in
+//! `docs/net-protocol.md` says what may be added.
 
 use zerocopy::network_endian::{U16, U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};

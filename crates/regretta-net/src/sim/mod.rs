@@ -106,7 +106,7 @@ pub struct Report {
     /// The packets that found a queue full.
     pub overflows: u64,
     /// All senders' counters added up, without those of the paths.
-    pub senders: Stats,
+    pub stats: Stats,
 }
 
 impl Scenario {

@@ -207,6 +207,6 @@ impl Run<'_> {
         report.goodputs = receivers.map(|(bytes, time)| 8.0 * bytes as f64 / time.as_secs_f64()).collect();
         report.goodputs.sort_by(f64::total_cmp);
         report.latencies.sort();
-        Report { overflows: self.world.overflows(), senders: self.world.total_stats(), ..report }
+        Report { overflows: self.world.overflows(), stats: self.world.total_stats(), ..report }
     }
 }

@@ -65,6 +65,6 @@ pub fn filled(transport: &Transport, seed: u64, len: usize) -> Buffer {
 }
 
 pub fn finish(request: Request) -> regretta_net::Result<Buffer> {
-    assert!(request.wait_for(PATIENCE), "the request hangs");
+    assert!(request.is_done_within(PATIENCE), "the request hangs");
     request.wait()
 }

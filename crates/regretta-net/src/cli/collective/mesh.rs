@@ -47,7 +47,7 @@ impl Mesh {
             };
             let mut receiver = listener.accept_within(timeout)?.ok_or_else(absent)?;
             let request = receiver.receive(mesh.transport.allocate(LONGEST_INTRODUCTION)?);
-            let said = request.wait_for(timeout).then(|| request.wait()).ok_or_else(absent)??;
+            let said = request.is_done_within(timeout).then(|| request.wait()).ok_or_else(absent)??;
             let said = String::from_utf8_lossy(&said);
             let (other, theirs) = said.split_once(' ').unwrap_or_default();
             let other = other

@@ -333,7 +333,7 @@ impl Sender {
         if let Some(rate) = self.control.pacing_rate() {
             // A timer that fires a tick late must not cost throughput, so that much may go in a burst.
             let from = self.release.max(now.saturating_sub(self.terms.tick));
-            let gap = (1e9 * f64::from(bytes) / rate) as Nanos;
+            let gap = (8e9 * f64::from(bytes) / rate) as Nanos;
             self.release = from + gap.min(self.terms.timeout / 4);
         }
     }
