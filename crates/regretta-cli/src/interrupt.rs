@@ -1,6 +1,6 @@
 //! Ctrl-C and termination signals.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU8, Ordering};
 use std::time::{Duration, Instant};
 
 use crate::failure::INTERRUPTED;
@@ -8,12 +8,11 @@ use crate::failure::INTERRUPTED;
 /// `timeout` and job launchers signal a process and then its group. Signals this close together count as one.
 const ECHO: Duration = Duration::from_millis(500);
 
-/// Whether a solve is under way that has not yet been asked to stop.
-static LISTENING: AtomicBool = AtomicBool::new(false);
-
-/// After [`hold`]: whether that was called, and whether its signal has come.
-static HELD: AtomicBool = AtomicBool::new(false);
-static CAUGHT: AtomicBool = AtomicBool::new(false);
+/// What a signal meets: nobody who would take it, a solve that will stop, or one that has been asked to.
+const UNHEEDED: u8 = 0;
+const LISTENING: u8 = 1;
+const CAUGHT: u8 = 2;
+static STATE: AtomicU8 = AtomicU8::new(UNHEEDED);
 
 /// From now on a signal ends the process, unless [`catching`] or [`hold`] takes it.
 pub(crate) fn install() {
@@ -22,8 +21,7 @@ pub(crate) fn install() {
     // Without the handler a signal still ends the process, only without the result so far.
     let mut caught: Option<Instant> = None;
     let _ = ctrlc::set_handler(move || {
-        let is_held = HELD.load(Ordering::SeqCst);
-        if is_held && !CAUGHT.swap(true, Ordering::SeqCst) || LISTENING.swap(false, Ordering::SeqCst) {
+        if STATE.compare_exchange(LISTENING, CAUGHT, Ordering::SeqCst, Ordering::SeqCst).is_ok() {
             caught = Some(Instant::now());
         } else if caught.is_none_or(|caught| caught.elapsed() > ECHO) {
             std::process::exit(INTERRUPTED.into());
@@ -46,17 +44,14 @@ fn ignore_hangups() -> bool {
 /// From now on the first signal ends only the solve that is under way, or else the next. It is for a rank, whose end
 /// would have the launcher kill the others while they save.
 pub(crate) fn hold() {
-    HELD.store(true, Ordering::SeqCst);
+    STATE.fetch_max(LISTENING, Ordering::SeqCst);
 }
 
 /// Runs `work`, which asks its argument whether to stop. Also returns whether a signal came. A second signal
 /// ends the process at once.
 pub(crate) fn catching<T>(work: impl FnOnce(&dyn Fn() -> bool) -> T) -> (T, bool) {
-    if HELD.load(Ordering::SeqCst) {
-        let is_caught = || CAUGHT.load(Ordering::SeqCst);
-        return (work(&is_caught), is_caught());
-    }
-    LISTENING.store(true, Ordering::SeqCst);
-    let result = work(&|| !LISTENING.load(Ordering::SeqCst));
-    (result, !LISTENING.swap(false, Ordering::SeqCst))
+    let is_held = STATE.fetch_max(LISTENING, Ordering::SeqCst) != UNHEEDED;
+    let is_caught = || STATE.load(Ordering::SeqCst) == CAUGHT;
+    let result = work(&is_caught);
+    (result, if is_held { is_caught() } else { STATE.swap(UNHEEDED, Ordering::SeqCst) == CAUGHT })
 }
