@@ -6,8 +6,8 @@ pub(crate) mod threads;
 
 use std::sync::Arc;
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::{Error, ErrorKind, Result};
 
@@ -56,16 +56,12 @@ impl dyn Ranks {
     ///
     /// The first rank's that has one, with its number unless that is 0.
     pub fn agree<T>(&self, result: Result<T>) -> Result<T> {
-        const KINDS: [ErrorKind; 4] =
-            [ErrorKind::System, ErrorKind::Input, ErrorKind::Limit, ErrorKind::Device];
-        let own = result.as_ref().err().map(|error| {
-            (KINDS.iter().position(|&kind| kind == error.kind()).unwrap_or(0), error.to_string())
-        });
+        let own = result.as_ref().err().map(|error| (Kind(error.kind()), error.to_string()));
         match self.exchange(own).into_iter().enumerate().find_map(|(rank, failure)| Some((rank, failure?))) {
             None => result,
-            Some((0, (kind, message))) => Err(Error::new(KINDS[kind], message)),
-            Some((rank, (kind, message))) => {
-                Err(Error::new(KINDS[kind], message).at(format_args!("rank {rank}")))
+            Some((0, (Kind(kind), message))) => Err(Error::new(kind, message)),
+            Some((rank, (Kind(kind), message))) => {
+                Err(Error::new(kind, message).at(format_args!("rank {rank}")))
             }
         }
     }
@@ -93,4 +89,19 @@ impl dyn Ranks {
             serde_json::from_slice(message).map_err(|_| "a message from another rank is not understood"),
         )
     }
+}
+
+/// An [`ErrorKind`] in a message. Serde's traits on that itself would be part of the public interface.
+#[derive(Serialize, Deserialize)]
+struct Kind(#[serde(with = "Kinds")] ErrorKind);
+
+/// The compiler checks that none is missing.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "ErrorKind")]
+enum Kinds {
+    Input,
+    Limit,
+    Device,
+    System,
+    Interrupted,
 }
