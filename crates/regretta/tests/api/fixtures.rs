@@ -80,3 +80,22 @@ fn a_spot_of_version_1_opens_and_goes_on() {
     }
     assert!(!open::<Spot>(fixture!("turn_no_rivers")).has_rivers());
 }
+
+#[test]
+fn the_locks_of_a_spot_of_version_1_hold_on() {
+    let opened = open::<Spot>(fixture!("turn_locked"));
+    assert_goes_on(&opened);
+    let later = run(&mut Solver::resume(&opened, &opened.options()).unwrap(), 30);
+    for (line, combo, strategy) in [
+        ("", "8s7s", [0.25, 0.75]),
+        ("check, check, As", "9s9h", [0.0, 1.0]),
+        ("check, check, 2d, bet 15", "AsQs", [0.375, 0.625]),
+        ("check, check, 2d, bet 15", "JsJh", [1.0, 0.0]),
+    ] {
+        let hands = later.node(line).unwrap().hands;
+        let hand = hands.iter().find(|hand| hand.combo.to_string() == combo).unwrap();
+        assert!(hand.locked, "{combo} after `{line}`");
+        assert_near(&hand.strategy, &strategy, 1e-6, line);
+    }
+    assert!(!later.node("check, check, 2c, bet 15").unwrap().locked);
+}

@@ -49,23 +49,40 @@ fn solve(
     working[0].unwrap()
 }
 
-#[test]
-fn any_ranks_save_the_bytes_of_one_process_and_go_on_from_each_other_s_files() {
+/// A solve on the first count of ranks, continued on the second, saves what one process saves.
+fn assert_as_one_process(spot: &Spot, options: &Options, counts: [usize; 2], what: &str) {
     let folder = tempfile::tempdir().unwrap();
     let [alone, shared] = ["alone.rgt", "shared.rgt"].map(|name| folder.path().join(name));
+    let mut solver = Solver::new(spot, options).unwrap();
+    for (step, count) in counts.into_iter().enumerate() {
+        let iterations = 4 * (step as u64 + 1);
+        solver.run(&Stop::at_iterations(iterations)).unwrap().save(&alone).unwrap();
+        let from = (step > 0).then(|| Solution::<Spot>::load(&shared, &options.limits).unwrap());
+        let start = (from.as_ref().map_or(spot, Solution::game), from.as_ref());
+        assert_eq!(solve(count, start, options, iterations, &shared), count);
+        let [alone, shared] = [&alone, &shared].map(|path| std::fs::read(path).unwrap());
+        assert!(alone == shared, "{what}, {count} ranks, {iterations} iterations");
+    }
+}
+
+#[test]
+fn any_ranks_save_the_bytes_of_one_process_and_go_on_from_each_other_s_files() {
     for seed in 0..16 {
-        let (spot, options) = case(seed);
-        let mut solver = Solver::new(&spot, &options).unwrap();
-        let counts = [1 + seed as usize % 5, [3, 2, 7][seed as usize % 3]];
-        for (step, count) in counts.into_iter().enumerate() {
-            let iterations = 4 * (step as u64 + 1);
-            solver.run(&Stop::at_iterations(iterations)).unwrap().save(&alone).unwrap();
-            let from = (step > 0).then(|| Solution::<Spot>::load(&shared, &options.limits).unwrap());
-            let start = (from.as_ref().map_or(&spot, Solution::game), from.as_ref());
-            assert_eq!(solve(count, start, &options, iterations, &shared), count);
-            let [alone, shared] = [&alone, &shared].map(|path| std::fs::read(path).unwrap());
-            assert!(alone == shared, "seed {seed}, {count} ranks, {iterations} iterations");
-        }
+        let ((spot, options), counts) = (case(seed), [1 + seed as usize % 5, [3, 2, 7][seed as usize % 3]]);
+        assert_as_one_process(&spot, &options, counts, &format!("seed {seed}"));
+    }
+}
+
+/// Before the cards that are shared out, on all of them, and on one alone, which also breaks a symmetry.
+#[test]
+fn locks_hold_on_every_rank() {
+    let mut spot = Spot::parse(MONOTONE_TURN, &options().limits).unwrap();
+    spot.lock("", Some(&"QQ".parse().unwrap()), &[("check", 0.75), ("bet", 0.25)]).unwrap();
+    spot.lock("check, check, *", Some(&"T9s".parse().unwrap()), &[("bet", 1.0)]).unwrap();
+    spot.lock("check, check, 3s, bet", None, &[("fold", 0.5), ("call", 0.5)]).unwrap();
+    for (rule, precision) in [(Rule::DCFR, Precision::F32), (Rule::PCFR_PLUS, Precision::Bits16)] {
+        let options = Options { rule: Some(rule), precision: Some(precision), ..options() };
+        assert_as_one_process(&spot, &options, [3, 2], rule.name());
     }
 }
 
