@@ -43,8 +43,8 @@ impl GameTree {
 
 impl Spot {
     /// The values and exact best responses of any policy. `policy` is asked once for each decision that has a
-    /// choice, on every board, and gives for each of its combos in turn the probability of each action. Locks
-    /// hold against it. Of `options`, the hardware and the precision count.
+    /// choice and a hand that is not locked, on every board, and gives for each of its combos in turn the probability
+    /// of each action. Locks hold against it. Of `options`, the hardware and the precision count.
     ///
     /// # Errors
     ///

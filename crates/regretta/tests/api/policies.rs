@@ -55,6 +55,20 @@ fn a_policy_for_a_spot_is_worth_what_it_is_in_the_explicit_game() {
 }
 
 #[test]
+fn a_policy_is_not_asked_where_every_hand_is_locked() {
+    let (mut game, mut lines) = (spot(TURN), Vec::new());
+    game.lock("", None, &[("check", 0.25), ("bet", 0.75)]).unwrap();
+    game.lock("check", Some(&"JJ".parse().unwrap()), &[("check", 1.0)]).unwrap();
+    let uniform = |decision: &Decision| {
+        lines.push(decision.line.clone());
+        vec![1.0 / decision.actions.len() as f64; decision.actions.len() * decision.combos.len()]
+    };
+    let got = game.evaluate(uniform, &on(Device::Cpu)).unwrap();
+    assert_eq!(lines[0], "check");
+    assert_near(&got.values, crate::solve(&game, &on(Device::Cpu), 0).values(), 1e-4, "values");
+}
+
+#[test]
 #[ignore = "needs a GPU"]
 fn a_policy_is_judged_alike_on_the_gpu() {
     a_spot_judges_as_its_explicit_game(CUDA);

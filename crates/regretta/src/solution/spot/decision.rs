@@ -23,7 +23,7 @@ pub struct Decision {
 }
 
 impl Decision {
-    /// Visits each with its rows, in a spot whose scope has no symmetry.
+    /// Visits each at which some hand is not locked, with its rows, in a spot whose scope has no symmetry.
     pub(crate) fn for_each(spot: &Spot, mut visit: impl FnMut(&Self, &Rows) -> Result<()>) -> Result<()> {
         let (layout, mut open) = (spot.layout(), vec![(NodeId(0), Vec::<String>::new(), Vec::<Card>::new())]);
         while let Some((id, steps, dealt)) = open.pop() {
@@ -47,7 +47,8 @@ impl Decision {
                         spot.0.scope.hands[player.0].iter().filter(|combo| combo.bits() & bits(&dealt) == 0);
                     let (combos, row): (Vec<_>, _) =
                         (hands.copied().collect(), layout.places[id.0 as usize].row);
-                    if actions.len() > 1 && !combos.is_empty() {
+                    let locks = spot.0.locks_at(id, &dealt);
+                    if actions.len() > 1 && combos.iter().any(|combo| locks[combo.index()].is_none()) {
                         let rows = Rows {
                             board: layout.board(&dealt),
                             player: player.0,
