@@ -140,7 +140,7 @@ def main() -> None:
         servers = {
             EAGER: model,
             TORCH: TorchGraphs(model, example),
-            REGRETTA: graphed(model, example, BUCKETS),
+            REGRETTA: graphed(model, example, buckets=BUCKETS),
         }
         for serve in servers.values():
             seconds(serve, batches)

@@ -23,7 +23,7 @@ def evaluate(
     """The values and the exact exploitability of a policy for all players.
 
     At an infoset, an answer is a probability for each action: in order, or in a dictionary by the actions'
-    names, where one that is left out has 0. A forced move needs no answer.
+    names, where one that is left out has 0. A forced or locked move needs no answer.
 
     Args:
         game: As for `solve`. A solution stands for its game.
@@ -56,12 +56,13 @@ def evaluate(
 def _tree_answers(tree: _native.Tree, policy: object) -> list[list[float]]:
     if not (isinstance(policy, Mapping) or callable(policy)):
         raise TypeError(f"a policy is a dictionary, a function or a policy of OpenSpiel, not {policy!r}")
-    answers = []
-    for player, name, actions in tree.infosets():
-        if len(actions) == 1:
-            answers.append([1.0])
+    answers: list[list[float]] = []
+    for player, name, actions, locked in tree.infosets():
+        if len(actions) == 1 or locked:
+            answers.append([])
             continue
-        infoset, place = Infoset(player, name, tuple(actions)), f"infoset `{name}` of player {player}"
+        infoset = Infoset(player=player, name=name, actions=tuple(actions))
+        place = f"infoset `{name}` of player {player}"
         answer = _look_up(policy, infoset, place) if isinstance(policy, Mapping) else policy(infoset)
         shares = real(_in_order(answer, actions, place), f"the probabilities at {place}")
         if shares.shape != (len(actions),):
@@ -95,7 +96,8 @@ def _spot_policy(policy: object) -> Callable[[str, int, list[str], list[str], li
         raise TypeError(f"the policy of a hold'em spot is a function of a Decision, not {policy!r}")
 
     def ask(line: str, player: int, board: list[str], actions: list[str], combos: list[str]) -> bytes:
-        answer = policy(Decision(line, player, tuple(board), tuple(actions), tuple(combos)))
+        fields = {"line": line, "player": player, "board": board, "actions": actions, "combos": combos}
+        answer = policy(record(Decision, fields))
         place, shape = f"the decision after `{line}`" if line else "the root", (len(combos), len(actions))
         shares = real(_in_order(answer, actions, place), f"the probabilities at {place}")
         if shares.shape not in (shape, shape[1:]):

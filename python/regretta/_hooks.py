@@ -31,7 +31,10 @@ class Hooks:
 
 def _listener(callback: Callable[[Progress], object]) -> Callable[[int, float, float | None, str], bool]:
     def listen(iterations: int, seconds: float, exploitability: float | None, device: str) -> bool:
-        answer = callback(Progress(iterations, seconds, exploitability, device))
+        progress = Progress(
+            iterations=iterations, seconds=seconds, exploitability=exploitability, device=device
+        )
+        answer = callback(progress)
         # Not just any true value: a callback may end in a call such as `file.write`.
         return answer is True or answer is np.True_
 

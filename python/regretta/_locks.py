@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ._options import whole
 
@@ -27,9 +27,9 @@ class Locked:
         game: The game without these locks.
     """
 
-    def __init__(
-        self, game: GameLike, locks: Mapping[str, Strategy] | Mapping[tuple[int, str], Strategy]
-    ) -> None:
+    game: GameLike
+
+    def __init__(self, game: GameLike, locks: Mapping[Any, Strategy]) -> None:
         self.game = game
         self._locks = [(*_infoset(key), frequencies(strategy)) for key, strategy in locks.items()]
 

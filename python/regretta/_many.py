@@ -10,7 +10,7 @@ from . import _native, _options, _solution
 from ._options import Changes, Time
 from ._solution import Solution
 from ._source import GameLike, Source, open_source
-from ._warnings import doubts, target_doubts, warn
+from ._warnings import warn
 
 
 def solve_many(
@@ -45,7 +45,7 @@ def solve_many(
     options = _native.Options().changed(changes)
     opened = [_open(game, changes) for game in games]
     sources = [source for source in opened if isinstance(source, Source)]
-    _warn_once(doubt for source in sources for doubt in doubts(source.game, options))
+    _warn_once(doubt for source in sources for doubt in _native.doubts(source.game, options, stop))
 
     started = time.perf_counter()
     spots, spot_seconds = _native.solve_spots(
@@ -56,18 +56,17 @@ def solve_many(
     )
     compiling, count = spot_seconds + tree_seconds, max(len(sources), 1)
     shares = {"compile": compiling / count, "solve": (time.perf_counter() - started - compiling) / count}
-    queues, notices = {_native.Spot: iter(spots), _native.Tree: iter(trees)}, []
+    queues, warnings = {_native.Spot: iter(spots), _native.Tree: iter(trees)}, []
 
     def result(source: Source) -> Solution | Exception:
         native = next(queues[type(source.game)])
         if isinstance(native, Exception):
             return native
-        solution = _solution.wrap(native, source.given, {"load": source.seconds, **shares})
-        notices.extend(native.notices() + target_doubts(source.game, stop, solution.precision))
-        return solution
+        warnings.extend(native.warnings())
+        return _solution.wrap(native, source.given, {"load": source.seconds, **shares})
 
     results = [result(source) if isinstance(source, Source) else source for source in opened]
-    _warn_once(notices)
+    _warn_once(warnings)
     return results
 
 

@@ -48,9 +48,7 @@ class Match:
         if indices is None:
             raise ValueError(f"OpenSpiel's {game} is another game: its moves, infosets or payoffs differ")
         self._game = game
-        keys = {
-            index: (player, name) for index, (player, name, _) in zip(indices, theirs.infosets(), strict=True)
-        }
+        keys = {index: infoset[:2] for index, infoset in zip(indices, theirs.infosets(), strict=True)}
         # In the order of our infosets: the player, OpenSpiel's name, and one state with its history.
         self._infosets = [(*keys[index], *rules.states[keys[index]]) for index in range(len(keys))]
 

@@ -9,7 +9,7 @@ from ._arrays import Array, frozen
 Record = TypeVar("Record")
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(frozen=True, eq=False, kw_only=True, slots=True)
 class Evaluation:
     """How good a strategy is. Arrays have an entry for each player.
 
@@ -28,7 +28,7 @@ class Evaluation:
     exploitability: float
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Progress:
     """How far a run has come.
 
@@ -45,7 +45,7 @@ class Progress:
     device: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Infoset:
     """Where a policy is asked for a probability for each action.
 
@@ -60,7 +60,7 @@ class Infoset:
     actions: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Decision:
     """Where a hold'em policy is asked for a row of probabilities for each combo.
 
@@ -79,7 +79,7 @@ class Decision:
     combos: tuple[str, ...] = field(repr=False)
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(frozen=True, eq=False, kw_only=True, slots=True)
 class InfosetStrategy:
     """What a player does at one infoset.
 
@@ -87,7 +87,7 @@ class InfosetStrategy:
         player: Who moves, from 0.
         name: No other infoset of the player has it.
         actions: The name of each action.
-        probabilities: The probability of each action.
+        frequencies: The probability of each action.
         reach: The probability that play comes here.
         action_values: The player's expected payoff after each action, given that play has come here.
         value: The same under the strategy.
@@ -97,24 +97,14 @@ class InfosetStrategy:
     player: int
     name: str
     actions: tuple[str, ...]
-    probabilities: Array
+    frequencies: Array
     reach: float
     action_values: Array
     value: float
     locked: bool
 
-    @property
-    def frequencies(self) -> Array:
-        """`probabilities`, as `regretta show` and a hold'em `Node` call them."""
-        return self.probabilities
 
-    @property
-    def infoset(self) -> str:
-        """`name`, as `regretta show` calls it."""
-        return self.name
-
-
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(frozen=True, eq=False, kw_only=True, slots=True)
 class HandStrategy:
     """What one hand does at a hold'em `Node`.
 
@@ -137,7 +127,7 @@ class HandStrategy:
     locked: bool
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(frozen=True, eq=False, kw_only=True, slots=True)
 class Node:
     """What a player does at one decision of a hold'em spot.
 

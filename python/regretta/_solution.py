@@ -108,7 +108,7 @@ class Solution:
             return tuple(record(InfosetStrategy, fields) for fields in self._solution.infosets())
         raise AttributeError("a hold'em spot has no named infosets; ask for a `node`")
 
-    def infoset(self, name: str, player: int | None = None) -> InfosetStrategy:
+    def infoset(self, name: str, *, player: int | None = None) -> InfosetStrategy:
         """The strategy at the infoset with this name. Give the `player` if two have the name."""
         return record(InfosetStrategy, self._solution.infoset(name, _player(player)))
 
@@ -225,7 +225,7 @@ class Solution:
         if not isinstance(tree, _native.Tree):
             raise TypeError("OpenSpiel has no game for a hold'em spot")
         game = _openspiel_policy.default_game(self.game, tree) if game is None else game
-        return _openspiel_policy.Match(tree, game, _native.Options()).theirs(self._solution.probabilities())
+        return _openspiel_policy.Match(tree, game, _native.Options()).theirs(self._solution.frequencies())
 
     def _require_spot(self) -> _native.Spot:
         game = self._solution.game()

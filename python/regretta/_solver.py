@@ -18,7 +18,7 @@ from ._ranges import Ranges
 from ._records import Progress
 from ._solution import Solution
 from ._source import GameLike, Source, open_source
-from ._warnings import doubts, target_doubts, warn
+from ._warnings import warn
 
 
 def solve(
@@ -175,11 +175,7 @@ class Solver:
         asked = _options.stop(target, iterations, time_limit)
         stop = asked.towards(self._goal) if asked else self._goal or _native.Stop(None, None, None)
         hooks = Hooks(callback, out, checkpoint_every)
-        advice = (
-            "" if stop.is_capped else "; the target may never be met, so consider iterations or time_limit"
-        )
-        found = self._doubts + target_doubts(self._source.game, stop, self._solver.precision())
-        self._tell([doubt + advice for doubt in found])
+        self._tell(_native.doubts(self._source.game, self._source.options, stop))
         started, saving = time.perf_counter(), 0.0
         try:
             native, saving = self._solver.run(stop, hooks)
@@ -246,10 +242,11 @@ class Solver:
     def _begin(self, source: Source, compile_seconds: float) -> None:
         self._source, self._goal = source, None
         self._seconds = {"load": source.seconds, "compile": compile_seconds, "solve": 0.0}
-        self._doubts = doubts(source.game, source.options)
+        # Steps have no target, and always end.
+        self._doubts = _native.doubts(source.game, source.options, _native.Stop(None, 0, None))
 
     def _wrap(self, native: _native.Solution) -> Solution:
-        self._tell(native.notices())
+        self._tell(native.warnings())
         return _solution.wrap(native, self.game, dict(self._seconds))
 
     def _tell(self, messages: list[str]) -> None:

@@ -27,8 +27,13 @@ def test_the_actions_of_a_matrix_go_by_index():
 
 def test_a_solutions_own_strategy_is_judged_as_it_was():
     solution = regretta.solve("leduc_poker", iterations=9)
-    policy = {infoset.name: infoset.probabilities for infoset in solution.infosets}
+    policy = {infoset.name: infoset.frequencies for infoset in solution.infosets}
     assert evaluate(solution, policy).nash_conv == pytest.approx(solution.nash_conv, rel=1e-12)
+
+
+def test_a_locked_infoset_needs_no_answer():
+    game = regretta.Locked(Pennies(), {(0, "hidden"): "H"})
+    assert evaluate(game, {(1, "hidden"): [0.25, 0.75]}).values == pytest.approx([-0.3125, 0.3125])
 
 
 def test_a_spots_policy_answers_for_each_hand_or_for_all():

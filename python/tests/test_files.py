@@ -110,6 +110,7 @@ def test_an_infoset_has_the_fields_of_show():
     solution = regretta.solve("kuhn_poker", iterations=20, out="kuhn.rgt")
     fields = run_json("show", "kuhn.rgt", "--infoset", "K: bet")
     assert fields.keys() >= {"player", "actions", "frequencies"}
+    fields["name"] = fields.pop("infoset")
     assert_has_fields(solution.infoset("K: bet"), fields)
     assert_has_fields(solution.infoset_at("Q, K, bet"), fields)
     assert solution.infoset("K: bet", player=1).action_values.tolist() == pytest.approx([-1, 2])
@@ -122,4 +123,4 @@ def test_a_wrong_query_says_what_there_is():
     with pytest.raises(ValueError, match="hidden"):
         pennies.infoset("hidden")
     with pytest.raises(ValueError, match="hidden"):
-        pennies.infoset("hidden", 5)
+        pennies.infoset("hidden", player=5)

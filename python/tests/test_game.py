@@ -13,9 +13,9 @@ def test_python_rules_are_solved():
     solution = regretta.solve(Pennies(), target=1e-9)
     assert solution.values == pytest.approx([0.25, -0.25])
     for player in (0, 1):
-        infoset = solution.infoset("hidden", player)
+        infoset = solution.infoset("hidden", player=player)
         assert infoset.actions == ("H", "T")
-        assert infoset.probabilities == pytest.approx([0.4, 0.6], abs=1e-6)
+        assert infoset.frequencies == pytest.approx([0.4, 0.6], abs=1e-6)
 
 
 def test_a_deep_game_with_unhashable_states_and_actions_needs_no_recursion():

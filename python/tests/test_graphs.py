@@ -88,7 +88,7 @@ def test_a_failed_build_raises_its_own_error_and_is_tried_again():
     for _ in range(2):
         with pytest.raises(ZeroDivisionError):
             pool.get_or_build("key", lambda: 1 / 0)
-    assert graphs.PoolStats(*pool.stats()) == graphs.PoolStats(0, 2, 0, 0, 0)
+    assert pool.stats() == (0, 2, 0, 0, 0)
 
 
 def test_nested_outputs_keep_their_types():

@@ -53,7 +53,7 @@ def test_every_size_gives_the_eager_result_and_no_later_call_overwrites_it():
 @pytest.mark.parametrize(("oversize", "eager_sizes"), [("split", []), ("eager", [7])])
 def test_python_runs_only_for_a_size_that_is_left_without_a_graph(oversize, eager_sizes):
     sizes = []
-    fast = graphed(lambda x: sizes.append(len(x)) or x + 1, rows(9), [4], oversize=oversize)
+    fast = graphed(lambda x: sizes.append(len(x)) or x + 1, rows(9), buckets=[4], oversize=oversize)
     sizes.clear()
     for x in (rows(3), rows(7)):
         assert torch.equal(fast(x), x + 1)
@@ -67,7 +67,7 @@ def test_several_inputs_and_nested_outputs():
     def arguments(size):
         return {"x": rows(size), "index": torch.randint(8, (size, 2), device="cuda")}
 
-    fast = graphed(fn, arguments(1), [4])
+    fast = graphed(fn, arguments(1), buckets=[4])
     for given in map(arguments, (3, 9)):
         for output in (fast(**given), fast(given["x"], index=given["index"])):
             torch.testing.assert_close(output, fn(**given), rtol=0, atol=0)

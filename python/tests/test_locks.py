@@ -1,6 +1,11 @@
 import pickle
+import re
+import runpy
+import shutil
+from pathlib import Path
 
 import pytest
+from support import ROOT
 
 import regretta
 
@@ -37,8 +42,17 @@ def test_a_game_is_locked_by_infoset_and_saved_so(tmp_path):
     regretta.solve(game, iterations=50, out=tmp_path / "a.rgt")
     solution = regretta.solve(tmp_path / "a.rgt", iterations=500)
     assert solution.locks == 2 and solution.infoset("Q: bet").locked
-    assert solution.infoset("J").probabilities[1] == pytest.approx(0, abs=1e-4)
+    assert solution.infoset("J").frequencies[1] == pytest.approx(0, abs=1e-4)
     with pytest.raises(ValueError, match="no infoset"):
         regretta.solve(regretta.Locked("kuhn_poker", {"A": "bet"}))
     with pytest.raises(TypeError, match="with_lock"):
         regretta.solve(regretta.Locked(regretta.Spot(**POLAR), {}))
+
+
+def test_the_examples_of_the_guide_run():
+    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/locks.md").read_text(), re.DOTALL))
+    shutil.copytree(ROOT / "examples", "examples")
+    Path("locked.toml").write_text(Path("examples/turn.toml").read_text() + blocks["toml"])
+    assert regretta.Spot.load("locked.toml").locks == 2
+    Path("guide.py").write_text(blocks["python"])
+    assert runpy.run_path("guide.py")["spot"].locks == 1

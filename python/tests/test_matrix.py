@@ -12,8 +12,8 @@ def test_a_matrix_is_the_row_players_payoffs(kind):
     solution = regretta.solve(kind([[3, -1, 9], [-2, Fraction(1), 9]]), target=1e-9)
     row, column = solution.infosets
     assert solution.values == pytest.approx([1 / 7, -1 / 7])
-    assert row.probabilities == pytest.approx([3 / 7, 4 / 7], abs=1e-6)
-    assert column.probabilities == pytest.approx([2 / 7, 5 / 7, 0], abs=1e-6)
+    assert row.frequencies == pytest.approx([3 / 7, 4 / 7], abs=1e-6)
+    assert column.frequencies == pytest.approx([2 / 7, 5 / 7, 0], abs=1e-6)
     assert (column.name, column.actions) == ("P2", ("0", "1", "2"))
 
 
@@ -31,9 +31,9 @@ def test_each_player_has_an_array_and_an_axis(shape, kind):
     for player, table in enumerate(tables):
         by_action = np.moveaxis(table, player, 0)
         for other in reversed([infoset for infoset in solution.infosets if infoset.player != player]):
-            by_action = by_action @ other.probabilities
+            by_action = by_action @ other.frequencies
         assert solution.best_response_values[player] == pytest.approx(by_action.max())
-        assert solution.values[player] == pytest.approx(by_action @ solution.infosets[player].probabilities)
+        assert solution.values[player] == pytest.approx(by_action @ solution.infosets[player].frequencies)
 
 
 @pytest.mark.parametrize(

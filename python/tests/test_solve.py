@@ -34,9 +34,10 @@ def test_attributes_are_the_fields_of_the_command(game):
     assert solution.seconds.keys() == fields.pop("seconds").keys()
     assert min(solution.seconds.values()) > 0
     for ours, theirs in zip(getattr(solution, "infosets", ()), fields.pop("infosets", ()), strict=True):
+        assert ours.name == theirs.pop("infoset")
         assert {name: np.asarray(getattr(ours, name)).tolist() for name in theirs} == theirs
     by_hand = {hand: strategy.tolist() for hand, strategy in getattr(solution, "root_strategy", {}).items()}
-    assert by_hand == {entry["hand"]: entry["strategy"] for entry in fields.pop("root_strategy", ())}
+    assert by_hand == fields.pop("root_strategy", {})
     assert {name: np.asarray(getattr(solution, name)).tolist() for name in fields} == fields
 
 

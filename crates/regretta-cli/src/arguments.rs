@@ -8,12 +8,13 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand};
 use regretta::holdem::{self, Street};
 use regretta::{
     Device, Limits, Options, Player, Precision, Rule, SaveOptions, Stop, Strategy, Target, Updates,
 };
+
+use crate::values::{self, duration, iterations, size, threads};
 
 const GAME_HELP: &str = "A hold'em spot (.toml), a built-in game as OpenSpiel spells it, such as \
     leduc_poker or 'liars_dice(dice_sides=4)', or a Gambit .efg or .nfg file";
@@ -297,30 +298,5 @@ impl Memory {
 struct RuleChoice(Option<Rule>);
 
 fn rule(text: &str) -> regretta::Result<RuleChoice> {
-    Ok(RuleChoice(if text.trim().eq_ignore_ascii_case("auto") { None } else { Some(text.parse()?) }))
-}
-
-/// `1_000_000` and `1e6` will do too.
-fn iterations(text: &str) -> Result<u64, &'static str> {
-    let text = text.trim().replace('_', "");
-    let whole = |number: &f64| number.fract() == 0.0 && (0.0..u64::MAX as f64).contains(number);
-    let number = text.parse().ok().or_else(|| text.parse().ok().filter(whole).map(|number| number as u64));
-    number.ok_or("write a whole number from 0 up, such as 5000 or 1e6")
-}
-
-fn threads(text: &str) -> Result<NonZeroUsize, &'static str> {
-    text.trim().parse().map_err(|_| "write a whole number from 1 up, or leave the option out for all cores")
-}
-
-/// A bare number is seconds.
-fn duration(text: &str) -> Result<Duration, &'static str> {
-    let parsed = match text.trim().parse() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => humantime::parse_duration(text).ok(),
-    };
-    parsed.ok_or("write a time such as 90s, 5m or 2h")
-}
-
-fn size(text: &str) -> Result<u64, &'static str> {
-    text.trim().parse::<ByteSize>().map(|size| size.0).map_err(|_| "write a size such as 8GB or 512MiB")
+    values::rule(text).map(RuleChoice)
 }

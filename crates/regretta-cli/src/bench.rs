@@ -3,14 +3,14 @@
 use std::io::{self, Write};
 use std::time::Instant;
 
-use regretta::bench::{self, Ladder, Rung};
-use regretta::disk::{self, Draft};
 use regretta::holdem::Spot;
-use regretta::{GameTree, Options, Solvable};
+use regretta::internal::bench::{self, Ladder, Rung};
+use regretta::internal::disk::{self, Draft};
+use regretta::{AnySolution, GameTree, Options, Solvable};
 use serde_json::{Value, json};
 
 use crate::arguments::Bench;
-use crate::failure::Failure;
+use crate::failure::{BAD_INPUT, Failure};
 use crate::text::{self, digits, printable, row, seconds};
 
 pub(crate) fn run(arguments: &Bench, out: &mut dyn Write) -> Result<(), Failure> {
@@ -19,6 +19,10 @@ pub(crate) fn run(arguments: &Bench, out: &mut dyn Write) -> Result<(), Failure>
     let (load_seconds, ladder) = if Spot::is_spot_file(&arguments.game) {
         let spot = Spot::load(&arguments.game, &options.limits)?;
         (started.elapsed().as_secs_f64(), climb(&spot, &options, arguments)?)
+    } else if AnySolution::is_solution_file(&arguments.game) {
+        let message =
+            format!("{name}: `bench` takes a game; write this one out with `export --out` as .toml or .efg");
+        return Err(Failure::new(BAD_INPUT, message));
     } else {
         let game = GameTree::load_for(&arguments.game, &options)?;
         (started.elapsed().as_secs_f64(), climb(&game, &options, arguments)?)

@@ -3,22 +3,24 @@
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use regretta::disk::{Draft, cannot_write, has_extension};
 use regretta::holdem::Spot;
-use regretta::{AnySolution, GameTree, Limits, SaveOptions, Solution, Solvable};
+use regretta::internal::EitherSolution;
+use regretta::internal::disk::{Draft, cannot_write, has_extension};
+use regretta::{AnySolution, GameTree, Limits, SaveOptions, Solution};
 
 use crate::arguments::Export;
 use crate::failure::{BAD_INPUT, Failure};
-use crate::text;
+use crate::report::Kind;
+use crate::{saving, text};
 
 pub(crate) fn run(arguments: &Export) -> Result<(), Failure> {
     let (source, path, limits) = (&arguments.source, &arguments.out, arguments.memory.limits());
     let (is_game, is_solution) =
         (has_extension(path, "efg") || Spot::is_spot_file(path), AnySolution::is_solution_file(path));
-    let mut part = regretta::Export::default();
+    let mut part = regretta::ExportOptions::default();
     (part.line, part.infoset) = (arguments.place.line.clone(), arguments.place.infoset.clone());
     (part.player, part.until, part.history) = (arguments.place.player(), arguments.until, arguments.history);
-    if (is_game || is_solution) && part != regretta::Export::default() {
+    if (is_game || is_solution) && part != regretta::ExportOptions::default() {
         return refuse(path, "--line, --infoset, --until and --history are for .csv, .json and .parquet");
     }
     if !is_solution && arguments.trimming.options() != SaveOptions::default() {
@@ -28,11 +30,11 @@ pub(crate) fn run(arguments: &Export) -> Result<(), Failure> {
         );
     }
     if AnySolution::is_solution_file(source) {
-        return match AnySolution::load(source, &limits)? {
-            AnySolution::Tree(solution) if is_game => write_tree(solution.game(), path),
-            AnySolution::Spot(solution) if is_game => write_spot(solution.game(), path, &limits),
-            AnySolution::Tree(solution) => write_solution(&solution, arguments, &part),
-            AnySolution::Spot(solution) => {
+        return match EitherSolution::load(source, &limits)? {
+            EitherSolution::Tree(solution) if is_game => write_tree(solution.game(), path),
+            EitherSolution::Spot(solution) if is_game => write_spot(solution.game(), path, &limits),
+            EitherSolution::Tree(solution) => write_solution(&solution, arguments, &part),
+            EitherSolution::Spot(solution) => {
                 if !solution.has_rivers() && !is_solution && !part.history && part.until.is_none() {
                     let advice = "each river is solved as it is exported, which takes time; --until turn leaves them out";
                     text::warn(&source.to_string_lossy(), advice);
@@ -62,12 +64,13 @@ fn refuse(path: &Path, message: &str) -> Result<(), Failure> {
     Err(Failure::new(BAD_INPUT, format!("{}: {message}", path.display())))
 }
 
-fn write_solution<G: Solvable>(
+fn write_solution<G: Kind>(
     solution: &Solution<G>,
     arguments: &Export,
-    part: &regretta::Export,
+    part: &regretta::ExportOptions,
 ) -> Result<(), Failure> {
     Ok(if AnySolution::is_solution_file(&arguments.out) {
+        saving::warn_of_another_game(solution.game(), &arguments.out, &arguments.memory.limits());
         solution.save_with(&arguments.out, &arguments.trimming.options())
     } else {
         solution.export(&arguments.out, part)

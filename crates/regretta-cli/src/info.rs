@@ -5,12 +5,13 @@ use std::io::{self, Write};
 
 use bytesize::ByteSize;
 use regretta::holdem::{Spot, Summary};
+use regretta::internal::{EitherSolution, tree_precision};
 use regretta::{AnySolution, GameTree, Limits, Precision, Rule, Solution};
 use serde_json::{Value, json};
 
 use crate::arguments::Info;
 use crate::batch;
-use crate::failure::{BAD_INPUT, Failure};
+use crate::failure::Failure;
 use crate::report::{self, Kind};
 use crate::text::{self, count, names, printable, row};
 
@@ -69,12 +70,12 @@ pub(crate) fn run(arguments: &Info, out: &mut dyn Write) -> Result<(), Failure> 
 
 fn inspect(game: &OsStr, arguments: &Info, limits: &Limits) -> Result<(Subject, Option<Saved>), Failure> {
     let (subject, saved) = if AnySolution::is_solution_file(game) {
-        match AnySolution::load(game, limits)? {
-            AnySolution::Tree(solution) => (
+        match EitherSolution::load(game, limits)? {
+            EitherSolution::Tree(solution) => (
                 Subject::Game(solution.game().clone()),
                 Some(Saved::new(&solution, game, arguments.verify, None)?),
             ),
-            AnySolution::Spot(solution) => {
+            EitherSolution::Spot(solution) => {
                 let saved = Saved::new(&solution, game, arguments.verify, Some(solution.has_rivers()))?;
                 (Subject::Spot(solution.game().summary().clone().into()), Some(saved))
             }
@@ -84,9 +85,8 @@ fn inspect(game: &OsStr, arguments: &Info, limits: &Limits) -> Result<(Subject, 
     } else {
         (Subject::Game(GameTree::inspect(game, limits)?), None)
     };
-    if matches!(subject, Subject::Game(_)) && arguments.precision == Some(Precision::Bits16) {
-        let message = "precision 16 is for hold'em spots only; choose f32 or f64 for this game";
-        return Err(Failure::new(BAD_INPUT, message));
+    if matches!(subject, Subject::Game(_)) {
+        tree_precision(arguments.precision)?;
     }
     Ok((subject, saved))
 }

@@ -19,6 +19,8 @@ mod solve;
 mod task;
 mod text;
 mod together;
+#[doc(hidden)]
+pub mod values;
 mod view;
 
 use std::ffi::OsString;

@@ -1,13 +1,15 @@
 //! When and where `regretta solve` saves.
 
 use std::ffi::OsStr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use regretta::{AnySolution, Run, SaveOptions, Solution, Solvable, StoppedBy};
+use regretta::internal::EitherSolution;
+use regretta::{AnySolution, Limits, Run, SaveOptions, Solution, Solvable, StoppedBy};
 
 use crate::arguments::Solve;
 use crate::failure::{BAD_INPUT, Failure};
+use crate::report::Kind;
 use crate::text;
 
 pub(crate) struct Saver {
@@ -35,6 +37,13 @@ impl Saver {
 
     pub(crate) fn check(&self, game: &impl Solvable) -> regretta::Result<()> {
         self.path.iter().try_for_each(|path| self.options.check(game, path))
+    }
+
+    /// Tells before the solve if its save would replace more than an earlier solution of `game`.
+    pub(crate) fn warn_of_another_game(&self, game: &impl Kind, source: &OsStr, limits: &Limits) {
+        if let Some(path) = self.path.as_ref().filter(|path| path.as_os_str() != source) {
+            warn_of_another_game(game, path, limits);
+        }
     }
 
     /// Saves if it is time. A checkpoint that cannot be written does not cost the solve.
@@ -80,5 +89,15 @@ impl Saver {
 
     pub(crate) fn seconds(&self) -> f64 {
         self.spent.as_secs_f64()
+    }
+}
+
+/// Warns if `path`, to which a solution of `game` is to be saved, holds one of another game.
+pub(crate) fn warn_of_another_game(game: &impl Kind, path: &Path, limits: &Limits) {
+    if EitherSolution::load(path, limits).is_ok_and(|old| !game.is_solved_by(&old)) {
+        text::warn(
+            &path.to_string_lossy(),
+            "the file holds a solution of another game, which the save replaces",
+        );
     }
 }

@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::io::Write;
 
 use regretta::holdem::Spot;
+use regretta::internal::EitherSolution;
 use regretta::{AnySolution, GameTree, Options};
 
 use crate::arguments::Solve;
@@ -44,9 +45,9 @@ pub(crate) fn each<'a>(
     let read = |source| {
         let task = Task::new(arguments, source, 0.0)?;
         if AnySolution::is_solution_file(source) {
-            match AnySolution::load(source, &options.limits)? {
-                AnySolution::Tree(solution) => task.solve(Start::Solution(solution), options),
-                AnySolution::Spot(solution) => task.solve(Start::Solution(solution), options),
+            match EitherSolution::load(source, &options.limits)? {
+                EitherSolution::Tree(solution) => task.solve(Start::Solution(solution), options),
+                EitherSolution::Spot(solution) => task.solve(Start::Solution(solution), options),
             }
         } else if Spot::is_spot_file(source) {
             task.solve(Start::Game(Spot::open(source, options)?), options)

@@ -3,16 +3,14 @@
 use std::ffi::OsStr;
 use std::time::Instant;
 
-use regretta::{Options, Precision, Solution, Solver, Stop};
+use regretta::internal::doubts;
+use regretta::{Options, Solution, Solver, Stop};
 
 use crate::arguments::Solve;
 use crate::failure::Failure;
-use crate::report::{Kind, NO_GUARANTEE, Printable, Report};
+use crate::report::{Kind, Printable, Report};
 use crate::saving::Saver;
 use crate::{interrupt, progress, text};
-
-/// A target under this share of the payoffs is likely to be lost in the rounding of a precision.
-const RESOLUTIONS: [(Precision, f64); 2] = [(Precision::F32, 1e-7), (Precision::Bits16, 3e-4)];
 
 /// A solve that has a result to print, however it ended.
 pub(crate) struct Solved {
@@ -92,13 +90,14 @@ impl<'a> Task<'a> {
         let (load_seconds, name) = (load_seconds + lap(), source.to_string_lossy());
         let (options, goal) =
             (start.options(arguments, options), start.solution().and_then(Solution::remaining));
+        saver.warn_of_another_game(start.game(), source, &options.limits);
         let (mut solver, ranks) = compile(&start, &options)?;
         drop(start);
         let stop = arguments.stopping.stop().map(|asked| asked.towards(goal)).or(goal).unwrap_or_default();
         let compile_seconds = lap();
 
         let target = stop.target.map(|target| target.in_payoff_units(solver.game()));
-        warn(&name, solver.game(), solver.precision(), &options, &stop);
+        warn(&name, solver.game(), &options, &stop);
         let mut display = (!arguments.quiet).then(|| progress::Display::new(stop, target));
         lap();
         // A signal that comes during the last save lets it finish.
@@ -117,7 +116,7 @@ impl<'a> Task<'a> {
             Ok::<_, Failure>((solution, seconds, saved))
         });
         let (solution, solve_seconds, saved) = ended?;
-        solution.notices().iter().for_each(|notice| text::warn(&name, notice));
+        solution.warnings().iter().for_each(|warning| text::warn(&name, warning));
         let (saved, unsaved) = saved.map_or_else(|failure| (None, Some(failure)), |saved| (saved, None));
         let report =
             Box::new(Report { solution, target, load_seconds, compile_seconds, solve_seconds, saved, ranks });
@@ -126,22 +125,6 @@ impl<'a> Task<'a> {
 }
 
 /// Tells what may go wrong in a solve that is about to begin.
-pub(crate) fn warn(name: &str, game: &impl Kind, precision: Precision, options: &Options, stop: &Stop) {
-    let target = stop.target.map(|target| target.in_payoff_units(game));
-    let mut warnings = game.remarks().to_vec();
-    let uncapped = stop.iterations.is_none() && stop.time_limit.is_none();
-    let advice =
-        if uncapped { "; the target may never be met, so consider --iterations or --time-limit" } else { "" };
-    if !game.has_guarantee() {
-        warnings.push(format!("{NO_GUARANTEE}{advice}"));
-    } else if options.strategy == regretta::Strategy::Current {
-        warnings.push(format!("only the average strategy has a guarantee of an equilibrium{advice}"));
-    }
-    let is_too_fine = |share: f64| target.is_some_and(|target| target < share * game.target_base());
-    if RESOLUTIONS.iter().any(|&(narrow, share)| narrow == precision && is_too_fine(share)) {
-        warnings.push(format!(
-            "the target is finer than precision {precision} resolves; use --precision f64{advice}"
-        ));
-    }
-    warnings.iter().for_each(|warning| text::warn(name, warning));
+pub(crate) fn warn(name: &str, game: &impl Kind, options: &Options, stop: &Stop) {
+    game.remarks().iter().chain(&doubts(game, options, stop)).for_each(|warning| text::warn(name, warning));
 }

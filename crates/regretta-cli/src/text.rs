@@ -4,7 +4,7 @@ use std::fmt;
 use std::io::{self, Write};
 use std::sync::OnceLock;
 
-pub(crate) use regretta::terminal::{json, printable};
+pub(crate) use regretta::internal::terminal::{json, printable};
 use unicode_width::UnicodeWidthStr;
 
 static DIVERSION: OnceLock<Box<dyn Fn(String) + Send + Sync>> = OnceLock::new();

@@ -2,13 +2,13 @@
 
 use std::collections::VecDeque;
 use std::ffi::{OsStr, OsString};
-use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::thread;
 use std::time::Instant;
 
 use regretta::holdem::Spot;
-use regretta::{Batch, ErrorKind, Options, Precision};
+use regretta::internal::{Batch, max_threads};
+use regretta::{ErrorKind, Options};
 
 use crate::arguments::Solve;
 use crate::failure::Failure;
@@ -99,8 +99,7 @@ impl<'a> Lookahead<'a> {
                 .map(|source| Saver::new(arguments, source).and_then(|_| Ok(Spot::open(source, options)?)))
                 .collect()
         };
-        let threads =
-            options.threads.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+        let threads = max_threads(options);
         let spots: Vec<_> = thread::scope(|scope| {
             let spawn = |part| (part, thread::Builder::new().spawn_scoped(scope, move || load(part)));
             let parts: Vec<_> = sources.chunks(count.div_ceil(threads)).map(spawn).collect();
@@ -118,10 +117,9 @@ impl<'a> Lookahead<'a> {
     /// Solves the first `count` of the loaded spots. Each has an equal share of the time.
     fn solve(&mut self, count: usize) {
         let stop = self.arguments.stopping.stop().unwrap_or_default();
-        let precision = self.options.precision.unwrap_or(Precision::F32);
         let mut spots = Vec::new();
         for (source, spot) in self.loaded().take(count) {
-            task::warn(&source.to_string_lossy(), spot, precision, self.options, &stop);
+            task::warn(&source.to_string_lossy(), spot, self.options, &stop);
             spots.push(spot.clone());
         }
         let (mut meter, started) = ((!self.arguments.quiet).then(progress::Meter::new), Instant::now());
@@ -141,9 +139,9 @@ impl<'a> Lookahead<'a> {
             match results.next() {
                 Some(Ok(solution)) => {
                     solution
-                        .notices()
+                        .warnings()
                         .iter()
-                        .for_each(|notice| text::warn(&source.to_string_lossy(), notice));
+                        .for_each(|warning| text::warn(&source.to_string_lossy(), warning));
                     let target = stop.target.map(|target| target.in_payoff_units(solution.game()));
                     let report = Report {
                         solution,

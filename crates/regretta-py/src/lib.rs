@@ -28,7 +28,7 @@ mod _native {
     use crate::{
         graphs::{Buckets, Pool, Recording, begin_capture, discard_capture, end_capture, new_stream},
         many::{solve_spots, solve_trees},
-        options::{Options, Stop, seconds},
+        options::{Options, Stop, doubts, seconds},
         solution::{Solution, is_solution_file},
         solver::Solver,
         spot::{Range, Spot, combos, is_spot_file},

@@ -1,7 +1,8 @@
 //! Solves many games at once.
 
 use pyo3::prelude::*;
-use regretta::{AnySolution, Batch, Solvable};
+use regretta::Solvable;
+use regretta::internal::{Batch, EitherSolution};
 
 use crate::call::{exception, watched};
 use crate::options::{Options, Stop};
@@ -20,7 +21,7 @@ pub(crate) fn solve_spots(
     stop: &Stop,
 ) -> PyResult<Results> {
     let spots: Vec<_> = spots.iter().map(|spot| spot.get().0.clone()).collect();
-    solve(py, &spots, options, stop, AnySolution::Spot)
+    solve(py, &spots, options, stop, EitherSolution::Spot)
 }
 
 #[pyfunction]
@@ -31,7 +32,7 @@ pub(crate) fn solve_trees(
     stop: &Stop,
 ) -> PyResult<Results> {
     let trees: Vec<_> = trees.iter().map(|tree| tree.get().0.clone()).collect();
-    solve(py, &trees, options, stop, AnySolution::Tree)
+    solve(py, &trees, options, stop, EitherSolution::Tree)
 }
 
 fn solve<G: Solvable>(
@@ -39,7 +40,7 @@ fn solve<G: Solvable>(
     games: &[G],
     options: &Options,
     stop: &Stop,
-    any: fn(regretta::Solution<G>) -> AnySolution,
+    any: fn(regretta::Solution<G>) -> EitherSolution,
 ) -> PyResult<Results> {
     let (results, compiling) =
         watched(py, |watch| Ok(Batch::new(&options.0).solve(games, &stop.0, |_| watch.poll())))?;

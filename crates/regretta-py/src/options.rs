@@ -4,10 +4,10 @@ use std::num::NonZeroUsize;
 use std::str::FromStr;
 use std::time::Duration;
 
-use bytesize::ByteSize;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use regretta::{Limits, Solvable, Target};
+use regretta::{Limits, internal};
+use regretta_cli::values;
 
 use crate::call::exception;
 use crate::solver::AnyGame;
@@ -37,27 +37,17 @@ impl Options {
 
     fn changed(&self, changes: Changes) -> PyResult<Self> {
         let mut options = self.0.clone();
-        let rule = changes.rule.filter(|rule| !rule.trim().eq_ignore_ascii_case("auto"));
-        options.rule = parse(rule)?.or(options.rule);
+        let rule = changes.rule.as_deref().map_or(Ok(None), values::rule).map_err(exception)?;
+        options.rule = rule.or(options.rule);
         options.updates = parse(changes.updates)?.unwrap_or(options.updates);
         options.strategy = parse(changes.strategy)?.unwrap_or(options.strategy);
         options.precision = parse(changes.precision)?.or(options.precision);
         options.device = parse(changes.device)?.unwrap_or(options.device);
         options.threads = changes.threads.or(options.threads);
         if let Some(text) = changes.memory_limit {
-            let size = text.trim().parse::<ByteSize>().map_err(|_| {
-                PyValueError::new_err(format!(
-                    "`{text}` is no memory limit; write a size such as 8GB or 512MiB"
-                ))
-            })?;
-            options.limits = Limits::with_memory(size.0);
+            options.limits = Limits::with_memory(read(&text, "memory limit", values::size)?);
         }
         Ok(Self(options))
-    }
-
-    #[getter]
-    fn strategy(&self) -> String {
-        self.0.strategy.to_string()
     }
 }
 
@@ -75,26 +65,17 @@ impl Stop {
         Ok(Self(if stop == regretta::Stop::NEVER { regretta::Stop::default() } else { stop }))
     }
 
-    #[getter]
-    fn is_capped(&self) -> bool {
-        self.0.iterations.is_some() || self.0.time_limit.is_some()
-    }
-
     fn towards(&self, goal: Option<&Self>) -> Self {
         Self(self.0.towards(goal.map(|goal| goal.0)))
     }
-
-    /// The target over what a per cent refers to.
-    fn target_share(&self, game: AnyGame) -> Option<f64> {
-        self.0.target.map(|target| match game {
-            AnyGame::Tree(tree) => share(target, &tree.get().0),
-            AnyGame::Spot(spot) => share(target, &spot.get().0),
-        })
-    }
 }
 
-fn share(target: Target, game: &impl Solvable) -> f64 {
-    target.in_payoff_units(game) / game.target_base()
+#[pyfunction]
+pub(crate) fn doubts(game: AnyGame, options: &Options, stop: &Stop) -> Vec<String> {
+    match game {
+        AnyGame::Tree(tree) => internal::doubts(&tree.get().0, &options.0, &stop.0),
+        AnyGame::Spot(spot) => internal::doubts(&spot.get().0, &options.0, &stop.0),
+    }
 }
 
 #[pyfunction]
@@ -103,10 +84,11 @@ pub(crate) fn seconds(text: &str) -> PyResult<f64> {
 }
 
 fn duration(text: &str) -> PyResult<Duration> {
-    let bare = text.trim().parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    bare.or_else(|| humantime::parse_duration(text).ok()).ok_or_else(|| {
-        PyValueError::new_err(format!("`{text}` is no time; write seconds, or a time such as 90s, 5m or 2h"))
-    })
+    read(text, "time", values::duration)
+}
+
+fn read<T>(text: &str, what: &str, reader: fn(&str) -> Result<T, &'static str>) -> PyResult<T> {
+    reader(text).map_err(|advice| PyValueError::new_err(format!("`{text}` is no {what}; {advice}")))
 }
 
 pub(crate) fn parse<T: FromStr<Err = regretta::Error>>(text: Option<String>) -> PyResult<Option<T>> {

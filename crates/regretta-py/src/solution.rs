@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
+use regretta::internal::EitherSolution;
 use regretta::{AnySolution, GameTree, Player, SaveOptions, holdem};
 
 use crate::call::{abandonable, released, watched};
@@ -16,14 +17,14 @@ use crate::table::{self, Export};
 use crate::tree::Tree;
 
 #[pyclass(frozen, module = "regretta._native")]
-pub(crate) struct Solution(pub Arc<AnySolution>);
+pub(crate) struct Solution(pub Arc<EitherSolution>);
 
 /// Evaluates one expression for whichever kind of solution this is.
 macro_rules! either {
     ($any:expr, $solution:ident => $body:expr) => {
         match &*$any.0 {
-            AnySolution::Tree($solution) => $body,
-            AnySolution::Spot($solution) => $body,
+            EitherSolution::Tree($solution) => $body,
+            EitherSolution::Spot($solution) => $body,
         }
     };
 }
@@ -57,7 +58,7 @@ impl Solution {
     #[staticmethod]
     fn load(py: Python<'_>, path: PathBuf, options: &Options) -> PyResult<Self> {
         let limits = options.0.limits;
-        abandonable(py, move || AnySolution::load(path, &limits)).map(Self::from)
+        abandonable(py, move || EitherSolution::load(path, &limits)).map(Self::from)
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf, strategy_only: bool, no_rivers: bool) -> PyResult<()> {
@@ -68,8 +69,8 @@ impl Solution {
 
     fn game(&self, py: Python<'_>) -> PyResult<AnyGame> {
         match &*self.0 {
-            AnySolution::Tree(solution) => Py::new(py, Tree(solution.game().clone())).map(AnyGame::Tree),
-            AnySolution::Spot(solution) => Py::new(py, Spot(solution.game().clone())).map(AnyGame::Spot),
+            EitherSolution::Tree(solution) => Py::new(py, Tree(solution.game().clone())).map(AnyGame::Tree),
+            EitherSolution::Spot(solution) => Py::new(py, Spot(solution.game().clone())).map(AnyGame::Spot),
         }
     }
 
@@ -97,8 +98,8 @@ impl Solution {
         })
     }
 
-    fn notices(&self) -> &[String] {
-        either!(self, solution => solution.notices())
+    fn warnings(&self) -> &[String] {
+        either!(self, solution => solution.warnings())
     }
 
     fn history(&self) -> Vec<Evaluation> {
@@ -117,12 +118,12 @@ impl Solution {
         self.ask_tree(py, |solution| Ok(solution.infosets().map(InfosetStrategy::from).collect()))
     }
 
-    fn probabilities(&self, py: Python<'_>) -> PyResult<Vec<Vec<f64>>> {
-        self.ask_tree(py, |solution| Ok(solution.infosets().map(|at| at.probabilities().to_vec()).collect()))
+    fn frequencies(&self, py: Python<'_>) -> PyResult<Vec<Vec<f64>>> {
+        self.ask_tree(py, |solution| Ok(solution.infosets().map(|at| at.frequencies().to_vec()).collect()))
     }
 
     fn infoset(&self, py: Python<'_>, name: String, player: Option<usize>) -> PyResult<InfosetStrategy> {
-        self.ask_tree(py, move |solution| solution.find_infoset(&name, player.map(Player)).map(Into::into))
+        self.ask_tree(py, move |solution| solution.infoset(&name, player.map(Player)).map(Into::into))
     }
 
     fn infoset_at(&self, py: Python<'_>, line: String) -> PyResult<InfosetStrategy> {
@@ -156,24 +157,24 @@ impl Solution {
     ) -> PyResult<T> {
         let any = self.0.clone();
         let answer = abandonable(py, move || match &*any {
-            AnySolution::Tree(solution) => question(solution).map(Some),
-            AnySolution::Spot(_) => Ok(None),
+            EitherSolution::Tree(solution) => question(solution).map(Some),
+            EitherSolution::Spot(_) => Ok(None),
         })?;
         answer.ok_or_else(|| PyTypeError::new_err("a hold'em spot has no named infosets; ask for a `node`"))
     }
 
     fn spot(&self) -> PyResult<&regretta::Solution<holdem::Spot>> {
         match &*self.0 {
-            AnySolution::Spot(solution) => Ok(solution),
-            AnySolution::Tree(_) => Err(PyTypeError::new_err(
+            EitherSolution::Spot(solution) => Ok(solution),
+            EitherSolution::Tree(_) => Err(PyTypeError::new_err(
                 "only a hold'em spot has nodes; ask for an `infoset` or `infoset_at`",
             )),
         }
     }
 }
 
-impl From<AnySolution> for Solution {
-    fn from(solution: AnySolution) -> Self {
+impl From<EitherSolution> for Solution {
+    fn from(solution: EitherSolution) -> Self {
         Self(Arc::new(solution))
     }
 }

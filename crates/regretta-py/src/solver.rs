@@ -6,7 +6,8 @@ use std::time::Duration;
 use pyo3::exceptions::{PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
 use regretta::holdem::{self, Scope};
-use regretta::{AnySolution, GameTree, Player, Retargeted};
+use regretta::internal::EitherSolution;
+use regretta::{GameTree, Player, Retargeted};
 
 use crate::call::{Watch, abandonable, watched};
 use crate::options::{Options, Stop};
@@ -65,8 +66,12 @@ impl Solver {
     fn resume(py: Python<'_>, solution: &Solution, options: &Options) -> PyResult<Self> {
         let (solution, options) = (solution.0.clone(), options.0.clone());
         Self::compile(py, move || match &*solution {
-            AnySolution::Tree(solution) => regretta::Solver::resume(solution, &options).map(AnySolver::Tree),
-            AnySolution::Spot(solution) => regretta::Solver::resume(solution, &options).map(AnySolver::Spot),
+            EitherSolution::Tree(solution) => {
+                regretta::Solver::resume(solution, &options).map(AnySolver::Tree)
+            }
+            EitherSolution::Spot(solution) => {
+                regretta::Solver::resume(solution, &options).map(AnySolver::Spot)
+            }
         })
     }
 
@@ -74,13 +79,6 @@ impl Solver {
         self.with(py, |solver, _| match solver {
             AnySolver::Tree(solver) => Ok(solver.iterations()),
             AnySolver::Spot(solver) => Ok(solver.iterations()),
-        })
-    }
-
-    fn precision(&self, py: Python<'_>) -> PyResult<String> {
-        self.with(py, |solver, _| match solver {
-            AnySolver::Tree(solver) => Ok(solver.precision().to_string()),
-            AnySolver::Spot(solver) => Ok(solver.precision().to_string()),
         })
     }
 
@@ -95,16 +93,20 @@ impl Solver {
     fn run(&self, py: Python<'_>, stop: &Stop, hooks: Hooks) -> PyResult<(Solution, f64)> {
         let mut saving = Duration::ZERO;
         let solution = self.with(py, |solver, watch| match solver {
-            AnySolver::Tree(solver) => hooks.run(solver, &stop.0, watch, &mut saving).map(AnySolution::Tree),
-            AnySolver::Spot(solver) => hooks.run(solver, &stop.0, watch, &mut saving).map(AnySolution::Spot),
+            AnySolver::Tree(solver) => {
+                hooks.run(solver, &stop.0, watch, &mut saving).map(EitherSolution::Tree)
+            }
+            AnySolver::Spot(solver) => {
+                hooks.run(solver, &stop.0, watch, &mut saving).map(EitherSolution::Spot)
+            }
         })?;
         Ok((solution.into(), saving.as_secs_f64()))
     }
 
     fn solution(&self, py: Python<'_>) -> PyResult<Solution> {
         let solution = self.with(py, |solver, _| match solver {
-            AnySolver::Tree(solver) => solver.solution().map(AnySolution::Tree),
-            AnySolver::Spot(solver) => solver.solution().map(AnySolution::Spot),
+            AnySolver::Tree(solver) => solver.solution().map(EitherSolution::Tree),
+            AnySolver::Spot(solver) => solver.solution().map(EitherSolution::Spot),
         });
         solution.map(Solution::from)
     }

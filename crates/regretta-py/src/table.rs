@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
-use regretta::table::{self, Cell, Kind};
+use regretta::internal::table::{self, Cell, Kind};
 use regretta::{Limits, Player, Solution, Solvable};
 
 use crate::call::watched;
@@ -18,7 +18,7 @@ const CELL_BYTES: u64 = 48;
 const ROWS_PER_CHECK: u64 = 1024;
 
 #[pyclass(frozen, module = "regretta._native")]
-pub(crate) struct Export(pub regretta::Export);
+pub(crate) struct Export(pub regretta::ExportOptions);
 
 #[pymethods]
 impl Export {
@@ -30,7 +30,7 @@ impl Export {
         until: Option<String>,
         history: bool,
     ) -> PyResult<Self> {
-        let mut export = regretta::Export::default();
+        let mut export = regretta::ExportOptions::default();
         (export.line, export.infoset, export.player) = (line, infoset, player.map(Player));
         (export.until, export.history) = (parse(until)?, history);
         Ok(Self(export))
@@ -56,7 +56,7 @@ struct Cells {
 pub(crate) fn collect<G: Solvable>(
     py: Python<'_>,
     solution: &Solution<G>,
-    export: &regretta::Export,
+    export: &regretta::ExportOptions,
 ) -> PyResult<Vec<Column>>
 where
     Solution<G>: Sync,

@@ -55,10 +55,13 @@ impl Tree {
         self.0.guarantees_equilibrium()
     }
 
-    fn infosets(&self) -> Vec<(usize, &str, Vec<String>)> {
+    /// Each with whether it is locked.
+    fn infosets(&self) -> Vec<(usize, &str, Vec<String>, bool)> {
         self.0
             .infosets()
-            .map(|infoset| (infoset.player().0, infoset.name(), names(infoset.actions())))
+            .map(|infoset| {
+                (infoset.player().0, infoset.name(), names(infoset.actions()), infoset.is_locked())
+            })
             .collect()
     }
 

@@ -52,7 +52,7 @@ fn main() -> regretta::Result<()> {
 
     println!("The first player gains {:.3} a hand.", solution.values()[0]);
     for infoset in solution.infosets() {
-        for (action, probability) in infoset.actions().zip(infoset.probabilities()) {
+        for (action, probability) in infoset.actions().zip(infoset.frequencies()) {
             println!("{}: {action} {:.1}%", infoset.name(), 100.0 * probability);
         }
     }

@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use regretta::holdem::Spot;
 use regretta::{Options, Solver, Stop};
-use serde_json::json;
+use serde_json::{Value, json};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -26,15 +26,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let (spot, load) = (Spot::load(path, &options.limits)?, lap());
         let (solver, compile) = (last.insert(Solver::new(&spot, &options)?), lap());
         let (solution, solve) = (solver.run(&stop)?, lap());
-        let hands = solution
-            .root_strategy()
-            .map(|(hand, strategy)| json!({ "hand": hand.to_string(), "strategy": strategy }));
+        let hands = solution.root_strategy().map(|(hand, strategy)| (hand.to_string(), strategy));
         let line = json!({
             "game": path,
             "iterations": solution.iterations(),
             "values": solution.values(),
             "best_response_values": solution.best_response_values(),
-            "root_strategy": hands.collect::<Vec<_>>(),
+            "root_strategy": Value::from_iter(hands),
             "seconds": { "load": load, "compile": compile, "solve": solve },
         });
         println!("{line}");

@@ -9,25 +9,23 @@
 //!
 //! assert!((solution.values()[0] + 1.0 / 18.0).abs() < 1e-4);
 //! for infoset in solution.infosets().filter(|infoset| infoset.player() == Player(0)) {
-//!     println!("{}: {:?}", infoset.name(), infoset.probabilities());
+//!     println!("{}: {:?}", infoset.name(), infoset.frequencies());
 //! }
 //! # Ok::<(), regretta::Error>(())
 //! ```
 //!
 //! A [`GameTree`] comes from a built-in game, a Gambit file or your own [`Game`], and a [`holdem::Spot`]
-//! from a spot file. A [`Solver`] compiles either
-//! once, and each of its runs gives a [`Solution`], which can be queried, saved and continued.
+//! from a spot file. A [`Solver`] compiles either once, and each of its runs gives a [`Solution`], which can be
+//! queried, saved and continued.
 
-#[doc(hidden)]
-pub mod bench;
-#[doc(hidden)]
-pub mod boards;
-#[doc(hidden)]
-pub mod disk;
+mod bench;
+mod disk;
 mod engine;
 mod error;
 mod game;
 pub mod holdem;
+#[doc(hidden)]
+pub mod internal;
 mod limits;
 mod mix;
 mod options;
@@ -36,10 +34,7 @@ mod ranks;
 mod rule;
 mod solution;
 mod solver;
-#[doc(hidden)]
-pub mod table;
-#[doc(hidden)]
-pub mod terminal;
+mod terminal;
 
 /// The examples of the guide run as tests.
 #[cfg(doctest)]
@@ -57,11 +52,7 @@ pub use game::{Game, GameTree, Player, Sizes, Turn};
 pub use limits::Limits;
 pub use options::{Device, Options, Precision, Strategy, Updates};
 pub use rule::Rule;
-pub use solution::{AnySolution, Export, InfosetStrategy, SaveOptions, Solution};
-#[doc(hidden)]
-pub use solution::{peek, study};
-#[doc(hidden)]
-pub use solver::{Batch, cluster};
+pub use solution::{AnySolution, ExportOptions, InfosetStrategy, SaveOptions, Solution};
 pub use solver::{
     BatchProgress, Progress, Retargeted, Run, Solvable, Solver, Stop, StoppedBy, Target, solve, solve_many,
     solve_many_with,

@@ -35,6 +35,10 @@ impl Options {
         let (updates, strategy, device) = Default::default();
         Self { rule: None, updates, strategy, precision: None, device, threads: None, limits, local_rank: 0 }
     }
+
+    pub(crate) fn max_threads(&self) -> usize {
+        self.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+    }
 }
 
 /// Declares an option whose values are words, with its parser and its display.

@@ -1,4 +1,4 @@
-//! Makes labels safe to print. The command uses this too; it is no part of the stable interface.
+//! Makes labels safe to print.
 
 use std::borrow::Cow;
 

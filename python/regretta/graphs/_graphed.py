@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _Output = TypeVar("_Output")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class PoolStats:
     """What the pool of a graphed callable has done and holds."""
 
@@ -42,7 +42,8 @@ class Graphed(Generic[_Output]):
     @property
     def stats(self) -> PoolStats:
         """What its pool has done and holds."""
-        return PoolStats(*self._runner.pool.stats())
+        hits, misses, evictions, count, size = self._runner.pool.stats()
+        return PoolStats(hits=hits, misses=misses, evictions=evictions, count=count, bytes=size)
 
     def clear(self) -> None:
         """Waits for the replays, and frees every graph. Later calls capture anew."""
@@ -52,8 +53,8 @@ class Graphed(Generic[_Output]):
 def graphed(
     fn: Callable[..., _Output],
     example: Any,
-    buckets: Iterable[int] = (1, 2, 4, 8, 16),
     *,
+    buckets: Iterable[int] = (1, 2, 4, 8, 16),
     oversize: Literal["split", "eager"] = "split",
     max_graphs: int = 32,
     max_bytes: int | None = None,

@@ -8,7 +8,7 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use regretta::disk::cannot_write;
+use regretta::internal::disk::cannot_write;
 use regretta::{Device, Options, Stop};
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -6,8 +6,8 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use regretta::boards::{self, Template};
 use regretta::holdem::Card;
+use regretta::internal::boards::{self, Template};
 
 use crate::failure::{BAD_INPUT, Failure};
 use crate::text;

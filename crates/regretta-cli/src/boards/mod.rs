@@ -15,7 +15,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use regretta::ErrorKind;
-use regretta::boards::Series;
+use regretta::internal::boards::Series;
 
 use crate::arguments::Solve;
 use crate::failure::{Failure, INTERRUPTED};
@@ -80,7 +80,6 @@ pub(crate) fn run(arguments: &Solve, list: &Path, out: &mut dyn Write) -> Result
         unsolved,
         skipped: &skipped,
         is_interrupted,
-        is_locked: template.has_locks(),
         device: series.device(),
         load_seconds,
         solve_seconds,
@@ -112,12 +111,12 @@ fn solve(
     series.solve(
         open,
         |&board| template.on(&list.boards[board].cards, &options.limits),
-        |solution| Ok((Row::of(solution)?, solution.notices().to_vec())),
+        |solution| Ok((Row::of(solution)?, solution.warnings().to_vec())),
         |result| {
             match result {
-                Some((&board, Ok((row, notices)))) => {
-                    notices.iter().filter(|_| !has_warned).for_each(|notice| text::warn(name, notice));
-                    has_warned |= !notices.is_empty();
+                Some((&board, Ok((row, warnings)))) => {
+                    warnings.iter().filter(|_| !has_warned).for_each(|warning| text::warn(name, warning));
+                    has_warned |= !warnings.is_empty();
                     failure = failure.take().or(journal.add(board, row).err());
                 }
                 Some((&board, Err(error))) => {

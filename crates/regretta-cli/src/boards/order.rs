@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use regretta::boards::Template;
-use regretta::disk::{Draft, has_extension};
 use regretta::holdem::Spot;
-use regretta::{Options, Precision, Stop};
+use regretta::internal::boards::Template;
+use regretta::internal::disk::{Draft, has_extension};
+use regretta::{Options, Stop};
 
 use super::list::List;
 use crate::arguments::Solve;
@@ -77,7 +77,7 @@ impl Order {
 
     fn warn(&self, sample: &Spot) {
         let Self { name, list, options, .. } = self;
-        task::warn(name, sample, options.precision.unwrap_or(Precision::F32), options, &self.stop);
+        task::warn(name, sample, options, &self.stop);
         let skip = |(&board, why)| format!("{} is skipped: {why}", list.place(&list.boards[board]));
         let skips: Vec<_> = self.skipped.iter().map(skip).collect();
         for (origin, warnings) in [(&list.origin, &list.warnings), (name, &skips)] {

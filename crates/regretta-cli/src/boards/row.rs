@@ -1,14 +1,15 @@
 //! What a report keeps of one board's solution.
 
 use regretta::Solution;
-use regretta::boards::Opening;
 use regretta::holdem::Spot;
+use regretta::internal::boards::Opening;
 
 #[derive(serde::Serialize, serde::Deserialize)]
 pub(super) struct Row {
     pub figures: Figures,
     pub iterations: u64,
     pub stopped_by: String,
+    pub locks: usize,
     pub opening: Opening,
 }
 
@@ -25,6 +26,7 @@ impl Row {
             figures: [values[0], values[1], equity[0], equity[1], exploitability, percent],
             iterations: solution.iterations(),
             stopped_by: solution.stopped_by().to_string(),
+            locks: solution.game().locks(),
             opening: Opening::of(solution)?,
         })
     }

@@ -21,13 +21,17 @@ pub(super) struct Summary<'a> {
     /// The boards that cannot come, and why.
     pub skipped: &'a [(&'a Board, String)],
     pub is_interrupted: bool,
-    pub is_locked: bool,
     pub device: Device,
     pub load_seconds: f64,
     pub solve_seconds: f64,
 }
 
 impl Summary<'_> {
+    /// The most decisions that are locked on a board.
+    fn locks(&self) -> usize {
+        self.table.rows.iter().map(|(_, row)| row.locks).max().unwrap_or(0)
+    }
+
     pub(super) fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
         let Totals { weight, figures, iterations, stopped_by, frequencies } = &self.table.totals;
         let [oop_ev, ip_ev, oop_equity, ip_equity, exploitability, percent] = figures;
@@ -47,7 +51,7 @@ impl Summary<'_> {
             "exploitability": exploitability,
             "exploitability_pct_pot": percent,
             "frequencies": frequencies,
-            "locked": self.is_locked,
+            "locks": self.locks(),
             "device": self.device.to_string(),
             "seconds": { "load": self.load_seconds, "solve": self.solve_seconds },
             "out": self.out.map(Path::to_string_lossy),
@@ -76,7 +80,7 @@ impl Summary<'_> {
         )?;
         let [oop_ev, ip_ev, oop_equity, ip_equity, exploitability, percent] = totals.figures;
         if !exploitability.is_nan() {
-            let locked = if self.is_locked { " in the locked game" } else { "" };
+            let locked = if self.locks() > 0 { " in the locked game" } else { "" };
             let worst = rows.iter().map(|(_, row)| row.figures).fold(0.0, |most, [.., own]| own.max(most));
             let (mean, percent, worst) = (digits(exploitability, 3), digits(percent, 2), digits(worst, 2));
             writeln!(

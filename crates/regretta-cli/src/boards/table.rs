@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use regretta::StoppedBy;
-use regretta::boards::Frequency;
-use regretta::disk::{Draft, cannot_write};
+use regretta::internal::boards::Frequency;
+use regretta::internal::disk::{Draft, cannot_write};
 
 use super::list::Board;
 use super::row::{FIGURES, Figures, Row};

@@ -12,7 +12,7 @@ use std::io::Write;
 use std::sync::Arc;
 
 use clap::Parser;
-use regretta::cluster::{self, Ranks};
+use regretta::internal::cluster::{self, Ranks};
 
 use crate::arguments::{Arguments, Command};
 use crate::failure::{BAD_INPUT, Failure};

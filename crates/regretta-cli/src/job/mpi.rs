@@ -8,7 +8,7 @@ use std::{panic, thread};
 use mpi::Threading;
 use mpi::topology::{Color, SimpleCommunicator};
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, MatchedReceiveVec, Source};
-use regretta::cluster::Ranks;
+use regretta::internal::cluster::Ranks;
 
 use super::{Launch, Member};
 use crate::failure::{Failure, OTHER};

@@ -4,8 +4,9 @@ use std::ffi::OsStr;
 use std::io::Write;
 use std::sync::Arc;
 
-use regretta::cluster::{self, Ranks};
 use regretta::holdem::Spot;
+use regretta::internal::EitherSolution;
+use regretta::internal::cluster::{self, Ranks};
 use regretta::{AnySolution, Options};
 
 use crate::arguments::Solve;
@@ -42,9 +43,9 @@ pub(super) fn solve(
 /// `None` for a game that is no spot.
 fn open(source: &OsStr, options: &Options) -> regretta::Result<Option<Start<Spot>>> {
     if AnySolution::is_solution_file(source) {
-        Ok(match AnySolution::load(source, &options.limits)? {
-            AnySolution::Spot(solution) => Some(Start::Solution(solution)),
-            AnySolution::Tree(_) => None,
+        Ok(match EitherSolution::load(source, &options.limits)? {
+            EitherSolution::Spot(solution) => Some(Start::Solution(solution)),
+            EitherSolution::Tree(_) => None,
         })
     } else {
         Spot::is_spot_file(source).then(|| Spot::load(source, &options.limits).map(Start::Game)).transpose()

@@ -9,7 +9,7 @@ use std::thread;
 use std::time::Instant;
 
 use regretta::Options;
-use regretta::cluster::Ranks;
+use regretta::internal::cluster::Ranks;
 use serde::{Deserialize, Serialize};
 
 use crate::arguments::Solve;

@@ -7,23 +7,24 @@ use std::ffi::OsStr;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use regretta::internal::EitherSolution;
 use regretta::{Options, Solution, Solvable, StoppedBy};
 use serde_json::{Value, json};
 
 use crate::arguments::Solve;
 use crate::text::{self, digits, printable, row};
 
-pub(crate) const NO_GUARANTEE: &str = "CFR has no guarantee of an equilibrium unless there are two players \
-    whose payoffs add up to a constant; NashConv says how far from one the result is";
-
 /// What sets a game tree and a spot apart, for the command.
 pub(crate) trait Kind: Solvable {
     /// What a per cent refers to.
     const TARGET_BASE: &str;
-    /// The JSON field of [`Self::list`].
-    const LIST: &str;
+    /// The JSON field of [`Self::list`], and the brackets around it.
+    const LIST: (&str, [char; 2]);
 
     fn open(source: &OsStr, options: &Options) -> regretta::Result<Self>;
+
+    /// Whether `solution` is one of this game, with these locks.
+    fn is_solved_by(&self, solution: &EitherSolution) -> bool;
 
     fn players(&self) -> Vec<String>;
 
@@ -43,8 +44,8 @@ pub(crate) trait Kind: Solvable {
 
     fn add_fields(_: &Solution<Self>, _summary: &mut Value) {}
 
-    /// The whole of the strategy that a solution holds.
-    fn list(solution: &Solution<Self>) -> impl Iterator<Item = Value>;
+    /// The whole of the strategy that a solution holds, as the JSON of each element or member.
+    fn list(solution: &Solution<Self>) -> impl Iterator<Item = String>;
 
     fn write_strategy(solution: &Solution<Self>, out: &mut dyn Write, all: bool) -> io::Result<()>;
 }
@@ -126,11 +127,12 @@ impl<G: Kind> Report<G> {
             return writeln!(out, "{summary}");
         }
         // There may be millions, so they go out one by one, inside the summary's braces.
-        write!(out, "{},\"{}\":[", &summary[..summary.len() - 1], G::LIST)?;
+        let (field, [open, close]) = G::LIST;
+        write!(out, "{},\"{field}\":{open}", &summary[..summary.len() - 1])?;
         for (index, item) in G::list(solution).enumerate() {
-            write!(out, "{}{}", if index > 0 { "," } else { "" }, text::json(&item))?;
+            write!(out, "{}{item}", if index > 0 { "," } else { "" })?;
         }
-        writeln!(out, "]}}")
+        writeln!(out, "{close}}}")
     }
 
     fn write_text(&self, out: &mut dyn Write, name: &str, all_infosets: bool) -> io::Result<()> {

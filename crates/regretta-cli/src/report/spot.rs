@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::io::{self, Write};
 
 use regretta::holdem::{Combo, Spot};
+use regretta::internal::EitherSolution;
 use regretta::{Options, Player, Solution};
 use serde_json::{Value, json};
 
@@ -12,10 +13,14 @@ use crate::{grid, text};
 
 impl Kind for Spot {
     const TARGET_BASE: &str = "the pot";
-    const LIST: &str = "root_strategy";
+    const LIST: (&str, [char; 2]) = ("root_strategy", ['{', '}']);
 
     fn open(source: &OsStr, options: &Options) -> regretta::Result<Self> {
         Self::load(source, &options.limits)
+    }
+
+    fn is_solved_by(&self, solution: &EitherSolution) -> bool {
+        matches!(solution, EitherSolution::Spot(solution) if solution.game().to_toml() == self.to_toml())
     }
 
     fn players(&self) -> Vec<String> {
@@ -44,10 +49,8 @@ impl Kind for Spot {
         summary["root_actions"] = text::names(solution.game().root_actions()).into();
     }
 
-    fn list(solution: &Solution<Self>) -> impl Iterator<Item = Value> {
-        solution
-            .root_strategy()
-            .map(|(hand, strategy)| json!({ "hand": hand.to_string(), "strategy": strategy }))
+    fn list(solution: &Solution<Self>) -> impl Iterator<Item = String> {
+        solution.root_strategy().map(|(hand, strategy)| format!("\"{hand}\":{}", json!(strategy)))
     }
 
     fn write_strategy(solution: &Solution<Self>, out: &mut dyn Write, all: bool) -> io::Result<()> {

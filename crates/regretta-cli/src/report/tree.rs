@@ -3,7 +3,8 @@
 use std::ffi::OsStr;
 use std::io::{self, Write};
 
-use regretta::{GameTree, InfosetStrategy, Options, Solution};
+use regretta::internal::EitherSolution;
+use regretta::{GameTree, History, InfosetStrategy, Options, Solution};
 use serde_json::{Value, json};
 
 use super::Kind;
@@ -16,10 +17,24 @@ const SHOWN_ACTIONS: usize = 4;
 
 impl Kind for GameTree {
     const TARGET_BASE: &str = "the payoff span";
-    const LIST: &str = "infosets";
+    const LIST: (&str, [char; 2]) = ("infosets", ['[', ']']);
 
     fn open(source: &OsStr, options: &Options) -> regretta::Result<Self> {
         Self::load_for(source, options)
+    }
+
+    fn is_solved_by(&self, solution: &EitherSolution) -> bool {
+        let EitherSolution::Tree(solution) = solution else { return false };
+        let other = solution.game();
+        let is_alike = |pair| match pair {
+            (History::Decision(one), History::Decision(other)) => {
+                (one.index(), one.is_locked()) == (other.index(), other.is_locked())
+            }
+            (History::Chance(one), History::Chance(other))
+            | (History::Terminal(one), History::Terminal(other)) => one == other,
+            _ => false,
+        };
+        self.sizes() == other.sizes() && self.histories().zip(other.histories()).all(is_alike)
     }
 
     fn players(&self) -> Vec<String> {
@@ -34,8 +49,8 @@ impl Kind for GameTree {
         self.guarantees_equilibrium()
     }
 
-    fn list(solution: &Solution) -> impl Iterator<Item = Value> {
-        solution.infosets().map(|infoset| infoset_json(&infoset))
+    fn list(solution: &Solution) -> impl Iterator<Item = String> {
+        solution.infosets().map(|infoset| text::json(&infoset_json(&infoset)))
     }
 
     fn write_strategy(solution: &Solution, out: &mut dyn Write, all_infosets: bool) -> io::Result<()> {
@@ -68,7 +83,7 @@ impl Kind for GameTree {
 
 /// As in `check 66.7%  bet 33.3%`.
 fn mix(infoset: &InfosetStrategy) -> String {
-    let probabilities = infoset.probabilities();
+    let probabilities = infoset.frequencies();
     let likeliest = probabilities.iter().copied().fold(0.0, f64::max);
     let least = if probabilities.len() > SHOWN_ACTIONS { likeliest.min(0.0005) } else { 0.0 };
     let shown = infoset.actions().zip(probabilities).filter(|(_, probability)| **probability >= least);
@@ -80,8 +95,8 @@ fn mix(infoset: &InfosetStrategy) -> String {
 fn infoset_json(infoset: &InfosetStrategy) -> Value {
     json!({
         "player": infoset.player().0,
-        "name": infoset.name(),
+        "infoset": infoset.name(),
         "actions": infoset.actions().collect::<Vec<_>>(),
-        "probabilities": infoset.probabilities(),
+        "frequencies": infoset.frequencies(),
     })
 }

@@ -6,7 +6,8 @@ pub(crate) mod tree;
 use std::io::Write;
 
 use regretta::holdem::Spot;
-use regretta::{AnySolution, Solution, peek};
+use regretta::internal::peek;
+use regretta::{AnySolution, Solution};
 
 use crate::arguments::Show;
 use crate::failure::{BAD_INPUT, Failure};

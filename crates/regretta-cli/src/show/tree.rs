@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use regretta::peek::Glimpse;
+use regretta::internal::peek::Glimpse;
 use serde_json::{Value, json};
 
 use super::percent;
@@ -14,7 +14,7 @@ pub(crate) fn json(name: &str, infoset: &Glimpse) -> Value {
         "infoset": &infoset.name,
         "player": infoset.player.0,
         "actions": infoset.actions,
-        "frequencies": infoset.probabilities,
+        "frequencies": infoset.frequencies,
         "action_values": infoset.action_values,
         "value": infoset.value,
         "reach": infoset.reach,
@@ -34,7 +34,7 @@ pub(super) fn write(out: &mut dyn Write, infoset: &Glimpse) -> io::Result<()> {
     )?;
     let mut rows = vec![row!["", "frequency", "value"]];
     for ((action, &frequency), &value) in
-        infoset.actions.iter().zip(&infoset.probabilities).zip(&infoset.action_values)
+        infoset.actions.iter().zip(&infoset.frequencies).zip(&infoset.action_values)
     {
         rows.push(row![printable(action), percent(frequency), number(value)]);
     }

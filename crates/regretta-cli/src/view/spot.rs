@@ -2,7 +2,7 @@
 
 use regretta::Solution;
 use regretta::holdem::{Combo, Range, Spot};
-use regretta::study::{self, Holding, Next};
+use regretta::internal::study::{self, Holding, Next};
 use serde_json::{Value, json};
 
 use super::query::Query;

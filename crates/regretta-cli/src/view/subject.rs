@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use regretta::disk::has_extension;
+use regretta::internal::EitherSolution;
+use regretta::internal::disk::has_extension;
 use regretta::{AnySolution, Limits, Solution};
 use serde_json::{Value, json};
 
@@ -17,7 +18,7 @@ pub(super) struct Subject {
 }
 
 enum Contents {
-    Solution(AnySolution),
+    Solution(EitherSolution),
     Report(Value),
 }
 
@@ -26,7 +27,7 @@ impl Subject {
         let name = path.to_string_lossy().into_owned();
         let refuse = |cause: &str| Failure::new(BAD_INPUT, format!("{name}: {cause}"));
         let contents = if AnySolution::is_solution_file(path) {
-            Contents::Solution(AnySolution::load(path, limits)?)
+            Contents::Solution(EitherSolution::load(path, limits)?)
         } else if has_extension(path, "csv") {
             Contents::Report(report::read(path).map_err(|cause| refuse(&cause))?)
         } else {
@@ -46,14 +47,14 @@ impl Subject {
             }
             (Contents::Report(_), _) => return None,
             (Contents::Solution(solution), _) => match (solution, topic) {
-                (AnySolution::Spot(solution), "about") => Ok(about(solution, name, "spot")),
-                (AnySolution::Spot(solution), "definition") => Ok(spot::definition(solution.game())),
-                (AnySolution::Spot(solution), "place") => spot::place(solution, name, query),
-                (AnySolution::Spot(solution), "outline") => spot::outline(solution, query),
-                (AnySolution::Tree(solution), "about") => Ok(about(solution, name, "tree")),
-                (AnySolution::Tree(solution), "definition") => Ok(tree::definition(solution.game())),
-                (AnySolution::Tree(solution), "history") => tree::history(solution, name, query),
-                (AnySolution::Tree(solution), "infosets") => tree::search(solution, name, query),
+                (EitherSolution::Spot(solution), "about") => Ok(about(solution, name, "spot")),
+                (EitherSolution::Spot(solution), "definition") => Ok(spot::definition(solution.game())),
+                (EitherSolution::Spot(solution), "place") => spot::place(solution, name, query),
+                (EitherSolution::Spot(solution), "outline") => spot::outline(solution, query),
+                (EitherSolution::Tree(solution), "about") => Ok(about(solution, name, "tree")),
+                (EitherSolution::Tree(solution), "definition") => Ok(tree::definition(solution.game())),
+                (EitherSolution::Tree(solution), "history") => tree::history(solution, name, query),
+                (EitherSolution::Tree(solution), "infosets") => tree::search(solution, name, query),
                 _ => return None,
             },
         })

@@ -1,7 +1,7 @@
 //! What the page is told of a game tree.
 
-use regretta::peek::Glimpse;
-use regretta::study::{self, Mover, Stage};
+use regretta::internal::peek::Glimpse;
+use regretta::internal::study::{self, Mover, Stage};
 use regretta::{GameTree, InfosetStrategy, Player, Solution};
 use serde_json::{Value, json};
 
@@ -24,7 +24,7 @@ pub(super) fn history(solution: &Solution, name: &str, query: Query<'_>) -> Resu
     let stages = study::stages(solution, &path)?;
     let steps = stages.iter().zip(&path).map(|(stage, &action)| {
         let (player, probability) = match &stage.mover {
-            Mover::Player(infoset) => (Some(infoset.player().0), infoset.probabilities()[action]),
+            Mover::Player(infoset) => (Some(infoset.player().0), infoset.frequencies()[action]),
             Mover::Chance(probabilities) => (None, probabilities[action]),
             Mover::Nobody(_) => unreachable!("no action follows the end of a game"),
         };
@@ -90,7 +90,7 @@ fn shown(solution: &Solution, name: &str, infoset: &InfosetStrategy<'_>) -> Valu
         player_name: solution.game().player_names()[infoset.player().0].clone(),
         name: infoset.name().into(),
         actions: infoset.actions().map(String::from).collect(),
-        probabilities: infoset.probabilities().into(),
+        frequencies: infoset.frequencies().into(),
         action_values: infoset.action_values().into(),
         value: infoset.value(),
         reach: infoset.reach(),

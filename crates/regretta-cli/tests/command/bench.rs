@@ -32,6 +32,11 @@ fn without_a_gpu_its_paths_are_shown_as_skipped() {
 }
 
 #[test]
+fn a_solution_is_no_game_to_time() {
+    regretta("bench a.rgt").assert_failed(2, &["a.rgt: `bench` takes a game"]);
+}
+
+#[test]
 #[ignore = "needs a GPU"]
 fn replaying_and_fusing_save_launches() {
     let _gpu = reserve_gpu();

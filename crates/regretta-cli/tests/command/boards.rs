@@ -130,7 +130,7 @@ fn a_lock_holds_on_every_board() {
     let folder =
         Folder::with(&[("spot.toml", &[SPOT, lock].concat()), ("list.txt", "2c3d7h8sJc\nKc3d7h8s9c")]);
     let totals = folder.regretta("solve spot.toml --boards list.txt --iterations 5 --json").json();
-    assert_eq!(totals["locked"], true);
+    assert_eq!(totals["locks"], 1);
     let bets = |row: &Row| numbers(row, ["frequency: check, bet 15"])[0];
     assert_near(&folder.report("spot-list.csv").iter().map(bets).collect(), &[0.75; 3], 1e-6);
 }

@@ -46,7 +46,7 @@ fn the_current_strategy_is_judged_on_request_with_a_warning() {
     // Heads is the better answer to a uniform guess, and one iteration puts all weight on it.
     let ran = Folder::with(&[("game.efg", PENNIES)])
         .regretta("solve game.efg --rule cfr --iterations 1 --strategy current --all-infosets --json");
-    assert_near(&ran.json()["infosets"][0]["probabilities"], &[1.0, 0.0], 0.0);
+    assert_near(&ran.json()["infosets"][0]["frequencies"], &[1.0, 0.0], 0.0);
     assert_has(&ran.err, &["warning: game.efg: ", "average"]);
 }
 
@@ -99,8 +99,8 @@ fn a_large_game_shows_its_first_moves_unless_all_infosets_are_asked_for() {
     assert_eq!(infosets.len(), 936);
     assert_eq!(infosets.iter().filter(|infoset| infoset["player"] == 1).count(), 468);
     for infoset in infosets {
-        let [actions, mix] = ["actions", "probabilities"].map(|field| infoset[field].as_array().unwrap());
-        assert!(infoset["name"].is_string() && actions.len() == mix.len(), "{infoset}");
+        let [actions, mix] = ["actions", "frequencies"].map(|field| infoset[field].as_array().unwrap());
+        assert!(infoset["infoset"].is_string() && actions.len() == mix.len(), "{infoset}");
         assert_near(&mix.iter().filter_map(|p| p.as_f64()).sum::<f64>().into(), &[1.0], 1e-12);
     }
 }

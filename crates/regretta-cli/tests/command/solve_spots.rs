@@ -21,8 +21,8 @@ fn a_spot_gives_its_values_equity_and_exploitability_in_per_cent_of_the_pot() {
     assert_near(&solved["values"], &[75.0, 25.0], 0.02);
     assert_near(&solved["equity"], &[0.5, 0.5], 1e-12);
     assert_near(&solved["exploitability_pct_pot"], &[solved["exploitability"].as_f64().unwrap()], 1e-12);
-    assert_eq!(solved["root_strategy"][11]["hand"], "AsAh");
-    assert_near(&solved["root_strategy"][11]["strategy"], &[0.0, 1.0], 0.01);
+    assert_eq!(solved["root_strategy"].as_object().unwrap().len(), 12);
+    assert_near(&solved["root_strategy"]["AsAh"], &[0.0, 1.0], 0.01);
 }
 
 #[test]

@@ -2,19 +2,19 @@
 
 use std::fmt;
 
-use super::tree::{self, Node, Tree};
+use super::tree::{self, Node};
 use super::{GameTree, Player};
 
 impl GameTree {
     /// Every infoset, in the order in which [`histories`](Self::histories) first meets them.
     pub fn infosets(&self) -> impl ExactSizeIterator<Item = Infoset<'_>> {
-        (0..self.0.infosets.len() as u32).map(|index| Infoset { tree: &self.0, id: tree::Infoset(index) })
+        (0..self.0.infosets.len() as u32).map(|index| Infoset { game: self, id: tree::Infoset(index) })
     }
 
     /// Every history, depth first: each is followed by the subtrees of its actions, in order.
     pub fn histories(&self) -> impl ExactSizeIterator<Item = History<'_>> {
         self.0.nodes().map(|node| match node {
-            Node::Decision(id) => History::Decision(Infoset { tree: &self.0, id }),
+            Node::Decision(id) => History::Decision(Infoset { game: self, id }),
             Node::Chance(lottery) => History::Chance(self.0.probabilities(lottery)),
             Node::Terminal(outcome) => History::Terminal(self.0.payoffs(outcome)),
         })
@@ -36,7 +36,7 @@ pub enum History<'a> {
 /// Histories that the player who moves there cannot tell apart.
 #[derive(Clone, Copy)]
 pub struct Infoset<'a> {
-    tree: &'a Tree,
+    game: &'a GameTree,
     id: tree::Infoset,
 }
 
@@ -48,17 +48,22 @@ impl<'a> Infoset<'a> {
 
     /// Who moves here.
     pub fn player(&self) -> Player {
-        self.tree.infoset(self.id).player()
+        self.game.0.infoset(self.id).player()
     }
 
     /// No other infoset of the player has it.
     pub fn name(&self) -> &'a str {
-        self.tree.infoset_name(self.id)
+        self.game.0.infoset_name(self.id)
+    }
+
+    /// Whether the strategy here is [fixed](GameTree::lock).
+    pub fn is_locked(&self) -> bool {
+        self.game.1.contains_key(&self.id.0)
     }
 
     /// The name of each action.
     pub fn actions(&self) -> impl ExactSizeIterator<Item = &'a str> + use<'a> {
-        self.tree.action_names(self.tree.infoset(self.id).actions)
+        self.game.0.action_names(self.game.0.infoset(self.id).actions)
     }
 }
 

@@ -140,7 +140,7 @@ impl FromStr for Combo {
 }
 
 /// Three to five different cards, in the order written.
-pub(crate) fn parse_board(text: &str) -> Result<Vec<Card>> {
+pub fn parse_board(text: &str) -> Result<Vec<Card>> {
     let cards = parse_cards(text)?;
     if !(3..=5).contains(&cards.len()) {
         let (count, plural) = (cards.len(), if cards.len() == 1 { "" } else { "s" });

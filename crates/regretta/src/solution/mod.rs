@@ -11,8 +11,7 @@ mod tree;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-pub use export::Export;
-pub(crate) use export::rows;
+pub use export::{ExportOptions, table};
 pub use file::{AnySolution, SaveOptions, peek};
 pub(crate) use spot::Translator;
 pub use spot::{Decision, Frequency, HandStrategy, Node, Opening};
@@ -34,7 +33,7 @@ pub struct Solution<G = GameTree> {
     probabilities: Arc<Vec<f64>>,
     /// Of a game tree, once it is asked for.
     worth: Arc<OnceLock<tree::Worth>>,
-    notices: Vec<String>,
+    warnings: Vec<String>,
 }
 
 /// How a run ended.
@@ -54,7 +53,7 @@ impl<G> Solution<G> {
         store: Arc<Store>,
         outcome: Outcome,
         probabilities: Vec<f64>,
-        notices: Vec<String>,
+        warnings: Vec<String>,
     ) -> Self {
         Self {
             game,
@@ -62,15 +61,15 @@ impl<G> Solution<G> {
             outcome: outcome.into(),
             probabilities: probabilities.into(),
             worth: Arc::default(),
-            notices,
+            warnings,
         }
     }
 
     /// The same solution, under the type that its game is known to have.
     fn with_game<H>(&self, game: H) -> Solution<H> {
-        let Self { store, outcome, probabilities, worth, notices, .. } = self;
+        let Self { store, outcome, probabilities, worth, warnings, .. } = self;
         let (store, outcome, probabilities) = (store.clone(), outcome.clone(), probabilities.clone());
-        Solution { game, store, outcome, probabilities, worth: worth.clone(), notices: notices.clone() }
+        Solution { game, store, outcome, probabilities, worth: worth.clone(), warnings: warnings.clone() }
     }
 
     /// The game that was solved.
@@ -158,8 +157,8 @@ impl<G> Solution<G> {
     }
 
     /// What the user should hear of, though the solve went on: for one, that a GPU had too little memory.
-    pub fn notices(&self) -> &[String] {
-        &self.notices
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 }
 

@@ -1,6 +1,7 @@
 //! Holds a compiled game and the engine that solves it.
 
 pub mod cluster;
+mod doubts;
 mod forecast;
 mod many;
 mod placement;
@@ -22,6 +23,7 @@ use crate::plan::Plan;
 use crate::ranks::orders::Order;
 use crate::solution::{Outcome, Store};
 use crate::{GameTree, Options, Result, Solution};
+pub use doubts::doubts;
 pub use many::{Batch, BatchProgress, Series, solve_many, solve_many_with};
 use placement::Placement;
 use recipe::Recipe;
@@ -198,7 +200,7 @@ impl<G: Solvable> Solver<G> {
                 .then(|| evaluation.clone()),
         );
         let outcome = Outcome { evaluation, history, equity, stop, stopped_by, device: placement.device };
-        Ok(Solution::new(game.clone(), store, outcome, probabilities, placement.notices.clone()))
+        Ok(Solution::new(game.clone(), store, outcome, probabilities, placement.warnings.clone()))
     }
 }
 

@@ -16,7 +16,7 @@ pub(super) struct Placement {
     pub engine: SharedEngine,
     pub device: Device,
     /// For one, why a GPU that would have paid was not used.
-    pub notices: Vec<String>,
+    pub warnings: Vec<String>,
     choice: Choice,
 }
 
@@ -34,7 +34,7 @@ enum Choice {
 impl Placement {
     /// A solve that stays where it is.
     pub(super) fn fixed(engine: Box<dyn Engine>, device: Device) -> Self {
-        Self { engine: SharedEngine::new(engine), device, notices: Vec::new(), choice: Choice::Made }
+        Self { engine: SharedEngine::new(engine), device, warnings: Vec::new(), choice: Choice::Made }
     }
 
     pub(super) fn new(recipe: &Recipe, device: Device) -> Result<Self> {
@@ -57,7 +57,7 @@ impl Placement {
             {
                 return match try_gpu(recipe) {
                     Ok((engine, device)) => Ok(Self::fixed(engine, device)),
-                    Err(notice) => Ok(Self { notices: notice.into_iter().collect(), ..on_cpu()? }),
+                    Err(warning) => Ok(Self { warnings: warning.into_iter().collect(), ..on_cpu()? }),
                 };
             }
             (Device::Auto, Plan::Range(_)) => Choice::BySize,
@@ -105,9 +105,9 @@ impl Placement {
                 self.choice = then;
                 self.move_to(engine, device)
             }
-            Err(notice) => {
+            Err(warning) => {
                 self.choice = Choice::Made;
-                self.notices.extend(notice);
+                self.warnings.extend(warning);
                 Ok(())
             }
         }

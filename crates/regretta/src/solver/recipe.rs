@@ -1,6 +1,5 @@
 //! A compiled game with every option resolved: all that it takes to make an engine.
 
-use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use fearless_simd::Level;
@@ -78,10 +77,7 @@ impl Recipe {
         }
         let (plan, precision, rule, bytes, to_move) = match source {
             Source::Tree(game) => {
-                let precision = options.precision.unwrap_or(Precision::DEFAULT);
-                if precision == Precision::Bits16 {
-                    return Err(Precision::only_for_spots());
-                }
+                let precision = tree_precision(options.precision)?;
                 let bytes = game.memory_bytes(Some(precision));
                 options.limits.check_memory("about", bytes)?;
                 let plan = Plan::Sequence(Arc::new(SequencePlan::compile(game)));
@@ -102,12 +98,11 @@ impl Recipe {
                 (plan, precision, rule, bytes, to_move)
             }
         };
-        let threads = options.threads.or_else(|| std::thread::available_parallelism().ok());
         Ok(Self {
             plan,
             algorithm: Algorithm { rule, updates: options.updates, strategy: options.strategy },
             precision,
-            max_threads: threads.map_or(1, NonZeroUsize::get),
+            max_threads: options.max_threads(),
             room_to_move: to_move <= options.limits.memory_bytes / 2,
             spare_bytes: options.limits.memory_bytes.saturating_sub(bytes),
             local_rank: options.local_rank,
@@ -165,6 +160,14 @@ impl Recipe {
                 range::cuda::engine(gpu, plan.clone(), self.algorithm, self.precision, tuning, nccl)
             }
         }
+    }
+}
+
+/// The precision of a game tree, or why it cannot have the one that is `asked` for.
+pub fn tree_precision(asked: Option<Precision>) -> Result<Precision> {
+    match asked.unwrap_or(Precision::DEFAULT) {
+        Precision::Bits16 => Err(Precision::only_for_spots()),
+        precision => Ok(precision),
     }
 }
 

@@ -3,7 +3,8 @@
 use std::fs;
 
 use regretta::holdem::Spot;
-use regretta::{AnySolution, Device, ErrorKind, Limits, SaveOptions, Solution, Solvable, Solver};
+use regretta::internal::{EitherSolution, peek, table};
+use regretta::{Device, ErrorKind, Limits, SaveOptions, Solution, Solvable, Solver};
 use safetensors::SafeTensors;
 use serde_json::{Value, json};
 
@@ -17,19 +18,19 @@ fn saved<G: Solvable>(game: &G) -> (Solution<G>, Vec<u8>) {
 }
 
 /// Opens a file, and reads all of it that anything would.
-fn use_fully(bytes: &[u8]) -> regretta::Result<AnySolution> {
+fn use_fully(bytes: &[u8]) -> regretta::Result<EitherSolution> {
     let file = tempfile::Builder::new().suffix(".rgt").tempfile().unwrap();
     fs::write(&file, bytes).unwrap();
     let peeked = [("K, J, bet", None), ("", Some((None, "K")))]
-        .map(|(line, name)| regretta::peek::infoset(file.path(), line, name));
-    let solution = AnySolution::load(&file, &Limits::with_memory(1 << 30))?;
+        .map(|(line, name)| peek::infoset(file.path(), line, name));
+    let solution = EitherSolution::load(&file, &Limits::with_memory(1 << 30))?;
     peeked.into_iter().try_for_each(|peeked| peeked.map(drop))?;
-    let go_on = |_: &[regretta::table::Cell]| std::ops::ControlFlow::Continue(());
+    let go_on = |_: &[table::Cell]| std::ops::ControlFlow::Continue(());
     let options = regretta::Options::with_limits(Limits::with_memory(1 << 30));
     match &solution {
-        AnySolution::Tree(tree) => regretta::table::rows(tree, &Default::default(), go_on)
+        EitherSolution::Tree(tree) => table::rows(tree, &Default::default(), go_on)
             .and_then(|()| Solver::resume(tree, &options)?.step(1)),
-        AnySolution::Spot(spot) => regretta::table::rows(spot, &Default::default(), go_on)
+        EitherSolution::Spot(spot) => table::rows(spot, &Default::default(), go_on)
             .and_then(|()| Solver::resume(spot, &options)?.step(1)),
     }?;
     Ok(solution)
@@ -160,7 +161,7 @@ fn a_later_version_may_add_what_can_be_skipped_and_nothing_else() {
         json!({ "dtype": "U8", "shape": [2], "data_offsets": [data.len(), data.len() + 2] });
     data.extend(b"hi");
     let extended = with_record(&join(header.clone(), &data), "solve", |solve| solve["mood"] = "good".into());
-    let AnySolution::Spot(opened) = use_fully(&extended).unwrap() else { panic!() };
+    let EitherSolution::Spot(opened) = use_fully(&extended).unwrap() else { panic!() };
     assert_identical(&opened, &solution, "with more");
 
     assert_refused(

@@ -252,9 +252,9 @@ fn assert_kuhn_is_exploited(device: Device) {
     }
     let solution = regretta::solve(&kuhn, &on(device), &Stop::at_target(Target::Absolute(1e-7))).unwrap();
     assert_near(solution.values()[0], (1.5 + 0.0 - 1.0) / 3.0, 1e-6);
-    assert_near(solution.infoset(Player(0), "J").unwrap().probabilities()[1], 0.0, 1e-5);
-    let locked = solution.infoset(Player(1), "Q: bet").unwrap();
-    assert!(locked.is_locked() && locked.probabilities() == [0.0, 1.0]);
+    assert_near(solution.infoset("J", Some(Player(0))).unwrap().frequencies()[1], 0.0, 1e-5);
+    let locked = solution.infoset("Q: bet", Some(Player(1))).unwrap();
+    assert!(locked.is_locked() && locked.frequencies() == [0.0, 1.0]);
 }
 
 #[test]
@@ -271,7 +271,7 @@ fn a_game_tree_s_locks_are_saved_retargeted_and_checked() {
     };
     let (kuhn, options) = (locked(0.75), on(Device::Cpu));
     let (loaded, _folder) = reloaded(&solve(&kuhn, &options, 5), &SaveOptions::default());
-    assert_eq!(loaded.infoset(Player(0), "J").unwrap().probabilities(), [0.25, 0.75]);
+    assert_eq!(loaded.infoset("J", Some(Player(0))).unwrap().frequencies(), [0.25, 0.75]);
     assert_identical(
         &run(&mut Solver::resume(&loaded, &options).unwrap(), 9),
         &solve(&kuhn, &options, 9),

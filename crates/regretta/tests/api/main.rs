@@ -20,8 +20,8 @@ mod user_games;
 use std::ops::ControlFlow;
 
 use regretta::holdem::Spot;
-use regretta::table::{self, Cell};
-use regretta::{Device, Export, GameTree, Limits, Options, Solution, Solvable, Solver, Stop};
+use regretta::internal::table::{self, Cell};
+use regretta::{Device, ExportOptions, GameTree, Limits, Options, Solution, Solvable, Solver, Stop};
 use tempfile::TempDir;
 
 /// All suits but diamonds are alike.
@@ -85,7 +85,7 @@ fn rows<G: Solvable>(solution: &Solution<G>) -> Vec<(Vec<String>, Vec<f64>)> {
         rows.push((labels.collect(), numbers.collect()));
         ControlFlow::Continue(())
     };
-    table::rows(solution, &Export::default(), visit).unwrap();
+    table::rows(solution, &ExportOptions::default(), visit).unwrap();
     rows
 }
 
@@ -129,7 +129,7 @@ fn assert_near(got: &[f64], expected: &[f64], tolerance: f64, what: &str) {
 #[track_caller]
 fn assert_same_bits(one: &Solution, other: &Solution, what: &str) {
     let bits = |solution: &Solution| -> Vec<u64> {
-        let strategy = solution.infosets().flat_map(|infoset| infoset.probabilities());
+        let strategy = solution.infosets().flat_map(|infoset| infoset.frequencies());
         let values = solution.values().iter().chain(solution.best_response_values());
         values.chain(strategy).map(|number| number.to_bits()).collect()
     };

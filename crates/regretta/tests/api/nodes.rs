@@ -70,7 +70,7 @@ fn an_infoset_has_the_reach_and_the_values_of_its_histories() {
     for game in ["leduc_poker", "kuhn_poker(players=3)", "goofspiel(num_cards=3)"].map(load) {
         let solution = solve(&game, &on(Device::Cpu), 7);
         let tally =
-            Tally::new(&game, solution.infosets().map(|infoset| infoset.probabilities().to_vec()).collect());
+            Tally::new(&game, solution.infosets().map(|infoset| infoset.frequencies().to_vec()).collect());
         for (index, infoset) in solution.infosets().enumerate() {
             assert_near(infoset.action_values(), &tally.action_values(index), 1e-9, infoset.name());
             assert_near(&[infoset.reach()], &[tally.reach[index]], 1e-12, infoset.name());
@@ -85,8 +85,9 @@ fn a_glimpse_into_a_file_sees_what_its_solution_says() {
     {
         options.strategy = strategy;
         let (solution, folder) = reloaded(&solve(&load(name), &options, 7), &SaveOptions::default());
-        let peek =
-            |line, name| regretta::peek::infoset(&folder.path().join("a.rgt"), line, name).unwrap().unwrap();
+        let peek = |line, name| {
+            regretta::internal::peek::infoset(&folder.path().join("a.rgt"), line, name).unwrap().unwrap()
+        };
         let by_name = solution.infosets().step_by(solution.infosets().len() / 9);
         let by_name =
             by_name.map(|infoset| (infoset, peek("", Some((Some(infoset.player()), infoset.name())))));
@@ -95,14 +96,14 @@ fn a_glimpse_into_a_file_sees_what_its_solution_says() {
             assert_eq!(
                 format!(
                     "{:?}",
-                    (seen.name, seen.actions, seen.probabilities, seen.action_values, seen.value, seen.reach)
+                    (seen.name, seen.actions, seen.frequencies, seen.action_values, seen.value, seen.reach)
                 ),
                 format!(
                     "{:?}",
                     (
                         infoset.name(),
                         Vec::from_iter(infoset.actions()),
-                        infoset.probabilities(),
+                        infoset.frequencies(),
                         infoset.action_values(),
                         infoset.value(),
                         infoset.reach()
@@ -233,7 +234,7 @@ fn a_wrong_line_says_what_could_come_next() {
     assert_refused(kuhn.infoset_at("K"), &["chance moves after `K`", "`J`, `Q`"]);
     assert_refused(kuhn.infoset_at("K, J, raise"), &["no `raise`", "`check`, `bet`"]);
     assert_refused(kuhn.infoset_at("K, J, check, check"), &["the game is over"]);
-    assert_refused(kuhn.find_infoset("X", None), &["no infoset `X`", "nearest", "`K`"]);
+    assert_refused(kuhn.infoset("X", None), &["no infoset `X`", "nearest", "`K`"]);
 }
 
 #[test]

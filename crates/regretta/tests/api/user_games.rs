@@ -57,9 +57,9 @@ fn bluffing(device: Device) {
         assert_plays(&solution, 0, "holding a winner", &[0.0, 1.0]);
         assert_plays(&solution, 0, "holding a loser", &[1.0 - bluffs, bluffs]);
         assert_plays(&solution, 1, "facing a bet", &[bluffs, 1.0 - bluffs]);
-        let facing = solution.infoset(Player(1), "facing a bet").unwrap();
+        let facing = solution.infoset("facing a bet", Some(Player(1))).unwrap();
         assert!(facing.actions().eq(["fold", "call"]));
-        assert!(solution.infoset(Player(0), "facing a bet").is_none());
+        assert!(solution.infoset("facing a bet", Some(Player(0))).is_err());
     }
 }
 
@@ -142,5 +142,10 @@ fn solved(game: &GameTree, device: Device) -> Solution {
 
 #[track_caller]
 fn assert_plays(solution: &Solution, player: usize, infoset: &str, expected: &[f64]) {
-    assert_near(solution.infoset(Player(player), infoset).unwrap().probabilities(), expected, 1e-3, infoset);
+    assert_near(
+        solution.infoset(infoset, Some(Player(player))).unwrap().frequencies(),
+        expected,
+        1e-3,
+        infoset,
+    );
 }

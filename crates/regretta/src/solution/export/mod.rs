@@ -2,7 +2,8 @@
 
 #[cfg(feature = "parquet")]
 mod parquet;
-pub(crate) mod rows;
+mod rows;
+pub mod table;
 mod text;
 
 use std::io;
@@ -12,8 +13,8 @@ use std::path::Path;
 use super::Solution;
 use crate::disk::{Draft, cannot_write, has_extension};
 use crate::holdem::Street;
-use crate::table::{Cell, Column, go_on};
 use crate::{Error, Player, Result, Solvable};
+use table::{Cell, Column, go_on};
 
 /// How many rows go out between two calls of a watcher.
 const WATCH_EVERY: u64 = 256;
@@ -21,7 +22,7 @@ const WATCH_EVERY: u64 = 256;
 /// What to export. Start from the default, which is the whole strategy, and set fields.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Export {
+pub struct ExportOptions {
     /// Only what lies at and under the end of this line.
     pub line: Option<String>,
     /// Only what lies at and under the infoset of a game tree that has this name.
@@ -59,7 +60,7 @@ impl<G: Solvable> Solution<G> {
     ///
     /// If the extension is another, `export` picks nothing that exists, the file cannot be written, or the
     /// solution's own file is damaged.
-    pub fn export(&self, path: impl AsRef<Path>, export: &Export) -> Result<()> {
+    pub fn export(&self, path: impl AsRef<Path>, export: &ExportOptions) -> Result<()> {
         self.export_with(path, export, || ControlFlow::Continue(()))
     }
 
@@ -71,7 +72,7 @@ impl<G: Solvable> Solution<G> {
     pub fn export_with(
         &self,
         path: impl AsRef<Path>,
-        export: &Export,
+        export: &ExportOptions,
         mut watch: impl FnMut() -> ControlFlow<()>,
     ) -> Result<()> {
         let path = path.as_ref();

@@ -11,8 +11,8 @@ use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::Type;
 
 use super::Format;
+use super::table::{Cell, Column, Kind};
 use crate::disk::Draft;
-use crate::table::{Cell, Column, Kind};
 
 const GROUP_ROWS: usize = 1 << 17;
 

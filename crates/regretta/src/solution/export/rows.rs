@@ -1,11 +1,11 @@
 //! The columns and rows of each kind of table; `docs/solutions.md` explains them.
 
-use super::Export;
+use super::ExportOptions;
+use super::table::Cell::{Flag, Integer, Number, Text};
+use super::table::{Cell, Column, Kind};
 use crate::holdem::{Node, Street};
 use crate::solution::spot::Position;
 use crate::solver::solvable::Source;
-use crate::table::Cell::{Flag, Integer, Number, Text};
-use crate::table::{Cell, Column, Kind};
 use crate::{Error, GameTree, Result, Solution, Solvable};
 
 type Visit<'a> = &'a mut dyn FnMut(&[Cell]) -> Result<()>;
@@ -38,7 +38,7 @@ const SPOT: &[(&str, Kind)] = &[
 const HISTORY: &[(&str, Kind)] =
     &[("iteration", Kind::Integer), ("nash_conv", Kind::Number), ("exploitability", Kind::Number)];
 
-pub(crate) fn columns<G: Solvable>(solution: &Solution<G>, export: &Export) -> Vec<Column> {
+pub(super) fn columns<G: Solvable>(solution: &Solution<G>, export: &ExportOptions) -> Vec<Column> {
     let (fixed, for_each_player): (_, &[&str]) = match solution.game.source() {
         _ if export.history => (HISTORY, &["value", "best_response_value"]),
         Source::Tree(_) => (TREE, &[]),
@@ -51,11 +51,11 @@ pub(crate) fn columns<G: Solvable>(solution: &Solution<G>, export: &Export) -> V
     fixed.iter().map(|&(name, kind)| Column { name: name.into(), kind }).chain(numbered).collect()
 }
 
-pub(crate) fn visit<G: Solvable>(solution: &Solution<G>, export: &Export, visit: Visit) -> Result<()> {
-    let Export { line, infoset, player, until, history } = export;
+pub(super) fn visit<G: Solvable>(solution: &Solution<G>, export: &ExportOptions, visit: Visit) -> Result<()> {
+    let ExportOptions { line, infoset, player, until, history } = export;
     let refuse = |message: &str| Err(Error::input(message));
     match solution.game.source() {
-        _ if *history && *export != Export { history: true, ..Export::default() } => {
+        _ if *history && *export != ExportOptions { history: true, ..ExportOptions::default() } => {
             refuse("the history is that of the whole solve; export it without a line, an infoset or a street")
         }
         _ if *history => solution.history().iter().try_for_each(|point| {
@@ -81,7 +81,7 @@ pub(crate) fn visit<G: Solvable>(solution: &Solution<G>, export: &Export, visit:
                 let (player, name) = (Integer(infoset.player().0 as i64), Text(infoset.name()));
                 let (value, reach) = (Number(infoset.value()), Number(infoset.reach()));
                 for ((action, &frequency), &after) in
-                    infoset.actions().zip(infoset.probabilities()).zip(infoset.action_values())
+                    infoset.actions().zip(infoset.frequencies()).zip(infoset.action_values())
                 {
                     visit(&[player, name, Text(action), Number(frequency), Number(after), value, reach])?;
                 }

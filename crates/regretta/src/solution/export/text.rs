@@ -5,8 +5,8 @@ use std::io::{self, BufWriter, Write};
 use csv::{ByteRecord, QuoteStyle, WriterBuilder};
 
 use super::Format;
+use super::table::{Cell, Column};
 use crate::disk::Draft;
-use crate::table::{Cell, Column};
 use crate::terminal;
 
 const BUFFER: usize = 1 << 18;

@@ -17,6 +17,7 @@ use crate::{Error, ErrorKind, GameTree, Limits, Result, Solution, Solvable};
 
 /// The solution in a file, of whichever kind.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub enum AnySolution {
     /// Of a game tree.
     Tree(Solution<GameTree>),

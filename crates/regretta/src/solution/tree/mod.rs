@@ -15,18 +15,13 @@ impl Solution<GameTree> {
             .map(|index| InfosetStrategy { solution: self, infoset: Infoset(index) })
     }
 
-    /// The strategy at the infoset of `player` that has this name. It searches them all; to read many, go
-    /// through [`infosets`](Self::infosets).
-    pub fn infoset(&self, player: Player, name: &str) -> Option<InfosetStrategy<'_>> {
-        self.infosets().find(|infoset| infoset.player() == player && infoset.name() == name)
-    }
-
-    /// The infoset that has this name, among those of `player` or of all.
+    /// The infoset that has this name, among those of `player` or of all. It searches them; to read many, go through
+    /// [`infosets`](Self::infosets).
     ///
     /// # Errors
     ///
     /// If there is none, with the nearest names, or if several players have one.
-    pub fn find_infoset(&self, name: &str, player: Option<Player>) -> Result<InfosetStrategy<'_>> {
+    pub fn infoset(&self, name: &str, player: Option<Player>) -> Result<InfosetStrategy<'_>> {
         Ok(InfosetStrategy { solution: self, infoset: find::named(&*self.game.0, player, name)? })
     }
 
@@ -129,7 +124,7 @@ impl<'a> InfosetStrategy<'a> {
     }
 
     /// The probability of each action.
-    pub fn probabilities(&self) -> &'a [f64] {
+    pub fn frequencies(&self) -> &'a [f64] {
         &self.solution.probabilities[self.solution.game.0.infoset(self.infoset).sequences()]
     }
 
@@ -145,7 +140,7 @@ impl<'a> InfosetStrategy<'a> {
 
     /// The player's expected payoff here, or NaN as for [`action_values`](Self::action_values).
     pub fn value(&self) -> f64 {
-        self.probabilities()
+        self.frequencies()
             .iter()
             .zip(self.action_values())
             .map(|(probability, value)| probability * value)
@@ -161,6 +156,6 @@ impl<'a> InfosetStrategy<'a> {
 impl fmt::Debug for InfosetStrategy<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:?} at {:?}: ", self.player(), self.name())?;
-        f.debug_map().entries(self.actions().zip(self.probabilities())).finish()
+        f.debug_map().entries(self.actions().zip(self.frequencies())).finish()
     }
 }

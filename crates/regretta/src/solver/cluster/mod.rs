@@ -1,4 +1,4 @@
-//! One spot on many processes. It serves the command, and is no part of the stable interface.
+//! One spot on many processes.
 //!
 //! Every rank compiles the trunk and its own share of the cards. Rank 0 then has an ordinary [`Solver`], whose engine
 //! is a `leader`: it has each `follower` do what it does. So stopping, history and saving are those of one process.
@@ -44,9 +44,8 @@ pub fn take_seat(
             .filter(|&(rank, seat)| seat[0] == host && (rank < working || rank == ranks.rank()))
     };
     options.local_rank = neighbours().filter(|&(rank, _)| rank < ranks.rank()).count();
-    let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
     let rivals = neighbours().filter(|(_, seat)| seat[1] == cpus).count();
-    options.threads = options.threads.or(NonZeroUsize::new((cores / rivals).max(1)));
+    options.threads = options.threads.or(NonZeroUsize::new((options.max_threads() / rivals).max(1)));
     if !has_memory {
         options.limits.memory_bytes /= neighbours().count() as u64;
     }
@@ -83,7 +82,7 @@ pub fn shard(
     let shares = Shares::new(spot, all.count());
     let Some(ranks) = all.first(shares.runs.len()) else { return Ok(None) };
     let recipe = ranks.agree(Recipe::compile_shard(spot, &options, &shares, &ranks))?;
-    let (engine, device, notice) = devices::engine(&recipe, options.device, &ranks)?;
+    let (engine, device, warning) = devices::engine(&recipe, options.device, &ranks)?;
     if ranks.rank() > 0 {
         follower::serve(&*ranks, spot, &recipe, engine);
         return Ok(None);
@@ -91,8 +90,8 @@ pub fn shard(
 
     let (working, idle) = (ranks.count(), all.count() - ranks.count());
     let mut placement = Placement::fixed(Box::new(Leader::new(ranks, engine)), device);
-    placement.notices.extend(notice);
-    placement.notices.extend((idle > 0).then(|| {
+    placement.warnings.extend(warning);
+    placement.warnings.extend((idle > 0).then(|| {
         format!(
             "the spot has {working} cards to share out, so {idle} of the {} ranks had no work",
             all.count()

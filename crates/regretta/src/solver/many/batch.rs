@@ -1,11 +1,11 @@
 //! Sends each game of a batch where it is solved soonest: rivers to waves on the GPU, other small games to a lane or
 //! a thread each, and large ones to the whole machine in turn.
 
+use std::fmt;
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
-use std::{fmt, thread};
 
 use super::BatchProgress;
 use super::crew::Ledger;
@@ -21,8 +21,7 @@ use crate::{Device, Options, Result, Solution, Solvable, Solver, Stop, Target};
 /// More lanes than these keep a GPU no busier.
 pub(super) const LANES: usize = 8;
 
-/// Solves one batch after another, and keeps the GPU, its kernels and its graphs in between. It serves the command,
-/// and is no part of the stable interface.
+/// Solves one batch after another, and keeps the GPU, its kernels and its graphs in between.
 pub struct Batch {
     options: Options,
     threads: usize,
@@ -40,8 +39,7 @@ struct Job {
 impl Batch {
     /// It opens no GPU yet.
     pub fn new(options: &Options) -> Self {
-        let threads = options.threads.or_else(|| thread::available_parallelism().ok());
-        Self { options: options.clone(), threads: threads.map_or(1, NonZeroUsize::get), lanes: Vec::new() }
+        Self { options: options.clone(), threads: options.max_threads(), lanes: Vec::new() }
     }
 
     /// How many of the first `games` are small enough to gain from being solved together, and fit in the memory limit.

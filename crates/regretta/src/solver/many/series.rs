@@ -39,8 +39,7 @@ impl Series {
     ///
     /// If a GPU that was asked for cannot be used.
     pub fn new(options: &Options, stop: &Stop, sample: &Spot, count: usize) -> Result<Self> {
-        let threads = options.threads.or_else(|| thread::available_parallelism().ok());
-        let threads = threads.map_or(1, NonZeroUsize::get);
+        let threads = options.max_threads();
         let size = Size { joins_waves: false, ..Size::of(sample, options) };
         let ordinal = gpu::ordinal(options.device, options.local_rank);
         let first = match options.device {

@@ -60,7 +60,7 @@ fn the_reported_values_are_those_of_the_reported_strategy() {
             solve(&GameTree::build(&game, &options.limits).unwrap(), &options, &Stop::at_iterations(7))
                 .unwrap();
         let strategy =
-            solution.infosets().map(|infoset| ((infoset.player(), infoset.name()), infoset.probabilities()));
+            solution.infosets().map(|infoset| ((infoset.player(), infoset.name()), infoset.frequencies()));
         let oracle = Oracle { game, strategy: strategy.collect() };
         for player in 0..game.players() {
             for (responds, got) in [(false, solution.values()), (true, solution.best_response_values())] {

@@ -79,11 +79,6 @@ impl Template {
         flops
     }
 
-    /// Whether the file locks any decision.
-    pub fn has_locks(&self) -> bool {
-        !self.0.description.locks.is_empty()
-    }
-
     /// It changes with what the file and its range files mean, and not with their comments or layout.
     pub fn checksum(&self) -> u32 {
         crc32fast::hash(format!("{:?}", self.0.description).as_bytes())
@@ -138,7 +133,9 @@ mod tests {
     fn a_lock_is_left_out_where_its_card_cannot_come_and_the_others_keep_their_lines() {
         let lock = |line| format!("[[lock]]\nline = 'check, check, {line}'\nhands = {{ 22 = 'check' }}\n");
         let template = template("AA", &[lock("Qh"), lock("*, check")].concat());
-        let on = |board| template.on(&crate::boards::parse(board).unwrap(), &Limits::default()).unwrap();
+        let on = |board| {
+            template.on(&crate::holdem::cards::parse_board(board).unwrap(), &Limits::default()).unwrap()
+        };
         let (with, without) = (on("Qs Jh 5c"), on("Qh Jh 5c"));
         assert_eq!([with.locks(), without.locks()], [2, 1]);
         assert_eq!((with.warnings().len(), without.warnings()), (2, &with.warnings()[1..]));

@@ -1,8 +1,8 @@
-//! The rows of an export, for the Python package to make a table of. This is no part of the stable interface.
+//! The rows of an export, for the Python package to make a table of.
 
 use std::ops::ControlFlow;
 
-use crate::{Error, ErrorKind, Export, Result, Solution, Solvable};
+use crate::{Error, ErrorKind, ExportOptions, Result, Solution, Solvable};
 
 /// One column of a table.
 #[derive(Debug, Clone)]
@@ -40,8 +40,8 @@ pub enum Cell<'a> {
 }
 
 /// The columns of an export.
-pub fn columns<G: Solvable>(solution: &Solution<G>, export: &Export) -> Vec<Column> {
-    crate::solution::rows::columns(solution, export)
+pub fn columns<G: Solvable>(solution: &Solution<G>, export: &ExportOptions) -> Vec<Column> {
+    super::rows::columns(solution, export)
 }
 
 /// Visits the rows of an export.
@@ -51,12 +51,12 @@ pub fn columns<G: Solvable>(solution: &Solution<G>, export: &Export) -> Vec<Colu
 /// As for [`Solution::export_with`], if `visit` breaks too.
 pub fn rows<G: Solvable>(
     solution: &Solution<G>,
-    export: &Export,
+    export: &ExportOptions,
     mut visit: impl FnMut(&[Cell<'_>]) -> ControlFlow<()>,
 ) -> Result<()> {
-    crate::solution::rows::visit(solution, export, &mut |row| go_on(visit(row)))
+    super::rows::visit(solution, export, &mut |row| go_on(visit(row)))
 }
 
-pub(crate) fn go_on(flow: ControlFlow<()>) -> Result<()> {
+pub(super) fn go_on(flow: ControlFlow<()>) -> Result<()> {
     flow.continue_value().ok_or_else(|| Error::new(ErrorKind::Interrupted, "the export was interrupted"))
 }
