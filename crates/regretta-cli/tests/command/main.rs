@@ -19,6 +19,7 @@ mod files;
 mod guide;
 mod info;
 mod many;
+mod names;
 mod range;
 mod saving;
 mod show;

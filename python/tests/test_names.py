@@ -1,0 +1,111 @@
+"""The public names, which programs rely on. A release may add to these lists, and never take away."""
+
+import inspect
+
+import pytest
+
+import regretta
+import regretta.graphs
+
+STOP = "target iterations time_limit"
+HARDWARE = "precision device threads memory_limit"
+METHOD = f"rule updates strategy {HARDWARE}"
+HOOKS = "callback out checkpoint_every"
+PART = "line infoset player until history"
+EVALUATION = "values best_response_values nash_conv exploitability"
+
+# Parameters after a star go by keyword only.
+FUNCTIONS = {
+    "solve": f"game * {STOP} {METHOD} {HOOKS}",
+    "solve_many": f"games * {STOP} {METHOD}",
+    "evaluate": f"game policy * {HARDWARE}",
+    "Game.root": "",
+    "Game.turn": "state",
+    "Game.play": "state action",
+    "Game.infoset": "state player",
+    "Locked.__init__": "game locks",
+    "Solution.load": "path * memory_limit",
+    "Solution.save": "path * strategy_only no_rivers",
+    "Solution.infoset": "name * player",
+    "Solution.infoset_at": "line",
+    "Solution.node": "line",
+    "Solution.export": f"path * {PART}",
+    "Solution.to_pandas": f"* {PART}",
+    "Solution.plot": "ax style",
+    "Solution.to_openspiel": "game",
+    "Solver.__init__": f"game * {METHOD} hands symmetry",
+    "Solver.run": f"* {STOP} {HOOKS}",
+    "Solver.step": "iterations",
+    "Solver.solution": "",
+    "Solver.reset": "",
+    "Solver.retarget": "game * ranges payoffs",
+    "Spot.__init__": "* board pot stack ranges flop turn river chip rake isomorphism max_raises add_allin "
+    "force_allin add_lines remove_lines",
+    "Spot.load": "path",
+    "Spot.with_ranges": "ranges",
+    "Spot.with_lock": "line strategy * hands",
+    "Spot.without_locks": "",
+    "Spot.to_toml": "",
+    "Turn.decision": "player actions",
+    "Turn.chance": "draws",
+    "Turn.uniform": "actions",
+    "Turn.terminal": "payoffs",
+    "graphs.capture": "stream * keep",
+    "graphs.graphed": "fn example * buckets oversize max_graphs max_bytes",
+    "graphs.Graphed.clear": "",
+    "graphs.Recording.launch": "stream",
+    "graphs.Recording.synchronize": "",
+}
+ATTRIBUTES = {
+    "Decision": "line player board actions combos",
+    "Evaluation": f"iteration {EVALUATION}",
+    "Game": "players title",
+    "HandStrategy": "weight probability strategy action_values value equity locked",
+    "Infoset": "player name actions",
+    "InfosetStrategy": "player name actions frequencies reach action_values value locked",
+    "Locked": "game",
+    "Node": "line player board pot committed actions frequencies ranges hands solved_on_demand locked",
+    "Progress": "iterations seconds exploitability device",
+    "RegrettaWarning": "",
+    "Solution": f"game iterations stopped_by {EVALUATION} rule updates strategy precision device seconds out "
+    "guarantees_equilibrium locks history infosets spot exploitability_pct_pot equity root_actions root_strategy",
+    "Solver": "game iterations payoffs",
+    "Spot": "board pot stack ranges combos decision_nodes root_actions entries memory_bytes guarantees_equilibrium "
+    "locks",
+    "Turn": "",
+    "graphs.Graphed": "stats",
+    "graphs.PoolStats": "hits misses evictions count bytes",
+    "graphs.Recording": "",
+}
+
+
+def find(path):
+    item = regretta
+    for name in path.split("."):
+        item = getattr(item, name)
+    return item
+
+
+def within(owner):
+    """The listed names that belong to a module or a class."""
+    paths = (path.rpartition(".") for path in [*FUNCTIONS, *ATTRIBUTES])
+    return {name for parent, _, name in paths if parent == owner and name != "__init__"}
+
+
+def test_the_modules_have_these_names():
+    assert set(regretta.__all__) == within("") | {"COMBOS", "__version__"}
+    assert set(regretta.graphs.__all__) == within("graphs")
+
+
+@pytest.mark.parametrize("path", ATTRIBUTES)
+def test_a_class_has_these_members(path):
+    members = [*vars(find(path)), *inspect.get_annotations(find(path))]
+    assert {name for name in members if name[0] != "_"} == within(path) | set(ATTRIBUTES[path].split())
+
+
+@pytest.mark.parametrize("path", FUNCTIONS)
+def test_a_function_has_these_parameters(path):
+    parameters = [each for each in inspect.signature(find(path)).parameters.values() if each.name != "self"]
+    positional, _, keywords = FUNCTIONS[path].partition("*")
+    assert [each.name for each in parameters if each.kind != each.KEYWORD_ONLY] == positional.split()
+    assert {each.name for each in parameters if each.kind == each.KEYWORD_ONLY} == set(keywords.split())
