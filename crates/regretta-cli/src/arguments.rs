@@ -43,7 +43,7 @@ pub(crate) enum Command {
     /// Print the strategy and the values at one node of a solution
     Show(Show),
     /// Study a solution or a flop report in the browser
-    View(crate::view::Arguments),
+    View(View),
     /// Write a solution as CSV, JSON or Parquet, or a game as a Gambit .efg file
     Export(Export),
     /// Time an iteration on each execution path
@@ -130,6 +130,20 @@ pub(crate) struct Show {
     /// Print one JSON object on one line
     #[arg(long)]
     pub json: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct View {
+    /// A solution (.rgt), as `solve --out` saves it, or a flop report (.csv)
+    pub file: PathBuf,
+    /// The port to listen on, on 127.0.0.1 [default: any that is free]
+    #[arg(long, value_name = "N")]
+    pub port: Option<u16>,
+    /// Print the address, and start no browser
+    #[arg(long)]
+    pub no_open: bool,
+    #[command(flatten)]
+    pub memory: Memory,
 }
 
 #[derive(Args)]

@@ -10,9 +10,9 @@ use regretta::{AnySolution, GameTree, Limits, Precision, Rule, Solution};
 use serde_json::{Value, json};
 
 use crate::arguments::Info;
-use crate::batch;
 use crate::failure::Failure;
 use crate::report::{self, Kind};
+use crate::several;
 use crate::text::{self, count, names, printable, row};
 
 const PRECISIONS: [Precision; 3] = [Precision::F64, Precision::F32, Precision::Bits16];
@@ -34,7 +34,7 @@ struct Saved {
 pub(crate) fn run(arguments: &Info, out: &mut dyn Write) -> Result<(), Failure> {
     let limits = arguments.memory.limits();
     let inspect = |game: &OsStr| inspect(game, arguments, &limits);
-    batch::run(&arguments.games, arguments.json, out, inspect, |(subject, saved), name, out| {
+    several::run(&arguments.games, arguments.json, out, inspect, |(subject, saved), name, out| {
         let precision = arguments.precision.or(saved.as_ref().map(|saved| saved.precision));
         let rule = saved.as_ref().map(|saved| saved.rule);
         let memory_bytes = match &subject {

@@ -1,7 +1,6 @@
 //! The `regretta` command: a thin layer over the library. The binary and the Python package both start it here.
 
 mod arguments;
-mod batch;
 mod bench;
 mod boards;
 mod export;
@@ -14,6 +13,7 @@ mod progress;
 mod range;
 mod report;
 mod saving;
+mod several;
 mod show;
 mod solve;
 mod task;

@@ -12,7 +12,7 @@ use crate::failure::{BAD_INPUT, Failure, INTERRUPTED};
 use crate::report::Kind;
 use crate::task::{Solved, Start, Task};
 use crate::together::{Lookahead, Next};
-use crate::{batch, boards, interrupt};
+use crate::{boards, interrupt, several};
 
 pub(crate) fn run(arguments: &Solve, out: &mut dyn Write) -> Result<(), Failure> {
     if let Some(list) = &arguments.boards {
@@ -72,14 +72,14 @@ pub(crate) fn each<'a>(
     }
 }
 
-/// As [`batch::print`]. It also ends at a solve that was interrupted or could not be saved.
+/// As [`several::print`]. It also ends at a solve that was interrupted or could not be saved.
 pub(crate) fn print(
     arguments: &Solve,
     results: impl Iterator<Item = (impl AsRef<OsStr>, Result<Solved, Failure>)>,
     is_alone: bool,
     out: &mut dyn Write,
 ) -> Result<(), Failure> {
-    batch::print(results, is_alone, arguments.json, out, |solved, name, out| {
+    several::print(results, is_alone, arguments.json, out, |solved, name, out| {
         let written = solved.report.write(out, name, arguments).and_then(|()| out.flush());
         solved.unsaved.map_or(Ok(()), Err)?;
         match written.map_err(Failure::from) {

@@ -2,17 +2,19 @@
 //! `_native.pyi` there restates every signature.
 
 mod call;
+mod game;
 mod graphs;
 mod many;
 mod matching;
 mod matrix;
 mod options;
+mod range;
+mod records;
 mod rules;
 mod run;
 mod solution;
 mod solver;
 mod spot;
-mod strategy;
 mod table;
 mod tree;
 
@@ -26,12 +28,14 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
+        game::doubts,
         graphs::{Buckets, Pool, Recording, begin_capture, discard_capture, end_capture, new_stream},
         many::{solve_spots, solve_trees},
-        options::{Options, Stop, doubts, seconds},
+        options::{Options, Stop, seconds},
+        range::{Range, combos},
         solution::{Solution, is_solution_file},
         solver::Solver,
-        spot::{Range, Spot, combos, is_spot_file},
+        spot::{Spot, is_spot_file},
         table::Export,
         tree::Tree,
     };

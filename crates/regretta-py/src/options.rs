@@ -6,11 +6,10 @@ use std::time::Duration;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use regretta::{Limits, internal};
+use regretta::Limits;
 use regretta_cli::values;
 
 use crate::call::exception;
-use crate::solver::AnyGame;
 
 #[pyclass(frozen, module = "regretta._native")]
 pub(crate) struct Options(pub regretta::Options);
@@ -67,14 +66,6 @@ impl Stop {
 
     fn towards(&self, goal: Option<&Self>) -> Self {
         Self(self.0.towards(goal.map(|goal| goal.0)))
-    }
-}
-
-#[pyfunction]
-pub(crate) fn doubts(game: AnyGame, options: &Options, stop: &Stop) -> Vec<String> {
-    match game {
-        AnyGame::Tree(tree) => internal::doubts(&tree.get().0, &options.0, &stop.0),
-        AnyGame::Spot(spot) => internal::doubts(&spot.get().0, &options.0, &stop.0),
     }
 }
 

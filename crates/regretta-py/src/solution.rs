@@ -9,10 +9,10 @@ use regretta::internal::EitherSolution;
 use regretta::{AnySolution, GameTree, Player, SaveOptions, holdem};
 
 use crate::call::{abandonable, released, watched};
+use crate::game::AnyGame;
 use crate::options::{Options, Stop};
-use crate::solver::AnyGame;
+use crate::records::{Evaluation, InfosetStrategy, Node};
 use crate::spot::Spot;
-use crate::strategy::{InfosetStrategy, Node};
 use crate::table::{self, Export};
 use crate::tree::Tree;
 
@@ -27,15 +27,6 @@ macro_rules! either {
             EitherSolution::Spot($solution) => $body,
         }
     };
-}
-
-#[derive(IntoPyObject)]
-pub(crate) struct Evaluation {
-    iteration: u64,
-    values: Vec<f64>,
-    best_response_values: Vec<f64>,
-    nash_conv: f64,
-    exploitability: f64,
 }
 
 #[derive(IntoPyObject)]
@@ -176,18 +167,6 @@ impl Solution {
 impl From<EitherSolution> for Solution {
     fn from(solution: EitherSolution) -> Self {
         Self(Arc::new(solution))
-    }
-}
-
-impl From<&regretta::Evaluation> for Evaluation {
-    fn from(evaluation: &regretta::Evaluation) -> Self {
-        Self {
-            iteration: evaluation.iteration,
-            values: evaluation.values.clone(),
-            best_response_values: evaluation.best_response_values.clone(),
-            nash_conv: evaluation.nash_conv,
-            exploitability: evaluation.exploitability(),
-        }
     }
 }
 

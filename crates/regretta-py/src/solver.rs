@@ -10,10 +10,12 @@ use regretta::internal::EitherSolution;
 use regretta::{GameTree, Player, Retargeted};
 
 use crate::call::{Watch, abandonable, watched};
+use crate::game::AnyGame;
 use crate::options::{Options, Stop};
+use crate::range::Range;
 use crate::run::{Hooks, step};
 use crate::solution::Solution;
-use crate::spot::{Range, Spot};
+use crate::spot::Spot;
 use crate::tree::Tree;
 
 const BUSY: &str = "the solver is busy: neither another thread nor its own callback can use it while it runs";
@@ -25,12 +27,6 @@ pub(crate) struct Solver(Mutex<Option<AnySolver>>);
 enum AnySolver {
     Tree(regretta::Solver<GameTree>),
     Spot(regretta::Solver<holdem::Spot>),
-}
-
-#[derive(FromPyObject, IntoPyObject)]
-pub(crate) enum AnyGame {
-    Tree(Py<Tree>),
-    Spot(Py<Spot>),
 }
 
 #[pymethods]

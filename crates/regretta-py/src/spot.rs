@@ -1,15 +1,14 @@
-//! A hold'em spot and its ranges.
+//! A hold'em spot.
 
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use regretta::Player;
-use regretta::holdem::{self, Combo};
+use regretta::{Player, holdem};
 
-use crate::call::{abandonable, guarded, names, numbers, released, watched};
+use crate::call::{abandonable, names, numbers, released, watched};
 use crate::options::Options;
-use crate::solution::Evaluation;
-use crate::strategy::{Frequencies, borrowed};
+use crate::range::Range;
+use crate::records::{Evaluation, Frequencies, borrowed};
 
 #[pyclass(frozen, module = "regretta._native")]
 pub(crate) struct Spot(pub holdem::Spot);
@@ -113,35 +112,6 @@ impl Spot {
             Ok(Evaluation::from(&self.0.evaluate(ask, &options.0)?))
         })
     }
-}
-
-#[pyclass(frozen, module = "regretta._native")]
-pub(crate) struct Range(pub holdem::Range);
-
-#[pymethods]
-impl Range {
-    #[staticmethod]
-    fn parse(text: &str) -> PyResult<Self> {
-        guarded(|| text.parse()).map(Self)
-    }
-
-    #[staticmethod]
-    fn from_weights(weights: &[u8]) -> PyResult<Self> {
-        guarded(|| holdem::Range::from_weights(&numbers(weights))).map(Self)
-    }
-
-    fn weights(&self) -> Vec<f64> {
-        Combo::all().map(|combo| self.0.weight(combo)).collect()
-    }
-
-    fn text(&self) -> String {
-        self.0.to_string()
-    }
-}
-
-#[pyfunction]
-pub(crate) fn combos() -> Vec<String> {
-    names(Combo::all())
 }
 
 #[pyfunction]

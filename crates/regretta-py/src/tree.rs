@@ -9,8 +9,7 @@ use regretta::{GameTree, History, Player};
 use crate::call::{abandonable, names, numbers, released};
 use crate::matrix::Matrix;
 use crate::options::Options;
-use crate::solution::Evaluation;
-use crate::strategy::{Frequencies, borrowed};
+use crate::records::{Evaluation, Frequencies, borrowed};
 use crate::{matching, rules};
 
 #[pyclass(frozen, module = "regretta._native")]

@@ -13,28 +13,13 @@ mod tree;
 
 use std::io::Write;
 use std::net::{Ipv4Addr, TcpListener};
-use std::path::PathBuf;
 
-use crate::arguments::Memory;
+use crate::arguments::View;
 use crate::failure::{Failure, OTHER};
 use crate::{interrupt, text};
 use subject::Subject;
 
-#[derive(clap::Args)]
-pub(crate) struct Arguments {
-    /// A solution (.rgt), as `solve --out` saves it, or a flop report (.csv)
-    file: PathBuf,
-    /// The port to listen on, on 127.0.0.1 [default: any that is free]
-    #[arg(long, value_name = "N")]
-    port: Option<u16>,
-    /// Print the address, and start no browser
-    #[arg(long)]
-    no_open: bool,
-    #[command(flatten)]
-    memory: Memory,
-}
-
-pub(crate) fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<(), Failure> {
+pub(crate) fn run(arguments: &View, out: &mut dyn Write) -> Result<(), Failure> {
     interrupt::install();
     let subject = Subject::open(&arguments.file, &arguments.memory.limits())?;
     let port = arguments.port.unwrap_or(0);

@@ -1,16 +1,37 @@
-//! The strategy at one infoset or node, as the dictionaries from which Python makes its records.
+//! Evaluations and strategies, as the dictionaries from which Python makes its records.
 
 use pyo3::prelude::*;
 use regretta::holdem;
 
 use crate::call::names;
-use crate::spot::Range;
+use crate::range::Range;
 
 /// Those of a lock, by the names of actions.
 pub(crate) type Frequencies = Vec<(String, f64)>;
 
 pub(crate) fn borrowed(frequencies: &Frequencies) -> Vec<(&str, f64)> {
     frequencies.iter().map(|(action, share)| (action.as_str(), *share)).collect()
+}
+
+#[derive(IntoPyObject)]
+pub(crate) struct Evaluation {
+    iteration: u64,
+    values: Vec<f64>,
+    best_response_values: Vec<f64>,
+    nash_conv: f64,
+    exploitability: f64,
+}
+
+impl From<&regretta::Evaluation> for Evaluation {
+    fn from(evaluation: &regretta::Evaluation) -> Self {
+        Self {
+            iteration: evaluation.iteration,
+            values: evaluation.values.clone(),
+            best_response_values: evaluation.best_response_values.clone(),
+            nash_conv: evaluation.nash_conv,
+            exploitability: evaluation.exploitability(),
+        }
+    }
 }
 
 #[derive(IntoPyObject)]

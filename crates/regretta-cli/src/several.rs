@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::failure::Failure;
 use crate::text;
 
-/// Has `prepare` work on each game and `write` print what it gives. An error of `write` ends the batch.
+/// Has `prepare` work on each game and `write` print what it gives. An error of `write` ends the command.
 pub(crate) fn run<T>(
     games: &[OsString],
     json: bool,
