@@ -122,7 +122,7 @@ impl Solver {
             _ => Ok(None),
         })?;
         match outcome {
-            Some(Retargeted::Recompiled(reason)) => Ok(Some(reason)),
+            Some(Retargeted::Recompiled { reason, .. }) => Ok(Some(reason)),
             Some(_) => Ok(None),
             None => Err(PyTypeError::new_err(
                 "a solver cannot change between a hold'em spot and another kind of game; make a new one",

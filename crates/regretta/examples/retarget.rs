@@ -45,7 +45,7 @@ fn decide(
 ) -> Result<(f64, u64), Box<dyn std::error::Error>> {
     let started = Instant::now();
     let spot = solver.game().with_ranges(oop, ip)?;
-    if let Retargeted::Recompiled(reason) = solver.retarget(&spot)? {
+    if let Retargeted::Recompiled { reason, .. } = solver.retarget(&spot)? {
         return Err(format!("the solver had to compile again: {reason}").into());
     }
     let solution = solver.run(&Stop::at_target(Target::Percent(0.5)))?;

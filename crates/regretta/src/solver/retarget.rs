@@ -18,8 +18,12 @@ use crate::{Options, Result};
 pub enum Retargeted {
     /// The new numbers went into the plan, the memory and the graphs that were there.
     Reused,
-    /// The game was compiled anew, for this reason.
-    Recompiled(String),
+    /// The game was compiled anew.
+    #[non_exhaustive]
+    Recompiled {
+        /// What the old plan did not cover.
+        reason: String,
+    },
 }
 
 impl Solver<Spot> {
@@ -69,7 +73,7 @@ impl<G: Solvable> Solver<G> {
                 let mut solver = Self::new(&game, &self.options)?;
                 solver.declared = self.declared.take();
                 *self = solver;
-                Ok(Retargeted::Recompiled(reason))
+                Ok(Retargeted::Recompiled { reason })
             }
         }
     }

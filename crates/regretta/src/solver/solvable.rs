@@ -13,9 +13,11 @@ pub trait Solvable: Clone + Debug + Send + Sync + 'static + Sealed {
 }
 
 pub trait Sealed: Sized {
+    #[doc(hidden)]
     fn source(&self) -> Source<'_>;
 
     /// The game, if it is of this kind.
+    #[doc(hidden)]
     fn from_source(source: Source<'_>) -> Option<Self>;
 }
 

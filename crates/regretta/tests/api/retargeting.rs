@@ -35,7 +35,7 @@ fn with_payoffs(game: &GameTree, change: impl Fn(usize, f64) -> f64) -> GameTree
 fn assert_retargets<G: Solvable>(solver: &mut Solver<G>, game: &G, options: &Options, reason: Option<&str>) {
     match (solver.retarget(game).unwrap(), reason) {
         (Retargeted::Reused, None) => {}
-        (Retargeted::Recompiled(why), Some(word)) if why.contains(word) => {}
+        (Retargeted::Recompiled { reason, .. }, Some(word)) if reason.contains(word) => {}
         other => panic!("{other:?}"),
     }
     let (retargeted, fresh) = (run(solver, ITERATIONS), solve(game, options, ITERATIONS));
@@ -161,7 +161,7 @@ fn a_declared_scope_takes_new_hands_and_suits(device: Device) {
 
     // The declaration outlasts a new board.
     let elsewhere = spot(&TURN.replace("Qc", "Kc"));
-    assert!(matches!(solver.retarget(&elsewhere).unwrap(), Retargeted::Recompiled(_)));
+    assert!(matches!(solver.retarget(&elsewhere).unwrap(), Retargeted::Recompiled { .. }));
     assert_eq!(solver.retarget(&with_ranges(&elsewhere, "3h3s", "JJ")).unwrap(), Retargeted::Reused);
 }
 
