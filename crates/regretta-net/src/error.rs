@@ -137,6 +137,7 @@ pub enum Error {
 
     /// An engine thread panicked, in this crate or in a user's congestion control or path choice.
     #[error("an engine thread panicked")]
+    #[non_exhaustive]
     Panicked,
 }
 

@@ -20,8 +20,13 @@ pub(crate) fn duration(text: &str) -> Result<Duration, &'static str> {
 
 /// Bits a second.
 pub(crate) fn rate(text: &str) -> Result<u64, &'static str> {
-    let text = text.trim().to_ascii_lowercase();
-    let text = ["bit/s", "bit", "bps"].iter().find_map(|unit| text.strip_suffix(unit)).unwrap_or(&text);
+    let text = text.trim();
+    if text.ends_with("B/s") || text.ends_with("Bps") {
+        return Err("a capital B means bytes; write bits a second, such as 400G or 200Mbit");
+    }
+    let text = text.to_ascii_lowercase();
+    let text =
+        ["bit/s", "b/s", "bit", "bps"].iter().find_map(|unit| text.strip_suffix(unit)).unwrap_or(&text);
     let scaled = [('k', 1e3), ('m', 1e6), ('g', 1e9), ('t', 1e12)];
     let (number, scale) = scaled
         .iter()
@@ -49,15 +54,20 @@ mod tests {
 
     #[test]
     fn rates_and_shares_are_read_as_people_write_them() {
-        for (text, bits) in
-            [("400G", 400e9), ("200mbit", 200e6), ("2.5 Gbit/s", 2.5e9), ("10Gbps", 10e9), ("5000000", 5e6)]
-        {
+        for (text, bits) in [
+            ("400G", 400e9),
+            ("200mbit", 200e6),
+            ("2.5 Gbit/s", 2.5e9),
+            ("10Gbps", 10e9),
+            ("25000Mb/s", 25e9),
+            ("5000000", 5e6),
+        ] {
             assert_eq!(rate(text), Ok(bits as u64), "{text}");
         }
         for (text, value) in [("0.25", 0.25), ("1%", 0.01), ("1/256", 0.00390625)] {
             assert_eq!(share(text), Ok(value), "{text}");
         }
-        assert!(["10GB", "-1G", "nan", ""].iter().all(|text| rate(text).is_err()));
+        assert!(["10GB", "10GB/s", "10GBps", "-1G", "nan", ""].iter().all(|text| rate(text).is_err()));
         assert!(["2", "1/0", "-1%", "nan"].iter().all(|text| share(text).is_err()));
     }
 }

@@ -89,7 +89,7 @@ fn listen_once_takes_filler_and_exits() {
 /// A sender that has sent a few megabytes from a pipe, and waits for more.
 #[cfg(unix)]
 fn send_from_pipe(address: &str) -> Running {
-    let line = format!("send {address} --file /dev/stdin --timeout 2s");
+    let line = format!("send {address} --file - --timeout 2s");
     let mut sender = Running(command(&line).stdin(Stdio::piped()).spawn().unwrap());
     sender.0.stdin.as_mut().unwrap().write_all(&content(1, 3 << 20)).unwrap();
     sender
@@ -272,6 +272,8 @@ fn bad_input_exits_with_2_and_names_the_cause() {
         ("send 127.0.0.1:9 --bytes 1 --paths 257", "256"),
         ("send 127.0.0.1:9 --bytes 1 --cc bbr", "cubic, swift or eqds"),
         ("listen 127.0.0.1:0 --out missing/out.bin", "missing/out.bin"),
+        ("sim incast --data-path rc", "no RC"),
+        ("sim incast --link-rate 10GBps", "means bytes"),
         ("listen 127.0.0.1:0 --data-path tcp", "udp, uc, rc or ud"),
         ("collective all-reduce --ranks 1", "ranks"),
         ("collective all-reduce --rank 2 --peers 127.0.0.1:9,127.0.0.1:10", "rank"),

@@ -240,10 +240,8 @@ fn a_panic_in_a_congestion_control_ends_its_requests() {
         Connection::on_loopback(&Config::default().timeout(SHORT).congestion_control(|_| Faulty));
     let received = connection.receiver.receive(connection.far.allocate(100_000).unwrap());
     for _ in 0..2 {
-        assert_eq!(
-            finish(connection.sender.send(filled(&connection.near, 0, 100_000))).unwrap_err(),
-            Error::Panicked
-        );
+        let sent = connection.sender.send(filled(&connection.near, 0, 100_000));
+        assert!(matches!(finish(sent), Err(Error::Panicked { .. })));
     }
     assert!(matches!(finish(received), Err(Error::PeerLost { .. })));
 }

@@ -21,7 +21,7 @@ pub(super) struct Arguments {
     /// Where `listen` runs
     #[arg(value_name = "ADDR:PORT", value_parser = options::address)]
     peer: SocketAddr,
-    /// The file to send
+    /// The file to send, or - for standard input
     #[arg(long, group = "what")]
     file: Option<PathBuf>,
     /// Send so many bytes of filler, such as 100MB
@@ -96,19 +96,22 @@ fn transfer(
 }
 
 enum Source {
-    File { file: File, path: PathBuf },
+    File { file: Box<dyn Read>, path: PathBuf },
     Filler { left: u64 },
 }
 
 impl Source {
     fn open(path: PathBuf) -> Outcome<Self> {
+        if path.as_os_str() == "-" {
+            return Ok(Self::File { file: Box::new(io::stdin()), path: "standard input".into() });
+        }
         let file = File::open(&path).and_then(|file| match file.metadata()?.is_dir() {
             true => Err(io::ErrorKind::IsADirectory.into()),
             false => Ok(file),
         });
         let file =
             file.map_err(|error| Failure::bad_input(format!("cannot read {}: {error}", path.display())))?;
-        Ok(Self::File { file, path })
+        Ok(Self::File { file: Box::new(file), path })
     }
 
     fn buffer(&self, transport: &Transport) -> Outcome<Buffer> {
@@ -135,7 +138,7 @@ impl Source {
     }
 }
 
-fn read_some(file: &mut File, buffer: &mut [u8]) -> io::Result<usize> {
+fn read_some(file: &mut impl Read, buffer: &mut [u8]) -> io::Result<usize> {
     loop {
         match file.read(buffer) {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}

@@ -29,7 +29,7 @@ pub(super) enum Scenario {
 
 #[derive(Args)]
 pub(super) struct Traffic {
-    /// [default: 1MiB; 256KiB for all-to-all, 128KiB for all-reduce]
+    /// The bytes of a message [default: 1MiB; 256KiB for all-to-all, 128KiB for all-reduce]
     #[arg(long, value_name = "SIZE", value_parser = options::size)]
     message_size: Option<u64>,
     /// Of each flow [default: 64; 1 for all-to-all, 4 side by side for all-reduce, 256 for incast]
@@ -52,7 +52,7 @@ pub(super) struct Incast {
     /// The hosts that send long messages [default: 15]
     #[arg(long, value_name = "N")]
     senders: Option<usize>,
-    /// [default: 32KiB]
+    /// The bytes of a short message [default: 32KiB]
     #[arg(long, value_name = "SIZE", value_parser = options::size)]
     short_size: Option<u64>,
     #[command(flatten)]
@@ -71,13 +71,13 @@ struct Protocol {
 #[derive(Args)]
 #[command(next_help_heading = "The fabric")]
 struct Fabric {
-    /// [default: 16]
+    /// Leaf switches [default: 16]
     #[arg(long, value_name = "N")]
     leaves: Option<usize>,
-    /// [default: 16]
+    /// Hosts under each leaf [default: 16]
     #[arg(long, value_name = "N")]
     hosts_per_leaf: Option<usize>,
-    /// [default: 16]
+    /// Spine switches, each linked to every leaf [default: 16]
     #[arg(long, value_name = "N")]
     spines: Option<usize>,
     /// Of every link [default: 400G]
@@ -89,7 +89,7 @@ struct Fabric {
     /// Of each switch port [default: 2MB]
     #[arg(long, value_name = "SIZE", value_parser = options::size)]
     queue: Option<u64>,
-    /// A packet's payload [default: 4096]
+    /// A packet's payload, as RDMA counts an MTU [default: 4096]
     #[arg(long, value_name = "BYTES")]
     mtu: Option<u32>,
     /// The share of packets that is lost, such as 1/4096

@@ -73,7 +73,7 @@ pub struct Scenario {
     pub base_rtt: Duration,
     /// The bytes that a switch's port holds: 2,000,000 by default.
     pub queue: u64,
-    /// A packet's payload, with our header if it is a datagram: 4,096 by default.
+    /// A packet's payload, as RDMA counts an MTU, with our header if it is a datagram: 4,096 by default.
     pub mtu: u32,
 
     /// The share of packets that is lost at random.
@@ -140,7 +140,8 @@ impl Scenario {
         }
     }
 
-    /// Runs it with the paths, chunks, congestion control and path choice of `config`, on one engine a host.
+    /// Runs it with the paths, chunks, congestion control and path choice of `config`, on one engine a host. The MTU,
+    /// the link rate and the losses are the scenario's own.
     ///
     /// With [`DataPath::Uc`](crate::DataPath::Uc) chunks are writes, which land before the protocol hears of them.
     /// With `Udp` or `Ud` they are datagrams. RC's hardware retransmission is not simulated.
@@ -148,8 +149,7 @@ impl Scenario {
         config.check()?;
         self.check()?;
         if config.data_path == crate::DataPath::Rc {
-            let problem = "the simulator has no RC; choose uc, ud or udp".into();
-            return Err(Error::Unsupported { problem });
+            return Err(Error::invalid("the simulator has no RC; choose uc, ud or udp"));
         }
         let flows = self.hosts() * if self.pattern == Pattern::AllToAll { self.hosts() - 1 } else { 1 };
         within("the number of paths of all connections together", flows * config.paths, 1..=1 << 24)?;
