@@ -8,10 +8,12 @@ use std::time::Duration;
 use crate::congestion::{CongestionControl, Cubic, Eqds, Setup, Swift};
 use crate::path::{PathChoice, RoundRobin, SinglePath, TwoChoices};
 use crate::protocol::MAX_PATHS;
+use crate::protocol::wire::DATA_HEADER;
 use crate::rdma::Service;
 use crate::{Error, Result, values};
 
 const MAX_ENGINES: usize = 64;
+const USUAL_CHUNK: usize = 32 << 10;
 pub(crate) const CHUNK_SIZES: std::ops::RangeInclusive<usize> = 256..=1 << 20;
 /// IPv6 promises the first.
 pub(crate) const MTUS: std::ops::RangeInclusive<usize> = 1280..=65536;
@@ -92,7 +94,7 @@ pub struct Config {
     pub(crate) device: Option<String>,
     pub(crate) paths: usize,
     pub(crate) engines: usize,
-    pub(crate) chunk_size: usize,
+    chunk_size: Option<usize>,
     pub(crate) mtu: Option<usize>,
     pub(crate) link_rate: Option<u64>,
     pub(crate) timeout: Duration,
@@ -108,7 +110,7 @@ impl Default for Config {
             device: None,
             paths: 64,
             engines: 1,
-            chunk_size: 32 << 10,
+            chunk_size: None,
             mtu: None,
             link_rate: None,
             timeout: Duration::from_secs(10),
@@ -141,9 +143,17 @@ impl Config {
         Self { engines, ..self }
     }
 
-    /// The bytes of a chunk, from 256 to 1 MiB: 32 KiB by default. It is lowered to what 64 datagrams hold.
+    /// The bytes of a chunk, from 256 to 1 MiB. It is lowered to what 64 datagrams hold. By default it is 32 KiB, or
+    /// one UDP datagram where the MTU holds more, as on loopback.
     pub fn chunk_size(self, chunk_size: usize) -> Self {
-        Self { chunk_size, ..self }
+        Self { chunk_size: Some(chunk_size), ..self }
+    }
+
+    /// The chunk size on a way whose UDP payloads may have `datagram` bytes. Half of the kernel's work on a datagram
+    /// of 32 KiB does not depend on its length, so the default leaves none half empty.
+    pub(crate) fn chunk_for(&self, datagram: usize) -> u32 {
+        let full = if self.data_path == DataPath::Udp { datagram - DATA_HEADER } else { 0 };
+        self.chunk_size.unwrap_or(full.max(USUAL_CHUNK)) as u32
     }
 
     /// The longest IP packet over UDP, from 1,280 to 65,536 bytes. By default it is the route's, where the system
@@ -236,7 +246,7 @@ impl Config {
     fn check_ranges(&self) -> Result<()> {
         within("the number of paths", self.paths, 1..=MAX_PATHS)?;
         within("the number of engines", self.engines, 1..=MAX_ENGINES)?;
-        within("the chunk size", self.chunk_size, CHUNK_SIZES)?;
+        self.chunk_size.map_or(Ok(()), |size| within("the chunk size", size, CHUNK_SIZES))?;
         self.mtu.map_or(Ok(()), |mtu| within("the MTU", mtu, MTUS))?;
         within("the timeout", self.timeout, TIMEOUTS)?;
         within("the drop rate", self.drop_rate, 0.0..=1.0)?;

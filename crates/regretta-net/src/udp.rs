@@ -137,7 +137,9 @@ impl Socket {
             let size = DATA_HEADER + first.len as usize;
             let more = self.state.max_gso_segments().min(MAX_PAYLOAD / size).saturating_sub(1);
             if more == 0 || datagrams.peek().is_none() {
-                let parts = [first.header.as_bytes(), buffer.part(first.offset, first.len)].map(IoSlice::new);
+                let payload = buffer.part(first.offset, first.len);
+                prefetch(payload);
+                let parts = [first.header.as_bytes(), payload].map(IoSlice::new);
                 let _ = SockRef::from(&self.inner).send_to_vectored(&parts, &route.remote.into());
                 continue;
             }
@@ -180,4 +182,17 @@ impl Socket {
             Transmit { destination: route.remote, ecn: None, contents, segment_size, src_ip: route.local };
         self.state.try_send((&self.inner).into(), &transmit)
     }
+}
+
+/// The kernel's copy is slow on bytes that are not in this core's cache. Asked for now, they arrive while it finds the
+/// route and clears its pages.
+fn prefetch(bytes: &[u8]) {
+    #[cfg(target_arch = "x86_64")]
+    for line in bytes.chunks(64) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: it is only a hint, and every x86-64 has it.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast()) }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = bytes;
 }

@@ -57,7 +57,7 @@ pub(super) struct Spraying {
     /// two-choices, round-robin or single
     #[arg(long, value_name = "NAME", default_value = "two-choices")]
     path_choice: String,
-    /// The bytes that take one path together [default: 32KiB]
+    /// The bytes that take one path together [default: 32KiB, or one UDP datagram if that is more]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     chunk_size: Option<u64>,
 }

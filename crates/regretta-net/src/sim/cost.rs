@@ -32,7 +32,7 @@ struct Lane {
 /// one. Gives the time that it took, after as many again to warm up. `mtu` counts for datagrams.
 pub(crate) fn measure(config: &Config, connections: usize, mtu: u32, chunks: u64) -> Result<Duration> {
     config.check()?;
-    let (mode, chunk) = Mode::fit(config.data_path.writes(), mtu, config.chunk_size as u32);
+    let (mode, chunk) = Mode::fit(config.data_path.writes(), mtu, config.chunk_for(mtu as usize));
     let mut bench = Bench {
         mode,
         len: MESSAGE_CHUNKS * u64::from(chunk),

@@ -37,9 +37,10 @@ pub(super) fn run_with(seed: u64, skip_resets: bool) -> Result<Stats> {
         completion_delay: picos(scenario.base_rtt) * pick(&mut rng, &[0, 1, 4, 16]) / 4,
         skip_resets,
     };
+    let chunk = config.chunk_for(scenario.mtu as usize);
     let mut stress =
         Stress { world: World::new(&scenario, &config, details), scenario, rng, flows: Vec::new() };
-    stress.run(config.chunk_size as u64).map_err(|problem| Error::Simulation {
+    stress.run(chunk.into()).map_err(|problem| Error::Simulation {
         at: stress.world.now(),
         problem: format!("with seed {seed}, {problem}"),
     })?;

@@ -95,8 +95,9 @@ impl Engine {
         let prepared = prepared
             .and_then(|()| self.wires.create_pairs(&mut lane.link, self.table.lanes.vacant_key(), paths));
 
+        let chunk = config.chunk_for(udp::payload_within(dial.mtu, self.context.ip));
         // No datagram is longer than a chunk, so no longer one need get through.
-        let longest = if self.wires.nic.is_some() { 0 } else { config.chunk_size + DATA_HEADER };
+        let longest = if self.wires.nic.is_some() { 0 } else { chunk as usize + DATA_HEADER };
         let lengths = udp::payloads_to_try(dial.mtu, self.context.ip)
             .map(|length| length.min(longest).max(SHORTEST_HELLO));
         let mut lengths: Vec<usize> = lengths.collect();
@@ -107,8 +108,8 @@ impl Engine {
             lane: dial.lane as u8,
             lanes: lanes as u8,
             data_path: config.data_path.code(),
-            credited: self.control(config.chunk_size as u32).is_receiver_driven().into(),
-            chunk: (config.chunk_size as u32).into(),
+            credited: self.control(chunk).is_receiver_driven().into(),
+            chunk: chunk.into(),
             paths: (paths as u16).into(),
             side: self.side(&lane, 0),
         };

@@ -111,7 +111,8 @@ pub(super) struct World {
 impl World {
     pub(super) fn new(scenario: &Scenario, config: &Config, details: Details) -> Self {
         let mut fabric = Fabric::new(scenario);
-        let (mode, chunk) = Mode::fit(config.data_path.writes(), scenario.mtu, config.chunk_size as u32);
+        let (mode, chunk) =
+            Mode::fit(config.data_path.writes(), scenario.mtu, config.chunk_for(scenario.mtu as usize));
         let base_rtt = picos(scenario.base_rtt) / PICOS_PER_NANO;
         let nanos = |bytes| fabric.time(bytes) / PICOS_PER_NANO;
         let tick = (base_rtt / 4).max(nanos(chunk.into()));
