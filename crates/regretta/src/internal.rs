@@ -15,7 +15,7 @@ pub mod bench {
 pub mod boards {
     //! One spot on many boards.
 
-    pub use crate::holdem::cards::parse_board as parse;
+    pub use crate::holdem::board_list::{Board, BoardList};
     pub use crate::holdem::spot::Template;
     pub use crate::solution::{Frequency, Opening};
     pub use crate::solver::Series;

@@ -27,6 +27,7 @@ pub mod holdem;
 #[doc(hidden)]
 pub mod internal;
 mod limits;
+mod message;
 mod mix;
 mod options;
 mod plan;

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::text::names;
 
 /// All 22,100 flops with a hundred lines each would fit.
-const MOST_BYTES: u64 = 64 << 20;
+const MOST_MEBIBYTES: u64 = 64;
 const FREQUENCY: &str = "frequency:";
 
 /// The numbers that a column allows, and what a message calls them.
@@ -49,12 +49,7 @@ pub(super) fn read(path: &Path) -> Result<Value, String> {
     if !metadata.is_file() {
         return Err("cannot read the file: it is a folder or a device".into());
     }
-    if metadata.len() > MOST_BYTES {
-        return Err(format!("the file is no flop report: it has more than {} MiB", MOST_BYTES >> 20));
-    }
-    let bytes = std::fs::read(path).map_err(cannot_read)?;
-    // This follows a byte order mark, and what it cannot decode is in no cell that is read as a number or a card.
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let text = regretta::internal::disk::read_text(path, MOST_MEBIBYTES).map_err(cannot_read)?;
     let mut reader =
         csv::ReaderBuilder::new().trim(csv::Trim::All).flexible(true).from_reader(text.as_bytes());
     let header = reader.headers().map_err(|error| error.to_string())?.clone();

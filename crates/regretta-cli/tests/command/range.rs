@@ -62,7 +62,7 @@ fn a_faulty_file_is_named() {
     for (name, words) in [
         ("plus.txt", "`T9s+`"),
         ("unmarked.txt", "UTF-16"),
-        ("huge.txt", "too large"),
+        ("huge.txt", "over 1 MiB"),
         ("lost.txt", "cannot read"),
     ] {
         folder.regretta(&format!("range --file {name}")).assert_failed(2, &[name, words]);

@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Actions, Infoset, Lookup, Node};
-use crate::holdem::betting::place;
-use crate::holdem::cards::quote;
+use crate::message::{place, quote};
 use crate::{Error, Player, Result};
 
 /// How many names a message lists.

@@ -3,8 +3,7 @@
 use std::fmt;
 use std::mem::discriminant;
 
-use super::cards::quote;
-use crate::{Error, Player, Result};
+use crate::Player;
 
 /// An index into [`BettingTree::nodes`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,47 +55,6 @@ impl fmt::Display for Action {
             Self::Raise(total) => f.pad(&format!("raise {total}")),
             Self::AllIn(total) => f.pad(&format!("allin {total}")),
         }
-    }
-}
-
-/// The steps of a line such as `Check, all-in`, in lower case and with one spelling of `allin`.
-pub(crate) fn steps(line: &str) -> Vec<String> {
-    let line = line.to_lowercase().replace("all-in", "allin").replace("all in", "allin");
-    line.split(',').map(str::trim).filter(|step| !step.is_empty()).map(String::from).collect()
-}
-
-/// Where some steps lead, for a message.
-pub(crate) fn place(path: &[String]) -> String {
-    if path.is_empty() { "at the root".into() } else { format!("after `{}`", path.join(", ")) }
-}
-
-/// The place of the action that one of the [`steps`] names, at the decision to which `path` leads.
-pub(crate) fn choose(step: &str, actions: &[(Action, NodeId)], path: &[String]) -> Result<usize> {
-    let named: Vec<usize> = (0..actions.len()).filter(|&index| names(step, actions[index].0)).collect();
-    if let [index] = named[..] {
-        return Ok(index);
-    }
-    let all: Vec<_> = actions.iter().map(|(action, _)| format!("`{action}`")).collect();
-    let fault = if named.is_empty() { "there is no" } else { "there is more than one" };
-    Err(Error::input(format!(
-        "{fault} {} {}; the actions there are {}",
-        quote(step),
-        place(path),
-        all.join(", ")
-    )))
-}
-
-/// An amount may be left out, and an all-in may be called a bet or a raise of its amount.
-fn names(step: &str, action: Action) -> bool {
-    let (verb, amount) = step.split_at(step.find(|c: char| !c.is_alphabetic()).unwrap_or(step.len()));
-    let is = |total: f64| amount.trim().parse() == Ok(total);
-    match (verb, action) {
-        ("fold", Action::Fold) | ("check", Action::Check) | ("call", Action::Call) => amount.is_empty(),
-        ("bet", Action::Bet(total)) | ("raise", Action::Raise(total)) | ("allin", Action::AllIn(total)) => {
-            amount.is_empty() || is(total)
-        }
-        ("bet" | "raise", Action::AllIn(total)) => is(total),
-        _ => false,
     }
 }
 

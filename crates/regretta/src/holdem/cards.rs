@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::message::quote;
 use crate::{Error, Result};
 
 const RANKS: &str = "23456789TJQKA";
@@ -140,7 +141,7 @@ impl FromStr for Combo {
 }
 
 /// Three to five different cards, in the order written.
-pub fn parse_board(text: &str) -> Result<Vec<Card>> {
+pub(crate) fn parse_board(text: &str) -> Result<Vec<Card>> {
     let cards = parse_cards(text)?;
     if !(3..=5).contains(&cards.len()) {
         let (count, plural) = (cards.len(), if cards.len() == 1 { "" } else { "s" });
@@ -198,15 +199,6 @@ pub(super) fn take_suit(text: &mut &str) -> Option<u8> {
 /// White space, or one of the invisible marks that come along with pasted text.
 pub(super) fn is_blank(c: char) -> bool {
     c.is_whitespace() || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
-}
-
-/// In backticks, and cut short so that a file of another kind does not become the message.
-pub(crate) fn quote(text: &str) -> String {
-    const LONGEST: usize = 40;
-    match text.char_indices().nth(LONGEST) {
-        Some((end, _)) => format!("`{}...`", &text[..end]),
-        None => format!("`{text}`"),
-    }
 }
 
 #[cfg(test)]

@@ -2,10 +2,12 @@
 
 use std::fmt;
 
-use super::betting::{BettingTree, Node, NodeId, choose, place, steps};
+use super::betting::{BettingTree, Node, NodeId};
 use super::cards::bits;
+use super::line::{choose, steps};
 use super::symmetry::{Renaming, rename, rename_both};
 use super::{Action, Card, Combo, Range};
+use crate::message::place;
 use crate::{Error, Player, Result, mix};
 
 /// In a line it stands for every card.

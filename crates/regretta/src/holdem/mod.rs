@@ -1,8 +1,10 @@
 //! Heads-up no-limit hold'em after the flop: cards, ranges, and spots with their betting trees.
 
 pub(crate) mod betting;
+pub(crate) mod board_list;
 pub(crate) mod cards;
 pub(crate) mod layout;
+pub(crate) mod line;
 pub(crate) mod lock;
 pub(crate) mod range;
 mod scope;

@@ -7,11 +7,16 @@ mod tests;
 mod weight;
 mod write;
 
+use std::path::Path;
 use std::str::FromStr;
 
 pub(crate) use self::read::parse;
 use super::Combo;
+use crate::disk::{line_of, read_text};
 use crate::{Error, Result};
+
+/// Every combo with a weight of 17 digits takes a tenth of this, even in UTF-16.
+const MOST_MEBIBYTES: u64 = 1;
 
 /// The hands that a player may hold, each with a weight from 0 to 1.
 ///
@@ -42,6 +47,18 @@ impl Range {
         let mut weights = vec![0.0; Combo::COUNT];
         combos.for_each(|(combo, weight)| weights[combo.index()] = weight);
         Self { weights }
+    }
+
+    /// Reads the range in a text file.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, or is not a range.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let (path, name) = (path.as_ref(), path.as_ref().display());
+        let text = read_text(path, MOST_MEBIBYTES)
+            .map_err(|error| Error::input(format!("cannot read the range file {name}: {error}")))?;
+        parse(&text).map_err(|(offset, error)| error.at(format_args!("{name}:{}", line_of(&text, offset))))
     }
 
     /// A range from 1,326 weights, in the order of [`Combo::all`].

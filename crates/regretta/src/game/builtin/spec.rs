@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::message::shorten;
 use crate::{Error, Result};
 
 /// A wrapper, a game and a list take three levels. One more lets a wrapper too many get its own message.
@@ -95,8 +96,5 @@ fn argument(item: &str) -> Result<(&str, &str), String> {
 
 /// The user's text for a message: on one line, in backticks, and cut short if it is long.
 pub(super) fn quoted(text: &str) -> String {
-    let printable = |symbol: char| if symbol.is_control() { ' ' } else { symbol };
-    let mut symbols = text.chars().map(printable);
-    let shown: String = symbols.by_ref().take(QUOTED_CHARS).collect();
-    format!("`{shown}{}`", if symbols.next().is_some() { "..." } else { "" })
+    format!("`{}`", shorten(text, QUOTED_CHARS).replace(char::is_control, " "))
 }

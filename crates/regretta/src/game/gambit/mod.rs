@@ -19,13 +19,12 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use encoding_rs::WINDOWS_1252;
-
 use self::header::Format;
 use self::scanner::Scanner;
 pub(crate) use self::write::write_efg;
 use super::budget::Budget;
 use super::tree::Tree;
+use crate::disk::decode;
 use crate::{Error, Result};
 
 /// The header must start within this many bytes, so that a device or a large file of another kind is
@@ -63,24 +62,16 @@ pub(crate) fn read(path: &Path, budget: Budget) -> Result<Tree> {
 
 /// Reads a game from the contents of a file, which messages call `origin`.
 pub(crate) fn parse(bytes: &[u8], origin: &str, budget: Budget) -> Result<Tree> {
-    let (text, most_held) = match str::from_utf8(bytes) {
-        Ok(text) => (Some(text.trim_start_matches('\u{feff}')), bytes.len() as u64),
-        Err(_) => (None, bytes.len() as u64 * (1 + DECODING_GROWTH)),
-    };
-    budget.limits.check_memory("about", most_held).map_err(|error| error.at(origin))?;
-    let text = text.map_or_else(|| decode(bytes), Cow::Borrowed);
+    let copies = if str::from_utf8(bytes).is_ok() { 1 } else { 1 + DECODING_GROWTH };
+    budget.limits.check_memory("about", copies * bytes.len() as u64).map_err(|error| error.at(origin))?;
+    let text = decode(bytes);
     let held = bytes.len() + if let Cow::Owned(copy) = &text { copy.len() } else { 0 };
 
-    let mut scanner = Scanner::new(&text, origin, budget.limits);
+    let mut scanner = Scanner::new(text.trim_start_matches('\u{feff}'), origin, budget.limits);
     let format = header::format(&mut scanner)?;
     let builder = header::players(&mut scanner, budget)?;
     match format {
         Format::Efg => efg::tree(scanner, builder, held),
         Format::Nfg => nfg::tree(scanner, builder, held),
     }
-}
-
-/// Decodes what a byte order mark names, or else Windows-1252, which covers Latin-1.
-fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    WINDOWS_1252.decode(bytes).0
 }

@@ -7,6 +7,8 @@ use std::borrow::Cow;
 use std::fmt::Display;
 
 use super::{label, number};
+use crate::disk::line_of;
+use crate::message::{has_comma_in_number, is_curly_quote, shorten};
 use crate::{Error, Limits, Result};
 
 /// How many characters of a stray word a message shows.
@@ -164,8 +166,7 @@ impl<'a> Scanner<'a> {
 
     /// Advice to end a message with, if a comma since `start` may be part of a number.
     pub(super) fn comma_hint(&self, start: usize) -> &'static str {
-        let inside = |bytes: &[u8]| matches!(bytes, [b'0'..=b'9', b',', b'0'..=b'9']);
-        if self.since(start).as_bytes().windows(3).any(inside) { COMMA_HINT } else { "" }
+        if has_comma_in_number(self.since(start)) { COMMA_HINT } else { "" }
     }
 
     /// Refuses a list whose entries, which take more memory than their text, are past the limit.
@@ -188,9 +189,10 @@ impl<'a> Scanner<'a> {
             Some(_) => format!("`{}`", shown(word)),
         };
         let hint = match (&self.text.as_bytes()[..self.offset], word.chars().next()) {
-            (_, Some('“' | '”' | '„' | '‘' | '’' | '«' | '\'')) => {
+            (_, Some(first)) if first == '\'' || is_curly_quote(first) => {
                 "; put labels in straight double quotes"
             }
+            _ if word.contains(char::is_whitespace) => "; write a plain space in place of the no-break one",
             (_, Some('−' | '–' | '—')) => "; write a minus sign as `-`",
             ([.., b'0'..=b'9', b','], Some('0'..='9')) => COMMA_HINT,
             ([.., b'"'], Some(_)) => "; look before it for a missing quote, or for one that should be `\\\"`",
@@ -213,11 +215,8 @@ impl<'a> Scanner<'a> {
         error.at(format_args!("{}:{}:{}", self.origin, self.line(offset), column + 1))
     }
 
-    /// Lines count from 1 and end with LF, CRLF or CR.
     pub(super) fn line(&self, offset: usize) -> usize {
-        let before = &self.text.as_bytes()[..offset];
-        let breaks = memchr::memchr2_iter(b'\n', b'\r', before);
-        1 + breaks.filter(|&at| !before[at..].starts_with(b"\r\n")).count()
+        line_of(self.text, offset)
     }
 
     /// All up to the next blank, brace or quote. It may be empty.
@@ -236,7 +235,5 @@ fn is_blank(byte: u8) -> bool {
 
 /// The start of a word, with invisible characters spelled out.
 fn shown(word: &str) -> String {
-    let end = word.char_indices().nth(SHOWN_CHARACTERS).map_or(word.len(), |(at, _)| at);
-    let start = word[..end].escape_debug().to_string().replace("\\'", "'");
-    if end < word.len() { start + "..." } else { start }
+    shorten(word, SHOWN_CHARACTERS).escape_debug().to_string().replace("\\'", "'")
 }

@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use crate::holdem::cards::{quote, rank_letter, take_rank, take_suit};
+use crate::holdem::cards::{rank_letter, take_rank, take_suit};
 use crate::holdem::{Card, Combo};
+use crate::message::quote;
 use crate::{Error, Result};
 
 pub(super) const ACE: u8 = 12;

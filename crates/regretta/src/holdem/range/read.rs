@@ -4,7 +4,8 @@ use super::Range;
 use super::hands::{self, DASHES};
 use super::weight::{self, Unit};
 use crate::holdem::Combo;
-use crate::holdem::cards::{is_blank, quote};
+use crate::holdem::cards::is_blank;
+use crate::message::{is_curly_quote, quote};
 use crate::{Error, Result};
 
 /// An error, after the byte offset of its cause.
@@ -233,7 +234,7 @@ fn fault(at: usize, message: String) -> Fault {
 
 /// Equilab prints a range in braces, and a spreadsheet in quotes.
 fn is_separator(c: char) -> bool {
-    is_blank(c) || matches!(c, ',' | ';' | '，' | '{' | '}' | '"' | '\'' | '“' | '”')
+    is_blank(c) || is_curly_quote(c) || matches!(c, ',' | ';' | '，' | '{' | '}' | '"' | '\'')
 }
 
 fn is_space(c: char) -> bool {

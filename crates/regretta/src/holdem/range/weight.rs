@@ -1,6 +1,6 @@
 //! The number that says how much of a hand is in a range.
 
-use crate::holdem::cards::quote;
+use crate::message::quote;
 use crate::{Error, Result};
 
 /// What a number without a `%` sign is.

@@ -4,7 +4,8 @@ use super::census::MAX_LINE;
 use super::decimal::Decimal;
 use super::description::{Edit, Fault, Part, Warning};
 use super::rules::{Edited, Move, Next, Rules, State};
-use crate::holdem::betting::{place, steps};
+use crate::holdem::line::{is_call, refusal, steps, verb_and_amount};
+use crate::message::{place, quote};
 use crate::{Error, Result};
 
 impl Rules<'_> {
@@ -74,34 +75,30 @@ impl Rules<'_> {
     /// The move that `step` names, and its place among those of `state`, to which `path` leads.
     fn find(&self, state: &State, step: &str, path: &[String]) -> Result<(usize, Move)> {
         let (wanted, moves) = (self.read(state, step)?, self.moves(state));
-        moves.iter().copied().enumerate().find(|&(_, played)| Some(played) == wanted).ok_or_else(|| {
-            let names: Vec<_> = moves.iter().map(|&m| format!("`{}`", self.action(state, m))).collect();
-            Error::input(format!(
-                "there is no `{step}` {}; the actions there are {}",
-                place(path),
-                names.join(", ")
-            ))
-        })
+        let found = moves.iter().copied().enumerate().find(|&(_, played)| Some(played) == wanted);
+        found.ok_or_else(|| refusal("no", step, moves.iter().map(|&played| self.action(state, played)), path))
     }
 
     /// `None` for an action that `state` cannot have, such as a raise with no bet to raise.
     fn read(&self, state: &State, step: &str) -> Result<Option<Move>> {
-        let (verb, amount) = step.split_at(step.find(|c: char| !c.is_alphabetic()).unwrap_or(step.len()));
-        let total = amount.trim().parse::<f64>().ok().filter(|total| *total >= 0.0).map(Decimal::new);
         let all_in = self.all_in(state);
-        Ok(match (verb, amount, total) {
-            ("fold", "", _) => Some(Move::Fold),
-            ("check", "", _) => Some(Move::Check),
-            ("call", "", _) => Some(Move::Call),
-            ("allin", "", _) => Some(Move::Wager(all_in)),
-            ("allin", _, Some(total)) => (total == all_in).then_some(Move::Wager(total)),
-            ("bet" | "raise", _, Some(total)) => {
-                (state.faces_bet() == (verb == "raise")).then_some(Move::Wager(total))
+        Ok(match verb_and_amount(step) {
+            Some(("fold", None)) => Some(Move::Fold),
+            Some(("check", None)) => Some(Move::Check),
+            Some(("call", amount)) => amount
+                .is_none_or(|amount| is_call(amount, state.own.to_f64(), state.faced.to_f64()))
+                .then_some(Move::Call),
+            Some(("allin", total)) => {
+                total.is_none_or(|total| Decimal::new(total) == all_in).then_some(Move::Wager(all_in))
+            }
+            Some((verb @ ("bet" | "raise"), Some(total @ 0.0..))) => {
+                (state.faces_bet() == (verb == "raise")).then_some(Move::Wager(Decimal::new(total)))
             }
             _ => {
                 return Err(Error::input(format!(
-                    "`{step}` is not an action; write `fold`, `check`, `call`, `allin`, or `bet 66` and \
-                     `raise 200` with the total in chips, and leave out the cards"
+                    "{} is not an action; write `fold`, `check`, `call`, `allin`, or `bet 66` and \
+                     `raise 200` with the total in chips, and leave out the cards",
+                    quote(step)
                 )));
             }
         })

@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use super::{Spot, SpotData};
 use crate::Result;
-use crate::holdem::betting::{NodeId, place, steps};
+use crate::holdem::betting::NodeId;
+use crate::holdem::line::steps;
 use crate::holdem::lock::{self, Lock};
 use crate::holdem::{Card, Range};
+use crate::message::place;
 
 impl Spot {
     /// Fixes the strategy of some `hands`, or of all, at the decision after a line such as `check, bet 66, call, Qh`.

@@ -40,7 +40,7 @@ pub(super) struct State {
     /// What each player put in on earlier streets, since the root.
     earlier: Decimal,
     /// The totals on this street of the player and of the opponent.
-    own: Decimal,
+    pub own: Decimal,
     pub faced: Decimal,
     raises: u32,
     /// Whether OOP ended the street before by calling, and has yet to act on this one.

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::decimal::Decimal;
+use crate::message::quote;
 use crate::{Error, Result};
 
 /// A bare number below this is more likely a multiple, of the pot or of a bet, than per cent.
@@ -58,7 +59,7 @@ pub(super) fn parse(text: &str, purpose: Purpose, warn: &mut dyn FnMut(String)) 
 }
 
 /// `33,75` is a list, as PioSOLVER writes them. `33,5` and `1,000c` may be one number each.
-fn refuse_decimal_commas(text: &str) -> Result<()> {
+pub(super) fn refuse_decimal_commas(text: &str) -> Result<()> {
     for word in text.split([' ', ';']) {
         for (left, rest) in word.split(',').zip(word.split(',').skip(1)) {
             let (right, unit) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len()));
@@ -85,7 +86,7 @@ fn refuse_decimal_commas(text: &str) -> Result<()> {
 fn one(word: &str, purpose: Purpose, warn: &mut dyn FnMut(String)) -> Result<Size> {
     let (digits, unit) = word.split_at(word.trim_end_matches(['%', 'x', 'c', 'e']).len());
     let number = digits.parse::<f64>().ok().filter(|number| number.is_finite());
-    let refuse = |why: String| Err(Error::input(format!("`{word}` {why}")));
+    let refuse = |why: String| Err(Error::input(format!("{} {why}", quote(word))));
     match (word, number, unit) {
         ("allin" | "a" | "ai" | "jam" | "shove", ..) => Ok(Size::AllIn),
         ("e", ..) => Ok(Size::Geometric(None)),

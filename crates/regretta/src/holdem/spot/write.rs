@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::description::{Description, Menu, PLAYERS, Rake};
 use crate::holdem::Street;
-use crate::holdem::betting::steps;
+use crate::holdem::line::steps;
 
 impl Display for Description {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -21,8 +21,7 @@ impl Display for Description {
         }
         for (key, adds) in [("add_lines", true), ("remove_lines", false)] {
             let edits = self.edits.iter().filter(|edit| edit.adds == adds);
-            let words = |line: &str| steps(line).join(", ").split_whitespace().collect::<Vec<_>>().join(" ");
-            let lines: Vec<_> = edits.map(|edit| words(&edit.line)).collect();
+            let lines: Vec<_> = edits.map(|edit| steps(&edit.line).join(", ")).collect();
             list(f, key, Some(&lines[..]).filter(|lines| !lines.is_empty()))?;
         }
         let first = Street::of(&self.board);

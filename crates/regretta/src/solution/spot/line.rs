@@ -1,8 +1,10 @@
 //! Follows a line that a user wrote, such as `check, bet 66, call, Qh`.
 
 use super::Position;
-use crate::holdem::betting::{Node, choose, place, steps};
+use crate::holdem::betting::Node;
+use crate::holdem::line::{choose, steps};
 use crate::holdem::{Card, Street};
+use crate::message::place;
 use crate::{Error, Result};
 
 impl Position {

@@ -4,7 +4,8 @@ use super::position::chips;
 use super::values::equity;
 use super::view::times;
 use super::{HandStrategy, Node, Position};
-use crate::holdem::betting::{self, steps};
+use crate::holdem::betting;
+use crate::holdem::line::steps;
 use crate::holdem::{Card, Combo, Spot};
 use crate::{Player, Result, Solution};
 

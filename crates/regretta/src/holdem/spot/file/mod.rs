@@ -15,7 +15,11 @@ pub use self::template::Template;
 use super::description::{Description, Fault, Part};
 use super::rules::Rules;
 use super::{SpotData, survey};
+use crate::disk::read_text;
 use crate::{Error, Limits, Result};
+
+/// Far more than any spot takes.
+const MOST_MEBIBYTES: u64 = 1;
 
 #[derive(Clone)]
 pub(super) struct SpotFile {
@@ -30,7 +34,7 @@ pub(super) struct SpotFile {
 impl SpotFile {
     pub(super) fn load(path: &Path) -> Result<Self> {
         let origin = path.display().to_string();
-        let text = source::read(path)
+        let text = read_text(path, MOST_MEBIBYTES)
             .map_err(|error| Error::input(format!("{origin}: cannot read the file: {error}")))?;
         Self::parse(&text, &origin, path.parent().unwrap_or(Path::new("")))
     }

@@ -6,8 +6,9 @@ use hashbrown::HashMap;
 use toml::de::{DeTable, DeValue};
 
 use super::SpotFile;
-use super::source::{self, Source, Value, items};
+use super::source::{Source, Value, items};
 use super::streets::{LIMIT_KEYS, SIZE_KEYS};
+use crate::disk::has_extension;
 use crate::holdem::cards::parse_board;
 use crate::holdem::spot::description::{Description, Edit, PLAYERS, Part, Rake};
 use crate::holdem::{Card, Range, range};
@@ -150,7 +151,7 @@ impl<'a> Reader<'a> {
 
     fn range(&self, key: &str, value: &Value<'_>) -> Result<Range> {
         let text = self.joined(key, value)?;
-        if Path::new(&text).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("txt")) {
+        if has_extension(Path::new(&text), "txt") {
             return self.source.refuse(
                 value,
                 format!("to read a range from a file, write `{key} = {{ file = {text:?} }}`"),
@@ -169,15 +170,7 @@ impl<'a> Reader<'a> {
             return self.source.refuse(value, format!("`{key}` names no file; write `{example}`"));
         };
         let path = folder.join(self.source.word("file", name)?);
-        let range = match source::read(&path) {
-            Ok(text) => range::parse(&text).map_err(|(offset, error)| {
-                error.at(format_args!("{}:{}", path.display(), source::line_of(&text, offset)))
-            }),
-            Err(error) => {
-                Err(Error::input(format!("cannot read the range file {}: {error}", path.display())))
-            }
-        };
-        range.map_err(|error| self.source.at(name, error))
+        Range::load(path).map_err(|error| self.source.at(name, error))
     }
 
     fn edits(&mut self, top: &DeTable<'_>) -> Result<Vec<Edit>> {

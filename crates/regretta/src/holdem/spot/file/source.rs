@@ -1,35 +1,16 @@
 //! The text of a spot file: its lines, and its TOML values as the types that a spot needs.
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::Path;
-
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use crate::disk::line_of;
+use crate::message::{has_comma_in_number, is_curly_quote, quote, shorten};
 use crate::{Error, Result};
 
-/// Far more than any spot or range takes. A device or a file of another kind is not read to its end.
-const MAX_BYTES: u64 = 1 << 20;
 /// How much of a line that does not parse a message shows.
 const SHOWN_CHARACTERS: usize = 60;
 
 pub(super) type Value<'a> = Spanned<DeValue<'a>>;
-
-/// Reads UTF-8, or what a byte order mark names.
-pub(super) fn read(path: &Path) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_BYTES {
-        return Err(io::Error::other("it is over 1 MiB, which no spot or range is"));
-    }
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
-}
-
-/// The line, from 1, of a byte of `text`.
-pub(super) fn line_of(text: &str, offset: usize) -> usize {
-    1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..offset.min(text.len())]).count()
-}
 
 #[derive(Clone, Copy)]
 pub(super) struct Source<'a> {
@@ -43,12 +24,15 @@ impl<'a> Source<'a> {
         DeTable::parse(self.text).map(Spanned::into_inner).map_err(|error| {
             let line = line_of(self.text, error.span().map_or(0, |span| span.start));
             let text = self.text.lines().nth(line - 1).unwrap_or_default().trim();
-            let shown: String = text.chars().take(SHOWN_CHARACTERS).collect();
-            let more = if shown.len() < text.len() { "..." } else { "" };
-            self.at_line(
-                line,
-                Error::input(format!("not valid TOML at `{shown}{more}`: {}", error.message())),
-            )
+            let hint = if text.contains(is_curly_quote) {
+                "; write straight quotes in place of the curly ones"
+            } else if has_comma_in_number(text) && !text.contains(['[', '"', '\'']) {
+                "; a number has no comma, so write 0.5 for 0,5 and 1000 for 1,000"
+            } else {
+                ""
+            };
+            let (shown, cause) = (shorten(text, SHOWN_CHARACTERS), error.message());
+            self.at_line(line, Error::input(format!("not valid TOML at `{shown}`: {cause}{hint}")))
         })
     }
 
@@ -103,7 +87,10 @@ impl<'a> Source<'a> {
         let word = self.word(key, value)?;
         match word.trim().parse::<f64>() {
             Ok(number) if number.is_finite() => Ok(number),
-            _ => self.refuse(value, format!("`{key}` is `{word}`; write a plain number, such as 200 or 5.5")),
+            _ => self.refuse(
+                value,
+                format!("`{key}` is {}; write a plain number, such as 200 or 5.5", quote(&word)),
+            ),
         }
     }
 
@@ -121,6 +108,7 @@ impl<'a> Source<'a> {
         if let Some(home) = home(name) {
             return self.refuse(key, format!("`{name}` does not belong here, but {home}"));
         }
+        let name = shorten(name, SHOWN_CHARACTERS);
         let lower = name.to_lowercase();
         let likeness = |other: &str| strsim::jaro_winkler(&lower, other);
         let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or(&"");

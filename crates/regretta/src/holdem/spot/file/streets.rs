@@ -87,6 +87,11 @@ impl<'a> Reader<'a> {
                 return source.refuse(value, format!("`{key}` has more than {MAX_SIZES} sizes; use fewer"));
             }
         }
+        // To TOML `[33,5]` is two numbers, whatever its writer meant.
+        let written = source.text.get(value.span()).unwrap_or_default();
+        if let Err(doubt) = size::refuse_decimal_commas(written.trim_matches(['[', ']'])) {
+            self.warnings.push((source.line(value), format!("{doubt}; it is read as two")));
+        }
         Ok(sizes)
     }
 

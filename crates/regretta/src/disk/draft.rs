@@ -1,11 +1,12 @@
-//! Writes a file whole or not at all. The command uses this too; it is no part of the stable interface.
+//! Writes a file whole or not at all.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 
-use crate::{AnySolution, Error, ErrorKind, Result};
+use super::{cannot_write, names_solution};
+use crate::Result;
 
 /// File systems allow 255, of which a draft's name takes 8.
 const LONGEST_NAME: usize = 247;
@@ -32,7 +33,7 @@ impl Draft {
             _ if real.file_name().is_some_and(|name| name.len() > LONGEST_NAME) => {
                 Err(io::Error::other(format!("its name is longer than {LONGEST_NAME} bytes")))
             }
-            _ if AnySolution::is_solution_file(&real) && !AnySolution::is_solution_file(path) => {
+            _ if names_solution(&real) && !names_solution(path) => {
                 Err(io::Error::other("it is a link to a solution"))
             }
             Ok(old) if !old.is_file() => Err(io::Error::other("it is a folder or a device")),
@@ -67,14 +68,4 @@ impl Write for Draft {
 fn behind_links(path: &Path) -> PathBuf {
     let next = |path: &PathBuf| Some(path.parent()?.join(path.read_link().ok()?));
     std::iter::successors(Some(path.into()), next).take(MOST_LINKS).last().unwrap_or_default()
-}
-
-/// The error for a failure to write `path`.
-pub fn cannot_write(path: &Path, cause: &dyn std::fmt::Display) -> Error {
-    Error::new(ErrorKind::System, format!("{}: cannot write the file: {cause}", path.display()))
-}
-
-/// Whether `path` ends in this extension, in any case.
-pub fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }

@@ -1,0 +1,197 @@
+//! A list of boards with their weights, as people and spreadsheets write it. `docs/reports.md` has its forms.
+
+use hashbrown::HashMap;
+use hashbrown::hash_map::Entry;
+
+use super::Card;
+use super::cards::{bits, is_blank, parse_board};
+use crate::message::{has_comma_in_number, is_curly_quote, quote};
+use crate::{Error, Result};
+
+const MOST_WEIGHT: f64 = 1e12;
+/// What a spreadsheet may call its columns.
+const HEADINGS: [&str; 7] = ["board", "boards", "flop", "flops", "weight", "weights", "count"];
+/// In the place of a weight, these are no comments.
+const SPREADSHEET_ERRORS: [&str; 6] = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!"];
+/// How many repeats get a warning of their own.
+const NAMED_REPEATS: usize = 20;
+
+/// A board of a list.
+#[derive(Debug)]
+pub struct Board {
+    /// Three to five, in the order written.
+    pub cards: Vec<Card>,
+    /// How much it counts in the totals.
+    pub weight: f64,
+    /// Where a file first has it.
+    pub line: Option<usize>,
+}
+
+impl Board {
+    /// As in `As Kd 7h`.
+    pub fn name(&self) -> String {
+        self.cards.iter().map(Card::to_string).collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// What a text lists.
+#[derive(Debug)]
+pub struct BoardList {
+    /// At least one, and no two of the same cards.
+    pub boards: Vec<Board>,
+    /// What is allowed, but may not be what was meant.
+    pub warnings: Vec<String>,
+}
+
+impl BoardList {
+    /// Reads a text that messages call `origin`.
+    ///
+    /// # Errors
+    ///
+    /// If a line is not valid, or no board has a weight.
+    pub fn parse(text: &str, origin: &str) -> Result<Self> {
+        let (mut boards, mut warnings, mut places) = (Vec::<Board>::new(), Vec::new(), HashMap::new());
+        let mut repeats = 0;
+        for (line, text) in (1..).zip(text.lines()) {
+            let text = without_comment(text).replace(|c| matches!(c, '"' | '\'') || is_curly_quote(c), "");
+            let text = text.trim_matches(is_separator);
+            if is_heading(text) {
+                continue;
+            }
+            let refuse = |fault| Error::input(format!("{origin}:{line}: {fault}"));
+            for (cards, weight) in entries(text).map_err(refuse)? {
+                let board = Board { cards, weight, line: Some(line) };
+                match places.entry(bits(&board.cards)) {
+                    Entry::Vacant(place) => {
+                        place.insert((boards.len(), line));
+                        boards.push(board);
+                    }
+                    Entry::Occupied(place) => {
+                        let &(index, first) = place.get();
+                        boards[index].weight += weight;
+                        repeats += 1;
+                        warnings.extend((repeats <= NAMED_REPEATS).then(|| {
+                            let name = board.name();
+                            format!("line {line}: {name} is on line {first} too; it gets one row, with the sum of the weights")
+                        }));
+                    }
+                }
+            }
+        }
+        if repeats > NAMED_REPEATS {
+            warnings.push(format!("in all, boards are repeated {repeats} times"));
+        }
+        let fault = if boards.is_empty() {
+            "the list has no board; write one on each line, as in `AsKd7h`"
+        } else if boards.iter().all(|board| board.weight == 0.0) {
+            "every weight is 0, so there could be no totals; raise one"
+        } else {
+            return Ok(Self { boards, warnings });
+        };
+        Err(Error::input(fault).at(origin))
+    }
+}
+
+fn without_comment(line: &str) -> &str {
+    if SPREADSHEET_ERRORS.iter().any(|error| line.trim_end().ends_with(error)) && !line.starts_with('#') {
+        return line;
+    }
+    ["#", "//"].into_iter().fold(line, |line, mark| line.split_once(mark).map_or(line, |(text, _)| text))
+}
+
+/// An empty line is one too.
+fn is_heading(line: &str) -> bool {
+    let mut words = line.split(|c| is_separator(c) || c == ':').filter(|word| !word.is_empty());
+    words.all(|word| HEADINGS.iter().any(|heading| heading.eq_ignore_ascii_case(word)))
+}
+
+fn is_separator(c: char) -> bool {
+    is_blank(c) || matches!(c, ',' | ';')
+}
+
+/// One board, or several with commas between them.
+fn entries(line: &str) -> Result<Vec<(Vec<Card>, f64)>, String> {
+    let several: Result<_, _> = line.split([',', ';']).map(|piece| entry(piece.trim())).collect();
+    several.or_else(|_| Ok(vec![entry(line)?]))
+}
+
+/// Cards, and perhaps a weight after a colon or in a column of its own.
+fn entry(text: &str) -> Result<(Vec<Card>, f64), String> {
+    let in_a_column = text.rsplit_once(is_separator).filter(|(_, last)| last.parse::<f64>().is_ok());
+    let (board, number) = text.split_once(':').or(in_a_column).unwrap_or((text, "1"));
+    let cards = parse_board(board).map_err(|error| {
+        let point = if has_comma_in_number(text) { " with a decimal point" } else { "" };
+        format!("{error}; a line is a board and perhaps a weight{point}, as in `AsKd7h:1.5`")
+    })?;
+    let bare = board.trim_end_matches(is_separator);
+    // What stands before the number may also stand between the cards.
+    if matches!(number.parse(), Ok(2..=10_u8)) && bare.contains(&text[bare.len()..text.len() - number.len()])
+    {
+        return Err(format!(
+            "`{number}` can be a weight or a card without its suit; write `:{number}`, or add the suit"
+        ));
+    }
+    match number.trim().parse::<f64>() {
+        Ok(weight) if (0.0..=MOST_WEIGHT).contains(&weight) => Ok((cards, weight.abs())),
+        _ => Err(format!(
+            "{} is no weight; write a number from 0 to {MOST_WEIGHT:e} with a decimal point, as in `AsKd7h:1.5`",
+            quote(number.trim())
+        )),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Result<Vec<String>, String> {
+        let boards = BoardList::parse(text, "list").map_err(|error| error.to_string())?.boards;
+        Ok(boards.iter().map(|board| format!("{}:{}", board.name(), board.weight)).collect())
+    }
+
+    #[test]
+    fn a_list_is_read_however_it_is_written() {
+        for text in [
+            "AsKd7h:1.5\nTc9c2d",
+            "# a subset\r\n\r\n  as kd 7h : 1.50  // dry\r\n10♣ 9♣ 2♦\r\n",
+            "“AsKd7h” 1.5\nTc9c2d\u{a0}1\n",
+            "Board,Weight\n\"As Kd 7h\",1.5\n,\nTc 9c 2d,\n",
+            "flop\tweight\nAs Kd 7h\t15e-1\nTc,9c,2d;1",
+            "AsKd7h:1.5, Tc9c2d",
+            "AsKd7h\nTc9c2d\n7hAsKd:0.5",
+        ] {
+            assert_eq!(read(text).unwrap(), ["As Kd 7h:1.5", "Tc 9c 2d:1"], "{text}");
+        }
+        assert_eq!(read("As Kd 7h, 2\nAsKd7h2c 4").unwrap(), ["As Kd 7h:2", "As Kd 7h 2c:4"]);
+    }
+
+    #[test]
+    fn only_the_first_repeats_get_a_warning_each() {
+        let list = BoardList::parse(&"AsKd7h\n".repeat(1001), "list").unwrap();
+        assert_eq!((list.boards[0].weight, list.warnings.len()), (1001.0, NAMED_REPEATS + 1));
+        assert!(list.warnings[NAMED_REPEATS].contains("1000 times"));
+    }
+
+    #[test]
+    fn a_faulty_line_is_refused_with_its_number() {
+        for (line, words) in [
+            ("AsKd", "2 cards"),
+            ("AsKdAs", "`As` twice"),
+            ("AsKd7x", "`7x` is not a card"),
+            ("AsKd7h:1,5", "`1,5` is no weight"),
+            ("AsKd7h;1,5", "a weight with a decimal point"),
+            ("AsKd7h:", "is no weight"),
+            ("AsKd7h -1", "`-1` is no weight"),
+            ("AsKd7h:nan", "`nan` is no weight"),
+            ("AsKd7h:1e300", "`1e300` is no weight"),
+            ("As Kd 7h 2", "a card without its suit"),
+            ("AsKd7h,#DIV/0!", "`#DIV` is not a card"),
+            ("Flop: AsKd7h", "is not a card"),
+        ] {
+            let message = read(&format!("# first\r\n2c2d2h\r\n{line}")).unwrap_err();
+            assert!(message.starts_with("list:3: ") && message.contains(words), "{message}");
+        }
+        assert!(read("# nothing\n\n").unwrap_err().contains("no board"));
+        assert!(read("AsKd7h:0").unwrap_err().contains("every weight is 0"));
+    }
+}

@@ -1,0 +1,31 @@
+//! Pieces of the messages about what a user wrote.
+
+use std::borrow::Cow;
+
+/// At most so many characters and an ellipsis, so that a file of another kind does not become the message.
+pub(crate) fn shorten(text: &str, characters: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(characters) {
+        Some((end, _)) => format!("{}...", &text[..end]).into(),
+        None => text.into(),
+    }
+}
+
+/// In backticks, and cut short.
+pub(crate) fn quote(text: &str) -> String {
+    format!("`{}`", shorten(text, 40))
+}
+
+/// Where some steps lead.
+pub(crate) fn place(path: &[String]) -> String {
+    if path.is_empty() { "at the root".into() } else { format!("after `{}`", path.join(", ")) }
+}
+
+/// Whether a word processor may have put this in the place of a quotation mark.
+pub(crate) fn is_curly_quote(c: char) -> bool {
+    matches!(c, '“' | '”' | '„' | '‘' | '’' | '‚' | '«' | '»')
+}
+
+/// Whether a comma stands between two digits, and so may be meant as part of a number.
+pub(crate) fn has_comma_in_number(text: &str) -> bool {
+    text.as_bytes().windows(3).any(|bytes| matches!(bytes, [b'0'..=b'9', b',', b'0'..=b'9']))
+}
