@@ -81,7 +81,7 @@ fn inspect(game: &OsStr, arguments: &Info, limits: &Limits) -> Result<(Subject, 
             }
         }
     } else if Spot::is_spot_file(game) {
-        (Subject::Spot(Summary::load(game)?.into()), None)
+        (Subject::Spot(Summary::load(game, limits)?.into()), None)
     } else {
         (Subject::Game(GameTree::inspect(game, limits)?), None)
     };

@@ -44,6 +44,17 @@ fn faults_and_warnings_name_the_line() {
 }
 
 #[test]
+fn info_checks_the_locks_if_the_tree_fits() {
+    let lock = |line: &str| format!("{POLAR}[[lock]]\nline = '{line}'\nstrategy = 'call 100'");
+    let [good, bad, long] = ["bet", "bet 50", &"bet,".repeat(1025)].map(lock);
+    let folder = Folder::with(&[("good.toml", &good), ("bad.toml", &bad), ("long.toml", &long)]);
+    assert_eq!(folder.regretta("info good.toml --json").json()["entries"], 36);
+    folder.regretta("info bad.toml").assert_failed(2, &["bad.toml:8: ", "no `bet 50` at the root"]);
+    folder.regretta("info long.toml").assert_failed(2, &["long.toml:8: ", "4096 bytes"]);
+    assert_has(&folder.regretta("info bad.toml --memory-limit 10").err, &["the locks are not checked"]);
+}
+
+#[test]
 fn an_exported_spot_solves_to_its_value() {
     let folder = Folder::with(&[("spot.toml", POLAR)]);
     folder.regretta("export spot.toml --out spot.efg").text();

@@ -12,6 +12,24 @@ use crate::{Error, Player, Result, mix};
 
 /// In a line it stands for every card.
 pub(crate) const ANY_CARD: &str = "*";
+/// The most locks of a spot. Each takes memory for its hands, and time to find the symmetry that it keeps.
+const MAX_LOCKS: usize = 100_000;
+/// The most bytes of a lock's line. A file may give one line to many locks.
+const MAX_LINE_BYTES: usize = 4096;
+
+pub(crate) fn check_count(locks: usize) -> Result<()> {
+    if locks <= MAX_LOCKS {
+        return Ok(());
+    }
+    Err(Error::limit(format!("a spot has at most {MAX_LOCKS} locks; lock hands that play alike together")))
+}
+
+fn check_length(line: &str) -> Result<()> {
+    if line.len() <= MAX_LINE_BYTES {
+        return Ok(());
+    }
+    Err(Error::limit(format!("a lock's line has at most {MAX_LINE_BYTES} bytes, with its amounts")))
+}
 
 /// Where two locks hold for one hand, the later counts.
 #[derive(Debug, Clone, PartialEq)]
@@ -35,6 +53,7 @@ pub(crate) struct Reach {
 
 impl Reach {
     pub(crate) fn new(line: &str, hands: Option<&Range>) -> Result<Self> {
+        check_length(line)?;
         if let Some((combo, weight)) =
             hands.and_then(|hands| hands.combos().find(|&(_, weight)| weight != 1.0))
         {
@@ -72,32 +91,34 @@ impl Reach {
 }
 
 impl Lock {
-    /// `strategy` is given the actions at the end of the line.
+    /// `reach` is that of the line, and `strategy` is given the actions at the end of the line.
     pub(crate) fn new(
         (tree, board): (&BettingTree, &[Card]),
         line: &str,
-        hands: Option<&Range>,
+        reach: Reach,
         strategy: impl FnOnce(&[(Action, NodeId)], &[String]) -> Result<Vec<f64>>,
     ) -> Result<Self> {
         let (node, path) = follow(tree, board, line)?;
         let Node::Decision { actions, .. } = tree.node(node) else {
             return Err(no_decision(tree, node, &path));
         };
-        let strategy = strategy(actions, &path)?;
-        Ok(Self { line: path.join(", "), node, reach: Reach::new(line, hands)?, strategy })
+        let (strategy, line) = (strategy(actions, &path)?, path.join(", "));
+        // This spelling is saved, and must be read again.
+        check_length(&line)?;
+        Ok(Self { line, node, reach, strategy })
     }
 
     /// With the frequencies of some actions, by their names.
     pub(crate) fn named(
         spot: (&BettingTree, &[Card]),
         line: &str,
-        hands: Option<&Range>,
+        reach: Reach,
         frequencies: &[(impl AsRef<str>, f64)],
     ) -> Result<Self> {
         let strategy = |actions: &[_], path: &[_]| {
             mix::from_names(frequencies, actions.len(), |name| choose(&steps(name).join(", "), actions, path))
         };
-        Self::new(spot, line, hands, strategy).map_err(|error| error.at("cannot lock"))
+        Self::new(spot, line, reach, strategy).map_err(|error| error.at("cannot lock"))
     }
 
     pub(crate) fn decision<'a>(&self, tree: &'a BettingTree) -> (Player, &'a [(Action, NodeId)]) {

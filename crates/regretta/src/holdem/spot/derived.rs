@@ -18,7 +18,7 @@ impl Spot {
     pub fn with_ranges(&self, oop: &Range, ip: &Range) -> Result<Self> {
         let ranges = live_ranges(self.board(), [oop, ip]).map_err(|(_, error)| error)?;
         let spot = SpotData { ranges, ..SpotData::clone(&self.0) };
-        Ok(self.changed(SpotData { scope: spot.least_scope(), ..spot }))
+        Ok(Self::changed(SpotData { scope: spot.least_scope(), ..spot }))
     }
 
     /// The same spot, to be solved for all that `scope` allows too.
@@ -27,12 +27,14 @@ impl Spot {
         if scope == self.0.scope {
             self.clone()
         } else {
-            self.changed(SpotData { scope, ..SpotData::clone(&self.0) })
+            Self::changed(SpotData { scope, ..SpotData::clone(&self.0) })
         }
     }
 
-    pub(super) fn changed(&self, spot: SpotData) -> Self {
-        Self(Arc::new(spot.measured(self.0.summary.footprint.census)))
+    /// For a spot that has kept its tree.
+    pub(super) fn changed(mut spot: SpotData) -> Self {
+        spot.measure(spot.summary.footprint.census);
+        Self(Arc::new(spot))
     }
 
     /// The river that starts at the decision `root`, for all of this spot's hands. Its node `i` is this spot's
@@ -60,7 +62,9 @@ impl Spot {
         let (tree, locks) = (Arc::new(BettingTree { nodes }), locks.collect());
         let (census, plain) = (Census::of(&tree, Street::River), self.0.scope.clone().without_symmetry());
         let scope = plain.join(&plain, board);
-        let spot = SpotData { board: board.into(), ranges, tree, scope, locks, ..SpotData::clone(&self.0) };
-        Ok(Self(Arc::new(spot.measured(census))))
+        let mut spot =
+            SpotData { board: board.into(), ranges, tree, scope, locks, ..SpotData::clone(&self.0) };
+        spot.measure(census);
+        Ok(Self(Arc::new(spot)))
     }
 }

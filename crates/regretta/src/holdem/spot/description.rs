@@ -3,6 +3,7 @@
 use super::decimal::Decimal;
 use super::size::Size;
 use crate::holdem::cards::bits;
+use crate::holdem::lock::Reach;
 use crate::holdem::{Card, Range, Street};
 use crate::{Error, Player};
 
@@ -65,7 +66,7 @@ pub(super) struct Edit {
 #[derive(Debug, Clone)]
 pub(super) struct Wish {
     pub line: String,
-    pub hands: Option<Range>,
+    pub reach: Reach,
     pub frequencies: Vec<(String, f64)>,
 }
 

@@ -6,7 +6,7 @@ use super::{Spot, SpotData};
 use crate::Result;
 use crate::holdem::betting::NodeId;
 use crate::holdem::line::steps;
-use crate::holdem::lock::{self, Lock};
+use crate::holdem::lock::{self, Lock, Reach};
 use crate::holdem::{Card, Range};
 use crate::message::place;
 
@@ -30,15 +30,12 @@ impl Spot {
     /// If the line leads to no choice, an action does not exist, the frequencies do not add up to 1, or `hands` has
     /// a weight other than 0 and 1.
     pub fn lock(&mut self, line: &str, hands: Option<&Range>, frequencies: &[(&str, f64)]) -> Result<()> {
-        let lock = Lock::named((&self.0.tree, self.board()), line, hands, frequencies)?;
+        lock::check_count(self.0.locks.len() + 1)?;
+        let reach = Reach::new(line, hands).map_err(|error| error.at("cannot lock"))?;
+        let lock = Lock::named((&self.0.tree, self.board()), line, reach, frequencies)?;
         let spot = Arc::make_mut(&mut self.0);
         spot.summary.warnings.extend(spot.doubt(&lock));
-        let scope = spot.scope.clone().keeping([&lock.reach], &spot.board);
-        spot.locks.push(lock);
-        spot.summary.footprint = spot.summary.footprint.clone().count_locks(spot);
-        if scope != spot.scope {
-            *self = self.changed(SpotData { scope, ..SpotData::clone(&self.0) });
-        }
+        spot.add_locks(vec![lock]);
         Ok(())
     }
 
@@ -46,7 +43,7 @@ impl Spot {
     pub fn unlock(&mut self) {
         let mut spot = SpotData { locks: Vec::new(), ..SpotData::clone(&self.0) };
         spot.scope = spot.least_scope();
-        *self = self.changed(spot);
+        *self = Self::changed(spot);
     }
 
     /// How many decisions of the betting tree have a lock, on any board and for any hand.
@@ -56,6 +53,18 @@ impl Spot {
 }
 
 impl SpotData {
+    /// The one way in which a spot gets locks. They may break its symmetry, and they take memory.
+    pub(super) fn add_locks(&mut self, locks: Vec<Lock>) {
+        let scope = self.scope.clone().keeping(locks.iter().map(|lock| &lock.reach), &self.board);
+        self.locks.extend(locks);
+        if scope == self.scope {
+            self.measure_locks();
+        } else {
+            self.scope = scope;
+            self.measure(self.summary.footprint.census);
+        }
+    }
+
     /// In order.
     pub(crate) fn locked_nodes(&self) -> Vec<NodeId> {
         let mut nodes: Vec<_> = self.locks.iter().map(|lock| lock.node).collect();

@@ -1,6 +1,7 @@
 //! The memory that a solve of a spot takes, and the refusal of one that would not fit.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use bytesize::ByteSize;
 
@@ -28,26 +29,38 @@ pub(super) struct Footprint {
     pinned: [[u64; 2]; 3],
 }
 
+impl SpotData {
+    /// Fills in what the summary says of sizes, which depend on the ranges, the scope, the locks and the tree's `census`.
+    pub(super) fn measure(&mut self, census: Census) {
+        self.summary.combos = self.ranges.each_ref().map(|range| range.combos().count());
+        self.summary.decision_nodes = census.streets.map(|counts| counts.decisions);
+        self.summary.footprint = Footprint::new(self, census);
+        self.summary.entries = self.summary.footprint.entries();
+        self.layout = OnceLock::new();
+        self.measure_locks();
+    }
+
+    /// Each locked decision has its rows twice, and two more.
+    pub(super) fn measure_locks(&mut self) {
+        let nodes: BTreeMap<_, _> = self.locks.iter().map(|lock| (lock.node, lock)).collect();
+        let mut pinned = [[0; 2]; 3];
+        for lock in nodes.into_values() {
+            let street = Street::of(&self.board).index() + lock.reach.cards.len();
+            pinned[street][lock.decision(&self.tree).0.0] += lock.strategy.len() as u64 + 2;
+        }
+        self.summary.footprint.pinned = pinned;
+    }
+}
+
 impl Footprint {
-    /// Reads all of `spot` but its tree, for which `census` stands.
-    pub(super) fn new(spot: &SpotData, census: Census) -> Self {
+    /// Reads all of `spot` but its locks and its tree, for which `census` stands.
+    fn new(spot: &SpotData, census: Census) -> Self {
         let combos =
             spot.scope.hands.each_ref().map(|hands| hands.iter().map(|combo| combo.bits()).collect());
         let widest = combos.iter().map(Vec::len).max().unwrap_or(0) as u64;
         let mut footprint = Self { census, widest, ..Self::default() };
         footprint.add_board(&combos, Street::of(&spot.board), bits(&spot.board), &spot.scope.symmetry);
-        footprint.count_locks(spot)
-    }
-
-    /// The spot must have its tree if it has locks. Each locked decision has its rows twice, and two more.
-    pub(super) fn count_locks(mut self, spot: &SpotData) -> Self {
-        let nodes: BTreeMap<_, _> = spot.locks.iter().map(|lock| (lock.node, lock)).collect();
-        self.pinned = Default::default();
-        for lock in nodes.into_values() {
-            let street = Street::of(&spot.board).index() + lock.reach.cards.len();
-            self.pinned[street][lock.decision(&spot.tree).0.0] += lock.strategy.len() as u64 + 2;
-        }
-        self
+        footprint
     }
 
     fn add_board(&mut self, combos: &[Vec<u64>; 2], street: Street, board: u64, symmetry: &Symmetry) {
@@ -72,7 +85,7 @@ impl Footprint {
         share
     }
 
-    pub(super) fn entries(&self) -> u64 {
+    fn entries(&self) -> u64 {
         Street::ALL
             .into_iter()
             .map(|street| self.entries_on(street, &self.hands))

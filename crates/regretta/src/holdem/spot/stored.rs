@@ -7,11 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::census::{Census, MAX_LINE, MAX_NODES};
 use super::description::live_ranges;
-use super::memory::Footprint;
 use super::{Spot, SpotData, Summary};
 use crate::holdem::betting::{BettingTree, Node, NodeId};
 use crate::holdem::cards::parse_board;
-use crate::holdem::lock::Lock;
+use crate::holdem::lock::{self, Lock, Reach};
 use crate::holdem::symmetry::{Renaming, Symmetry};
 use crate::holdem::{Action, Card, Combo, Range, Scope, Street};
 use crate::{Error, Player, Result, mix};
@@ -67,7 +66,8 @@ impl Spot {
 impl StoredLock {
     fn to_lock(&self, tree: &BettingTree, board: &[Card]) -> Result<Lock> {
         let hands = self.hands.as_deref().map(str::parse::<Range>).transpose()?;
-        Lock::new((tree, board), &self.line, hands.as_ref(), |actions, _| match actions.len() {
+        let reach = Reach::new(&self.line, hands.as_ref())?;
+        Lock::new((tree, board), &self.line, reach, |actions, _| match actions.len() {
             1 => Err(flaw("its locks")),
             count => mix::check(&self.strategy, count).map(|()| self.strategy.clone()),
         })
@@ -141,22 +141,12 @@ impl StoredSpot {
         let Node::Decision { actions, .. } = tree.node(NodeId(0)) else {
             return Err(flaw("its betting tree"));
         };
+        lock::check_count(self.locks.len())?;
         let locks = self.locks.iter().map(|lock| lock.to_lock(&tree, &board)).collect::<Result<Vec<_>>>()?;
-        let scope = scope.keeping(locks.iter().map(|lock| &lock.reach), &board);
-        let summary = Summary {
-            board: board.clone(),
-            pot,
-            stack: self.stack,
-            combos: [0; 2],
-            decision_nodes: [0; 3],
-            entries: 0,
-            root_actions: actions.iter().map(|&(action, _)| action).collect(),
-            guarantees_equilibrium: self.guarantees_equilibrium,
-            warnings: Vec::new(),
-            footprint: Footprint::default(),
-        };
+        let root_actions = actions.iter().map(|&(action, _)| action).collect();
+        let summary = Summary::unmeasured(&board, pot, self.stack, root_actions, self.guarantees_equilibrium);
         let (census, betting) = (Census::of(&tree, Street::of(&board)), self.betting.as_str().into());
-        let spot = SpotData {
+        let mut spot = SpotData {
             board,
             pot,
             ranges,
@@ -164,11 +154,13 @@ impl StoredSpot {
             betting,
             isomorphism,
             scope,
-            locks,
+            locks: Vec::new(),
             summary,
             layout: OnceLock::new(),
         };
-        let spot = Spot(Arc::new(spot.measured(census)));
+        spot.measure(census);
+        spot.add_locks(locks);
+        let spot = Spot(Arc::new(spot));
         // Whatever was mended or passed over on the way shows here.
         if Self::new(&spot) == *self { Ok(spot) } else { Err(flaw("its hands, boards and betting")) }
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::file::SpotFile;
 use super::memory::Footprint;
 use crate::holdem::{Action, Card};
-use crate::{Precision, Result, Rule};
+use crate::{Limits, Precision, Result, Rule};
 
 /// The size of a spot, and the facts that its file shows at a glance.
 #[derive(Debug, Clone)]
@@ -33,14 +33,36 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// Reads a spot file and counts its tree without building it, so the spot may be far too large to solve.
+    /// Reads a spot file and counts its tree without building it, so the spot may be far too large to solve. Only
+    /// for the sake of its locks is a tree built, if `limits` allow.
     ///
     /// # Errors
     ///
     /// If the file cannot be read or is not a valid spot, or its tree is too large even to count.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let file = SpotFile::load(path.as_ref())?;
-        Ok(file.survey()?.1.summary)
+    pub fn load(path: impl AsRef<Path>, limits: &Limits) -> Result<Self> {
+        SpotFile::load(path.as_ref())?.summary(limits)
+    }
+
+    /// It has no sizes until its spot is measured.
+    pub(super) fn unmeasured(
+        board: &[Card],
+        pot: f64,
+        stack: f64,
+        root_actions: Vec<Action>,
+        guarantees_equilibrium: bool,
+    ) -> Self {
+        Self {
+            board: board.into(),
+            pot,
+            stack,
+            combos: [0; 2],
+            decision_nodes: [0; 3],
+            entries: 0,
+            root_actions,
+            guarantees_equilibrium,
+            warnings: Vec::new(),
+            footprint: Footprint::default(),
+        }
     }
 
     /// An estimate of the host memory of a solve. `None` is the default: [`Precision::F32`], and the rule that

@@ -4,11 +4,11 @@ use std::sync::{Arc, OnceLock};
 
 use super::census::{Census, MAX_NODES, busiest};
 use super::description::{Description, Fault, Part, Warning};
-use super::memory::{self, Footprint};
+use super::memory;
 use super::rules::Rules;
 use super::{SpotData, Summary, builder};
 use crate::holdem::Scope;
-use crate::holdem::lock::{Lock, Reach};
+use crate::holdem::lock::Lock;
 use crate::{Error, Limits, Precision};
 
 /// An upper bound of what a node and the action that leads to it take in a betting tree.
@@ -27,25 +27,12 @@ pub(super) fn survey<'a>(
 
     let Description { ref board, pot, stack, rake, isomorphism, .. } = *description;
     let root = rules.root();
-    let summary = Summary {
-        board: board.clone(),
-        pot,
-        stack,
-        combos: [0; 2],
-        decision_nodes: [0; 3],
-        entries: 0,
-        root_actions: rules.moves(&root).into_iter().map(|played| rules.action(&root, played)).collect(),
-        guarantees_equilibrium: rake.of(pot) == 0.0,
-        warnings: Vec::new(),
-        footprint: Footprint::default(),
-    };
-    let reaches = description.locks.iter().enumerate().map(|(index, wish)| {
-        Reach::new(&wish.line, wish.hands.as_ref()).map_err(|error| (Part::Lock(index), error))
-    });
-    let scope =
-        Scope::least(board, &ranges, isomorphism).keeping(&reaches.collect::<Result<Vec<_>, _>>()?, board);
+    let root_actions = rules.moves(&root).into_iter().map(|played| rules.action(&root, played)).collect();
+    let summary = Summary::unmeasured(board, pot, stack, root_actions, rake.of(pot) == 0.0);
+    let scope = Scope::least(board, &ranges, isomorphism)
+        .keeping(description.locks.iter().map(|wish| &wish.reach), board);
     let (tree, betting, layout) = (Arc::default(), description.to_string().into(), OnceLock::new());
-    let spot = SpotData {
+    let mut spot = SpotData {
         board: board.clone(),
         pot,
         ranges,
@@ -57,23 +44,12 @@ pub(super) fn survey<'a>(
         summary,
         layout,
     };
-    Ok((rules, spot.measured(census)))
-}
-
-impl SpotData {
-    /// Fills in what the summary says of sizes, which depend on the ranges, the scope and the tree's `census`.
-    pub(super) fn measured(mut self, census: Census) -> Self {
-        self.summary.combos = self.ranges.each_ref().map(|range| range.combos().count());
-        self.summary.decision_nodes = census.streets.map(|counts| counts.decisions);
-        self.summary.footprint = Footprint::new(&self, census);
-        self.summary.entries = self.summary.footprint.entries();
-        self.layout = OnceLock::new();
-        self
-    }
+    spot.measure(census);
+    Ok((rules, spot))
 }
 
 /// Gives a surveyed spot its tree and its locks.
-pub(super) fn complete(rules: &Rules<'_>, spot: SpotData, limits: &Limits) -> Result<SpotData, Fault> {
+pub(super) fn complete(rules: &Rules<'_>, mut spot: SpotData, limits: &Limits) -> Result<SpotData, Fault> {
     let footprint = &spot.summary.footprint;
     let (nodes, streets) = (footprint.census.nodes(), footprint.census.streets);
     let street = busiest(|street| streets[street.index()].nodes);
@@ -91,10 +67,11 @@ pub(super) fn complete(rules: &Rules<'_>, spot: SpotData, limits: &Limits) -> Re
     }
     let tree = builder::tree(rules, nodes as usize);
     let locks = rules.spot.locks.iter().enumerate().map(|(index, wish)| {
-        Lock::named((&tree, &spot.board), &wish.line, wish.hands.as_ref(), &wish.frequencies)
+        Lock::named((&tree, &spot.board), &wish.line, wish.reach.clone(), &wish.frequencies)
             .map_err(|error| (Part::Lock(index), error))
     });
-    let mut spot = SpotData { locks: locks.collect::<Result<_, _>>()?, tree: tree.into(), ..spot };
-    spot.summary.footprint = spot.summary.footprint.clone().count_locks(&spot);
+    let locks = locks.collect::<Result<_, _>>()?;
+    spot.tree = tree.into();
+    spot.add_locks(locks);
     Ok(spot)
 }

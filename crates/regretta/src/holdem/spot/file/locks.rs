@@ -5,6 +5,7 @@ use toml::de::{DeTable, DeValue};
 use super::reader::Reader;
 use super::source::{Value, items};
 use crate::Result;
+use crate::holdem::lock::{self, Reach};
 use crate::holdem::spot::description::{Part, Wish};
 
 const EXAMPLE: &str = "\"call\"` or `{ fold = 0.25, call = 0.75 }";
@@ -22,12 +23,7 @@ impl<'a> Reader<'a> {
                 let mut listed: Vec<_> =
                     self.source.table("hands", hands, "hands = { \"QQ+\" = \"call\" }")?.iter().collect();
                 listed.sort_by_key(|(key, _)| key.span().start);
-                for (key, play) in listed {
-                    plays.push((
-                        Some(key.get_ref().parse().map_err(|error| self.source.at(key, error))?),
-                        play,
-                    ));
-                }
+                plays.extend(listed.into_iter().map(|(key, play)| (Some(key), play)));
             }
             if plays.is_empty() {
                 let message =
@@ -35,8 +31,12 @@ impl<'a> Reader<'a> {
                 return self.source.refuse(value, message);
             }
             for (hands, play) in plays {
+                let reach = lock::check_count(wishes.len() + 1)
+                    .and_then(|()| hands.map(|key| key.get_ref().parse()).transpose())
+                    .and_then(|hands| Reach::new(&line, hands.as_ref()))
+                    .map_err(|error| self.source.at(play, error))?;
                 self.note(Part::Lock(wishes.len()), play);
-                wishes.push(Wish { line: line.clone(), hands, frequencies: self.frequencies(play)? });
+                wishes.push(Wish { line: line.clone(), reach, frequencies: self.frequencies(play)? });
             }
         }
         Ok(wishes)

@@ -14,9 +14,9 @@ use self::source::Source;
 pub use self::template::Template;
 use super::description::{Description, Fault, Part};
 use super::rules::Rules;
-use super::{SpotData, survey};
+use super::{SpotData, Summary, survey};
 use crate::disk::read_text;
-use crate::{Error, Limits, Result};
+use crate::{Error, ErrorKind, Limits, Result};
 
 /// Far more than any spot takes.
 const MOST_MEBIBYTES: u64 = 1;
@@ -47,7 +47,7 @@ impl SpotFile {
     }
 
     /// The rules, and the spot without its tree.
-    pub(super) fn survey(&self) -> Result<(Rules<'_>, SpotData)> {
+    fn survey(&self) -> Result<(Rules<'_>, SpotData)> {
         let mut found = Vec::new();
         let (rules, mut spot) = survey::survey(&self.description, &mut found).map_err(|f| self.locate(f))?;
         let mut warnings = self.warnings.clone();
@@ -56,6 +56,24 @@ impl SpotFile {
         warnings.dedup();
         spot.summary.warnings = warnings.iter().map(|(line, text)| format!("line {line}: {text}")).collect();
         Ok((rules, spot))
+    }
+
+    /// A lock can only be checked and counted in a tree.
+    pub(super) fn summary(&self, limits: &Limits) -> Result<Summary> {
+        let mut summary = self.survey()?.1.summary;
+        if self.description.locks.is_empty() {
+            return Ok(summary);
+        }
+        match self.build(limits) {
+            Err(error) if error.kind() == ErrorKind::Limit => {
+                let line = self.line(Part::Lock(0));
+                summary.warnings.push(format!(
+                    "line {line}: the locks are not checked, since the tree is too large to build"
+                ));
+                Ok(summary)
+            }
+            built => Ok(built?.summary),
+        }
     }
 
     pub(super) fn build(&self, limits: &Limits) -> Result<SpotData> {

@@ -5,7 +5,6 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::SpotFile;
-use crate::holdem::lock::Reach;
 use crate::holdem::spot::description::{Part, Wish, live_ranges};
 use crate::holdem::symmetry::{Symmetry, rename};
 use crate::holdem::{Card, Spot};
@@ -38,9 +37,8 @@ impl Template {
     pub fn on(&self, board: &[Card], limits: &Limits) -> Result<Spot> {
         let mut file = self.0.clone();
         file.description.board = board.into();
-        let is_reached = |(_, wish): &(usize, Wish)| {
-            reach(wish).is_none_or(|reach| !reach.cards.iter().flatten().any(|card| board.contains(card)))
-        };
+        let is_reached =
+            |(_, wish): &(usize, Wish)| !wish.reach.cards.iter().flatten().any(|card| board.contains(card));
         let locks = std::mem::take(&mut file.description.locks);
         for (index, wish) in locks.into_iter().enumerate().filter(is_reached) {
             file.lines.insert(Part::Lock(file.description.locks.len()), self.0.line(Part::Lock(index)));
@@ -57,8 +55,8 @@ impl Template {
     /// Of the flops that differ only by suits which the file treats alike, the highest and how many they are. The
     /// highest flops and cards come first.
     pub fn flops(&self) -> Vec<(Vec<Card>, usize)> {
-        let locks: Vec<_> = self.0.description.locks.iter().filter_map(reach).collect();
-        let keeps_locks = |suits| locks.iter().all(|lock| lock.is_kept_by(suits, &[]));
+        let locks = &self.0.description.locks;
+        let keeps_locks = |suits| locks.iter().all(|lock| lock.reach.is_kept_by(suits, &[]));
         let (symmetry, mut flops) =
             (Symmetry::of(&[], &self.0.description.ranges).only(keeps_locks), Vec::new());
         let below = |card: Card| Card::all().take(card.index());
@@ -85,11 +83,6 @@ impl Template {
     }
 }
 
-/// `None` for a faulty lock, which is refused on a board.
-fn reach(wish: &Wish) -> Option<Reach> {
-    Reach::new(&wish.line, wish.hands.as_ref()).ok()
-}
-
 impl fmt::Debug for Template {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Template").field(&self.0.origin).finish()
@@ -99,6 +92,7 @@ impl fmt::Debug for Template {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::holdem::cards::parse_board;
 
     fn template(oop: &str, locks: &str) -> Template {
         let start = "board = 'As Kd 7h'\npot = 1\nstack = 1\nflop = {}\nturn.bet = 'pot'\nriver = {}";
@@ -133,9 +127,7 @@ mod tests {
     fn a_lock_is_left_out_where_its_card_cannot_come_and_the_others_keep_their_lines() {
         let lock = |line| format!("[[lock]]\nline = 'check, check, {line}'\nhands = {{ 22 = 'check' }}\n");
         let template = template("AA", &[lock("Qh"), lock("*, check")].concat());
-        let on = |board| {
-            template.on(&crate::holdem::cards::parse_board(board).unwrap(), &Limits::default()).unwrap()
-        };
+        let on = |board| template.on(&parse_board(board).unwrap(), &Limits::default()).unwrap();
         let (with, without) = (on("Qs Jh 5c"), on("Qh Jh 5c"));
         assert_eq!([with.locks(), without.locks()], [2, 1]);
         assert_eq!((with.warnings().len(), without.warnings()), (2, &with.warnings()[1..]));

@@ -103,7 +103,7 @@ fn a_tree_too_large_to_build_can_still_be_measured() {
     assert_refused(&text, 8, &["nodes, most of them on the river", "limit is 1000000", "GB of memory"]);
     let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
     fs::write(&path, text).unwrap();
-    assert!(Summary::load(&path).unwrap().decision_nodes[2] > 500_000);
+    assert!(Summary::load(&path, &limits()).unwrap().decision_nodes[2] > 500_000);
 }
 
 #[test]
