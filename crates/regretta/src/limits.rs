@@ -22,7 +22,7 @@ impl Limits {
         Self { memory_bytes }
     }
 
-    /// `amount` says how sure the figure is: "at least" or "about".
+    /// `amount` says how sure the figure is: "at least", "about" or "up to".
     pub(crate) fn check_memory(&self, amount: &str, bytes: u64) -> Result<()> {
         if bytes <= self.memory_bytes {
             return Ok(());

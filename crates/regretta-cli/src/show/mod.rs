@@ -21,7 +21,8 @@ pub(crate) fn run(arguments: &Show, out: &mut dyn Write) -> Result<(), Failure> 
         return Err(refuse(format!("{name}: `show` reads a solution; make one with `solve --out FILE.rgt`")));
     }
     let named = place.infoset.as_deref().map(|name| (place.player(), name));
-    let json = if let Some(infoset) = peek::infoset(&arguments.file, line, named)? {
+    let limits = arguments.memory.limits();
+    let json = if let Some(infoset) = peek::infoset(&arguments.file, line, named, &limits)? {
         if arguments.hands.is_some() {
             return Err(refuse("only a hold'em spot has hands".into()));
         }
@@ -35,7 +36,7 @@ pub(crate) fn run(arguments: &Show, out: &mut dyn Write) -> Result<(), Failure> 
                 "a hold'em spot has no named infosets; use --line, as in `check, bet 66`".into(),
             ));
         }
-        let solution = Solution::<Spot>::load(&arguments.file, &arguments.memory.limits())?;
+        let solution = Solution::<Spot>::load(&arguments.file, &limits)?;
         let (node, hands) = (solution.node(line)?, arguments.hands.as_ref());
         if !arguments.json {
             return Ok(spot::write(out, &node, hands)?);

@@ -22,7 +22,7 @@ fn use_fully(bytes: &[u8]) -> regretta::Result<EitherSolution> {
     let file = tempfile::Builder::new().suffix(".rgt").tempfile().unwrap();
     fs::write(&file, bytes).unwrap();
     let peeked = [("K, J, bet", None), ("", Some((None, "K")))]
-        .map(|(line, name)| peek::infoset(file.path(), line, name));
+        .map(|(line, name)| peek::infoset(file.path(), line, name, &Limits::with_memory(1 << 30)));
     let solution = EitherSolution::load(&file, &Limits::with_memory(1 << 30))?;
     peeked.into_iter().try_for_each(|peeked| peeked.map(drop))?;
     let go_on = |_: &[table::Cell]| std::ops::ControlFlow::Continue(());
@@ -50,8 +50,9 @@ fn join(mut header: Value, data: &[u8]) -> Vec<u8> {
     let blocks = (8 + len + data.len()).div_ceil(BLOCK);
     header["checksums"] =
         json!({ "dtype": "U8", "shape": [blocks, 4], "data_offsets": [data.len(), data.len() + 4 * blocks] });
-    let covered =
-        [&(len as u64).to_le_bytes(), format!("{:len$}", header.to_string()).as_bytes(), data].concat();
+    let mut padded = header.to_string().into_bytes();
+    padded.resize(len, b' ');
+    let covered = [&(len as u64).to_le_bytes(), &padded[..], data].concat();
     covered
         .iter()
         .copied()
@@ -202,6 +203,17 @@ fn tables_that_are_wrong_under_good_checksums_cause_no_panic() {
         }
     }
     assert!(refused > 300, "{refused}");
+}
+
+#[test]
+fn a_header_is_held_against_the_memory_limit_before_it_is_parsed() {
+    let long =
+        with_record(&saved(&load("kuhn_poker")).1, "solve", |solve| solve["notes"] = vec![0; 100_000].into());
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, long).unwrap();
+    let open = |bytes| EitherSolution::load(&file, &Limits::with_memory(bytes));
+    assert_eq!(open(1 << 20).unwrap_err().kind(), ErrorKind::Limit);
+    open(1 << 30).unwrap();
 }
 
 #[test]

@@ -86,7 +86,8 @@ fn a_glimpse_into_a_file_sees_what_its_solution_says() {
         options.strategy = strategy;
         let (solution, folder) = reloaded(&solve(&load(name), &options, 7), &SaveOptions::default());
         let peek = |line, name| {
-            regretta::internal::peek::infoset(&folder.path().join("a.rgt"), line, name).unwrap().unwrap()
+            let (path, limits) = (folder.path().join("a.rgt"), regretta::Limits::with_memory(1 << 30));
+            regretta::internal::peek::infoset(&path, line, name, &limits).unwrap().unwrap()
         };
         let by_name = solution.infosets().step_by(solution.infosets().len() / 9);
         let by_name =

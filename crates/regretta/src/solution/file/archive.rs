@@ -15,13 +15,13 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::writer::{Container, Tensor};
-use super::{BLOCK, CHECKSUMS, Element, FORMAT, METADATA, VERSION};
-use crate::{Error, Result};
+use super::{BLOCK, CHECKSUMS, Element, FORMAT, LONGEST_HEADER, METADATA, VERSION};
+use crate::{Error, Limits, Result};
 
 /// How the header of every solution begins, after the eight bytes of its length.
 const MAGIC: &[u8] = br#"{"__metadata__":{"format":"regretta""#;
-/// That of safetensors.
-const LONGEST_HEADER: u64 = 100_000_000;
+/// The most memory that a byte of JSON takes once it is parsed, as in `[[0],[0]]`.
+const PARSED_BYTES: u64 = 100;
 
 /// Checking all of a file up to this size takes no time that anybody would notice.
 const SMALL_FILE: u64 = 8 << 20;
@@ -56,25 +56,58 @@ fn open_file(path: &Path) -> io::Result<File> {
     }
 }
 
-/// The header's length and as much of it as there is, up to `most` bytes.
-fn read_header(medium: &mut dyn Medium, most: u64) -> io::Result<(u64, Vec<u8>)> {
-    let (mut start, mut header) = (Vec::new(), Vec::new());
-    medium.take(8).read_to_end(&mut start)?;
-    let len = start.try_into().map_or(0, u64::from_le_bytes);
-    medium.take(len.clamp(MAGIC.len() as u64, most)).read_to_end(&mut header)?;
-    Ok((len, header))
+/// The header's length, and whether it begins as a solution's does.
+fn read_start(medium: &mut dyn Medium) -> io::Result<(u64, bool)> {
+    let mut start = Vec::new();
+    medium.take(8 + MAGIC.len() as u64).read_to_end(&mut start)?;
+    Ok(start.split_first_chunk().map_or((0, false), |(&len, rest)| (u64::from_le_bytes(len), rest == MAGIC)))
+}
+
+/// The header of a file of `len` bytes and where it ends, if it is a solution's of a version that is known.
+fn read_header(medium: &mut dyn Medium, len: u64, name: &str, limits: &Limits) -> Result<(Metadata, u64)> {
+    let unread = |error| cannot_read(name, &error);
+    let (header_len, is_solution) = medium.rewind().and_then(|()| read_start(medium)).map_err(unread)?;
+    let refuse = |cause| match is_solution {
+        true => damaged(name, cause),
+        false => Error::input(format!("{name}: the file is not a solution, or is damaged at its start")),
+    };
+    if header_len.saturating_add(8) > len {
+        return Err(refuse("it ends within its header".into()));
+    }
+    if header_len > LONGEST_HEADER {
+        return Err(refuse(format!("its header is past the limit of {LONGEST_HEADER} bytes")));
+    }
+    // Only many locks or players make a header longer than a block.
+    let parsed_bytes = header_len.saturating_sub(BLOCK as u64) * PARSED_BYTES;
+    limits.check_memory("up to", parsed_bytes).map_err(|error| error.at(name))?;
+    let mut header = vec![0; header_len as usize];
+    medium.seek(SeekFrom::Start(8)).and_then(|_| medium.read_exact(&mut header)).map_err(unread)?;
+    let parsed: Value = serde_json::from_slice(&header).unwrap_or_default();
+    if parsed[METADATA]["format"] != FORMAT {
+        return Err(refuse("its header does not parse".into()));
+    }
+    match parsed[METADATA]["version"].as_str().and_then(|version| version.parse::<u64>().ok()) {
+        Some(version) if version > VERSION.into() => {
+            Err(newer(name, format_args!("has format version {version}, and this one reads up to {VERSION}")))
+        }
+        Some(1..) => match serde_json::from_value(parsed) {
+            Ok(metadata) => Ok((metadata, 8 + header_len)),
+            Err(error) => Err(damaged(name, format_args!("in its header, {error}"))),
+        },
+        _ => Err(damaged(name, "it has no format version")),
+    }
 }
 
 /// Whether a file begins as a solution does, be it whole or damaged and of whatever version.
 pub(super) fn is_solution(path: &Path) -> io::Result<bool> {
-    Ok(read_header(&mut open_file(path)?, MAGIC.len() as u64)?.1 == MAGIC)
+    Ok(read_start(&mut open_file(path)?)?.1)
 }
 
 impl Archive {
-    pub(super) fn open(path: &Path) -> Result<Self> {
+    pub(super) fn open(path: &Path, limits: &Limits) -> Result<Self> {
         let name = path.display().to_string();
         let archive =
-            Self::new(Box::new(open_file(path).map_err(|error| cannot_read(&name, &error))?), name)?;
+            Self::new(Box::new(open_file(path).map_err(|error| cannot_read(&name, &error))?), name, limits)?;
         if archive.data.end <= SMALL_FILE {
             archive.verify()?;
         }
@@ -85,41 +118,14 @@ impl Archive {
         let container = Container::new(&[], tensors);
         let mut bytes = Vec::with_capacity(container.bytes() as usize);
         container.write(&mut bytes, Path::new(""))?;
-        Self::new(Box::new(Cursor::new(bytes)), String::new())
+        Self::new(Box::new(Cursor::new(bytes)), String::new(), &Limits::with_memory(u64::MAX))
     }
 
-    fn new(mut medium: Box<dyn Medium>, name: String) -> Result<Self> {
+    fn new(mut medium: Box<dyn Medium>, name: String, limits: &Limits) -> Result<Self> {
         let unread = |error| cannot_read(&name, &error);
-        let (header_len, header) = read_header(&mut *medium, LONGEST_HEADER).map_err(unread)?;
         let len = medium.seek(SeekFrom::End(0)).map_err(unread)?;
-        let parsed: Value = serde_json::from_slice(&header).unwrap_or_default();
-        if parsed[METADATA]["format"] != FORMAT || header.len() as u64 != header_len {
-            return Err(if !header.starts_with(MAGIC) {
-                Error::input(format!("{name}: the file is not a solution, or is damaged at its start"))
-            } else {
-                damaged(
-                    &name,
-                    if header_len.saturating_add(8) > len {
-                        "it ends within its header"
-                    } else {
-                        "its header does not parse"
-                    },
-                )
-            });
-        }
-        match parsed[METADATA]["version"].as_str().and_then(|version| version.parse::<u64>().ok()) {
-            Some(version) if version > VERSION.into() => {
-                return Err(newer(
-                    &name,
-                    format_args!("has format version {version}, and this one reads up to {VERSION}"),
-                ));
-            }
-            Some(1..) => {}
-            _ => return Err(damaged(&name, "it has no format version")),
-        }
-        let metadata: Metadata = serde_json::from_value(parsed)
-            .map_err(|error| damaged(&name, format_args!("in its header, {error}")))?;
-        let (start, whole) = (8 + header_len, (8 + header_len).saturating_add(metadata.data_len() as u64));
+        let (metadata, start) = read_header(&mut *medium, len, &name, limits)?;
+        let whole = start.saturating_add(metadata.data_len() as u64);
         if len != whole {
             let how = if len < whole { "it is cut short" } else { "it runs on past its end" };
             return Err(damaged(&name, format_args!("{how}, with {len} bytes for {whole}")));

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::record::{GameRecord, SKIPPABLE, SolveRecord, StateRecord};
-use super::{Archive, EXTENSION, SECTIONS, VALUES, tensor_name};
+use super::{Archive, SECTIONS, VALUES, tensor_name};
 use crate::engine::{Evaluation, normalise};
 use crate::game::{Names, StoredTree};
 use crate::holdem::spot::StoredSpot;
@@ -28,7 +28,7 @@ pub enum AnySolution {
 impl AnySolution {
     /// Whether `path` names a solution, which is to say that it ends in `.rgt`.
     pub fn is_solution_file(path: impl AsRef<Path>) -> bool {
-        crate::disk::has_extension(path.as_ref(), EXTENSION)
+        crate::disk::names_solution(path.as_ref())
     }
 
     /// Opens a file. Of a game tree it reads the game and the strategy, and of a spot only the game: the rest is
@@ -76,8 +76,8 @@ impl<G: Solvable> Solution<G> {
 }
 
 /// Refuses a file that needs what this version does not know.
-pub(super) fn open_known(path: &Path) -> Result<(Archive, SolveRecord)> {
-    let archive = Archive::open(path)?;
+pub(super) fn open_known(path: &Path, limits: &Limits) -> Result<(Archive, SolveRecord)> {
+    let archive = Archive::open(path, limits)?;
     let sections: BTreeMap<String, String> = archive.record("sections")?;
     let is_known = |name: &str| SECTIONS.iter().any(|(known, _)| *known == name);
     if let Some((name, _)) = sections.iter().find(|(name, need)| *need != SKIPPABLE && !is_known(name)) {
@@ -88,8 +88,14 @@ pub(super) fn open_known(path: &Path) -> Result<(Archive, SolveRecord)> {
 }
 
 fn open(path: &Path, limits: &Limits) -> Result<(Arc<Store>, Outcome, Vec<f64>)> {
-    let (archive, solve) = open_known(path)?;
+    let (archive, solve) = open_known(path, limits)?;
     let state: StateRecord = archive.record("state")?;
+    // The tables as they are read and what is built from them, which is two small vectors for a point of the history.
+    let bytes =
+        [("game", 2), ("history", 6)].map(|(name, times)| archive.section_bytes(name).saturating_mul(times));
+    limits
+        .check_memory("at least", bytes[0].saturating_add(bytes[1]))
+        .map_err(|error| error.at(archive.name()))?;
     let game = read_game(&archive, &solve, limits)?;
     let (players, has_turn) = match &game {
         AnyGame::Tree(game) => (game.0.players(), false),
@@ -143,10 +149,6 @@ fn read_contents(store: &Store, rivers: bool) -> Result<Contents> {
 }
 
 fn read_game(archive: &Archive, solve: &SolveRecord, limits: &Limits) -> Result<AnyGame> {
-    // The tables as they are read, and the tree that is built from them.
-    limits
-        .check_memory("at least", 2 * archive.section_bytes("game"))
-        .map_err(|error| error.at(archive.name()))?;
     let game = match archive.record("game")? {
         GameRecord::Tree { title, players } => {
             let names = |text, ends| {

@@ -23,11 +23,12 @@ use crate::solver::solvable::AnyGame;
 
 const _: () = assert!(cfg!(target_endian = "little"), "tensors are copied as they lie in memory");
 
-const EXTENSION: &str = "rgt";
 const FORMAT: &str = "regretta";
 const VERSION: u32 = 1;
 /// Each run of this many bytes, from the first of the file, has a checksum.
 const BLOCK: usize = 1 << 16;
+/// That of safetensors.
+const LONGEST_HEADER: u64 = 100_000_000;
 const METADATA: &str = "__metadata__";
 const CHECKSUMS: &str = "checksums";
 pub(super) const VALUES: &str = "values.hands";

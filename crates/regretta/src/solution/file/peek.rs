@@ -11,7 +11,7 @@ use super::{Archive, Element, INFOSET_VALUES, tensor_name};
 use crate::engine::normalise;
 use crate::game::{Actions, Infoset, Lookup, Node, StoredLock, find};
 use crate::solution::store::judged_in_tree;
-use crate::{Player, Result};
+use crate::{Limits, Player, Result};
 
 /// How many items of a table are read at once.
 const PAGE: usize = 1 << 15;
@@ -36,8 +36,13 @@ pub struct Glimpse {
 /// # Errors
 ///
 /// As for loading the file, and for finding the infoset in its solution.
-pub fn infoset(path: &Path, line: &str, named: Option<(Option<Player>, &str)>) -> Result<Option<Glimpse>> {
-    let (archive, solve) = open_known(path)?;
+pub fn infoset(
+    path: &Path,
+    line: &str,
+    named: Option<(Option<Player>, &str)>,
+    limits: &Limits,
+) -> Result<Option<Glimpse>> {
+    let (archive, solve) = open_known(path, limits)?;
     let GameRecord::Tree { players, .. } = archive.record("game")? else { return Ok(None) };
     let locks: Vec<StoredLock> = solve.locks(&archive)?;
     let (algorithm, ..) = solve.read(&archive, players.len(), false)?;

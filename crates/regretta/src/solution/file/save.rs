@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use super::record::{GameRecord, REQUIRED, SKIPPABLE, SolveRecord, StateRecord};
 use super::writer::{Container, Tensor};
-use super::{EXTENSION, INFOSET_VALUES, SECTIONS, VALUES, archive, dtype, tensor_name};
-use crate::disk::{Draft, cannot_write, has_extension};
+use super::{INFOSET_VALUES, SECTIONS, VALUES, archive, dtype, tensor_name};
+use crate::disk::{Draft, cannot_write, names_solution};
 use crate::engine::Evaluation;
 use crate::game::StoredTree;
 use crate::holdem::spot::StoredSpot;
@@ -45,7 +45,7 @@ impl SaveOptions {
         if self.no_rivers && !matches!(game, Source::Spot(spot) if Street::of(spot.board()) < Street::River) {
             return Err(Error::input("only a hold'em spot on the flop or the turn has rivers to leave out"));
         }
-        if !has_extension(path, EXTENSION) {
+        if !names_solution(path) {
             let message = "a solution is saved as .rgt; name such a file, and export that for other formats";
             return Err(Error::input(message).at(path.display()));
         }

@@ -9,7 +9,7 @@ use safetensors::Dtype;
 use safetensors::tensor::TensorInfo;
 use serde_json::{Map, Value, json};
 
-use super::{BLOCK, CHECKSUMS, Element, FORMAT, METADATA, VERSION};
+use super::{BLOCK, CHECKSUMS, Element, FORMAT, LONGEST_HEADER, METADATA, VERSION};
 use crate::Result;
 use crate::disk::cannot_write;
 use crate::solution::store::Sink;
@@ -152,6 +152,11 @@ impl<'a> Container<'a> {
 
     /// `path` is for messages.
     pub(super) fn write(self, out: &mut dyn Write, path: &Path) -> Result<()> {
+        if self.header.len() as u64 > LONGEST_HEADER {
+            let cause =
+                format_args!("its locks and its players' names are past the limit of {LONGEST_HEADER} bytes");
+            return Err(cannot_write(path, &cause));
+        }
         let mut out = Summed { out, path, buffer: Vec::new(), written: 0, checksums: Vec::new() };
         out.put(&self.header)?;
         for tensor in self.tensors {
