@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+pub(crate) const COMMA_HINT: &str = "; a comma separates numbers, so write 0.5 for 0,5 and 1000 for 1,000";
+
 /// At most so many characters and an ellipsis, so that a file of another kind does not become the message.
 pub(crate) fn shorten(text: &str, characters: usize) -> Cow<'_, str> {
     match text.char_indices().nth(characters) {
@@ -25,7 +27,12 @@ pub(crate) fn is_curly_quote(c: char) -> bool {
     matches!(c, '“' | '”' | '„' | '‘' | '’' | '‚' | '«' | '»')
 }
 
-/// Whether a comma stands between two digits, and so may be meant as part of a number.
-pub(crate) fn has_comma_in_number(text: &str) -> bool {
-    text.as_bytes().windows(3).any(|bytes| matches!(bytes, [b'0'..=b'9', b',', b'0'..=b'9']))
+/// Whether `byte` stands between two digits, and so may be meant as part of a number.
+pub(crate) fn is_within_number(byte: u8, text: &str) -> bool {
+    text.as_bytes().windows(3).any(|bytes| matches!(*bytes, [b'0'..=b'9', own, b'0'..=b'9'] if own == byte))
+}
+
+/// Advice to end a message with, if a comma in `text` may be part of a number.
+pub(crate) fn comma_hint(text: &str) -> &'static str {
+    if is_within_number(b',', text) { COMMA_HINT } else { "" }
 }

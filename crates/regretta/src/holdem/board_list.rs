@@ -5,7 +5,7 @@ use hashbrown::hash_map::Entry;
 
 use super::Card;
 use super::cards::{bits, is_blank, parse_board};
-use crate::message::{has_comma_in_number, is_curly_quote, quote};
+use crate::message::{is_curly_quote, is_within_number, quote};
 use crate::{Error, Result};
 
 const MOST_WEIGHT: f64 = 1e12;
@@ -99,10 +99,10 @@ fn without_comment(line: &str) -> &str {
     ["#", "//"].into_iter().fold(line, |line, mark| line.split_once(mark).map_or(line, |(text, _)| text))
 }
 
-/// An empty line is one too.
+/// An empty line is one too, and so is Excel's `sep=;`.
 fn is_heading(line: &str) -> bool {
     let mut words = line.split(|c| is_separator(c) || c == ':').filter(|word| !word.is_empty());
-    words.all(|word| HEADINGS.iter().any(|heading| heading.eq_ignore_ascii_case(word)))
+    line == "sep=" || words.all(|word| HEADINGS.iter().any(|heading| heading.eq_ignore_ascii_case(word)))
 }
 
 fn is_separator(c: char) -> bool {
@@ -120,8 +120,10 @@ fn entry(text: &str) -> Result<(Vec<Card>, f64), String> {
     let in_a_column = text.rsplit_once(is_separator).filter(|(_, last)| last.parse::<f64>().is_ok());
     let (board, number) = text.split_once(':').or(in_a_column).unwrap_or((text, "1"));
     let cards = parse_board(board).map_err(|error| {
-        let point = if has_comma_in_number(text) { " with a decimal point" } else { "" };
-        format!("{error}; a line is a board and perhaps a weight{point}, as in `AsKd7h:1.5`")
+        if is_within_number(b',', text) {
+            return format!("{} has a comma in a number; write 0.5 for 0,5 and 1000 for 1,000", quote(text));
+        }
+        format!("{error}; a line is a board and perhaps a weight, as in `AsKd7h:1.5`")
     })?;
     let bare = board.trim_end_matches(is_separator);
     // What stands before the number may also stand between the cards.
@@ -155,7 +157,7 @@ mod tests {
             "AsKd7h:1.5\nTc9c2d",
             "# a subset\r\n\r\n  as kd 7h : 1.50  // dry\r\n10♣ 9♣ 2♦\r\n",
             "“AsKd7h” 1.5\nTc9c2d\u{a0}1\n",
-            "Board,Weight\n\"As Kd 7h\",1.5\n,\nTc 9c 2d,\n",
+            "sep=,\nBoard,Weight\n\"As Kd 7h\",1.5\n,\nTc 9c 2d,\n",
             "flop\tweight\nAs Kd 7h\t15e-1\nTc,9c,2d;1",
             "AsKd7h:1.5, Tc9c2d",
             "AsKd7h\nTc9c2d\n7hAsKd:0.5",
@@ -179,7 +181,7 @@ mod tests {
             ("AsKdAs", "`As` twice"),
             ("AsKd7x", "`7x` is not a card"),
             ("AsKd7h:1,5", "`1,5` is no weight"),
-            ("AsKd7h;1,5", "a weight with a decimal point"),
+            ("AsKd7h;1,5", "has a comma in a number"),
             ("AsKd7h:", "is no weight"),
             ("AsKd7h -1", "`-1` is no weight"),
             ("AsKd7h:nan", "`nan` is no weight"),

@@ -2,14 +2,22 @@
 
 use super::Action;
 use super::betting::NodeId;
-use crate::message::{place, quote};
+use crate::message::{comma_hint, place, quote};
 use crate::{Error, Result};
 
 /// The steps of a line such as `Check, all-in`, in lower case and with one spelling of `allin`.
 pub(crate) fn steps(line: &str) -> Vec<String> {
     let line = line.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
     let line = line.replace("all-in", "allin").replace("all in", "allin");
-    line.split(',').map(str::trim).filter(|step| !step.is_empty()).map(String::from).collect()
+    let mut steps = Vec::<String>::new();
+    for piece in line.split(',').filter(|piece| !piece.trim().is_empty()) {
+        match steps.last_mut() {
+            // No step is a bare number, so `bet 40,5` is one, to be refused as a whole.
+            Some(last) if piece.bytes().all(|byte| byte.is_ascii_digit()) => last.extend([",", piece]),
+            _ => steps.push(piece.trim().into()),
+        }
+    }
+    steps
 }
 
 /// The word of a step and its amount, if nothing else follows the word.
@@ -66,7 +74,8 @@ pub(crate) fn refusal(
     path: &[String],
 ) -> Error {
     let all = actions.map(|action| format!("`{action}`")).collect::<Vec<_>>().join(", ");
-    Error::input(format!("there is {how_many} {} {}; the actions there are {all}", quote(step), place(path)))
+    let (hint, step, place) = (comma_hint(step), quote(step), place(path));
+    Error::input(format!("there is {how_many} {step} {place}; the actions there are {all}{hint}"))
 }
 
 #[cfg(test)]

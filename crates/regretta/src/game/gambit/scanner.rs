@@ -8,7 +8,7 @@ use std::fmt::Display;
 
 use super::{label, number};
 use crate::disk::line_of;
-use crate::message::{has_comma_in_number, is_curly_quote, shorten};
+use crate::message::{COMMA_HINT, comma_hint, is_curly_quote, shorten};
 use crate::{Error, Limits, Result};
 
 /// How many characters of a stray word a message shows.
@@ -166,7 +166,7 @@ impl<'a> Scanner<'a> {
 
     /// Advice to end a message with, if a comma since `start` may be part of a number.
     pub(super) fn comma_hint(&self, start: usize) -> &'static str {
-        if has_comma_in_number(self.since(start)) { COMMA_HINT } else { "" }
+        comma_hint(self.since(start))
     }
 
     /// Refuses a list whose entries, which take more memory than their text, are past the limit.
@@ -226,8 +226,6 @@ impl<'a> Scanner<'a> {
         &rest[..end.unwrap_or(rest.len())]
     }
 }
-
-const COMMA_HINT: &str = "; a comma separates numbers, so write 0.5 for 0,5 and 1000 for 1,000";
 
 fn is_blank(byte: u8) -> bool {
     matches!(byte, b' ' | b',' | b'\t'..=b'\r')

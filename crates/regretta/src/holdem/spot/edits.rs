@@ -5,7 +5,7 @@ use super::decimal::Decimal;
 use super::description::{Edit, Fault, Part, Warning};
 use super::rules::{Edited, Move, Next, Rules, State};
 use crate::holdem::line::{is_call, refusal, steps, verb_and_amount};
-use crate::message::{place, quote};
+use crate::message::{comma_hint, place, quote};
 use crate::{Error, Result};
 
 impl Rules<'_> {
@@ -97,8 +97,9 @@ impl Rules<'_> {
             _ => {
                 return Err(Error::input(format!(
                     "{} is not an action; write `fold`, `check`, `call`, `allin`, or `bet 66` and \
-                     `raise 200` with the total in chips, and leave out the cards",
-                    quote(step)
+                     `raise 200` with the total in chips, and leave out the cards{}",
+                    quote(step),
+                    comma_hint(step)
                 )));
             }
         })

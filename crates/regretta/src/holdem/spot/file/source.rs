@@ -4,7 +4,8 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::disk::line_of;
-use crate::message::{has_comma_in_number, is_curly_quote, quote, shorten};
+use crate::holdem::cards::is_blank;
+use crate::message::{is_curly_quote, is_within_number, quote, shorten};
 use crate::{Error, Result};
 
 /// How much of a line that does not parse a message shows.
@@ -21,19 +22,19 @@ pub(super) struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub(super) fn parse(self) -> Result<DeTable<'a>> {
-        DeTable::parse(self.text).map(Spanned::into_inner).map_err(|error| {
-            let line = line_of(self.text, error.span().map_or(0, |span| span.start));
-            let text = self.text.lines().nth(line - 1).unwrap_or_default().trim();
-            let hint = if text.contains(is_curly_quote) {
-                "; write straight quotes in place of the curly ones"
-            } else if has_comma_in_number(text) && !text.contains(['[', '"', '\'']) {
-                "; a number has no comma, so write 0.5 for 0,5 and 1000 for 1,000"
-            } else {
-                ""
-            };
-            let (shown, cause) = (shorten(text, SHOWN_CHARACTERS), error.message());
-            self.at_line(line, Error::input(format!("not valid TOML at `{shown}`: {cause}{hint}")))
-        })
+        // The parser does not meet its errors in the order of the text, and the later often follow from the first.
+        let (top, errors) = DeTable::parse_recoverable(self.text);
+        let Some(error) =
+            errors.iter().min_by_key(|error| error.span().map_or(usize::MAX, |span| span.start))
+        else {
+            return Ok(top.into_inner());
+        };
+        let line = line_of(self.text, error.span().map_or(0, |span| span.start));
+        let text = self.text.lines().nth(line - 1).unwrap_or_default();
+        let (shown, cause) = (shorten(text.trim(), SHOWN_CHARACTERS), likely_cause(text));
+        let cause =
+            cause.map_or_else(|| error.message().into(), |cause| format!("{}; {cause}", error.message()));
+        Err(self.at_line(line, Error::input(format!("not valid TOML at `{shown}`: {cause}"))))
     }
 
     pub(super) fn line<T>(self, value: &Spanned<T>) -> usize {
@@ -114,6 +115,20 @@ impl<'a> Source<'a> {
         let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or(&"");
         let all = known.join(", ");
         self.refuse(key, format!("unknown key `{name}`; did you mean `{nearest}`? The keys here are {all}"))
+    }
+}
+
+/// What a word processor or a country's way with numbers has done to a line that does not parse.
+fn likely_cause(line: &str) -> Option<String> {
+    let unquoted: String = line.split(['"', '\'']).step_by(2).collect();
+    if let Some(blank) = unquoted.chars().find(|&c| is_blank(c) && !c.is_ascii()) {
+        Some(format!("write a plain space in place of the invisible U+{:04X}", u32::from(blank)))
+    } else if line.contains(is_curly_quote) {
+        Some("write straight quotes in place of the curly ones".into())
+    } else if !line.contains('[') && [b',', b' '].into_iter().any(|byte| is_within_number(byte, &unquoted)) {
+        Some("a number has no comma or space, so write 0.5 for 0,5 and 1000 for 1,000".into())
+    } else {
+        None
     }
 }
 

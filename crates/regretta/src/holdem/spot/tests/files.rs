@@ -29,6 +29,28 @@ fn files_from_windows_read_the_same() {
 }
 
 #[test]
+fn what_an_editor_or_a_country_does_to_a_file_is_named() {
+    let clean = text(RIVER, 100.0, 1000.0, "river.bet = 50");
+    let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+    for (file, words) in [
+        (clean.replace('\'', "’"), ":1: not valid TOML at `board"),
+        (format!("{clean}\nriver.raise = '3x’"), "straight quotes"),
+        (format!("{clean}\nchip\u{202f}= 1"), "U+202F"),
+        (format!("{clean}\nchip = 1 000"), "no comma or space"),
+        (format!("{clean}\nlock = {{ line = '', strategy.check = 0,5 }}"), "no comma or space"),
+        (format!("{clean}\nadd_lines = 'bet 40,5'"), "write 0.5 for 0,5"),
+        (format!("{clean}\nlock = {{ line = 'bet 50,5', strategy = 'call' }}"), "write 0.5 for 0,5"),
+        (format!("{{\\rtf1\\ansi {clean}}}"), "rich text"),
+        (clean.replace('\n', "\n\0"), "UTF-16 without a byte order mark"),
+    ] {
+        fs::write(&path, file).unwrap();
+        assert_has(&Spot::load(&path, &limits()).unwrap_err(), &[words]);
+    }
+    let spot = parse(&clean.replace("= 50", "= [33,5]"));
+    assert!(spot.warnings()[0].contains("`33,5` can mean one size or two"));
+}
+
+#[test]
 fn lists_and_quoted_numbers_stand_for_texts_and_numbers() {
     let spot = parse(
         "board = ['Ks', '9d', '7h', '4c', '2s']\npot = '5.5'\nstack = 1_000\n\
