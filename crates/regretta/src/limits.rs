@@ -27,11 +27,12 @@ impl Limits {
         if bytes <= self.memory_bytes {
             return Ok(());
         }
+        let [need, limit] =
+            [bytes, self.memory_bytes].map(|bytes| ByteSize(bytes).display().si().to_string());
+        let amount = if need == limit { "more than" } else { amount };
         Err(Error::limit(format!(
-            "the game needs {amount} {} of memory and the memory limit is {}; \
-             make the game smaller or raise the limit",
-            ByteSize(bytes).display().si(),
-            ByteSize(self.memory_bytes).display().si(),
+            "the game needs {amount} {need} of memory and the memory limit is {limit}; \
+             make the game smaller or raise the limit"
         )))
     }
 }
