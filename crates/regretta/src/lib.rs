@@ -22,6 +22,7 @@ mod bench;
 mod disk;
 mod engine;
 mod error;
+mod footprint;
 mod game;
 pub mod holdem;
 #[doc(hidden)]
@@ -34,6 +35,7 @@ mod plan;
 mod ranks;
 mod rule;
 mod solution;
+mod solvable;
 mod solver;
 mod terminal;
 
@@ -54,7 +56,8 @@ pub use limits::Limits;
 pub use options::{Device, Options, Precision, Strategy, Updates};
 pub use rule::Rule;
 pub use solution::{AnySolution, ExportOptions, InfosetStrategy, SaveOptions, Solution};
+pub use solvable::Solvable;
 pub use solver::{
-    BatchProgress, Progress, Retargeted, Run, Solvable, Solver, Stop, StoppedBy, Target, solve, solve_many,
+    BatchProgress, Progress, Retargeted, Run, Solver, Stop, StoppedBy, Target, solve, solve_many,
     solve_many_with,
 };

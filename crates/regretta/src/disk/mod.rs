@@ -1,4 +1,4 @@
-//! Reads text files and writes whole ones. The command uses this too; it is no part of the stable interface.
+//! Reads text files and writes whole ones.
 
 mod draft;
 mod text;

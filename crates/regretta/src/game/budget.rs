@@ -2,7 +2,7 @@
 
 use super::estimate::Counts;
 use super::tree::{InfosetData, PackedNode, Tree};
-use crate::limits::Footprint;
+use crate::footprint::Footprint;
 use crate::{Error, Limits, Precision, Result};
 
 /// The limits under which a tree is built.

@@ -12,7 +12,7 @@ use super::estimate::Counts;
 use super::tree::{
     Actions, Infoset, InfosetData, Lottery, LotteryData, Node, Outcome, PackedNode, Sequence, Tree,
 };
-use crate::limits::Footprint;
+use crate::footprint::Footprint;
 use crate::{Error, Result};
 
 /// Sums of a few payoffs up to this size stay finite.

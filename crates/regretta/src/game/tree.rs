@@ -4,7 +4,7 @@ use std::ops::{Range, RangeInclusive};
 
 use super::texts::Texts;
 use super::{Player, Sizes};
-use crate::limits::Footprint;
+use crate::footprint::Footprint;
 
 /// An index into [`Tree::infosets`], in order of first visit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -13,8 +13,8 @@ use crate::holdem::Spot;
 use crate::holdem::layout::Rows;
 use crate::plan::Plan;
 use crate::plan::range::ROOT_REACH;
+use crate::solvable::{AnyGame, Source};
 use crate::solver::recipe::Recipe;
-use crate::solver::solvable::{AnyGame, Source};
 use crate::{Error, Precision, Result, Strategy};
 
 /// How many numbers of a file are handled at once.

@@ -1,8 +1,8 @@
 //! What to tell the user before a solve that may not end as was meant.
 
 use super::recipe::{spot_precision, tree_precision};
-use super::solvable::Source;
 use crate::plan::range::Weights;
+use crate::solvable::Source;
 use crate::{Options, Precision, Solvable, Stop, Strategy};
 
 const NO_GUARANTEE: &str = "CFR has no guarantee of an equilibrium unless there are two players whose payoffs add \

@@ -10,7 +10,6 @@ pub(crate) mod recipe;
 mod resume;
 mod retarget;
 mod run;
-pub(crate) mod solvable;
 mod stop;
 
 use std::fmt;
@@ -22,15 +21,14 @@ use crate::holdem::Scope;
 use crate::plan::Plan;
 use crate::ranks::orders::Order;
 use crate::solution::{Outcome, Store};
-use crate::{GameTree, Options, Result, Solution};
+use crate::solvable::Source;
+use crate::{GameTree, Options, Result, Solution, Solvable};
 pub use doubts::doubts;
 pub use many::{Batch, BatchProgress, Series, solve_many, solve_many_with};
 use placement::Placement;
 use recipe::Recipe;
 pub use retarget::Retargeted;
 pub use run::{Progress, Run};
-pub use solvable::Solvable;
-use solvable::Source;
 pub use stop::{Stop, StoppedBy, Target};
 
 /// A solution that outlives its solver copies a state up to this size, so that it holds on to no threads or GPU.

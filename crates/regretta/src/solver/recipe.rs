@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use fearless_simd::Level;
 
-use super::solvable::Source;
 use crate::engine::gpu::Gpu;
 use crate::engine::nccl::Nccl;
 use crate::engine::workers::Pool;
@@ -14,6 +13,7 @@ use crate::plan::Plan;
 use crate::plan::range::{Cut, RangePlan, Shares, Weights};
 use crate::plan::sequence::SequencePlan;
 use crate::ranks::Ranks;
+use crate::solvable::Source;
 use crate::{Device, Error, Options, Precision, Result, Rule, Updates};
 
 /// The first by both its mean and its worst time to a target, in the races of `benchmarks/rules.py`.

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::recipe::spot_precision;
-use super::solvable::{Sealed, Source};
 use super::{Solvable, Solver};
 use crate::holdem::cards::bits;
 use crate::holdem::{Scope, Spot};
 use crate::plan::Plan;
 use crate::plan::range::{RangePlan, Weights};
+use crate::solvable::{Sealed, Source};
 use crate::{Options, Result};
 
 /// What [`Solver::retarget`] had to do.

@@ -28,7 +28,7 @@ const EFFORTS: [usize; 3] = [1, 4, 16];
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(super) struct Counts {
     pub histories: f64,
-    /// As in [`Footprint`](crate::limits::Footprint), and so are the next three.
+    /// As in [`Footprint`](crate::footprint::Footprint), and so are the next three.
     pub payoffs: f64,
     pub infosets: f64,
     pub decisions: f64,

@@ -5,7 +5,7 @@ use super::table::Cell::{Flag, Integer, Number, Text};
 use super::table::{Cell, Column, Kind};
 use crate::holdem::{Node, Street};
 use crate::solution::spot::Position;
-use crate::solver::solvable::Source;
+use crate::solvable::Source;
 use crate::{Error, GameTree, Result, Solution, Solvable};
 
 type Visit<'a> = &'a mut dyn FnMut(&[Cell]) -> Result<()>;

@@ -12,7 +12,7 @@ use crate::holdem::spot::StoredSpot;
 use crate::holdem::{Spot, Street};
 use crate::solution::store::{Contents, Medium};
 use crate::solution::{Outcome, Store, spot};
-use crate::solver::solvable::AnyGame;
+use crate::solvable::AnyGame;
 use crate::{Error, ErrorKind, GameTree, Limits, Result, Solution, Solvable};
 
 /// The solution in a file, of whichever kind.

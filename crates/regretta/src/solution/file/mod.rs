@@ -19,7 +19,7 @@ pub(super) use save::state_tensors;
 use super::Store;
 use crate::Precision;
 use crate::engine::range::Array;
-use crate::solver::solvable::AnyGame;
+use crate::solvable::AnyGame;
 
 const _: () = assert!(cfg!(target_endian = "little"), "tensors are copied as they lie in memory");
 

@@ -1,5 +1,4 @@
-//! Reads one infoset from the file of a game tree, without loading the game. This serves `regretta show`, and is
-//! no part of the stable interface.
+//! Reads one infoset from the file of a game tree, without loading the game. This serves `regretta show`.
 
 use std::borrow::Cow;
 use std::cell::OnceCell;

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::Archive;
 use crate::engine::{Algorithm, Evaluation};
 use crate::solution::{Outcome, Store};
-use crate::solver::solvable::AnyGame;
+use crate::solvable::AnyGame;
 use crate::{Error, Precision, Result, Stop, StoppedBy};
 
 pub(super) const REQUIRED: &str = "required";

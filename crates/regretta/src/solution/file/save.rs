@@ -16,7 +16,7 @@ use crate::holdem::spot::StoredSpot;
 use crate::holdem::{Combo, Street};
 use crate::solution::store::{Contents, Reader};
 use crate::solution::tree::Worth;
-use crate::solver::solvable::{AnyGame, Source};
+use crate::solvable::{AnyGame, Source};
 use crate::{Error, GameTree, Precision, Result, Solution, Solvable};
 
 /// What to leave out of a file. Start from the default, which is nothing, and set fields. A file that lacks

@@ -7,7 +7,7 @@ use crate::holdem::betting::{Node, NodeId};
 use crate::holdem::cards::bits;
 use crate::holdem::{Action, Card, Range, Spot, Street};
 use crate::solution::Store;
-use crate::solver::solvable::AnyGame;
+use crate::solvable::AnyGame;
 use crate::{Player, Result};
 
 #[derive(Clone)]

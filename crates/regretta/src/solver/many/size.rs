@@ -2,8 +2,8 @@
 
 use bytesize::ByteSize;
 
+use crate::solvable::Source;
 use crate::solver::forecast;
-use crate::solver::solvable::Source;
 use crate::{Error, Limits, Options, Precision, Result, Solvable, Stop};
 
 /// A game that needs more memory than this keeps all the threads or the whole GPU busy by itself.
