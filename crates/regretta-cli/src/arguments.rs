@@ -251,7 +251,7 @@ impl Stopping {
 #[derive(Args)]
 #[command(next_help_heading = "Method")]
 pub(crate) struct Method {
-    /// auto, cfr, cfr+, lcfr, dcfr, dcfr+, pcfr+, sapcfr+ or pdcfr+, with parameters as in 'dcfr(gamma=3)'
+    /// auto, cfr, cfr+, lcfr, dcfr, dcfr+, pcfr+, sapcfr+, pdcfr+ or (spots only) ladcfr, with parameters as in 'dcfr(gamma=3)'
     #[arg(long, default_value = "auto", value_parser = rule)]
     rule: RuleChoice,
     /// alternating or simultaneous [default: alternating]

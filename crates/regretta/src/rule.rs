@@ -1,4 +1,4 @@
-//! The update rules. Each comes down to six numbers an iteration, which is all that a fast engine sees.
+//! The update rules. Each comes down to a few numbers an iteration, which is all that a fast engine sees.
 
 use std::fmt;
 use std::str::FromStr;
@@ -27,6 +27,15 @@ pub struct Rule {
     pub(crate) beta: f64,
     pub(crate) gamma: f64,
     pub(crate) prediction: f64,
+    pub(crate) shaping: Shaping,
+}
+
+/// What `ladcfr` adds to `dcfr`. With zeros it changes nothing.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Shaping {
+    pub damping: f64,
+    pub boost: f64,
+    pub lookahead: f64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -39,6 +48,7 @@ pub(crate) enum Family {
     PcfrPlus,
     SapcfrPlus,
     PdcfrPlus,
+    Ladcfr,
 }
 
 impl Rule {
@@ -60,8 +70,17 @@ impl Rule {
     /// `pdcfr+`: stores as `dcfr+` and plays from R · d(t, `alpha`) + `prediction` · r. `alpha` is 2.3,
     /// `prediction` 1 and `gamma` 5.
     pub const PDCFR_PLUS: Self = Self { alpha: 2.3, prediction: 1.0, ..Self::plain(Family::PdcfrPlus, 5.0) };
+    /// `ladcfr`, look-ahead `dcfr`, which only hold'em spots take. A decision shrinks an r that is large beside its R by
+    /// `damping`, adds `boost` times the positive part, and stores as `dcfr`. The value that it passes up is `lookahead`
+    /// of the way to that of its new strategy. `alpha` is 1.5, `beta` 0, `gamma` 4, `damping` 3, `boost` 0.25 and
+    /// `lookahead` 0.6.
+    pub const LADCFR: Self = Self {
+        alpha: 1.5,
+        shaping: Shaping { damping: 3.0, boost: 0.25, lookahead: 0.6 },
+        ..Self::plain(Family::Ladcfr, 4.0)
+    };
 
-    /// Every rule, with its default parameters.
+    /// The rules that every game takes, with their default parameters.
     pub const ALL: &[Self] = &[
         Self::CFR,
         Self::CFR_PLUS,
@@ -74,7 +93,21 @@ impl Rule {
     ];
 
     const fn plain(family: Family, gamma: f64) -> Self {
-        Self { family, alpha: 0.0, beta: 0.0, gamma, prediction: 0.0 }
+        let shaping = Shaping { damping: 0.0, boost: 0.0, lookahead: 0.0 };
+        Self { family, alpha: 0.0, beta: 0.0, gamma, prediction: 0.0, shaping }
+    }
+
+    /// Every rule that has a name, which is every rule that a spot takes.
+    pub(crate) fn named() -> Vec<Self> {
+        [Self::ALL, &[Self::LADCFR]].concat()
+    }
+
+    /// The sequence plan's engines find all values before they update a regret, so they cannot look ahead.
+    pub(crate) fn for_tree(self) -> Result<Self> {
+        match self.family {
+            Family::Ladcfr => Err(Error::input("the rule `ladcfr` is for hold'em spots only; try `dcfr`")),
+            _ => Ok(self),
+        }
     }
 
     /// The name without parameters, such as `dcfr`.
@@ -88,6 +121,7 @@ impl Rule {
             Family::PcfrPlus => "pcfr+",
             Family::SapcfrPlus => "sapcfr+",
             Family::PdcfrPlus => "pdcfr+",
+            Family::Ladcfr => "ladcfr",
         }
     }
 
@@ -101,6 +135,10 @@ impl Rule {
             Family::DcfrPlus => vec![alpha, gamma],
             Family::PcfrPlus | Family::SapcfrPlus => vec![gamma, prediction],
             Family::PdcfrPlus => vec![alpha, gamma, prediction],
+            Family::Ladcfr => {
+                let Shaping { damping, boost, lookahead } = self.shaping;
+                vec![alpha, beta, gamma, ("damping", damping), ("boost", boost), ("lookahead", lookahead)]
+            }
         }
     }
 
@@ -109,7 +147,8 @@ impl Rule {
     /// # Errors
     ///
     /// If the rule has no such parameter or the value is out of range. `alpha` and `beta` may be any number
-    /// or infinite; `gamma` and `prediction` lie between 0 and 1000.
+    /// or infinite; `gamma`, `prediction` and `damping` lie between 0 and 1000, and `boost` and `lookahead`
+    /// between 0 and 1.
     pub fn with(mut self, parameter: &str, value: f64) -> Result<Self> {
         let known: Vec<_> = self.parameters().into_iter().map(|(name, _)| name).collect();
         if !known.contains(&parameter) {
@@ -120,6 +159,9 @@ impl Rule {
             "alpha" => (&mut self.alpha, f64::NEG_INFINITY..=f64::INFINITY),
             "beta" => (&mut self.beta, f64::NEG_INFINITY..=f64::INFINITY),
             "gamma" => (&mut self.gamma, 0.0..=1000.0),
+            "damping" => (&mut self.shaping.damping, 0.0..=1000.0),
+            "boost" => (&mut self.shaping.boost, 0.0..=1.0),
+            "lookahead" => (&mut self.shaping.lookahead, 0.0..=1.0),
             _ => (&mut self.prediction, 0.0..=1000.0),
         };
         if !range.contains(&value) {
@@ -144,7 +186,7 @@ impl Rule {
             Family::Cfr => stored + new,
             Family::CfrPlus | Family::PcfrPlus | Family::SapcfrPlus => (stored + new).max(0.0),
             Family::Lcfr => (stored + new) * discount(t, 1.0),
-            Family::Dcfr => {
+            Family::Dcfr | Family::Ladcfr => {
                 (stored + new) * discount(t, if stored + new > 0.0 { self.alpha } else { self.beta })
             }
             Family::DcfrPlus | Family::PdcfrPlus => (stored * discount(t - 1.0, self.alpha) + new).max(0.0),
@@ -173,7 +215,7 @@ impl Rule {
             Family::Cfr => Discounts { negative: 1.0, ..plus },
             Family::CfrPlus | Family::PcfrPlus | Family::SapcfrPlus => plus,
             Family::Lcfr => Discounts { positive: discount(t, 1.0), negative: discount(t, 1.0), ..plus },
-            Family::Dcfr => {
+            Family::Dcfr | Family::Ladcfr => {
                 Discounts { positive: discount(t, self.alpha), negative: discount(t, self.beta), ..plus }
             }
             Family::DcfrPlus => Discounts { before: discount(t - 1.0, self.alpha), ..plus },
@@ -184,7 +226,34 @@ impl Rule {
     }
 }
 
-/// One iteration of any rule: R becomes R · `before` + r, times `positive` or `negative` by its sign; play
+impl Shaping {
+    /// What a decision takes in of this iteration's regrets, given those that it has `stored`. Like
+    /// [`Rule::apply`], this and [`Self::gain`] are for the reference engine.
+    pub(crate) fn shape(&self, stored: &[f64], new: &[f64]) -> Vec<f64> {
+        let (held, rising) = (positive_sum(stored), positive_sum(new));
+        let weight =
+            if rising > 0.0 { (held + rising) / (held + rising + self.damping * rising) } else { 1.0 };
+        new.iter().map(|&new| weight * (new + self.boost * new.max(0.0))).collect()
+    }
+
+    /// What a decision adds to its value, once it has `stored` the regrets that it will play from.
+    pub(crate) fn gain(&self, stored: &[f64], new: &[f64]) -> f64 {
+        let total = positive_sum(stored);
+        let gain: f64 = stored.iter().zip(new).map(|(stored, new)| stored.max(0.0) * new).sum();
+        if total > 0.0 { self.lookahead * gain / total } else { 0.0 }
+    }
+
+    /// The fields, in order.
+    pub(crate) fn numbers(&self) -> [f64; 3] {
+        [self.damping, self.boost, self.lookahead]
+    }
+}
+
+fn positive_sum(regrets: &[f64]) -> f64 {
+    regrets.iter().map(|regret| regret.max(0.0)).sum()
+}
+
+/// One iteration of any rule, but for its [`Shaping`]: R becomes R · `before` + r, times `positive` or `negative` by its sign; play
 /// is from R · `play` + r · `prediction`; the strategy sums S become S · `sums` + the player's reach.
 ///
 /// Shrinking the old sums, rather than weighing the new reach by t^γ, cannot overflow.
@@ -226,10 +295,10 @@ impl FromStr for Rule {
 
     fn from_str(text: &str) -> Result<Self> {
         let (name, rest) = text.split_once('(').unwrap_or((text, ")"));
-        let Some(mut rule) =
-            Self::ALL.iter().copied().find(|rule| rule.name().eq_ignore_ascii_case(name.trim()))
+        let named = Self::named();
+        let Some(mut rule) = named.iter().copied().find(|rule| rule.name().eq_ignore_ascii_case(name.trim()))
         else {
-            let names: Vec<_> = Self::ALL.iter().map(Self::name).collect();
+            let names: Vec<_> = named.iter().map(Self::name).collect();
             return Err(Error::input(format!("unknown rule `{name}`; the rules are {}", names.join(", "))));
         };
         let Some(list) = rest.trim_end().strip_suffix(')') else {
@@ -256,8 +325,11 @@ impl FromStr for Rule {
 /// The name, with the parameters that differ from its defaults. It parses back.
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let defaults: Vec<_> =
-            Self::ALL.iter().filter(|rule| rule.family == self.family).flat_map(Self::parameters).collect();
+        let defaults: Vec<_> = Self::named()
+            .iter()
+            .filter(|rule| rule.family == self.family)
+            .flat_map(Self::parameters)
+            .collect();
         let changed = self.parameters().into_iter().filter(|parameter| !defaults.contains(parameter));
         let settings: Vec<_> = changed.map(|(name, value)| format!("{name}={value}")).collect();
         if settings.is_empty() {
@@ -274,7 +346,7 @@ mod tests {
 
     #[test]
     fn every_rule_parses_back_from_its_text() {
-        for &rule in Rule::ALL {
+        for rule in Rule::named() {
             assert_eq!(rule.to_string().parse::<Rule>().unwrap(), rule);
             let changed = rule.with("gamma", 0.1).unwrap();
             assert_eq!(changed.to_string().parse::<Rule>().unwrap(), changed);
@@ -285,7 +357,8 @@ mod tests {
     #[test]
     fn a_bad_rule_names_the_cause() {
         for (text, cause) in [
-            ("mccfr", "cfr, cfr+, lcfr, dcfr, dcfr+, pcfr+, sapcfr+, pdcfr+"),
+            ("mccfr", "cfr, cfr+, lcfr, dcfr, dcfr+, pcfr+, sapcfr+, pdcfr+, ladcfr"),
+            ("ladcfr(lookahead=2)", "between 0 and 1,"),
             ("cfr+(alpha=2)", "no parameter `alpha`; it has gamma"),
             ("dcfr(alpha=1,5)", "`5` in a rule"),
             ("dcfr(alpha=1", "does not end with `)`"),
@@ -296,6 +369,16 @@ mod tests {
             let message = text.parse::<Rule>().unwrap_err().to_string();
             assert!(message.contains(cause), "{text}: {message}");
         }
+    }
+
+    #[test]
+    fn shaping_follows_its_formula() {
+        let shaping = Shaping { damping: 4.0, boost: 0.25, lookahead: 0.5 };
+        // The weight is (3 + 1) / (3 + 1 + 4).
+        assert_eq!(shaping.shape(&[3.0, -5.0], &[-2.0, 1.0]), [-1.0, 0.625]);
+        assert_eq!(shaping.gain(&[3.0, 1.0, -7.0], &[2.0, -2.0, 9.0]), 0.5);
+        assert_eq!(shaping.gain(&[-3.0, 0.0], &[2.0, -2.0]), 0.0);
+        assert_eq!(Rule::DCFR.shaping.shape(&[3.0, -5.0], &[-2.0, 1.0]), [-2.0, 1.0]);
     }
 
     #[test]

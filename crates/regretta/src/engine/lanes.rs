@@ -29,6 +29,11 @@ pub(super) trait Lanes<S: Simd, T: Real>:
 
     /// `then` in the lanes where `self` is greater than `other`, and `otherwise` in the rest.
     fn if_above(self, other: Self, then: Self, otherwise: Self) -> Self;
+
+    #[inline(always)]
+    fn at_least(self, least: Self) -> Self {
+        self.if_above(least, self, least)
+    }
 }
 
 impl<S: Simd, T: Real, V: SimdFloat<S, Element = T>> Lanes<S, T> for Vector<V> {

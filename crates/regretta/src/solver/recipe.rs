@@ -24,8 +24,8 @@ fn tree_rule(updates: Updates) -> Rule {
     }
 }
 
-/// It is among the fastest on spots, and stores no prediction, which would take half as much memory again.
-const SPOT_RULE: Rule = Rule { gamma: 3.0, ..Rule::DCFR };
+/// It takes the fewest iterations on spots, and stores no prediction, which would take half as much memory again.
+const SPOT_RULE: Rule = Rule::LADCFR;
 
 #[derive(Clone)]
 pub(crate) struct Recipe {
@@ -78,10 +78,11 @@ impl Recipe {
         let (plan, precision, rule, bytes, to_move) = match source {
             Source::Tree(game) => {
                 let precision = tree_precision(options.precision)?;
+                let rule = options.rule.unwrap_or(tree_rule(options.updates)).for_tree()?;
                 let bytes = game.memory_bytes(Some(precision));
                 options.limits.check_memory("about", bytes)?;
                 let plan = Plan::Sequence(Arc::new(SequencePlan::compile(game)));
-                (plan, precision, options.rule.unwrap_or(tree_rule(options.updates)), bytes, bytes)
+                (plan, precision, rule, bytes, bytes)
             }
             Source::Spot(spot) => {
                 let (weights, rule) = (Weights::new(spot), options.rule.unwrap_or(SPOT_RULE));

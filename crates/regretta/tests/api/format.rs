@@ -72,7 +72,12 @@ fn with_record(bytes: &[u8], name: &str, change: impl Fn(&mut Value)) -> Vec<u8>
 fn the_documented_layout_leads_to_a_river_s_strategy() {
     let (solution, bytes) = saved(&spot(TURN));
     let (file, (header, _)) = (SafeTensors::deserialize(&bytes).unwrap(), split(&bytes));
-    assert!(header["__metadata__"]["solve"].as_str().unwrap().contains("dcfr(alpha=1.5,beta=0,gamma=3)"));
+    assert!(
+        header["__metadata__"]["solve"]
+            .as_str()
+            .unwrap()
+            .contains("ladcfr(alpha=1.5,beta=0,gamma=4,damping=3,")
+    );
     let data = |name| file.tensor(name).unwrap().data();
     let (sums, nodes): (Vec<f32>, Vec<[u32; 3]>) =
         (bytemuck::pod_collect_to_vec(data("state.sums")), bytemuck::pod_collect_to_vec(data("game.nodes")));
@@ -114,7 +119,7 @@ fn the_documented_layout_leads_to_a_river_s_strategy() {
 
 /// The mean over `t` iterations of their weights, at a `gamma` of 3.
 fn mean_weight(t: u32) -> f64 {
-    (1..=t).map(|each| (f64::from(each) / f64::from(t)).powi(3)).sum::<f64>() / f64::from(t)
+    (1..=t).map(|each| (f64::from(each) / f64::from(t)).powi(4)).sum::<f64>() / f64::from(t)
 }
 
 #[test]

@@ -15,8 +15,8 @@ use crate::{
 };
 
 /// Every rule, with the other choices taking turns.
-fn methods(device: Device, precisions: &[Precision]) -> impl Iterator<Item = Options> {
-    Rule::ALL.iter().enumerate().flat_map(move |(index, &rule)| {
+fn methods(device: Device, rules: &[Rule], precisions: &[Precision]) -> impl Iterator<Item = Options> {
+    rules.iter().enumerate().flat_map(move |(index, &rule)| {
         precisions.iter().enumerate().map(move |(turn, &precision)| {
             let mut options = on(device);
             (options.rule, options.precision) = (Some(rule), Some(precision));
@@ -56,10 +56,11 @@ fn a_save_changes_nothing(device: Device) {
         "liars_dice(numdice=2,dice_sides=2)",
     ]
     .map(load);
-    for options in methods(device, &[Precision::F64, Precision::F32]) {
+    for options in methods(device, Rule::ALL, &[Precision::F64, Precision::F32]) {
         games.iter().for_each(|game| assert_a_save_changes_nothing(game, &options, 100));
     }
-    for options in methods(device, &[Precision::F64, Precision::F32, Precision::Bits16]) {
+    let rules = [Rule::ALL, &[Rule::LADCFR]].concat();
+    for options in methods(device, &rules, &[Precision::F64, Precision::F32, Precision::Bits16]) {
         [RIVER, TURN].iter().for_each(|text| assert_a_save_changes_nothing(&spot(text), &options, 100));
     }
     assert_a_save_changes_nothing(&spot(FLOP), &on(device), 10);
@@ -202,7 +203,7 @@ fn a_solve_goes_on_at_another_precision_but_not_with_another_rule() {
     assert_near(solver.solution().unwrap().values(), saved.values(), 1e-4, "values");
     assert!(run(&mut solver, 1000).nash_conv() < saved.nash_conv() / 10.0);
     options.rule = Some(Rule::CFR);
-    assert_refused(Solver::resume(&saved, &options), &["a.rgt", "`dcfr(gamma=3)`"]);
+    assert_refused(Solver::resume(&saved, &options), &["a.rgt", "`ladcfr`"]);
 }
 
 fn trimmed(strategy_only: bool, no_rivers: bool) -> SaveOptions {

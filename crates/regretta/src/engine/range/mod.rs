@@ -16,7 +16,7 @@ use super::{Algorithm, Engine, Evaluation, State, normalise};
 use crate::plan::Plan;
 use crate::plan::range::program::{REACH_LANES, reach_lane};
 use crate::plan::range::{ROOT_REACH, RangePlan, Span};
-use crate::rule::Discounts;
+use crate::rule::{Discounts, Shaping};
 use crate::{Result, Rule, Strategy};
 
 trait Backend: Send {
@@ -105,6 +105,7 @@ impl Array {
 #[derive(Debug, Clone, Copy)]
 struct Step {
     discounts: Discounts,
+    shaping: Shaping,
     /// The weight of this iteration's reach in the sums.
     reach: f64,
     /// What 16-bit storage adds to the bits that it then drops.
@@ -116,6 +117,7 @@ impl Step {
         let (discounts, reach) = (rule.discounts(t), 1.0 / t as f64);
         Self {
             discounts: Discounts { sums: discounts.sums * (1.0 - reach), ..discounts },
+            shaping: rule.shaping,
             reach,
             dither: cell::dither(t),
         }

@@ -141,7 +141,7 @@ impl Sweep<'_> {
     /// The value of one of the hero's hands at one of the hero's decisions.
     fn choose(
         &mut self,
-        entries: impl Iterator<Item = usize>,
+        entries: impl Iterator<Item = usize> + Clone,
         strategy: &[f64],
         values: impl Iterator<Item = f64> + Clone,
         reach: f64,
@@ -154,11 +154,14 @@ impl Sweep<'_> {
         };
         let [regrets, sums, predictions] = &mut *self.arrays;
         let older_weight = ((t - 1.0) / t).powf(self.rule.gamma + 1.0);
-        for ((entry, value), probability) in entries.zip(values).zip(strategy) {
-            (regrets[entry], predictions[entry]) = self.rule.apply(t, regrets[entry], value - mean);
+        let stored = |regrets: &[f64]| entries.clone().map(|entry| regrets[entry]).collect::<Vec<_>>();
+        let new: Vec<f64> = values.map(|value| value - mean).collect();
+        let shaped = self.rule.shaping.shape(&stored(regrets), &new);
+        for ((entry, shaped), probability) in entries.clone().zip(shaped).zip(strategy) {
+            (regrets[entry], predictions[entry]) = self.rule.apply(t, regrets[entry], shaped);
             sums[entry] = sums[entry] * older_weight + reach * probability / t;
         }
-        mean
+        mean + self.rule.shaping.gain(&stored(regrets), &new)
     }
 
     /// The mean over the next card of the values of a subtree of `level`.

@@ -32,6 +32,8 @@ pub(super) fn put<S: Simd, T: Real, L: Lanes<S, T>>(simd: S, value: L, fresh: bo
 #[derive(Clone, Copy)]
 struct Matching<L> {
     zero: L,
+    /// Of the positive weights.
+    total: L,
     scale: L,
     uniform: L,
 }
@@ -47,12 +49,13 @@ impl<L> Matching<L> {
         let mut total = zero;
         for action in 0..actions {
             let weight: L = C::load(simd, weights, action * len + at);
-            total = total + weight.if_above(zero, weight, zero);
+            total = total + weight.at_least(zero);
         }
         let least = L::all(simd, C::Real::NEGLIGIBLE);
         let inverse = one / total.if_above(least, total, L::all(simd, C::Real::narrow(actions as f64)));
         Self {
             zero,
+            total,
             scale: total.if_above(least, inverse, zero),
             uniform: total.if_above(least, zero, inverse),
         }
@@ -63,7 +66,7 @@ impl<L> Matching<L> {
     where
         L: Lanes<S, T>,
     {
-        weight.if_above(self.zero, weight, self.zero) * self.scale + self.uniform
+        weight.at_least(self.zero) * self.scale + self.uniform
     }
 
     #[inline(always)]
@@ -162,12 +165,23 @@ fn update_in<S: Simd, C: Cell, L: Lanes<S, C::Real>>(
 ) {
     let [before, positive, negative, play, prediction] = step.discounts.of_regrets().map(C::Real::narrow);
     let (older_weight, new_weight) = (C::Real::narrow(step.discounts.sums), C::Real::narrow(step.reach));
+    let [damping, boost, lookahead] = step.shaping.numbers().map(C::Real::narrow);
     let (zero, predictive, dither) = (L::all(simd, C::Real::ZERO), !predictions.is_empty(), step.dither);
+    let (one, least) = (L::all(simd, C::Real::ONE), L::all(simd, C::Real::NEGLIGIBLE));
     for at in (0..rows.len).step_by(L::WIDTH) {
         let weights = if predictive { &*predictions } else { &*regrets };
         let matching = Matching::<L>::new(simd, weights, (values.len(), rows.len), at);
         let mean = matching.mean(simd, weights, &rows, values, at);
         let reach = L::load(simd, rows.items, rows.start(reach) + at) * L::all(simd, new_weight);
+        let mut rising = zero;
+        for &row in values {
+            rising = rising + (L::load(simd, rows.items, rows.start(row) + at) - mean).at_least(zero);
+        }
+        // In this form the weight is exactly 1 without damping.
+        let damped = rising * L::all(simd, damping);
+        let weight = one - damped / (matching.total + rising + damped).at_least(least);
+        let boosted = weight + weight * L::all(simd, boost);
+        let (mut total, mut gain) = (zero, zero);
         for (action, &row) in values.iter().enumerate() {
             let entry = action * rows.len + at;
             let old: L = C::load(simd, regrets, entry);
@@ -177,9 +191,11 @@ fn update_in<S: Simd, C: Cell, L: Lanes<S, C::Real>>(
             C::store(sum * L::all(simd, older_weight) + reach * probability, sums, entry, dither);
 
             let new = L::load(simd, rows.items, rows.start(row) + at) - mean;
-            let regret = old * L::all(simd, before) + new;
+            let regret = old * L::all(simd, before) + new * new.if_above(zero, boosted, weight);
             let regret = regret * regret.if_above(zero, L::all(simd, positive), L::all(simd, negative));
-            let regret = regret.magnitude().if_above(L::all(simd, C::Real::NEGLIGIBLE), regret, zero);
+            let regret = regret.magnitude().if_above(least, regret, zero);
+            total = total + regret.at_least(zero);
+            gain = gain + regret.at_least(zero) * new;
             C::store(regret, regrets, entry, dither);
             if predictive {
                 C::store(
@@ -190,8 +206,9 @@ fn update_in<S: Simd, C: Cell, L: Lanes<S, C::Real>>(
                 );
             }
         }
-        let start = rows.start(to.row);
-        put(simd, mean, to.fresh, rows.items, start + at);
+        let (start, value) =
+            (rows.start(to.row), mean + L::all(simd, lookahead) * (gain / total.at_least(least)));
+        put(simd, value, to.fresh, rows.items, start + at);
     }
 }
 
@@ -217,7 +234,7 @@ pub(super) fn best<S: Simd, T: Real>(simd: S, rows: Rows<T>, values: &[Row], to:
         let mut best = <Widest<S, T>>::all(simd, T::narrow(f64::NEG_INFINITY));
         for &row in values {
             let value = <Widest<S, T>>::load(simd, rows.items, rows.start(row) + at);
-            best = value.if_above(best, value, best);
+            best = value.at_least(best);
         }
         let start = rows.start(to.row);
         put(simd, best, to.fresh, rows.items, start + at);

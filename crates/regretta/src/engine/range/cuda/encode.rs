@@ -105,7 +105,7 @@ impl Encoder {
             Operation::Update { state, reach, ref values, to } => {
                 let fields = [state as u32, self.place(reach), self.target(to)];
                 decision(
-                    (!self.predicts).then_some([Kind::Update2, Kind::Update3]),
+                    (!self.predicts && size_of::<T>() == 4).then_some([Kind::Update2, Kind::Update3]),
                     Kind::Update,
                     reach,
                     fields,

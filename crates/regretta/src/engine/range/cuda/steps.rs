@@ -57,10 +57,15 @@ impl<T: Real> Steps<T> {
     fn upload(&mut self, rule: &Rule, iterations: Range<u64>) -> Result<()> {
         self.batch.clear();
         self.batch.extend(iterations.clone().map(|t| {
-            let Step { discounts, reach, dither } = Step::new(rule, t);
+            let Step { discounts, shaping, reach, dither } = Step::new(rule, t);
             let [before, positive, negative, play, prediction] = discounts.of_regrets();
-            [before, positive, negative, play, prediction, discounts.sums, reach, dither.into()]
-                .map(T::narrow)
+            let ([damping, boost, lookahead], sums, dither) =
+                (shaping.numbers(), discounts.sums, dither.into());
+            [
+                before, positive, negative, dither, damping, boost, sums, reach, lookahead, play, prediction,
+                0.0,
+            ]
+            .map(T::narrow)
         }));
         self.table.write(0, &self.batch)?;
         self.held = iterations;

@@ -32,7 +32,7 @@ impl Case {
     fn new(seed: u64, text: String) -> Self {
         let mut random = Rng::with_seed(seed);
         let algorithm = Algorithm {
-            rule: Rule::ALL[random.usize(..Rule::ALL.len())],
+            rule: random.choice([Rule::named(), vec![Rule::LADCFR; 3]].concat()).unwrap(),
             updates: if random.u8(..3) > 0 { Updates::Alternating } else { Updates::Simultaneous },
             strategy: if random.u8(..4) > 0 { Strategy::Average } else { Strategy::Current },
         };

@@ -66,6 +66,21 @@ fn every_rule_and_order_takes_the_first_steps_of_the_sequence_plan() {
 }
 
 #[test]
+fn the_rule_for_spots_needs_fewer_iterations_than_dcfr_and_refuses_a_game_tree() {
+    let (spot, with) = (parse(include_str!("../../../../tests/spots/paper_turn.toml")), |rule| Options {
+        rule: Some(rule),
+        device: Device::Cpu,
+        ..Options::default()
+    });
+    let [ours, dcfr] = [Rule::LADCFR, Rule::DCFR]
+        .map(|rule| solve(&spot, &with(rule), &Stop::at_iterations(60)).unwrap().nash_conv());
+    assert!(ours < 0.7 * dcfr, "{ours} against {dcfr}");
+    let game = parse(TURN).to_game_tree(&Limits::default()).unwrap();
+    let error = solve(&game, &with(Rule::LADCFR), &Stop::at_iterations(1)).err().unwrap();
+    assert!(error.to_string().contains("for hold'em spots only"), "{error}");
+}
+
+#[test]
 fn a_solve_with_isomorphism_is_a_solve_of_the_whole_game() {
     for seed in 0..9 {
         let text = random_spot::text(seed, [4, 4, 3][seed as usize % 3], 24, true);

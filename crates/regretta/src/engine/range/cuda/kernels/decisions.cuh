@@ -6,25 +6,41 @@
 
 #include "layout.cuh"
 
-__device__ __forceinline__ float inverse(float x) { return __fdividef(1, x); }
-__device__ __forceinline__ double inverse(double x) { return 1 / x; }
+// Of a normal number.
+__device__ __forceinline__ float inverse(float x) {
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+
+// Two steps of Newton's method. A division would call a routine for the other numbers, and registers would spill.
+__device__ __forceinline__ double inverse(double x) {
+  double guess;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));
+  guess = fma(fma(-x, guess, 1.0), guess, guess);
+  return fma(fma(-x, guess, 1.0), guess, guess);
+}
 
 // Four times the smallest normal number.
 __device__ __forceinline__ float negligible(float) { return 0x1p-124f; }
 __device__ __forceinline__ double negligible(double) { return 0x1p-1020; }
 
+__device__ __forceinline__ Pair safe_inverse(Pair x) {
+  x = larger(x, both(negligible(x.a)));
+  return {inverse(x.a), inverse(x.b)};
+}
+
 // Turns a decision's weights into probabilities.
 struct Matching {
-  Pair scale, uniform;
+  Pair total, scale, uniform;
 
-  __device__ Matching(Pair total, u32 actions) {
+  __device__ Matching(Pair total, u32 actions) : total(total) {
     const bool a = total.a > negligible(total.a), b = total.b > negligible(total.b);
     const Pair part{inverse(a ? total.a : Real(actions)), inverse(b ? total.b : Real(actions))};
     scale = {a ? part.a : 0, b ? part.b : 0};
     uniform = {a ? 0 : part.a, b ? 0 : part.b};
   }
 
-  __device__ Pair operator()(Pair weight) const { return fused(larger(weight, both(0)), scale, uniform); }
+  __device__ Pair operator()(Pair weight) const { return fused(positive(weight), scale, uniform); }
 };
 
 // A decision's actions, in groups that registers can hold: one group of `K`, or many of one.
@@ -56,7 +72,7 @@ struct Actions {
     for (u32 group = 0; group < groups(); group++) {
       load_cells(cells, group, weights);
 #pragma unroll
-      for (u32 i = 0; i < GROUP; i++) total = total + larger(weights[i], both(0));
+      for (u32 i = 0; i < GROUP; i++) total = total + positive(weights[i]);
     }
     return Matching(total, K > 0 ? K : count);
   }
@@ -108,14 +124,33 @@ __device__ __forceinline__ Pair best(Actions<0> actions, Rows scratch) {
   return best;
 }
 
-__device__ __forceinline__ Real discount(Real old, Real fresh, const Step& step) {
-  const Real regret = fma(old, step.before, fresh);
-  return regret * (regret > 0 ? step.positive : step.negative);
-}
+// One decision's step of the update rule; see `Shaping` in `rule.rs`.
+struct Lesson {
+  Pair weight, total = both(0), gain = both(0);
+
+  // From the sums of the positive parts of the stored regrets and of the fresh ones. Without damping the weight is
+  // exactly 1.
+  __device__ Lesson(Pair held, Pair rising, const Step& step) {
+    const Pair damped = rising * both(step.damping);
+    weight = fused(damped, both(0) - safe_inverse(held + rising + damped), both(1));
+  }
+
+  // An action's new regret.
+  __device__ Pair regret(Pair old, Pair fresh, const Step& step) {
+    const Pair sum = fused(fused(positive(fresh), both(step.boost), fresh), weight, old * both(step.before));
+    const Pair regret = sum * Pair{sum.a > 0 ? step.positive : step.negative, sum.b > 0 ? step.positive : step.negative};
+    total = total + positive(regret);
+    gain = fused(positive(regret), fresh, gain);
+    return regret;
+  }
+
+  // The value to pass up, after `regret` for each action.
+  __device__ Pair value(Pair mean, const Step& step) const { return fused(gain * safe_inverse(total), both(step.lookahead), mean); }
+};
 
 // Updates a decision that plays from the cells at `play`, and returns its value. A predictive rule needs `K` = 0.
 template <u32 K>
-__device__ __forceinline__ Pair update(Actions<K> actions, Cell* play, const Stage& stage, const Step& this_step,
+__device__ __forceinline__ Pair update(Actions<K> actions, Cell* play, const Stage& stage, const Step& step,
                                        Rows scratch, u32 reach_row) {
   const bool predicts = K == 0 && stage.predictions_at > 0;
   Cell *regrets = K == 0 ? play - stage.play_at : play, *sums = regrets + stage.sums_at;
@@ -123,8 +158,14 @@ __device__ __forceinline__ Pair update(Actions<K> actions, Cell* play, const Sta
   if (K > 0) actions.load_cells(sums, 0, old_sums);
   const Matching matching = actions.match(play, weights);
   const Pair mean = actions.mean(play, matching, scratch, weights, values);
-  const Step step = this_step;
   const Pair reach = scratch[reach_row] * both(step.new_weight);
+  Pair rising = both(0);
+  for (u32 group = 0; group < actions.groups(); group++) {
+    if (K == 0) values[0] = scratch[actions.row_table[group]];
+#pragma unroll
+    for (u32 i = 0; i < actions.GROUP; i++) rising = rising + positive(values[i] - mean);
+  }
+  Lesson lesson(matching.total, rising, step);
   for (u32 group = 0; group < actions.groups(); group++) {
     if (K == 0) {
       actions.load_cells(play, group, weights);
@@ -136,11 +177,10 @@ __device__ __forceinline__ Pair update(Actions<K> actions, Cell* play, const Sta
       const u32 cell = actions.cell(group, i), dither = step.dither;
       store(sums + cell, fused(old_sums[i], both(step.older_weight), reach * matching(weights[i])), dither);
       const Pair old = predicts ? load(regrets + cell) : weights[i];
-      const Pair fresh{values[i].a - mean.a, values[i].b - mean.b};
-      const Pair regret{discount(old.a, fresh.a, step), discount(old.b, fresh.b, step)};
+      const Pair fresh = values[i] - mean, regret = lesson.regret(old, fresh, step);
       store(regrets + cell, regret, dither);
       if (predicts) store(play + cell, fused(regret, both(step.play), fresh * both(step.prediction)), dither);
     }
   }
-  return mean;
+  return lesson.value(mean, step);
 }

@@ -43,8 +43,9 @@ struct alignas(16) Board {
 
 // One iteration of the update rule; see `Step` in `mod.rs`.
 struct alignas(16) Step {
-  Real before, positive, negative, play, prediction, older_weight, new_weight;
-  Real dither;
+  Real before, positive, negative, dither;
+  Real damping, boost, older_weight, new_weight;
+  Real lookahead, play, prediction, unused;
 };
 
 // Where a block keeps what, in numbers from the start of its scratch. The rows come first.
@@ -80,10 +81,12 @@ struct alignas(2 * sizeof(Real)) Pair {
 };
 
 __device__ __forceinline__ Pair operator+(Pair x, Pair y) { return {x.a + y.a, x.b + y.b}; }
+__device__ __forceinline__ Pair operator-(Pair x, Pair y) { return {x.a - y.a, x.b - y.b}; }
 __device__ __forceinline__ Pair operator*(Pair x, Pair y) { return {x.a * y.a, x.b * y.b}; }
 __device__ __forceinline__ Pair both(Real x) { return {x, x}; }
 __device__ __forceinline__ Pair fused(Pair x, Pair y, Pair z) { return {fma(x.a, y.a, z.a), fma(x.b, y.b, z.b)}; }
 __device__ __forceinline__ Pair larger(Pair x, Pair y) { return {fmax(x.a, y.a), fmax(x.b, y.b)}; }
+__device__ __forceinline__ Pair positive(Pair x) { return larger(x, both(0)); }
 
 // Programs give rows by their byte in the scratch, and this is the calling thread's pair in one.
 struct Rows {

@@ -11,6 +11,9 @@ enum Kind : u32 {
   SETTLE, EXPECT, END
 };
 
+// The registers cannot hold an update's actions as `double`.
+constexpr bool SHORT_UPDATES = sizeof(Real) == 4;
+
 // Starts bringing cells to the second-level cache.
 __device__ __forceinline__ void prefetch(const Cell* first, u32 len) {
   constexpr u32 LINE = 128 / sizeof(Cell);
@@ -65,11 +68,11 @@ __device__ __forceinline__ void interpret(Cell* cells, Real* exchange, Real* all
       const Actions<3> three{3, hands, row_table};
       if (kind == DESCEND_2) {
         descend(two, play, rows, words.z);
-      } else if (kind == UPDATE_2) {
+      } else if (kind == UPDATE_2 && SHORT_UPDATES) {
         rows.put(words.w, update(two, play, stage, context.step, rows, words.z));
       } else if (kind == DESCEND_3) {
         descend(three, play, rows, words.z);
-      } else if (kind == UPDATE_3) {
+      } else if (kind == UPDATE_3 && SHORT_UPDATES) {
         rows.put(words.w, update(three, play, stage, context.step, rows, words.z));
       } else if (kind <= MEAN_3) {
         rows.put(words.w, kind == MEAN_2 ? mean(two, play, rows) : mean(three, play, rows));

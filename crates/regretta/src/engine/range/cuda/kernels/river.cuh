@@ -55,7 +55,7 @@ __device__ __forceinline__ Pair follow(const PathRow* path, u32 rows, const Cell
     for (u32 i = 0; i < PATH_GROUP; i++) weights[i] = group[i].cell != NO_ROW ? load(play + group[i].cell) : both(0);
 #pragma unroll
     for (u32 i = 0; i < PATH_GROUP; i++) {
-      total = total + larger(weights[i], both(0));
+      total = total + positive(weights[i]);
       if (group[i].is_taken) taken = weights[i];
       if (group[i].closes) {
         reach = reach * Matching(total, group[i].closes)(taken);
@@ -123,11 +123,21 @@ extern "C" __global__ void __launch_bounds__(MAX_THREADS, 1) update_tiles(PARAME
   const Step step = steps[*cursor + stage.ahead];
   const Pair root = tile.has_hands ? root_reach(exchange, tables, stage, boards->sides[hero], hero, hero, tile.pair) : both(0);
   start(tile, cells, device_scratch, stage);
-  tile.ascend(1, [](const Sequence&, u32) {});
+  // The chain up the tree only tries each update, in shared memory. The stores follow side by side.
+  tile.ascend(1, [&](uint2 children, u32 index) {
+    tile.values[index] = tile.add_decisions(tile.values[index], children, [&](u32 first, u32 end) {
+      const Pair mean = tile.mean(first, end);
+      Lesson lesson = tile.lesson(first, end, mean, step);
+      for (u32 child = first; child < end; child++) lesson.regret(tile.spare[child], tile.values[child] - mean, step);
+      return lesson.value(mean, step);
+    });
+  });
   tile.for_each([&](const Sequence& sequence, u32 index) {
     if (index == 0) return;
-    const Pair decision = tile.mean(sequence.first_sibling, sequence.first_sibling + sequence.actions);
-    tile.update(index, decision, root * both(step.new_weight), cells + sequence.cell + 2 * tile.pair, stage.sums_at,
+    const u32 first = sequence.first_sibling, end = first + sequence.actions;
+    const Pair mean = tile.mean(first, end);
+    Lesson lesson = tile.lesson(first, end, mean, step);
+    tile.update(index, mean, lesson, root * both(step.new_weight), cells + sequence.cell + 2 * tile.pair, stage.sums_at,
                 stage.predictions_at, step);
   });
 }

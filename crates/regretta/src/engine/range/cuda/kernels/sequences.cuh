@@ -38,7 +38,7 @@ struct Tile {
   const Sequence* sequences;
   u32 pairs, pair;
   bool has_hands;
-  // `spare` holds the weights of the actions until there is a strategy.
+  // `spare` starts with the weights of the actions.
   Column strategy, values, spare;
 
   // The tile with the number `piece`, of the hero's `hands`.
@@ -84,7 +84,7 @@ struct Tile {
     });
     for_each([&](const Sequence& sequence, u32 index) {
       Pair total = both(0);
-      for (u32 i = 0; i < sequence.actions; i++) total = total + larger(spare[sequence.first_sibling + i], both(0));
+      for (u32 i = 0; i < sequence.actions; i++) total = total + positive(spare[sequence.first_sibling + i]);
       if (index > 0) strategy[index] = Matching(total, sequence.actions)(spare[index]);
     });
   }
@@ -97,28 +97,47 @@ struct Tile {
     return sum;
   }
 
-  // Adds to each sequence the value of the decisions that follow it, from the deepest up to those at `last_depth`.
-  // `also` is called along with that.
-  template <class Also>
-  __device__ void ascend(u32 last_depth, Also also) const {
+  // For one decision, whose value under the strategy is `mean`.
+  __device__ Lesson lesson(u32 first, u32 end, Pair mean, const Step& step) const {
+    Pair held = both(0), rising = both(0);
+#pragma unroll UNROLL
+    for (u32 index = first; index < end; index++) {
+      held = held + positive(spare[index]);
+      rising = rising + positive(values[index] - mean);
+    }
+    return Lesson(held, rising, step);
+  }
+
+  // Adds to `sum` what `value` makes of the first and the end of the actions of each decision among some `children`.
+  template <class Value>
+  __device__ Pair add_decisions(Pair sum, uint2 children, Value value) const {
+#pragma unroll 1
+    for (u32 first = children.x, end; first < children.y; first = end) {
+      end = first + sequences[first].actions;
+      sum = sum + value(first, end);
+    }
+    return sum;
+  }
+
+  // Calls `work` with the sequences that decisions may follow, from the deepest up to those at `last_depth`.
+  template <class Work>
+  __device__ void ascend(u32 last_depth, Work work) const {
     for (u32 depth = hero.depth; depth-- > last_depth;) {
       for_each([&](const Sequence& sequence, u32 index) {
-        if (sequence.depth != depth) return;
-        values[index] = values[index] + mean(sequence.children.x, sequence.children.y);
-        also(sequence, index);
+        if (sequence.depth == depth) work(sequence.children, index);
       });
     }
   }
 
-  // Updates a sequence whose decision has the value `decision`. `cells` are its regrets, `reach` is the hands' own at
-  // the root times the step's new weight, and no predictions is 0.
+  // Updates a sequence whose decision has the value `mean`. `cells` are its regrets, `reach` is the hands' own at the
+  // root times the step's new weight, and no predictions is 0.
   template <class Offset>
-  __device__ void update(u32 index, Pair decision, Pair reach, Cell* cells, Offset sums_at, Offset predictions_at, const Step& step) const {
+  __device__ void update(u32 index, Pair mean, Lesson& lesson, Pair reach, Cell* cells, Offset sums_at, Offset predictions_at,
+                         const Step& step) const {
     const Pair old = load(cells), old_sum = load(cells + sums_at);
 #pragma unroll 1
     for (u32 above = index; above > 0; above = sequences[above].parent) reach = reach * strategy[above];
-    const Pair value = values[index], fresh{value.a - decision.a, value.b - decision.b};
-    const Pair regret{discount(old.a, fresh.a, step), discount(old.b, fresh.b, step)};
+    const Pair fresh = values[index] - mean, regret = lesson.regret(old, fresh, step);
     store(cells + sums_at, fused(old_sum, both(step.older_weight), reach), step.dither);
     store(cells, regret, step.dither);
     if (predictions_at > 0) {
@@ -130,13 +149,13 @@ struct Tile {
   __device__ void judge(Real* rows, u32 stride) const {
     const Column best = spare;
     for_each([&](const Sequence&, u32 index) { best[index] = values[index]; });
-    ascend(0, [&](const Sequence& sequence, u32 index) {
-      for (u32 child = sequence.children.x; child < sequence.children.y;) {
-        const u32 end = child + sequences[child].actions;
+    ascend(0, [&](uint2 children, u32 index) {
+      values[index] = values[index] + mean(children.x, children.y);
+      best[index] = add_decisions(best[index], children, [&](u32 child, u32 end) {
         Pair most = best[child];
         while (++child < end) most = larger(most, best[child]);
-        best[index] = best[index] + most;
-      }
+        return most;
+      });
     });
     if (!has_hands || threadIdx.x >= pairs) return;
     store(rows + 2 * pair, values[0], 0);

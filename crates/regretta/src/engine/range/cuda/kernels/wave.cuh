@@ -17,7 +17,7 @@ constexpr u32 BUNCH = 4;
 constexpr u32 ROW_GAP = 8;
 constexpr u32 NO_MEMBER = 0xffffffff;
 // Few registers let many blocks share a multiprocessor.
-constexpr int REGISTERS = sizeof(Real) == 4 ? 48 : 96;
+constexpr int REGISTERS = sizeof(Real) == 4 ? 48 : 96, UPDATE_REGISTERS = sizeof(Real) == 4 ? 64 : 96;
 
 // Its actions are the sequences from `first` to `end`. A player's decisions are in order of depth.
 struct alignas(16) Decision {
@@ -100,21 +100,21 @@ struct WideTile : Tile<1> {
     }
   }
 
-  // Finds a decision's strategy from the calling thread's cells.
-  __device__ void match(const Decision& decision, const Cell* play) const {
+  // Finds a decision's strategy from the calling thread's cells, and leaves those in `weights` unless that is the same.
+  __device__ void match(const Decision& decision, const Cell* play, Column weights) const {
     Pair total = both(0);
     play += decision.cell;
 #pragma unroll 1
     for (u32 index = decision.first; index < decision.end; index += 2, play += 2 * hands) {
       const bool has_second = index + 1 < decision.end;
       const Pair first = load(play), second = has_second ? load(play + hands) : both(0);
-      total = total + larger(first, both(0)) + larger(second, both(0));
-      strategy[index] = first;
-      if (has_second) strategy[index + 1] = second;
+      total = total + positive(first) + positive(second);
+      weights[index] = first;
+      if (has_second) weights[index + 1] = second;
     }
     const Matching matching(total, decision.end - decision.first);
 #pragma unroll 1
-    for (u32 index = decision.first; index < decision.end; index++) strategy[index] = matching(strategy[index]);
+    for (u32 index = decision.first; index < decision.end; index++) strategy[index] = matching(weights[index]);
   }
 };
 
@@ -129,7 +129,7 @@ extern "C" __global__ void __maxnreg__(REGISTERS) spread_reach(WAVE_PARAMETERS) 
   const Pair* weights = reinterpret_cast<const Pair*>(tables + member.seats[duty.hero].reach_at[player]);
   const Pair weight = tile.has_hands ? weights[tile.pair] : both(0);
   Real* out = rows + duty.reach_at(pass) + 2 * tile.pair;
-  tile.for_decisions([&](const Decision& decision) { tile.match(decision, play); });
+  tile.for_decisions([&](const Decision& decision) { tile.match(decision, play, tile.strategy); });
   if (tile.has_hands && threadIdx.x < tile.pairs) store(out, weight, 0);
   // From the top down, each probability becomes that of its whole sequence.
   for (u32 depth = 1; depth <= tile.hero.depth; depth++) {
@@ -217,7 +217,7 @@ extern "C" __global__ void __maxnreg__(REGISTERS) settle_bunches(WAVE_PARAMETERS
   }
 }
 
-extern "C" __global__ void __maxnreg__(REGISTERS) update_members(WAVE_PARAMETERS) {
+extern "C" __global__ void __maxnreg__(UPDATE_REGISTERS) update_members(WAVE_PARAMETERS) {
   const Duty duty(roster, pass);
   if (!duty.has_tile(members, duty.hero, pass)) return;
   const Member& member = members[duty.member];
@@ -228,36 +228,34 @@ extern "C" __global__ void __maxnreg__(REGISTERS) update_members(WAVE_PARAMETERS
   cells += member.cells_at + 2 * tile.pair;
 
   tile.for_decisions([&](const Decision& decision) {
-    tile.match(decision, cells + pass.play * array_len);
+    tile.match(decision, cells + pass.play * array_len, tile.spare);
 #pragma unroll 1
     for (u32 index = decision.first, sum = array_len + decision.cell; index < decision.end; index++, sum += tile.hands) {
       asm volatile("prefetch.global.L2 [%0];" ::"l"(cells + sum));
       tile.values[index] = tile.own_value(tile.sequences[index].terminals, terminals, pass.stride);
     }
   });
-  __syncthreads();
-  for (u32 depth = tile.hero.depth; depth-- > 1;) {
+  const Step& step = steps[*cursor + pass.ahead];
+  const Pair* root = reinterpret_cast<const Pair*>(tables + member.seats[duty.hero].reach_at[duty.hero]) + tile.pair;
+  // A decision that is done leaves its value in place of that of its first action.
+  for (u32 depth = tile.hero.depth; depth > 0; depth--) {
+    __syncthreads();
     tile.for_decisions([&](const Decision& decision) {
       if (decision.depth != depth) return;
 #pragma unroll 1
       for (u32 index = decision.first; index < decision.end; index++) {
-        const uint2 children = tile.sequences[index].children;
-        tile.values[index] = tile.values[index] + tile.mean(children.x, children.y);
+        tile.values[index] = tile.add_decisions(tile.values[index], tile.sequences[index].children,
+                                                [&](u32 first, u32) { return tile.values[first]; });
       }
-    });
-    __syncthreads();
-  }
-
-  if (!tile.has_hands) return;
-  const Step step = steps[*cursor + pass.ahead];
-  const Pair root = reinterpret_cast<const Pair*>(tables + member.seats[duty.hero].reach_at[duty.hero])[tile.pair];
-  tile.for_decisions([&](const Decision& decision) {
-    const Pair mean = tile.mean(decision.first, decision.end);
+      const Pair mean = tile.mean(decision.first, decision.end);
+      Lesson lesson = tile.lesson(decision.first, decision.end, mean, step);
 #pragma unroll 1
-    for (u32 index = decision.first, cell = decision.cell; index < decision.end; index++, cell += tile.hands) {
-      tile.update(index, mean, root * both(step.new_weight), cells + cell, array_len, pass.predicts * 2 * array_len, step);
-    }
-  });
+      for (u32 index = decision.first, cell = decision.cell; index < decision.end; index++, cell += tile.hands) {
+        tile.update(index, mean, lesson, *root * both(step.new_weight), cells + cell, array_len, pass.predicts * 2 * array_len, step);
+      }
+      tile.values[decision.first] = lesson.value(mean, step);
+    });
+  }
 }
 
 // Leaves the values at the root in two rows for each sweep.

@@ -184,7 +184,7 @@ impl<C: Cell> Frame<C> {
             Routine::Iterate(count) => {
                 for ahead in 0..count {
                     self.algorithm.passes(2).try_for_each(|heroes| {
-                        sweep(heroes, (update, shape.tiles(2)), Strategy::Current, ahead)
+                        sweep(heroes, (update, shape.tiles(3)), Strategy::Current, ahead)
                     })?;
                 }
                 let (mut pass, one) = (Pass::default(), Blocks { count: 1, threads: 1, shared_bytes: 0 });
