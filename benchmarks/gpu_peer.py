@@ -22,7 +22,7 @@ from gpu_cfr import GpuCfr
 from harness import Game, Regretta, Speed, figure
 
 OPTIONS = {"rule": "cfr+", "updates": "simultaneous", "precision": "f32"}
-MEAN_TARGET = 10
+MEAN_TARGET = 15
 EACH_TARGET = 5
 # Rounding sends long runs different ways, and NashConv does not fall steadily: on Goofspiel-4 it swings by a
 # factor of 5 within a thousand iterations.

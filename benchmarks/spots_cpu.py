@@ -31,7 +31,7 @@ import spots
 from harness import Regretta, Solve, Table, figure
 from spots import Spot
 
-MEAN_TARGET = 2
+MEAN_TARGET = 3
 EACH_TARGET = 1
 MEMORY_TARGETS = {"f32": 1.0, "16": 0.55}
 MEMORY_HEADER = ("Spot", "Precision", "Regretta", "Peer", "Ratio", "Target")

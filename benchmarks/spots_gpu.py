@@ -20,7 +20,9 @@ from spots import Spot
 ENTRY_BYTES = {"f32": 20, "16": 10}
 H100_TERABYTES_PER_SECOND = 2.88
 # The targets are for f32 on an H100.
-FLOOR_TARGETS = {"pio_3betpotfast": 2, "flop_srp_big": 2, "flop_3bet": 2.5}
+FLOOR_TARGETS = {"pio_3betpotfast": 1.5, "flop_srp_big": 1.5, "flop_3bet": 2.5}
+HALF_TARGETS = {"pio_3betpotfast": 1.4, "flop_srp_big": 1.4}
+"""How many times as fast as f32 an iteration at 16 bits should be."""
 SOLVE_TARGETS = {"pio_3betpotfast": 0.7}
 COMMAND_TARGETS = {"pio_3betpotfast": 2.5}
 WARM_UP_ITERATIONS = 5
@@ -81,6 +83,7 @@ def measure_iterations(bench: Bench, iterations: int, repeats: int, bandwidth: f
         f"Milliseconds per iteration, and the floor at {bandwidth:g} TB/s:",
         ["Spot", "Precision", "Entries", "Iteration", "Floor", "Ratio", "Target"],
     )
+    in_f32: dict[str, float] = {}
     for precision, entry_bytes in ENTRY_BYTES.items():
         group = bench.spots_at(precision)
         if not group:
@@ -89,9 +92,13 @@ def measure_iterations(bench: Bench, iterations: int, repeats: int, bandwidth: f
         for spot, seconds in zip(group, map(median, zip(*runs, strict=True)), strict=True):
             floor = spot.entries * entry_bytes / (bandwidth * 1e12)
             ratio = seconds / floor
-            target = FLOOR_TARGETS.get(spot.name) if precision == "f32" else None
             times = [figure(seconds * 1e3), figure(floor * 1e3), f"{figure(ratio)}×"]
-            verdict = harness.at_most(ratio, target) if target else ""
+            verdict = ""
+            gain = in_f32.setdefault(spot.name, seconds) / seconds
+            if precision == "f32" and spot.name in FLOOR_TARGETS:
+                verdict = harness.at_most(ratio, FLOOR_TARGETS[spot.name])
+            elif precision == "16" and spot.name in HALF_TARGETS:
+                verdict = f"{figure(gain)}× f32's speed, {harness.at_least(gain, HALF_TARGETS[spot.name])}"
             table.add([spot.name, precision, f"{spot.entries:,}", *times, verdict])
     table.print()
 
