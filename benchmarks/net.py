@@ -118,6 +118,7 @@ def loopback(binary: str, repeats: int) -> Figures:
     size, address = "10000000000", f"127.0.0.1:{port}"
     ours = {
         "regretta-net": [],
+        "regretta-net, chunks of 32 KiB": ["--chunk-size", "32KiB"],
         "regretta-net, MTU 9000": ["--mtu", "9000"],
         "regretta-net, MTU 1500": ["--mtu", "1500"],
     }
