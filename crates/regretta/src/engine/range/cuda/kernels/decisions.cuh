@@ -124,7 +124,7 @@ __device__ __forceinline__ Pair best(Actions<0> actions, Rows scratch) {
   return best;
 }
 
-// One decision's step of the update rule; see `Shaping` in `rule.rs`.
+// One decision's step of the update rule; see `rule/shaping.rs`.
 struct Lesson {
   Pair weight, total = both(0), gain = both(0);
 

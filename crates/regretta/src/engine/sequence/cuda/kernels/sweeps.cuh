@@ -6,7 +6,7 @@
 
 #include "part.cuh"
 
-// One iteration of the update rule; see `Discounts` in `rule.rs`. Whoever includes this defines `Real`.
+// One iteration of the update rule; see `Discounts` in `rule/mod.rs`. Whoever includes this defines `Real`.
 struct Discounts {
   double sums;
   Real before, positive, negative, play, prediction, unused;

@@ -1,9 +1,10 @@
 //! The update rules. Each comes down to a few numbers an iteration, which is all that a fast engine sees.
 
-use std::fmt;
-use std::str::FromStr;
+mod shaping;
+mod text;
 
 use crate::{Error, Result};
+pub(crate) use shaping::Shaping;
 
 /// How regrets are discounted, played from and averaged.
 ///
@@ -28,14 +29,6 @@ pub struct Rule {
     pub(crate) gamma: f64,
     pub(crate) prediction: f64,
     pub(crate) shaping: Shaping,
-}
-
-/// What `ladcfr` adds to `dcfr`. With zeros it changes nothing.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Shaping {
-    pub damping: f64,
-    pub boost: f64,
-    pub lookahead: f64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -226,33 +219,6 @@ impl Rule {
     }
 }
 
-impl Shaping {
-    /// What a decision takes in of this iteration's regrets, given those that it has `stored`. Like
-    /// [`Rule::apply`], this and [`Self::gain`] are for the reference engine.
-    pub(crate) fn shape(&self, stored: &[f64], new: &[f64]) -> Vec<f64> {
-        let (held, rising) = (positive_sum(stored), positive_sum(new));
-        let weight =
-            if rising > 0.0 { (held + rising) / (held + rising + self.damping * rising) } else { 1.0 };
-        new.iter().map(|&new| weight * (new + self.boost * new.max(0.0))).collect()
-    }
-
-    /// What a decision adds to its value, once it has `stored` the regrets that it will play from.
-    pub(crate) fn gain(&self, stored: &[f64], new: &[f64]) -> f64 {
-        let total = positive_sum(stored);
-        let gain: f64 = stored.iter().zip(new).map(|(stored, new)| stored.max(0.0) * new).sum();
-        if total > 0.0 { self.lookahead * gain / total } else { 0.0 }
-    }
-
-    /// The fields, in order.
-    pub(crate) fn numbers(&self) -> [f64; 3] {
-        [self.damping, self.boost, self.lookahead]
-    }
-}
-
-fn positive_sum(regrets: &[f64]) -> f64 {
-    regrets.iter().map(|regret| regret.max(0.0)).sum()
-}
-
 /// One iteration of any rule, but for its [`Shaping`]: R becomes R · `before` + r, times `positive` or `negative` by its sign; play
 /// is from R · `play` + r · `prediction`; the strategy sums S become S · `sums` + the player's reach.
 ///
@@ -290,96 +256,9 @@ fn power(base: f64, exponent: f64) -> f64 {
     (0..halves / 2).fold(if halves % 2 == 1 { base.sqrt() } else { 1.0 }, |product, _| product * base)
 }
 
-impl FromStr for Rule {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let (name, rest) = text.split_once('(').unwrap_or((text, ")"));
-        let named = Self::named();
-        let Some(mut rule) = named.iter().copied().find(|rule| rule.name().eq_ignore_ascii_case(name.trim()))
-        else {
-            let names: Vec<_> = named.iter().map(Self::name).collect();
-            return Err(Error::input(format!("unknown rule `{name}`; the rules are {}", names.join(", "))));
-        };
-        let Some(list) = rest.trim_end().strip_suffix(')') else {
-            return Err(Error::input(format!("the rule `{text}` does not end with `)`")));
-        };
-        let mut given = Vec::new();
-        for setting in list.split(',').map(str::trim).filter(|setting| !setting.is_empty()) {
-            let parsed = setting
-                .split_once('=')
-                .and_then(|(name, value)| Some((name.trim(), value.trim().parse().ok()?)));
-            let Some((parameter, value)) = parsed else {
-                return Err(Error::input(format!("`{setting}` in a rule should look like `gamma=2.5`")));
-            };
-            if given.contains(&parameter) {
-                return Err(Error::input(format!("the rule `{text}` gives `{parameter}` twice")));
-            }
-            given.push(parameter);
-            rule = rule.with(parameter, value)?;
-        }
-        Ok(rule)
-    }
-}
-
-/// The name, with the parameters that differ from its defaults. It parses back.
-impl fmt::Display for Rule {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let defaults: Vec<_> = Self::named()
-            .iter()
-            .filter(|rule| rule.family == self.family)
-            .flat_map(Self::parameters)
-            .collect();
-        let changed = self.parameters().into_iter().filter(|parameter| !defaults.contains(parameter));
-        let settings: Vec<_> = changed.map(|(name, value)| format!("{name}={value}")).collect();
-        if settings.is_empty() {
-            f.write_str(self.name())
-        } else {
-            write!(f, "{}({})", self.name(), settings.join(","))
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn every_rule_parses_back_from_its_text() {
-        for rule in Rule::named() {
-            assert_eq!(rule.to_string().parse::<Rule>().unwrap(), rule);
-            let changed = rule.with("gamma", 0.1).unwrap();
-            assert_eq!(changed.to_string().parse::<Rule>().unwrap(), changed);
-        }
-        assert_eq!(" DCFR( alpha = 1.5, beta=0 ) ".parse::<Rule>().unwrap(), Rule::DCFR);
-    }
-
-    #[test]
-    fn a_bad_rule_names_the_cause() {
-        for (text, cause) in [
-            ("mccfr", "cfr, cfr+, lcfr, dcfr, dcfr+, pcfr+, sapcfr+, pdcfr+, ladcfr"),
-            ("ladcfr(lookahead=2)", "between 0 and 1,"),
-            ("cfr+(alpha=2)", "no parameter `alpha`; it has gamma"),
-            ("dcfr(alpha=1,5)", "`5` in a rule"),
-            ("dcfr(alpha=1", "does not end with `)`"),
-            ("dcfr(beta=1,beta=2)", "twice"),
-            ("dcfr(gamma=-1)", "between 0 and 1000"),
-            ("dcfr(alpha=nan)", "not NaN"),
-        ] {
-            let message = text.parse::<Rule>().unwrap_err().to_string();
-            assert!(message.contains(cause), "{text}: {message}");
-        }
-    }
-
-    #[test]
-    fn shaping_follows_its_formula() {
-        let shaping = Shaping { damping: 4.0, boost: 0.25, lookahead: 0.5 };
-        // The weight is (3 + 1) / (3 + 1 + 4).
-        assert_eq!(shaping.shape(&[3.0, -5.0], &[-2.0, 1.0]), [-1.0, 0.625]);
-        assert_eq!(shaping.gain(&[3.0, 1.0, -7.0], &[2.0, -2.0, 9.0]), 0.5);
-        assert_eq!(shaping.gain(&[-3.0, 0.0], &[2.0, -2.0]), 0.0);
-        assert_eq!(Rule::DCFR.shaping.shape(&[3.0, -5.0], &[-2.0, 1.0]), [-2.0, 1.0]);
-    }
 
     #[test]
     fn discounts_follow_their_formula_for_any_exponent() {
