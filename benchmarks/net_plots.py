@@ -2,15 +2,14 @@
 
 import argparse
 import json
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 
-# Okabe and Ito's palette, which the colour-blind can tell apart.
-BLUE, ORANGE, GREEN, GREY = "#0072b2", "#e69f00", "#009e73", "#777777"
+from drawing import BLUE, GREEN, GREY, ORANGE, PLOTS, draw
 
 
 def fabric(axes: Axes, figures: dict[str, Any]) -> None:
@@ -58,15 +57,12 @@ def incast(axes: Axes, figures: dict[str, Any]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("figures", type=Path, help="the folder that net.py saved to")
-    parser.add_argument("--out", type=Path, default=Path(__file__).resolve().parent.parent / "docs/plots")
+    parser.add_argument("--out", type=Path, default=PLOTS)
     arguments = parser.parse_args()
-    arguments.out.mkdir(parents=True, exist_ok=True)
-    plt.rcParams.update({"axes.spines.top": False, "axes.spines.right": False, "font.size": 9})
     for name, panels in {"net-measured": (fabric, failure), "net-simulated": (patterns, incast)}.items():
-        picture, row = plt.subplots(1, 2, figsize=(9.5, 3.4), layout="constrained")
-        for draw, axes in zip(panels, row, strict=True):
-            draw(axes, json.loads((arguments.figures / f"{draw.__name__}.json").read_text()))
-        picture.savefig(arguments.out / f"{name}.png", dpi=120)
+        saved = [json.loads((arguments.figures / f"{panel.__name__}.json").read_text()) for panel in panels]
+        filled = [partial(panel, figures=figures) for panel, figures in zip(panels, saved, strict=True)]
+        draw(arguments.out / f"{name}.png", filled)
 
 
 if __name__ == "__main__":
