@@ -28,7 +28,9 @@ pub struct Rule {
     pub(crate) beta: f64,
     pub(crate) gamma: f64,
     pub(crate) prediction: f64,
-    pub(crate) shaping: Shaping,
+    /// Before it fades.
+    pub(crate) full_shaping: Shaping,
+    pub(crate) fade: f64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -65,11 +67,12 @@ impl Rule {
     pub const PDCFR_PLUS: Self = Self { alpha: 2.3, prediction: 1.0, ..Self::plain(Family::PdcfrPlus, 5.0) };
     /// `ladcfr`, look-ahead `dcfr`, which only hold'em spots take. A decision shrinks an r that is large beside its R by
     /// `damping`, adds `boost` times the positive part, and stores as `dcfr`. The value that it passes up is `lookahead`
-    /// of the way to that of its new strategy. `alpha` is 1.5, `beta` 0, `gamma` 4, `damping` 3, `boost` 0.25 and
-    /// `lookahead` 0.6.
+    /// of the way to that of its new strategy. `damping` and `boost` are divided by 1 + (t / `fade`)².
+    /// `alpha` is 1.5, `beta` 0, `gamma` 4, `damping` 3, `boost` 0.25, `fade` 300 and `lookahead` 0.6.
     pub const LADCFR: Self = Self {
         alpha: 1.5,
-        shaping: Shaping { damping: 3.0, boost: 0.25, lookahead: 0.6 },
+        full_shaping: Shaping { damping: 3.0, boost: 0.25, lookahead: 0.6 },
+        fade: 300.0,
         ..Self::plain(Family::Ladcfr, 4.0)
     };
 
@@ -86,8 +89,8 @@ impl Rule {
     ];
 
     const fn plain(family: Family, gamma: f64) -> Self {
-        let shaping = Shaping { damping: 0.0, boost: 0.0, lookahead: 0.0 };
-        Self { family, alpha: 0.0, beta: 0.0, gamma, prediction: 0.0, shaping }
+        let full_shaping = Shaping { damping: 0.0, boost: 0.0, lookahead: 0.0 };
+        Self { family, alpha: 0.0, beta: 0.0, gamma, prediction: 0.0, full_shaping, fade: f64::INFINITY }
     }
 
     /// Every rule that has a name, which is every rule that a spot takes.
@@ -129,8 +132,16 @@ impl Rule {
             Family::PcfrPlus | Family::SapcfrPlus => vec![gamma, prediction],
             Family::PdcfrPlus => vec![alpha, gamma, prediction],
             Family::Ladcfr => {
-                let Shaping { damping, boost, lookahead } = self.shaping;
-                vec![alpha, beta, gamma, ("damping", damping), ("boost", boost), ("lookahead", lookahead)]
+                let Shaping { damping, boost, lookahead } = self.full_shaping;
+                vec![
+                    alpha,
+                    beta,
+                    gamma,
+                    ("damping", damping),
+                    ("boost", boost),
+                    ("fade", self.fade),
+                    ("lookahead", lookahead),
+                ]
             }
         }
     }
@@ -141,7 +152,7 @@ impl Rule {
     ///
     /// If the rule has no such parameter or the value is out of range. `alpha` and `beta` may be any number
     /// or infinite; `gamma`, `prediction` and `damping` lie between 0 and 1000, and `boost` and `lookahead`
-    /// between 0 and 1.
+    /// between 0 and 1. `fade` is at least 1, or infinite.
     pub fn with(mut self, parameter: &str, value: f64) -> Result<Self> {
         let known: Vec<_> = self.parameters().into_iter().map(|(name, _)| name).collect();
         if !known.contains(&parameter) {
@@ -152,9 +163,10 @@ impl Rule {
             "alpha" => (&mut self.alpha, f64::NEG_INFINITY..=f64::INFINITY),
             "beta" => (&mut self.beta, f64::NEG_INFINITY..=f64::INFINITY),
             "gamma" => (&mut self.gamma, 0.0..=1000.0),
-            "damping" => (&mut self.shaping.damping, 0.0..=1000.0),
-            "boost" => (&mut self.shaping.boost, 0.0..=1.0),
-            "lookahead" => (&mut self.shaping.lookahead, 0.0..=1.0),
+            "damping" => (&mut self.full_shaping.damping, 0.0..=1000.0),
+            "boost" => (&mut self.full_shaping.boost, 0.0..=1.0),
+            "fade" => (&mut self.fade, 1.0..=f64::INFINITY),
+            "lookahead" => (&mut self.full_shaping.lookahead, 0.0..=1.0),
             _ => (&mut self.prediction, 0.0..=1000.0),
         };
         if !range.contains(&value) {
@@ -190,6 +202,12 @@ impl Rule {
             _ => stored,
         };
         (stored, play_from)
+    }
+
+    /// That of iteration `t`. Damping and boost each bias the regrets, which stalls a long solve unless they fade.
+    pub(crate) fn shaping(&self, t: f64) -> Shaping {
+        let (full, divisor) = (self.full_shaping, 1.0 + power(t / self.fade, 2.0));
+        Shaping { damping: full.damping / divisor, boost: full.boost / divisor, ..full }
     }
 
     /// The numbers of iteration `t`, from 1.

@@ -47,6 +47,7 @@ mod tests {
         assert_eq!(shaping.shape(&[3.0, -5.0], &[-2.0, 1.0]), [-1.0, 0.625]);
         assert_eq!(shaping.gain(&[3.0, 1.0, -7.0], &[2.0, -2.0, 9.0]), 0.5);
         assert_eq!(shaping.gain(&[-3.0, 0.0], &[2.0, -2.0]), 0.0);
-        assert_eq!(Rule::DCFR.shaping.shape(&[3.0, -5.0], &[-2.0, 1.0]), [-2.0, 1.0]);
+        assert_eq!(Rule::DCFR.shaping(1.0).shape(&[3.0, -5.0], &[-2.0, 1.0]), [-2.0, 1.0]);
+        assert_eq!(Rule::LADCFR.shaping(600.0).numbers(), [0.6, 0.05, 0.6]);
     }
 }

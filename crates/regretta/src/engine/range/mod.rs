@@ -117,7 +117,7 @@ impl Step {
         let (discounts, reach) = (rule.discounts(t), 1.0 / t as f64);
         Self {
             discounts: Discounts { sums: discounts.sums * (1.0 - reach), ..discounts },
-            shaping: rule.shaping,
+            shaping: rule.shaping(t as f64),
             reach,
             dither: cell::dither(t),
         }

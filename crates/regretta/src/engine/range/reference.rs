@@ -156,12 +156,13 @@ impl Sweep<'_> {
         let older_weight = ((t - 1.0) / t).powf(self.rule.gamma + 1.0);
         let stored = |regrets: &[f64]| entries.clone().map(|entry| regrets[entry]).collect::<Vec<_>>();
         let new: Vec<f64> = values.map(|value| value - mean).collect();
-        let shaped = self.rule.shaping.shape(&stored(regrets), &new);
+        let shaping = self.rule.shaping(t);
+        let shaped = shaping.shape(&stored(regrets), &new);
         for ((entry, shaped), probability) in entries.clone().zip(shaped).zip(strategy) {
             (regrets[entry], predictions[entry]) = self.rule.apply(t, regrets[entry], shaped);
             sums[entry] = sums[entry] * older_weight + reach * probability / t;
         }
-        mean + self.rule.shaping.gain(&stored(regrets), &new)
+        mean + shaping.gain(&stored(regrets), &new)
     }
 
     /// The mean over the next card of the values of a subtree of `level`.

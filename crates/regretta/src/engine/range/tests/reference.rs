@@ -81,6 +81,19 @@ fn the_rule_for_spots_needs_fewer_iterations_than_dcfr_and_refuses_a_game_tree()
 }
 
 #[test]
+fn the_rule_for_spots_does_not_stall_where_few_hands_cycle() {
+    let spot = parse(
+        "board = 'Td Ks 6h Ac 3c'\npot = 100\nstack = 1000\nriver = { bet = ['33%', '60%'], raise = ['allin'] }\n\
+        ranges = { oop = 'Jc4c:0.234,8d4d:0.985,8h4d:0.73,8c7s:0.282,Ah9c:0.402', ip = '7c5d:0.381,QhJs:0.09' }",
+    );
+    let [faded, unfaded] = [Rule::LADCFR, Rule::LADCFR.with("fade", f64::INFINITY).unwrap()].map(|rule| {
+        let options = Options { rule: Some(rule), device: Device::Cpu, ..Options::default() };
+        solve(&spot, &options, &Stop::at_iterations(5000)).unwrap().nash_conv()
+    });
+    assert!(faded < unfaded / 4.0, "{faded} against {unfaded}");
+}
+
+#[test]
 fn a_solve_with_isomorphism_is_a_solve_of_the_whole_game() {
     for seed in 0..9 {
         let text = random_spot::text(seed, [4, 4, 3][seed as usize % 3], 24, true);
