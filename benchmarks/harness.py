@@ -170,7 +170,7 @@ class Regretta:
         return self.solve_each([spec], **options)[0]
 
     def solve_each(self, specs: Sequence[str], **options: object) -> list[Solve]:
-        """Solves the games one after another in one process."""
+        """Solves the games in one process, where small spots form a batch and share its time."""
         flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
         output, peak_bytes = run([self.path, "solve", *specs, "--json", *flags])
         return [

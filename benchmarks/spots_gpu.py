@@ -26,6 +26,8 @@ HALF_TARGETS = {"pio_3betpotfast": 1.4, "flop_srp_big": 1.4}
 SOLVE_TARGETS = {"pio_3betpotfast": 0.7}
 COMMAND_TARGETS = {"pio_3betpotfast": 2.5}
 WARM_UP_ITERATIONS = 5
+# A turn or a river is timed by this many times the iterations of a flop.
+SMALL_SPOT_FACTOR = 20
 # Keeps a slow card from spending the whole budget on the first table.
 PACE_TIME_LIMIT = "1s"
 
@@ -85,11 +87,8 @@ def measure_iterations(bench: Bench, iterations: int, repeats: int, bandwidth: f
     )
     in_f32: dict[str, float] = {}
     for precision, entry_bytes in ENTRY_BYTES.items():
-        group = bench.spots_at(precision)
-        if not group:
-            continue
-        runs = [time_iterations(bench, group, precision, iterations) for _ in range(repeats)]
-        for spot, seconds in zip(group, map(median, zip(*runs, strict=True)), strict=True):
+        for spot in bench.spots_at(precision):
+            seconds = median(time_iteration(bench, spot, precision, iterations) for _ in range(repeats))
             floor = spot.entries * entry_bytes / (bandwidth * 1e12)
             ratio = seconds / floor
             times = [figure(seconds * 1e3), figure(floor * 1e3), f"{figure(ratio)}×"]
@@ -103,22 +102,21 @@ def measure_iterations(bench: Bench, iterations: int, repeats: int, bandwidth: f
     table.print()
 
 
-def time_iterations(bench: Bench, group: Sequence[Spot], precision: str, iterations: int) -> list[float]:
-    """A long solve less a short one, since each ends with an evaluation that is no part of an iteration."""
+def time_iteration(bench: Bench, spot: Spot, precision: str, iterations: int) -> float:
+    """A long solve less a short one, since each ends with an evaluation that is no part of an iteration.
 
-    def solve_all(total: int) -> list[Solve]:
-        # Starting the device takes longer than most solves, so one process does them all, after a warm-up.
-        paths = [spot.path for spot in (group[0], *group)]
-        return bench.regretta.solve_each(
-            paths, device=bench.device, precision=precision, iterations=total, time_limit=PACE_TIME_LIMIT
-        )[1:]
-
-    def pace(short: Solve, long: Solve) -> float:
-        seconds, more = long.solve - short.solve, long.iterations - short.iterations
-        # Where noise or the time limit hides the difference, the long solve alone is an upper bound.
-        return seconds / more if seconds > 0 and more >= short.iterations else long.per_iteration
-
-    return list(map(pace, solve_all(WARM_UP_ITERATIONS), solve_all(WARM_UP_ITERATIONS + iterations)))
+    Each has a process of its own: small spots that are named together would share their launches.
+    """
+    iterations *= SMALL_SPOT_FACTOR if spot.street != "flop" else 1
+    short, long = (
+        bench.regretta.solve(
+            spot.path, device=bench.device, precision=precision, iterations=total, time_limit=PACE_TIME_LIMIT
+        )
+        for total in (WARM_UP_ITERATIONS, WARM_UP_ITERATIONS + iterations)
+    )
+    seconds, more = long.solve - short.solve, long.iterations - short.iterations
+    # Where noise or the time limit hides the difference, the long solve alone is an upper bound.
+    return seconds / more if seconds > 0 and more >= short.iterations else long.per_iteration
 
 
 def measure_solves(bench: Bench, repeats: int, deadline: float) -> None:
