@@ -62,7 +62,7 @@ def trees_on_the_gpu(axes: Axes) -> None:
         )
     axes.invert_yaxis()
     axes.set(xlabel="An iteration, µs", title="One GPU")
-    axes.legend(loc="upper center", frameon=False)
+    axes.legend(loc="lower left", bbox_to_anchor=(0.36, 0.3))
 
 
 if __name__ == "__main__":

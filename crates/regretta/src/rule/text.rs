@@ -71,6 +71,12 @@ mod tests {
     }
 
     #[test]
+    fn the_text_that_files_keep_of_the_rule_for_spots_still_parses() {
+        let kept = "ladcfr(alpha=1.5,beta=0,gamma=4,damping=3,boost=0.25,fade=300,lookahead=0.6)";
+        assert_eq!(kept.parse::<Rule>().unwrap(), Rule::LADCFR);
+    }
+
+    #[test]
     fn a_bad_rule_names_the_cause() {
         for (text, cause) in [
             ("mccfr", "cfr, cfr+, lcfr, dcfr, dcfr+, pcfr+, sapcfr+, pdcfr+, ladcfr"),
