@@ -108,7 +108,7 @@ fn update<S: Simd, T: Real, L: Lanes<S, T>>(
         let regret = regret.magnitude().if_above(L::all(simd, T::NEGLIGIBLE), regret, zero);
         regret.store(to.regrets, slot);
         let weight = regret * L::all(simd, play) + new * L::all(simd, prediction);
-        let weight = weight.if_above(zero, weight, zero);
+        let weight = weight.at_least(zero);
         weight.store(to.strategy, slot);
         total = total + weight;
     }
@@ -169,7 +169,7 @@ fn judge<S: Simd, T: Real, L: Lanes<S, T>>(
     let (mut best, mut share) = (L::all(simd, T::narrow(f64::NEG_INFINITY)), L::all(simd, T::ZERO));
     for slot in band.slots(lane) {
         let value = L::load(simd, values, slot);
-        best = value.if_above(best, value, best);
+        best = value.at_least(best);
         share = share + L::load(simd, shares, slot);
     }
     add_to_parents(band, lane, parents, best, values);
