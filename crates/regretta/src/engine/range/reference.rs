@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 
 use super::{Array, Backend, Port, RangeEngine};
 use crate::engine::{Algorithm, Engine, normalise};
-use crate::plan::range::{Board, Node, ROOT_REACH, RangePlan, Span};
+use crate::plan::range::{Board, LockRows, Node, ROOT_REACH, RangePlan, Span};
 use crate::{Result, Rule, Strategy};
 
 pub(crate) fn engine(plan: Arc<RangePlan>, algorithm: Algorithm) -> Box<dyn Engine> {
@@ -93,15 +93,16 @@ impl Sweep<'_> {
             }
             Node::Decision { player, row, ref children, is_locked } => {
                 let hands = reach[player].len();
-                let first = self.firsts[level][2 * board + player] + row * hands;
-                let entries =
-                    |hand: usize| (0..children.len()).map(move |action| first + action * hands + hand);
+                let first = self.firsts[level][2 * board + player];
+                let entry = move |row: usize, hand: usize| first + row * hands + hand;
+                let entries_from =
+                    |row: usize, hand: usize| (row..row + children.len()).map(move |row| entry(row, hand));
+                let entries = |hand| entries_from(row, hand);
                 let learned: Vec<Vec<f64>> = (0..hands).map(|hand| self.strategy(entries(hand))).collect();
-                // The fixed strategy follows the decision's own rows, and the second row of the gate follows that.
-                let next = children.len() * hands;
-                let is_fixed = |hand: usize| is_locked && weights[first + 2 * next + hands + hand] > 0.0;
+                let LockRows { fixed, gate, .. } = LockRows::new(row, children.len());
+                let is_fixed = |hand: usize| is_locked && weights[entry(gate + 1, hand)] > 0.0;
                 let played = |hand| match is_fixed(hand) {
-                    true => self.strategy(entries(hand).map(|entry| entry + next)),
+                    true => self.strategy(entries_from(fixed, hand)),
                     false => learned[hand].clone(),
                 };
                 let strategy: Vec<Vec<f64>> = (0..hands).map(played).collect();

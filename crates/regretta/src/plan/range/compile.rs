@@ -1,6 +1,6 @@
 //! Compiles a spot to a [`RangePlan`].
 
-use super::{GATE, Home, Level, Locked, Node, PAYOFF_SIZE, RangePlan, Shares, Subtree, Weights, boards};
+use super::{Home, Level, LockRows, Locked, Node, PAYOFF_SIZE, RangePlan, Shares, Subtree, Weights, boards};
 use crate::holdem::Spot;
 use crate::holdem::betting::{self, BettingTree, NodeId};
 use crate::holdem::lock::Lock;
@@ -166,7 +166,7 @@ impl Compiler<'_> {
                         rows: row..rows[player.0],
                         locks,
                     });
-                    rows[player.0] += actions.len() + GATE;
+                    rows[player.0] = LockRows::new(row, actions.len()).end;
                 }
                 let children = actions.iter().map(|&(_, child)| self.add(child, rows)).collect();
                 Node::Decision { player: player.0, row, children, is_locked }

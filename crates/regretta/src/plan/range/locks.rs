@@ -10,14 +10,29 @@ use super::{ROOT_REACH, RangePlan, Span};
 use crate::holdem::lock::{self, Lock};
 use crate::holdem::{Card, Combo};
 
-/// The rows of a gate: the first is for hands that are free.
-pub(crate) const GATE: usize = 2;
+/// Where the rows lie that follow a locked decision's own.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct LockRows {
+    /// The first of the fixed strategy.
+    pub fixed: usize,
+    /// The gate's first, which is for hands that are free. The next is for those that are held.
+    pub gate: usize,
+    pub end: usize,
+}
+
+impl LockRows {
+    /// For the decision whose own rows start at `first`.
+    pub(crate) fn new(first: usize, actions: usize) -> Self {
+        let gate = first + 2 * actions;
+        Self { fixed: first + actions, gate, end: gate + 2 }
+    }
+}
 
 #[derive(Debug)]
 pub(crate) struct Locked {
     pub level: usize,
     pub player: usize,
-    /// The decision's own rows. The fixed ones follow, and then the gate.
+    /// The decision's own rows, which [`LockRows`] follow.
     pub rows: Range<usize>,
     pub locks: Vec<Lock>,
 }
@@ -40,14 +55,15 @@ impl Locked {
 
     /// The fixed rows and the gate on a board, with what every array of state must hold there.
     pub(crate) fn pinned(&self, plan: &RangePlan, board: usize) -> (Span, Vec<f64>) {
-        let (hands, actions) = (self.by_hand(plan, board), self.rows.len());
+        let hands = self.by_hand(plan, board);
+        let LockRows { fixed, gate, end } = LockRows::new(self.rows.start, self.rows.len());
         let weight = |row: usize, strategy: Option<&[f64]>| match strategy {
-            None => f64::from(row == actions),
-            Some(strategy) => strategy.get(row).copied().unwrap_or(f64::from(row > actions)),
+            None => f64::from(row == gate),
+            Some(strategy) => strategy.get(row - fixed).copied().unwrap_or(f64::from(row > gate)),
         };
-        let entries = (0..actions + GATE)
+        let entries = (fixed..end)
             .flat_map(|row| hands.iter().map(move |&strategy| ROOT_REACH * weight(row, strategy)));
-        let (level, player, rows) = (self.level, self.player, self.rows.end..self.rows.end + actions + GATE);
+        let (level, player, rows) = (self.level, self.player, fixed..end);
         (Span { level, board, player, rows, hands: hands.len() }, entries.collect())
     }
 

@@ -24,7 +24,7 @@ use std::sync::Arc;
 use super::Units;
 use crate::holdem::Card;
 pub(crate) use compile::Cut;
-pub(crate) use locks::{GATE, Locked};
+pub(crate) use locks::{LockRows, Locked};
 pub(crate) use shard::{Shard, Shares};
 pub(crate) use weights::Weights;
 
@@ -64,7 +64,7 @@ pub(crate) struct Home {
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Node {
     /// `row` is the first action's among the player's rows of state on a board of this level. One that
-    /// `is_locked` has [more rows](Locked) after its own.
+    /// `is_locked` has [more rows](LockRows) after its own.
     Decision { player: usize, row: usize, children: Vec<usize>, is_locked: bool },
     /// The subtree with this number in the next level.
     Port(usize),

@@ -1,7 +1,7 @@
 //! Walks subtrees depth first and lists their operations, with a new row for every vector.
 
 use super::program::{Batch, Direction, Operation, Piece, Probe, Purpose, Row, Target, Term, reach_lane};
-use super::{Level, Node, RangePlan};
+use super::{Level, LockRows, Node, RangePlan};
 
 pub(super) fn operations(
     plan: &RangePlan,
@@ -103,19 +103,16 @@ impl Translator<'_> {
         children: &[usize],
         views: &[View],
     ) {
+        let lock = is_locked.then(|| LockRows::new(state, children.len()));
         let mut below: Vec<Vec<View>> = vec![views.to_vec(); children.len()];
         for (index, view) in views.iter().enumerate() {
             let (from, actions) = (view.reach[player], children.len());
             let mut reach = self.descend(state, from, actions);
-            if is_locked {
-                let fixed = self.descend(state + actions, from, actions);
+            if let Some(lock) = lock {
+                let fixed = self.descend(lock.fixed, from, actions);
                 for (reach, fixed) in reach.iter_mut().zip(fixed) {
                     let values = vec![std::mem::replace(reach, self.row(player)), fixed];
-                    self.operations.push(Operation::Mean {
-                        state: state + 2 * actions,
-                        values,
-                        to: target(*reach),
-                    });
+                    self.operations.push(Operation::Mean { state: lock.gate, values, to: target(*reach) });
                 }
             }
             for (child, reach) in below.iter_mut().map(|views| &mut views[index]).zip(reach) {
@@ -157,17 +154,14 @@ impl Translator<'_> {
                 Purpose::Judge(_) => Operation::Best { values, to },
             };
             self.after_terminals(player, operation);
-            if is_locked {
-                let (fixed, actions) = (self.row(player), children.len());
+            if let Some(lock) = lock {
+                let fixed = self.row(player);
                 self.after_terminals(
                     player,
-                    Operation::Mean { state: state + actions, values: by_action(), to: target(fixed) },
+                    Operation::Mean { state: lock.fixed, values: by_action(), to: target(fixed) },
                 );
                 let values = vec![to.row, fixed];
-                self.after_terminals(
-                    player,
-                    Operation::Mean { state: state + 2 * actions, values, to: target(total) },
-                );
+                self.after_terminals(player, Operation::Mean { state: lock.gate, values, to: target(total) });
             }
         }
     }
