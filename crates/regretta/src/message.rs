@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-pub(crate) const COMMA_HINT: &str = "; a comma separates numbers, so write 0.5 for 0,5 and 1000 for 1,000";
+pub(crate) const COMMA_HINT: &str =
+    "; a number has no comma or space, so write 0.5 for 0,5 and 1000 for 1,000";
 
 /// At most so many characters and an ellipsis, so that a file of another kind does not become the message.
 pub(crate) fn shorten(text: &str, characters: usize) -> Cow<'_, str> {

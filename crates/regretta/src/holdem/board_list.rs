@@ -5,7 +5,7 @@ use hashbrown::hash_map::Entry;
 
 use super::Card;
 use super::cards::{bits, is_blank, parse_board};
-use crate::message::{is_curly_quote, is_within_number, quote};
+use crate::message::{COMMA_HINT, is_curly_quote, is_within_number, quote};
 use crate::{Error, Result};
 
 const MOST_WEIGHT: f64 = 1e12;
@@ -121,7 +121,7 @@ fn entry(text: &str) -> Result<(Vec<Card>, f64), String> {
     let (board, number) = text.split_once(':').or(in_a_column).unwrap_or((text, "1"));
     let cards = parse_board(board).map_err(|error| {
         if is_within_number(b',', text) {
-            return format!("{} has a comma in a number; write 0.5 for 0,5 and 1000 for 1,000", quote(text));
+            return format!("{} has a comma between digits{COMMA_HINT}", quote(text));
         }
         format!("{error}; a line is a board and perhaps a weight, as in `AsKd7h:1.5`")
     })?;
@@ -181,7 +181,7 @@ mod tests {
             ("AsKdAs", "`As` twice"),
             ("AsKd7x", "`7x` is not a card"),
             ("AsKd7h:1,5", "`1,5` is no weight"),
-            ("AsKd7h;1,5", "has a comma in a number"),
+            ("AsKd7h;1,5", "has a comma between digits"),
             ("AsKd7h:", "is no weight"),
             ("AsKd7h -1", "`-1` is no weight"),
             ("AsKd7h:nan", "`nan` is no weight"),

@@ -38,7 +38,7 @@ fn too_few_or_too_many_entries_are_refused() {
     let payoffs = "expected 4 payoffs, 2 for each of 2 strategy profiles, found";
     assert_eq!(refused("{ 2 1 }\n1 2 3"), format!("game:3:6: {payoffs} 3"));
     assert_eq!(refused("{ 2 1 }\n1 2 3 4 5 6"), format!("game:3:9: {payoffs} 6"));
-    assert_starts(&refused("{ 2 1 }\n1 2 3 4,5"), &format!("game:3:9: {payoffs} 5; a comma separates"));
+    assert_starts(&refused("{ 2 1 }\n1 2 3 4,5"), &format!("game:3:9: {payoffs} 5; a number has no comma"));
     assert_starts(&refused("{ 2 1 } { { \"\" 1 2 } }\n1"), "game:3:2: expected 2 outcome numbers");
     assert_starts(&refused("{ 1 1 } {\n{ \"\" 1 } } 1"), "game:3:6: expected one payoff for each player");
     assert_eq!(refused("{ 1 1 }\n1 2 end"), "game:3:5: expected a payoff, found `end`");

@@ -5,7 +5,7 @@ use toml::de::{DeTable, DeValue};
 
 use crate::disk::line_of;
 use crate::holdem::cards::is_blank;
-use crate::message::{is_curly_quote, is_within_number, quote, shorten};
+use crate::message::{COMMA_HINT, is_curly_quote, is_within_number, quote, shorten};
 use crate::{Error, Result};
 
 /// How much of a line that does not parse a message shows.
@@ -31,10 +31,8 @@ impl<'a> Source<'a> {
         };
         let line = line_of(self.text, error.span().map_or(0, |span| span.start));
         let text = self.text.lines().nth(line - 1).unwrap_or_default();
-        let (shown, cause) = (shorten(text.trim(), SHOWN_CHARACTERS), likely_cause(text));
-        let cause =
-            cause.map_or_else(|| error.message().into(), |cause| format!("{}; {cause}", error.message()));
-        Err(self.at_line(line, Error::input(format!("not valid TOML at `{shown}`: {cause}"))))
+        let (shown, cause, hint) = (shorten(text.trim(), SHOWN_CHARACTERS), error.message(), hint(text));
+        Err(self.at_line(line, Error::input(format!("not valid TOML at `{shown}`: {cause}{hint}"))))
     }
 
     pub(super) fn line<T>(self, value: &Spanned<T>) -> usize {
@@ -118,17 +116,17 @@ impl<'a> Source<'a> {
     }
 }
 
-/// What a word processor or a country's way with numbers has done to a line that does not parse.
-fn likely_cause(line: &str) -> Option<String> {
+/// Advice to end a message with, if a word processor or a country's way with numbers has spoilt a line.
+fn hint(line: &str) -> String {
     let unquoted: String = line.split(['"', '\'']).step_by(2).collect();
     if let Some(blank) = unquoted.chars().find(|&c| is_blank(c) && !c.is_ascii()) {
-        Some(format!("write a plain space in place of the invisible U+{:04X}", u32::from(blank)))
+        format!("; write a plain space in place of the invisible U+{:04X}", u32::from(blank))
     } else if line.contains(is_curly_quote) {
-        Some("write straight quotes in place of the curly ones".into())
+        "; write straight quotes in place of the curly ones".into()
     } else if !line.contains('[') && [b',', b' '].into_iter().any(|byte| is_within_number(byte, &unquoted)) {
-        Some("a number has no comma or space, so write 0.5 for 0,5 and 1000 for 1,000".into())
+        COMMA_HINT.into()
     } else {
-        None
+        String::new()
     }
 }
 
