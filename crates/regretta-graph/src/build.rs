@@ -21,6 +21,9 @@ pub(crate) struct Handles {
 impl Graph {
     pub(crate) fn build(&self, context: &Arc<Context>) -> Result<(BuiltGraph, Vec<Handles>)> {
         self.check_driver(context.properties().driver_version)?;
+        if context.properties().is_under_mps {
+            self.check_for_mps()?;
+        }
         let mut builder = GraphBuilder::new(context)?;
         builder.graph.bindings.handles = vec![0; self.condition_slots];
         builder.graph.bindings.transients = vec![0; self.transient_slots];
@@ -38,6 +41,25 @@ impl Graph {
             }
             None => Ok(()),
         }
+    }
+
+    /// CUDA's programming guide permits cooperative launches in a conditional body "so long as MPS is not in use".
+    fn check_for_mps(&self) -> Result<()> {
+        let is_cooperative =
+            |work: &Work| matches!(work, Work::Kernel(launch) if launch.get().shape().cooperative);
+        for node in &self.nodes {
+            // A child graph is checked when it is built.
+            let Work::Branch { bodies, .. } = &node.work else { continue };
+            if let Some(kernel) = bodies.iter().find_map(|body| body.find(&is_cooperative)) {
+                let problem = format!(
+                    "the GPU is shared through MPS, under which CUDA forbids a cooperative launch in the body \
+                     of `{}`; run the graph eagerly, or launch the kernel outside the body",
+                    node.name
+                );
+                return Err(Error::node(&kernel.name, problem));
+            }
+        }
+        Ok(())
     }
 }
 

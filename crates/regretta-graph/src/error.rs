@@ -189,6 +189,12 @@ pub(crate) fn panic_message(payload: &(dyn std::any::Any + Send)) -> String {
 }
 
 impl Error {
+    /// Whether the machine has no driver or no GPU at all. Every other failure to open a GPU is about one that may
+    /// be there, so a program that falls back to the CPU should tell its user of it.
+    pub fn is_absence(&self) -> bool {
+        matches!(self, Self::NoDriver | Self::NoDevice)
+    }
+
     /// An [`Invalid`](Self::Invalid), with which a closure of yours can fail.
     pub fn invalid(problem: impl Into<String>) -> Self {
         Self::Invalid { problem: problem.into() }

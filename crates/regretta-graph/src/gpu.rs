@@ -37,6 +37,17 @@ pub struct Properties {
     pub driver_version: (u32, u32),
     /// The highest [priority](crate::Launch::priority) that it tells from the others.
     pub max_priority: u8,
+    /// Whether the GPU is shared through NVIDIA's Multi-Process Service. CUDA then forbids a cooperative launch in
+    /// the body of a loop or a branch.
+    pub is_under_mps: bool,
+}
+
+impl Properties {
+    /// Whether a replayed loop or branch may hold a cooperative launch. CUDA forbids that under MPS, and NVIDIA's
+    /// NeMo found that it fails on drivers before CUDA 12.6 (<https://github.com/NVIDIA/NeMo/pull/9869>).
+    pub fn allows_cooperative_bodies(&self) -> bool {
+        !self.is_under_mps && self.driver_version >= (12, 6)
+    }
 }
 
 impl Gpu {

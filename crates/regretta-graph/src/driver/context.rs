@@ -192,5 +192,6 @@ fn properties(device: sys::CUdevice) -> Result<Properties> {
         memory_bytes: memory_bytes as u64,
         driver_version: probe::driver_version()?,
         max_priority: 0,
+        is_under_mps: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MPS_ENABLED)? != 0,
     })
 }

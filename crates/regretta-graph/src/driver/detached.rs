@@ -20,6 +20,7 @@ impl Context {
             memory_bytes: 1 << 30,
             driver_version: (12, 4),
             max_priority: 5,
+            is_under_mps: false,
         };
         Arc::new(Self {
             device: 0,

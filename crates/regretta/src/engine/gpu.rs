@@ -49,7 +49,20 @@ pub(crate) fn ordinal(asked: Device, local_rank: usize) -> usize {
 
 /// Opens a GPU that can run the kernels.
 pub(crate) fn open(ordinal: usize) -> Result<Gpu> {
-    let gpu = regretta_graph::Gpu::open(ordinal)?;
+    accept(regretta_graph::Gpu::open(ordinal)?)
+}
+
+/// As [`open`], but a machine with no driver or no GPU at all gives `None`. An error says why a GPU that may be there
+/// cannot be used.
+pub(crate) fn open_if_present(ordinal: usize) -> Result<Option<Gpu>> {
+    match regretta_graph::Gpu::open(ordinal) {
+        Err(error) if error.is_absence() => Ok(None),
+        opened => accept(opened?).map(Some),
+    }
+}
+
+/// Refuses a GPU that is too old for the kernels.
+fn accept(gpu: regretta_graph::Gpu) -> Result<Gpu> {
     let (name, (major, minor)) = (&gpu.properties().name, gpu.properties().compute_capability);
     if (major, minor) < COMPUTE_CAPABILITY {
         let message =
