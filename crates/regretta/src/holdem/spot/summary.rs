@@ -1,6 +1,6 @@
 //! What is known of a spot before its tree is built.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::file::SpotFile;
 use super::memory::Footprint;
@@ -29,6 +29,8 @@ pub struct Summary {
     pub guarantees_equilibrium: bool,
     /// What in the spot is allowed, but may not be what was meant.
     pub warnings: Vec<String>,
+    /// The files from which its ranges were read.
+    pub range_files: Vec<PathBuf>,
     pub(super) footprint: Footprint,
 }
 
@@ -61,6 +63,7 @@ impl Summary {
             root_actions,
             guarantees_equilibrium,
             warnings: Vec::new(),
+            range_files: Vec::new(),
             footprint: Footprint::default(),
         }
     }

@@ -6,7 +6,7 @@ mod source;
 mod streets;
 mod template;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use hashbrown::HashMap;
 
@@ -29,6 +29,7 @@ pub(super) struct SpotFile {
     lines: HashMap<Part, usize>,
     /// Those about the spelling, each with its line.
     warnings: Vec<(usize, String)>,
+    range_files: Vec<PathBuf>,
 }
 
 impl SpotFile {
@@ -55,6 +56,7 @@ impl SpotFile {
         warnings.sort();
         warnings.dedup();
         spot.summary.warnings = warnings.iter().map(|(line, text)| format!("line {line}: {text}")).collect();
+        spot.summary.range_files = self.range_files.clone();
         Ok((rules, spot))
     }
 

@@ -1,6 +1,6 @@
 //! Reads the keys of a spot file, other than those of its streets.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use hashbrown::HashMap;
 use toml::de::{DeTable, DeValue};
@@ -24,11 +24,12 @@ pub(super) struct Reader<'a> {
     pub source: Source<'a>,
     pub lines: HashMap<Part, usize>,
     pub warnings: Vec<(usize, String)>,
+    range_files: Vec<PathBuf>,
 }
 
 pub(super) fn read(source: Source<'_>, folder: &Path) -> Result<SpotFile> {
     let top = source.parse()?;
-    let mut reader = Reader { source, lines: HashMap::new(), warnings: Vec::new() };
+    let mut reader = Reader { source, lines: HashMap::new(), warnings: Vec::new(), range_files: Vec::new() };
     reader.check_keys(&top, &[&TOP_KEYS[..], &TABLES, &LIMIT_KEYS].concat())?;
     // A key that is missing from the top has often slipped under a table, which these two point out.
     let menus = reader.menus(&top)?;
@@ -48,7 +49,8 @@ pub(super) fn read(source: Source<'_>, folder: &Path) -> Result<SpotFile> {
             _ => source.refuse(value, "`isomorphism` is `true` or `false`, without quotes"),
         })?,
     };
-    Ok(SpotFile { origin: source.origin.into(), description, lines: reader.lines, warnings: reader.warnings })
+    let Reader { lines, warnings, range_files, .. } = reader;
+    Ok(SpotFile { origin: source.origin.into(), description, lines, warnings, range_files })
 }
 
 impl<'a> Reader<'a> {
@@ -162,7 +164,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn range_file(&self, key: &str, value: &Value<'a>, folder: &Path) -> Result<Range> {
+    fn range_file(&mut self, key: &str, value: &Value<'a>, folder: &Path) -> Result<Range> {
         let example = format!("{key} = {{ file = \"{key}.txt\" }}");
         let table = self.source.table(key, value, &example)?;
         self.check_keys(table, &["file"])?;
@@ -170,6 +172,7 @@ impl<'a> Reader<'a> {
             return self.source.refuse(value, format!("`{key}` names no file; write `{example}`"));
         };
         let path = folder.join(self.source.word("file", name)?);
+        self.range_files.push(path.clone());
         Range::load(path).map_err(|error| self.source.at(name, error))
     }
 
