@@ -1,6 +1,7 @@
 //! Reads text files and writes whole ones.
 
 mod draft;
+pub mod sheet;
 mod text;
 
 use std::path::Path;
