@@ -3,13 +3,46 @@
 /// The result of this crate's operations.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// The way out of a fork.
+const SPAWN: &str = "start worker processes afresh, in Python with `multiprocessing.get_context(\"spawn\")`";
+
 /// What went wrong, and in which operation or node.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The driver's library is missing, or is the toolkit's stub.
+    /// The driver's library is missing.
     #[error("no NVIDIA driver was found; install R550 (CUDA 12.4) or later")]
     NoDriver,
+
+    /// What was found in the driver's place is the toolkit's stub, which serves only for linking.
+    #[error("{path} is the CUDA toolkit's stub, and {}", if *may_hide_driver {
+        "hides any NVIDIA driver; take its folder out of LD_LIBRARY_PATH"
+    } else {
+        "no NVIDIA driver was found; install R550 (CUDA 12.4) or later"
+    })]
+    #[non_exhaustive]
+    StubDriver {
+        /// The stub's file.
+        path: String,
+        /// Whether it has the driver's own name, so that a driver later in the search path is never seen.
+        may_hide_driver: bool,
+    },
+
+    /// The driver's library is there, but does not load.
+    #[error("the NVIDIA driver does not load ({cause}); install it again")]
+    #[non_exhaustive]
+    BrokenDriver {
+        /// The loader's words.
+        cause: String,
+    },
+
+    /// This process is a fork of one in which this crate had started the driver.
+    #[error("CUDA cannot be used in a fork of a process that had started it; {}", SPAWN)]
+    Forked,
+
+    /// The driver failed to start and gave no cause, as it does in a fork of a process that had started it.
+    #[error("CUDA did not start (error 3), as happens in a fork of a process that had started it; {}", SPAWN)]
+    NotStarted,
 
     /// The driver predates CUDA 12.4.
     #[error("the NVIDIA driver supports only CUDA {}.{}; install R550 (CUDA 12.4) or later", found.0, found.1)]
@@ -192,7 +225,7 @@ impl Error {
     /// Whether the machine has no driver or no GPU at all. Every other failure to open a GPU is about one that may
     /// be there, so a program that falls back to the CPU should tell its user of it.
     pub fn is_absence(&self) -> bool {
-        matches!(self, Self::NoDriver | Self::NoDevice)
+        matches!(self, Self::NoDriver | Self::NoDevice | Self::StubDriver { may_hide_driver: false, .. })
     }
 
     /// An [`Invalid`](Self::Invalid), with which a closure of yours can fail.

@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use crate::driver::{OpenCapture, StreamGraph};
+use crate::driver::{self, OpenCapture, StreamGraph};
 use crate::{Gpu, Pooled, Result, nvtx};
 
 /// A stream that is being captured. Dropping it throws the capture away and leaves the stream usable.
@@ -15,6 +15,25 @@ pub struct Recorder(OpenCapture);
 /// What a [`Recorder`] captured, instantiated. It keeps nothing alive, and dropping it waits for its launches.
 #[derive(Debug)]
 pub struct Recording(StreamGraph);
+
+#[allow(unsafe_code)]
+impl Gpu {
+    /// The ordinal of the GPU to open for a `CUstream` or `cudaStream_t`. A stream outside that GPU's primary
+    /// context is refused.
+    ///
+    /// # Safety
+    ///
+    /// `stream` must be a live stream.
+    pub unsafe fn ordinal_of_stream(stream: *mut c_void) -> Result<usize> {
+        // SAFETY: the caller's contract is the same.
+        unsafe { driver::ordinal_of_stream(stream) }
+    }
+
+    /// Makes a non-blocking `CUstream` for another library to launch on. It lasts as long as the primary context.
+    pub fn leak_stream(&self) -> Result<*mut c_void> {
+        self.context.enter()?.new_stream()
+    }
+}
 
 #[allow(unsafe_code)]
 impl Recorder {

@@ -5,15 +5,9 @@ use regretta_graph::{Buffer, Condition, Error, Executable, Gpu, Graph, Kernel, L
 #[test]
 fn opening_a_gpu_that_is_not_there_is_a_named_error() {
     let error = Gpu::open(usize::MAX).unwrap_err();
-    // SAFETY: loading the driver runs only its own initialisers.
-    if unsafe { cudarc::driver::sys::is_culib_present() } {
-        use Error::{BadOrdinal, Driver, DriverTooOld, NoDevice, NoDriver};
-        assert!(matches!(
-            error,
-            BadOrdinal { .. } | Driver { .. } | DriverTooOld { .. } | NoDevice | NoDriver
-        ));
-    } else {
-        assert_eq!(error, Error::NoDriver);
+    match Gpu::count() {
+        Ok(_) => assert!(matches!(error, Error::BadOrdinal { .. }), "{error}"),
+        Err(cause) => assert_eq!(error, cause),
     }
 }
 

@@ -5,10 +5,8 @@ use std::fmt::{self, Display};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use cudarc::driver::sys;
-
 use super::restriction::{CALLBACK, Restriction};
-use super::{Bindings, Context, Current, check};
+use super::{Bindings, Context, Current, check, sys};
 use crate::error::panic_message;
 use crate::memory::Region;
 use crate::{Error, Result};

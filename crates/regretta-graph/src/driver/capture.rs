@@ -4,9 +4,8 @@ use std::ffi::c_void;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{mem, ptr};
 
-use cudarc::driver::sys::{self, CUresult, CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL as MODE};
-
 use super::restriction::{CAPTURE, Restriction};
+use super::sys::{self, CUresult, CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL as MODE};
 use super::{
     BuiltGraph, Context, Current, Flags, GraphBuilder, GraphExec, Handle, NodeHandle, Place, RawEvent, check,
     describe,

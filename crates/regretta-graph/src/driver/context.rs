@@ -6,9 +6,8 @@ use std::marker::PhantomData;
 use std::ptr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
-
-use super::{Handle, check, probe, restriction};
+use super::sys::{self, CUdevice_attribute as Attribute};
+use super::{Handle, check, fork, probe, restriction};
 use crate::{Error, Properties, Result};
 
 #[derive(Debug)]
@@ -70,6 +69,7 @@ impl Context {
     /// Makes the context current on this thread until the result is dropped.
     pub(crate) fn enter(&self) -> Result<Current<'_>> {
         restriction::check()?;
+        fork::check()?;
         #[cfg(test)]
         if self.raw.is_null() {
             return Err(Error::NoDriver);
@@ -106,7 +106,7 @@ impl Context {
 
 impl Drop for Context {
     fn drop(&mut self) {
-        if self.raw.is_null() {
+        if self.raw.is_null() || fork::check().is_err() {
             return;
         }
         let (device, raw, stream) = (self.device, Handle(self.raw), Handle(self.stream));

@@ -4,8 +4,7 @@ use std::fmt::Display;
 use std::ptr;
 use std::sync::Arc;
 
-use cudarc::driver::sys::{self, CUevent_flags, CUresult};
-
+use super::sys::{self, CUevent_flags, CUresult};
 use super::{Context, Current, Handle, check};
 use crate::Result;
 

@@ -3,9 +3,8 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{mem, ptr};
 
-use cudarc::driver::sys::{self, CUgraphInstantiate_flags as Flag, CUresult};
-
 use super::launch::with_parameters;
+use super::sys::{self, CUgraphInstantiate_flags as Flag, CUresult};
 use super::{Bindings, BuiltGraph, Handle, NodeHandle, RawEvent, check};
 use crate::Result;
 use crate::validate::CheckedLaunch;

@@ -4,8 +4,7 @@ use std::any::Any;
 use std::ptr;
 use std::sync::Arc;
 
-use cudarc::driver::sys::{self, CUgraph, CUgraphNode, CUresult};
-
+use super::sys::{self, CUgraph, CUgraphNode, CUresult};
 use super::{Bindings, Context, Current, Handle, check};
 use crate::Result;
 

@@ -5,9 +5,7 @@ use std::fmt::Display;
 use std::mem::MaybeUninit;
 use std::ptr;
 
-use cudarc::driver::sys;
-
-use super::{Current, check};
+use super::{Current, check, sys};
 use crate::launch::Payload;
 use crate::memory::{Backing, Region};
 use crate::validate::CheckedLaunch;

@@ -5,9 +5,7 @@ use std::fmt::Display;
 use std::ptr;
 use std::sync::Arc;
 
-use cudarc::driver::sys;
-
-use super::{Bindings, Context, Current, check};
+use super::{Bindings, Context, Current, check, sys};
 use crate::edges::Resource;
 use crate::memory::Region;
 use crate::{Error, Result};

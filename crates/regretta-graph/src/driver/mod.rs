@@ -1,9 +1,9 @@
 //! The only code that calls the driver.
 //!
-//! Four rules make it sound. No call is made before `probe` has found its symbol, since cudarc would
-//! panic. All work goes to the one stream of the [`Context`] that owns what it touches, which `Graph` checks.
-//! Whatever that work may use waits for the stream before it is freed. And a thread that is in a host callback or a
-//! capture makes no call: see `restriction`.
+//! Five rules make it sound. No call is made before `probe` has bound the driver's functions. All work goes to the
+//! one stream of the [`Context`] that owns what it touches, which `Graph` checks. Whatever that work may use waits
+//! for the stream before it is freed. A thread that is in a host callback or a capture makes no call: see
+//! `restriction`. Nor does a process that was forked after the driver started: see `fork`.
 
 mod callback;
 mod capture;
@@ -12,19 +12,21 @@ mod context;
 mod detached;
 mod event;
 mod exec;
+mod fork;
 mod graph;
 mod launch;
+mod library;
 mod memory;
 mod module;
 mod nodes;
 mod probe;
 mod restriction;
+mod stream;
+mod sys;
 
 use std::ffi::CStr;
 use std::fmt::Display;
 use std::ptr;
-
-use cudarc::driver::sys::{self, CUresult};
 
 pub(crate) use callback::HostCall;
 pub(crate) use capture::{OpenCapture, StreamGraph};
@@ -35,6 +37,8 @@ pub(crate) use graph::{BuiltGraph, GraphBuilder, NodeHandle, Place, Scope};
 pub(crate) use launch::{Bindings, ConditionParameter, MAX_PARAMETERS};
 pub(crate) use memory::{Allocation, Side};
 pub(crate) use module::{Function, LoadedModule};
+pub(crate) use stream::ordinal_of_stream;
+use sys::CUresult;
 
 use crate::{Error, Result};
 
@@ -59,7 +63,7 @@ fn check(result: CUresult, operation: impl Display) -> Result<()> {
         CUresult::CUDA_ERROR_OUT_OF_MEMORY => Err(Error::OutOfMemory { operation: operation.to_string() }),
         _ => Err(Error::Driver {
             operation: operation.to_string(),
-            code: result as u32,
+            code: result.0,
             description: describe(result),
         }),
     }
@@ -72,5 +76,5 @@ fn describe(result: CUresult) -> String {
         sys::cuGetErrorString(result, &mut text);
         if text.is_null() { c"unknown error" } else { CStr::from_ptr(text) }
     };
-    format!("{} (error {})", text.to_string_lossy(), result as u32)
+    format!("{} (error {})", text.to_string_lossy(), result.0)
 }

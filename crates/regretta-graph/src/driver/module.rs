@@ -4,8 +4,7 @@ use std::ffi::{CStr, CString};
 use std::ptr;
 use std::sync::Arc;
 
-use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUjit_option, CUresult};
-
+use super::sys::{self, CUfunction_attribute as Attribute, CUjit_option, CUresult};
 use super::{Context, Handle, check, describe};
 use crate::{Error, Result};
 

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 use std::{mem, ptr};
 
-use cudarc::driver::sys::{self, CUkernelNodeAttrID as Attribute, CUmemorytype};
-
 use super::callback::{Ticket, call_borrowed};
 use super::launch::with_parameters;
+use super::sys::{self, CUkernelNodeAttrID as Attribute, CUmemorytype};
 use super::{BuiltGraph, GraphBuilder, HostCall, NodeHandle, Place, RawEvent, Scope, check};
 use crate::Result;
 use crate::graph::Branching;

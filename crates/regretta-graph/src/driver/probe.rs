@@ -1,81 +1,42 @@
-//! Finds out whether the driver can be used, before cudarc would panic over it.
+//! Starts the driver, or finds out why it cannot be used.
 
 use std::sync::OnceLock;
 
-use cudarc::driver::sys::{self, CUresult};
-
-use super::check;
+use super::library::Found;
+use super::sys::{self, CUresult};
+use super::{check, fork};
 use crate::{Error, Result};
 
 /// CUDA 12.4, which brought WHILE nodes and `cuFuncGetParamInfo`.
 const OLDEST_VERSION: i32 = 12_040;
 
-/// Every driver function that this crate calls.
-const SYMBOLS: &str = "
-    cuCtxGetStreamPriorityRange cuCtxPopCurrent_v2 cuCtxPushCurrent_v2 cuDeviceGet cuDeviceGetAttribute
-    cuDeviceGetCount cuDeviceGetName cuDeviceGetUuid_v2 cuDeviceGraphMemTrim cuDevicePrimaryCtxRelease_v2
-    cuDevicePrimaryCtxRetain cuDeviceTotalMem_v2 cuDriverGetVersion cuEventCreate cuEventDestroy_v2
-    cuEventElapsedTime cuEventQuery cuEventRecord cuEventSynchronize cuFuncGetAttribute cuFuncGetParamInfo
-    cuFuncSetAttribute cuGetErrorString cuGraphAddChildGraphNode cuGraphAddEmptyNode
-    cuGraphAddEventRecordNode cuGraphAddEventWaitNode cuGraphAddHostNode cuGraphAddKernelNode_v2
-    cuGraphAddMemAllocNode cuGraphAddMemFreeNode cuGraphAddMemcpyNode cuGraphAddMemsetNode cuGraphAddNode_v2
-    cuGraphConditionalHandleCreate cuGraphCreate cuGraphDestroy cuGraphExecDestroy
-    cuGraphExecKernelNodeSetParams_v2 cuGraphExecUpdate_v2 cuGraphInstantiateWithFlags
-    cuGraphKernelNodeSetAttribute cuGraphLaunch cuGraphUpload cuInit cuLaunchCooperativeKernel
-    cuLaunchHostFunc cuLaunchKernel cuMemAllocAsync cuMemAlloc_v2 cuMemFreeAsync cuMemFreeHost cuMemFree_v2
-    cuMemGetInfo_v2 cuMemHostAlloc cuMemcpyAsync cuMemcpyDtoHAsync_v2 cuMemcpyHtoDAsync_v2 cuMemsetD16Async
-    cuMemsetD32Async cuMemsetD8Async cuModuleGetFunction cuModuleLoadDataEx cuModuleUnload
-    cuOccupancyMaxActiveBlocksPerMultiprocessor cuStreamBeginCaptureToGraph cuStreamBeginCapture_v2
-    cuStreamCreate cuStreamDestroy_v2 cuStreamEndCapture cuStreamGetCaptureInfo_v2 cuStreamQuery
-    cuStreamSynchronize cuStreamWaitEvent";
-
-/// Loads and initialises the driver once, and counts its GPUs. After success any of `SYMBOLS` may be called.
+/// Loads and initialises the driver once, and counts its GPUs. After success any function of `sys` may be called.
 pub(super) fn device_count() -> Result<usize> {
     static COUNT: OnceLock<Result<usize>> = OnceLock::new();
-    COUNT.get_or_init(|| load().and_then(|()| initialise())).clone()
+    match COUNT.get() {
+        // A failure holds for a forked process too, and says more than the fork does.
+        Some(Err(error)) => return Err(error.clone()),
+        Some(Ok(_)) => {}
+        None => fork::watch(),
+    }
+    fork::check()?;
+    COUNT.get_or_init(start).clone()
 }
 
-fn load() -> Result<()> {
-    // SAFETY: loading the driver runs only its own initialisers.
-    if !unsafe { sys::is_culib_present() } {
-        return Err(Error::NoDriver);
-    }
-    let require = |symbol: &'static str| {
-        // SAFETY: the library is there, and the symbol is only looked up, not called.
-        let found = unsafe { sys::culib().get::<unsafe extern "C" fn()>(symbol.as_bytes()) };
-        found.map(|_| ()).map_err(|_| Error::MissingSymbol { symbol })
-    };
-
+fn start() -> Result<usize> {
+    let found = Found::open()?;
+    let stub_error = found.stub_error();
+    let Some(version) = found.version() else { return Err(stub_error) };
     // The version comes first, because it explains missing symbols better than their names do.
-    require("cuDriverGetVersion")?;
-    driver_version()?;
-    SYMBOLS.split_whitespace().try_for_each(require)
-}
+    check_version(version)?;
+    sys::bind(found.library)?;
 
-/// Its symbol must have been found.
-pub(super) fn driver_version() -> Result<(u32, u32)> {
-    let mut version = 0;
-    // SAFETY: the symbol is there, and may be called before `cuInit`.
-    if unsafe { sys::cuDriverGetVersion(&mut version) } != CUresult::CUDA_SUCCESS {
-        return Err(Error::NoDriver);
-    }
-    check_version(version)
-}
-
-fn check_version(version: i32) -> Result<(u32, u32)> {
-    let found = (version as u32 / 1000, version as u32 % 1000 / 10);
-    match version {
-        ..=0 => Err(Error::NoDriver),
-        OLDEST_VERSION.. => Ok(found),
-        _ => Err(Error::DriverTooOld { found }),
-    }
-}
-
-fn initialise() -> Result<usize> {
-    // SAFETY: `load` found the symbol, and 0 is the only valid flag.
+    // SAFETY: the function is bound, and 0 is the only valid flag.
     match unsafe { sys::cuInit(0) } {
-        CUresult::CUDA_ERROR_STUB_LIBRARY => return Err(Error::NoDriver),
+        CUresult::CUDA_ERROR_STUB_LIBRARY => return Err(stub_error),
         CUresult::CUDA_ERROR_NO_DEVICE => return Err(Error::NoDevice),
+        // The driver says so when another library, such as PyTorch, started it before this process was forked.
+        CUresult::CUDA_ERROR_NOT_INITIALIZED => return Err(Error::NotStarted),
         result => check(result, "starting the driver")?,
     }
     let mut count = 0;
@@ -84,10 +45,21 @@ fn initialise() -> Result<usize> {
     if count > 0 { Ok(count as usize) } else { Err(Error::NoDevice) }
 }
 
+/// The driver must have been started.
+pub(super) fn driver_version() -> Result<(u32, u32)> {
+    let mut version = 0;
+    // SAFETY: the driver writes one integer.
+    check(unsafe { sys::cuDriverGetVersion(&mut version) }, "reading the driver's version")?;
+    check_version(version)
+}
+
+fn check_version(version: i32) -> Result<(u32, u32)> {
+    let found = (version as u32 / 1000, version as u32 % 1000 / 10);
+    if version >= OLDEST_VERSION { Ok(found) } else { Err(Error::DriverTooOld { found }) }
+}
+
 #[cfg(test)]
 mod tests {
-    use std::collections::BTreeSet;
-
     use super::*;
 
     #[test]
@@ -96,30 +68,5 @@ mod tests {
         assert_eq!(check_version(12_030), Err(Error::DriverTooOld { found: (12, 3) }));
         assert_eq!(check_version(12_040), Ok((12, 4)));
         assert_eq!(check_version(13_000), Ok((13, 0)));
-    }
-
-    #[test]
-    fn exactly_the_functions_that_are_called_are_probed() {
-        let sources = [
-            include_str!("callback.rs"),
-            include_str!("capture.rs"),
-            include_str!("context.rs"),
-            include_str!("event.rs"),
-            include_str!("exec.rs"),
-            include_str!("graph.rs"),
-            include_str!("launch.rs"),
-            include_str!("memory.rs"),
-            include_str!("mod.rs"),
-            include_str!("module.rs"),
-            include_str!("nodes.rs"),
-            include_str!("probe.rs"),
-        ];
-        let called: BTreeSet<_> = sources
-            .iter()
-            .flat_map(|source| source.split("sys::").skip(1))
-            .filter_map(|rest| rest.split('(').next())
-            .filter(|name| name.strip_prefix("cu").is_some_and(|rest| rest.starts_with(char::is_uppercase)))
-            .collect();
-        assert_eq!(called, SYMBOLS.split_whitespace().collect());
     }
 }

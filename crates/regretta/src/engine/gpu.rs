@@ -78,9 +78,7 @@ impl From<regretta_graph::Error> for Error {
             regretta_graph::Error::OutOfMemory { .. } => {
                 Self::limit(format!("{error}; solve on the CPU instead"))
             }
-            regretta_graph::Error::NoDriver | regretta_graph::Error::NoDevice => {
-                Self::new(ErrorKind::Device, format!("{error}, or solve on the CPU"))
-            }
+            _ if error.is_absence() => Self::new(ErrorKind::Device, format!("{error}, or solve on the CPU")),
             _ => Self::new(ErrorKind::Device, error.to_string()),
         }
     }
