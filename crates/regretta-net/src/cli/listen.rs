@@ -11,22 +11,27 @@ use clap::Args;
 use serde_json::json;
 
 use super::options::{self, Host};
-use super::output::{Destination, Output};
-use super::transfer::{DEPTH, GREETING, MESSAGE};
+use super::output::{Destination, Output, Refusal};
+use super::transfer::{Check, Content, DEPTH, MESSAGE};
 use super::{Failure, Outcome, note, print, rate};
 use crate::{Error, Receiver, Transport, TransportStats};
 
 /// Further transfers wait for their turn, which bounds the memory.
 const MOST_AT_ONCE: usize = 64;
+/// How often an idle listener looks whether it can go on.
+const LOOK_EVERY: Duration = Duration::from_millis(200);
 
 #[derive(Args)]
 pub(super) struct Arguments {
     /// The one address to bind. Port 0 takes a free one
     #[arg(value_name = "ADDR:PORT", value_parser = options::address)]
     address: SocketAddr,
-    /// Store what arrives, or with - print it. Each whole transfer replaces the file, and a broken one leaves it as it was
+    /// Store what arrives, or with - print it. The file appears only once a transfer is whole. Without this, only filler is taken
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// Let each whole transfer replace the file. Without this, a transfer is refused while the file exists
+    #[arg(long, requires = "out")]
+    overwrite: bool,
     /// Exit after the first transfer
     #[arg(long)]
     once: bool,
@@ -38,7 +43,7 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Outcome {
-    let out = arguments.out.as_deref().map(Destination::new).transpose()?;
+    let out = arguments.out.as_deref().map(|path| Destination::new(path, arguments.overwrite)).transpose()?;
     let transport = Transport::new(arguments.address.ip(), &arguments.host.config())?;
     let listener = transport.listen(arguments.address.port())?;
     note(&format!("Listening on {}", listener.address()));
@@ -54,7 +59,10 @@ pub(super) fn run(arguments: &Arguments) -> Outcome {
             while running.load(Relaxed) >= MOST_AT_ONCE {
                 std::thread::sleep(Duration::from_millis(10));
             }
-            let receiver = listener.accept()?;
+            if server.out.as_ref().is_some_and(Destination::is_spoiled) {
+                return Err(Failure::new("the output ends in a part of a transfer, so no more are taken"));
+            }
+            let Some(receiver) = listener.accept_within(LOOK_EVERY)? else { continue };
             running.fetch_add(1, Relaxed);
             let started = std::thread::Builder::new().spawn_scoped(scope, || {
                 server.serve(receiver).unwrap_or_else(|failure| failure.report());
@@ -111,10 +119,18 @@ fn transfer(transport: &Transport, receiver: &mut Receiver, out: Option<&Destina
         error => error.into(),
     };
     let greeting = receiver.receive(transport.allocate(MESSAGE)?).wait().map_err(failed)?;
-    if *greeting != *GREETING {
-        return Err(Failure::new(format!("{peer} is not this version's `regretta-net send`")));
+    let admitted = admit(&greeting, out);
+    let failed_check = admitted.as_ref().err().map(|refusal| refusal.check);
+    let mut answers = Vec::new();
+    for _ in Check::ALL.into_iter().take_while(|&check| Some(check) != failed_check) {
+        answers.push(receiver.receive(transport.allocate(0)?));
     }
-    let mut output = out.map(Destination::open).transpose()?;
+    for answer in answers {
+        answer.wait().map_err(failed)?;
+    }
+    let mut output = admitted
+        .map_err(|refusal| Failure::new(format!("refused a transfer from {peer}: {}", refusal.cause)))?;
+
     let mut requests = VecDeque::from([receiver.receive(greeting)]);
     for _ in 1..DEPTH {
         requests.push_back(receiver.receive(transport.allocate(MESSAGE)?));
@@ -132,4 +148,20 @@ fn transfer(transport: &Transport, receiver: &mut Receiver, out: Option<&Destina
     // The data is whole and stored, whether or not the sender lives to hear so.
     let _ = receiver.receive(transport.allocate(0)?).wait();
     Ok(bytes)
+}
+
+/// Where a transfer with this greeting goes. Filler may go nowhere.
+fn admit<'a>(greeting: &[u8], out: Option<&'a Destination>) -> Result<Option<Output<'a>>, Refusal> {
+    match (Content::of_greeting(greeting), out) {
+        (None, _) => {
+            let cause = "it is not this release's `regretta-net send`".into();
+            Err(Refusal { check: Check::Greeting, cause })
+        }
+        (Some(Content::File), None) => {
+            let cause = "it is a file, and there is nowhere to store it; give --out FILE".into();
+            Err(Refusal { check: Check::HasDestination, cause })
+        }
+        (Some(Content::Filler), None) => Ok(None),
+        (Some(_), Some(destination)) => destination.open().map(Some),
+    }
 }

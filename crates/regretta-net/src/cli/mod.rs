@@ -2,11 +2,13 @@
 //! the library's interface.
 
 mod collective;
+mod draft;
 mod listen;
 mod options;
 mod output;
 mod send;
 mod simulate;
+mod source;
 mod transfer;
 
 use std::io::Write;
@@ -28,7 +30,7 @@ struct Arguments {
 enum Command {
     /// Receive what `send` sends
     Listen(listen::Arguments),
-    /// Send a file or a number of bytes, and wait until all of it is acknowledged
+    /// Send a file or a number of bytes, and wait until the listener has stored all of it
     Send(send::Arguments),
     /// Check and time a collective across processes
     Collective(collective::Arguments),

@@ -1,8 +1,6 @@
 //! `regretta-net send`.
 
 use std::collections::VecDeque;
-use std::fs::File;
-use std::io::{self, Read};
 use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 use std::time::Instant;
@@ -11,7 +9,8 @@ use clap::Args;
 use serde_json::json;
 
 use super::options::{self, Host, Spraying};
-use super::transfer::{DEPTH, GREETING, MESSAGE};
+use super::source::Source;
+use super::transfer::{Check, Content, DEPTH};
 use super::{Failure, Outcome, print, rate};
 use crate::{Buffer, Error, Sender, Stats, Transport, local_address_towards};
 
@@ -43,17 +42,36 @@ pub(super) fn run(arguments: &Arguments) -> Outcome {
     let config = arguments.spraying.apply(arguments.host.config())?;
     config.check()?;
     let mut source = match &arguments.file {
-        Some(path) => Source::open(path.clone())?,
-        None => Source::Filler { left: arguments.bytes.unwrap_or(0) },
+        Some(path) => Source::open(path)?,
+        None => Source::filler(arguments.bytes.unwrap_or(0)),
     };
     let local = arguments.bind.map_or_else(|| local_address_towards(arguments.peer), Ok)?;
     let transport = Transport::new(local, &config)?;
     let buffers = (0..DEPTH).map(|_| source.buffer(&transport)).collect::<Outcome<_>>()?;
     let mut sender = transport.connect(arguments.peer)?;
+    greet(&transport, &mut sender, source.content())?;
 
     let start = Instant::now();
     let bytes = transfer(&transport, &mut sender, &mut source, buffers)?;
     report(bytes, start.elapsed().as_secs_f64(), &sender.stats(), arguments.json)
+}
+
+/// Waits until the listener has agreed to the transfer.
+fn greet(transport: &Transport, sender: &mut Sender, content: Content) -> Outcome {
+    let mut greeting = transport.allocate(content.greeting().len())?;
+    greeting.copy_from_slice(content.greeting());
+    let mut requests = vec![(Check::Greeting, sender.send(greeting))];
+    for check in Check::ALL {
+        requests.push((check, sender.send(transport.allocate(0)?)));
+    }
+    for (check, request) in requests {
+        match request.wait() {
+            Ok(_) => {}
+            Err(Error::Closed) => return Err(Failure::new(check.refusal(sender.peer()))),
+            Err(error) => return Err(error.into()),
+        }
+    }
+    Ok(())
 }
 
 fn transfer(
@@ -64,15 +82,11 @@ fn transfer(
 ) -> Outcome<u64> {
     let peer = sender.peer();
     let failed = |error| match error {
-        Error::Closed => {
-            Failure::new(format!("{peer} closed the connection before it had stored everything"))
-        }
+        Error::Closed => Failure::new(format!(
+            "{peer} closed the connection before it had stored everything; its own error has the cause"
+        )),
         error => error.into(),
     };
-    let mut greeting = transport.allocate(GREETING.len())?;
-    greeting.copy_from_slice(GREETING);
-    let greeting = sender.send(greeting);
-
     let (mut requests, mut bytes) = (VecDeque::new(), 0);
     while let Some(mut buffer) = free.pop() {
         source.fill(&mut buffer)?;
@@ -88,63 +102,10 @@ fn transfer(
     for _ in 0..=DEPTH {
         requests.push_back(sender.send(transport.allocate(0)?));
     }
-    std::iter::once(greeting)
-        .chain(requests)
-        .try_for_each(|request| request.wait().map(drop))
-        .map_err(failed)?;
+    for request in requests {
+        request.wait().map_err(failed)?;
+    }
     Ok(bytes)
-}
-
-enum Source {
-    File { file: Box<dyn Read>, path: PathBuf },
-    Filler { left: u64 },
-}
-
-impl Source {
-    fn open(path: PathBuf) -> Outcome<Self> {
-        if path.as_os_str() == "-" {
-            return Ok(Self::File { file: Box::new(io::stdin()), path: "standard input".into() });
-        }
-        let file = File::open(&path).and_then(|file| match file.metadata()?.is_dir() {
-            true => Err(io::ErrorKind::IsADirectory.into()),
-            false => Ok(file),
-        });
-        let file =
-            file.map_err(|error| Failure::bad_input(format!("cannot read {}: {error}", path.display())))?;
-        Ok(Self::File { file: Box::new(file), path })
-    }
-
-    fn buffer(&self, transport: &Transport) -> Outcome<Buffer> {
-        let mut buffer = transport.allocate(MESSAGE)?;
-        if let Self::Filler { .. } = self {
-            fastrand::Rng::with_seed(0).fill(&mut buffer);
-        }
-        Ok(buffer)
-    }
-
-    /// Leaves the buffer empty at the end.
-    fn fill(&mut self, buffer: &mut Buffer) -> Outcome {
-        buffer.set_len(MESSAGE)?;
-        let len = match self {
-            Self::Filler { left } => {
-                let len = (*left).min(MESSAGE as u64);
-                *left -= len;
-                len as usize
-            }
-            Self::File { file, path } => read_some(file, buffer)
-                .map_err(|error| Failure::new(format!("cannot read {}: {error}", path.display())))?,
-        };
-        Ok(buffer.set_len(len)?)
-    }
-}
-
-fn read_some(file: &mut impl Read, buffer: &mut [u8]) -> io::Result<usize> {
-    loop {
-        match file.read(buffer) {
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            result => return result,
-        }
-    }
 }
 
 fn report(bytes: u64, seconds: f64, stats: &Stats, json: bool) -> Outcome {
