@@ -20,9 +20,18 @@ export function rankSet(cards) {
   return cards.reduce((set, card) => set | (card[0] === "A" ? 2 : 0) | (1 << rankOf(card)), 0);
 }
 
+/**
+ * The rank at the top of the best straight, or 0 if there is none.
+ * @param {number} set From `rankSet`.
+ */
+export function straightTop(set) {
+  const tops = set & (set << 1) & (set << 2) & (set << 3) & (set << 4);
+  return tops === 0 ? 0 : 31 - Math.clz32(tops);
+}
+
 /** @param {number} set From `rankSet`. */
 export function hasStraight(set) {
-  return (set & (set >> 1) & (set >> 2) & (set >> 3) & (set >> 4)) !== 0;
+  return straightTop(set) > 0;
 }
 
 /** The set of each rank alone. */
