@@ -4,6 +4,9 @@ macro_rules! embed {
     ($($path:literal),* $(,)?) => { &[$(($path, include_str!(concat!("../../viewer/src/", $path)))),*] };
 }
 
+pub(super) const PAGE: &str = include_str!("../../viewer/src/index.html");
+
+/// What the page loads.
 const FILES: &[(&str, &str)] = embed![
     "address.js",
     "api.js",
@@ -14,7 +17,6 @@ const FILES: &[(&str, &str)] = embed![
     "dom.js",
     "header.js",
     "icon.svg",
-    "index.html",
     "keys.js",
     "main.js",
     "numbers.js",
@@ -25,6 +27,7 @@ const FILES: &[(&str, &str)] = embed![
     "spot/classes.js",
     "spot/classify.js",
     "spot/grid.js",
+    "spot/marks.js",
     "spot/page.js",
     "spot/picker.js",
     "spot/players.js",
@@ -38,12 +41,11 @@ const FILES: &[(&str, &str)] = embed![
     "widgets.js",
 ];
 
-const MEDIA_TYPES: [(&str, &str); 4] =
-    [(".html", "text/html"), (".css", "text/css"), (".js", "text/javascript"), (".svg", "image/svg+xml")];
+const MEDIA_TYPES: [(&str, &str); 3] =
+    [(".css", "text/css"), (".js", "text/javascript"), (".svg", "image/svg+xml")];
 
-/// The media type and the text of what lies at the path of an address.
-pub(super) fn find(path: &str) -> Option<(&'static str, &'static str)> {
-    let wanted = if path == "/" { "index.html" } else { path.strip_prefix('/')? };
+/// The media type and the text of a file that the page loads.
+pub(super) fn find(wanted: &str) -> Option<(&'static str, &'static str)> {
     let (_, text) = FILES.iter().find(|(name, _)| *name == wanted)?;
     let (_, media_type) = MEDIA_TYPES.iter().find(|(extension, _)| wanted.ends_with(extension))?;
     Some((media_type, text))

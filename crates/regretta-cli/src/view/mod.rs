@@ -1,39 +1,78 @@
 //! `regretta view`
 //!
-//! The `server` speaks HTTP on loopback. It hands out the page's `assets`, whose sources are in `viewer/src`, and
-//! asks the `subject` for JSON: that of a `spot`, a `tree` or a flop `report`.
+//! The `server` speaks HTTP on loopback. The `site` hands out the page's `assets`, whose sources are in `viewer/src`,
+//! and for those who have `access` it asks the `subject` for JSON: that of a `spot`, a `tree` or a flop `report`.
 
+mod access;
 mod assets;
+mod browser;
+mod key;
 mod query;
 mod report;
 mod server;
+mod site;
 mod spot;
 mod subject;
 mod tree;
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::net::{Ipv4Addr, TcpListener};
 
 use crate::arguments::View;
 use crate::failure::{Failure, OTHER};
 use crate::{interrupt, text};
+use access::{Access, FileKey};
+use site::Site;
 use subject::Subject;
 
 pub(crate) fn run(arguments: &View, out: &mut dyn Write) -> Result<(), Failure> {
     interrupt::install();
     let subject = Subject::open(&arguments.file, &arguments.memory.limits())?;
-    let port = arguments.port.unwrap_or(0);
-    let cannot_listen = |error| {
-        Failure::new(OTHER, format!("cannot listen on port {port}: {error}; name another with --port"))
+    let name = arguments.file.to_string_lossy();
+    let cannot_serve = |error: io::Error| Failure::new(OTHER, format!("{name}: cannot serve it: {error}"));
+
+    let user_key = match key::stored() {
+        Ok(key) => key,
+        Err(cause) => {
+            text::warn(&name, &format!("links will work only until Ctrl-C: {}", text::printable(&cause)));
+            key::random().map_err(cannot_serve)?
+        }
     };
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(cannot_listen)?;
-    let address = format!("http://{}/", listener.local_addr().map_err(cannot_listen)?);
+    // Some network drives have no canonical paths.
+    let path = arguments.file.canonicalize().or_else(|_| std::path::absolute(&arguments.file));
+    let file_key = FileKey::new(&user_key, &path.map_err(cannot_serve)?);
+    let listener = match arguments.port {
+        Some(port) => listen(port)?,
+        None => listen_by_default(file_key.usual_port(), &name)?,
+    };
+    let socket = listener.local_addr().map_err(cannot_serve)?;
+    let access = Access::new(&file_key, socket.port()).map_err(cannot_serve)?;
+
+    let address = format!("http://{socket}/{}/", access.secret);
     writeln!(out, "{address}")?;
     out.flush()?;
-    let name = arguments.file.to_string_lossy();
     text::tell(format_args!("Serving {} until Ctrl-C", text::printable(&name)));
-    if !arguments.no_open && open::that_detached(&address).is_err() {
-        text::warn(&name, "no browser could be started; open the address in one");
+    let mut launcher = None;
+    if !arguments.no_open {
+        match browser::open(&address) {
+            Ok(file) => launcher = Some(file),
+            Err(_) => text::warn(&name, "no browser could be started; open the address in one"),
+        }
     }
-    server::serve(&listener, &subject)
+    let site = Site { subject, access, launcher: launcher.into() };
+    server::serve(&listener, &|request| site.respond(request))
+}
+
+fn listen(port: u16) -> Result<TcpListener, Failure> {
+    TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|error| {
+        Failure::new(OTHER, format!("cannot listen on port {port}: {error}; name another with --port"))
+    })
+}
+
+/// Listens on the file's usual port, or else on any that is free.
+fn listen_by_default(usual: u16, name: &str) -> Result<TcpListener, Failure> {
+    listen(usual).or_else(|_| {
+        text::warn(name, &format!("its usual port {usual} is taken, so earlier links do not lead here"));
+        listen(0)
+    })
 }

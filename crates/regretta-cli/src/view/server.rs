@@ -6,11 +6,7 @@ use std::net::{TcpListener, TcpStream};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use serde_json::json;
-
-use super::assets;
-use super::query::Query;
-use super::subject::Subject;
+use serde_json::{Value, json};
 
 /// A browser opens up to six connections, and may leave some idle.
 const THREADS: usize = 16;
@@ -20,7 +16,7 @@ const PATIENCE: Duration = Duration::from_secs(5);
 const LONGEST_REQUEST: usize = 1 << 17;
 const MOST_HEADERS: usize = 100;
 
-/// The page may load only its own files, and cannot turn text into markup.
+/// The page may load only its own files, cannot turn text into markup, and tells nobody its address.
 const HEADERS: &str = "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; \
     img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
     require-trusted-types-for 'script'; trusted-types 'none'\r\n\
@@ -31,18 +27,50 @@ const HEADERS: &str = "Content-Security-Policy: default-src 'none'; script-src '
     Allow: GET, HEAD\r\n\
     Connection: close\r\n";
 
-struct Response {
-    status: &'static str,
-    media_type: &'static str,
-    body: Cow<'static, str>,
+/// A `GET` or `HEAD` for a name of loopback.
+pub(super) struct Request<'a> {
+    pub path: &'a str,
+    /// What follows the `?`.
+    pub query: &'a str,
+    headers: &'a [httparse::Header<'a>],
 }
 
-pub(super) fn serve(listener: &TcpListener, subject: &Subject) -> ! {
+impl Request<'_> {
+    /// The values of all headers of this name.
+    pub(super) fn headers(&self, name: &str) -> Vec<&[u8]> {
+        let named = self.headers.iter().filter(|header| header.name.eq_ignore_ascii_case(name));
+        named.map(|header| header.value).collect()
+    }
+}
+
+pub(super) struct Response {
+    pub status: &'static str,
+    pub media_type: &'static str,
+    pub body: Cow<'static, str>,
+}
+
+impl Response {
+    pub(super) fn ok(media_type: &'static str, body: impl Into<Cow<'static, str>>) -> Self {
+        Self { status: "200 OK", media_type, body: body.into() }
+    }
+
+    pub(super) fn json(value: &Value) -> Self {
+        Self::ok("application/json", value.to_string())
+    }
+
+    pub(super) fn refusal(status: &'static str, message: &str) -> Self {
+        Self { status, ..Self::json(&json!({ "error": message })) }
+    }
+}
+
+type Handler<'a> = &'a (dyn Fn(&Request<'_>) -> Response + Sync);
+
+pub(super) fn serve(listener: &TcpListener, handler: Handler<'_>) -> ! {
     let work = || -> ! {
         loop {
             match listener.accept() {
                 // A client that has gone needs no answer.
-                Ok((stream, _)) => drop(converse(stream, subject)),
+                Ok((stream, _)) => drop(converse(stream, handler)),
                 // Descriptors or memory may be short for a while.
                 Err(_) => thread::sleep(Duration::from_millis(100)),
             }
@@ -55,7 +83,7 @@ pub(super) fn serve(listener: &TcpListener, subject: &Subject) -> ! {
     })
 }
 
-fn converse(mut stream: TcpStream, subject: &Subject) -> io::Result<()> {
+fn converse(mut stream: TcpStream, handler: Handler<'_>) -> io::Result<()> {
     let (deadline, mut received, mut piece) = (Instant::now() + PATIENCE, Vec::new(), [0; 8192]);
     let (response, is_head) = loop {
         // A timeout of zero is an error, which ends the conversation.
@@ -68,13 +96,18 @@ fn converse(mut stream: TcpStream, subject: &Subject) -> io::Result<()> {
         let mut request = httparse::Request::new(&mut headers);
         match request.parse(&received) {
             Ok(httparse::Status::Complete(_)) => {
-                break (respond(&request, subject), request.method == Some("HEAD"));
+                break (respond(&request, handler), request.method == Some("HEAD"));
             }
             Ok(httparse::Status::Partial) if received.len() < LONGEST_REQUEST => {}
             Ok(httparse::Status::Partial) => {
-                break (refusal("431 Request Header Fields Too Large", "the request is too long"), false);
+                break (
+                    Response::refusal("431 Request Header Fields Too Large", "the request is too long"),
+                    false,
+                );
             }
-            Err(error) => break (refusal("400 Bad Request", &format!("this is not HTTP: {error}")), false),
+            Err(error) => {
+                break (Response::refusal("400 Bad Request", &format!("this is not HTTP: {error}")), false);
+            }
         }
     };
     let Response { status, media_type, body } = response;
@@ -87,33 +120,20 @@ fn converse(mut stream: TcpStream, subject: &Subject) -> io::Result<()> {
     stream.write_all(message.as_bytes())
 }
 
-fn respond(request: &httparse::Request<'_, '_>, subject: &Subject) -> Response {
-    let header = |name: &str| -> Vec<&[u8]> {
-        let named = request.headers.iter().filter(|header| header.name.eq_ignore_ascii_case(name));
-        named.map(|header| header.value).collect()
-    };
-    if !matches!(header("Host")[..], [host] if is_loopback(host)) {
-        return refusal("403 Forbidden", "the viewer answers only to the host names 127.0.0.1 and localhost");
-    }
-    if !matches!(request.method, Some("GET" | "HEAD")) {
-        return refusal("405 Method Not Allowed", "the viewer answers only GET and HEAD");
-    }
-    let target = request.path.unwrap_or_default();
+fn respond(parsed: &httparse::Request<'_, '_>, handler: Handler<'_>) -> Response {
+    let target = parsed.path.unwrap_or_default();
     let (path, query) = target.split_once('?').unwrap_or((target, ""));
-    if let Some((media_type, text)) = assets::find(path) {
-        return Response { status: "200 OK", media_type, body: text.into() };
+    let request = Request { path, query, headers: parsed.headers };
+    if !matches!(request.headers("Host")[..], [host] if is_loopback(host)) {
+        return Response::refusal(
+            "403 Forbidden",
+            "the viewer answers only to the host names 127.0.0.1 and localhost",
+        );
     }
-    // Another site could not read the answer, but it could keep the processor busy.
-    if !matches!(header("Sec-Fetch-Site")[..], [] | [b"same-origin" | b"none"]) {
-        return refusal("403 Forbidden", "the viewer answers only its own page");
+    if !matches!(parsed.method, Some("GET" | "HEAD")) {
+        return Response::refusal("405 Method Not Allowed", "the viewer answers only GET and HEAD");
     }
-    match path.strip_prefix("/api/").and_then(|topic| subject.answer(topic, Query(query))) {
-        Some(Ok(answer)) => {
-            Response { status: "200 OK", media_type: "application/json", body: answer.to_string().into() }
-        }
-        Some(Err(failure)) => refusal("400 Bad Request", &failure.message.unwrap_or_default()),
-        None => refusal("404 Not Found", "the viewer has nothing at this address"),
-    }
+    handler(&request)
 }
 
 /// A site whose name has been pointed at this machine still sends that name. Any port will do, for a tunnel may
@@ -122,8 +142,4 @@ fn is_loopback(host: &[u8]) -> bool {
     let host = String::from_utf8_lossy(host).to_ascii_lowercase();
     let name = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok());
     matches!(name.map_or(&*host, |(name, _)| name), "127.0.0.1" | "localhost" | "[::1]")
-}
-
-fn refusal(status: &'static str, message: &str) -> Response {
-    Response { status, media_type: "application/json", body: json!({ "error": message }).to_string().into() }
 }

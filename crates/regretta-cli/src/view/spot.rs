@@ -30,6 +30,7 @@ pub(super) fn place(solution: &Solution<Spot>, name: &str, query: Query<'_>) -> 
         "pot": place.pot,
         "stack": solution.game().summary().stack,
         "committed": place.committed,
+        "solved_on_demand": place.solved_on_demand,
         "next": next,
         "ranges": [range(&place.hands[0])?, range(&place.hands[1])?],
     }))
@@ -48,6 +49,11 @@ pub(super) fn outline(solution: &Solution<Spot>, query: Query<'_>) -> Result<Val
         "player": node.player.0,
         "actions": names(&node.actions),
         "frequencies": node.frequencies,
+        "joint_reach": place.joint_reach,
+        "hands": node.hands.len(),
+        "locked_hands": node.hands.iter().filter(|hand| hand.locked).count(),
+        "street_has_locks": place.street_has_locks,
+        "solved_on_demand": place.solved_on_demand,
         "values": place.hands.each_ref().map(|hands| mean(hands, |hand| hand.value)),
         "equities": place.hands.each_ref().map(|hands| mean(hands, |hand| hand.equity)),
     }))

@@ -4,8 +4,9 @@ import { ask } from "./api.js";
 import { h } from "./dom.js";
 import { copyButton, facts, notice, panel } from "./widgets.js";
 
-export async function definitionPage() {
-  const { facts: sizes, format, text, whole } = await ask("definition");
+/** @param {AbortSignal} signal */
+export async function definitionPage(signal) {
+  const { facts: sizes, format, text, whole } = await ask("definition", {}, signal);
   const command = h("code", {}, `regretta export FILE.rgt --out game.${format}`);
   return h(
     "div",

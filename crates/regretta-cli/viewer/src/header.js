@@ -2,14 +2,14 @@
 
 import { h } from "./dom.js";
 import { digits } from "./numbers.js";
-import { choice, copyButton, lockMark } from "./widgets.js";
+import { choice, copyButton, mark } from "./widgets.js";
 
 /** @import { About, Solved } from "./types.d.ts" */
 
 /** @param {About} about */
 export function header(about) {
   return [
-    h("img", { src: "icon.svg", alt: "", width: 18, height: 18 }),
+    h("img", { src: "../icon.svg", alt: "", width: 18, height: 18 }),
     h("strong", {}, "Regretta"),
     h("h1", { title: about.game }, about.game.split(/[\\/]/).pop()),
     about.kind !== "report" && tabs(about),
@@ -35,5 +35,7 @@ function tabs({ kind }) {
 function quality({ exploitability, base, locks }) {
   const share = digits(base.size > 0 ? (100 * exploitability) / base.size : 0, 2);
   const what = locks ? "Exploitability of the locked game " : "Exploitability ";
-  return [lockMark(locks), " ", what, h("b", {}, `${share}%`), ` of ${base.name}`];
+  const locked =
+    Boolean(locks) && mark("locked", "Some of the strategy was given, and the rest solved against it");
+  return [locked, " ", what, h("b", {}, `${share}%`), ` of ${base.name}`];
 }

@@ -1,16 +1,57 @@
 // The keyboard: shortcuts, and arrows within a grid.
 
+/**
+ * While a page loads, the links that are drawn are those of the page before. Keys then wait here, in order.
+ * @type {string[]}
+ */
+const waiting = [];
+let isHolding = false;
+
 /** A key follows the link that names it in `aria-keyshortcuts`. */
 export function listenForShortcuts() {
   document.addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || event.target instanceof HTMLInputElement) return;
     const key = event.key.length === 1 ? event.key.toUpperCase() : event.key;
-    const target = document.querySelector(`[aria-keyshortcuts="${CSS.escape(key)}"]`);
-    if (target instanceof HTMLElement) {
+    if (!isHolding) {
+      if (follow(key)) event.preventDefault();
+    } else if (key === "Enter" || key === " ") {
+      // The focus is still on a part of the page before.
       event.preventDefault();
-      target.click();
+    } else if (!event.repeat) {
+      waiting.push(key);
     }
   });
+  // A page begins to load only some time after its link was followed.
+  document.addEventListener("click", (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey || event.shiftKey) return;
+    const anchor = event.target instanceof Element ? event.target.closest("a") : null;
+    if (anchor && anchor.href !== location.href) holdKeys();
+  });
+}
+
+export function holdKeys() {
+  isHolding = true;
+}
+
+/** Gives the keys that wait to the page that has come, until one of them leads to the next. */
+export function releaseKeys() {
+  isHolding = false;
+  while (!isHolding && waiting.length > 0) follow(waiting.shift() ?? "");
+}
+
+export function dropKeys() {
+  waiting.length = 0;
+}
+
+/**
+ * @param {string} key
+ * @returns {boolean} Whether the page has a link for it.
+ */
+function follow(key) {
+  const target = document.querySelector(`[aria-keyshortcuts="${CSS.escape(key)}"]`);
+  if (!(target instanceof HTMLElement)) return false;
+  target.click();
+  return true;
 }
 
 /**

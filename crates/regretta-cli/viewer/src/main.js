@@ -1,12 +1,12 @@
 // Shows the page that the address names, whenever that changes.
 
 import { field } from "./address.js";
-import { ask } from "./api.js";
+import { ask, connect, server } from "./api.js";
 import { convergencePage } from "./convergence.js";
 import { definitionPage } from "./definition.js";
 import { fill, h } from "./dom.js";
 import { header } from "./header.js";
-import { listenForShortcuts } from "./keys.js";
+import { dropKeys, holdKeys, listenForShortcuts, releaseKeys } from "./keys.js";
 import { reportPage } from "./report/page.js";
 import { spotPage } from "./spot/page.js";
 import { treePage } from "./tree/page.js";
@@ -18,8 +18,13 @@ import { failure } from "./widgets.js";
 
 const [banner, main] = /** @type {HTMLElement[]} */ ([...document.body.children]);
 let showing = new AbortController();
+let isShowing = false;
 
 async function show() {
+  // Keys that wait were meant for a page that now never comes.
+  if (isShowing) dropKeys();
+  isShowing = true;
+  holdKeys();
   showing.abort();
   showing = new AbortController();
   const { signal } = showing;
@@ -29,21 +34,35 @@ async function show() {
   /** @type {Child} */
   let content;
   try {
-    about = await ask("about");
+    await connect(signal);
+    about = await ask("about", {}, signal);
     content = await page(about, signal);
   } catch (error) {
-    content = [failure(error), h("p", {}, h("a", { class: "button", href: "./" }, "Go to the start"))];
+    content = [failure(error), waysOut(about)];
   }
   if (signal.aborted) return;
   const focused = document.activeElement?.getAttribute("data-key");
-  if (about) {
-    document.title = `${about.game} – Regretta`;
-    fill(banner, header(about));
-  }
+  document.title = about ? `${about.game} – Regretta` : "Regretta";
+  fill(banner, about ? header(about) : h("strong", {}, "Regretta"));
   fill(main, content);
   main.setAttribute("aria-busy", "false");
   const again = focused && document.querySelector(`[data-key="${CSS.escape(focused)}"]`);
   (again instanceof HTMLElement ? again : main).focus({ preventScroll: true });
+  isShowing = false;
+  releaseKeys();
+}
+
+/**
+ * Neither loads the page again, which would send the secret to whoever has the port now.
+ * @param {About | undefined} about
+ */
+function waysOut(about) {
+  return h(
+    "p",
+    {},
+    about && [h("a", { class: "button", href: "#" }, "Go to the start"), " "],
+    h("button", { class: "button", type: "button", click: show }, "Try again"),
+  );
 }
 
 /**
@@ -54,11 +73,12 @@ function page(about, signal) {
   if (about.kind === "report") return reportPage(about.report);
   const tab = field("tab");
   if (tab === "convergence") return convergencePage(about);
-  if (tab === "game") return definitionPage();
+  if (tab === "game") return definitionPage(signal);
   if (about.kind === "spot") return spotPage(signal);
   return tab === "infosets" ? searchPage(about, signal) : treePage(about, signal);
 }
 
 listenForShortcuts();
 addEventListener("hashchange", show);
+server.addEventListener("restart", show);
 show();

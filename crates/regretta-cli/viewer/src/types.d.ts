@@ -48,8 +48,6 @@ export interface Decision {
   player: number;
   actions: string[];
   frequencies: number[];
-  solved_on_demand: boolean;
-  locked?: boolean;
   hands: Record<string, Holding>;
 }
 
@@ -59,6 +57,7 @@ export interface Place {
   pot: number;
   stack: number;
   committed: number[];
+  solved_on_demand: boolean;
   next:
     | { kind: "decision"; node: Decision }
     | { kind: "card"; cards: string[] }
@@ -70,6 +69,13 @@ export interface Outline {
   player: number;
   actions: string[];
   frequencies: number[];
+  /** In proportion to how often play comes here, among the decisions with as many cards. */
+  joint_reach: number;
+  /** How many hands the player has, and how many of them are locked. */
+  hands: number;
+  locked_hands: number;
+  street_has_locks: boolean;
+  solved_on_demand: boolean;
   values: Maybe[];
   equities: Maybe[];
 }

@@ -143,11 +143,17 @@ export function copyButton(label, text) {
   return button;
 }
 
-/** @param {unknown} locked */
-export function lockMark(locked) {
-  return (
-    Boolean(locked) && h("span", { class: "mark", title: "This strategy was given, not solved" }, "locked")
-  );
+/**
+ * @param {string} label
+ * @param {string} title What it means.
+ */
+export function mark(label, title) {
+  return h("span", { class: "mark", title }, label);
+}
+
+/** @param {boolean | undefined} isLocked Whether a whole strategy is. */
+export function lockMark(isLocked) {
+  return Boolean(isLocked) && mark("locked", "This strategy was given, not solved");
 }
 
 /** @param {Child[]} words */

@@ -4,6 +4,8 @@ import { after } from "node:test";
 import { cleanUp } from "./bed.js";
 import "./classify.js";
 import "./server.js";
+import "./secret.js";
+import "./restart.js";
 import "./spot.js";
 import "./tree.js";
 import "./report.js";

@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -14,6 +15,9 @@ const binary = resolve(process.env.REGRETTA_BINARY ?? built);
 const PATIENCE_MS = 20_000;
 
 export const folder = mkdtempSync(join(tmpdir(), "regretta-viewer-"));
+/** The viewer keeps a key in the user's folders, so the tests have their own. */
+export const home = join(folder, "home");
+const environment = { ...process.env, HOME: home, APPDATA: home, XDG_STATE_HOME: undefined, TMPDIR: folder };
 const servers = [];
 let browser;
 
@@ -45,20 +49,43 @@ export function solve(game, iterations, out) {
 
 /** The exit code and the message of a command that must not start to serve. */
 export function refusal(...words) {
-  const ran = spawnSync(binary, words, { cwd: folder, encoding: "utf8", timeout: PATIENCE_MS });
+  const ran = spawnSync(binary, words, {
+    cwd: folder,
+    env: environment,
+    encoding: "utf8",
+    timeout: PATIENCE_MS,
+  });
   assert.equal(ran.stdout, "");
   return [ran.status, ran.stderr];
 }
 
-export async function serve(file, options = ["--no-open"], env = process.env) {
+export async function serve(file, options = ["--no-open"], variables = {}) {
+  const env = { ...environment, ...variables };
   const server = spawn(binary, ["view", file, ...options], { cwd: folder, env, timeout: 30 * PATIENCE_MS });
   servers.push(server);
   for await (const address of createInterface(server.stdout)) return { address, server };
   assert.fail(`${file} is not served: ${await server.stderr.toArray()}`);
 }
 
-/** A page that fails its test if its script does, or if it asks for anything but its own server. */
-export async function visit(test, address) {
+/** Ends a server as Ctrl-C does, and returns what it said on standard error. */
+export async function stop({ server }) {
+  const said = server.stderr.toArray();
+  server.kill("SIGINT");
+  await once(server, "exit");
+  return (await said).join("");
+}
+
+/** Ends a server, and serves a file on its port. */
+export async function restart(served, file) {
+  await stop(served);
+  return serve(file, ["--no-open", "--port", new URL(served.address).port]);
+}
+
+/**
+ * A page that fails its test if its script does, or if it asks for anything but its own server. `start` is what leads
+ * to the address.
+ */
+export async function visit(test, address, start = address) {
   browser ??= await launch();
   const context = await browser.newContext({
     viewport: { width: 1366, height: 700 },
@@ -68,12 +95,14 @@ export async function visit(test, address) {
   const [page, faults] = [await context.newPage(), []];
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (message) => /Content Security/.test(message.text()) && faults.push(message.text()));
-  page.on("request", (sent) => sent.url().startsWith(new URL(address).origin) || faults.push(sent.url()));
+  page.on("request", (sent) => {
+    if (sent.url() !== start && !sent.url().startsWith(new URL(address).origin)) faults.push(sent.url());
+  });
   test.after(async () => {
     await context.close();
     assert.deepEqual(faults, []);
   });
-  await page.goto(address);
+  await page.goto(start, { waitUntil: "commit" });
   await page.locator("main[aria-busy=false]").waitFor();
   return page;
 }

@@ -1,20 +1,19 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
 import { connect } from "node:net";
-import { join } from "node:path";
 import { before, describe, test } from "node:test";
-import { setTimeout } from "node:timers/promises";
-import { folder, read, refusal, serve, solve, write } from "./bed.js";
+import { refusal, serve, solve, write } from "./bed.js";
 
 describe("the server", () => {
   let port;
+  let secret;
 
   before(async () => {
     solve("kuhn_poker", 10, "kuhn.rgt");
     const { address } = await serve("kuhn.rgt");
-    assert.match(address, /^http:\/\/127\.0\.0\.1:\d+\/$/);
+    assert.match(address, /^http:\/\/127\.0\.0\.1:\d+\/[0-9a-f]{32}\/$/);
     port = new URL(address).port;
+    secret = new URL(address).pathname.slice(0, -1);
   });
 
   async function send(...lines) {
@@ -23,17 +22,21 @@ describe("the server", () => {
     return Buffer.concat(await socket.toArray()).toString();
   }
 
-  const get = (path, ...headers) => send(`GET ${path} HTTP/1.1`, `Host: 127.0.0.1:${port}`, ...headers);
+  const get = (path, ...headers) =>
+    send(`GET ${secret}${path} HTTP/1.1`, `Host: 127.0.0.1:${port}`, ...headers);
 
   test("answers only to the names of loopback", async () => {
     for (const path of ["/", "/api/about"]) {
       for (const host of [`127.0.0.1:${port}`, "LocalHost:8000"]) {
-        assert.match(await send(`GET ${path} HTTP/1.1`, `Host: ${host}`), /^HTTP\/1.1 200/);
+        assert.match(await send(`GET ${secret}${path} HTTP/1.1`, `Host: ${host}`), /^HTTP\/1.1 200/);
       }
       for (const host of [`other.example:${port}`, "localhost.example", "localhost:1@other.example", ""]) {
-        assert.match(await send(`GET ${path} HTTP/1.1`, `Host: ${host}`), /^HTTP\/1.1 403.*host names/s);
+        assert.match(
+          await send(`GET ${secret}${path} HTTP/1.1`, `Host: ${host}`),
+          /^HTTP\/1.1 403.*host names/s,
+        );
       }
-      assert.match(await send(`GET ${path} HTTP/1.0`), /^HTTP\/1.1 403/);
+      assert.match(await send(`GET ${secret}${path} HTTP/1.0`), /^HTTP\/1.1 403/);
       assert.match(await get(path, "Host: other.example"), /^HTTP\/1.1 403/);
     }
     assert.match(await get("/api/about", "Sec-Fetch-Site: cross-site"), /^HTTP\/1.1 403/);
@@ -45,7 +48,7 @@ describe("the server", () => {
       assert.match(await get(path), /^HTTP\/1.1 404/);
     }
     assert.match(await send("POST /api/about HTTP/1.1", "Host: localhost"), /^HTTP\/1.1 405/);
-    assert.match(await send("HEAD / HTTP/1.1", "Host: localhost"), /^HTTP\/1.1 200.*\r\n\r\n$/s);
+    assert.match(await send(`HEAD ${secret}/ HTTP/1.1`, "Host: localhost"), /^HTTP\/1.1 200.*\r\n\r\n$/s);
   });
 
   test("names the fault of a bad request, and is not held up by an idle client", async () => {
@@ -71,14 +74,8 @@ describe("the server", () => {
     }
   });
 
-  test("opens a browser at its address, and ends on Ctrl-C", {
-    skip: process.platform !== "linux",
-  }, async () => {
-    write("xdg-open", `#!/bin/sh\necho "$1" >"${folder}/opened"\n`, 0o755);
-    const { address, server } = await serve("kuhn.rgt", [], { PATH: folder });
-    const opened = () => existsSync(join(folder, "opened")) && read("opened");
-    for (let turn = 0; turn < 500 && !opened(); turn++) await setTimeout(20);
-    assert.equal(opened(), `${address}\n`);
+  test("ends on Ctrl-C", { skip: process.platform === "win32" }, async () => {
+    const { server } = await serve("kuhn.rgt");
     server.kill("SIGINT");
     assert.deepEqual(await once(server, "exit"), [130, null]);
   });

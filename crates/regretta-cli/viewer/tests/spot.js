@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { before, describe, test } from "node:test";
+import { pooled } from "../src/spot/range.js";
 import * as bed from "./bed.js";
 import { assertAllShow, assertShows, cells, change, click, fact, json, press, visit } from "./bed.js";
 
@@ -24,6 +25,17 @@ const evOf = (node) => mean(Object.values(node.hands), (hand) => hand.value);
 const cell = (page, name) => page.locator(`[data-hand="${name}"]`);
 const act = (page, name) => change(page, () => page.locator(".action", { hasText: name }).click());
 const pick = (page, card) => change(page, () => page.locator(`[data-card="${card}"]`).click());
+const compared = (page) => page.locator(".picker[aria-busy=false]").waitFor();
+
+/** Keeps back the server's places until the function that it returns is called. */
+async function holdUp(page) {
+  let release;
+  const released = new Promise((resolve) => {
+    release = resolve;
+  });
+  await page.route("**/api/place?*", (route) => released.then(() => route.continue()));
+  return release;
+}
 
 /** The actions, the player's totals, and every combo of one cell. */
 async function assertAt(page, node, name) {
@@ -153,7 +165,7 @@ describe("a flop's solution", () => {
     const page = await visit(t, `${address}#line=check,check`);
     for (const after of ["", "check"]) {
       if (after) await click(page, "IP after check");
-      await page.locator(".picker[aria-busy=false]").waitFor();
+      await compared(page);
       assert.equal(await page.locator("a.tile b").count(), 49);
       const node = show(`check, check, 8c, ${after}`);
       const equity = mean(Object.values(node.hands), (hand) => hand.equity);
@@ -200,24 +212,146 @@ describe("a flop's solution", () => {
     assert.deepEqual(bed.solve("copy.toml", 12, "copy.rgt").values, summary.values);
   });
 
-  test("marks a river that is solved on demand", async (t) => {
-    bed.regretta("export", "flop.rgt", "--no-rivers", "--out", "small.rgt");
-    const line = "check,check,2c,check,check,3h";
-    const page = await visit(t, `${(await bed.serve("small.rgt")).address}#line=${line}`);
-    await assertAt(page, show(line, "small.rgt"), "JTs");
-    assert.match(await page.getByRole("note").textContent(), /^Solved on demand/);
-    assert.equal(await page.locator(".mark").count(), 0);
+  test("has an average card that is worth what the place before it is", async (t) => {
+    // The ranges hold many of the cards, and not the same ones.
+    for (const line of ["check,bet+10,call", "check,check,Kh,check,check"]) {
+      const page = await visit(t, `${address}#line=${line}`);
+      await compared(page);
+      const [, [, value, equity]] = await cells(page, ".outline tbody tr");
+      assertShows(value, Number(await fact(page, "EV", "[data-player=OOP]")));
+      assert.equal(equity, await fact(page, "Equity", "[data-player=OOP]"));
+    }
   });
 
-  test("marks what is locked", async (t) => {
-    bed.write("locked.toml", `${FLOP}[[lock]]\nhands.99 = "check"\n`);
+  test("weighs each card by how often play comes to the decision that is compared", async (t) => {
+    const line = "check,check,Kh,check,check";
+    const page = await visit(t, `${address}#line=${line}&after=check&player=1`);
+    await compared(page);
+    const rivers = await page.locator("a.tile").evaluateAll((all) => all.map((tile) => tile.dataset.card));
+    const nodes = rivers.map((card) => {
+      const node = show(`${line},${card},check`);
+      // Every pair of hands that shares no card, by the weights with which they come here.
+      let probability = 0;
+      for (const [oop, { weight, strategy }] of Object.entries(show(`${line},${card}`).hands)) {
+        for (const [ip, hand] of Object.entries(node.hands)) {
+          if (new Set((oop + ip).match(/../g)).size === 4) probability += weight * strategy[0] * hand.weight;
+        }
+      }
+      return { ...node, probability };
+    });
+    await page.locator(`[data-card="${rivers[0]}"]`).hover();
+    const [[card], [, value, , ...frequencies]] = await cells(page, ".outline tbody tr");
+    assertShows(value, mean(nodes, evOf));
+    assertAllShow(
+      frequencies,
+      [0, 1].map((action) => mean(nodes, (node) => node.frequencies[action])),
+    );
+    assertShows(card.match(/[\d.]+%/)[0], nodes[0].probability / sum(nodes.map((node) => node.probability)));
+  });
+
+  test("gives keys that are typed while a node loads to that node", async (t) => {
+    const page = await visit(t, address);
+    // A link that changes no field holds up no key.
+    await press(page, "s");
+    const release = await holdUp(page);
+    await page.locator(".action", { hasText: "bet" }).focus();
+    for (const key of ["1", "Enter", "2", "e", "2"]) await page.keyboard.press(key);
+    release();
+    await page.getByRole("heading", { name: "Pick the turn" }).waitFor();
+    assert.equal(new URL(page.url()).hash, "#line=check,bet+10,call&mode=ev");
+  });
+
+  test("drops the keys that were typed for a node which is left before it comes", async (t) => {
+    const page = await visit(t, address);
+    const release = await holdUp(page);
+    for (const key of ["1", "1"]) await page.keyboard.press(key);
+    await page.locator("main[aria-busy=true]").waitFor();
+    await change(page, () => page.goBack());
+    release();
+    assert.equal(page.url(), address);
+  });
+
+  test("marks a river that is solved on demand, from its picker to its end", async (t) => {
+    bed.regretta("export", "flop.rgt", "--no-rivers", "--out", "small.rgt");
+    const page = await visit(t, `${(await bed.serve("small.rgt")).address}#line=check,check`);
+    await compared(page);
+    assert.equal(await page.locator(".mark").count(), 0);
+    await pick(page, "2c");
+    for (const key of ["1", "1"]) await press(page, key);
+    await compared(page);
+    assert.deepEqual(await page.locator(".tile .mark").allTextContents(), Array(48).fill("on demand"));
+    await pick(page, "3h");
+    await assertAt(page, show("check,check,2c,check,check,3h", "small.rgt"), "JTs");
+    assert.match(await page.getByRole("note").textContent(), /^Solved on demand/);
+    assert.equal(await page.locator(".mark").count(), 0);
+    for (const key of ["1", "1"]) await press(page, key);
+    await page.getByRole("heading", { name: "Showdown" }).waitFor();
+    assert.match(await page.getByRole("note").textContent(), /^Solved on demand/);
+  });
+});
+
+describe("a flop's solution with locks", () => {
+  const LOCKS = `lock = [
+    { line = "", hands = { 99 = "check" } },
+    { line = "check, check, As", strategy = "check" },
+    { line = "check, check, Ks", hands = { JTs = "check" } },
+    { line = "check, check, 2s, check", strategy = "check" },
+    { line = "check, check, 3s", hands = { 22 = "check" } },
+  ]`;
+  let address;
+
+  before(async () => {
+    bed.write("locked.toml", FLOP + LOCKS);
     bed.solve("locked.toml", 2, "locked.rgt");
-    const page = await visit(t, (await bed.serve("locked.rgt")).address);
-    await page.getByRole("heading", { name: "OOP to act locked" }).waitFor();
+    ({ address } = await bed.serve("locked.rgt"));
+  });
+
+  test("says how many of a node's hands are locked, and marks those", async (t) => {
+    const page = await visit(t, address);
+    const heading = page.getByRole("heading", { name: "OOP to act" });
+    assert.equal(await heading.textContent(), "OOP to act 3 of 17 hands locked");
     assert.match(await page.locator(".quality").textContent(), /Exploitability of the locked game/);
+    assert.equal(await page.getByTitle("given, not solved").count(), 0);
+    assert.deepEqual(await page.locator(".cell.locked").allTextContents(), ["99"]);
     for (const [name, marks] of Object.entries({ 99: 3, JTs: 0 })) {
       await cell(page, name).hover();
       assert.equal(await page.locator(".combos .mark").count(), marks);
     }
+    await change(page, () => page.goto(`${address}#line=check,check,As`));
+    assert.equal(await heading.textContent(), "OOP to act locked");
   });
+
+  test("marks the cards that have a lock", async (t) => {
+    const page = await visit(t, `${address}#line=check,check`);
+    async function marks() {
+      await compared(page);
+      const marked = page.locator(".tile .mark");
+      return marked.evaluateAll((all) =>
+        all.map((mark) => `${mark.parentNode.dataset.card} ${mark.textContent}`),
+      );
+    }
+    assert.deepEqual(await marks(), ["As locked", "Ks 4 locked", "2s other lock"]);
+    await click(page, "IP after check");
+    assert.deepEqual(await marks(), ["As other lock", "Ks other lock", "2s locked"]);
+  });
+
+  test("has no classes and nothing to copy for a range that is empty", async (t) => {
+    const page = await visit(t, `${address}#line=check,check,As,bet+10&player=0`);
+    assert.equal(await page.locator(".classes").count(), 0);
+    await page.getByText("OOP never comes here with any hand").waitFor();
+    assert.ok(await page.locator("[data-player=OOP] button").isDisabled());
+    // The other player's range is still there.
+    await press(page, "p");
+    assert.ok((await page.locator(".classes tbody tr").count()) > 0);
+    await page.locator("[data-player=IP] button").click();
+    assert.ok(json("range", await bed.clipboard(page)).weight > 0);
+  });
+});
+
+test("hands that the opponent's cards rule out are averaged by their weight", () => {
+  const hands = [
+    { share: 0, weight: 0.75, strategy: [1] },
+    { share: 0, weight: 0.25, strategy: [0] },
+  ];
+  assert.deepEqual(pooled(hands, ["check"]).strategy, [0.75]);
 });

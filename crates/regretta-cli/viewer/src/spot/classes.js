@@ -11,7 +11,15 @@ import { PLAYERS, pooled } from "./range.js";
 /** @import { Range } from "./range.js" */
 
 /** @param {Range} range */
-export function classesPanel({ player, hands, board, actions, colours, ev }) {
+export function classesPanel({ player, hands, board, actions, colours, ev, isEmpty }) {
+  const title = `${PLAYERS[player]}'s hand classes`;
+  if (isEmpty) {
+    return panel(
+      title,
+      null,
+      h("p", { class: "quiet" }, `${PLAYERS[player]} never comes here with any hand.`),
+    );
+  }
   const total = sum(hands.map((hand) => hand.share));
   // Many actions leave no room for the signs.
   const frequency = (/** @type {Maybe} */ part) =>
@@ -53,5 +61,5 @@ export function classesPanel({ player, hands, board, actions, colours, ev }) {
     table("classes", ["Made hand", ...titles()], rows(MADE, madeHand)),
     board.length < 5 && table("classes", ["Draw", ...titles()], rows(DRAWS, draw)),
   );
-  return panel(`${PLAYERS[player]}'s hand classes`, null, tables);
+  return panel(title, null, tables);
 }

@@ -34,24 +34,32 @@ export function grid(range, hands, mode, isFull) {
     return { figure: "", bar: strategy.length > 0 ? mixBar(strategy, range.colours) : shade(null) };
   }
 
-  const buttons = cells.map(({ name, pool, height }) => {
+  const buttons = cells.map(({ name, pool, height, hasLocks }) => {
     const traits = { type: "button", tabindex: -1, "data-hand": name, "data-key": name };
     if (!pool) return h("button", { ...traits, class: "cell empty" }, h("b", {}, name));
     const { figure, bar } = paint(pool);
     const mix = range.actions.map((action, index) => `${action} ${percent(pool.strategy[index])}`);
-    const label = [name, `${fixed(pool.combos, 2)} combos`, ...(figure ? [figure] : mix)].join(", ");
+    const label = [name, `${fixed(pool.combos, 2)} combos`, ...(figure ? [figure] : mix)];
+    if (hasLocks) label.push("has locked combos");
     bar.style.height = `${100 * (isFull ? 1 : height)}%`;
     const marks = [h("b", {}, name), figure && h("small", {}, figure)];
-    return h("button", { ...traits, class: "cell", "aria-label": label }, bar, marks);
+    return h(
+      "button",
+      { ...traits, class: hasLocks ? "cell locked" : "cell", "aria-label": label.join(", ") },
+      bar,
+      marks,
+    );
   });
 
   const ends = mode === "ev" ? [range.ev(low), range.ev(high)] : ["0%", "100%"];
   const ramp = h("i", { class: "ramp", style: { background: `linear-gradient(to right, ${SCALE.join()})` } });
   const keys = range.actions.map((action, index) => h("span", {}, swatch(range.colours[index]), action));
   const isScale = mode === "ev" || mode === "equity";
+  const lockKey =
+    cells.some((cell) => cell.hasLocks) && h("span", {}, h("i", { class: "swatch locked" }), "locked");
   return {
     buttons,
-    legend: h("p", { class: "legend" }, isScale ? h("span", {}, ends[0], ramp, ends[1]) : keys),
+    legend: h("p", { class: "legend" }, isScale ? h("span", {}, ends[0], ramp, ends[1]) : keys, lockKey),
   };
 }
 
@@ -81,13 +89,18 @@ function cellsOf({ board, actions, hands: all }, hands) {
   const groups = new Map(CELLS.map((name) => [name, /** @type {Hand[]} */ ([])]));
   for (const hand of hands) if (hand.weight > 0) groups.get(hand.name)?.push(hand);
   return [...groups].map(([name, held]) => {
-    if (held.length === 0) return { name, pool: null, height: 0 };
+    if (held.length === 0) return { name, pool: null, height: 0, hasLocks: false };
     const [highs, lows] = [0, 1].map((card) => SUITS.filter((suit) => !board.includes(name[card] + suit)));
     const suited = highs.filter((suit) => lows.includes(suit)).length;
     const unsuited = highs.length * lows.length - suited;
     const pool = pooled(held, actions);
     const possible = name[2] === "s" ? suited : name[2] === "o" ? unsuited : unsuited / 2;
-    return { name, pool, height: pool.combos / possible / heaviest };
+    return {
+      name,
+      pool,
+      height: pool.combos / possible / heaviest,
+      hasLocks: held.some((hand) => hand.locked),
+    };
   });
 }
 

@@ -4,8 +4,9 @@ import { field } from "../address.js";
 import { ask } from "../api.js";
 import { h } from "../dom.js";
 import { count, fixed, percent, sum } from "../numbers.js";
-import { cards, choice, crumbs, facts, lockMark, mixBar, notice, panel } from "../widgets.js";
+import { cards, choice, crumbs, facts, mixBar, notice, panel } from "../widgets.js";
 import { classesPanel } from "./classes.js";
+import { decisionMark } from "./marks.js";
 import { pickerPanel } from "./picker.js";
 import { playersPanel } from "./players.js";
 import { lineLink, PLAYERS, rangeAt } from "./range.js";
@@ -28,8 +29,7 @@ export async function spotPage(signal) {
   const top = [
     h("div", { class: "bar" }, way(place, line), state(place, range)),
     !range.isReached && notice("Play never comes here, so the strategy is arbitrary."),
-    next.kind === "decision" &&
-      next.node.solved_on_demand &&
+    place.solved_on_demand &&
       notice(
         "Solved on demand: the file has no rivers, so this one was solved from the ranges that reach it.",
       ),
@@ -88,7 +88,7 @@ function state({ board, pot, stack, committed }, { player }) {
  * @param {string[]} line
  * @param {Place} place
  */
-function actionsPanel({ player, actions, frequencies, locked }, { hands, colours }, line, place) {
+function actionsPanel({ player, actions, frequencies }, { hands, colours }, line, place) {
   const tiles = actions.map((action, index) => {
     const combos = sum(hands.map((hand) => hand.weight * (hand.strategy?.[index] ?? 0)));
     const traits = { href: lineLink([...line, action]), "aria-keyshortcuts": index < 9 && index + 1 };
@@ -101,6 +101,7 @@ function actionsPanel({ player, actions, frequencies, locked }, { hands, colours
       h("small", {}, `${fixed(combos, 1)} combos`),
     );
   });
+  const locked = hands.filter((hand) => hand.locked).length;
   const card = place.steps.findLastIndex((step) => step.player === null);
   const others = {
     class: "button",
@@ -108,7 +109,7 @@ function actionsPanel({ player, actions, frequencies, locked }, { hands, colours
     title: "Key: C",
   };
   return panel(
-    [`${PLAYERS[player]} to act `, lockMark(locked)],
+    [`${PLAYERS[player]} to act `, locked > 0 && decisionMark(locked, hands.length)],
     card >= 0 && h("a", { ...others, "aria-keyshortcuts": "C" }, "Compare cards"),
     h("nav", { class: "actions", "aria-label": "Actions" }, tiles),
     mixBar(frequencies, colours),

@@ -6,8 +6,9 @@ import { pokerColours, scaleColour } from "../colours.js";
 import { RANKS, SUITS } from "../deck.js";
 import { fill, h } from "../dom.js";
 import { roam } from "../keys.js";
-import { mean, percent, signed } from "../numbers.js";
+import { mean, percent, signed, sum } from "../numbers.js";
 import { cards, choice, failure, mixBar, panel, swatch, table } from "../widgets.js";
+import { cardMarks } from "./marks.js";
 import { lineLink, PLAYERS } from "./range.js";
 import { modeChoice } from "./study.js";
 
@@ -54,14 +55,17 @@ export function pickerPanel(line, dealt, range, signal) {
       for (let card = waiting.shift(); card && !signal.aborted; card = waiting.shift()) {
         const outline = await outlineOf([card, ...after]);
         outlines.set(card, outline);
-        tiles[deck.indexOf(card)].append(mixBar(outline.frequencies, pokerColours(outline.actions)));
+        const strategy = mixBar(outline.frequencies, pokerColours(outline.actions));
+        tiles[deck.indexOf(card)].append(...cardMarks(outline), strategy);
       }
     };
     await Promise.all(Array.from({ length: LANES }, lane));
     if (!signal.aborted) compare(outlines, (card) => tiles[deck.indexOf(card)], detail, range);
   }
   load()
-    .catch((error) => fill(detail, failure(error)))
+    .catch((error) => {
+      if (!signal.aborted) fill(detail, failure(error));
+    })
     .finally(() => board.setAttribute("aria-busy", "false"));
 
   const title = `Pick the ${range.board.length === 3 ? "turn" : "river"}`;
@@ -84,7 +88,8 @@ function decisionChoice({ actions }, after) {
 }
 
 /**
- * Sets each card against the average of all.
+ * Sets each card against the average of all. A card counts by how often play comes to its decision, so one that
+ * the players often hold counts for less.
  * @param {Map<string, Outline>} outlines
  * @param {(card: string) => HTMLElement} tileOf
  * @param {HTMLElement} detail
@@ -94,7 +99,9 @@ function compare(outlines, tileOf, detail, { player, ev, decimals }) {
   const all = [...outlines.values()];
   const { actions, player: actor } = all[0];
   const colours = pokerColours(actions);
-  const over = (/** @type {(outline: Outline) => Maybe} */ measure) => mean(all, () => 1, measure);
+  const over = (/** @type {(outline: Outline) => Maybe} */ measure) =>
+    mean(all, (outline) => outline.joint_reach, measure);
+  const total = sum(all.map((outline) => outline.joint_reach));
   const mode = field("mode");
   const measure = (/** @type {Outline} */ outline) =>
     (mode === "equity" ? outline.equities : outline.values)[player];
@@ -110,17 +117,19 @@ function compare(outlines, tileOf, detail, { player, ev, decimals }) {
   const keys = actions.map((action, index) => [swatch(colours[index]), `${PLAYERS[actor]} ${action}`]);
   const titles = ["Card", `${PLAYERS[player]} EV`, `${PLAYERS[player]} equity`, ...keys];
   const what = `${PLAYERS[player]}'s ${mode === "equity" ? "equity" : "EV"}`;
-  const caption = h(
-    "p",
-    { class: "quiet" },
+  const caption = [
     `Each card shows ${PLAYERS[actor]}'s strategy, and ${what} against the average card.`,
-  );
+    all.some((outline) => outline.solved_on_demand) &&
+      " Solved on demand, they need not average to the EV before.",
+  ];
   const point = (/** @type {string} */ card, /** @type {Outline} */ outline) => {
+    const chance =
+      total > 0 && h("small", {}, ` comes ${percent(outline.joint_reach / total, 2)} of the time`);
     const rows = [
-      [cards([card]), ...cells((of) => of(outline))],
+      [[cards([card]), chance], ...cells((of) => of(outline))],
       ["Average card", ...cells(over)],
     ];
-    fill(detail, caption, table("outline", titles, rows));
+    fill(detail, h("p", { class: "quiet" }, caption), table("outline", titles, rows));
   };
 
   for (const [card, outline] of outlines) {

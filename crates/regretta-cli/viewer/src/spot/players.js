@@ -34,7 +34,9 @@ export function playersPanel(place, ranges, shown) {
       "div",
       { class: "player", "data-player": PLAYERS[player] },
       h("a", traits, h("h2", {}, PLAYERS[player]), thumbnail(range), numbers),
-      copyButton("Copy range", () => text),
+      range.isEmpty
+        ? h("button", { class: "button", type: "button", disabled: true }, "Empty range")
+        : copyButton("Copy range", () => text),
     );
   });
   return h("section", { class: "panel players", "aria-label": "Both ranges" }, sides);

@@ -29,12 +29,11 @@ export function rangeAt(place, player) {
   const node = place.next.kind === "decision" && place.next.node.player === player ? place.next.node : null;
   const holdings = Object.entries((node ?? place.ranges[player]).hands);
   const isReached = holdings.some(([, hand]) => hand.probability > 0);
-  const isHeld = holdings.some(([, hand]) => hand.weight > 0);
   /** @type {Hand[]} */
   const hands = holdings.map(([combo, holding]) => {
     const [high, suit, low, otherSuit] = combo;
     const name = high + low + (high === low ? "" : suit === otherSuit ? "s" : "o");
-    const share = isReached ? holding.probability : isHeld ? holding.weight : 1;
+    const share = isReached ? holding.probability : holding.weight;
     return { ...holding, cards: [high + suit, low + otherSuit], name, share };
   });
   const actions = node?.actions ?? [];
@@ -44,6 +43,7 @@ export function rangeAt(place, player) {
     board: place.board,
     hands,
     isReached,
+    isEmpty: hands.every((hand) => hand.weight === 0),
     actions,
     colours: pokerColours(actions),
     decimals,
@@ -54,14 +54,14 @@ export function rangeAt(place, player) {
 }
 
 /**
- * What some hands of a range come to together.
+ * What some hands of a range come to together. If the opponent's cards rule them all out, they go by weight.
  * @param {Hand[]} hands
  * @param {string[]} actions
  */
 export function pooled(hands, actions) {
   const share = sum(hands.map((hand) => hand.share));
   const average = (/** @type {(hand: Hand) => Maybe | undefined} */ measure) =>
-    mean(hands, (hand) => (share > 0 ? hand.share : 1), measure);
+    mean(hands, (hand) => (share > 0 ? hand.share : hand.weight), measure);
   return {
     share,
     combos: sum(hands.map((hand) => hand.weight)),

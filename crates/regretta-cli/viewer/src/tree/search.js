@@ -40,7 +40,9 @@ export async function searchPage({ players }, signal) {
 
   function typed() {
     note({ search: box.value, from: "" });
-    list().catch((error) => fill(results, failure(error)));
+    list().catch((error) => {
+      if (!signal.aborted) fill(results, failure(error));
+    });
   }
 
   await list();

@@ -1,10 +1,10 @@
 //! What both players hold at any place of a solved spot.
 
-use super::position::chips;
+use super::position::{chips, spot_of};
 use super::values::equity;
 use super::view::times;
 use super::{HandStrategy, Node, Position};
-use crate::holdem::betting;
+use crate::holdem::betting::{self, NodeId};
 use crate::holdem::line::steps;
 use crate::holdem::{Card, Combo, Spot};
 use crate::{Player, Result, Solution};
@@ -20,6 +20,12 @@ pub struct Place {
     pub next: Next,
     /// For each player, the hands of the range at the root that the board leaves.
     pub hands: [Vec<Holding>; 2],
+    /// The product of both players' weights here, summed over the pairs of hands that can be dealt together. Among
+    /// places with as many cards, it is in proportion to how often play comes to each.
+    pub joint_reach: f64,
+    /// Whether a hand is locked at any decision of this street, with these cards and the earlier streets' actions.
+    pub street_has_locks: bool,
+    pub solved_on_demand: bool,
 }
 
 /// An action or a card of a line.
@@ -62,12 +68,17 @@ pub struct Holding {
 /// If a step does not exist, or the part of the file that is needed is damaged.
 pub fn place(solution: &Solution<Spot>, line: &str) -> Result<Place> {
     let (mut position, mut players) = (Position::root(&solution.store), Vec::new());
+    let mut street_start = position.id;
     for step in steps(line) {
-        players.push(match position.here() {
+        let player = match position.here() {
             betting::Node::Decision { player, .. } => Some(*player),
             _ => None,
-        });
+        };
         position = position.follow(&step)?;
+        if player.is_none() {
+            street_start = position.id;
+        }
+        players.push(player);
     }
     let next = match position.node()? {
         Some(node) => Next::Decision(node.into()),
@@ -82,7 +93,9 @@ pub fn place(solution: &Solution<Spot>, line: &str) -> Result<Place> {
         _ => position.holdings(player),
     };
     let hands = [hands(0)?, hands(1)?];
-    let Position { spot, steps, board, committed, .. } = position;
+    let joint_reach = times(&position.reach[0], &position.view.met(0, &position.reach[1])).iter().sum();
+    let street_has_locks = position.has_locks_from(street_start);
+    let Position { spot, steps, board, committed, is_on_demand, .. } = position;
     Ok(Place {
         steps: players.into_iter().zip(steps).map(|(player, name)| Step { player, name }).collect(),
         board,
@@ -90,6 +103,9 @@ pub fn place(solution: &Solution<Spot>, line: &str) -> Result<Place> {
         committed,
         next,
         hands,
+        joint_reach,
+        street_has_locks,
+        solved_on_demand: is_on_demand,
     })
 }
 
@@ -100,6 +116,27 @@ impl Holding {
 }
 
 impl Position {
+    /// Whether a hand is locked on this board, at `start` or at a later decision before the next card.
+    fn has_locks_from(&self, start: NodeId) -> bool {
+        let spot = &spot_of(&self.store).0;
+        let locked_nodes = spot.locked_nodes();
+        let mut open = vec![start];
+        while let Some(id) = open.pop() {
+            let betting::Node::Decision { player, actions } = spot.tree.node(id) else { continue };
+            open.extend(actions.iter().map(|&(_, child)| child));
+            if locked_nodes.binary_search(&id).is_err() {
+                continue;
+            }
+            let locks = spot.locks_at(id, &self.view.dealt);
+            let range = &self.spot.0.ranges[player.0];
+            let mut combos = self.view.combos[player.0].iter();
+            if combos.any(|&combo| range.weight(combo) > 0.0 && locks[combo.index()].is_some()) {
+                return true;
+            }
+        }
+        false
+    }
+
     /// Those of a player who does not act here.
     fn holdings(&self, hero: usize) -> Result<Vec<Holding>> {
         let (own, other) = (&self.reach[hero], &self.reach[1 - hero]);
