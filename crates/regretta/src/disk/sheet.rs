@@ -96,6 +96,11 @@ impl Row {
         self.cells.get(column).unwrap_or_default()
     }
 
+    /// Whether the row goes as far as this column, if only with empty cells.
+    pub fn reaches(&self, column: usize) -> bool {
+        column < self.cells.len()
+    }
+
     /// How many cells the row has, up to the last that is not empty.
     pub fn width(&self) -> usize {
         (0..self.cells.len()).rfind(|&column| !self.cell(column).is_empty()).map_or(0, |last| last + 1)

@@ -5,47 +5,34 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::Encoding;
+
+/// The detector takes a top-level domain for its prior. With any of Western Europe's, it leans to Windows-1252.
+const WESTERN: &[u8] = b"de";
+/// How many bytes the detector gets after the leading ASCII. It reads a few megabytes a second, and a game may have
+/// thousands.
+const SAMPLE_BYTES: usize = 1 << 16;
 
 /// The text of a file or a pipe, with every line ending in `\n`.
 ///
 /// # Errors
 ///
-/// If it cannot be read, is not plain text, or has more than so many `mebibytes`, past which it is not read.
+/// If it cannot be read, or has more than so many `mebibytes`, past which it is not read.
 pub fn read_text(path: &Path, mebibytes: u64) -> io::Result<String> {
     let (mut bytes, most) = (Vec::new(), mebibytes << 20);
     if File::open(path)?.take(most + 1).read_to_end(&mut bytes)? as u64 > most {
         return Err(io::Error::other(format!("it is over {mebibytes} MiB, which is the limit for its kind")));
     }
-    let text = decode(&bytes);
-    if text.contains('\0') {
-        return Err(io::Error::other(
-            "it is not text, or is UTF-16 without a byte order mark; save it as UTF-8",
-        ));
-    }
-    if text.starts_with(r"{\rtf") {
-        return Err(io::Error::other("it is rich text; save it as plain text"));
-    }
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(decode(&bytes).replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-/// What a byte order mark names, or else UTF-8, which is not copied. A line that is not UTF-8 is Windows-1252, which
-/// covers Latin-1.
+/// The text in the encoding that a browser would find. UTF-8 is not copied.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    if Encoding::for_bom(bytes).is_some() || str::from_utf8(bytes).is_ok() {
-        return UTF_8.decode(bytes).0;
-    }
-    // No byte becomes more than three.
-    let mut text = String::with_capacity(bytes.iter().map(|byte| if byte.is_ascii() { 1 } else { 3 }).sum());
-    for line in bytes.split_inclusive(|&byte| byte == b'\n') {
-        match str::from_utf8(line) {
-            Ok(line) => text.push_str(line),
-            Err(_) => {
-                text.extend(line.chunks(4096).map(|part| WINDOWS_1252.decode_without_bom_handling(part).0))
-            }
-        }
-    }
-    text.into()
+    let sample = bytes.len().min(Encoding::ascii_valid_up_to(bytes) + SAMPLE_BYTES);
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&bytes[..sample], sample == bytes.len());
+    detector.guess(Some(WESTERN), Utf8Detection::Allow).decode(bytes).0
 }
 
 /// The line, from 1, of a byte of `text`. Lines end in LF, CRLF or CR.
@@ -53,4 +40,41 @@ pub(crate) fn line_of(text: &str, offset: usize) -> usize {
     let before = &text.as_bytes()[..offset.min(text.len())];
     let count = |byte| memchr::memchr_iter(byte, before);
     1 + count(b'\n').count() + count(b'\r').filter(|&at| text.as_bytes().get(at + 1) != Some(&b'\n')).count()
+}
+
+#[cfg(test)]
+mod tests {
+    use encoding_rs::WINDOWS_1252;
+
+    use super::*;
+
+    #[test]
+    fn one_accented_word_is_right_in_every_encoding() {
+        let words = "Zoë Müller Größe élève Œuvre naïve où Señor ¿Qué? João irmã Søren blåbær Jyväskylä Þór Guðrún \
+            città België Šárka €5 £10 ½ 2×3 «oui» “call” it’s QQ–JJ";
+        for word in words.split(' ') {
+            for count in [1, 50] {
+                let text = format!("EFG 2 R \"Game\" {{ {} }}\n", format!("\"{word}\" ").repeat(count));
+                let marked = format!("\u{feff}{text}");
+                let files: [Vec<u8>; 5] = [
+                    WINDOWS_1252.encode(&text).0.into(),
+                    text.clone().into(),
+                    marked.clone().into(),
+                    marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+                    marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+                ];
+                for file in files {
+                    assert_eq!(decode(&file), text);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn an_accent_is_right_however_late_it_comes_and_wherever_the_sample_ends() {
+        let late = format!("{}José", " ".repeat(3 * SAMPLE_BYTES));
+        assert!(decode(&WINDOWS_1252.encode(&late).0) == late);
+        let long = "♠".repeat(SAMPLE_BYTES);
+        assert!(matches!(decode(long.as_bytes()), Cow::Borrowed(text) if text == long));
+    }
 }

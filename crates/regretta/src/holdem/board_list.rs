@@ -1,20 +1,27 @@
 //! A list of boards with their weights, as people and spreadsheets write it. `docs/reports.md` has its forms.
 
+mod columns;
+
 use hashbrown::HashMap;
 use hashbrown::hash_map::Entry;
 
 use super::Card;
+use super::advice::or_not_plain_text;
 use super::cards::{bits, is_blank, parse_board};
 use crate::message::{COMMA_HINT, is_curly_quote, is_within_number, quote};
 use crate::{Error, Result};
 
 const MOST_WEIGHT: f64 = 1e12;
 /// What a spreadsheet may call its columns.
-const HEADINGS: [&str; 7] = ["board", "boards", "flop", "flops", "weight", "weights", "count"];
+const BOARD_TITLES: [&str; 4] = ["board", "boards", "flop", "flops"];
+const WEIGHT_TITLES: [&str; 3] = ["weight", "weights", "count"];
 /// In the place of a weight, these are no comments.
 const SPREADSHEET_ERRORS: [&str; 6] = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!"];
 /// How many repeats get a warning of their own.
 const NAMED_REPEATS: usize = 20;
+
+/// What is wrong with a list, after its line.
+type Fault = (usize, String);
 
 /// A board of a list.
 #[derive(Debug)]
@@ -52,29 +59,24 @@ impl BoardList {
     pub fn parse(text: &str, origin: &str) -> Result<Self> {
         let (mut boards, mut warnings, mut places) = (Vec::<Board>::new(), Vec::new(), HashMap::new());
         let mut repeats = 0;
-        for (line, text) in (1..).zip(text.lines()) {
-            let text = without_comment(text).replace(|c| matches!(c, '"' | '\'') || is_curly_quote(c), "");
-            let text = text.trim_matches(is_separator);
-            if is_heading(text) {
-                continue;
-            }
-            let refuse = |fault| Error::input(format!("{origin}:{line}: {fault}"));
-            for (cards, weight) in entries(text).map_err(refuse)? {
-                let board = Board { cards, weight, line: Some(line) };
-                match places.entry(bits(&board.cards)) {
-                    Entry::Vacant(place) => {
-                        place.insert((boards.len(), line));
-                        boards.push(board);
-                    }
-                    Entry::Occupied(place) => {
-                        let &(index, first) = place.get();
-                        boards[index].weight += weight;
-                        repeats += 1;
-                        warnings.extend((repeats <= NAMED_REPEATS).then(|| {
-                            let name = board.name();
-                            format!("line {line}: {name} is on line {first} too; it gets one row, with the sum of the weights")
-                        }));
-                    }
+        let listed = listed(text).map_err(|(line, cause)| {
+            or_not_plain_text(Error::input(format!("{origin}:{line}: {cause}")), origin, text)
+        })?;
+        for Listed { cards, weight, line } in listed {
+            let board = Board { cards, weight, line: Some(line) };
+            match places.entry(bits(&board.cards)) {
+                Entry::Vacant(place) => {
+                    place.insert((boards.len(), line));
+                    boards.push(board);
+                }
+                Entry::Occupied(place) => {
+                    let &(index, first) = place.get();
+                    boards[index].weight += weight;
+                    repeats += 1;
+                    warnings.extend((repeats <= NAMED_REPEATS).then(|| {
+                        let name = board.name();
+                        format!("line {line}: {name} is on line {first} too; it gets one row, with the sum of the weights")
+                    }));
                 }
             }
         }
@@ -92,6 +94,40 @@ impl BoardList {
     }
 }
 
+/// A board as one line has it.
+struct Listed {
+    cards: Vec<Card>,
+    weight: f64,
+    line: usize,
+}
+
+/// Reads the text line by line, or else as a table with titles. If it is neither, the fault is that of the reading
+/// which came further.
+fn listed(text: &str) -> Result<Vec<Listed>, Fault> {
+    let mut listed = Vec::new();
+    for (line, whole) in (1..).zip(text.lines()) {
+        let bare = without_comment(whole).replace(|c| matches!(c, '"' | '\'') || is_curly_quote(c), "");
+        let bare = bare.trim_matches(is_separator);
+        if is_heading(bare) {
+            continue;
+        }
+        match entries(bare) {
+            Ok(entries) => {
+                listed.extend(entries.into_iter().map(|(cards, weight)| Listed { cards, weight, line }))
+            }
+            Err(cause) => {
+                let first_board = listed.first().map_or(usize::MAX, |first| first.line);
+                return match columns::read(text, first_board) {
+                    Some(Ok(listed)) => Ok(listed),
+                    Some(Err(fault)) if fault.0 >= line || listed.is_empty() => Err(fault),
+                    _ => Err((line, cause)),
+                };
+            }
+        }
+    }
+    Ok(listed)
+}
+
 fn without_comment(line: &str) -> &str {
     if SPREADSHEET_ERRORS.iter().any(|error| line.trim_end().ends_with(error)) && !line.starts_with('#') {
         return line;
@@ -102,7 +138,8 @@ fn without_comment(line: &str) -> &str {
 /// An empty line is one too, and so is Excel's `sep=;`.
 fn is_heading(line: &str) -> bool {
     let mut words = line.split(|c| is_separator(c) || c == ':').filter(|word| !word.is_empty());
-    line == "sep=" || words.all(|word| HEADINGS.iter().any(|heading| heading.eq_ignore_ascii_case(word)))
+    let titles = || BOARD_TITLES.iter().chain(&WEIGHT_TITLES);
+    line == "sep=" || words.all(|word| titles().any(|title| title.eq_ignore_ascii_case(word)))
 }
 
 fn is_separator(c: char) -> bool {
@@ -165,6 +202,39 @@ mod tests {
             assert_eq!(read(text).unwrap(), ["As Kd 7h:1.5", "Tc 9c 2d:1"], "{text}");
         }
         assert_eq!(read("As Kd 7h, 2\nAsKd7h2c 4").unwrap(), ["As Kd 7h:2", "As Kd 7h 2c:4"]);
+    }
+
+    #[test]
+    fn a_table_has_its_boards_and_weights_under_their_titles() {
+        for text in [
+            "flop,weight,percent\nAs8d3c,30,75\nJh9h4c,0.5,25\n",
+            "My subset\n\nNote;Weight;Board\n\"dry; high\";30;As 8d 3c\n# wet\n;0,5;Jh9h4c\n;30,5;Total",
+            "sep=;\nboard;weight\nAs8d3c;30,000\nJh9h4c;50,0 %",
+            "n\tflop\tcount\n1\tAs,8d,3c\t30\n2\tJh,9h,4c\t5E-01",
+            "count,flop,weight\n4,As8d3c,30\n12,Jh9h4c,\"0,5\"",
+        ] {
+            assert_eq!(read(text).unwrap(), ["As 8d 3c:30", "Jh 9h 4c:0.5"], "{text}");
+        }
+        assert_eq!(read("flop,texture\nAs8d3c,dry").unwrap(), ["As 8d 3c:1"]);
+    }
+
+    #[test]
+    fn a_table_that_could_be_misread_is_refused() {
+        for (text, start) in [
+            ("flop,percent\nAs8d3c,75", "list:2: `75` under `percent` may be a weight"),
+            ("flop,weight,note\nAs8d3c,1,5,dry", "list:2: the row has 4 cells"),
+            ("flop;weight;n\nAs8d3c;1,500;1", "list:2: `1,500` can mean 1.500 or 1500"),
+            ("flop;weight;n\nAs8d3c;1;1\nJh9h4c;inf;2", "list:3: `inf` is no weight"),
+            ("flop;weight;n\nAs8d3c;-1;1", "list:2: `-1` is no weight"),
+            ("flop,weight,n\nAs8d3c,1,1\nJh9h,1,2", "list:3: the board has 2 cards"),
+            ("flop,weight,board\nAs8d3c,1,Jh9h4c", "list:1: the columns 1 and 3"),
+            ("Kd7h2c\nflop,weight,n\nAs8d3c,1,1", "list:2: `flop` is not a card"),
+            ("board,weight\nKd7h2c:2\nAs8d", "list:3: the board has 2 cards"),
+            ("A\0s\0", "list: it is not text"),
+        ] {
+            let message = read(text).unwrap_err();
+            assert!(message.starts_with(start), "{message}");
+        }
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! Reads the steps of a line that a user wrote, such as `check, bet 66, call, Qh`.
 
-use super::Action;
 use super::betting::NodeId;
+use super::{Action, number};
 use crate::message::{comma_hint, place, quote};
 use crate::{Error, Result};
 
@@ -24,7 +24,7 @@ pub(crate) fn steps(line: &str) -> Vec<String> {
 pub(crate) fn verb_and_amount(step: &str) -> Option<(&str, Option<f64>)> {
     match step.split_at(step.find(|c: char| !c.is_alphabetic()).unwrap_or(step.len())) {
         (verb, "") => Some((verb, None)),
-        (verb, amount) => Some((verb, Some(amount.trim().parse().ok()?))),
+        (verb, amount) => Some((verb, Some(number::unsigned(amount.trim())?))),
     }
 }
 
@@ -98,6 +98,7 @@ mod tests {
             ("bet 1", deep, "raise 9", Some(AllIn(9.0))),
             ("bet 1", deep, "All  in", Some(AllIn(9.0))),
             ("bet 1", deep, "fold 1", None),
+            ("bet 1", deep, "raise +3", None),
             ("check", &[Check, AllIn(9.0)], "bet", Some(AllIn(9.0))),
             ("check", &[Check, AllIn(9.0)], "raise", None),
             ("", &[Bet(1.0), Bet(2.0), AllIn(9.0)], "bet", None),

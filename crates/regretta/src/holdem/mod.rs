@@ -1,11 +1,13 @@
 //! Heads-up no-limit hold'em after the flop: cards, ranges, and spots with their betting trees.
 
+mod advice;
 pub(crate) mod betting;
 pub(crate) mod board_list;
 pub(crate) mod cards;
 pub(crate) mod layout;
 pub(crate) mod line;
 pub(crate) mod lock;
+mod number;
 pub(crate) mod range;
 mod scope;
 pub(crate) mod spot;

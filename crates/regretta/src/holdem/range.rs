@@ -1,7 +1,9 @@
 //! A weight for each combo.
 
+mod given;
 mod hands;
 mod read;
+mod table;
 #[cfg(test)]
 mod tests;
 mod weight;
@@ -12,6 +14,7 @@ use std::str::FromStr;
 
 pub(crate) use self::read::parse;
 use super::Combo;
+use super::advice::or_not_plain_text;
 use crate::disk::{line_of, read_text};
 use crate::{Error, Result};
 
@@ -20,8 +23,8 @@ const MOST_MEBIBYTES: u64 = 1;
 
 /// The hands that a player may hold, each with a weight from 0 to 1.
 ///
-/// It parses from the text that PioSOLVER, GTO+, Flopzilla, Equilab and GTO Wizard copy, and displays as a
-/// short text that parses to the same range.
+/// It parses from the text that PioSOLVER, GTO+, Flopzilla, Equilab, GTO Wizard and MonkerSolver write, and
+/// displays as a short text that parses to the same range.
 ///
 /// ```
 /// use regretta::holdem::Range;
@@ -55,13 +58,15 @@ impl Range {
     ///
     /// If the file cannot be read, or is not a range.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let (path, name) = (path.as_ref(), path.as_ref().display());
+        let (path, name) = (path.as_ref(), path.as_ref().display().to_string());
         let text = read_text(path, MOST_MEBIBYTES)
             .map_err(|error| Error::input(format!("cannot read the range file {name}: {error}")))?;
-        parse(&text).map_err(|(offset, error)| error.at(format_args!("{name}:{}", line_of(&text, offset))))
+        parse(&text).map_err(|(offset, error)| {
+            or_not_plain_text(error.at(format_args!("{name}:{}", line_of(&text, offset))), &name, &text)
+        })
     }
 
-    /// A range from 1,326 weights, in the order of [`Combo::all`].
+    /// A range from 1,326 weights, in the order of [`Combo::all`]. One that rounding took just over 1 counts as 1.
     ///
     /// # Errors
     ///
@@ -73,11 +78,11 @@ impl Range {
                 weights.len()
             )));
         }
-        match Combo::all().zip(weights).find(|(_, weight)| !(0.0..=1.0).contains(*weight)) {
+        match Combo::all().zip(weights).find(|(_, weight)| !(0.0..=weight::ROUNDED_ONE).contains(*weight)) {
             Some((combo, weight)) => {
                 Err(Error::input(format!("`{combo}` has the weight {weight}; a weight is from 0 to 1")))
             }
-            None => Ok(Self { weights: weights.iter().map(|weight| weight.abs()).collect() }),
+            None => Ok(Self { weights: weights.iter().map(|weight| weight.abs().min(1.0)).collect() }),
         }
     }
 

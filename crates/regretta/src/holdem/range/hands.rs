@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::holdem::cards::{rank_letter, take_rank, take_suit};
-use crate::holdem::{Card, Combo};
+use crate::holdem::{Card, Combo, number};
 use crate::message::quote;
 use crate::{Error, Result};
 
@@ -40,7 +40,7 @@ pub(super) fn expand(text: &str) -> Result<Vec<Combo>> {
 
 /// An error here and below is the rest of a sentence about the whole entry.
 fn hands(text: &str) -> Result<Vec<Hand>, String> {
-    if text.strip_suffix('%').is_some_and(|number| number.parse::<f64>().is_ok()) {
+    if text.strip_suffix('%').is_some_and(|number| number::unsigned(number).is_some()) {
         let reason = "can mean the best hands by a ranking that differs between tools, or a weight; \
             paste the hands themselves, or write a weight as in `AA:50%`";
         return Err(reason.into());

@@ -1,24 +1,29 @@
 //! Splits the text of a range into entries, and gives each combo its weight.
 
-use super::Range;
+use super::given::{Fault, Given, Weighted, fault};
 use super::hands::{self, DASHES};
 use super::weight::{self, Unit};
-use crate::holdem::Combo;
+use super::{Range, table};
 use crate::holdem::cards::is_blank;
+use crate::holdem::{Combo, number};
 use crate::message::{is_curly_quote, quote};
 use crate::{Error, Result};
 
-/// An error, after the byte offset of its cause.
-type Fault = (usize, Error);
-
 /// A text with this many numbers that are not hands is taken for a list of weights, even a faulty one.
 const FEWEST_LISTED: usize = 16;
+/// How far the size that a range states may be from its hands, in per cent of all hands. Tools round it, and some
+/// count the cards that are gone.
+const SIZE_SLACK: f64 = 1.0;
 
 /// Reads a range. An error comes with the byte offset in `text` of what it quotes.
 pub(crate) fn parse(text: &str) -> Result<Range, (usize, Error)> {
-    let mut reader = Reader { text, at: 0, group: None, given: vec![None; Combo::COUNT] };
+    let mut reader = Reader { text, at: 0, group: None, prefix: None, given: Given::new() };
     reader.skip_label();
-    let range = if reader.is_list() { reader.list()? } else { reader.entries()? };
+    let range = match table::parse(text, reader.at) {
+        Some(range) => range?,
+        None if reader.is_list() => reader.list()?,
+        None => reader.sized_entries()?,
+    };
     if range.combos().next().is_none() {
         return Err(fault(
             0,
@@ -33,16 +38,9 @@ struct Reader<'a> {
     at: usize,
     /// The `[50]` that is open.
     group: Option<Weighted<'a>>,
-    /// The first entry that names each combo.
-    given: Vec<Option<Weighted<'a>>>,
-}
-
-/// A piece of the text, and the weight that it gives.
-#[derive(Clone, Copy)]
-struct Weighted<'a> {
-    at: usize,
-    text: &'a str,
-    weight: f64,
+    /// Equilab's `40:`, which holds up to the next one or to a closing brace.
+    prefix: Option<Weighted<'a>>,
+    given: Given<'a>,
 }
 
 impl<'a> Reader<'a> {
@@ -79,15 +77,76 @@ impl<'a> Reader<'a> {
         Ok(Range { weights })
     }
 
+    /// Entries, perhaps after the share of all hands that they come to, as in `20.4%, 22+ Ax+`.
+    fn sized_entries(mut self) -> Result<Range, Fault> {
+        let at = self.at;
+        let Some((digits, after)) = self.rest().split_once('%') else { return self.entries() };
+        let has_hands = after.starts_with(is_separator) && after.contains(|c| !is_separator(c));
+        let stated = number::plain(&digits.trim_end_matches(is_space).replacen(',', ".", 1));
+        // `100%` is an entry of its own.
+        let Some(stated) = stated.filter(|_| has_hands && digits != "100") else { return self.entries() };
+        self.at += digits.len() + 1;
+        let range = self.entries()?;
+        let sizes = [range.total_weight(), range.combos().count() as f64];
+        let sizes = sizes.map(|combos| 100.0 * combos / Combo::COUNT as f64);
+        if sizes.iter().any(|size| (size - stated).abs() <= SIZE_SLACK) {
+            return Ok(range);
+        }
+        let message = format!(
+            "{} is not the size of the hands after it, which are {:.1}%, so it can mean their weight, or the best \
+             hands by a ranking that differs between tools; delete it, or write a weight as in `AA:50%`",
+            quote(&format!("{digits}%")),
+            sizes[0]
+        );
+        Err(fault(at, message))
+    }
+
     fn entries(mut self) -> Result<Range, Fault> {
-        while self.skip_to_more(is_separator) {
-            if self.rest().starts_with('[') { self.bracket()? } else { self.entry()? }
+        while self.skip_to_more(|c| is_separator(c) && c != '}') {
+            if self.take_after_spaces("}") {
+                self.prefix = None;
+            } else if self.rest().starts_with('[') {
+                self.bracket()?;
+            } else {
+                self.take_prefix()?;
+                self.entry()?;
+            }
         }
         if let Some(Weighted { at, text, .. }) = self.group {
             let closing = quote(&text.replacen('[', "[/", 1));
             return Err(fault(at, format!("{} is never closed; put {closing} after its hands", quote(text))));
         }
-        Ok(Range::from_fn(|combo| self.given[combo.index()].map_or(0.0, |entry| entry.weight)))
+        Ok(self.given.range())
+    }
+
+    /// Moves past a number and a colon, if hands follow them.
+    fn take_prefix(&mut self) -> Result<(), Fault> {
+        let at = self.at;
+        let digits = self.take_while(|c| c.is_ascii_digit() || c == '.');
+        let has_colon = self.take_after_spaces(":");
+        self.take_while(is_space);
+        let text = &self.text[at..self.at];
+        let next =
+            self.rest().split(|c| is_separator(c) || matches!(c, ':' | '[')).next().unwrap_or_default();
+        // In `75:22` either side can be the hand, unless an earlier prefix has shown the notation.
+        let is_next_a_weight = weight::number(next.trim_end_matches('%')).is_some()
+            && (hands::expand(next).is_err() || next.ends_with('%') || self.prefix.is_none());
+        let is_hand_and_weight = has_colon && hands::expand(digits).is_ok() && is_next_a_weight;
+        if digits.is_empty() || !has_colon || next.is_empty() || is_hand_and_weight {
+            self.at = at;
+            return Ok(());
+        }
+        let weight = weight::parse(digits, Unit::Percent).map_err(|error| (at, error))?;
+        if weight > 0.0 && weight < 0.01 {
+            let message = format!(
+                "{} can mean a fraction or {digits}%; write the weight after its hands, as in `AA:{digits}` or \
+                 `AA:{digits}%`",
+                quote(text)
+            );
+            return Err(fault(at, message));
+        }
+        self.prefix = Some(Weighted { at, text, weight });
+        Ok(())
     }
 
     /// `[50]` or `[/50]`.
@@ -134,16 +193,18 @@ impl<'a> Reader<'a> {
         let combos = hands::expand(hands).map_err(|error| (at, error))?;
         let own = if self.take_after_spaces(":") { Some(self.weight(at)?) } else { None };
         let text = &self.text[at..self.at];
-        let weight = match (own, self.group) {
-            (Some(_), Some(group)) => {
-                let (text, group) = (quote(text), quote(group.text));
+        let own = own.map(|weight| Weighted { at, text, weight });
+        let mut weights = [own, self.group, self.prefix].into_iter().flatten();
+        let weight = match (weights.next(), weights.next()) {
+            (Some(inner), Some(outer)) => {
+                let [inner, outer] = [inner.text, outer.text].map(quote);
                 let message =
-                    format!("{text} can replace or multiply the weight of {group}; move it outside");
+                    format!("{inner} can replace or multiply the weight of {outer}; move it outside");
                 return Err(fault(at, message));
             }
-            (own, group) => own.or(group.map(|group| group.weight)).unwrap_or(1.0),
+            (only, _) => only.map_or(1.0, |only| only.weight),
         };
-        combos.into_iter().try_for_each(|combo| self.give(combo, Weighted { at, text, weight }))
+        self.given.add(&combos, Weighted { at, text, weight })
     }
 
     fn hands(&mut self) -> &'a str {
@@ -155,7 +216,12 @@ impl<'a> Reader<'a> {
             self.at = self.text.len() - rest.trim_start_matches(is_space).len();
             self.take_while(in_word);
         }
-        &self.text[start..self.at]
+        let hands = &self.text[start..self.at];
+        // `Any two` is `any`.
+        if hands.eq_ignore_ascii_case("any") {
+            self.take_after_spaces("two");
+        }
+        hands
     }
 
     /// What follows the colon of the entry that starts at `entry`.
@@ -191,19 +257,6 @@ impl<'a> Reader<'a> {
         weight::parse(word, Unit::Fraction).map_err(|error| (at, error.at(quote(whole))))
     }
 
-    fn give(&mut self, combo: Combo, entry: Weighted<'a>) -> Result<(), Fault> {
-        let first = *self.given[combo.index()].get_or_insert(entry);
-        if first.weight == entry.weight {
-            return Ok(());
-        }
-        let [earlier, later] =
-            [first, entry].map(|entry| format!("{:?} from {}", entry.weight, quote(entry.text)));
-        Err(fault(
-            entry.at,
-            format!("{combo} has two weights, {earlier} and {later}; keep it in one of them"),
-        ))
-    }
-
     fn rest(&self) -> &'a str {
         &self.text[self.at..]
     }
@@ -228,12 +281,8 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn fault(at: usize, message: String) -> Fault {
-    (at, Error::input(message))
-}
-
 /// Equilab prints a range in braces, and a spreadsheet in quotes.
-fn is_separator(c: char) -> bool {
+pub(super) fn is_separator(c: char) -> bool {
     is_blank(c) || is_curly_quote(c) || matches!(c, ',' | ';' | '，' | '{' | '}' | '"' | '\'')
 }
 

@@ -107,6 +107,87 @@ fn a_colon_gives_a_fraction_and_brackets_give_per_cent() {
 }
 
 #[test]
+fn a_number_before_a_colon_is_the_per_cent_of_the_hands_up_to_the_next() {
+    assert_reads(&[
+        ("{100:JJ+,AKs,40:AQs,TT,15:KQo}", 33.8, "JJ+,AKs,AQs:0.4,TT:0.4,KQo:0.15"),
+        ("AA, 75: 33-22, 50:44, 55, 0:AK", 21.0, "AA,33-22:0.75,55-44:0.5"),
+        ("{100:22,12.5:AKs}, KK", 12.5, "22,AKs:0.125,KK"),
+        ("75:1,22:0.5,33:50%,44:100%", 28.0, "75,33-22:50%,44"),
+    ]);
+    assert_refused(&[
+        ("AA,99:75", &["`75`", "above 1"]),
+        ("0.5:AA", &["`AA:0.5`", "`AA:0.5%`"]),
+        ("150:AA", &["`150`", "too large"]),
+        ("40:AA,KK:0.5", &["`KK:0.5`", "replace or multiply", "`40:`"]),
+        ("40:AA,[50]KK[/50]", &["`[50]`", "replace or multiply", "`40:`"]),
+        ("50:AA,25:QQ+", &["two weights"]),
+    ]);
+}
+
+#[test]
+fn a_hand_may_have_its_weight_on_the_next_line() {
+    assert_reads(&[
+        ("AA\n1.0;2400.0\nAKs\n0.5;310.0\nAKo\n0.0;-500.0\n", 8.0, "AA,AKs:0.5"),
+        ("22\r\n1\r\n75s\r\n2.5E-1\r\nKK\r\n0;NaN", 7.0, "22,75s:0.25"),
+        ("AA\n75\nKK\n22;33", 40.0, "KK+,75,33-22"),
+    ]);
+    let every_combo: String = Combo::all().map(|combo| format!("{combo}\n0.5;1.0\n")).collect();
+    assert_reads(&[(&every_combo, 663.0, "any:0.5")]);
+    assert_refused(&[
+        ("AA\n1.0;2400.0\nAKs", &["`AKs` needs its weight"]),
+        ("AA\n1.0;2400.0\nAKs\nKK\n1.0;1.0", &["`AKs` needs its weight"]),
+        ("AA\n1.0;2400.0\nAAKK\n1.0;1.0", &["`AAKK` is not a hand"]),
+    ]);
+}
+
+#[test]
+fn two_columns_are_hands_and_their_weights() {
+    for text in [
+        "AA,1\nKK,0.25\n",
+        "Hand;Weight\nAA;1\nKK;0,25\n;\n",
+        "AA\t100%\r\nKK\t25,0\u{a0}%",
+        "\"AA\",\"1,00\"\n\"KK\",\"0,25\"",
+    ] {
+        assert_reads(&[(text, 7.5, "AA,KK:0.25")]);
+    }
+    assert_reads(&[("AA,75", 22.0, "75,AA"), ("AA,KK\n99,88\n77,66", 36.0, "KK+,99-66")]);
+    for text in ["AA,75\nKK,25", "AA\t75\nKK\t25\nQQ\t\n", "\"AA\";75\r\n\"KK\";25"] {
+        assert_refused(&[(text, &["two columns", "`AA` at 75%", "the hands `AA` and `75`"])]);
+    }
+    assert_refused(&[
+        ("AA,100\nKK,25", &["`100`", "`100%`"]),
+        ("hand,weight\nAA,75", &["`75`", "`75%`"]),
+        ("AA,1\nKK,0.5\nQQ,", &["`QQ` has no weight"]),
+        ("AA,0,5\nKK,0,25", &["`0` is not a hand"]),
+    ]);
+}
+
+#[test]
+fn a_leading_per_cent_only_states_the_size() {
+    assert_reads(&[
+        ("20.4%, 22+ Ax+", 270.0, "22+,A2+"),
+        ("20,4 % 22+ Ax+", 270.0, "22+,A2+"),
+        ("13.1%, 22+ Ax:50%", 174.0, "22+,A2+:0.5"),
+        ("100.0%, Any two", 1326.0, "any"),
+        ("100%, AA", 1326.0, "any"),
+    ]);
+    assert_refused(&[("50%, AA, KK", &["`50%`", "0.9%", "weight", "ranking"])]);
+}
+
+#[test]
+fn a_weight_that_rounding_took_just_over_one_counts_as_one() {
+    assert_reads(&[
+        ("AsAh: 1,KdQd: 1.004,9c8c: 0.35", 2.35, "AsAh,KdQd,9c8c:0.35"),
+        ("AA:1.01,KK:100.4%,[101]QQ[/101]", 18.0, "QQ+"),
+        (&list(&[(0, "1.0000001")], " "), 1.0, "2d2c"),
+    ]);
+    assert_eq!(Range::from_weights(&[1.004; 1326]).unwrap().total_weight(), 1326.0);
+    assert!(Range::from_weights(&[1.02; 1326]).is_err());
+    let message = parse("AA:1.02").unwrap_err().1.to_string();
+    assert!(message.contains("above 1") && !message.contains('%'), "{message}");
+}
+
+#[test]
 fn tiny_weights_are_kept() {
     assert_eq!(range("87o:1e-300").weight("8h7c".parse().unwrap()), 1e-300);
 }
@@ -226,7 +307,17 @@ fn any_range_reads_back_from_its_display() {
 
 #[test]
 fn mutated_text_is_read_or_refused_without_a_panic() {
-    let valid = "#Range0#QQ+, [12.5]A5s - A2s,T9s-76s[/12.5] 10♥8♥:2e-3\nKxo+: 50%,22:1";
+    for valid in [
+        "#Range0#QQ+, [12.5]A5s - A2s,T9s-76s[/12.5] 10♥8♥:2e-3\nKxo+: 50%,22:1",
+        "2.5%, {100:JJ+,AKs,40:AQs,22,15:KQo}",
+        "AA\n1.0;2400.0\nA♠K♠\n0.5;-310.0",
+        "hand;weight\nAA;1\nA♠K♠;0,5\n22;25 %",
+    ] {
+        read_mutations(valid);
+    }
+}
+
+fn read_mutations(valid: &str) {
     let alphabet: Vec<char> = valid.chars().chain("–\u{fe0f}\u{feff}\0é0".chars()).collect();
     let (mut random, mut read) = (fastrand::Rng::with_seed(2), 0);
     for _ in 0..5000 {

@@ -3,6 +3,9 @@
 use crate::message::quote;
 use crate::{Error, Result};
 
+/// An export may round the sum of a hand's frequencies up to this. It counts as 1.
+pub(super) const ROUNDED_ONE: f64 = 1.01;
+
 /// What a number without a `%` sign is.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Unit {
@@ -31,8 +34,10 @@ pub(super) fn parse(text: &str, unit: Unit) -> Result<f64> {
         refuse(&format!("is negative; {allowed}"))
     } else if weight == 0.0 {
         refuse("is too small to tell from zero; write `0` or a larger weight")
-    } else if weight <= 1.0 {
-        Ok(weight)
+    } else if weight <= ROUNDED_ONE {
+        Ok(weight.min(1.0))
+    } else if unit == Unit::Fraction && weight < 2.0 {
+        refuse("is above 1, which is the whole hand; write a fraction from 0 to 1")
     } else if unit == Unit::Fraction && weight <= 100.0 {
         refuse(&format!(
             "is above 1, and if it is per cent then `1` could mean 1% or all; write `{digits}%` or a fraction"

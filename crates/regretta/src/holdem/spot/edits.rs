@@ -91,7 +91,7 @@ impl Rules<'_> {
             Some(("allin", total)) => {
                 total.is_none_or(|total| Decimal::new(total) == all_in).then_some(Move::Wager(all_in))
             }
-            Some((verb @ ("bet" | "raise"), Some(total @ 0.0..))) => {
+            Some((verb @ ("bet" | "raise"), Some(total))) => {
                 (state.faces_bet() == (verb == "raise")).then_some(Move::Wager(Decimal::new(total)))
             }
             _ => {

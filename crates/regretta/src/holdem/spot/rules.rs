@@ -172,14 +172,21 @@ impl<'a> Rules<'a> {
             Size::PerCent(share) => state.faced + share.per_cent_of(pot),
             Size::Times(factor) => state.faced.times(factor),
             Size::Chips(total) => total,
-            Size::Geometric(bets) => match bets.map_or(state.street.onwards().count(), usize::from) {
-                1 => return all_in,
-                bets => {
+            Size::Geometric { bets, cap } => {
+                let bets = bets.map_or(state.street.onwards().count(), usize::from);
+                let geometric = if bets == 1 {
+                    all_in
+                } else {
                     let (pot, behind) = (pot.to_f64(), (all_in - state.faced).to_f64());
                     let growth = libm::pow(1.0 + 2.0 * behind / pot, 1.0 / bets as f64);
                     state.faced + Decimal::near(pot * (growth - 1.0) / 2.0)
+                };
+                match cap.map(|cap| state.faced + cap.per_cent_of(pot)) {
+                    Some(most) if most < geometric => most,
+                    _ if bets == 1 => return all_in,
+                    _ => geometric,
                 }
-            },
+            }
             Size::AllIn => return all_in,
         };
         let total = exact.round_to(self.chip).clamp(self.least(state), all_in);

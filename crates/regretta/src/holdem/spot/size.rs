@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::decimal::Decimal;
+use crate::holdem::number;
 use crate::message::quote;
 use crate::{Error, Result};
 
@@ -17,9 +18,13 @@ pub(super) enum Size {
     Times(Decimal),
     /// The player's total on the street.
     Chips(Decimal),
-    /// The share of the pot that, bet and called this many times, ends all-in. `None` is once for each street
-    /// that is left.
-    Geometric(Option<u8>),
+    /// The share of the pot that, bet and called so many times, ends all-in.
+    Geometric {
+        /// `None` is one for each street that is left.
+        bets: Option<u8>,
+        /// The size is at most this many per cent of the pot.
+        cap: Option<Decimal>,
+    },
     AllIn,
 }
 
@@ -84,19 +89,18 @@ pub(super) fn refuse_decimal_commas(text: &str) -> Result<()> {
 }
 
 fn one(word: &str, purpose: Purpose, warn: &mut dyn FnMut(String)) -> Result<Size> {
-    let (digits, unit) = word.split_at(word.trim_end_matches(['%', 'x', 'c', 'e']).len());
-    let number = digits.parse::<f64>().ok().filter(|number| number.is_finite());
+    if let Some(size) = geometric(word) {
+        return size.map_err(|why| Error::input(format!("{} {why}", quote(word))));
+    }
+    let (digits, unit) = word.split_at(word.trim_end_matches(['%', 'x', 'c']).len());
     let refuse = |why: String| Err(Error::input(format!("{} {why}", quote(word))));
-    match (word, number, unit) {
+    let is_negative = digits.strip_prefix('-').and_then(number::plain).is_some();
+    let is_zero = number::plain(digits).is_some_and(|number| number < Decimal::LEAST);
+    if is_negative || is_zero {
+        return refuse("is no size, since it is not above 0; for no sizes at all write `[]`".into());
+    }
+    match (word, number::plain(digits), unit) {
         ("allin" | "a" | "ai" | "jam" | "shove", ..) => Ok(Size::AllIn),
-        ("e", ..) => Ok(Size::Geometric(None)),
-        (_, Some(number), _) if number < Decimal::LEAST => {
-            refuse("is no size, since it is not above 0; for no sizes at all write `[]`".into())
-        }
-        (_, Some(_), "e") => match digits.parse() {
-            Ok(bets) => Ok(Size::Geometric(Some(bets))),
-            Err(_) => refuse("needs a whole number of bets up to 255, as in `2e`".into()),
-        },
         (_, Some(number), "%") => Ok(Size::PerCent(Decimal::new(number))),
         (_, Some(number), "c") => Ok(Size::Chips(Decimal::new(number))),
         (_, Some(number), "x") if purpose == Purpose::Raise => Ok(Size::Times(Decimal::new(number))),
@@ -120,11 +124,36 @@ fn one(word: &str, purpose: Purpose, warn: &mut dyn FnMut(String)) -> Result<Siz
         }
         (_, Some(number), "") => Ok(Size::PerCent(Decimal::new(number))),
         _ => refuse(
-            "is not a size; write `33%` of the pot, `2.5x` the bet, `40c` in chips, `e` or `2e` for a \
-             geometric size, or `allin`"
+            "is not a size; write `33%` of the pot, `2.5x` the bet, `40c` in chips, `e`, `2e` or `2e200%` \
+             for a geometric size, or `allin`"
                 .into(),
         ),
     }
+}
+
+/// Reads `e`, `2e`, `e200%` or `2e200%`. An error is the rest of a sentence about the word, and `None` is a word of
+/// another kind.
+fn geometric(word: &str) -> Option<Result<Size, &'static str>> {
+    let (bets, cap) = word.split_once('e')?;
+    if !bets.is_empty() && number::plain(bets).is_none() {
+        return None;
+    }
+    let cap = match cap.strip_suffix('%').and_then(number::plain) {
+        Some(cap) if cap >= Decimal::LEAST => Some(Decimal::new(cap)),
+        _ if cap.is_empty() => None,
+        _ if cap.starts_with(char::is_alphabetic) => return None,
+        _ => {
+            return Some(Err(
+                "can be a geometric size with a cap, or a number with an exponent; write a cap in \
+                per cent above 0, as in `2e200%`, or the number with all its digits",
+            ));
+        }
+    };
+    Some(match bets.parse() {
+        Ok(bets @ 1..) => Ok(Size::Geometric { bets: Some(bets), cap }),
+        _ if bets.is_empty() => Ok(Size::Geometric { bets: None, cap }),
+        _ => Err("needs a whole number of bets from 1 to 255, as in `2e`"),
+    })
 }
 
 impl fmt::Display for Size {
@@ -133,8 +162,11 @@ impl fmt::Display for Size {
             Self::PerCent(share) => write!(f, "{share}%"),
             Self::Times(factor) => write!(f, "{factor}x"),
             Self::Chips(chips) => write!(f, "{chips}c"),
-            Self::Geometric(Some(bets)) => write!(f, "{bets}e"),
-            Self::Geometric(None) => f.write_str("e"),
+            Self::Geometric { bets, cap } => {
+                let bets = bets.map_or(String::new(), |bets| bets.to_string());
+                let cap = cap.map_or(String::new(), |cap| format!("{cap}%"));
+                write!(f, "{bets}e{cap}")
+            }
             Self::AllIn => f.write_str("allin"),
         }
     }

@@ -16,6 +16,7 @@ use super::description::{Description, Fault, Part};
 use super::rules::Rules;
 use super::{SpotData, Summary, survey};
 use crate::disk::read_text;
+use crate::holdem::advice::or_not_plain_text;
 use crate::{Error, ErrorKind, Limits, Result};
 
 /// Far more than any spot takes.
@@ -38,13 +39,15 @@ impl SpotFile {
         let text = read_text(path, MOST_MEBIBYTES)
             .map_err(|error| Error::input(format!("{origin}: cannot read the file: {error}")))?;
         Self::parse(&text, &origin, path.parent().unwrap_or(Path::new("")))
+            .map_err(|error| or_not_plain_text(error, &origin, &text))
     }
 
     /// Range files are sought in `folder`.
     pub(super) fn parse(text: &str, origin: &str, folder: &Path) -> Result<Self> {
         // Text from a web page has no-break spaces, which TOML forbids and nobody can see.
         let text = text.trim_start_matches('\u{feff}').replace('\u{a0}', " ");
-        reader::read(Source { text: &text, origin }, folder)
+        let line_breaks: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
+        reader::read(Source { text: &text, origin, line_breaks: &line_breaks }, folder)
     }
 
     /// The rules, and the spot without its tree.

@@ -153,7 +153,7 @@ impl<'a> Reader<'a> {
 
     fn range(&self, key: &str, value: &Value<'_>) -> Result<Range> {
         let text = self.joined(key, value)?;
-        if has_extension(Path::new(&text), "txt") {
+        if ["txt", "rng", "csv"].iter().any(|extension| has_extension(Path::new(&text), extension)) {
             return self.source.refuse(
                 value,
                 format!("to read a range from a file, write `{key} = {{ file = {text:?} }}`"),

@@ -3,7 +3,6 @@
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::disk::line_of;
 use crate::holdem::cards::is_blank;
 use crate::message::{COMMA_HINT, is_curly_quote, is_within_number, quote, shorten};
 use crate::{Error, Result};
@@ -18,6 +17,8 @@ pub(super) struct Source<'a> {
     pub text: &'a str,
     /// What messages call the file.
     pub origin: &'a str,
+    /// The offset of each line break of the text. A file may have thousands of locks, and each notes its line.
+    pub line_breaks: &'a [usize],
 }
 
 impl<'a> Source<'a> {
@@ -29,14 +30,18 @@ impl<'a> Source<'a> {
         else {
             return Ok(top.into_inner());
         };
-        let line = line_of(self.text, error.span().map_or(0, |span| span.start));
+        let line = self.line_at(error.span().map_or(0, |span| span.start));
         let text = self.text.lines().nth(line - 1).unwrap_or_default();
         let (shown, cause, hint) = (shorten(text.trim(), SHOWN_CHARACTERS), error.message(), hint(text));
         Err(self.at_line(line, Error::input(format!("not valid TOML at `{shown}`: {cause}{hint}"))))
     }
 
     pub(super) fn line<T>(self, value: &Spanned<T>) -> usize {
-        line_of(self.text, value.span().start)
+        self.line_at(value.span().start)
+    }
+
+    fn line_at(self, offset: usize) -> usize {
+        1 + self.line_breaks.partition_point(|&at| at < offset)
     }
 
     /// The line of what follows `before` in the string `value`, which may run over several lines.
@@ -46,7 +51,7 @@ impl<'a> Source<'a> {
         let written = self.text.get(value.span()).unwrap_or_default();
         let found =
             written.char_indices().filter(|(_, c)| counts(c)).nth(before.chars().filter(counts).count());
-        line_of(self.text, value.span().start + found.map_or(0, |(offset, _)| offset))
+        self.line_at(value.span().start + found.map_or(0, |(offset, _)| offset))
     }
 
     pub(super) fn at_line(self, line: usize, error: Error) -> Error {

@@ -5,10 +5,10 @@ use toml::de::DeTable;
 use super::reader::Reader;
 use super::source::{Value, items};
 use crate::Result;
-use crate::holdem::Street;
 use crate::holdem::spot::decimal::Decimal;
 use crate::holdem::spot::description::{Menu, PLAYERS, Part};
 use crate::holdem::spot::size::{self, Purpose, Size};
+use crate::holdem::{Street, number};
 
 pub(super) const SIZE_KEYS: [&str; 4] = ["bet", "raise", "reraise", "donk"];
 /// These may stand at the top too, for every street.
@@ -98,15 +98,15 @@ impl<'a> Reader<'a> {
     /// In per cent.
     fn threshold(&self, key: &str, value: &Value<'_>, most: f64) -> Result<Decimal> {
         let word = self.source.word(key, value)?;
-        let digits = word.trim().trim_end_matches('%');
-        let message = match digits.trim().parse::<f64>() {
-            Ok(number) if number > 0.0 && number < size::DOUBTFUL_BELOW && !word.contains('%') => {
+        let digits = word.trim().strip_suffix('%').unwrap_or(&word);
+        let message = match number::plain(digits.trim()) {
+            Some(number) if number > 0.0 && number < size::DOUBTFUL_BELOW && !word.contains('%') => {
                 let other = Decimal::new(number).times(Decimal::HUNDRED);
                 format!(
                     "`{key} = {number}` can mean {number}% or {other}%; write `\"{number}%\"` or `\"{other}%\"`"
                 )
             }
-            Ok(number) if number > 0.0 && number <= most => return Ok(Decimal::new(number)),
+            Some(number) if number >= Decimal::LEAST && number <= most => return Ok(Decimal::new(number)),
             _ if most.is_finite() => {
                 format!("`{key}` is `{word}`; write per cent above 0 and up to {most}, such as `\"67%\"`")
             }

@@ -137,7 +137,9 @@ fn the_winner_pays_the_rake_on_the_matched_pot_up_to_the_cap() {
 
 #[test]
 fn the_largest_amounts_and_sizes_do_not_overflow() {
-    let spot = spot(RIVER, 1e12, 1e12, "chip = 1e-9\nriver = { bet = ['50%', '1e300%'], raise = '1e300x' }");
+    let huge = 1e300;
+    let sizes = format!("bet = ['50%', '{huge}%'], raise = '{huge}x'");
+    let spot = spot(RIVER, 1e12, 1e12, &format!("chip = 1e-9\nriver = {{ {sizes} }}"));
     assert_eq!(actions(&spot, ""), "check, bet 500000000000, allin 1000000000000");
     assert_eq!(actions(&spot, "bet 500000000000"), "fold, call, allin 1000000000000");
 }

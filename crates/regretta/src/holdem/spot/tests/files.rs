@@ -20,7 +20,7 @@ fn files_from_windows_read_the_same() {
         marked.as_bytes().to_vec(),
         marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        [b"# caf\xe9\n", text.as_bytes()].concat(),
+        [b"# caf\xe9\n", super::text(RIVER, 100.0, 1000.0, "river.bet = 50").as_bytes()].concat(),
     ] {
         fs::write(&path, bytes).unwrap();
         let spot = Spot::load(&path, &limits()).unwrap();

@@ -38,6 +38,36 @@ fn words_and_multiples_have_their_usual_spellings() {
     }
 }
 
+/// Two bets of (√21 − 1) / 2 pots each put in ten pots.
+#[test]
+fn a_geometric_size_is_at_most_its_cap() {
+    for (size, bet) in [
+        ("2e200%", "bet 179.13"),
+        ("e200%", "bet 179.13"),
+        ("2E150 %", "bet 150"),
+        ("e62.5%", "bet 62.5"),
+        ("1e200%", "bet 200"),
+        ("1e1000%", "allin 1000"),
+    ] {
+        let turn = spot(TURN, 100.0, 1000.0, &format!("turn.bet = '{size}'\n[river]"));
+        assert_eq!(actions(&turn, ""), format!("check, {bet}"), "{size}");
+        assert_eq!(actions(&parse(&turn.to_toml()), ""), format!("check, {bet}"), "{size}");
+    }
+    // The cap of a raise counts from the pot after the call, which is 300.
+    let spot = river("river = { bet = 100, raise = '2e50%, 2e100%', max_raises = 1 }");
+    assert_eq!(actions(&spot, "bet 100"), "fold, call, raise 250, raise 346.86");
+}
+
+#[test]
+fn a_threshold_or_an_amount_has_no_sign_and_is_finite() {
+    for value in ["'2e200%'", "inf", "nan", "'+50%'", "'50%%'"] {
+        assert_river_refused(&format!("add_allin = {value}\n[river]"), 5, &["write per cent above 0"]);
+    }
+    for amount in ["+40", "-40", "inf", "nan", "1e999"] {
+        assert_river_refused(&format!("add_lines = 'bet {amount}'\n[river]"), 5, &["is not an action"]);
+    }
+}
+
 #[test]
 fn an_ambiguous_size_is_refused_with_both_readings() {
     for (sizes, readings) in [
@@ -72,6 +102,19 @@ fn what_is_no_size_is_refused_at_its_own_line() {
         ("-50", "not above 0"),
         ("'0%'", "not above 0"),
         ("'2.5e'", "whole number of bets"),
+        ("'0e'", "from 1 to 255"),
+        ("'1.5e2%'", "whole number of bets"),
+        ("'2e200'", "a cap, or a number with an exponent"),
+        ("1e2", "a cap, or a number with an exponent"),
+        ("'2e3x'", "a cap, or a number with an exponent"),
+        ("'1e3c'", "a cap, or a number with an exponent"),
+        ("'5e-1%'", "a cap, or a number with an exponent"),
+        ("'2e0%'", "above 0"),
+        ("'2e+200%'", "a cap, or a number with an exponent"),
+        ("'2einf%'", "not a size"),
+        ("'infinity%'", "not a size"),
+        ("'+40c'", "not a size"),
+        ("'+2e'", "not a size"),
         ("true", "not this boolean"),
         ("[50]", "not this array"),
     ] {
