@@ -38,6 +38,9 @@ const NUMBERS: [(&str, Bounds); 8] = [
     ("iterations", AMOUNT),
 ];
 
+/// The place of `exploitability_pct_pot` in [`NUMBERS`].
+const PER_CENT_OF_POT: usize = 6;
+
 /// Where the table has the columns that are read, and how it writes numbers.
 struct Columns {
     board: usize,
@@ -164,6 +167,13 @@ impl Columns {
         let mut figures = [Number { value: 0.0, rounding: 0.0 }; NUMBERS.len()];
         for (index, (title, bounds)) in NUMBERS.iter().enumerate() {
             figures[index] = self.number(title, row.cell(self.numbers[index]), bounds)?;
+        }
+        // `0.5%` may be 0.5 with its unit, or 0.005 in the format of a share. The exploitability in chips tells.
+        let [_, oop_ev, ip_ev, _, _, chips, per_cent, _] = &mut figures;
+        let expected = 100.0 * chips.value / (oop_ev.value + ip_ev.value);
+        let has_sign = row.cell(self.numbers[PER_CENT_OF_POT]).ends_with('%');
+        if has_sign && expected.abs() > 10.0 * per_cent.value.abs() {
+            per_cent.value *= 100.0;
         }
         Ok(figures)
     }

@@ -64,6 +64,22 @@ impl Sheet {
         }
     }
 
+    /// Checks that each cell of a row is under a title.
+    ///
+    /// # Errors
+    ///
+    /// If the row is longer, as it is when a decimal comma has split a cell.
+    pub fn check_width(&self, row: &Row) -> Result<(), String> {
+        if row.width() <= self.titles.width() {
+            return Ok(());
+        }
+        Err(format!(
+            "the row has {} cells, and there are {} titles; write a decimal point, or give each column a title",
+            row.width(),
+            self.titles.width()
+        ))
+    }
+
     /// The decimal mark that the numbers in these columns show, if they show one.
     ///
     /// # Errors

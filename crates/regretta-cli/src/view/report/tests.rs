@@ -87,6 +87,15 @@ fn a_table_that_a_spreadsheet_saved_again_is_the_same() {
 }
 
 #[test]
+fn per_cent_of_the_pot_is_the_same_with_its_sign_as_a_unit_or_as_a_format() {
+    for factor in [1.0, 100.0] {
+        let table = rewritten("exploitability_pct_pot", |number| format!("{}%", factor * number));
+        let number = read(&table).unwrap()["flops"][1]["exploitability_pct_pot"].as_f64().unwrap();
+        assert!((number - 0.125).abs() < 1e-12, "{number}");
+    }
+}
+
+#[test]
 fn rows_may_be_sorted_and_deleted_but_not_repeated() {
     let clean = read(&table()).unwrap();
     let picked = |rows: &[usize]| -> Table { rows.iter().map(|&row| table()[row].clone()).collect() };

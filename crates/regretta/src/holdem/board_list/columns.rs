@@ -40,13 +40,7 @@ impl Columns {
     }
 
     fn board(&self, sheet: &Sheet, row: &Row, mark: Option<DecimalMark>) -> Result<Listed, String> {
-        if row.width() > sheet.titles.width() {
-            return Err(format!(
-                "the row has {} cells, and there are {} titles; write a decimal point, or give each column a title",
-                row.width(),
-                sheet.titles.width()
-            ));
-        }
+        sheet.check_width(row)?;
         let cards = parse_board(row.cell(self.board)).map_err(|error| error.to_string())?;
         let weight = match self.weight {
             Some(column) => weight(row.cell(column), mark)?,

@@ -1,12 +1,16 @@
-//! Ranges that have a row for each hand: two columns from a spreadsheet, and MonkerSolver's `.rng` files.
+//! Ranges that have a row for each hand: a spreadsheet's columns, and MonkerSolver's `.rng` files.
 
 use super::Range;
 use super::given::{Fault, Given, Weighted, fault};
 use super::hands;
 use super::read::is_separator;
 use super::weight::{self, Unit};
+use crate::disk::sheet::{Number, Sheet};
 use crate::holdem::cards::is_blank;
 use crate::message::quote;
+
+const HAND_TITLES: [&str; 4] = ["hand", "hands", "combo", "combos"];
+const WEIGHT_TITLES: [&str; 4] = ["weight", "weights", "frequency", "freq"];
 
 /// Some hands and the cell with their weight. Both are parts of the range's text.
 struct Row<'a> {
@@ -18,8 +22,45 @@ struct Row<'a> {
 pub(super) fn parse(text: &str, start: usize) -> Option<Result<Range, Fault>> {
     let lines = text[start..].split(['\n', '\r']).map(|line| line.trim_matches(is_separator));
     let lines: Vec<&str> = lines.filter(|line| !line.is_empty()).collect();
+    if lines.len() < 2 {
+        return None;
+    }
+    if let Some(sheet) = Sheet::find(text, &HAND_TITLES) {
+        let line_start = |line: usize| text.split_inclusive('\n').take(line - 1).map(str::len).sum();
+        return Some(titled(&sheet).map_err(|(line, error)| (line_start(line), error)));
+    }
     let rows = monker(text, &lines).or_else(|| columns(text, &lines))?;
     Some(rows.and_then(|rows| range(text, &rows)))
+}
+
+/// Columns with titles, among any others. Here the place of a fault or of an entry is its line.
+fn titled(sheet: &Sheet) -> Result<Range, Fault> {
+    let titles = &sheet.titles;
+    let column = |wanted: &[&str]| {
+        let missing = || format!("the table has no column `{}`; give one that title", wanted[0]);
+        let found = sheet.column(wanted).and_then(|found| found.ok_or_else(missing));
+        found.map_err(|cause| fault(titles.line, cause))
+    };
+    // Beside a column of hands, one called `combos` has their count.
+    let hand_column = column(&HAND_TITLES[..2]).or_else(|_| column(&HAND_TITLES))?;
+    let weight_column = column(&WEIGHT_TITLES[..2]).or_else(|_| column(&WEIGHT_TITLES))?;
+    let mark = sheet.decimal_mark(&[weight_column]).map_err(|(line, cause)| fault(line, cause))?;
+    let mut given = Given::new();
+    for row in &sheet.rows {
+        let at = row.line;
+        let text = row.cell(hand_column);
+        let cell = row.cell(weight_column);
+        if text.eq_ignore_ascii_case("total") || text == titles.cell(hand_column) {
+            continue;
+        }
+        sheet.check_width(row).map_err(|cause| fault(at, cause))?;
+        let combos = hands::expand(text).map_err(|error| (at, error))?;
+        let number = Number::read(cell, mark).map_err(|cause| fault(at, cause))?;
+        let digits = number.map_or_else(|| cell.to_owned(), |number| number.value.to_string());
+        let weight = weight::parse(&digits, Unit::Fraction).map_err(|error| (at, error.at(quote(text))))?;
+        given.add(&combos, Weighted { at, text, weight })?;
+    }
+    Ok(given.range())
 }
 
 /// A line with the hand, and then one with `weight;EV` or with the weight alone.
@@ -30,7 +71,7 @@ fn monker<'a>(text: &str, lines: &[&'a str]) -> Option<Result<Vec<Row<'a>>, Faul
         let is_numbers = weight::number(weight).is_some() && value.parse::<f64>().is_ok();
         is_numbers.then_some(weight)
     };
-    if lines.len() < 2 || !is_hands(lines[0]) || is_hands(weight_of(lines[1])?) {
+    if !is_hands(lines[0]) || is_hands(weight_of(lines[1])?) {
         return None;
     }
     let row = |pair: &[&'a str]| match pair.get(1).copied().and_then(weight_of) {
@@ -43,10 +84,8 @@ fn monker<'a>(text: &str, lines: &[&'a str]) -> Option<Result<Vec<Row<'a>>, Faul
     Some(lines.chunks(2).map(row).collect())
 }
 
-/// On each line some hands and a number, perhaps under a line of titles.
+/// On each line some hands and a number.
 fn columns<'a>(text: &str, lines: &[&'a str]) -> Option<Result<Vec<Row<'a>>, Fault>> {
-    let is_title = |word: &str| word.chars().all(char::is_alphabetic) && !is_hands(word);
-    let has_titles = lines.first()?.contains(is_separator) && lines[0].split(is_separator).all(is_title);
     let row = |line: &'a str| {
         let (hands, weight) = line.split_once(is_separator).unwrap_or((line, &line[line.len()..]));
         let weight = weight.trim_start_matches(is_separator);
@@ -54,14 +93,10 @@ fn columns<'a>(text: &str, lines: &[&'a str]) -> Option<Result<Vec<Row<'a>>, Fau
             weight.is_empty() || weight::number(digits(text, weight).trim_end_matches('%')).is_some();
         (is_hands(hands) && is_weight).then_some(Row { hands, weight })
     };
-    let rows: Vec<Row<'a>> =
-        lines[usize::from(has_titles)..].iter().copied().map(row).collect::<Option<_>>()?;
+    let rows: Vec<Row<'a>> = lines.iter().copied().map(row).collect::<Option<_>>()?;
     let weighted: Vec<&Row<'a>> = rows.iter().filter(|row| !row.weight.is_empty()).collect();
-    if weighted.len() < 2 && !has_titles {
-        return None;
-    }
-    let Row { hands, weight } = weighted.first()?;
-    if !has_titles && weighted.iter().all(|row| is_hands(row.weight)) {
+    let [Row { hands, weight }, _, ..] = weighted[..] else { return None };
+    if weighted.iter().all(|row| is_hands(row.weight)) {
         let message = format!(
             "the lines can be two columns, with `{hands}` at {weight}%, or a list with the hands `{hands}` and \
              `{weight}`; write `{hands}:{weight}%`, or put all the hands on one line"

@@ -145,6 +145,7 @@ fn two_columns_are_hands_and_their_weights() {
     for text in [
         "AA,1\nKK,0.25\n",
         "Hand;Weight\nAA;1\nKK;0,25\n;\n",
+        "sep=;\nWeight;Combos;Hand\n100 %;6;AA\n0,25;1,5;KK\n;7,5;Total",
         "AA\t100%\r\nKK\t25,0\u{a0}%",
         "\"AA\",\"1,00\"\n\"KK\",\"0,25\"",
     ] {
@@ -157,6 +158,9 @@ fn two_columns_are_hands_and_their_weights() {
     assert_refused(&[
         ("AA,100\nKK,25", &["`100`", "`100%`"]),
         ("hand,weight\nAA,75", &["`75`", "`75%`"]),
+        ("hand,ev\nAA,1", &["no column `weight`"]),
+        ("hand,weight\nAA,0,5", &["3 cells"]),
+        ("hand,weight\nAA,1\nKK,#N/A", &["`KK`", "`#N/A` is not a number"]),
         ("AA,1\nKK,0.5\nQQ,", &["`QQ` has no weight"]),
         ("AA,0,5\nKK,0,25", &["`0` is not a hand"]),
     ]);
@@ -275,9 +279,13 @@ fn a_text_must_hold_one_whole_range() {
 
 #[test]
 fn a_fault_comes_with_its_byte_offset() {
-    for (text, fault) in
-        [("A♠K♠,\nT9s+", "T9s+"), ("AK\nAKs:0.5", "AKs:0.5"), ("AA\n[50]KK", "[50]KK"), ("AA: -1", "-1")]
-    {
+    for (text, fault) in [
+        ("A♠K♠,\nT9s+", "T9s+"),
+        ("AK\nAKs:0.5", "AKs:0.5"),
+        ("AA\n[50]KK", "[50]KK"),
+        ("AA: -1", "-1"),
+        ("hand,weight\nAA,1\nKK,2", "KK,2"),
+    ] {
         assert_eq!(&text[parse(text).unwrap_err().0..], fault);
     }
 }
