@@ -31,31 +31,35 @@ pub(super) struct Counts {
     pub deals: u64,
     /// Each player's actions at decisions that have more than one.
     pub choices: [u64; 2],
+    /// The most actions that are offered along one line of this street, summed over its decisions.
+    pub offered: u64,
 }
 
 impl Census {
     pub(super) fn take(rules: &Rules<'_>) -> Result<Self, Fault> {
         let mut walk = Walk { rules, openings: HashMap::new(), visits: [0; 3], line: Vec::new() };
         let mut census = Self::default();
-        walk.decision(&rules.root(), &mut census)?;
+        walk.decision(&rules.root(), 0, &mut census)?;
         Ok(census)
     }
 
     /// That of a tree that is built, and starts on `street`.
     pub(super) fn of(tree: &BettingTree, street: Street) -> Self {
-        let (mut census, mut open) = (Self::default(), vec![(NodeId(0), street.index())]);
-        while let Some((id, street)) = open.pop() {
+        let (mut census, mut open) = (Self::default(), vec![(NodeId(0), street.index(), 0)]);
+        while let Some((id, street, offered)) = open.pop() {
             let counts = &mut census.streets[street];
             counts.nodes += 1;
             match tree.node(id) {
                 Node::Deal { next } => {
                     counts.deals += 1;
-                    open.push((*next, street + 1));
+                    open.push((*next, street + 1, 0));
                 }
                 Node::Decision { player, actions } => {
                     counts.decisions += 1;
                     counts.choices[player.0] += if actions.len() > 1 { actions.len() as u64 } else { 0 };
-                    open.extend(actions.iter().map(|&(_, child)| (child, street)));
+                    let offered = offered + actions.len() as u64;
+                    counts.offered = counts.offered.max(offered);
+                    open.extend(actions.iter().map(|&(_, child)| (child, street, offered)));
                 }
                 Node::Fold { .. } | Node::Showdown { .. } => {}
             }
@@ -74,6 +78,7 @@ impl Census {
             sum.nodes += part.nodes;
             sum.decisions += part.decisions;
             sum.deals += part.deals;
+            sum.offered = sum.offered.max(part.offered);
             sum.choices = [0, 1].map(|player| sum.choices[player] + part.choices[player]);
         }
     }
@@ -94,8 +99,9 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    /// Adds the subtree of `state` to `census`, and gives the length of its longest line.
-    fn decision(&mut self, state: &State, census: &mut Census) -> Result<usize, Fault> {
+    /// Adds the subtree of `state` to `census`, and gives the length of its longest line. `offered` counts the actions
+    /// at the decisions above it on its street.
+    fn decision(&mut self, state: &State, offered: u64, census: &mut Census) -> Result<usize, Fault> {
         let (street, moves) = (state.street, self.rules.moves(state));
         self.line.push(street);
         self.check_line(0)?;
@@ -103,13 +109,15 @@ impl Walk<'_> {
         let counts = &mut census.streets[street.index()];
         counts.nodes += 1;
         counts.decisions += 1;
+        let offered = offered + moves.len() as u64;
+        counts.offered = counts.offered.max(offered);
         if moves.len() > 1 {
             counts.choices[state.player.0] += moves.len() as u64;
         }
         let mut longest = 0;
         for played in moves {
             match self.rules.play(state, played) {
-                Next::Decision(next) => longest = longest.max(self.decision(&next, census)?),
+                Next::Decision(next) => longest = longest.max(self.decision(&next, offered, census)?),
                 Next::Deal(next) => {
                     let subtree = self.opening(&next)?;
                     census.add_deal(street);
@@ -132,7 +140,7 @@ impl Walk<'_> {
             return self.check_line(known.longest).map(|()| known);
         }
         let mut census = Census::default();
-        census.longest = self.decision(state, &mut census)?;
+        census.longest = self.decision(state, 0, &mut census)?;
         self.openings.insert(*state, census);
         Ok(census)
     }
