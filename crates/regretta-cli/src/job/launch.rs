@@ -4,7 +4,8 @@
 pub(super) const WAY_OUT: &str = "or set REGRETTA_ALONE=1 to let each process work by itself";
 
 /// The variables with a process's rank and the number of ranks: those of Open MPI, of MPICH and `srun --mpi=pmi2`,
-/// and of `srun --mpi=pmix`. A plain `srun` sets no pair of them, and starts copies.
+/// and of `srun --mpi=pmix`. A plain `srun` sets them too where Slurm's `MpiDefault` is one of those, and any
+/// program that a task starts inherits them. So ranks may have been given different commands.
 const VARIABLES: [[&str; 2]; 3] = [
     ["OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"],
     ["PMI_RANK", "PMI_SIZE"],

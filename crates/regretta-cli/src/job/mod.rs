@@ -1,5 +1,5 @@
-//! The command as one rank of a job that `mpirun` or `srun` has started. Only rank 0 prints, and its exit code is the
-//! job's.
+//! The command as one rank of a job that `mpirun` or `srun` has started. No rank exits with 0 unless its command was
+//! carried out, by itself or by the job.
 
 mod launch;
 #[cfg(feature = "cluster")]
@@ -15,7 +15,7 @@ use clap::Parser;
 use regretta::internal::cluster::{self, Ranks};
 
 use crate::arguments::{Arguments, Command};
-use crate::failure::{BAD_INPUT, Failure};
+use crate::failure::{BAD_INPUT, Failure, OTHER};
 use crate::{interrupt, solve};
 pub(crate) use launch::Launch;
 
@@ -43,28 +43,59 @@ pub(crate) fn run(launch: Launch, words: &[OsString], out: &mut dyn Write) -> u8
     ));
     let member = match member {
         Ok(member) => member,
-        // A failure here could have the launcher end rank 0 before it has spoken.
-        Err(_) if launch.rank > 0 => return 0,
-        Err(cause) => {
-            let outcome = parse(words, true).and_then(|command| match command {
-                Command::Solve(_) => Err(Failure::new(BAD_INPUT, format!("{cause}, {}", launch::WAY_OUT))),
-                other => crate::obey(other, out),
-            });
-            return crate::conclude(outcome, out);
-        }
+        Err(cause) => return crate::conclude(work_apart(launch, &cause, words, out), out),
     };
+    let ranks = &member.ranks;
+    let builds = check_builds(ranks);
+    if builds.is_ok()
+        && let Some(command) = own_command(ranks, words)
+    {
+        let code = crate::conclude(crate::obey(command, out), out);
+        // No rank exits before all are done, since a launcher ends them all when one has failed.
+        ranks.exchange(());
+        (member.leave)();
+        return code;
+    }
 
-    let (outcome, ranks) = (take_part(&member, words, out), &member.ranks);
+    let outcome = builds.and_then(|()| take_part(&member, words, out));
+    // The others wait for the job's exit code, since a launcher may end rank 0 as soon as one of them has failed.
     let code = if ranks.rank() == 0 {
         let code = crate::conclude(outcome, out);
-        (1..ranks.count()).for_each(|rank| ranks.send(rank, &[]));
+        (1..ranks.count()).for_each(|rank| ranks.send(rank, &[code]));
         code
     } else {
-        ranks.receive(0);
-        0
+        ranks.receive(0).first().copied().unwrap_or(OTHER)
     };
     (member.leave)();
     code
+}
+
+/// For a rank that cannot reach the others, for the reason in `cause`. It refuses a solve, which may have been meant for
+/// all ranks together, and carries out any other command.
+fn work_apart(launch: Launch, cause: &str, words: &[OsString], out: &mut dyn Write) -> Result<(), Failure> {
+    let message = match parse(words, true)? {
+        Command::Solve(_) if launch.rank == 0 => format!("{cause}, {}", launch::WAY_OUT),
+        Command::Solve(_) => format!(
+            "rank {} of {} has solved nothing, since this regretta cannot join the other ranks; use one that is built \
+             with `--features cluster` for this launcher, {}",
+            launch.rank,
+            launch.count,
+            launch::WAY_OUT
+        ),
+        other => return crate::obey(other, out),
+    };
+    Err(Failure::new(BAD_INPUT, message))
+}
+
+/// This rank's command, if the ranks were given different work and none of it is a solve. All ranks call it.
+fn own_command(ranks: &Arc<dyn Ranks>, words: &[OsString]) -> Option<Command> {
+    let command = parse(words, false).ok().filter(|command| !matches!(command, Command::Solve(_)));
+    if ranks.exchange(command.is_none()).contains(&true) {
+        return None;
+    }
+    // The same words name other files in another folder.
+    let folder = std::env::current_dir().unwrap_or_default().display().to_string();
+    ranks.odd_one((folder, texts(words))).and(command)
 }
 
 /// What fails on one rank fails on rank 0 too.
@@ -73,7 +104,7 @@ fn take_part(
     words: &[OsString],
     out: &mut dyn Write,
 ) -> Result<(), Failure> {
-    check_alike(ranks, words)?;
+    check_arguments(ranks, words)?;
     let arguments = match parse(words, ranks.rank() == 0)? {
         Command::Solve(arguments) => arguments,
         other if ranks.rank() == 0 => return crate::obey(other, out),
@@ -113,7 +144,7 @@ fn parse(words: &[OsString], may_print: bool) -> Result<Command, Failure> {
 }
 
 /// The first exchange is the same in every version.
-fn check_alike(ranks: &Arc<dyn Ranks>, words: &[OsString]) -> Result<(), Failure> {
+fn check_builds(ranks: &Arc<dyn Ranks>) -> Result<(), Failure> {
     let binary = std::env::current_exe().and_then(std::fs::read).unwrap_or_default();
     let build = format!("{} (build {:08x})", env!("CARGO_PKG_VERSION"), crc32fast::hash(&binary));
     if let Some((rank, [first, other])) = ranks.odd_one(build) {
@@ -121,8 +152,16 @@ fn check_alike(ranks: &Arc<dyn Ranks>, words: &[OsString]) -> Result<(), Failure
             format!("rank 0 runs version {first} and rank {rank} {other}; give every host the same binary");
         return Err(Failure::new(BAD_INPUT, message));
     }
-    let words: Vec<_> = words.iter().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
-    let Some((rank, [first, other])) = ranks.odd_one(words) else { return Ok(()) };
+    Ok(())
+}
+
+/// The arguments, without the program's own name.
+fn texts(words: &[OsString]) -> Vec<String> {
+    words.iter().skip(1).map(|word| word.to_string_lossy().into_owned()).collect()
+}
+
+fn check_arguments(ranks: &Arc<dyn Ranks>, words: &[OsString]) -> Result<(), Failure> {
+    let Some((rank, [first, other])) = ranks.odd_one(texts(words)) else { return Ok(()) };
     let place = first.iter().zip(&other).take_while(|(first, other)| first == other).count();
     let [first, other] = [first, other]
         .map(|words| words.get(place).map_or("nothing more".into(), |word| format!("`{word}`")));

@@ -1,15 +1,18 @@
 //! Ranks that MPI joins.
 
+use std::io::{self, Write};
 use std::mem::ManuallyDrop;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 use std::{panic, thread};
 
 use mpi::Threading;
+use mpi::environment::Universe;
 use mpi::topology::{Color, SimpleCommunicator};
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, MatchedReceiveVec, Source};
 use regretta::internal::cluster::Ranks;
 
+use super::launch::WAY_OUT;
 use super::{Launch, Member};
 use crate::failure::{Failure, OTHER};
 
@@ -18,11 +21,11 @@ const PART: usize = 1 << 30;
 /// MPI's own waits keep a core busy. Ours do so for this long, and then sleep up to the next.
 const EAGER: Duration = Duration::from_millis(2);
 const LONGEST_SLEEP: Duration = Duration::from_millis(5);
+const SLOW_START: Duration = Duration::from_secs(20);
 
 /// Starts MPI, or says why its ranks cannot work together.
 pub(super) fn join(launch: Launch) -> Result<Member, String> {
-    let (universe, threading) =
-        mpi::initialize_with_threading(Threading::Serialized).ok_or("MPI was started twice")?;
+    let (universe, threading) = start(launch).ok_or("MPI was started twice")?;
     let world = universe.world();
     if world.size() as usize != launch.count {
         return Err(format!(
@@ -46,6 +49,22 @@ pub(super) fn join(launch: Launch) -> Result<Member, String> {
         host: mpi::environment::processor_name().unwrap_or_default(),
         leave: Box::new(|| drop(ManuallyDrop::into_inner(universe))),
     })
+}
+
+/// MPI waits without end for ranks that run no regretta, as in the shell of `srun -n 8 --pty bash`. They cannot be told
+/// from ranks that are slow to start, so after a while this says what it is waiting for.
+fn start(launch: Launch) -> Option<(Universe, Threading)> {
+    let (_starting, started) = mpsc::channel::<()>();
+    let _ = thread::Builder::new().spawn(move || {
+        if started.recv_timeout(SLOW_START) == Err(mpsc::RecvTimeoutError::Timeout) {
+            let Launch { rank, count } = launch;
+            let note = format!(
+                "rank {rank} is waiting for all {count} ranks to start regretta; start it on each, {WAY_OUT}\n"
+            );
+            let _ = io::stderr().write_all(note.as_bytes());
+        }
+    });
+    mpi::initialize_with_threading(Threading::Serialized)
 }
 
 struct Mpi {

@@ -205,6 +205,42 @@ fn other_commands_and_help_run_once() {
 }
 
 #[test]
+fn ranks_that_are_given_their_own_exports_each_write_one() {
+    let folder = spots();
+    Ran::of(&mut folder.job(3, "regretta export kuhn_poker --out $RANK.efg")).text();
+    Ran::of(&mut folder.job(3, "mkdir $RANK; cd $RANK; regretta export kuhn_poker --out game.efg")).text();
+    for name in ["0.efg", "1.efg", "2.efg", "0/game.efg", "1/game.efg", "2/game.efg"] {
+        assert!(folder.read(name).starts_with(b"EFG"), "{name}");
+    }
+}
+
+#[test]
+fn every_rank_of_a_job_that_is_refused_exits_with_its_code() {
+    let folder = spots();
+    Ran::of(&mut folder.job(3, r#""$0" solve turn.toml --out $RANK.rgt; echo $? > code$RANK"#));
+    for rank in 0..3 {
+        assert_eq!(folder.read(&format!("code{rank}")), b"2\n");
+    }
+}
+
+#[test]
+fn each_rank_has_the_whole_of_its_own_ulimit() {
+    let too_large = r#"
+        board = "Td 9d 6h"
+        pot = 20
+        stack = 400
+        ranges = { oop = "22+, A2+, K2+, Q2+, J2+", ip = "22+, A2+, K2+, Q2+, J2+" }
+        flop = { bet = ["33%", "75%"], raise = "3x" }
+        turn = { bet = ["33%", "75%"], raise = "3x" }
+        river = { bet = ["33%", "75%"], raise = "3x" }
+    "#;
+    let folder = Folder::with(&[("large.toml", too_large)]);
+    // Three quarters of a million KiB are 768 MB.
+    Ran::of(&mut folder.job(2, "ulimit -d 1000000; regretta solve large.toml --device cpu"))
+        .assert_refused(&["memory limit is 768.0 MB"]);
+}
+
+#[test]
 fn a_game_that_cannot_be_sharded_is_refused_unless_the_ranks_are_to_work_alone() {
     let folder = spots();
     folder.regretta("solve kuhn_poker --iterations 1 --out kuhn.rgt").text();
