@@ -1,7 +1,10 @@
 //! How large a game may be.
 
+#[cfg(target_os = "linux")]
+mod cgroup;
+
 use bytesize::ByteSize;
-use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+use sysinfo::System;
 
 use crate::{Error, Result};
 
@@ -22,6 +25,17 @@ impl Limits {
         Self { memory_bytes }
     }
 
+    /// The default for one of so many processes that share this host.
+    pub(crate) fn for_one_of(processes: u64) -> Self {
+        Self::dividing(shared_memory(), resource_limit(), processes)
+    }
+
+    /// Processes divide the memory that they share, but each has the whole of its `own` limit.
+    fn dividing(shared: Option<u64>, own: Option<u64>, processes: u64) -> Self {
+        let share = shared.map(|bytes| bytes / processes);
+        Self::with_memory([share, own].into_iter().flatten().min().unwrap_or(u64::MAX))
+    }
+
     /// `amount` says how sure the figure is: "at least", "about" or "up to".
     pub(crate) fn check_memory(&self, amount: &str, bytes: u64) -> Result<()> {
         if bytes <= self.memory_bytes {
@@ -38,24 +52,27 @@ impl Limits {
 }
 
 impl Default for Limits {
-    /// The memory that this process may really use: the least of what the machine has available, its
-    /// control group's limit and its resource limits.
+    /// The memory that this process may really use: the least of what the machine has available, what its
+    /// control groups have left, and its resource limits.
     fn default() -> Self {
-        Self::with_memory([machine_limit(), resource_limit()].into_iter().flatten().min().unwrap_or(u64::MAX))
+        Self::for_one_of(1)
     }
 }
 
-fn machine_limit() -> Option<u64> {
+/// The memory that is left for this process and its neighbours together.
+fn shared_memory() -> Option<u64> {
+    #[cfg(target_os = "linux")]
+    let in_groups = cgroup::room(std::path::Path::new("/"));
+    #[cfg(not(target_os = "linux"))]
+    let in_groups = None;
+    [available_memory(), in_groups].into_iter().flatten().min()
+}
+
+fn available_memory() -> Option<u64> {
     let mut system = System::new().ok()?;
     system.refresh_memory();
-    let group = sysinfo::get_current_pid().ok().and_then(|pid| {
-        let nothing = ProcessRefreshKind::nothing().without_tasks();
-        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, nothing);
-        system.process(pid)?.cgroup_limits()
-    });
-    let group = group.or_else(|| system.cgroup_limits()).map(|group| group.total_memory);
     // Zero stands for a figure that could not be read.
-    [Some(system.available_memory()), group].into_iter().flatten().filter(|&bytes| bytes > 0).min()
+    Some(system.available_memory()).filter(|&bytes| bytes > 0)
 }
 
 #[cfg(unix)]
@@ -69,4 +86,17 @@ fn resource_limit() -> Option<u64> {
 #[cfg(not(unix))]
 fn resource_limit() -> Option<u64> {
     None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn processes_divide_the_host_but_not_their_own_limit() {
+        assert_eq!(Limits::dividing(Some(512), Some(12), 8).memory_bytes, 12);
+        assert_eq!(Limits::dividing(Some(64), Some(12), 8).memory_bytes, 8);
+        assert_eq!(Limits::dividing(Some(64), None, 8).memory_bytes, 8);
+        assert_eq!(Limits::dividing(None, Some(12), 8).memory_bytes, 12);
+    }
 }

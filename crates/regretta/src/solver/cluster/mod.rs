@@ -19,7 +19,7 @@ use crate::holdem::Spot;
 use crate::holdem::spot::StoredSpot;
 use crate::plan::range::Shares;
 pub use crate::ranks::Ranks;
-use crate::{Device, Error, Options, Result, Solution};
+use crate::{Device, Error, Limits, Options, Result, Solution};
 use leader::Leader;
 
 /// What [`shard`] takes.
@@ -47,7 +47,7 @@ pub fn take_seat(
     let rivals = neighbours().filter(|(_, seat)| seat[1] == cpus).count();
     options.threads = options.threads.or(NonZeroUsize::new((options.max_threads() / rivals).max(1)));
     if !has_memory {
-        options.limits.memory_bytes /= neighbours().count() as u64;
+        options.limits = Limits::for_one_of(neighbours().count() as u64);
     }
 }
 

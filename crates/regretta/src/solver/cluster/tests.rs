@@ -144,14 +144,15 @@ fn ranks_whose_trunks_part_say_so() {
 fn the_ranks_of_a_host_divide_its_memory_and_the_cores_that_they_share() {
     let seats = [["a", "all"], ["b", "first"], ["a", "all"], ["b", "second"], ["c", "all"], ["c", "all"]];
     let taken = threads::run(seats.len(), |ranks| {
-        let mut options = Options::with_limits(Limits::with_memory(600));
+        let mut options = Options::with_limits(Limits::with_memory(u64::MAX));
         take_seat(&ranks, &mut options, seats[ranks.rank()], 5, false);
-        (options.local_rank, options.limits.memory_bytes, options.threads.unwrap().get())
+        ((options.local_rank, options.threads.unwrap().get()), options.limits.memory_bytes)
     });
+    let (places, memory): (Vec<_>, Vec<_>) = taken.into_iter().unzip();
     let cores = std::thread::available_parallelism().unwrap().get();
     let half = (cores / 2).max(1);
-    assert_eq!(
-        taken[..5],
-        [(0, 300, half), (0, 300, cores), (1, 300, half), (1, 300, cores), (0, 600, cores)]
-    );
+    assert_eq!(places[..5], [(0, half), (0, cores), (1, half), (1, cores), (0, cores)]);
+    let mut host = sysinfo::System::new().unwrap();
+    host.refresh_memory();
+    assert!(memory[..4].iter().all(|&bytes| bytes <= host.total_memory() / 2), "{memory:?}");
 }
