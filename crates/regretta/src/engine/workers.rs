@@ -1,5 +1,7 @@
 //! The threads and the SIMD instructions of the CPU engines. No choice here changes a result.
 
+use std::{mem, process};
+
 use fearless_simd::Level;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -8,29 +10,64 @@ use crate::{Error, ErrorKind, Result};
 
 pub(crate) struct Pool {
     level: Level,
+    count: usize,
     /// None for one thread, which is then the caller's.
-    threads: Option<ThreadPool>,
+    threads: Option<Threads>,
 }
 
 impl Pool {
-    pub(crate) fn new(threads: usize, level: Level) -> Result<Self> {
-        let pool = (threads > 1).then(|| ThreadPoolBuilder::new().num_threads(threads).build()).transpose();
-        let refused = |cause| {
-            Error::new(ErrorKind::System, format!("cannot start {threads} threads: {cause}; ask for fewer"))
-        };
-        Ok(Self { level, threads: pool.map_err(refused)? })
+    pub(crate) fn new(count: usize, level: Level) -> Result<Self> {
+        let threads = (count > 1).then(|| Threads::start(count)).transpose()?;
+        Ok(Self { level, count: count.max(1), threads })
     }
 
     pub(crate) fn threads(&self) -> usize {
-        self.threads.as_ref().map_or(1, ThreadPool::current_num_threads)
+        self.count
     }
 
     /// Entering the pool takes a wake-up, so a whole loop should go in at once.
-    pub(crate) fn run(&self, work: impl FnOnce(Workers) + Send) {
+    pub(crate) fn run(&mut self, work: impl FnOnce(Workers) + Send) {
+        if self.threads.as_ref().is_some_and(Threads::are_lost) {
+            // If the system refuses new ones, the caller's thread comes to the same result.
+            self.threads = Threads::start(self.count).ok();
+        }
         let workers = Workers { level: self.level, parallel: self.threads.is_some() };
-        match &self.threads {
+        match self.threads.as_ref().and_then(|threads| threads.pool.as_ref()) {
             Some(pool) => pool.install(|| work(workers)),
             None => work(workers),
+        }
+    }
+}
+
+/// Running threads, and the process that has them. A fork inherits their pool but not them, as under Python's
+/// `multiprocessing`, and would wait for them for ever.
+struct Threads {
+    /// It is `None` only while it is dropped.
+    pool: Option<ThreadPool>,
+    process: u32,
+}
+
+impl Threads {
+    fn start(count: usize) -> Result<Self> {
+        match ThreadPoolBuilder::new().num_threads(count).build() {
+            Ok(pool) => Ok(Self { pool: Some(pool), process: process::id() }),
+            Err(cause) => Err(Error::new(
+                ErrorKind::System,
+                format!("cannot start {count} threads: {cause}; ask for fewer"),
+            )),
+        }
+    }
+
+    fn are_lost(&self) -> bool {
+        self.process != process::id()
+    }
+}
+
+impl Drop for Threads {
+    fn drop(&mut self) {
+        // Ending a thread takes a lock, which that thread may have held at the moment of the fork.
+        if self.are_lost() {
+            mem::forget(self.pool.take());
         }
     }
 }
