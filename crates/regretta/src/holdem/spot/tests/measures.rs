@@ -41,7 +41,8 @@ fn isomorphism_can_be_turned_off() {
 #[test]
 fn the_memory_follows_the_numbers_stored() {
     let spot = Spot::load(fixture("flop_3bet"), &limits()).unwrap();
-    let per_entry = |precision, rule| spot.memory_bytes(precision, Some(rule)) as f64 / spot.entries() as f64;
+    let per_entry =
+        |precision, rule| spot.memory_bytes_on(1, precision, Some(rule)) as f64 / spot.entries() as f64;
     for (precision, rule, stored) in [
         (Some(Precision::F64), Rule::DCFR, 16.0),
         (None, Rule::DCFR, 8.0),
@@ -56,7 +57,7 @@ fn the_memory_follows_the_numbers_stored() {
 fn a_spot_past_the_memory_limit_is_told_what_to_cut() {
     let spot = Spot::load(fixture("flop_3bet"), &limits()).unwrap();
     let check = |bytes, precision| spot.check_memory(&Limits::with_memory(bytes), precision, Rule::DCFR, 1.0);
-    let needed = spot.memory_bytes(Some(Precision::F32), Some(Rule::DCFR));
+    let needed = spot.memory_bytes_on(1, Some(Precision::F32), Some(Rule::DCFR));
     check(needed, Precision::F32).unwrap();
     let error = check(needed - 1, Precision::F32).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Limit);

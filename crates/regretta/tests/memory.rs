@@ -1,0 +1,117 @@
+//! The estimates of memory hold on any number of threads. This is a binary of its own, with one test, because it
+//! counts what the whole process allocates.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+use regretta::holdem::Spot;
+use regretta::{Device, GameTree, Limits, Options, Precision, Solvable, Solver, Updates};
+
+const THREADS: [usize; 4] = [1, 24, 128, 300];
+/// An estimate of a spot also covers the program itself and the stacks of its threads, which are not counted here.
+const PROGRAM_BYTES: u64 = 8_000_000;
+const ALL_HANDS: &str = "22+, A2+, K2+, Q2+, J2+, T2+, 92+, 82+, 72+, 62+, 52+, 42+, 32";
+
+#[test]
+fn a_solver_takes_no_more_memory_than_its_estimate_on_any_number_of_threads() {
+    let sizes = (1..=60).map(|size| format!("'{}%'", 5 * size)).collect::<Vec<_>>().join(", ");
+    // Most of this one's memory is the wave of river boards, which grows with the threads.
+    let waves = "flop = { bet = ['33%', '75%'], raise = '3x' }\nturn = { bet = ['33%', '75%'] }\n[river]";
+    let spots = [
+        spot("Js 8d 4c", waves),
+        spot("Js 8s 4s", "flop.bet = '75%'\nturn.bet = '75%'\nriver.bet = '75%'"),
+        // The scratch of a thread grows with the width and the depth of the betting.
+        spot("Js 8d 4s 2c", &format!("river = {{ bet = [{sizes}], raise = 'allin' }}\n[turn]")),
+        spot("Js 8d 4s 2c", "river = { bet = '5c', raise = '1c' }\n[turn]"),
+        spot("Js 8d 4s 2c 3h", "river = { bet = ['10%', '25%', '50%', '100%'], raise = ['40%', '100%'] }"),
+    ];
+    for (index, spot) in spots.iter().enumerate() {
+        for threads in THREADS {
+            let estimate = spot.memory_bytes_on(threads, None, None);
+            assert_holds(&format!("spot {index}"), spot, &options(threads), estimate - PROGRAM_BYTES);
+        }
+        let mut options = options(128);
+        options.precision = Some(Precision::F64);
+        options.updates = Updates::Simultaneous;
+        let estimate = spot.memory_bytes_on(128, options.precision, None);
+        assert_holds(&format!("spot {index} in f64"), spot, &options, estimate - PROGRAM_BYTES);
+    }
+
+    let before = HELD.load(Relaxed);
+    let tree = GameTree::load("leduc_poker(players=3)", &Limits::default()).unwrap();
+    let beside_tree = tree.memory_bytes(None) - (HELD.load(Relaxed) - before);
+    for threads in THREADS {
+        assert_holds("a game tree", &tree, &options(threads), beside_tree);
+    }
+}
+
+fn spot(board: &str, betting: &str) -> Spot {
+    let ranges = format!("ranges = {{ oop = '{ALL_HANDS}', ip = '{ALL_HANDS}' }}");
+    let text = format!("board = '{board}'\npot = 100\nstack = 600\n{ranges}\n{betting}");
+    Spot::parse(&text, &Limits::default()).unwrap()
+}
+
+fn options(threads: usize) -> Options {
+    let mut options = Options::with_limits(Limits::with_memory(u64::MAX));
+    options.device = Device::Cpu;
+    options.threads = NonZeroUsize::new(threads);
+    options
+}
+
+/// An estimate that is far too high would refuse solves that fit.
+fn assert_holds(case: &str, game: &impl Solvable, options: &Options, estimate: u64) {
+    let peak = peak(game, options);
+    let threads = options.threads.unwrap();
+    assert!(
+        peak <= estimate && estimate <= 3 * peak,
+        "{case} on {threads} threads takes {peak} bytes, and its estimate is {estimate}"
+    );
+}
+
+/// The most memory that making a solver takes. An iteration allocates nothing, so none is run, and most of the memory
+/// is never touched.
+fn peak(game: &impl Solvable, options: &Options) -> u64 {
+    let before = HELD.load(Relaxed);
+    PEAK.store(before, Relaxed);
+    drop(Solver::new(game, options).unwrap());
+    let peak = PEAK.load(Relaxed) - before;
+    // The threads free their queues as they end, which should not be taken off the next peak.
+    std::thread::sleep(Duration::from_millis(20));
+    peak
+}
+
+static HELD: AtomicU64 = AtomicU64::new(0);
+static PEAK: AtomicU64 = AtomicU64::new(0);
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+fn count(layout: Layout) {
+    let bytes = layout.size() as u64;
+    PEAK.fetch_max(HELD.fetch_add(bytes, Relaxed) + bytes, Relaxed);
+}
+
+// SAFETY: every request goes unchanged to the system's allocator.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        count(layout);
+        // SAFETY: the caller's contract is the same.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        count(layout);
+        // SAFETY: the caller's contract is the same.
+        unsafe { System.alloc_zeroed(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        HELD.fetch_sub(layout.size() as u64, Relaxed);
+        // SAFETY: the caller's contract is the same.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
