@@ -2,6 +2,7 @@
 
 mod shaping;
 mod text;
+mod tremble;
 
 use crate::{Error, Result};
 pub(crate) use shaping::Shaping;
@@ -21,6 +22,9 @@ pub(crate) use shaping::Shaping;
 ///
 /// Below, R is the stored regret, r this iteration's regret, t the iteration from 1, and
 /// d(t, a) = tᵃ / (tᵃ + 1). Every rule weighs iteration t by t^`gamma` in the average.
+///
+/// Every rule also takes `tremble`, which is 0 unless it is set. Above 0, decisions that play never reaches are
+/// learned too.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Rule {
     pub(crate) family: Family,
@@ -31,6 +35,7 @@ pub struct Rule {
     /// Before it fades.
     pub(crate) full_shaping: Shaping,
     pub(crate) fade: f64,
+    pub(crate) tremble: f64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -90,7 +95,16 @@ impl Rule {
 
     const fn plain(family: Family, gamma: f64) -> Self {
         let full_shaping = Shaping { damping: 0.0, boost: 0.0, lookahead: 0.0 };
-        Self { family, alpha: 0.0, beta: 0.0, gamma, prediction: 0.0, full_shaping, fade: f64::INFINITY }
+        Self {
+            family,
+            alpha: 0.0,
+            beta: 0.0,
+            gamma,
+            prediction: 0.0,
+            full_shaping,
+            fade: f64::INFINITY,
+            tremble: 0.0,
+        }
     }
 
     /// Every rule that has a name, which is every rule that a spot takes.
@@ -121,8 +135,16 @@ impl Rule {
         }
     }
 
-    /// The name and value of each parameter that the rule has.
+    /// The name and value of each parameter that the rule has. `tremble` is among them only if it is above 0.
     pub fn parameters(&self) -> Vec<(&'static str, f64)> {
+        let mut parameters = self.family_parameters();
+        if self.trembles() {
+            parameters.push(("tremble", self.tremble));
+        }
+        parameters
+    }
+
+    fn family_parameters(&self) -> Vec<(&'static str, f64)> {
         let (alpha, beta) = (("alpha", self.alpha), ("beta", self.beta));
         let (gamma, prediction) = (("gamma", self.gamma), ("prediction", self.prediction));
         match self.family {
@@ -151,10 +173,11 @@ impl Rule {
     /// # Errors
     ///
     /// If the rule has no such parameter or the value is out of range. `alpha` and `beta` may be any number
-    /// or infinite; `gamma`, `prediction` and `damping` lie between 0 and 1000, and `boost` and `lookahead`
-    /// between 0 and 1. `fade` is at least 1, or infinite.
+    /// or infinite; `gamma`, `prediction` and `damping` lie between 0 and 1000, and `boost`, `lookahead` and
+    /// `tremble` between 0 and 1. `fade` is at least 1, or infinite.
     pub fn with(mut self, parameter: &str, value: f64) -> Result<Self> {
-        let known: Vec<_> = self.parameters().into_iter().map(|(name, _)| name).collect();
+        let mut known: Vec<_> = self.family_parameters().into_iter().map(|(name, _)| name).collect();
+        known.push("tremble");
         if !known.contains(&parameter) {
             let (name, known) = (self.name(), known.join(", "));
             return Err(Error::input(format!("`{name}` has no parameter `{parameter}`; it has {known}")));
@@ -167,6 +190,7 @@ impl Rule {
             "boost" => (&mut self.full_shaping.boost, 0.0..=1.0),
             "fade" => (&mut self.fade, 1.0..=f64::INFINITY),
             "lookahead" => (&mut self.full_shaping.lookahead, 0.0..=1.0),
+            "tremble" => (&mut self.tremble, 0.0..=1.0),
             _ => (&mut self.prediction, 0.0..=1000.0),
         };
         if !range.contains(&value) {
@@ -177,6 +201,17 @@ impl Rule {
         }
         *field = value;
         Ok(self)
+    }
+
+    /// Whether its average strategy is proven to approach an equilibrium of a constant-sum game of two players.
+    ///
+    /// That holds for every rule but `ladcfr` at its default parameters. The proofs for `cfr+`, `pcfr+` and `sapcfr+`
+    /// also cover any `gamma` and `prediction`. A `tremble` fades, and so makes no difference.
+    pub fn has_proof(&self) -> bool {
+        match self.family {
+            Family::CfrPlus | Family::PcfrPlus | Family::SapcfrPlus => true,
+            _ => Self::ALL.contains(&Self { tremble: 0.0, ..*self }),
+        }
     }
 
     /// Whether play is from more than the stored regrets.
@@ -220,7 +255,9 @@ impl Rule {
             negative: 0.0,
             play: 1.0,
             prediction: self.prediction,
+            added_probability: self.added_probability(),
             sums,
+            extra_reach: self.extra_reach(t),
         };
         match self.family {
             Family::Cfr => Discounts { negative: 1.0, ..plus },
@@ -238,21 +275,25 @@ impl Rule {
 }
 
 /// One iteration of any rule, but for its [`Shaping`]: R becomes R · `before` + r, times `positive` or `negative` by its sign; play
-/// is from R · `play` + r · `prediction`; the strategy sums S become S · `sums` + the player's reach.
+/// is from R · `play` + r · `prediction`; the strategy sums S become S · `sums` + (the player's own reach + `extra_reach`)
+/// times the strategy.
 ///
 /// Shrinking the old sums, rather than weighing the new reach by t^γ, cannot overflow.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Discounts {
     pub before: f64,
     pub positive: f64,
     pub negative: f64,
     pub play: f64,
     pub prediction: f64,
+    /// What a game tree's new strategy adds to each probability.
+    pub added_probability: f64,
     pub sums: f64,
+    pub extra_reach: f64,
 }
 
 impl Discounts {
-    /// All but `sums`, in order.
+    /// Those that concern the regrets, in order.
     pub(crate) fn of_regrets(&self) -> [f64; 5] {
         [self.before, self.positive, self.negative, self.play, self.prediction]
     }

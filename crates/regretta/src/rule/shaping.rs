@@ -1,7 +1,7 @@
 //! What `ladcfr` adds to `dcfr`, which concerns a whole decision rather than each action alone.
 
 /// With zeros it changes nothing.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Shaping {
     pub damping: f64,
     pub boost: f64,

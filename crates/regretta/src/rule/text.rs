@@ -81,7 +81,7 @@ mod tests {
         for (text, cause) in [
             ("mccfr", "cfr, cfr+, lcfr, dcfr, dcfr+, pcfr+, sapcfr+, pdcfr+, ladcfr"),
             ("ladcfr(lookahead=2)", "between 0 and 1,"),
-            ("cfr+(alpha=2)", "no parameter `alpha`; it has gamma"),
+            ("cfr+(alpha=2)", "no parameter `alpha`; it has gamma, tremble"),
             ("dcfr(alpha=1,5)", "`5` in a rule"),
             ("dcfr(alpha=1", "does not end with `)`"),
             ("dcfr(beta=1,beta=2)", "twice"),

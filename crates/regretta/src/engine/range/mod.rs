@@ -102,12 +102,16 @@ impl Array {
 
 /// The numbers of one iteration. The sums are kept divided by the iteration's number, which bounds them by the
 /// reach, so that they fit in 16 bits however long the solve.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 struct Step {
     discounts: Discounts,
     shaping: Shaping,
     /// The weight of this iteration's reach in the sums.
     reach: f64,
+    /// What the sums add to that reach once it is weighed.
+    extra_reach: f64,
+    /// The share of the reach that is split evenly at every decision, whatever the strategy.
+    uniform_share: f64,
     /// What 16-bit storage adds to the bits that it then drops.
     dither: u32,
 }
@@ -119,6 +123,8 @@ impl Step {
             discounts: Discounts { sums: discounts.sums * (1.0 - reach), ..discounts },
             shaping: rule.shaping(t as f64),
             reach,
+            extra_reach: discounts.extra_reach * ROOT_REACH * reach,
+            uniform_share: rule.uniform_share(t as f64),
             dither: cell::dither(t),
         }
     }
@@ -165,6 +171,24 @@ impl<B: Backend> RangeEngine<B> {
         self.is_pinned = true;
         Ok(&mut self.backend)
     }
+}
+
+/// Copies all that one engine of a range plan has learned to another, a block at a time.
+pub(crate) fn copy_state(
+    plan: &Plan,
+    rule: &Rule,
+    from: &mut (dyn Engine + 'static),
+    to: &mut (dyn Engine + 'static),
+) -> Result<()> {
+    let Plan::Range(plan) = plan else { unreachable!("only a range plan has cells") };
+    for block in plan.blocks() {
+        for &array in Array::all(rule) {
+            let entries = from.range_cells().read(&block.span(), array)?;
+            to.range_cells().write(&block.span(), array, &entries)?;
+        }
+    }
+    to.range_cells().set_iteration(from.iteration());
+    Ok(())
 }
 
 /// The iteration at which to check a target again, after a check that missed it.

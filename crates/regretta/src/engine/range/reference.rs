@@ -106,13 +106,13 @@ impl Sweep<'_> {
                     false => learned[hand].clone(),
                 };
                 let strategy: Vec<Vec<f64>> = (0..hands).map(played).collect();
+                let uniform = if let Aim::Learn(t) = self.aim { self.rule.uniform_share(t) } else { 0.0 };
                 let mut by_action = Vec::new();
                 for (action, &child) in children.iter().enumerate() {
                     let mut reach = reach.clone();
-                    reach[player]
-                        .iter_mut()
-                        .zip(&strategy)
-                        .for_each(|(reach, strategy)| *reach *= strategy[action]);
+                    for (reach, strategy) in reach[player].iter_mut().zip(&strategy) {
+                        *reach *= (1.0 - uniform) * strategy[action] + uniform / children.len() as f64;
+                    }
                     by_action.push(self.values(level, board, child, &reach));
                 }
                 let value = |hand: usize| {
@@ -155,6 +155,7 @@ impl Sweep<'_> {
         };
         let [regrets, sums, predictions] = &mut *self.arrays;
         let older_weight = ((t - 1.0) / t).powf(self.rule.gamma + 1.0);
+        let reach = reach + self.rule.extra_reach(t) * ROOT_REACH;
         let stored = |regrets: &[f64]| entries.clone().map(|entry| regrets[entry]).collect::<Vec<_>>();
         let new: Vec<f64> = values.map(|value| value - mean).collect();
         let shaping = self.rule.shaping(t);

@@ -6,6 +6,7 @@
 pub(crate) mod cpu;
 pub(crate) mod cuda;
 pub(crate) mod reference;
+mod start;
 #[cfg(test)]
 mod tests;
 
@@ -40,15 +41,6 @@ fn adopt(own: &mut Arc<SequencePlan>, plan: &Plan) -> bool {
 }
 
 impl State {
-    /// Before the first iteration.
-    pub(crate) fn uniform(plan: &SequencePlan) -> Self {
-        let mut strategy = vec![1.0; plan.slots];
-        for decision in &plan.decisions {
-            strategy[decision.slots()].fill(1.0 / f64::from(decision.actions));
-        }
-        Self { iteration: 0, regrets: vec![0.0; plan.slots], strategy, sums: vec![0.0; plan.slots] }
-    }
-
     /// The probability of each slot's action under one of the two strategies.
     fn into_probabilities(self, plan: &SequencePlan, strategy: Strategy) -> Vec<f64> {
         let mut weights = match strategy {

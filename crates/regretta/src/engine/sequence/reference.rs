@@ -20,7 +20,8 @@ pub(crate) struct ReferenceEngine {
 
 impl ReferenceEngine {
     pub(crate) fn new(plan: Arc<SequencePlan>, algorithm: Algorithm) -> Self {
-        let (state, reach, values) = (State::uniform(&plan), vec![1.0; plan.slots], vec![0.0; plan.slots]);
+        let (state, reach, values) =
+            (State::initial(&plan, &algorithm.rule), vec![1.0; plan.slots], vec![0.0; plan.slots]);
         Self { plan, algorithm, state, reach, values }
     }
 
@@ -33,7 +34,8 @@ impl ReferenceEngine {
         let own = plan.decisions.iter().filter(|decision| players.contains(&decision.player().0));
         for slot in own.clone().flat_map(|decision| decision.slots()) {
             values[slot] = terminal_value(plan, slot, reach);
-            state.sums[slot] = state.sums[slot] * older_weight + reach[slot];
+            let played = reach[slot] + rule.extra_reach(t) * state.strategy[slot];
+            state.sums[slot] = state.sums[slot] * older_weight + played;
         }
         for decision in own.rev() {
             let value: f64 = decision.slots().map(|slot| state.strategy[slot] * values[slot]).sum();
@@ -44,11 +46,12 @@ impl ReferenceEngine {
                 state.strategy[slot] = play_from.max(0.0);
             }
             normalise(&mut state.strategy[decision.slots()]);
+            decision.slots().for_each(|slot| state.strategy[slot] += rule.added_probability());
         }
     }
 }
 
-fn spread_reach(plan: &SequencePlan, strategy: &[f64], reach: &mut [f64]) {
+pub(super) fn spread_reach(plan: &SequencePlan, strategy: &[f64], reach: &mut [f64]) {
     for decision in &plan.decisions {
         for slot in decision.slots() {
             reach[slot] = reach[decision.parent.index()] * strategy[slot];
@@ -57,7 +60,7 @@ fn spread_reach(plan: &SequencePlan, strategy: &[f64], reach: &mut [f64]) {
 }
 
 /// What the terminals that end a slot's sequence pay, each weighed by how likely the others are to go there.
-fn terminal_value(plan: &SequencePlan, slot: usize, reach: &[f64]) -> f64 {
+pub(super) fn terminal_value(plan: &SequencePlan, slot: usize, reach: &[f64]) -> f64 {
     let (row, opponents) = (plan.row(slot), plan.opponents());
     let weighed = row.payoffs.iter().enumerate().map(|(entry, &payoff)| {
         row.columns[entry * opponents..][..opponents]
@@ -102,7 +105,7 @@ impl Engine for ReferenceEngine {
 
     fn restart(&mut self, plan: &Plan) -> Result<()> {
         super::adopt(&mut self.plan, plan);
-        self.set_state(&State::uniform(&self.plan))
+        self.set_state(&State::initial(&self.plan, &self.algorithm.rule))
     }
 
     fn probabilities(&mut self) -> Result<Vec<f64>> {

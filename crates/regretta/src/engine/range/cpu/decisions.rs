@@ -112,8 +112,9 @@ pub(super) fn descend<S: Simd, C: Cell>(
     rows: Rows<C::Real>,
     from: Row,
     to: &[Option<Target>],
+    step: &Step,
 ) {
-    unrolled!(to, descend_in::<S, C, Vector<S, C>>(simd, weights, rows, from, to));
+    unrolled!(to, descend_in::<S, C, Vector<S, C>>(simd, weights, rows, from, to, step));
 }
 
 #[inline(always)]
@@ -134,9 +135,17 @@ fn descend_in<S: Simd, C: Cell, L: Lanes<S, C::Real>>(
     rows: Rows<C::Real>,
     from: Row,
     to: &[Option<Target>],
+    step: &Step,
 ) {
+    let trembles = step.uniform_share > 0.0;
     for at in (0..rows.len).step_by(L::WIDTH) {
-        let matching = Matching::<L>::new(simd, weights, (to.len(), rows.len), at);
+        let mut matching = Matching::<L>::new(simd, weights, (to.len(), rows.len), at);
+        if trembles {
+            let kept = L::all(simd, C::Real::narrow(1.0 - step.uniform_share));
+            let even = L::all(simd, C::Real::narrow(step.uniform_share / to.len() as f64));
+            matching.scale = matching.scale * kept;
+            matching.uniform = matching.uniform * kept + even;
+        }
         let reach = L::load(simd, rows.items, rows.start(from) + at);
         for (action, to) in to.iter().enumerate() {
             let Some(to) = to else { continue };
@@ -165,6 +174,7 @@ fn update_in<S: Simd, C: Cell, L: Lanes<S, C::Real>>(
 ) {
     let [before, positive, negative, play, prediction] = step.discounts.of_regrets().map(C::Real::narrow);
     let (older_weight, new_weight) = (C::Real::narrow(step.discounts.sums), C::Real::narrow(step.reach));
+    let extra_reach = L::all(simd, C::Real::narrow(step.extra_reach));
     let [damping, boost, lookahead] = step.shaping.numbers().map(C::Real::narrow);
     let (zero, predictive, dither) = (L::all(simd, C::Real::ZERO), !predictions.is_empty(), step.dither);
     let (one, least) = (L::all(simd, C::Real::ONE), L::all(simd, C::Real::NEGLIGIBLE));
@@ -172,7 +182,8 @@ fn update_in<S: Simd, C: Cell, L: Lanes<S, C::Real>>(
         let weights = if predictive { &*predictions } else { &*regrets };
         let matching = Matching::<L>::new(simd, weights, (values.len(), rows.len), at);
         let mean = matching.mean(simd, weights, &rows, values, at);
-        let reach = L::load(simd, rows.items, rows.start(reach) + at) * L::all(simd, new_weight);
+        let reach =
+            L::load(simd, rows.items, rows.start(reach) + at) * L::all(simd, new_weight) + extra_reach;
         let mut rising = zero;
         for &row in values {
             rising = rising + (L::load(simd, rows.items, rows.start(row) + at) - mean).at_least(zero);

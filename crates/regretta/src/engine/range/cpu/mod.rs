@@ -95,8 +95,8 @@ impl<C: Cell> Cpu<C> {
         RangeEngine::boxed(plan, algorithm, backend)
     }
 
-    /// Runs a sweep for each purpose and iteration.
-    fn sweep(&mut self, sweeps: impl Iterator<Item = (usize, u64)> + Send, strategy: Strategy) {
+    /// Runs a sweep for each purpose and step.
+    fn sweep(&mut self, sweeps: impl Iterator<Item = (usize, Step)> + Send, strategy: Strategy) {
         let Self {
             plan,
             algorithm: Algorithm { rule, .. },
@@ -108,8 +108,8 @@ impl<C: Cell> Cpu<C> {
             scratch,
         } = self;
         pool.run(|workers| {
-            for (purpose, t) in sweeps {
-                let play = Play { from: Array::of(strategy, rule), step: Step::new(rule, t) };
+            for (purpose, step) in sweeps {
+                let play = Play { from: Array::of(strategy, rule), step };
                 let sweep =
                     Sweep { workers, scratch, stride: *stride, purpose, lanes: &lanes[purpose], play };
                 Floor::sweep(floors, &plan.levels, 0..1, root_reach, &sweep);
@@ -121,15 +121,17 @@ impl<C: Cell> Cpu<C> {
 impl<C: Cell> Backend for Cpu<C> {
     fn iterate(&mut self, iterations: std::ops::Range<u64>) -> Result<()> {
         let passes = 2..self.lanes.len();
+        let rule = self.algorithm.rule;
+        let steps = iterations.map(|t| Step::new(&rule, t));
         self.sweep(
-            iterations.flat_map(|t| passes.clone().map(move |purpose| (purpose, t))),
+            steps.flat_map(|step| passes.clone().map(move |purpose| (purpose, step))),
             Strategy::Current,
         );
         Ok(())
     }
 
     fn judge(&mut self, hero: usize) -> Result<[Vec<f64>; 2]> {
-        self.sweep(std::iter::once((hero, 1)), self.algorithm.strategy);
+        self.sweep(std::iter::once((hero, Step::default())), self.algorithm.strategy);
         let (values, hands) = (&self.floors[0].values, self.plan.most_hands()[hero]);
         Ok([0, 1]
             .map(|lane| values[lane * self.stride..][..hands].iter().map(|value| value.widen()).collect()))

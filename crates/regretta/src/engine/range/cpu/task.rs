@@ -182,7 +182,7 @@ impl<C: Cell> Task<C> {
                         self.weights(play.from, from.player, state, to.len()),
                         scratch.rows(from.player, lens),
                     );
-                    dispatch!(level, simd => decisions::descend(simd, weights, rows, from, to));
+                    dispatch!(level, simd => decisions::descend(simd, weights, rows, from, to, &play.step));
                 }
                 Operation::Update { state, reach, ref values, to } => {
                     let (learned, rows) =

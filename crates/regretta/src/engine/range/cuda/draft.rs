@@ -11,7 +11,7 @@ use crate::engine::real::Real;
 use crate::plan::range::program::{Operation, Program, Purpose};
 
 /// The numbers in a `Step` of `kernels/layout.cuh`.
-pub(super) const STEP_LEN: usize = 12;
+pub(super) const STEP_LEN: usize = 16;
 /// The shared memory that the driver keeps back for each block.
 pub(super) const RESERVED_BYTES: usize = 1024;
 /// What the registers of a multiprocessor allow; `THREAD_BOUND` in `kernels/range.cuh`.

@@ -57,12 +57,26 @@ impl<T: Real> Steps<T> {
     fn upload(&mut self, rule: &Rule, iterations: Range<u64>) -> Result<()> {
         self.batch.clear();
         self.batch.extend(iterations.clone().map(|t| {
-            let Step { discounts, shaping, reach, dither } = Step::new(rule, t);
+            let Step { discounts, shaping, reach, extra_reach, uniform_share, dither } = Step::new(rule, t);
             let [before, positive, negative, play, prediction] = discounts.of_regrets();
             let ([damping, boost, lookahead], sums, dither) =
                 (shaping.numbers(), discounts.sums, dither.into());
             [
-                before, positive, negative, dither, damping, boost, sums, reach, lookahead, play, prediction,
+                before,
+                positive,
+                negative,
+                dither,
+                damping,
+                boost,
+                sums,
+                reach,
+                lookahead,
+                play,
+                prediction,
+                extra_reach,
+                uniform_share,
+                0.0,
+                0.0,
                 0.0,
             ]
             .map(T::narrow)

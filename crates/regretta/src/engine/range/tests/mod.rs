@@ -31,8 +31,9 @@ struct Case {
 impl Case {
     fn new(seed: u64, text: String) -> Self {
         let mut random = Rng::with_seed(seed);
+        let rule = random.choice([Rule::named(), vec![Rule::LADCFR; 3]].concat()).unwrap();
         let algorithm = Algorithm {
-            rule: random.choice([Rule::named(), vec![Rule::LADCFR; 3]].concat()).unwrap(),
+            rule: Rule { tremble: if seed % 3 == 1 { 1.0 } else { 0.0 }, ..rule },
             updates: if random.u8(..3) > 0 { Updates::Alternating } else { Updates::Simultaneous },
             strategy: if random.u8(..4) > 0 { Strategy::Average } else { Strategy::Current },
         };
@@ -113,6 +114,18 @@ impl Case {
             }
         };
         let payoffs = 4096.0 * self.plan.units.scale / self.plan.mass;
+        if self.algorithm.rule.trembles() {
+            // Both players meet uniform play, so rounding decides no strategy here either.
+            engine.iterate(1).unwrap();
+            reference.iterate(1).unwrap();
+            let (got, want) = (engine.state().unwrap(), reference.state().unwrap());
+            close("first sum", &got.sums, &want.sums, 2.0 * storage * ROOT_REACH);
+            if self.algorithm.rule.name() != "ladcfr" {
+                close("first regret", &got.regrets, &want.regrets, storage * 65536.0);
+            }
+            engine.set_state(&state).unwrap();
+            reference.set_state(&state).unwrap();
+        }
         for _ in 0..2 {
             let (got, want) = (engine.evaluate().unwrap(), reference.evaluate().unwrap());
             close("value", &got.values, &want.values, arithmetic * payoffs);

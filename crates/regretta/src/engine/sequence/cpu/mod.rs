@@ -64,8 +64,18 @@ impl<T: Real> CpuEngine<T> {
         let (passes, slots) = pass::lay_out(&plan, partitions);
         let (reach, judged_reach) = (vec![T::ZERO; slots], vec![T::ZERO; slots]);
         let mut engine = Self { plan, algorithm, iteration: 0, passes, reach, judged_reach, pool };
-        engine.refresh_reach();
+        if algorithm.rule.trembles() {
+            engine.restore(&State::initial(&engine.plan, &algorithm.rule));
+        } else {
+            engine.refresh_reach();
+        }
         engine
+    }
+
+    fn restore(&mut self, state: &State) {
+        self.iteration = state.iteration;
+        self.passes.iter_mut().flat_map(Pass::forests).for_each(|forest| forest.restore(state));
+        self.refresh_reach();
     }
 
     fn refresh_reach(&mut self) {
@@ -110,7 +120,7 @@ impl<T: Real> Engine for CpuEngine<T> {
         if super::adopt(&mut self.plan, plan) {
             self.passes.iter_mut().for_each(|pass| pass.set_payoffs(&self.plan));
         }
-        self.set_state(&State::uniform(&self.plan))
+        self.set_state(&State::initial(&self.plan, &self.algorithm.rule))
     }
 
     fn probabilities(&mut self) -> Result<Vec<f64>> {
@@ -124,9 +134,7 @@ impl<T: Real> Engine for CpuEngine<T> {
     }
 
     fn set_state(&mut self, state: &State) -> Result<()> {
-        self.iteration = state.iteration;
-        self.passes.iter_mut().flat_map(Pass::forests).for_each(|forest| forest.restore(state));
-        self.refresh_reach();
+        self.restore(state);
         Ok(())
     }
 }

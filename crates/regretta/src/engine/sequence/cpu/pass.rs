@@ -74,14 +74,14 @@ impl<T: Real> Pass<T> {
         workers.each(&mut self.tiles, &mut [(); 0], &|tile| tile.start, &|tile, _| {
             dispatch!(workers.level, simd => {
                 tile.product.multiply(simd, played, &mut tile.forest.values);
-                tile.forest.update(simd, discounts);
                 tile.forest.accumulate(&played[tile.start..], discounts);
+                tile.forest.update(simd, discounts);
             });
         });
         self.collect(|forest| &mut forest.values);
         dispatch!(workers.level, simd => {
-            self.trunk.update(simd, discounts);
             self.trunk.accumulate(&played[self.span.start..], discounts);
+            self.trunk.update(simd, discounts);
         });
         self.spread(workers, Strategy::Current, reach);
     }

@@ -44,18 +44,20 @@ impl<T: Real> Forest<T> {
             strategy: &mut self.strategy[..slots],
             values: &mut self.values[..slots],
         };
+        let added = T::narrow(discounts.added_probability);
         let discounts = discounts.of_regrets().map(T::narrow);
         for &band in self.bands.iter().rev() {
-            across!(update(simd, band, &mut arrays, discounts));
+            across!(update(simd, band, &mut arrays, discounts, added));
         }
     }
 
-    /// Adds the reach of the strategy that was just played to the sums.
+    /// Adds the reach of the strategy that was just played to the sums. It must come before the update.
     #[inline(always)]
     pub(super) fn accumulate(&mut self, reach: &[T], discounts: &Discounts) {
         let older_weight = discounts.sums;
-        for (sum, reach) in self.sums.iter_mut().zip(reach) {
-            *sum = *sum * older_weight + reach.widen();
+        let extra_reach = discounts.extra_reach;
+        for ((sum, reach), probability) in self.sums.iter_mut().zip(reach).zip(&self.strategy) {
+            *sum = *sum * older_weight + (reach.widen() + extra_reach * probability.widen());
         }
     }
 
@@ -93,6 +95,7 @@ fn update<S: Simd, T: Real, L: Lanes<S, T>>(
     lane: usize,
     to: &mut Arrays<T>,
     discounts: [T; 5],
+    added: T,
 ) {
     let zero = L::all(simd, T::ZERO);
     let [before, positive, negative, play, prediction] = discounts;
@@ -112,7 +115,7 @@ fn update<S: Simd, T: Real, L: Lanes<S, T>>(
         weight.store(to.strategy, slot);
         total = total + weight;
     }
-    normalise(simd, band, lane, total, to.strategy);
+    normalise(simd, band, lane, total, added, to.strategy);
     add_to_parents(band, lane, to.parents, value, to.values);
 }
 
@@ -122,22 +125,24 @@ fn average<S: Simd, T: Real, L: Lanes<S, T>>(simd: S, band: Band, lane: usize, w
     for slot in band.slots(lane) {
         total = total + L::load(simd, weights, slot);
     }
-    normalise(simd, band, lane, total, weights);
+    normalise(simd, band, lane, total, T::ZERO, weights);
 }
 
-/// Divides weights by their `total`, or makes them uniform where it is zero.
+/// Divides weights by their `total`, or makes them uniform where it is zero, and then gives each `added` more.
 #[inline(always)]
 fn normalise<S: Simd, T: Real, L: Lanes<S, T>>(
     simd: S,
     band: Band,
     lane: usize,
     total: L,
+    added: T,
     weights: &mut [T],
 ) {
     let (zero, one) = (L::all(simd, T::ZERO), L::all(simd, T::ONE));
     let divisor = total.if_above(zero, total, L::all(simd, T::narrow(band.actions as f64)));
     for slot in band.slots(lane) {
-        (total.if_above(zero, L::load(simd, weights, slot), one) / divisor).store(weights, slot);
+        let probability = total.if_above(zero, L::load(simd, weights, slot), one) / divisor;
+        (probability + L::all(simd, added)).store(weights, slot);
     }
 }
 

@@ -31,13 +31,19 @@ pub(super) struct Control {
 #[repr(C, packed)]
 pub(super) struct NarrowDiscounts<T> {
     sums: f64,
+    extra_reach: f64,
     regrets: [T; 5],
-    unused: T,
+    added_probability: T,
 }
 
 impl<T: Real> From<Discounts> for NarrowDiscounts<T> {
     fn from(discounts: Discounts) -> Self {
-        Self { sums: discounts.sums, regrets: discounts.of_regrets().map(T::narrow), unused: T::ZERO }
+        Self {
+            sums: discounts.sums,
+            extra_reach: discounts.extra_reach,
+            regrets: discounts.of_regrets().map(T::narrow),
+            added_probability: T::narrow(discounts.added_probability),
+        }
     }
 }
 

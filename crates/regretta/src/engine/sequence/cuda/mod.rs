@@ -63,13 +63,19 @@ impl<T: Real> CudaEngine<T> {
         let room = Room { multiprocessors: properties.multiprocessors, shared_bytes, blocks: tuning.blocks };
         let board = Board::upload(gpu, &plan, Layout::choose::<T>(&plan, &algorithm, room)?)?;
         let average = algorithm.strategy == Strategy::Average;
-        let schedule = if tuning.fused {
+        // The fused kernel is a cooperative launch in the body of a loop, which MPS and older drivers forbid.
+        let schedule = if tuning.fused && properties.allows_cooperative_bodies() {
             Schedule::Fused(Box::new(Runnable::new(gpu, fused(gpu, &board, average)?, tuning)?))
         } else {
             Schedule::Stepwise(Box::new(Stepwise::new(gpu, &board, average, tuning)?))
         };
         let discounts = Vec::with_capacity(BATCH as usize);
-        Ok(Self { gpu: gpu.clone(), plan, algorithm, iteration: 0, board, schedule, discounts, launches: 0 })
+        let mut engine =
+            Self { gpu: gpu.clone(), plan, algorithm, iteration: 0, board, schedule, discounts, launches: 0 };
+        if algorithm.rule.trembles() {
+            engine.set_state(&State::initial(&engine.plan, &algorithm.rule))?;
+        }
+        Ok(engine)
     }
 
     /// Uploads what the next `count` iterations need.
@@ -164,7 +170,7 @@ impl<T: Real> Engine for CudaEngine<T> {
         if super::adopt(&mut self.plan, plan) {
             self.board.set_payoffs(&self.plan)?;
         }
-        self.set_state(&State::uniform(&self.plan))
+        self.set_state(&State::initial(&self.plan, &self.algorithm.rule))
     }
 
     fn probabilities(&mut self) -> Result<Vec<f64>> {

@@ -30,7 +30,10 @@ impl Case {
     fn new(seed: u64, game: &GameTree) -> Self {
         let mut random = Rng::with_seed(seed);
         let algorithm = Algorithm {
-            rule: Rule::ALL[random.usize(..Rule::ALL.len())],
+            rule: Rule {
+                tremble: if seed % 3 == 1 { 1.0 } else { 0.0 },
+                ..Rule::ALL[random.usize(..Rule::ALL.len())]
+            },
             updates: if random.bool() { Updates::Alternating } else { Updates::Simultaneous },
             strategy: if random.u8(..4) > 0 { Strategy::Average } else { Strategy::Current },
         };

@@ -40,6 +40,16 @@ struct Matching {
     uniform = {a ? 0 : part.a, b ? 0 : part.b};
   }
 
+  // The same with `share` of the probability split evenly among the `actions`.
+  __device__ Matching trembling(Real share, u32 actions) const {
+    Matching mixed = *this;
+    if (share > 0) {
+      mixed.scale = scale * both(1 - share);
+      mixed.uniform = fused(uniform, both(1 - share), both(share * inverse(Real(actions))));
+    }
+    return mixed;
+  }
+
   __device__ Pair operator()(Pair weight) const { return fused(positive(weight), scale, uniform); }
 };
 
@@ -51,6 +61,7 @@ struct Actions {
   u32 stride;  // between the actions' cells
   const u32* row_table;
 
+  __device__ u32 size() const { return K > 0 ? K : count; }
   __device__ u32 groups() const { return K > 0 ? 1 : count; }
   __device__ u32 cell(u32 group, u32 i) const { return (group + i) * stride; }
 
@@ -74,7 +85,7 @@ struct Actions {
 #pragma unroll
       for (u32 i = 0; i < GROUP; i++) total = total + positive(weights[i]);
     }
-    return Matching(total, K > 0 ? K : count);
+    return Matching(total, size());
   }
 
   // After `match`. Leaves the last group's values in `values`.
@@ -96,9 +107,9 @@ struct Actions {
 };
 
 template <u32 K>
-__device__ __forceinline__ void descend(Actions<K> actions, const Cell* play, Rows scratch, u32 from) {
+__device__ __forceinline__ void descend(Actions<K> actions, const Cell* play, const Step& step, Rows scratch, u32 from) {
   Pair weights[actions.GROUP];
-  const Matching matching = actions.match(play, weights);
+  const Matching matching = actions.match(play, weights).trembling(step.uniform_share, actions.size());
   const Pair reach = scratch[from];
   for (u32 group = 0; group < actions.groups(); group++) {
     u32 rows[actions.GROUP];
@@ -158,7 +169,7 @@ __device__ __forceinline__ Pair update(Actions<K> actions, Cell* play, const Sta
   if (K > 0) actions.load_cells(sums, 0, old_sums);
   const Matching matching = actions.match(play, weights);
   const Pair mean = actions.mean(play, matching, scratch, weights, values);
-  const Pair reach = scratch[reach_row] * both(step.new_weight);
+  const Pair reach = fused(scratch[reach_row], both(step.new_weight), both(step.extra_reach));
   Pair rising = both(0);
   for (u32 group = 0; group < actions.groups(); group++) {
     if (K == 0) values[0] = scratch[actions.row_table[group]];

@@ -45,7 +45,10 @@ struct alignas(16) Board {
 struct alignas(16) Step {
   Real before, positive, negative, dither;
   Real damping, boost, older_weight, new_weight;
-  Real lookahead, play, prediction, unused;
+  Real lookahead, play, prediction, extra_reach;
+  // Only the first iteration has a uniform share, and the cursor never rests there. So a sweep that judges may read
+  // this from the step at the cursor.
+  Real uniform_share, unused[3];
 };
 
 // Where a block keeps what, in numbers from the start of its scratch. The rows come first.

@@ -67,11 +67,11 @@ __device__ __forceinline__ void interpret(Cell* cells, Real* exchange, Real* all
       const Actions<2> two{2, hands, row_table};
       const Actions<3> three{3, hands, row_table};
       if (kind == DESCEND_2) {
-        descend(two, play, rows, words.z);
+        descend(two, play, context.step, rows, words.z);
       } else if (kind == UPDATE_2 && SHORT_UPDATES) {
         rows.put(words.w, update(two, play, stage, context.step, rows, words.z));
       } else if (kind == DESCEND_3) {
-        descend(three, play, rows, words.z);
+        descend(three, play, context.step, rows, words.z);
       } else if (kind == UPDATE_3 && SHORT_UPDATES) {
         rows.put(words.w, update(three, play, stage, context.step, rows, words.z));
       } else if (kind <= MEAN_3) {
@@ -79,7 +79,7 @@ __device__ __forceinline__ void interpret(Cell* cells, Real* exchange, Real* all
       } else {
         const Actions<0> any{row_table[0], hands, row_table + 1};
         if (kind == DESCEND) {
-          descend(any, play, rows, words.z);
+          descend(any, play, context.step, rows, words.z);
         } else if (kind == UPDATE) {
           rows.put(words.w, update(any, play, stage, context.step, rows, words.z));
         } else {

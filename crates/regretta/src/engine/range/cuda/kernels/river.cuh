@@ -43,7 +43,7 @@ __device__ __forceinline__ Pair root_reach(const Real* exchange, const uint4* ta
 }
 
 // The probability that the calling thread's hands take every move of a path.
-__device__ __forceinline__ Pair follow(const PathRow* path, u32 rows, const Cell* play) {
+__device__ __forceinline__ Pair follow(const PathRow* path, u32 rows, const Cell* play, const Step& step) {
   Pair reach = both(1), total = both(0), taken = both(0);
 #pragma unroll 1
   for (const PathRow* end = path + rows; path < end; path += PATH_GROUP) {
@@ -58,7 +58,7 @@ __device__ __forceinline__ Pair follow(const PathRow* path, u32 rows, const Cell
       total = total + positive(weights[i]);
       if (group[i].is_taken) taken = weights[i];
       if (group[i].closes) {
-        reach = reach * Matching(total, group[i].closes)(taken);
+        reach = reach * Matching(total, group[i].closes).trembling(step.uniform_share, group[i].closes)(taken);
         total = both(0);
       }
     }
@@ -78,7 +78,8 @@ extern "C" __global__ void __launch_bounds__(MAX_THREADS, 1) settle_terminals(PA
   if (2 * threadIdx.x < other.hands) {
     const Pair weight = root_reach(exchange, tables, stage, other, hero.player, 1 - hero.player, threadIdx.x);
     const Cell* play = cells + stage.play_at + 2 * threadIdx.x;
-    pair_in(reach) = weight * follow(reinterpret_cast<const PathRow*>(record + 1), hero.path_rows, play);
+    const Step& step = steps[*cursor + stage.ahead];
+    pair_in(reach) = weight * follow(reinterpret_cast<const PathRow*>(record + 1), hero.path_rows, play, step);
   }
   copy(reinterpret_cast<uint4*>(reach + stage.scratch.walk_at), tables + own.walk_at, own.walk_size);
   Lookup hands[2];

@@ -137,6 +137,7 @@ struct Tile {
     const Pair old = load(cells), old_sum = load(cells + sums_at);
 #pragma unroll 1
     for (u32 above = index; above > 0; above = sequences[above].parent) reach = reach * strategy[above];
+    reach = fused(strategy[index], both(step.extra_reach), reach);
     const Pair fresh = values[index] - mean, regret = lesson.regret(old, fresh, step);
     store(cells + sums_at, fused(old_sum, both(step.older_weight), reach), step.dither);
     store(cells, regret, step.dither);

@@ -101,7 +101,7 @@ struct WideTile : Tile<1> {
   }
 
   // Finds a decision's strategy from the calling thread's cells, and leaves those in `weights` unless that is the same.
-  __device__ void match(const Decision& decision, const Cell* play, Column weights) const {
+  __device__ void match(const Decision& decision, const Cell* play, Column weights, Real uniform_share) const {
     Pair total = both(0);
     play += decision.cell;
 #pragma unroll 1
@@ -112,7 +112,8 @@ struct WideTile : Tile<1> {
       weights[index] = first;
       if (has_second) weights[index + 1] = second;
     }
-    const Matching matching(total, decision.end - decision.first);
+    const u32 actions = decision.end - decision.first;
+    const Matching matching = Matching(total, actions).trembling(uniform_share, actions);
 #pragma unroll 1
     for (u32 index = decision.first; index < decision.end; index++) strategy[index] = matching(weights[index]);
   }
@@ -129,7 +130,8 @@ extern "C" __global__ void __maxnreg__(REGISTERS) spread_reach(WAVE_PARAMETERS) 
   const Pair* weights = reinterpret_cast<const Pair*>(tables + member.seats[duty.hero].reach_at[player]);
   const Pair weight = tile.has_hands ? weights[tile.pair] : both(0);
   Real* out = rows + duty.reach_at(pass) + 2 * tile.pair;
-  tile.for_decisions([&](const Decision& decision) { tile.match(decision, play, tile.strategy); });
+  const Real uniform_share = steps[*cursor + pass.ahead].uniform_share;
+  tile.for_decisions([&](const Decision& decision) { tile.match(decision, play, tile.strategy, uniform_share); });
   if (tile.has_hands && threadIdx.x < tile.pairs) store(out, weight, 0);
   // From the top down, each probability becomes that of its whole sequence.
   for (u32 depth = 1; depth <= tile.hero.depth; depth++) {
@@ -228,7 +230,7 @@ extern "C" __global__ void __maxnreg__(UPDATE_REGISTERS) update_members(WAVE_PAR
   cells += member.cells_at + 2 * tile.pair;
 
   tile.for_decisions([&](const Decision& decision) {
-    tile.match(decision, cells + pass.play * array_len, tile.spare);
+    tile.match(decision, cells + pass.play * array_len, tile.spare, 0);
 #pragma unroll 1
     for (u32 index = decision.first, sum = array_len + decision.cell; index < decision.end; index++, sum += tile.hands) {
       asm volatile("prefetch.global.L2 [%0];" ::"l"(cells + sum));

@@ -8,8 +8,8 @@
 
 // One iteration of the update rule; see `Discounts` in `rule/mod.rs`. Whoever includes this defines `Real`.
 struct Discounts {
-  double sums;
-  Real before, positive, negative, play, prediction, unused;
+  double sums, extra_reach;
+  Real before, positive, negative, play, prediction, added_probability;
 };
 
 // Four times the smallest normal number.
@@ -156,9 +156,10 @@ __device__ __forceinline__ void sum_best_responses(const View<T>& view, const T*
       });
 }
 
-// Turns the weights in `values` into probabilities, uniform where a decision's weights are all zero.
+// Turns the weights in `values` into probabilities, uniform where a decision's weights are all zero, and then gives
+// each `added` more.
 template <class T>
-__device__ __forceinline__ void normalise(const View<T>& view, T* probabilities) {
+__device__ __forceinline__ void normalise(const View<T>& view, T* probabilities, T added) {
   const T* weights = view.values();
   T* totals = view.decision_values();
   each(0, view.part.decisions, [&](u32 decision) {
@@ -172,16 +173,17 @@ __device__ __forceinline__ void normalise(const View<T>& view, T* probabilities)
     const T total = totals[view.owners()[slot]], weight = total > 0 ? weights[slot] : T(-1);
     // Dividing zero would take the division's slow path.
     const T quotient = (weight != 0 ? weight : total) / total;
-    probabilities[slot] = weight != 0 ? quotient : T(0);
+    probabilities[slot] = (weight != 0 ? quotient : T(0)) + added;
   });
   __syncthreads();
 }
 
 // After `sum_values`: updates the regrets, the sums and the strategy. `reach` is that of the old strategy.
 template <class T>
-__device__ __forceinline__ void learn(const View<T>& view, const T* reach, const Discounts discounts) {
+__device__ __forceinline__ void learn(const View<T>& view, const T* reach, const Discounts& discounts) {
   each(view.part.roots, view.part.slots, [&](u32 slot) {
-    const double sum = view.sums()[slot] * discounts.sums + double(reach[slot]);
+    const double played = double(reach[slot]) + discounts.extra_reach * double(view.strategy()[slot]);
+    const double sum = view.sums()[slot] * discounts.sums + played;
     const T fresh = view.values()[slot] - view.decision_values()[view.owners()[slot]];
     T regret = view.regrets()[slot] * discounts.before + fresh;
     regret *= regret > 0 ? discounts.positive : discounts.negative;
@@ -192,7 +194,7 @@ __device__ __forceinline__ void learn(const View<T>& view, const T* reach, const
     view.values()[slot] = weight > 0 ? weight : T(0);
   });
   __syncthreads();
-  normalise(view, view.strategy());
+  normalise(view, view.strategy(), discounts.added_probability);
 }
 
 // The probabilities of the current strategy, or of the average, which take the place of the values.
@@ -201,7 +203,7 @@ __device__ __forceinline__ const T* probabilities(const View<T>& view, bool aver
   if (!average) return view.strategy();
   each(view.part.roots, view.part.slots, [&](u32 slot) { view.values()[slot] = T(view.sums()[slot]); });
   __syncthreads();
-  normalise(view, view.values());
+  normalise(view, view.values(), T(0));
   return view.values();
 }
 

@@ -1,0 +1,81 @@
+//! The state from which a solve of a game tree starts.
+
+use fastrand::Rng;
+
+use super::reference::{spread_reach, terminal_value};
+use crate::Rule;
+use crate::engine::{State, normalise};
+use crate::plan::sequence::SequencePlan;
+
+/// A regret that makes an action be played, and that any regret which is really met outweighs.
+const TOKEN_REGRET: f64 = 1e-30;
+/// How many strategies of the others an action must be best against. With fewer, more decisions start with a pure
+/// strategy that is wrong: at four, the built-in games take a tenth more iterations.
+const PROBES: usize = 8;
+/// Values that differ by less than this share are equal but for rounding.
+const TIE: f64 = 1e-12;
+
+impl State {
+    /// Uniform play, and nothing learned.
+    pub(crate) fn uniform(plan: &SequencePlan) -> Self {
+        let mut strategy = vec![1.0; plan.slots];
+        for decision in &plan.decisions {
+            strategy[decision.slots()].fill(1.0 / f64::from(decision.actions));
+        }
+        Self { iteration: 0, regrets: vec![0.0; plan.slots], strategy, sums: vec![0.0; plan.slots] }
+    }
+
+    /// Before the first iteration of `rule`.
+    ///
+    /// From a uniform start, every action that beats the mean gets a regret, and keeps it for good if the others then
+    /// stop coming there. So a rule that trembles starts with the dominant action wherever there seems to be one. If
+    /// it really is dominant, no other action ever gets a regret.
+    pub(super) fn initial(plan: &SequencePlan, rule: &Rule) -> Self {
+        if !rule.trembles() {
+            return Self::uniform(plan);
+        }
+        let is_unbeaten = unbeaten_actions(plan);
+        let mut state = Self::uniform(plan);
+        for decision in &plan.decisions {
+            for slot in decision.slots() {
+                let weight = if is_unbeaten[slot] { 1.0 } else { 0.0 };
+                state.regrets[slot] = weight * TOKEN_REGRET;
+                state.strategy[slot] = weight;
+            }
+            normalise(&mut state.strategy[decision.slots()]);
+            decision.slots().for_each(|slot| state.strategy[slot] += rule.added_probability());
+        }
+        state
+    }
+}
+
+/// For each slot, whether its action is in a best response to each of [`PROBES`] random strategies of the others. A
+/// dominant action always is, and few others are.
+fn unbeaten_actions(plan: &SequencePlan) -> Vec<bool> {
+    let mut is_unbeaten = vec![true; plan.slots];
+    let mut reach = vec![1.0; plan.slots];
+    // This holds the random strategy until its reach is spread.
+    let mut values = vec![0.0; plan.slots];
+    let mut random = Rng::with_seed(0);
+    for _ in 0..PROBES {
+        for decision in &plan.decisions {
+            decision.slots().for_each(|slot| values[slot] = lopsided_weight(&mut random));
+            normalise(&mut values[decision.slots()]);
+        }
+        spread_reach(plan, &values, &mut reach);
+        for (slot, value) in values.iter_mut().enumerate() {
+            *value = terminal_value(plan, slot, &reach);
+        }
+        for decision in plan.decisions.iter().rev() {
+            let best = decision.slots().map(|slot| values[slot]).fold(f64::NEG_INFINITY, f64::max);
+            decision.slots().for_each(|slot| is_unbeaten[slot] &= best - values[slot] <= TIE * best.abs());
+            values[decision.parent.index()] += best;
+        }
+    }
+    is_unbeaten
+}
+
+/// The eighth power of a uniform number. Strategies made of these are nearly pure, and so far apart.
+fn lopsided_weight(random: &mut Rng) -> f64 {
+    (0..3).fold(random.f64(), |weight, _| weight * weight)
+}
