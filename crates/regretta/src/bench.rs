@@ -113,7 +113,8 @@ impl Ladder {
         let mut floor = None;
         if let Ok((gpu, _)) = &gpu {
             let paths = [("gpu_eager", false, false), ("gpu_replay", false, true), ("gpu_fused", true, true)];
-            for (path, fused, replayed) in paths.into_iter().filter(|path| !path.1 || entries.is_none()) {
+            let can_fuse = entries.is_none() && gpu.properties().allows_cooperative_bodies();
+            for (path, fused, replayed) in paths.into_iter().filter(|path| !path.1 || can_fuse) {
                 let tuning = gpu::Tuning { fused, replayed, ..gpu::Tuning::default() };
                 rungs.push(measure(path, None, &|| recipe.cuda(gpu, tuning))?);
             }

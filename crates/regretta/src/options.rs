@@ -16,8 +16,8 @@ pub struct Options {
     pub updates: Updates,
     /// Which strategy is judged and reported.
     pub strategy: Strategy,
-    /// The width of regrets and values. `None` picks [`Precision::F64`] for a game tree and
-    /// [`Precision::F32`] for a hold'em spot.
+    /// The width of regrets and values. `None` picks [`Precision::F64`] for a game tree. A hold'em spot then starts
+    /// in [`Precision::F32`], and widens to `f64` if rounding stalls it.
     pub precision: Option<Precision>,
     /// Where to solve. On a game tree, every choice but [`Device::Reference`] gives the same result, bit for bit.
     pub device: Device,
@@ -27,13 +27,25 @@ pub struct Options {
     pub limits: Limits,
     /// How many ranks of a job come before this one on its host.
     pub(crate) local_rank: usize,
+    /// Whether a spot with no precision starts in `f64`, because it resumes a solve that has widened.
+    pub(crate) has_widened: bool,
 }
 
 impl Options {
     /// The default with these limits. Unlike the default, it does not ask the system for its memory.
     pub fn with_limits(limits: Limits) -> Self {
         let (updates, strategy, device) = Default::default();
-        Self { rule: None, updates, strategy, precision: None, device, threads: None, limits, local_rank: 0 }
+        Self {
+            rule: None,
+            updates,
+            strategy,
+            precision: None,
+            device,
+            threads: None,
+            limits,
+            local_rank: 0,
+            has_widened: false,
+        }
     }
 
     pub(crate) fn max_threads(&self) -> usize {
@@ -99,7 +111,8 @@ words! {
 words! {
     /// The width of regrets and values. A game tree's strategy sums are always 64 bits wide.
     Precision, "precision" {
-        /// Faster and smaller. It resolves exploitability down to about 1e-7 of the payoffs.
+        /// Faster and smaller. It resolves exploitability down to about 1e-7 of the payoffs, and a spot's less
+        /// finely the longer it is solved.
         F32 = "f32",
         /// It resolves exploitability down to about 1e-15 of the payoffs.
         F64 = "f64",

@@ -27,6 +27,16 @@ pub enum Source<'a> {
     Spot(&'a Spot),
 }
 
+impl Source<'_> {
+    /// Whether CFR's proofs cover the game: it has one player, or two whose payoffs add up to a constant.
+    pub(crate) fn suits_cfr(self) -> bool {
+        match self {
+            Self::Tree(game) => game.guarantees_equilibrium(),
+            Self::Spot(spot) => spot.guarantees_equilibrium(),
+        }
+    }
+}
+
 /// A game of either kind.
 #[derive(Clone)]
 pub(crate) enum AnyGame {

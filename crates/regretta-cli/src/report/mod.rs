@@ -79,7 +79,7 @@ pub(crate) fn summary<G: Kind>(solution: &Solution<G>, name: &str) -> Value {
         "exploitability": solution.exploitability(),
         "values": solution.values(),
         "best_response_values": solution.best_response_values(),
-        "guarantees_equilibrium": solution.game().has_guarantee(),
+        "guarantees_equilibrium": solution.guarantees_equilibrium(),
         "locks": solution.game().locked(),
         "rule": solution.rule().to_string(),
         "updates": solution.updates().to_string(),
@@ -93,7 +93,17 @@ pub(crate) fn summary<G: Kind>(solution: &Solution<G>, name: &str) -> Value {
 
 /// As in `0.0123 (0.10% of the pot)`.
 pub(crate) fn exploitability<G: Kind>(solution: &Solution<G>) -> String {
-    let (exploitability, span) = (solution.exploitability(), solution.game().target_base());
+    match solution.history().last() {
+        Some(whole) if solution.exploitability().is_nan() => format!(
+            "unknown, since its rivers are solved on demand; with its own rivers it was {}",
+            with_per_cent(whole.exploitability(), solution)
+        ),
+        _ => with_per_cent(solution.exploitability(), solution),
+    }
+}
+
+fn with_per_cent<G: Kind>(exploitability: f64, solution: &Solution<G>) -> String {
+    let span = solution.game().target_base();
     let percent = digits(if span > 0.0 { 100.0 * exploitability / span } else { 0.0 }, 2);
     let locked = match solution.game().locked() {
         0 => String::new(),
@@ -141,6 +151,7 @@ impl<G: Kind> Report<G> {
             StoppedBy::Target => "reached the target after",
             StoppedBy::Time => "ran out of time after",
             StoppedBy::Interrupt => "interrupted after",
+            StoppedBy::Precision => "stalled by its precision after",
             _ if self.target.is_some() => "stopped short of the target after",
             _ => "stopped after",
         };

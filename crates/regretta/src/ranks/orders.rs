@@ -26,6 +26,11 @@ pub(crate) enum Order {
         board: usize,
         deal: u32,
     },
+    /// Moves the state to `f64`, on the CPUs or on the GPUs from this number on. All ranks agree on whether it worked.
+    Widen {
+        gpu: Option<usize>,
+    },
+    /// Says that one of rank 0's engines is gone. Widening makes a second, and the ranks serve until both are.
     Dismiss,
 }
 

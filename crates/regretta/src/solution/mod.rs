@@ -19,7 +19,7 @@ pub(crate) use store::Store;
 pub use tree::InfosetStrategy;
 
 use crate::engine::Evaluation;
-use crate::{Device, GameTree, Options, Precision, Rule, Stop, StoppedBy, Strategy, Updates};
+use crate::{Device, GameTree, Options, Precision, Rule, Solvable, Stop, StoppedBy, Strategy, Updates};
 
 /// A strategy for every player, with how good it is. Lists have one entry for each player, in order.
 ///
@@ -33,7 +33,7 @@ pub struct Solution<G = GameTree> {
     probabilities: Arc<Vec<f64>>,
     /// Of a game tree, once it is asked for.
     worth: Arc<OnceLock<tree::Worth>>,
-    warnings: Vec<String>,
+    pub(crate) warnings: Vec<String>,
 }
 
 /// How a run ended.
@@ -92,19 +92,27 @@ impl<G> Solution<G> {
         &self.outcome.evaluation.values
     }
 
-    /// The most that each player could expect by changing strategy alone.
+    /// The most that each player could expect by changing strategy alone. They are NaN where
+    /// [`nash_conv`](Self::nash_conv) is.
     pub fn best_response_values(&self) -> &[f64] {
-        &self.outcome.evaluation.best_response_values
+        if self.store.contents.rivers {
+            &self.outcome.evaluation.best_response_values
+        } else {
+            &[f64::NAN; 2]
+        }
     }
 
     /// What the players would gain by their best responses, in sum. It is 0 at a Nash equilibrium.
+    ///
+    /// It is NaN for a file [without rivers](Solution::has_rivers): the rivers that are solved on demand are not those
+    /// that were judged, and may give away more. The last point of [`history`](Self::history) has the solve's own figure.
     pub fn nash_conv(&self) -> f64 {
-        self.outcome.evaluation.nash_conv
+        if self.store.contents.rivers { self.outcome.evaluation.nash_conv } else { f64::NAN }
     }
 
     /// [`nash_conv`](Self::nash_conv) over the number of players.
     pub fn exploitability(&self) -> f64 {
-        self.outcome.evaluation.exploitability()
+        self.nash_conv() / self.values().len() as f64
     }
 
     /// The update rule that was used.
@@ -122,7 +130,7 @@ impl<G> Solution<G> {
         self.store.algorithm.strategy
     }
 
-    /// The precision that was used.
+    /// The precision in which the solve ended.
     pub fn precision(&self) -> Precision {
         self.store.precision
     }
@@ -140,8 +148,14 @@ impl<G> Solution<G> {
 
     /// The options with which to [resume](crate::Solver::resume): the solve's own method, and the default hardware.
     pub fn options(&self) -> Options {
-        let (rule, precision) = (Some(self.rule()), Some(self.precision()));
-        Options { rule, precision, updates: self.updates(), strategy: self.strategy(), ..Options::default() }
+        let precision = self.store.fixed_precision();
+        Options {
+            rule: Some(self.rule()),
+            precision,
+            updates: self.updates(),
+            strategy: self.strategy(),
+            ..Options::default()
+        }
     }
 
     /// Whether it holds the solver's state, and not only a strategy.
@@ -149,16 +163,28 @@ impl<G> Solution<G> {
         self.store.contents.is_whole(self.store.all_arrays())
     }
 
-    /// The target and the iterations that the run was after, if an interrupt or its time limit cut it short.
+    /// The target and the iterations that the run was after, if an interrupt, its time limit or its precision
+    /// cut it short.
     pub fn remaining(&self) -> Option<Stop> {
         let goal = Stop { time_limit: None, ..self.outcome.stop };
-        (matches!(self.stopped_by(), StoppedBy::Interrupt | StoppedBy::Time) && goal != Stop::NEVER)
+        (matches!(self.stopped_by(), StoppedBy::Interrupt | StoppedBy::Time | StoppedBy::Precision)
+            && goal != Stop::NEVER)
             .then_some(goal)
     }
 
     /// What the user should hear of, though the solve went on: for one, that a GPU had too little memory.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+}
+
+impl<G: Solvable> Solution<G> {
+    /// Whether this strategy is proven to approach an equilibrium as its solve goes on. That takes a game of one player
+    /// or of two whose payoffs add up to a constant, a rule that [has a proof](Rule::has_proof), and the whole of the
+    /// average strategy.
+    pub fn guarantees_equilibrium(&self) -> bool {
+        let is_average = self.strategy() == Strategy::Average;
+        self.game.source().suits_cfr() && self.rule().has_proof() && is_average && self.store.contents.rivers
     }
 }
 

@@ -24,6 +24,8 @@ pub(crate) struct Store {
     pub(super) game: AnyGame,
     pub(super) algorithm: Algorithm,
     pub(super) precision: Precision,
+    /// Whether it is of a spot whose solve chose its own precision, and so may widen when it is resumed.
+    pub(crate) is_precision_automatic: bool,
     pub(super) contents: Contents,
     /// What a stored regret and a stored sum are multiplied by, to be in payoff units and in probabilities.
     pub(super) scales: [f64; 2],
@@ -76,10 +78,11 @@ impl Store {
         let mut store =
             Self::new(AnyGame::new(game), recipe.algorithm, recipe.precision, scales(&recipe.plan), medium);
         store.contents.arrays = store.all_arrays().into();
+        store.is_precision_automatic = recipe.is_precision_automatic && matches!(game, Source::Spot(_));
         Arc::new(store)
     }
 
-    /// It has no arrays yet.
+    /// It has no arrays yet, and its precision is fixed.
     pub(super) fn new(
         game: AnyGame,
         algorithm: Algorithm,
@@ -88,7 +91,21 @@ impl Store {
         medium: Medium,
     ) -> Self {
         let contents = Contents { arrays: Vec::new(), rivers: true };
-        Self { game, algorithm, precision, contents, scales, river: Mutex::default(), medium: medium.into() }
+        Self {
+            game,
+            algorithm,
+            precision,
+            is_precision_automatic: false,
+            contents,
+            scales,
+            river: Mutex::default(),
+            medium: medium.into(),
+        }
+    }
+
+    /// The precision in which the solve goes on, unless it chooses its own.
+    pub(crate) fn fixed_precision(&self) -> Option<Precision> {
+        (!self.is_precision_automatic).then_some(self.precision)
     }
 
     /// Those of a whole state. A game tree always has the strategy to be played, in the place of the predictions.

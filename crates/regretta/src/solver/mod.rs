@@ -11,6 +11,7 @@ mod resume;
 mod retarget;
 mod run;
 mod stop;
+mod widening;
 
 use std::fmt;
 use std::ops::ControlFlow;
@@ -30,6 +31,7 @@ use recipe::Recipe;
 pub use retarget::Retargeted;
 pub use run::{Progress, Run};
 pub use stop::{Stop, StoppedBy, Target};
+use widening::Widening;
 
 /// A solution that outlives its solver copies a state up to this size, so that it holds on to no threads or GPU.
 const SMALL_STATE_BYTES: u64 = 32 << 20;
@@ -54,6 +56,7 @@ pub struct Solver<G = GameTree> {
     declared: Option<Scope>,
     recipe: Recipe,
     placement: Placement,
+    widening: Widening,
     history: Vec<Evaluation>,
     /// What the solutions of the present state read.
     lent: Weak<Store>,
@@ -80,6 +83,7 @@ impl<G: Solvable> Solver<G> {
             declared: None,
             placement,
             recipe,
+            widening: Widening::default(),
             history: Vec::new(),
             lent: Weak::new(),
             pace: None,
@@ -96,7 +100,7 @@ impl<G: Solvable> Solver<G> {
         self.placement.engine.lock().iteration()
     }
 
-    /// The precision that is used.
+    /// The precision that is used now. A spot's may [widen](Options::precision).
     pub fn precision(&self) -> crate::Precision {
         self.recipe.precision
     }
@@ -131,12 +135,20 @@ impl<G: Solvable> Solver<G> {
     ///
     /// # Errors
     ///
-    /// As for [`run`](Self::run).
+    /// As for [`run`](Self::run), and where that would stop with [`StoppedBy::Precision`].
     pub fn step(&mut self, count: u64) -> Result<()> {
         self.reclaim()?;
-        let mut engine = self.placement.engine.lock();
-        let count = count.min(u64::MAX - 1 - engine.iteration());
-        engine.iterate(count)
+        let mut done = self.iterations();
+        let end = done.saturating_add(count).min(u64::MAX - 1);
+        while done < end {
+            if let Some(stall) = self.review()? {
+                return Err(stall);
+            }
+            let next = end.min(self.next_review(done));
+            self.placement.engine.lock().iterate(next - done)?;
+            done = next;
+        }
+        Ok(())
     }
 
     /// Judges the strategy as it stands.
@@ -160,8 +172,20 @@ impl<G: Solvable> Solver<G> {
 
     fn restart(&mut self, plan: Plan) -> Result<()> {
         self.reclaim()?;
-        self.placement.engine.lock().restart(&plan)?;
-        self.recipe.plan = plan;
+        let precision = match &plan {
+            Plan::Range(plan) => recipe::spot_precision(&self.options, plan.mass)?,
+            Plan::Sequence(_) => self.recipe.precision,
+        };
+        if precision == self.recipe.precision {
+            self.placement.engine.lock().restart(&plan)?;
+            self.recipe.plan = plan;
+        } else {
+            // The solve has widened, and a new one would start narrow.
+            let narrow = Recipe { plan, precision, ..self.recipe.clone() };
+            self.placement.renew(&narrow)?;
+            self.recipe = narrow;
+        }
+        self.widening.refused = None;
         self.history.clear();
         Ok(())
     }

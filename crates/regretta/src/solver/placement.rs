@@ -3,11 +3,12 @@
 //! The sequence plan's engines agree bit for bit, so its solves move by the clock. Those of the range plan round
 //! differently, so a spot's device follows from its size and its stop conditions alone, and a run repeats.
 
+use super::cluster;
 use super::forecast::{self, Shape};
 use super::recipe::Recipe;
-use crate::engine::{Engine, SharedEngine, gpu};
+use crate::engine::{Engine, SharedEngine, gpu, range};
 use crate::plan::Plan;
-use crate::{Device, Result, Stop};
+use crate::{Device, Error, Result, Stop};
 
 /// A shorter stretch says too little of an engine's speed.
 const TRIAL_SECONDS: f64 = 0.01;
@@ -65,6 +66,13 @@ impl Placement {
         Ok(Self { choice: if recipe.room_to_move { choice } else { Choice::Made }, ..on_cpu()? })
     }
 
+    /// Adds a warning, unless it is there already.
+    pub(super) fn warn(&mut self, warning: String) {
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+
     /// Moves a small spot if this run is sure to be long. `percent` is its target.
     pub(super) fn consider(&mut self, recipe: &Recipe, stop: &Stop, percent: Option<f64>) -> Result<()> {
         let (Choice::BySize, Plan::Range(plan)) = (self.choice, &recipe.plan) else { return Ok(()) };
@@ -99,6 +107,29 @@ impl Placement {
         }
     }
 
+    /// Moves a spot to an engine for `wide` on the same device. On an error the solve stays whole, where it was.
+    pub(super) fn widen(&mut self, wide: &Recipe) -> Result<()> {
+        let mut narrow = self.engine.lock();
+        let engine = match &wide.ranks {
+            Some(ranks) => cluster::widen(ranks, wide, self.device, &mut **narrow)?,
+            None => {
+                wide.widening.check()?;
+                let mut engine = engine_on(self.device, wide)?;
+                range::copy_state(&wide.plan, &wide.algorithm.rule, &mut **narrow, &mut *engine)?;
+                engine
+            }
+        };
+        drop(narrow);
+        self.engine = SharedEngine::new(engine);
+        Ok(())
+    }
+
+    /// Replaces the engine by a fresh one for `recipe` on the same device.
+    pub(super) fn renew(&mut self, recipe: &Recipe) -> Result<()> {
+        self.engine = SharedEngine::new(engine_on(self.device, recipe)?);
+        Ok(())
+    }
+
     fn move_to_gpu(&mut self, recipe: &Recipe, then: Choice) -> Result<()> {
         match try_gpu(recipe) {
             Ok((engine, device)) => {
@@ -107,7 +138,9 @@ impl Placement {
             }
             Err(warning) => {
                 self.choice = Choice::Made;
-                self.warnings.extend(warning);
+                if let Some(warning) = warning {
+                    self.warn(warning);
+                }
                 Ok(())
             }
         }
@@ -123,9 +156,24 @@ impl Placement {
     }
 }
 
+fn engine_on(device: Device, recipe: &Recipe) -> Result<Box<dyn Engine>> {
+    match device {
+        Device::Cuda(ordinal) => recipe.cuda(&gpu::open(ordinal)?, gpu::Tuning::default()),
+        Device::Reference => Ok(recipe.reference()),
+        Device::Cpu | Device::Auto => recipe.cpu(recipe.threads()),
+    }
+}
+
+/// The warning for a GPU that [`Device::Auto`] would have taken.
+pub(super) fn gpu_passed_over(cause: &Error) -> String {
+    format!("solving on the CPU: {cause}")
+}
+
 /// An engine on the first GPU, or what to tell the user. Most machines have none, which is worth no word.
 fn try_gpu(recipe: &Recipe) -> Result<(Box<dyn Engine>, Device), Option<String>> {
     let ordinal = gpu::ordinal(Device::Auto, recipe.local_rank);
-    let engine = recipe.cuda(&gpu::open(ordinal).map_err(|_| None)?, gpu::Tuning::default());
-    Ok((engine.map_err(|error| Some(format!("solving on the CPU: {error}")))?, Device::Cuda(ordinal)))
+    let warning = |error: Error| Some(gpu_passed_over(&error));
+    let gpu = gpu::open_if_present(ordinal).map_err(warning)?.ok_or(None)?;
+    let engine = recipe.cuda(&gpu, gpu::Tuning::default()).map_err(warning)?;
+    Ok((engine, Device::Cuda(ordinal)))
 }

@@ -8,7 +8,7 @@ use crate::mix::check;
 use crate::plan::Plan;
 use crate::plan::range::ROOT_REACH;
 use crate::solution::Translator;
-use crate::{Error, GameTree, Infoset, Options, Result, Strategy};
+use crate::{Error, GameTree, Infoset, Options, Result, Rule, Strategy};
 
 impl GameTree {
     /// The values and exact best responses of any policy. `policy` is asked once for each infoset that has a
@@ -87,5 +87,5 @@ impl Spot {
 }
 
 fn judging(options: &Options) -> Options {
-    Options { rule: None, strategy: Strategy::Average, ..options.clone() }
+    Options { rule: Some(Rule::CFR), strategy: Strategy::Average, ..options.clone() }
 }

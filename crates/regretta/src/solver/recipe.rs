@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use fearless_simd::Level;
 
+use super::widening::WideningMemory;
 use crate::engine::gpu::Gpu;
 use crate::engine::nccl::Nccl;
 use crate::engine::workers::Pool;
@@ -16,22 +17,27 @@ use crate::ranks::Ranks;
 use crate::solvable::Source;
 use crate::{Device, Error, Options, Precision, Result, Rule, Updates};
 
-/// The first by both its mean and its worst time to a target, in the races of `benchmarks/rules.py`.
-fn tree_rule(updates: Updates) -> Rule {
-    match updates {
-        Updates::Alternating => Rule { gamma: 4.0, ..Rule::SAPCFR_PLUS },
-        Updates::Simultaneous => Rule { gamma: 4.0, ..Rule::PCFR_PLUS },
-    }
+/// The rule for a game if none is named.
+///
+/// A game tree's is the first by both its mean and its worst time to a target, in the races of `benchmarks/rules.py`.
+/// A spot's takes the fewest iterations, and stores no prediction, which would take half as much memory again.
+pub(crate) fn auto_rule(game: Source, updates: Updates) -> Rule {
+    let rule = match (game, updates) {
+        (Source::Tree(_), Updates::Alternating) => Rule { gamma: 4.0, ..Rule::SAPCFR_PLUS },
+        (Source::Tree(_), Updates::Simultaneous) => Rule { gamma: 4.0, ..Rule::PCFR_PLUS },
+        (Source::Spot(_), _) => Rule::LADCFR,
+    };
+    Rule { tremble: 1.0, ..rule }
 }
-
-/// It takes the fewest iterations on spots, and stores no prediction, which would take half as much memory again.
-const SPOT_RULE: Rule = Rule::LADCFR;
 
 #[derive(Clone)]
 pub(crate) struct Recipe {
     pub plan: Plan,
     pub algorithm: Algorithm,
     pub precision: Precision,
+    /// Whether the options left the precision open, so that a spot may widen.
+    pub is_precision_automatic: bool,
+    pub widening: WideningMemory,
     pub max_threads: usize,
     /// Whether the host has the memory for two engines at once.
     pub room_to_move: bool,
@@ -75,17 +81,18 @@ impl Recipe {
         {
             return Err(Error::input(format!("the reference engine works in f64 only, not in {precision}")));
         }
-        let (plan, precision, rule, bytes, to_move) = match source {
+        let rule = options.rule.unwrap_or(auto_rule(source, options.updates));
+        let (plan, precision, bytes, to_move) = match source {
             Source::Tree(game) => {
                 let precision = tree_precision(options.precision)?;
-                let rule = options.rule.unwrap_or(tree_rule(options.updates)).for_tree()?;
+                rule.for_tree()?;
                 let bytes = game.memory_bytes(Some(precision));
                 options.limits.check_memory("about", bytes)?;
                 let plan = Plan::Sequence(Arc::new(SequencePlan::compile(game)));
-                (plan, precision, rule, bytes, bytes)
+                (plan, precision, bytes, bytes)
             }
             Source::Spot(spot) => {
-                let (weights, rule) = (Weights::new(spot), options.rule.unwrap_or(SPOT_RULE));
+                let weights = Weights::new(spot);
                 let precision = spot_precision(options, weights.mass)?;
                 match part {
                     None => spot.check_memory(&options.limits, precision, rule, 1.0)?,
@@ -96,19 +103,28 @@ impl Recipe {
                 let plan = Plan::Range(Arc::new(RangePlan::compile(spot, weights, cut, part)));
                 let [bytes, to_move] =
                     [precision, Precision::F64].map(|p| spot.memory_bytes(Some(p), Some(rule)));
-                (plan, precision, rule, bytes, to_move)
+                (plan, precision, bytes, to_move)
             }
         };
+        let fraction = part.map_or(1.0, |(shares, rank)| shares.fraction(rank));
         Ok(Self {
             plan,
             algorithm: Algorithm { rule, updates: options.updates, strategy: options.strategy },
             precision,
+            is_precision_automatic: options.precision.is_none(),
+            widening: WideningMemory::new(source, rule, fraction, &options.limits),
             max_threads: options.max_threads(),
             room_to_move: to_move <= options.limits.memory_bytes / 2,
             spare_bytes: options.limits.memory_bytes.saturating_sub(bytes),
             local_rank: options.local_rank,
             ranks: None,
         })
+    }
+
+    /// This recipe in `f64`. It must be that of a spot in `f32`.
+    pub(super) fn widened(&self) -> Self {
+        let spare_bytes = self.spare_bytes.saturating_sub(self.widening.extra_bytes / 2);
+        Self { precision: Precision::F64, spare_bytes, ..self.clone() }
     }
 
     pub(crate) fn reference(&self) -> Box<dyn Engine> {
@@ -174,7 +190,8 @@ pub fn tree_precision(asked: Option<Precision>) -> Result<Precision> {
 
 /// Ranges that block each other almost wholly leave a small `mass`, and need more digits.
 pub(super) fn spot_precision(options: &Options, mass: f64) -> Result<Precision> {
-    let asked = options.precision.or((options.device == Device::Reference).then_some(Precision::F64));
+    let starts_wide = options.device == Device::Reference || options.has_widened;
+    let asked = options.precision.or(starts_wide.then_some(Precision::F64));
     let least = |precision| if precision == Precision::F64 { 1e-10 } else { 1e-3 };
     let usual = if mass >= least(Precision::SPOT_DEFAULT) { Precision::SPOT_DEFAULT } else { Precision::F64 };
     let precision = asked.unwrap_or(usual);

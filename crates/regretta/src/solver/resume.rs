@@ -1,11 +1,14 @@
 //! Continues a solve from its solution.
 
+use super::recipe::auto_rule;
 use super::{Solvable, Solver};
-use crate::{Error, Options, Result, Solution};
+use crate::solvable::Source;
+use crate::{Error, Options, Precision, Result, Rule, Solution};
 
 impl<G: Solvable> Solver<G> {
     /// A solver that goes on where `solution` stopped. Start from its [`options`](Solution::options): the device,
-    /// the threads, the limits, the precision and the strategy that is judged may change.
+    /// the threads, the limits, the precision and the strategy that is judged may change. Where `options` names no
+    /// rule or no precision, the solution's own holds.
     ///
     /// # Errors
     ///
@@ -19,6 +22,7 @@ impl<G: Solvable> Solver<G> {
 
     /// The solver must be new, and made with the options of [`Solution::going_on_with`].
     pub(super) fn restore(&mut self, solution: &Solution<G>) -> Result<()> {
+        self.options.has_widened = false;
         solution.store.restore(&self.recipe, &self.placement.engine, solution.iterations())?;
         if self.recipe.algorithm.strategy == solution.strategy() {
             self.history = solution.history().to_vec();
@@ -27,7 +31,23 @@ impl<G: Solvable> Solver<G> {
     }
 }
 
-impl<G> Solution<G> {
+impl<G: Solvable> Solution<G> {
+    /// Whether it was solved by the method that `options` asks for: its rule, update order, strategy and precision.
+    /// The default rule counts with or without its `tremble`, and a spot's default precision however far it widened.
+    pub fn is_solved_with(&self, options: &Options) -> bool {
+        let game = self.game().source();
+        let has_rule = match options.rule {
+            Some(rule) => rule == self.rule(),
+            None => Rule { tremble: 1.0, ..self.rule() } == auto_rule(game, options.updates),
+        };
+        let has_precision = match (options.precision, game) {
+            (Some(precision), _) => precision == self.precision(),
+            (None, Source::Tree(_)) => self.precision() == Precision::DEFAULT,
+            (None, Source::Spot(_)) => self.store.is_precision_automatic,
+        };
+        has_rule && has_precision && options.updates == self.updates() && options.strategy == self.strategy()
+    }
+
     /// `options` with what the solve has fixed, if it can go on with them.
     pub(super) fn going_on_with(&self, options: &Options) -> Result<Options> {
         if !self.can_resume() {
@@ -41,7 +61,8 @@ impl<G> Solution<G> {
                  keep them, or solve its game again"
             ))));
         }
-        let precision = options.precision.or(Some(self.precision()));
-        Ok(Options { rule: Some(rule), precision, ..options.clone() })
+        let precision = options.precision.or(self.store.fixed_precision());
+        let has_widened = self.precision() == Precision::F64;
+        Ok(Options { rule: Some(rule), precision, has_widened, ..options.clone() })
     }
 }

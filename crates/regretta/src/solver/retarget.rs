@@ -92,7 +92,7 @@ impl<G: Solvable> Solver<G> {
         old.0.scope.excludes(new).map_or(Ok(()), Err)?;
         let spot = new.within(&old.0.scope);
         let weights = Weights::new(&spot);
-        if spot_precision(&self.options, weights.mass).ok() != Some(self.recipe.precision) {
+        if spot_precision(&self.options, weights.mass).ok() != spot_precision(&self.options, plan.mass).ok() {
             return Err("the ranges block each other so that they need another precision".into());
         }
         Ok((Plan::Range(Arc::new(plan.retargeted(&spot, weights))), same_kind(&spot)))

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::{Solvable, Solver, Stop, StoppedBy, Target, forecast};
 use crate::engine::Evaluation;
-use crate::{Device, GameTree, Result, Solution};
+use crate::{Device, Error, GameTree, Result, Solution};
 
 /// The solver works in stretches of about this long, between which it reports and can be interrupted.
 const STRETCH_SECONDS: f64 = 0.05;
@@ -41,6 +41,8 @@ pub struct Run<'a, G: Solvable = GameTree> {
     check: Option<Evaluation>,
     /// When there was last one for the sake of reports, and at which iteration.
     reported: (Instant, u64),
+    /// Why the solve could not be widened, once its precision has stalled it.
+    stall: Option<Error>,
 }
 
 impl<G: Solvable> Solver<G> {
@@ -71,6 +73,7 @@ impl<G: Solvable> Solver<G> {
             is_under_way: false,
             check,
             reported: (started, done),
+            stall: None,
         })
     }
 }
@@ -91,7 +94,14 @@ impl<G: Solvable> Run<'_, G> {
             let remaining = self.remaining(seconds / count as f64);
             self.solver.placement.reconsider(&self.solver.recipe, count, seconds, remaining)?;
         }
-        self.stretch()?;
+        if self.chase().is_some_and(|(target, check)| check.exploitability() <= target) {
+            self.check_again_in_f64()?;
+        } else {
+            self.stall = self.solver.review()?;
+            if self.stall.is_none() {
+                self.stretch()?;
+            }
+        }
         Ok(Some(Progress {
             iterations: self.done,
             elapsed: self.started.elapsed(),
@@ -109,10 +119,12 @@ impl<G: Solvable> Run<'_, G> {
         let reason = self.reason_to_stop();
         let check = self.check.clone().filter(|check| check.iteration == self.done);
         let evaluation = check.map_or_else(|| self.solver.placement.engine.lock().evaluate(), Ok)?;
-        let met = self.target.is_some_and(|target| evaluation.exploitability() <= target);
+        let met = self.meets_target(&evaluation);
         let stopped_by =
             reason.map_or(StoppedBy::Interrupt, |reason| if met { StoppedBy::Target } else { reason });
-        self.solver.lend(evaluation, self.stop, stopped_by)
+        let mut solution = self.solver.lend(evaluation, self.stop, stopped_by)?;
+        solution.warnings.extend(self.stall.as_ref().map(Error::to_string));
+        Ok(solution)
     }
 
     /// Ends the run and judges the strategy. If no condition to stop holds, that is [`StoppedBy::Interrupt`].
@@ -138,9 +150,26 @@ impl<G: Solvable> Run<'_, G> {
         self.target.zip(self.check.as_ref())
     }
 
+    fn meets_target(&self, check: &Evaluation) -> bool {
+        self.target.is_some_and(|target| check.exploitability() <= target && self.solver.resolves(target))
+    }
+
+    /// Repeats a check that met a target which is finer than `f32` resolves.
+    fn check_again_in_f64(&mut self) -> Result<()> {
+        self.stall = self.solver.widen().err();
+        let check = self.solver.placement.engine.lock().evaluate()?;
+        if let Some(last) = self.solver.history.last_mut().filter(|last| last.iteration == check.iteration) {
+            last.clone_from(&check);
+        }
+        self.check = Some(check);
+        Ok(())
+    }
+
     fn reason_to_stop(&self) -> Option<StoppedBy> {
-        if self.chase().is_some_and(|(target, check)| check.exploitability() <= target) {
+        if self.check.as_ref().is_some_and(|check| self.meets_target(check)) {
             Some(StoppedBy::Target)
+        } else if self.stall.is_some() {
+            Some(StoppedBy::Precision)
         } else if self.iterations_left() == 0 {
             Some(StoppedBy::Iterations)
         } else {
@@ -148,7 +177,7 @@ impl<G: Solvable> Run<'_, G> {
         }
     }
 
-    /// A stretch ends at each milestone, so that the history depends on no clock.
+    /// A stretch ends at each milestone and each review, so that neither the history nor the precision depends on a clock.
     fn stretch(&mut self) -> Result<()> {
         let shared = self.solver.placement.engine.clone();
         let mut engine = shared.lock();
@@ -156,8 +185,9 @@ impl<G: Solvable> Run<'_, G> {
         let fitting = self.solver.pace.map_or(1, |(count, seconds)| {
             ((STRETCH_SECONDS.min(self.seconds_left()) / seconds * count as f64) as u64).clamp(1, 8 * count)
         });
-        let (count, started) =
-            (fitting.min(self.iterations_left()).min(milestone - self.done), Instant::now());
+        let pause = milestone.min(self.solver.next_review(self.done));
+        let count = fitting.min(self.iterations_left()).min(pause - self.done);
+        let started = Instant::now();
         match self.target.zip(self.check.as_mut()) {
             Some((target, last)) => engine.chase(target, self.done + count, last)?,
             None => engine.iterate(count)?,

@@ -108,7 +108,7 @@ impl fmt::Display for Target {
     }
 }
 
-/// What ended a run. It displays as `target`, `iterations`, `time` or `interrupt`.
+/// What ended a run. It displays as `target`, `iterations`, `time`, `interrupt` or `precision`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum StoppedBy {
@@ -120,10 +120,14 @@ pub enum StoppedBy {
     Time,
     /// The caller broke off.
     Interrupt,
+    /// Rounding in `f32` has stalled a spot, and its state does not fit in `f64`. The solution's
+    /// [warnings](crate::Solution::warnings) say more.
+    Precision,
 }
 
 impl StoppedBy {
-    pub(crate) const ALL: [Self; 4] = [Self::Target, Self::Iterations, Self::Time, Self::Interrupt];
+    pub(crate) const ALL: [Self; 5] =
+        [Self::Target, Self::Iterations, Self::Time, Self::Interrupt, Self::Precision];
 }
 
 impl fmt::Display for StoppedBy {
@@ -133,6 +137,7 @@ impl fmt::Display for StoppedBy {
             Self::Iterations => "iterations",
             Self::Time => "time",
             Self::Interrupt => "interrupt",
+            Self::Precision => "precision",
         })
     }
 }

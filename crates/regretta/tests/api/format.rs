@@ -104,22 +104,22 @@ fn the_documented_layout_leads_to_a_river_s_strategy() {
         .sum();
     let node = solution.node("check, check, Kh").unwrap();
     assert_eq!(node.hands.len(), hands(0, 46));
+    // At the root every hand has all its reach, and what the tremble adds.
+    let at_root = f64::from(sums[0] + sums[hands(0, 255)]) / 32768.0;
+    assert_near(&[at_root], &[mean_weight(12, 4) + mean_weight(12, 2) / 144.0], 1e-6, "the root's sums");
     for (index, hand) in node.hands.iter().enumerate() {
         let [check, bet] = [0, 1].map(|row| f64::from(sums[first + row * node.hands.len() + index]));
-        assert_near(
-            &[check + bet],
-            &[32768.0 * hand.weight / solution.game().range(node.player).weight(hand.combo)
-                * mean_weight(12)],
-            0.1,
-            "sums",
-        );
+        let own_reach = hand.weight / solution.game().range(node.player).weight(hand.combo);
+        let total = own_reach * mean_weight(12, 4) + mean_weight(12, 2) / 144.0;
+        assert_near(&[(check + bet) / 32768.0], &[total], 1e-3, "sums");
         assert_near(&hand.strategy, &[check / (check + bet), bet / (check + bet)], 1e-12, "strategy");
     }
 }
 
-/// The mean over `t` iterations of their weights, at a `gamma` of 3.
-fn mean_weight(t: u32) -> f64 {
-    (1..=t).map(|each| (f64::from(each) / f64::from(t)).powi(4)).sum::<f64>() / f64::from(t)
+/// The mean over `t` iterations of their share of `t` to a `power`. The own reach has that of `gamma`, and what the
+/// tremble adds to it has two less.
+fn mean_weight(t: u32, power: i32) -> f64 {
+    (1..=t).map(|each| (f64::from(each) / f64::from(t)).powi(power)).sum::<f64>() / f64::from(t)
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The library as a user meets it: only the public API. The modules share one binary to share one link.
 
+mod claims;
 mod faulty_games;
 mod fixtures;
 mod format;
@@ -8,7 +9,9 @@ mod known_games;
 mod locks;
 mod many;
 mod nodes;
+mod off_path;
 mod policies;
+mod precision;
 mod repeating;
 mod retargeting;
 mod saving;

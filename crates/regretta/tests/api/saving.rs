@@ -203,7 +203,7 @@ fn a_solve_goes_on_at_another_precision_but_not_with_another_rule() {
     assert_near(solver.solution().unwrap().values(), saved.values(), 1e-4, "values");
     assert!(run(&mut solver, 1000).nash_conv() < saved.nash_conv() / 10.0);
     options.rule = Some(Rule::CFR);
-    assert_refused(Solver::resume(&saved, &options), &["a.rgt", "`ladcfr`"]);
+    assert_refused(Solver::resume(&saved, &options), &["a.rgt", "`ladcfr(tremble=1)`"]);
 }
 
 fn trimmed(strategy_only: bool, no_rivers: bool) -> SaveOptions {

@@ -13,7 +13,7 @@ use crate::holdem::{Spot, Street};
 use crate::solution::store::{Contents, Medium};
 use crate::solution::{Outcome, Store, spot};
 use crate::solvable::AnyGame;
-use crate::{Error, ErrorKind, GameTree, Limits, Result, Solution, Solvable};
+use crate::{Error, ErrorKind, GameTree, Limits, Precision, Result, Solution, Solvable};
 
 /// The solution in a file, of whichever kind.
 #[derive(Debug, Clone)]
@@ -101,8 +101,9 @@ fn open(path: &Path, limits: &Limits) -> Result<(Arc<Store>, Outcome, Vec<f64>)>
         AnyGame::Tree(game) => (game.0.players(), false),
         AnyGame::Spot(spot) => (2, Street::of(spot.board()) < Street::River),
     };
-    let (algorithm, precision, mut outcome) =
-        solve.read(&archive, players, matches!(game, AnyGame::Spot(_)))?;
+    let is_spot = matches!(game, AnyGame::Spot(_));
+    let is_fixed = solve.fixed_precision;
+    let (algorithm, precision, mut outcome) = solve.read(&archive, players, is_spot)?;
     if archive.section_bytes("history") > 0 {
         outcome.history = read_history(&archive, players)?;
     }
@@ -114,6 +115,7 @@ fn open(path: &Path, limits: &Limits) -> Result<(Arc<Store>, Outcome, Vec<f64>)>
     }
 
     let mut store = Store::new(game, algorithm, precision, scales, Medium::Filed(archive));
+    store.is_precision_automatic = is_spot && !is_fixed && precision != Precision::Bits16;
     store.contents = read_contents(&store, state.rivers)?;
     let store = Arc::new(store);
     let probabilities = match &store.game {

@@ -47,6 +47,9 @@ pub(super) struct SolveRecord {
     updates: String,
     strategy: String,
     precision: String,
+    /// Whether a spot's precision was given, so that it never widens.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub fixed_precision: bool,
     device: String,
     locks: Vec<serde_json::Value>,
     stop: StopRecord,
@@ -69,7 +72,7 @@ impl SolveRecord {
     pub(super) fn new(store: &Store, outcome: &Outcome) -> Self {
         let (Algorithm { rule, updates, strategy }, Outcome { evaluation, stop, .. }) =
             (store.algorithm, outcome);
-        // With every parameter spelled out, it means the same if a default should change.
+        // With every parameter spelled out, it means the same if a default should change. No `tremble` means 0.
         let parameters: Vec<_> =
             rule.parameters().iter().map(|(name, value)| format!("{name}={value}")).collect();
         Self {
@@ -77,6 +80,7 @@ impl SolveRecord {
             updates: updates.to_string(),
             strategy: strategy.to_string(),
             precision: store.precision.to_string(),
+            fixed_precision: matches!(store.game, AnyGame::Spot(_)) && !store.is_precision_automatic,
             device: outcome.device.to_string(),
             locks: match &store.game {
                 AnyGame::Tree(game) => game.stored_locks().iter().map(|lock| json!(lock)).collect(),

@@ -6,6 +6,7 @@ use crate::engine::Engine;
 use crate::engine::gpu::{self, Gpu, Tuning};
 use crate::engine::nccl::Nccl;
 use crate::ranks::Ranks;
+use crate::solver::placement::gpu_passed_over;
 use crate::solver::recipe::Recipe;
 use crate::{Device, Error, ErrorKind, Result};
 
@@ -18,11 +19,13 @@ pub(super) fn engine(
     let mut notice = None;
     if asked != Device::Cpu {
         let ordinal = gpu::ordinal(asked, recipe.local_rank);
-        let gpu = gpu::open(ordinal);
-        if asked != Device::Auto || ranks.exchange(gpu.is_ok()).contains(&true) {
+        let opened = gpu::open_if_present(ordinal).transpose();
+        if asked != Device::Auto || ranks.exchange(opened.is_some()).contains(&true) {
+            // On a rank that has no GPU, opening one gives the error that says so.
+            let gpu = opened.unwrap_or_else(|| gpu::open(ordinal));
             match ranks.agree(gpu).and_then(|gpu| on_gpu(recipe, &gpu, asked, ranks)) {
                 Ok(engine) => return Ok((engine, Device::Cuda(ordinal), None)),
-                Err(error) if asked == Device::Auto => notice = Some(format!("solving on the CPU: {error}")),
+                Err(error) if asked == Device::Auto => notice = Some(gpu_passed_over(&error)),
                 Err(error) => return Err(error),
             }
         }

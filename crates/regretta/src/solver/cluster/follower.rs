@@ -1,6 +1,9 @@
 //! What every rank but the first does in a sharded solve.
 
+use std::sync::Arc;
+
 use super::leader::verdict;
+use super::widening::widen_share;
 use crate::Result;
 use crate::engine::Engine;
 use crate::holdem::Spot;
@@ -12,14 +15,10 @@ use crate::solution::Translator;
 use crate::solver::recipe::Recipe;
 
 /// Obeys until it is dismissed. An error ends the job.
-pub(super) fn serve(
-    ranks: &(dyn Ranks + 'static),
-    spot: &Spot,
-    recipe: &Recipe,
-    mut engine: Box<dyn Engine>,
-) {
+pub(super) fn serve(ranks: &Arc<dyn Ranks>, spot: &Spot, recipe: &Recipe, mut engine: Box<dyn Engine>) {
     let Plan::Range(plan) = &recipe.plan else { unreachable!("a spot has a range plan") };
     let translator = Translator { spot, plan, followers: None };
+    let mut leaders = 1;
     let mut obey = || -> Result<()> {
         loop {
             match ranks.next_order() {
@@ -37,6 +36,14 @@ pub(super) fn serve(
                 (Order::AtDeal { hero, board, deal }, _) => {
                     ranks.answer(&translator.at_deal(engine.range_cells(), hero, board, NodeId(deal))?);
                 }
+                (Order::Widen { gpu }, _) => {
+                    // Rank 0 gets the same error, and reports it.
+                    if let Ok(wide) = widen_share(ranks, &recipe.widened(), gpu, &mut *engine) {
+                        engine = wide;
+                        leaders += 1;
+                    }
+                }
+                (Order::Dismiss, _) if leaders > 1 => leaders -= 1,
                 (Order::Dismiss, _) => return Ok(()),
             }
         }

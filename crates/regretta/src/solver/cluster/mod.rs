@@ -8,6 +8,7 @@ mod follower;
 mod leader;
 #[cfg(test)]
 mod tests;
+mod widening;
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -21,6 +22,7 @@ use crate::plan::range::Shares;
 pub use crate::ranks::Ranks;
 use crate::{Device, Error, Limits, Options, Result, Solution};
 use leader::Leader;
+pub(super) use widening::widen;
 
 /// What [`shard`] takes.
 pub const SHARDS: &str = "only a hold'em spot on the flop or the turn is sharded; solve this game without a \
@@ -84,7 +86,7 @@ pub fn shard(
     let recipe = ranks.agree(Recipe::compile_shard(spot, &options, &shares, &ranks))?;
     let (engine, device, warning) = devices::engine(&recipe, options.device, &ranks)?;
     if ranks.rank() > 0 {
-        follower::serve(&*ranks, spot, &recipe, engine);
+        follower::serve(&ranks, spot, &recipe, engine);
         return Ok(None);
     }
 

@@ -14,9 +14,10 @@ use super::size::{Budget, Size};
 use super::wave::{Errand, River};
 use crate::engine::gpu::{self, Gpu, Tuning};
 use crate::solver::forecast;
-use crate::solver::placement::Placement;
+use crate::solver::placement::{Placement, gpu_passed_over};
 use crate::solver::recipe::Recipe;
-use crate::{Device, Options, Result, Solution, Solvable, Solver, Stop, Target};
+use crate::solver::widening::SpareMemory;
+use crate::{Device, Error, Options, Result, Solution, Solvable, Solver, Stop, Target};
 
 /// More lanes than these keep a GPU no busier.
 pub(super) const LANES: usize = 8;
@@ -26,6 +27,8 @@ pub struct Batch {
     options: Options,
     threads: usize,
     lanes: Vec<Lane>,
+    /// Why [`Device::Auto`] could not open a GPU that would have paid for this batch.
+    gpu_error: Option<Error>,
 }
 
 /// A game that is still to be solved.
@@ -39,7 +42,7 @@ struct Job {
 impl Batch {
     /// It opens no GPU yet.
     pub fn new(options: &Options) -> Self {
-        Self { options: options.clone(), threads: options.max_threads(), lanes: Vec::new() }
+        Self { options: options.clone(), threads: options.max_threads(), lanes: Vec::new(), gpu_error: None }
     }
 
     /// How many of the first `games` are small enough to gain from being solved together, and fit in the memory limit.
@@ -61,7 +64,7 @@ impl Batch {
         let results = Ledger::watching(games.len(), watch, |ledger| {
             let (started, asked) = (Instant::now(), self.options.clone());
             let errand = Errand { games, options: &asked, stop, ledger };
-            let (mut jobs, solves) = self.admit(&errand);
+            let (mut jobs, budget) = self.admit(&errand);
             let on_gpu = Options { device: self.place(&errand, &mut jobs), ..asked.clone() };
             let gpu_errand = Errand { options: &on_gpu, ..errand };
             let rivers = self.compile(&gpu_errand, &jobs);
@@ -76,13 +79,13 @@ impl Batch {
             ledger.spread(&mut self.lanes, waves, |lane, wave| lane.run(&gpu_errand, &wave));
             drop(rivers);
             jobs.retain(|job| ledger.is_open(job.game));
-            self.solve_apart(&errand, &on_gpu, jobs, solves);
+            self.solve_apart(&errand, &on_gpu, jobs, &budget);
         });
         (results, compiling)
     }
 
-    /// The games that there is memory for, and how many may be under way at once.
-    fn admit<G: Solvable>(&self, errand: &Errand<G>) -> (Vec<Job>, usize) {
+    /// The games that there is memory for, and what they take of it.
+    fn admit<G: Solvable>(&self, errand: &Errand<G>) -> (Vec<Job>, Budget) {
         let (mut budget, mut jobs) = (Budget::new(&self.options.limits), Vec::new());
         let target = errand.stop.target.map(Target::checked).transpose();
         for (game, size) in errand.games.iter().map(|game| Size::of(game, &self.options)).enumerate() {
@@ -91,11 +94,12 @@ impl Batch {
                 Err(error) => errand.ledger.enter(game, Err(error)),
             }
         }
-        (jobs, budget.solves().min(self.threads))
+        (jobs, budget)
     }
 
     /// Marks the jobs that are for the GPU, opens lanes for them, and returns that device.
     fn place<G: Solvable>(&mut self, errand: &Errand<G>, jobs: &mut Vec<Job>) -> Device {
+        self.gpu_error = None;
         let gain = |job: &Job| job.size.gpu_gain(&errand.games[job.game], errand.stop);
         let is_asked = match self.options.device {
             Device::Cuda(_) => true,
@@ -109,12 +113,17 @@ impl Batch {
         let ordinal = gpu::ordinal(self.options.device, self.options.local_rank);
         let wanted = jobs.iter().filter(|job| job.size.is_small() && (is_asked || gain(job) > 0.0)).count();
         while !jobs.is_empty() && self.lanes.len() < wanted.clamp(1, self.threads.min(LANES)) {
-            match Lane::open(ordinal) {
-                Ok(lane) => self.lanes.push(lane),
+            let opened = if is_asked { gpu::open(ordinal).map(Some) } else { gpu::open_if_present(ordinal) };
+            match opened {
+                Ok(Some(gpu)) => self.lanes.push(Lane::new(gpu)),
                 Err(error) if is_asked && self.lanes.is_empty() => {
                     jobs.drain(..).for_each(|job| errand.ledger.enter(job.game, Err(error.clone())));
                 }
-                Err(_) => break,
+                Err(error) if self.lanes.is_empty() => {
+                    self.gpu_error = Some(error);
+                    break;
+                }
+                Ok(None) | Err(_) => break,
             }
         }
         for job in jobs {
@@ -139,14 +148,16 @@ impl Batch {
         compiled.into_iter().filter_map(OnceLock::into_inner).collect()
     }
 
-    /// Gives each game a solver of its own, with up to `solves` at once.
+    /// Gives each game a solver of its own, with as many at once as `budget` allows.
     fn solve_apart<G: Solvable>(
         &mut self,
         errand: &Errand<G>,
         on_gpu: &Options,
         jobs: Vec<Job>,
-        solves: usize,
+        budget: &Budget,
     ) {
+        let solves = budget.solves().min(self.threads);
+        let spare = SpareMemory::new(budget.spare_bytes(solves.min(jobs.len())));
         let (small, large): (Vec<_>, Vec<_>) = jobs.into_iter().partition(|job| job.size.is_small());
         let (for_lanes, for_threads): (Vec<_>, Vec<_>) = small.into_iter().partition(|job| job.is_for_gpu);
         let solve = |job: Job, gpu: Option<&Gpu>, threads: usize| {
@@ -155,11 +166,18 @@ impl Batch {
                 Options { threads: NonZeroUsize::new(threads), ..errand.options.clone() },
             );
             let solver = match gpu.filter(|_| job.is_for_gpu).map(|gpu| solver_on(gpu, game, on_gpu)) {
-                Some(Err(_)) if options.device == Device::Auto => Solver::new(game, &options),
+                Some(Err(cause)) if options.device == Device::Auto => solver_after(&cause, game, &options),
                 Some(solver) => solver,
-                None => Solver::new(game, &options),
+                None => match &self.gpu_error {
+                    Some(cause) => solver_after(cause, game, &options),
+                    None => Solver::new(game, &options),
+                },
             };
-            errand.ledger.enter(job.game, solver.and_then(|solver| run(solver, errand, gpu)));
+            let solution = solver.and_then(|mut solver| {
+                solver.widening.spare = Some(spare.clone());
+                run(solver, errand, gpu)
+            });
+            errand.ledger.enter(job.game, solution);
         };
 
         let lanes = solves.min(self.lanes.len());
@@ -180,6 +198,16 @@ pub(super) fn solver_on<G: Solvable>(gpu: &Gpu, game: &G, options: &Options) -> 
     let recipe = Recipe::compile(game.source(), options)?;
     let placement = Placement::fixed(recipe.cuda(gpu, Tuning::default())?, options.device);
     Ok(Solver::placed(game, options, recipe, placement))
+}
+
+/// A solver for a game that was to go to the GPU, and did not because of `cause`. It says so unless it gets there
+/// after all.
+pub(super) fn solver_after<G: Solvable>(cause: &Error, game: &G, options: &Options) -> Result<Solver<G>> {
+    let mut solver = Solver::new(game, options)?;
+    if solver.placement.device == Device::Cpu {
+        solver.placement.warn(gpu_passed_over(cause));
+    }
+    Ok(solver)
 }
 
 /// A large solution stays on its `gpu` only while that has room to spare for the games to come.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use super::wave::{Errand, River};
-use crate::engine::gpu::{self, Gpu};
+use crate::engine::gpu::Gpu;
 use crate::engine::range::cuda::wave::{self, MOST_MEMBERS, Shape, Waves};
 use crate::{ErrorKind, Precision, Result, Solvable};
 
@@ -20,8 +20,8 @@ pub(super) struct Lane {
 }
 
 impl Lane {
-    pub(super) fn open(ordinal: usize) -> Result<Self> {
-        Ok(Self { gpu: gpu::open(ordinal)?, waves: HashMap::new() })
+    pub(super) fn new(gpu: Gpu) -> Self {
+        Self { gpu, waves: HashMap::new() }
     }
 
     /// What runs the waves of rivers like this one. The first call loads the kernels.

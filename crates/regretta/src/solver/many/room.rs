@@ -33,6 +33,10 @@ impl Room {
 }
 
 impl Claim<'_> {
+    pub(super) fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
     /// How many like it fit in the room.
     pub(super) fn at_once(&self) -> usize {
         (self.room.bytes / self.bytes) as usize

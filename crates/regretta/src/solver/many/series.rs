@@ -7,13 +7,15 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::{fmt, thread};
 
-use super::batch::{LANES, solver_on};
+use super::batch::{LANES, solver_after, solver_on};
 use super::crew::{Raise, WATCH_EVERY};
 use super::room::{Claim, Room};
 use super::size::Size;
 use crate::engine::gpu::{self, Gpu};
 use crate::holdem::Spot;
 use crate::solver::forecast;
+use crate::solver::placement::gpu_passed_over;
+use crate::solver::widening::SpareMemory;
 use crate::{Device, Error, ErrorKind, Options, Result, Solution, Solver, Stop, StoppedBy};
 
 /// On the CPU a large spot gets about this many threads, so that few are in memory at once.
@@ -30,6 +32,7 @@ pub struct Series {
     threads: usize,
     lanes: Vec<Gpu>,
     room: Room,
+    warning: Option<String>,
 }
 
 impl Series {
@@ -42,10 +45,14 @@ impl Series {
         let threads = options.max_threads();
         let size = Size { joins_waves: false, ..Size::of(sample, options) };
         let ordinal = gpu::ordinal(options.device, options.local_rank);
+        let mut warning = None;
         let first = match options.device {
             Device::Cuda(_) => Some(gpu::open(ordinal)?),
             Device::Auto if forecast::pays_for_start(count as f64 * size.gpu_gain(sample, stop)) => {
-                gpu::open(ordinal).ok()
+                gpu::open_if_present(ordinal).unwrap_or_else(|cause| {
+                    warning = Some(gpu_passed_over(&cause));
+                    None
+                })
             }
             _ => None,
         };
@@ -62,12 +69,18 @@ impl Series {
             threads,
             lanes: lanes.take(count.clamp(1, threads.min(LANES))).collect(),
             room: Room::new(bytes.min(options.limits.memory_bytes)),
+            warning,
         })
     }
 
     /// Where the spots are solved.
     pub fn device(&self) -> Device {
         self.options.device
+    }
+
+    /// Why a GPU that would have paid is not used.
+    pub fn warning(&self) -> Option<&str> {
+        self.warning.as_deref()
     }
 
     /// Builds the spot of each job, solves it as [`solve`](crate::solve) would on this device, and reads it.
@@ -137,15 +150,30 @@ impl Worker<'_> {
         let (size, threads) = (Size::of(spot, &self.series.options), self.series.threads);
         let is_spread = self.gpu.is_none() && !size.is_small();
         let most = if is_spread { threads.div_ceil(LARGE_SPOT_THREADS) } else { threads };
-        let claim = self.series.room.claim(size.working_bytes, most.min(self.workers));
-        if self.is_over() {
-            return Ok(None);
+        let mut at_once = most.min(self.workers);
+        loop {
+            let claim = self.series.room.claim(size.working_bytes, at_once);
+            if self.is_over() {
+                return Ok(None);
+            }
+            let (claim, mut solver) = self.compile(spot, claim)?;
+            if at_once > 1 {
+                solver.widening.spare =
+                    Some(SpareMemory::new(claim.bytes().saturating_sub(size.working_bytes)));
+            }
+            let watch =
+                |_: &_| if self.is_over() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+            // The solution is dropped before its solver, and so never copies the state.
+            let solution = solver.run_with(&self.series.stop, watch)?;
+            if solution.stopped_by() == StoppedBy::Interrupt {
+                return Ok(None);
+            }
+            if !solver.widening.was_crowded_out {
+                return read(&solution).map(Some);
+            }
+            // Its result must not depend on its neighbours, so it is solved again with all the memory.
+            at_once = 1;
         }
-        let (_claim, mut solver) = self.compile(spot, claim)?;
-        let watch = |_: &_| if self.is_over() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
-        // The solution is dropped before its solver, and so never copies the state.
-        let solution = solver.run_with(&self.series.stop, watch)?;
-        (solution.stopped_by() != StoppedBy::Interrupt).then(|| read(&solution)).transpose()
     }
 
     /// A spot for which the GPU has no room beside the others is tried again alone.
@@ -158,7 +186,9 @@ impl Worker<'_> {
                 drop(claim);
                 return self.compile(spot, room.claim(u64::MAX, 1));
             }
-            Some(Err(_)) if *may_fall_back => Solver::new(spot, &Options { device: Device::Auto, ..options }),
+            Some(Err(cause)) if *may_fall_back => {
+                solver_after(&cause, spot, &Options { device: Device::Auto, ..options })
+            }
             Some(solver) => solver,
             None => Solver::new(spot, &options),
         };

@@ -91,6 +91,11 @@ impl Budget {
         Ok(())
     }
 
+    /// What is left of the limit while this many `solves` are under way.
+    pub(super) fn spare_bytes(&self, solves: usize) -> u64 {
+        (self.limit - self.kept).saturating_sub(self.passing.saturating_mul(solves as u64))
+    }
+
     /// How many solves may be under way at once.
     pub(super) fn solves(&self) -> usize {
         usize::try_from((self.limit - self.kept) / self.passing.max(1)).unwrap_or(usize::MAX).max(1)

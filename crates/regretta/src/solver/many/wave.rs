@@ -1,4 +1,5 @@
 //! Drives a wave of river spots. Each is checked, and stops, exactly where a [`Run`](crate::Run) of its own would.
+//! One that would widen there leaves the wave unsolved, and gets a solver of its own.
 
 use std::sync::Weak;
 use std::time::Instant;
@@ -10,6 +11,7 @@ use crate::plan::Plan;
 use crate::plan::range::Cut;
 use crate::solver::placement::Placement;
 use crate::solver::recipe::Recipe;
+use crate::solver::widening::{self, Rounding};
 use crate::{Options, Result, Solution, Solvable, Solver, Stop, StoppedBy};
 
 /// The most iterations between two looks at the clock and at the interrupt.
@@ -46,6 +48,15 @@ struct Course {
     history: Vec<Evaluation>,
     /// The next iteration that belongs in the history.
     milestone: u64,
+    /// Set if its precision is one that widens.
+    rounding: Option<Rounding>,
+}
+
+/// What becomes of a member after a check.
+enum Verdict {
+    GoOn,
+    Stop(StoppedBy),
+    Widen,
 }
 
 impl<G: Solvable> Errand<'_, G> {
@@ -55,28 +66,33 @@ impl<G: Solvable> Errand<'_, G> {
         let course = |river: &&River| {
             let target = self.stop.target.map(|target| target.in_payoff_units(&self.games[river.game]));
             let milestone = if target.is_some() { 0 } else { range::next_milestone(0, None) };
-            Course { target, history: Vec::new(), milestone }
+            Course { target, history: Vec::new(), milestone, rounding: Rounding::of(&river.recipe) }
         };
         let mut courses: Vec<_> = rivers.iter().map(course).collect();
         let (mut members, mut done, started) = (Vec::from_iter(0..rivers.len()), 0, Instant::now());
         loop {
             let ending = self.ending(done, started);
-            let is_due = |member: &usize| ending.is_some() || courses[*member].milestone == done;
+            let is_due = |member: &usize| ending.is_some() || courses[*member].is_due(done);
             let due: Vec<_> = members.iter().copied().filter(is_due).collect();
             let evaluations = if due.is_empty() { Vec::new() } else { waves.evaluate(&due)? };
             for (member, evaluation) in due.into_iter().zip(evaluations) {
-                if let Some(stopped_by) = courses[member].take(&evaluation, ending) {
-                    let (engine, history) =
-                        (waves.finish(member)?, std::mem::take(&mut courses[member].history));
-                    let solution = self.solution(rivers[member], engine, history, evaluation, stopped_by);
-                    self.ledger.enter(rivers[member].game, solution);
-                    members.retain(|&other| other != member);
+                match courses[member].take(&evaluation, ending) {
+                    Verdict::GoOn => continue,
+                    Verdict::Widen => {}
+                    Verdict::Stop(stopped_by) => {
+                        let engine = waves.finish(member)?;
+                        let history = std::mem::take(&mut courses[member].history);
+                        let solution = self.solution(rivers[member], engine, history, evaluation, stopped_by);
+                        self.ledger.enter(rivers[member].game, solution);
+                    }
                 }
+                members.retain(|&other| other != member);
             }
             let Some(milestone) = members.iter().map(|&member| courses[member].milestone).min() else {
                 return Ok(());
             };
-            let count = (milestone.min(self.stop.iterations.unwrap_or(u64::MAX)) - done).min(STRETCH);
+            let pause = milestone.min(widening::next_review(done));
+            let count = (pause.min(self.stop.iterations.unwrap_or(u64::MAX)) - done).min(STRETCH);
             waves.iterate(&members, count)?;
             done += count;
         }
@@ -113,19 +129,28 @@ impl<G: Solvable> Errand<'_, G> {
 }
 
 impl Course {
-    /// Takes in an evaluation, and says why the member stops, if it does.
-    fn take(&mut self, evaluation: &Evaluation, ending: Option<StoppedBy>) -> Option<StoppedBy> {
+    fn is_due(&self, done: u64) -> bool {
+        self.milestone == done || (self.rounding.is_some() && widening::is_review(done))
+    }
+
+    /// Takes in an evaluation.
+    fn take(&mut self, evaluation: &Evaluation, ending: Option<StoppedBy>) -> Verdict {
         let is_milestone = evaluation.iteration == self.milestone;
         if is_milestone {
             self.history.push(evaluation.clone());
             self.milestone =
                 range::next_milestone(evaluation.iteration, self.target.map(|target| (target, evaluation)));
         }
-        let is_met = self.target.is_some_and(|target| evaluation.exploitability() <= target);
-        if is_met && (is_milestone || ending != Some(StoppedBy::Interrupt)) {
-            Some(StoppedBy::Target)
-        } else {
-            ending
+        let is_check = is_milestone || ending.is_some_and(|ending| ending != StoppedBy::Interrupt);
+        let met = self.target.filter(|&target| is_check && evaluation.exploitability() <= target);
+        if met.is_some_and(|target| self.rounding.is_none_or(|rounding| rounding.resolves(target))) {
+            return Verdict::Stop(StoppedBy::Target);
         }
+        if let Some(ending) = ending {
+            return Verdict::Stop(ending);
+        }
+        let may_stall = widening::is_review(evaluation.iteration)
+            && self.rounding.is_some_and(|rounding| rounding.may_stall(evaluation));
+        if met.is_some() || may_stall { Verdict::Widen } else { Verdict::GoOn }
     }
 }

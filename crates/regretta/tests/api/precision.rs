@@ -1,0 +1,191 @@
+//! A spot whose precision is left open widens from `f32` to `f64` when rounding would stall it.
+
+use std::num::NonZeroUsize;
+
+use regretta::holdem::Spot;
+use regretta::{
+    Device, ErrorKind, Limits, Options, Precision, SaveOptions, Solver, Stop, StoppedBy, Target, solve_many,
+};
+
+use crate::{CUDA, RIVER, TURN, assert_identical, on, reloaded, run, solve, spot};
+
+/// In `f32` it is at its best after some 10,000 iterations, and then gets worse.
+const SHALLOW: &str = r#"
+    board = "9s 3s 2d 6c 2c"
+    pot = 1000
+    stack = 500
+    ranges = { oop = "99,AK,QJs", ip = "JJ:0.88,TT,AQo" }
+    river = { bet = "27%", raise = "allin" }
+"#;
+/// In `f32` it never gets under 0.001% of the pot.
+const DEEP: &str = r#"
+    board = "4d Ad 9s Tc 6h"
+    pot = 10
+    stack = 1000
+    max_raises = 1
+    river = { bet = ["10%", "75%", "allin"], raise = ["allin", "100%"] }
+    [ranges]
+    oop = "TT:0.843,Q5o:0.133,QTo:0.094,A4s:0.332,62s:0.356,85o:0.496,T6o:0.49,KQs:0.19"
+    ip = "2d7d:0.5,2d8c:1,6dKh:1,7c8h:0.5,8cAh:1,8dJh:1,8sKd:1,9c9h:0.5,AhJs:1"
+"#;
+/// Past the iteration at which [`SHALLOW`] widens.
+const WIDE: u64 = 9000;
+
+fn in_precision(precision: Precision) -> Options {
+    let mut options = on(Device::Cpu);
+    options.precision = Some(precision);
+    options
+}
+
+/// With room for the spot in `f32` and no more.
+fn cramped(spot: &Spot) -> Options {
+    let mut options = on(Device::Cpu);
+    options.threads = NonZeroUsize::new(1);
+    options.limits = Limits::with_memory(spot.memory_bytes(Some(Precision::F32), None));
+    options
+}
+
+fn capped(percent: f64, iterations: u64) -> Stop {
+    let mut stop = Stop::at_target(Target::Percent(percent));
+    stop.iterations = Some(iterations);
+    stop
+}
+
+fn assert_a_longer_solve_ends_no_worse(device: Device) {
+    let mut solver = Solver::new(&spot(SHALLOW), &on(device)).unwrap();
+    let early = run(&mut solver, 10_000).exploitability_pct_pot();
+    let late = run(&mut solver, 200_000);
+    assert!(late.exploitability_pct_pot() < early && early < 2e-5, "{early} and then {late:?}");
+    assert_eq!((late.precision(), late.device()), (Precision::F64, device));
+}
+
+#[test]
+fn a_longer_solve_ends_no_worse() {
+    assert_a_longer_solve_ends_no_worse(Device::Cpu);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_longer_solve_ends_no_worse_on_the_gpu() {
+    assert_a_longer_solve_ends_no_worse(CUDA);
+}
+
+#[test]
+fn a_target_that_needs_f64_is_reached() {
+    let solution = regretta::solve(&spot(DEEP), &on(Device::Cpu), &capped(0.0005, 300_000)).unwrap();
+    assert_eq!((solution.stopped_by(), solution.precision()), (StoppedBy::Target, Precision::F64));
+}
+
+#[test]
+fn a_solve_that_is_far_from_its_rounding_stays_in_f32_with_the_bits_of_a_fixed_one() {
+    let [open, fixed] =
+        [on(Device::Cpu), in_precision(Precision::F32)].map(|options| solve(&spot(DEEP), &options, 2100));
+    assert_eq!(open.precision(), Precision::F32);
+    assert_identical(&open, &fixed, "f32");
+}
+
+#[test]
+fn a_precision_that_is_given_stays_also_in_its_file() {
+    let fixed = solve(&spot(SHALLOW), &in_precision(Precision::F32), 100);
+    let (loaded, _folder) = reloaded(&fixed, &SaveOptions::default());
+    let resumed = run(&mut Solver::resume(&loaded, &on(Device::Cpu)).unwrap(), WIDE);
+    assert_eq!(resumed.precision(), Precision::F32);
+    assert!(loaded.is_solved_with(&in_precision(Precision::F32)) && !loaded.is_solved_with(&on(Device::Cpu)));
+}
+
+#[test]
+fn widening_depends_on_no_pause_step_or_resume() {
+    let (spot, options) = (spot(SHALLOW), on(Device::Cpu));
+    let straight = solve(&spot, &options, WIDE);
+    assert_eq!(straight.precision(), Precision::F64);
+
+    let mut stepped = Solver::new(&spot, &options).unwrap();
+    stepped.step(WIDE).unwrap();
+    assert_identical(&stepped.solution().unwrap(), &straight, "stepped");
+
+    let mut solution = solve(&spot, &options, 700);
+    for iterations in [1024, 2048, 4096, 8192, WIDE] {
+        let (loaded, _folder) = reloaded(&solution, &SaveOptions::default());
+        assert!(loaded.is_solved_with(&options));
+        solution = run(&mut Solver::resume(&loaded, &options).unwrap(), iterations);
+    }
+    assert_identical(&solution, &straight, "resumed");
+}
+
+#[test]
+fn a_solver_that_has_widened_starts_again_in_f32() {
+    let (spot, options) = (spot(SHALLOW), on(Device::Cpu));
+    let mut solver = Solver::new(&spot, &options).unwrap();
+    let wide = run(&mut solver, WIDE);
+    assert_eq!(solver.retarget(&spot).unwrap(), regretta::Retargeted::Reused);
+    assert_eq!((wide.precision(), solver.precision()), (Precision::F64, Precision::F32));
+    assert_identical(&run(&mut solver, 50), &solve(&spot, &options, 50), "anew");
+}
+
+#[test]
+fn locks_hold_across_widening() {
+    let mut spot = spot(SHALLOW);
+    spot.lock("", None, &[("check", 0.7), ("bet", 0.3)]).unwrap();
+    spot.lock("check, bet", None, &[("fold", 0.4), ("call", 0.6)]).unwrap();
+    spot.lock("bet, allin", None, &[("call", 1.0)]).unwrap();
+    let [open, wide] =
+        [on(Device::Cpu), in_precision(Precision::F64)].map(|options| solve(&spot, &options, WIDE));
+    assert_eq!(open.precision(), Precision::F64);
+    crate::assert_near(open.values(), wide.values(), 1e-3, "values");
+}
+
+#[test]
+fn a_target_under_the_noise_of_f32_is_confirmed_in_f64() {
+    let solution = regretta::solve(&spot(SHALLOW), &on(Device::Cpu), &capped(9e-5, 100_000)).unwrap();
+    assert_eq!((solution.stopped_by(), solution.precision()), (StoppedBy::Target, Precision::F64));
+    assert_eq!(solution.history().last().unwrap().nash_conv, solution.nash_conv());
+}
+
+#[test]
+fn a_stalled_solve_that_cannot_widen_stops_says_so_and_can_be_resumed() {
+    let spot = spot(SHALLOW);
+    let stop = Stop::at_iterations(1_000_000);
+    let stalled = regretta::solve(&spot, &cramped(&spot), &stop).unwrap();
+    assert_eq!((stalled.stopped_by(), stalled.precision()), (StoppedBy::Precision, Precision::F32));
+    assert!(stalled.exploitability_pct_pot() < 1e-4, "{stalled:?}");
+    assert!(stalled.warnings()[0].contains("past the limit"), "{:?}", stalled.warnings());
+
+    let (loaded, _folder) = reloaded(&stalled, &SaveOptions::default());
+    assert_eq!((loaded.stopped_by(), loaded.remaining()), (StoppedBy::Precision, Some(stop)));
+    let resumed = run(&mut Solver::resume(&loaded, &on(Device::Cpu)).unwrap(), loaded.iterations() + 1);
+    assert_eq!(resumed.precision(), Precision::F64);
+
+    let error = Solver::new(&spot, &cramped(&spot)).unwrap().step(1_000_000).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Limit);
+}
+
+#[test]
+fn a_solve_that_cannot_widen_goes_on_while_it_improves() {
+    let spot = spot(DEEP);
+    let solution = regretta::solve(&spot, &cramped(&spot), &capped(0.01, 100_000)).unwrap();
+    assert_eq!((solution.stopped_by(), solution.precision()), (StoppedBy::Target, Precision::F32));
+}
+
+fn assert_a_batch_widens_as_single_solves_do(device: Device) {
+    let spots = [SHALLOW, RIVER, DEEP, TURN].map(spot);
+    for stop in [Stop::at_iterations(4200), capped(9e-5, 2500)] {
+        let mut precisions = Vec::new();
+        for (spot, many) in spots.iter().zip(solve_many(&spots, &on(device), &stop)) {
+            let (many, single) = (many.unwrap(), regretta::solve(spot, &on(device), &stop).unwrap());
+            assert_eq!((many.precision(), many.history()), (single.precision(), single.history()));
+            precisions.push(many.precision());
+        }
+        assert!(precisions.contains(&Precision::F64), "{precisions:?}");
+    }
+}
+
+#[test]
+fn a_batch_widens_as_single_solves_do() {
+    assert_a_batch_widens_as_single_solves_do(Device::Cpu);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_batch_on_the_gpu_widens_as_single_solves_do() {
+    assert_a_batch_widens_as_single_solves_do(CUDA);
+}
