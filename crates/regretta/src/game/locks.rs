@@ -1,16 +1,28 @@
 //! Infosets whose strategy is fixed. To a solver they are moves of chance.
 
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
+use hashbrown::{DefaultHashBuilder, HashTable};
 use serde::{Deserialize, Serialize};
 
-use super::tree::InfosetData;
+use super::tree::{Infoset, InfosetData, Tree};
 use super::{GameTree, Player};
 use crate::{Error, Result, mix};
 
 /// By the infoset's number, the probability of each action.
 pub(crate) type Locks = BTreeMap<u32, Vec<f64>>;
+
+/// The first locks of a game look for their infosets one by one, which is quicker than to index the names.
+const LOCKS_WITHOUT_INDEX: usize = 8;
+
+/// The infosets of a tree, by their names.
+#[derive(Debug)]
+pub(super) struct NameIndex {
+    hasher: DefaultHashBuilder,
+    infosets: HashTable<Infoset>,
+}
 
 /// A lock as a solution's file has it.
 #[derive(Serialize, Deserialize)]
@@ -36,7 +48,7 @@ impl GameTree {
     ///
     /// If there is no such infoset or action, the infoset has no choice, or the frequencies do not add up to 1.
     pub fn lock(&mut self, infoset: &str, player: Option<Player>, frequencies: &[(&str, f64)]) -> Result<()> {
-        let id = super::find::named(&*self.0, player, infoset)?;
+        let id = self.infoset_to_lock(player, infoset)?;
         let actions = self.0.infoset(id).actions;
         let strategy = mix::from_names(frequencies, actions.count as usize, |name| {
             super::find::action(&*self.0, actions, name)
@@ -44,6 +56,18 @@ impl GameTree {
         let strategy = strategy.map_err(|error| error.at(format_args!("cannot lock `{infoset}`")))?;
         Arc::make_mut(&mut self.1).insert(id.0, strategy);
         Ok(())
+    }
+
+    fn infoset_to_lock(&self, player: Option<Player>, name: &str) -> Result<Infoset> {
+        let tree = &*self.0;
+        if self.locks() >= LOCKS_WITHOUT_INDEX
+            && let Some(infoset) =
+                tree.name_index.get_or_init(|| NameIndex::of(tree)).only(tree, player, name)
+        {
+            return Ok(infoset);
+        }
+        // This search also words the error for a name that no infoset has, or several.
+        super::find::named(tree, player, name)
     }
 
     /// Removes every lock.
@@ -82,8 +106,61 @@ impl GameTree {
     }
 }
 
+impl NameIndex {
+    fn of(tree: &Tree) -> Self {
+        let hasher = DefaultHashBuilder::default();
+        let hash = |&infoset: &Infoset| hasher.hash_one(tree.infoset_name(infoset));
+        let mut infosets = HashTable::with_capacity(tree.infosets.len());
+        for infoset in (0..tree.infosets.len() as u32).map(Infoset) {
+            infosets.insert_unique(hash(&infoset), infoset, hash);
+        }
+        Self { hasher, infosets }
+    }
+
+    /// The infoset with this name, if just one has it among those of `player` or of all.
+    fn only(&self, tree: &Tree, player: Option<Player>, name: &str) -> Option<Infoset> {
+        let mut found = self.infosets.iter_hash(self.hasher.hash_one(name)).copied().filter(|&infoset| {
+            tree.infoset_name(infoset) == name
+                && player.is_none_or(|player| player == tree.infoset(infoset).player())
+        });
+        let first = found.next()?;
+        found.next().is_none().then_some(first)
+    }
+}
+
 impl StoredLock {
     pub(crate) fn is_at(&self, infoset: u32) -> bool {
         self.infoset == infoset
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Limits;
+    use crate::game::find::named;
+
+    #[test]
+    fn many_locks_find_their_infosets_in_one_index_of_the_names() {
+        let mut game = GameTree::load("leduc_poker", &Limits::default()).unwrap();
+        let tree = game.0.clone();
+        let choices = game.infosets().filter(|infoset| infoset.actions().count() > 1);
+        let choices: Vec<_> = choices.map(|infoset| Infoset(infoset.index() as u32)).collect();
+        for (count, &infoset) in choices.iter().enumerate() {
+            assert_eq!(tree.name_index.get().is_some(), count > LOCKS_WITHOUT_INDEX);
+            let name = tree.infoset_name(infoset);
+            game.lock(name, Some(tree.infoset(infoset).player()), &[("#1", 1.0)]).unwrap();
+            assert!(game.1.contains_key(&infoset.0), "{name}");
+        }
+        let index = tree.name_index.get().unwrap();
+        for &infoset in &choices {
+            let name = tree.infoset_name(infoset);
+            for player in [None, Some(Player(0)), Some(Player(1))] {
+                let has_it = player.is_none_or(|player| player == tree.infoset(infoset).player());
+                assert_eq!(index.only(&tree, player, name), has_it.then_some(infoset), "{name}");
+            }
+        }
+        let error = game.lock("no such name", None, &[("#1", 1.0)]).unwrap_err().to_string();
+        assert_eq!(error, named(&*tree, None, "no such name").unwrap_err().to_string());
     }
 }

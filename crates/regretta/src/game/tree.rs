@@ -1,7 +1,9 @@
 //! The tables of a game tree: every history in four bytes, over infosets, lotteries and outcomes.
 
 use std::ops::{Range, RangeInclusive};
+use std::sync::OnceLock;
 
+use super::locks::NameIndex;
 use super::texts::Texts;
 use super::{Player, Sizes};
 use crate::footprint::Footprint;
@@ -116,6 +118,8 @@ pub(crate) struct Tree {
     pub(super) footprint: Footprint,
     /// An upper estimate of the memory that building the tree took.
     pub(super) load_bytes: u64,
+    /// It is made when the game gets many locks.
+    pub(super) name_index: OnceLock<NameIndex>,
 }
 
 impl Tree {

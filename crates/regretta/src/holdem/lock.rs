@@ -1,7 +1,10 @@
 //! Decisions of a spot at which some hands play a fixed strategy.
 
+mod index;
+
 use std::fmt;
 
+pub(crate) use self::index::{DecisionLocks, Locks};
 use super::betting::{BettingTree, Node, NodeId};
 use super::cards::bits;
 use super::line::{choose, steps};
@@ -139,21 +142,6 @@ impl Lock {
         let key = self.hands().map_or("strategy".into(), |hands| format!("hands.\"{hands}\""));
         format!("\n[[lock]]\nline = \"{}\"\n{key} = {{ {} }}\n", self.line, shares.join(", "))
     }
-}
-
-/// For each combo, the strategy to which some locks of one decision hold it after the cards `dealt`.
-pub(crate) fn by_combo<'a>(
-    locks: impl IntoIterator<Item = &'a Lock>,
-    dealt: &[Card],
-) -> Vec<Option<&'a [f64]>> {
-    let mut all = vec![None; Combo::COUNT];
-    for Lock { reach, strategy, .. } in locks.into_iter().filter(|lock| lock.reach.is_on(dealt)) {
-        match &reach.hands {
-            None => all.fill(Some(&strategy[..])),
-            Some(hands) => hands.iter().for_each(|combo| all[combo.index()] = Some(&strategy[..])),
-        }
-    }
-    all
 }
 
 /// The node that a line leads to, and the names of its steps.

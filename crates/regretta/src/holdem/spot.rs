@@ -31,7 +31,7 @@ pub(crate) use self::stored::StoredSpot;
 pub use self::summary::Summary;
 use super::betting::BettingTree;
 use super::layout::Layout;
-use super::lock::Lock;
+use super::lock::Locks;
 use super::{Action, Card, Range, Scope, Street};
 use crate::{GameTree, Limits, Player, Precision, Result, Rule};
 
@@ -55,7 +55,7 @@ pub(crate) struct SpotData {
     pub isomorphism: bool,
     /// What is solved: at least the hands of the ranges, and at most their symmetry.
     pub scope: Scope,
-    pub locks: Vec<Lock>,
+    pub locks: Locks,
     pub summary: Summary,
     layout: OnceLock<Layout>,
 }

@@ -151,6 +151,24 @@ fn a_lock_shows_on_its_own_hands_and_cards_alone() {
 }
 
 #[test]
+fn thousands_of_locks_that_later_ones_replace_change_nothing() {
+    let (mut many, mut last) = (spot(TURN), spot(TURN));
+    let sets = "99".parse().unwrap();
+    let lock = |spot: &mut Spot, check: f64| {
+        spot.lock("check, check, *", None, &[("check", check), ("bet", 1.0 - check)]).unwrap();
+        spot.lock("check, check, *", Some(&sets), &[("bet", check), ("check", 1.0 - check)]).unwrap();
+    };
+    for step in (1..=7_500).rev() {
+        lock(&mut many, 0.25 / f64::from(step));
+    }
+    lock(&mut last, 0.25);
+    assert_eq!((many.locks(), many.memory_bytes(None, None)), (1, last.memory_bytes(None, None)));
+    let [many, last] = [many, last].map(|spot| solve(&spot, &on(Device::Cpu), 5));
+    assert_eq!(many.history(), last.history());
+    assert_eq!(strategy(&many.node("check, check, 2c").unwrap(), "9s9h"), [0.75, 0.25]);
+}
+
+#[test]
 fn only_a_lock_that_tells_suits_apart_costs_symmetry() {
     let (plain, unfolded) = (spot(TURN), spot(&format!("isomorphism = false\n{TURN}")));
     let entries = |line, hands: &str| {

@@ -314,7 +314,7 @@ impl<B: Backend> Engine for RangeEngine<B> {
 impl<B: Backend> Cells for RangeEngine<B> {
     fn read(&mut self, span: &Span, array: Array) -> Result<Vec<f64>> {
         let mut entries = self.backend.read(span, array)?;
-        self.plan.locked.iter().for_each(|locked| locked.overwrite(&self.plan, span, &mut entries));
+        self.plan.overwrite_locked(span, &mut entries);
         Ok(entries)
     }
 

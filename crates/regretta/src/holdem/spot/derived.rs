@@ -7,6 +7,7 @@ use super::description::live_ranges;
 use super::{Spot, SpotData};
 use crate::Result;
 use crate::holdem::betting::{BettingTree, Node, NodeId};
+use crate::holdem::lock::Lock;
 use crate::holdem::{Card, Range, Scope, Street};
 
 impl Spot {
@@ -54,7 +55,8 @@ impl Spot {
         let (within, dealt) = (root.0..root.0 + nodes.len() as u32, &board[self.board().len()..]);
         let locks =
             self.0.locks.iter().filter(|lock| within.contains(&lock.node.0) && lock.reach.is_on(dealt));
-        let locks = locks.cloned().map(|mut lock| {
+        let locks = locks.map(|lock| {
+            let mut lock = Lock::clone(lock);
             lock.node.0 -= root.0;
             lock.reach.cards.clear();
             lock

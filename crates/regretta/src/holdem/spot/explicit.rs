@@ -5,11 +5,12 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::sync::Arc;
 
+use hashbrown::HashMap;
+
 use super::SpotData;
 use crate::holdem::Street;
 use crate::holdem::betting::{Node, NodeId};
 use crate::holdem::cards::bits;
-use crate::holdem::lock::ANY_CARD;
 use crate::holdem::strength::strength;
 use crate::holdem::{Action, Card, Combo};
 use crate::{Error, Game, GameTree, Limits, Player, Result, Turn};
@@ -31,24 +32,28 @@ pub(super) fn game_tree(spot: &SpotData, limits: &Limits) -> Result<GameTree> {
     limits.check_memory("about", histories * BYTES_PER_HISTORY)?;
     let mut tree = GameTree::build(&game, limits)?;
     if !spot.locks.is_empty() {
+        let nodes = spot.locks.iter().map(|lock| (split_line(&lock.line).0, lock.node)).collect();
         let locks = tree
             .infosets()
-            .filter_map(|infoset| Some((infoset.index() as u32, lock_at(spot, infoset.name())?)));
+            .filter_map(|infoset| Some((infoset.index() as u32, lock_at(spot, &nodes, infoset.name())?)));
         tree.1 = Arc::new(locks.collect());
     }
     Ok(tree)
 }
 
-/// The strategy to which an infoset is held, by its name.
-fn lock_at(spot: &SpotData, name: &str) -> Option<Vec<f64>> {
+/// The strategy to which an infoset is held, by its name. `nodes` has each locked decision, by its actions.
+fn lock_at(spot: &SpotData, nodes: &HashMap<Vec<&str>, NodeId>, name: &str) -> Option<Vec<f64>> {
     let (hand, line) = name.split_once(": ").unwrap_or((name, ""));
-    let (hand, steps) = (hand.parse().ok()?, || line.split(", "));
-    let is_on_line = |own: &str| {
-        own.split(", ").count() == steps().count()
-            && own.split(", ").zip(steps()).all(|(own, step)| own == step || own == ANY_CARD)
-    };
-    let lock = spot.locks.iter().rfind(|lock| lock.reach.holds(hand) && is_on_line(&lock.line))?;
-    Some(lock.strategy.clone())
+    let (actions, dealt) = split_line(line);
+    let locks = spot.locks.at(*nodes.get(&actions)?)?;
+    locks.on(&dealt).strategy(hand.parse().ok()?).map(<[f64]>::to_vec)
+}
+
+/// The actions of a line in its own spelling, and the cards that it names.
+fn split_line(line: &str) -> (Vec<&str>, Vec<Card>) {
+    // No action has a name as short as a card's.
+    let (actions, cards): (Vec<_>, Vec<_>) = line.split(", ").partition(|step| step.len() > "Qh".len());
+    (actions, cards.into_iter().filter_map(|card| card.parse().ok()).collect())
 }
 
 struct Explicit<'a>(&'a SpotData);

@@ -6,8 +6,8 @@ use super::{Spot, SpotData};
 use crate::Result;
 use crate::holdem::betting::NodeId;
 use crate::holdem::line::steps;
-use crate::holdem::lock::{self, Lock, Reach};
-use crate::holdem::{Card, Range};
+use crate::holdem::lock::{self, Lock, Locks, Reach};
+use crate::holdem::{Card, Combo, Range};
 use crate::message::place;
 
 impl Spot {
@@ -41,14 +41,14 @@ impl Spot {
 
     /// Removes every lock.
     pub fn unlock(&mut self) {
-        let mut spot = SpotData { locks: Vec::new(), ..SpotData::clone(&self.0) };
+        let mut spot = SpotData { locks: Locks::default(), ..SpotData::clone(&self.0) };
         spot.scope = spot.least_scope();
         *self = Self::changed(spot);
     }
 
     /// How many decisions of the betting tree have a lock, on any board and for any hand.
     pub fn locks(&self) -> usize {
-        self.0.locked_nodes().len()
+        self.0.locks.nodes().len()
     }
 }
 
@@ -56,10 +56,13 @@ impl SpotData {
     /// The one way in which a spot gets locks. They may break its symmetry, and they take memory.
     pub(super) fn add_locks(&mut self, locks: Vec<Lock>) {
         let scope = self.scope.clone().keeping(locks.iter().map(|lock| &lock.reach), &self.board);
-        self.locks.extend(locks);
-        if scope == self.scope {
-            self.measure_locks();
-        } else {
+        for lock in locks {
+            if self.locks.at(lock.node).is_none() {
+                self.measure_lock(&lock);
+            }
+            self.locks.push(lock);
+        }
+        if scope != self.scope {
             self.scope = scope;
             self.measure(self.summary.footprint.census);
         }
@@ -67,15 +70,13 @@ impl SpotData {
 
     /// In order.
     pub(crate) fn locked_nodes(&self) -> Vec<NodeId> {
-        let mut nodes: Vec<_> = self.locks.iter().map(|lock| lock.node).collect();
-        nodes.sort_unstable();
-        nodes.dedup();
-        nodes
+        self.locks.nodes().collect()
     }
 
-    /// As [`lock::by_combo`].
+    /// For each combo, the strategy to which it is held at a decision after the cards `dealt`.
     pub(crate) fn locks_at(&self, node: NodeId, dealt: &[Card]) -> Vec<Option<&[f64]>> {
-        lock::by_combo(self.locks.iter().filter(|lock| lock.node == node), dealt)
+        let locks = self.locks.at(node).map(|locks| locks.on(dealt));
+        Combo::all().map(|combo| locks.as_ref()?.strategy(combo)).collect()
     }
 
     /// A lock that holds for none of its player's hands was most likely meant for the other's.

@@ -11,6 +11,7 @@ use super::census::{Census, busiest};
 use super::{Spot, SpotData};
 use crate::holdem::Street;
 use crate::holdem::cards::bits;
+use crate::holdem::lock::Lock;
 use crate::holdem::symmetry::Symmetry;
 use crate::{Error, Limits, Options, Precision, Result, Rule};
 
@@ -49,18 +50,17 @@ impl SpotData {
         self.summary.footprint = Footprint::new(self, census);
         self.summary.entries = self.summary.footprint.entries();
         self.layout = OnceLock::new();
-        self.measure_locks();
+        let one_of_each: BTreeMap<_, _> = self.locks.iter().map(|lock| (lock.node, lock.clone())).collect();
+        for lock in one_of_each.into_values() {
+            self.measure_lock(&lock);
+        }
     }
 
-    /// Each locked decision has its rows twice, and two more.
-    pub(super) fn measure_locks(&mut self) {
-        let nodes: BTreeMap<_, _> = self.locks.iter().map(|lock| (lock.node, lock)).collect();
-        let mut pinned = [[0; 2]; 3];
-        for lock in nodes.into_values() {
-            let street = Street::of(&self.board).index() + lock.reach.cards.len();
-            pinned[street][lock.decision(&self.tree).0.0] += lock.strategy.len() as u64 + 2;
-        }
-        self.summary.footprint.pinned = pinned;
+    /// Counts the first lock of a decision, which then has its rows twice, and two more.
+    pub(super) fn measure_lock(&mut self, lock: &Lock) {
+        let street = Street::of(&self.board).index() + lock.reach.cards.len();
+        let (player, actions) = lock.decision(&self.tree);
+        self.summary.footprint.pinned[street][player.0] += actions.len() as u64 + 2;
     }
 }
 

@@ -10,7 +10,7 @@ use super::description::live_ranges;
 use super::{Spot, SpotData, Summary};
 use crate::holdem::betting::{BettingTree, Node, NodeId};
 use crate::holdem::cards::parse_board;
-use crate::holdem::lock::{self, Lock, Reach};
+use crate::holdem::lock::{self, Lock, Locks, Reach};
 use crate::holdem::symmetry::{Renaming, Symmetry};
 use crate::holdem::{Action, Card, Combo, Range, Scope, Street};
 use crate::{Error, Player, Result, mix};
@@ -59,7 +59,7 @@ impl Spot {
             hands: lock.reach.hands.as_ref().map(list),
             strategy: lock.strategy.clone(),
         };
-        self.0.locks.iter().map(stored).collect()
+        self.0.locks.iter().map(|lock| stored(lock)).collect()
     }
 }
 
@@ -154,7 +154,7 @@ impl StoredSpot {
             betting,
             isomorphism,
             scope,
-            locks: Vec::new(),
+            locks: Locks::default(),
             summary,
             layout: OnceLock::new(),
         };

@@ -8,7 +8,7 @@ use super::memory;
 use super::rules::Rules;
 use super::{SpotData, Summary, builder};
 use crate::holdem::Scope;
-use crate::holdem::lock::Lock;
+use crate::holdem::lock::{Lock, Locks};
 use crate::{Error, Limits, Precision};
 
 /// An upper bound of what a node and the action that leads to it take in a betting tree.
@@ -40,7 +40,7 @@ pub(super) fn survey<'a>(
         betting,
         isomorphism,
         scope,
-        locks: Vec::new(),
+        locks: Locks::default(),
         summary,
         layout,
     };

@@ -3,7 +3,7 @@
 use super::{Home, Level, LockRows, Locked, Node, PAYOFF_SIZE, RangePlan, Shares, Subtree, Weights, boards};
 use crate::holdem::Spot;
 use crate::holdem::betting::{self, BettingTree, NodeId};
-use crate::holdem::lock::Lock;
+use crate::holdem::lock::Locks;
 use crate::plan::{Units, scale_for};
 
 /// A river spot has a single board, so a large one is cut into two levels, whose lower subtrees can run side by
@@ -69,7 +69,8 @@ impl RangePlan {
             compiler.fill(level);
             (compiler.level, compiler.cut) = (compiler.level + 1, None);
         }
-        let Compiler { nodes, homes, locked, .. } = compiler;
+        let Compiler { nodes, homes, mut locked, .. } = compiler;
+        locked.sort_unstable_by_key(Locked::place);
 
         let root_actions = match spot.tree.node(NodeId(0)) {
             betting::Node::Decision { actions, .. } if actions.len() > 1 => Some(actions.len()),
@@ -105,7 +106,7 @@ fn count_decisions(tree: &BettingTree) -> Vec<usize> {
 struct Compiler<'a> {
     tree: &'a BettingTree,
     units: &'a Units,
-    locks: &'a [Lock],
+    locks: &'a Locks,
     locked: Vec<Locked>,
     nodes: Vec<Node>,
     homes: Vec<Option<Home>>,
@@ -157,9 +158,9 @@ impl Compiler<'_> {
                 let row = rows[player.0];
                 self.homes[id.0 as usize] = Some(Home { level: self.level, index: row });
                 rows[player.0] += actions.len();
-                let locks: Vec<_> = self.locks.iter().filter(|lock| lock.node == id).cloned().collect();
-                let is_locked = !locks.is_empty();
-                if is_locked {
+                let locks = self.locks.at(id).cloned();
+                let is_locked = locks.is_some();
+                if let Some(locks) = locks {
                     self.locked.push(Locked {
                         level: self.level,
                         player: player.0,

@@ -5,9 +5,10 @@
 //! fixed one. A hand's reach and value are the gate's mean of the two, and its gate is always wholly one way.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::{ROOT_REACH, RangePlan, Span};
-use crate::holdem::lock::{self, Lock};
+use crate::holdem::lock::DecisionLocks;
 use crate::holdem::{Card, Combo};
 
 /// Where the rows lie that follow a locked decision's own.
@@ -34,7 +35,7 @@ pub(crate) struct Locked {
     pub player: usize,
     /// The decision's own rows, which [`LockRows`] follow.
     pub rows: Range<usize>,
-    pub locks: Vec<Lock>,
+    pub locks: Arc<DecisionLocks>,
 }
 
 impl Locked {
@@ -46,11 +47,11 @@ impl Locked {
             above = level.boards[above].parent;
         }
         dealt.reverse();
-        let (all, hands) =
-            (lock::by_combo(&self.locks, &dealt), &plan.levels[self.level].boards[board].hands[self.player]);
+        let locks = self.locks.on(&dealt);
+        let hands = &plan.levels[self.level].boards[board].hands[self.player];
         let combo =
             |[high, low]: [u8; 2]| Combo::new(Card::new(high / 4, high % 4), Card::new(low / 4, low % 4));
-        hands.iter().map(|hand| all[combo(hand.cards)?.index()]).collect()
+        hands.iter().map(|hand| locks.strategy(combo(hand.cards)?)).collect()
     }
 
     /// The fixed rows and the gate on a board, with what every array of state must hold there.
@@ -67,15 +68,24 @@ impl Locked {
         (Span { level, board, player, rows, hands: hands.len() }, entries.collect())
     }
 
-    /// Puts the fixed strategy in place of what the locked hands have learned in vain, if `span` has the decision.
-    pub(crate) fn overwrite(&self, plan: &RangePlan, span: &Span, entries: &mut [f64]) {
-        if (span.level, span.player) != (self.level, self.player) || !span.rows.contains(&self.rows.start) {
-            return;
-        }
-        let own = &mut entries[(self.rows.start - span.rows.start) * span.hands..];
-        for (hand, strategy) in self.by_hand(plan, span.board).into_iter().enumerate() {
-            for (action, probability) in strategy.into_iter().flatten().enumerate() {
-                own[action * span.hands + hand] = ROOT_REACH * probability;
+    /// The order of a plan's locked decisions, which is that of their rows.
+    pub(super) fn place(&self) -> (usize, usize, usize) {
+        (self.level, self.player, self.rows.start)
+    }
+}
+
+impl RangePlan {
+    /// Puts the fixed strategies in place of what the locked hands of `span` have learned in vain.
+    pub(crate) fn overwrite_locked(&self, span: &Span, entries: &mut [f64]) {
+        let first_from = |row: usize| {
+            self.locked.partition_point(|locked| locked.place() < (span.level, span.player, row))
+        };
+        for locked in &self.locked[first_from(span.rows.start)..first_from(span.rows.end)] {
+            let own = &mut entries[(locked.rows.start - span.rows.start) * span.hands..];
+            for (hand, strategy) in locked.by_hand(self, span.board).into_iter().enumerate() {
+                for (action, probability) in strategy.into_iter().flatten().enumerate() {
+                    own[action * span.hands + hand] = ROOT_REACH * probability;
+                }
             }
         }
     }

@@ -40,6 +40,7 @@ pub(crate) struct RangePlan {
     pub levels: Arc<[Level]>,
     /// For each node of the betting tree, what became of it.
     pub homes: Vec<Option<Home>>,
+    /// In the order of [`Locked::place`].
     pub locked: Vec<Locked>,
     cut: Cut,
     /// If this is one rank's part of the spot.

@@ -1,0 +1,174 @@
+//! Finds the lock that holds a hand, in a time that does not grow with the number of locks.
+//!
+//! A lock names each card of its line, or has `*` for it. So on one runout at most four patterns of cards apply: after
+//! `Qh` and `2c` they are `Qh 2c`, `Qh *`, `* 2c` and `* *`. Each pattern of a decision knows the latest of its locks
+//! for every hand, and the latest of those four counts.
+
+use std::collections::BTreeMap;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use super::Lock;
+use crate::holdem::betting::NodeId;
+use crate::holdem::{Card, Combo};
+
+/// The first and the second card since the root. `None` is any card, or none.
+type Pattern = [Option<Card>; 2];
+
+/// The locks of a spot. As a slice they are in the order in which they were given.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Locks {
+    all: Vec<Arc<Lock>>,
+    by_node: BTreeMap<NodeId, Arc<DecisionLocks>>,
+}
+
+/// The locks of one decision.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct DecisionLocks {
+    locks: Vec<Arc<Lock>>,
+    by_pattern: HashMap<Pattern, Latest>,
+}
+
+/// The latest locks of one pattern, as places in [`DecisionLocks::locks`].
+#[derive(Debug, Clone, Default)]
+struct Latest {
+    for_all_hands: Option<u32>,
+    /// The locks that came after that one, in the order of the combos.
+    by_combo: Vec<(Combo, u32)>,
+}
+
+/// The locks of one decision on one runout.
+pub(crate) struct RunoutLocks<'a> {
+    locks: &'a [Arc<Lock>],
+    patterns: Vec<&'a Latest>,
+}
+
+impl Locks {
+    pub(crate) fn push(&mut self, lock: Lock) {
+        let lock = Arc::new(lock);
+        Arc::make_mut(self.by_node.entry(lock.node).or_default()).push(lock.clone());
+        self.all.push(lock);
+    }
+
+    pub(crate) fn at(&self, node: NodeId) -> Option<&Arc<DecisionLocks>> {
+        self.by_node.get(&node)
+    }
+
+    /// The locked decisions, in order.
+    pub(crate) fn nodes(&self) -> impl ExactSizeIterator<Item = NodeId> {
+        self.by_node.keys().copied()
+    }
+}
+
+impl Deref for Locks {
+    type Target = [Arc<Lock>];
+
+    fn deref(&self) -> &Self::Target {
+        &self.all
+    }
+}
+
+impl FromIterator<Lock> for Locks {
+    fn from_iter<I: IntoIterator<Item = Lock>>(given: I) -> Self {
+        let mut locks = Self::default();
+        for lock in given {
+            locks.push(lock);
+        }
+        locks
+    }
+}
+
+impl DecisionLocks {
+    fn push(&mut self, lock: Arc<Lock>) {
+        let pattern = [0, 1].map(|deal| lock.reach.cards.get(deal).copied().flatten());
+        let latest = self.by_pattern.entry(pattern).or_default();
+        let place = self.locks.len() as u32;
+        match &lock.reach.hands {
+            None => *latest = Latest { for_all_hands: Some(place), by_combo: Vec::new() },
+            Some(hands) => {
+                for &combo in hands {
+                    match latest.search(combo) {
+                        Ok(at) => latest.by_combo[at].1 = place,
+                        Err(at) => latest.by_combo.insert(at, (combo, place)),
+                    }
+                }
+            }
+        }
+        self.locks.push(lock);
+    }
+
+    /// `dealt` are the cards since the root.
+    pub(crate) fn on(&self, dealt: &[Card]) -> RunoutLocks<'_> {
+        let named_or_any = |deal: usize| dealt.get(deal).map(|&card| Some(card)).into_iter().chain([None]);
+        let patterns = named_or_any(0).flat_map(|first| named_or_any(1).map(move |second| [first, second]));
+        let patterns = patterns.filter_map(|pattern| self.by_pattern.get(&pattern)).collect();
+        RunoutLocks { locks: &self.locks, patterns }
+    }
+}
+
+impl Latest {
+    fn search(&self, combo: Combo) -> Result<usize, usize> {
+        self.by_combo.binary_search_by_key(&combo, |&(combo, _)| combo)
+    }
+
+    fn holding(&self, combo: Combo) -> Option<u32> {
+        self.search(combo).map_or(self.for_all_hands, |at| Some(self.by_combo[at].1))
+    }
+}
+
+impl<'a> RunoutLocks<'a> {
+    /// The strategy to which a hand is held, if it is.
+    pub(crate) fn strategy(&self, combo: Combo) -> Option<&'a [f64]> {
+        let latest = self.patterns.iter().filter_map(|pattern| pattern.holding(combo)).max()?;
+        Some(&self.locks[latest as usize].strategy)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::holdem::lock::Reach;
+
+    /// Locks of one decision after two deals, over three cards and ten combos. Each has its number for a strategy.
+    fn random_locks(count: usize, random: &mut fastrand::Rng) -> Locks {
+        let lock = |number: usize| {
+            let cards = (0..2).map(|_| Card::all().take(3).nth(random.usize(..5))).collect();
+            let hands = Combo::all().take(10).filter(|_| random.u8(..3) == 0).collect();
+            let hands = if random.u8(..8) == 0 { None } else { Some(hands) };
+            let reach = Reach { cards, hands };
+            Lock { line: String::new(), node: NodeId(7), reach, strategy: vec![number as f64] }
+        };
+        (0..count).map(lock).collect()
+    }
+
+    fn runouts() -> impl Iterator<Item = [Card; 2]> {
+        Card::all().take(4).flat_map(|turn| Card::all().take(4).map(move |river| [turn, river]))
+    }
+
+    #[test]
+    fn the_last_lock_that_names_the_cards_and_the_hand_counts() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for count in 1..60 {
+            let locks = random_locks(count, &mut random);
+            for dealt in runouts() {
+                let found = locks.at(NodeId(7)).unwrap().on(&dealt);
+                for combo in Combo::all().take(11) {
+                    let last = locks.iter().rfind(|lock| lock.reach.is_on(&dealt) && lock.reach.holds(combo));
+                    assert_eq!(found.strategy(combo), last.map(|lock| &lock.strategy[..]));
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_runout_consults_four_entries_a_hand_however_many_locks_there_are() {
+        let locks = random_locks(15_000, &mut fastrand::Rng::with_seed(2));
+        for dealt in runouts() {
+            let patterns = locks.at(NodeId(7)).unwrap().on(&dealt).patterns;
+            assert!((1..=4).contains(&patterns.len()));
+            assert!(patterns.iter().all(|latest| latest.by_combo.len() <= 10));
+        }
+    }
+}
