@@ -39,6 +39,12 @@ fn a_solver_takes_no_more_memory_than_its_estimate_on_any_number_of_threads() {
         assert_holds(&format!("spot {index} in f64"), spot, &options, estimate - PROGRAM_BYTES);
     }
 
+    // Where the limit has no room for all the threads that are allowed, fewer are used.
+    let mut tight = options(128);
+    tight.limits = Limits::with_memory(spots[0].memory_bytes_on(40, None, None));
+    assert!(peak(&spots[0], &options(128)) > tight.limits.memory_bytes);
+    assert_holds("under a limit", &spots[0], &tight, tight.limits.memory_bytes - PROGRAM_BYTES);
+
     let before = HELD.load(Relaxed);
     let tree = GameTree::load("leduc_poker(players=3)", &Limits::default()).unwrap();
     let beside_tree = tree.memory_bytes(None) - (HELD.load(Relaxed) - before);

@@ -38,6 +38,7 @@ pub(crate) struct Recipe {
     /// Whether the options left the precision open, so that a spot may widen.
     pub is_precision_automatic: bool,
     pub widening: WideningMemory,
+    /// Those that the options allow, or fewer if the memory limit has no room for them all.
     pub max_threads: usize,
     /// Whether the host has the memory for two engines at once.
     pub room_to_move: bool,
@@ -82,6 +83,8 @@ impl Recipe {
             return Err(Error::input(format!("the reference engine works in f64 only, not in {precision}")));
         }
         let rule = options.rule.unwrap_or(auto_rule(source, options.updates));
+        let fraction = part.map_or(1.0, |(shares, rank)| shares.fraction(rank));
+        let mut max_threads = options.max_threads();
         let (plan, precision, bytes, to_move) = match source {
             Source::Tree(game) => {
                 let precision = tree_precision(options.precision)?;
@@ -100,20 +103,20 @@ impl Recipe {
                         .check_memory(&options.limits, precision, rule, shares.fraction(rank))
                         .map_err(|error| error.at(format_args!("for each of {} ranks", shares.runs.len())))?,
                 }
+                max_threads = spot.threads_within(options, precision, Some(rule), fraction);
                 let plan = Plan::Range(Arc::new(RangePlan::compile(spot, weights, cut, part)));
-                let [bytes, to_move] =
-                    [precision, Precision::F64].map(|p| spot.memory_bytes(Some(p), Some(rule)));
+                let [bytes, to_move] = [precision, Precision::F64]
+                    .map(|p| spot.memory_bytes_on(max_threads, Some(p), Some(rule)));
                 (plan, precision, bytes, to_move)
             }
         };
-        let fraction = part.map_or(1.0, |(shares, rank)| shares.fraction(rank));
         Ok(Self {
             plan,
             algorithm: Algorithm { rule, updates: options.updates, strategy: options.strategy },
             precision,
             is_precision_automatic: options.precision.is_none(),
-            widening: WideningMemory::new(source, rule, fraction, &options.limits),
-            max_threads: options.max_threads(),
+            widening: WideningMemory::new(source, rule, fraction, max_threads, &options.limits),
+            max_threads,
             room_to_move: to_move <= options.limits.memory_bytes / 2,
             spare_bytes: options.limits.memory_bytes.saturating_sub(bytes),
             local_rank: options.local_rank,

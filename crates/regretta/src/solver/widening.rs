@@ -86,13 +86,17 @@ pub(crate) struct WideningMemory {
 }
 
 impl WideningMemory {
-    /// For a solve that holds `fraction` of `game`.
-    pub(super) fn new(game: Source, rule: Rule, fraction: f64, limits: &Limits) -> Self {
+    /// For a solve that holds `fraction` of `game`, on so many `threads`.
+    pub(super) fn new(game: Source, rule: Rule, fraction: f64, threads: usize, limits: &Limits) -> Self {
         let Source::Spot(spot) = game else { return Self::default() };
-        let narrow = spot.memory_bytes(Some(Precision::F32), Some(rule));
-        let wide = spot.memory_bytes(Some(Precision::F64), Some(rule));
+        let narrow = spot.memory_bytes_on(threads, Some(Precision::F32), Some(rule));
+        let wide = spot.memory_bytes_on(threads, Some(Precision::F64), Some(rule));
         let extra_bytes = (2.0 * fraction * (wide - narrow) as f64) as u64;
-        let rest = Limits::with_memory(limits.memory_bytes.saturating_sub(extra_bytes));
+        // The check is for one thread.
+        let other_threads = narrow - spot.memory_bytes_on(1, Some(Precision::F32), Some(rule));
+        let rest = Limits::with_memory(
+            limits.memory_bytes.saturating_sub(extra_bytes).saturating_sub(other_threads),
+        );
         let fits = spot.check_memory(&rest, Precision::F32, rule, fraction).is_ok();
         Self { extra_bytes, limit: limits.memory_bytes, fits }
     }

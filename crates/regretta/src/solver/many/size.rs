@@ -4,7 +4,7 @@ use bytesize::ByteSize;
 
 use crate::solvable::Source;
 use crate::solver::forecast;
-use crate::{Error, Limits, Options, Precision, Result, Solvable, Stop};
+use crate::{Device, Error, Limits, Options, Precision, Result, Solvable, Stop};
 
 /// A game that needs more memory than this keeps all the threads or the whole GPU busy by itself.
 const SMALL_BYTES: u64 = 128 << 20;
@@ -21,6 +21,8 @@ pub(super) struct Size {
     pub kept_bytes: u64,
     /// Whether it is a river that can share its launches with others.
     pub joins_waves: bool,
+    /// Its memory on one thread, by which it is small or large on any machine.
+    pub least_bytes: u64,
 }
 
 impl Size {
@@ -28,16 +30,23 @@ impl Size {
         match game.source() {
             Source::Tree(game) => {
                 let bytes = game.memory_bytes(options.precision);
-                Self { working_bytes: bytes, kept_bytes: bytes, joins_waves: false }
+                Self { working_bytes: bytes, kept_bytes: bytes, joins_waves: false, least_bytes: bytes }
             }
             Source::Spot(spot) => {
-                let bytes = spot.memory_bytes(options.precision, options.rule);
+                let precision = options.precision.unwrap_or(Precision::SPOT_DEFAULT);
+                let on = |threads| spot.memory_bytes_on(threads, Some(precision), options.rule);
+                let least_bytes = on(1);
+                let bytes = if matches!(options.device, Device::Cuda(_)) || on(usize::MAX) == least_bytes {
+                    least_bytes
+                } else {
+                    on(spot.threads_within(options, precision, options.rule, 1.0))
+                };
                 let joins_waves =
                     spot.board().len() == 5 && spot.0.locks.is_empty() && spot.entries() <= WAVE_ENTRIES;
-                let mut size = Self { working_bytes: bytes, kept_bytes: bytes, joins_waves };
+                let mut size = Self { working_bytes: bytes, kept_bytes: bytes, joins_waves, least_bytes };
                 if size.is_small() {
                     let arrays = 2 + u64::from(options.rule.is_some_and(|rule| rule.predicts()));
-                    let cell = options.precision.unwrap_or(Precision::SPOT_DEFAULT).bytes();
+                    let cell = precision.bytes();
                     let ([fixed, each], decisions) =
                         (SPOT_BYTES, spot.summary().decision_nodes.iter().sum::<u64>());
                     size.kept_bytes = bytes.min(arrays * cell * spot.entries() + fixed + each * decisions);
@@ -48,7 +57,7 @@ impl Size {
     }
 
     pub(super) fn is_small(&self) -> bool {
-        self.working_bytes <= SMALL_BYTES
+        self.least_bytes <= SMALL_BYTES
     }
 
     /// What a GPU that is already running would save on this game, in seconds. Game trees move by the clock.
