@@ -169,7 +169,12 @@ impl Spot {
     }
 
     pub(crate) fn layout(&self) -> &Layout {
-        self.0.layout.get_or_init(|| Layout::new(&self.0))
+        if let Some(layout) = self.0.layout.get() {
+            return layout;
+        }
+        // It is made outside the lock, for which a process that is forked meanwhile would wait for ever.
+        let layout = Layout::new(&self.0);
+        self.0.layout.get_or_init(|| layout)
     }
 
     /// Refuses a solve that would not fit, and says what to cut. It holds `fraction` of the later streets.
