@@ -28,7 +28,7 @@ impl Subject {
         let refuse = |cause: &str| Failure::new(BAD_INPUT, format!("{name}: {cause}"));
         let contents = if AnySolution::is_solution_file(path) {
             Contents::Solution(EitherSolution::load(path, limits)?)
-        } else if has_extension(path, "csv") {
+        } else if ["csv", "tsv", "txt"].iter().any(|extension| has_extension(path, extension)) {
             Contents::Report(report::read(path).map_err(|cause| refuse(&cause))?)
         } else {
             return Err(refuse(
