@@ -96,11 +96,11 @@ impl Kind {
         Ok(if start.is_file() { Self::File { file, start } } else { Self::Stream(Box::new(file)) })
     }
 
-    /// A file that the shell has opened is watched like any other.
+    /// A file that the shell has opened is watched like any other. On Windows a pipe can pass for a file.
     fn standard_input() -> io::Result<Self> {
         match Handle::stdin() {
-            Ok(handle) => handle.as_file().try_clone().and_then(Self::of),
-            Err(_) => Ok(Self::Stream(Box::new(io::stdin()))),
+            Ok(handle) if cfg!(unix) => handle.as_file().try_clone().and_then(Self::of),
+            _ => Ok(Self::Stream(Box::new(io::stdin()))),
         }
     }
 }

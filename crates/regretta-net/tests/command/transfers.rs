@@ -175,6 +175,7 @@ fn assert_failed((code, errors): (Option<i32>, String), words: &str) {
     assert!(code == Some(1) && errors.contains(words), "{code:?}: {errors}");
 }
 
+#[cfg(unix)]
 fn names(folder: &Path) -> Vec<String> {
     fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
 }
@@ -224,6 +225,18 @@ fn of_two_senders_at_once_the_second_is_refused() {
         assert_eq!(first.finish().0, Some(0));
         assert!(fs::read(folder.path().join("out.bin")).unwrap() == content(1, 3 << 20));
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_second_sender_to_a_listener_that_takes_one_fails() {
+    let folder = tempfile::tempdir().unwrap();
+    let (_listener, address) = listen(folder.path(), "--once --out out.bin");
+    let mut first = send_from_pipe(&address);
+    assert_failed(send_file(&address, b"second", "--timeout 1s"), &address);
+    drop(first.0.stdin.take());
+    assert_eq!(first.finish().0, Some(0));
+    assert!(fs::read(folder.path().join("out.bin")).unwrap() == content(1, 3 << 20));
 }
 
 #[cfg(unix)]
