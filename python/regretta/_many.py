@@ -12,6 +12,8 @@ from ._solution import Solution
 from ._source import GameLike, Source, open_source
 from ._warnings import warn
 
+_NOT_BEGUN = "interrupted before this game was begun"
+
 
 def solve_many(
     games: Iterable[GameLike],
@@ -37,37 +39,70 @@ def solve_many(
 
     Raises:
         ValueError: If an option is not valid.
+        KeyboardInterrupt: On Ctrl-C. Its attribute `results` is the list that would have been returned. There, a
+            game that was under way has `stopped_by == "interrupt"`, and one that was not begun a `RuntimeError`.
     """
     changes = _options.changes(locals())
     if isinstance(games, str | os.PathLike):
         raise TypeError("solve_many takes a list of games; `solve` takes one")
     stop = _options.stop(target, iterations, time_limit) or _native.Stop(None, None, None)
     options = _native.Options().changed(changes)
-    opened = [_open(game, changes) for game in games]
-    sources = [source for source in opened if isinstance(source, Source)]
-    _warn_once(doubt for source in sources for doubt in _native.doubts(source.game, options, stop))
-
-    started = time.perf_counter()
-    spots, spot_seconds = _native.solve_spots(
-        [source.game for source in sources if isinstance(source.game, _native.Spot)], options, stop
-    )
-    trees, tree_seconds = _native.solve_trees(
-        [source.game for source in sources if isinstance(source.game, _native.Tree)], options, stop
-    )
-    compiling, count = spot_seconds + tree_seconds, max(len(sources), 1)
-    shares = {"compile": compiling / count, "solve": (time.perf_counter() - started - compiling) / count}
-    queues, warnings = {_native.Spot: iter(spots), _native.Tree: iter(trees)}, []
-
-    def result(source: Source) -> Solution | Exception:
-        native = next(queues[type(source.game)])
-        if isinstance(native, Exception):
-            return native
-        warnings.extend(native.warnings())
-        return _solution.wrap(native, source.given, {"load": source.seconds, **shares})
-
-    results = [result(source) if isinstance(source, Source) else source for source in opened]
-    _warn_once(warnings)
+    batch = _Batch(list(games))
+    try:
+        batch.solve(changes, options, stop)
+        results = batch.results()
+        _warn_once(batch.warnings())
+    except BaseException as interrupt:
+        # A signal's handler may raise anything, and so may a warning.
+        vars(interrupt)["results"] = batch.results()
+        raise
     return results
+
+
+class _Batch:
+    """The games of `solve_many`, which have results wherever the work is broken off."""
+
+    def __init__(self, games: list[GameLike]) -> None:
+        self._games = games
+        self._opened: list[Source | Exception] = []
+        self._spots: list[_native.Solution | Exception] = []
+        self._trees: list[_native.Solution | Exception] = []
+        self._seconds = {"compile": 0.0, "solve": 0.0}
+
+    def solve(self, changes: Changes, options: _native.Options, stop: _native.Stop) -> None:
+        self._opened.extend(_open(game, changes) for game in self._games)
+        games = [source.game for source in self._opened if isinstance(source, Source)]
+        _warn_once(doubt for game in games for doubt in _native.doubts(game, options, stop))
+
+        spots = [game for game in games if isinstance(game, _native.Spot)]
+        trees = [game for game in games if isinstance(game, _native.Tree)]
+        started = time.perf_counter()
+        compiling = 0.0
+        try:
+            compiling += _native.solve_spots(spots, options, stop, self._spots)
+            compiling += _native.solve_trees(trees, options, stop, self._trees)
+        finally:
+            count = max(len(games), 1)
+            solving = time.perf_counter() - started - compiling
+            self._seconds = {"compile": compiling / count, "solve": solving / count}
+
+    def results(self) -> list[Solution | Exception]:
+        queues = {_native.Spot: iter(self._spots), _native.Tree: iter(self._trees)}
+
+        def result(source: Source | Exception) -> Solution | Exception:
+            if isinstance(source, Exception):
+                return source
+            native = next(queues[type(source.game)], None) or RuntimeError(_NOT_BEGUN)
+            if isinstance(native, Exception):
+                return native
+            return _solution.wrap(native, source.given, {"load": source.seconds, **self._seconds})
+
+        unopened = [RuntimeError(_NOT_BEGUN) for _ in self._games[len(self._opened) :]]
+        return [result(source) for source in [*self._opened, *unopened]]
+
+    def warnings(self) -> list[str]:
+        solved = [native for native in self._spots + self._trees if isinstance(native, _native.Solution)]
+        return [warning for native in solved for warning in native.warnings()]
 
 
 def _open(game: GameLike, changes: Changes) -> Source | Exception:

@@ -75,16 +75,24 @@ class Solution:
             native = _native.Solution.load(path, options)
         return wrap(native, path, {"load": time.perf_counter() - started, "compile": 0.0, "solve": 0.0})
 
-    def save(self, path: Path, *, strategy_only: bool = False, no_rivers: bool = False) -> None:
+    def save(
+        self, path: Path, *, strategy_only: bool = False, no_rivers: bool = False, overwrite: bool = False
+    ) -> None:
         """Writes a `.rgt` file, from which a solve can go on. An older one stays whole until the new one is.
 
-        Ctrl-C takes effect once the file is written.
+        It replaces a solution of the same game, with the same locks. Ctrl-C takes effect once the file is
+        written.
 
         Args:
             strategy_only: Leave out what only going on needs.
             no_rivers: Leave out a spot's rivers, which are then solved when they are asked for.
+            overwrite: Replace the file whatever it holds.
+
+        Raises:
+            ValueError: If a solve is saving to the file. Without `overwrite`, also if it holds anything but a
+                solution of this game, or holds parts that this save lacks and the solve has not gone on since.
         """
-        self._solution.save(path, strategy_only, no_rivers)
+        self._solution.save(path, strategy_only, no_rivers, overwrite)
 
     @cached_property
     def guarantees_equilibrium(self) -> bool:
@@ -157,6 +165,7 @@ class Solution:
         player: int | None = None,
         until: str | None = None,
         history: bool = False,
+        overwrite: bool = False,
     ) -> None:
         """Writes the strategy as a table, in the format of the extension: `.csv`, `.json` or `.parquet`.
 
@@ -166,8 +175,13 @@ class Solution:
             player: Whose `infoset` is meant, if two have the name.
             until: A spot's last street to include: `"flop"`, `"turn"` or `"river"`.
             history: The convergence history instead.
+            overwrite: Replace the file whatever it holds.
+
+        Raises:
+            ValueError: Without `overwrite`, if the file is no table with these columns, or is a whole one and
+                this is a part.
         """
-        self._solution.export(path, _part(line, infoset, player, until, history))
+        self._solution.export(path, _part(line, infoset, player, until, history), overwrite)
 
     def to_pandas(
         self,

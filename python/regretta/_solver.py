@@ -37,6 +37,7 @@ def solve(
     callback: Callable[[Progress], object] | None = None,
     out: Path | None = None,
     checkpoint_every: Time | None = None,
+    overwrite: bool = False,
 ) -> Solution:
     """Solves a game. The keywords are the options of `regretta solve`; `Solver` and `Solver.run` explain them.
 
@@ -53,32 +54,25 @@ def solve(
             - A `Solution` or the path of one (`.rgt`), to go on with. The file changes only if `out` names it.
 
     Raises:
-        ValueError: If the game or an option is not valid.
+        ValueError: If the game or an option is not valid, or `out` is not to be replaced or is in use.
         MemoryError: If the game is past a limit.
         OSError: If a file is missing or cannot be written.
         RuntimeError: If a GPU that was asked for is missing or fails.
     """
+    changes = _options.changes(locals())
     # A slip in these should not cost the time that a large game takes to load.
-    _options.stop(target, iterations, time_limit)
-    Hooks(callback, out, checkpoint_every)
-    solver = Solver(
-        game,
-        rule=rule,
-        updates=updates,
-        strategy=strategy,
-        precision=precision,
-        device=device,
-        threads=threads,
-        memory_limit=memory_limit,
-    )
-    return solver.run(
-        target=target,
-        iterations=iterations,
-        time_limit=time_limit,
-        callback=callback,
-        out=out,
-        checkpoint_every=checkpoint_every,
-    )
+    asked = _options.stop(target, iterations, time_limit)
+    hooks = Hooks(callback, out, checkpoint_every, overwrite)
+    source, solution = open_source(game, _native.Options(), changes)
+    stop = _towards(asked, solution and solution.remaining())
+    with hooks.claim(source.game) as output:
+        if output is not None:
+            solution = output.to_continue(source.game, _reached(solution), source.options) or solution
+        solver = object.__new__(Solver)
+        solver._compile(source, solution)
+        # This also closes its file, which some file systems cannot replace while it is open.
+        del solution
+        return solver._run(stop, hooks, output)
 
 
 class Solver:
@@ -100,6 +94,9 @@ class Solver:
         symmetry: For a spot: False if later ranges may tell apart suits that the present ones treat alike.
     """
 
+    _goal: _native.Stop | None
+    _seconds: dict[str, float]
+
     def __init__(
         self,
         game: GameLike,
@@ -115,19 +112,7 @@ class Solver:
         symmetry: bool = True,
     ) -> None:
         source, solution = open_source(game, _native.Options(), _options.changes(locals()))
-        started = time.perf_counter()
-        if solution is None and isinstance(source.game, _native.Spot):
-            declared = _ranges.pair({} if hands is None else hands, "hands")
-            self._solver = _native.Solver.of_spot(source.game, source.options, declared, symmetry)
-        elif hands is not None or not symmetry:
-            raise ValueError("`hands` and `symmetry` are for a new solve of a hold'em spot")
-        elif solution is not None:
-            self._solver = _native.Solver.resume(solution, source.options)
-        elif isinstance(source.game, _native.Tree):
-            self._solver = _native.Solver.of_tree(source.game, source.options)
-        self._told: set[str] = set()
-        self._begin(source, time.perf_counter() - started)
-        self._goal = solution and solution.remaining()
+        self._compile(source, solution, hands, symmetry)
 
     @property
     def game(self) -> object:
@@ -156,6 +141,7 @@ class Solver:
         callback: Callable[[Progress], object] | None = None,
         out: Path | None = None,
         checkpoint_every: Time | None = None,
+        overwrite: bool = False,
     ) -> Solution:
         """Iterates until the first of the conditions holds.
 
@@ -170,21 +156,19 @@ class Solver:
             callback: Gets a `Progress` about twenty times a second. If it returns True, the run ends with
                 `stopped_by == "interrupt"`.
             out: A `.rgt` file to save to at the end, and before Ctrl-C or a callback's exception is raised.
+                If it holds a solve of the same game and method that is further along, the solver goes on from
+                there. Any other solution is refused, unless it is an earlier stage of this one.
             checkpoint_every: How often to save to `out` on the way.
+            overwrite: Replace `out` whatever it holds, and do not go on from it.
         """
-        asked = _options.stop(target, iterations, time_limit)
-        stop = asked.towards(self._goal) if asked else self._goal or _native.Stop(None, None, None)
-        hooks = Hooks(callback, out, checkpoint_every)
-        self._tell(_native.doubts(self._source.game, self._source.options, stop))
-        started, saving = time.perf_counter(), 0.0
-        try:
-            native, saving = self._solver.run(stop, hooks)
-        finally:
-            self._seconds["solve"] += time.perf_counter() - started - saving
-        solution = self._wrap(native)
-        if out is not None:
-            solution.out, solution.seconds["save"] = out, saving
-        return solution
+        stop = _towards(_options.stop(target, iterations, time_limit), self._goal)
+        hooks = Hooks(callback, out, checkpoint_every, overwrite)
+        # A solver that is busy says so here, and not by way of its claim on `out`.
+        reached = self.iterations, self._solver.precision()
+        with hooks.claim(self._source.game) as output:
+            if output is not None:
+                self._catch_up(output.to_continue(self._source.game, reached, self._source.options))
+            return self._run(stop, hooks, output)
 
     def step(self, iterations: float = 1) -> None:
         """Runs this many more iterations, without judging the strategy.
@@ -239,6 +223,45 @@ class Solver:
             warn(f"the solver compiled the game again: {reason}")
         return reason
 
+    def _compile(
+        self,
+        source: Source,
+        solution: _native.Solution | None,
+        hands: Ranges | None = None,
+        symmetry: bool = True,
+    ) -> None:
+        started = time.perf_counter()
+        if solution is None and isinstance(source.game, _native.Spot):
+            declared = _ranges.pair({} if hands is None else hands, "hands")
+            self._solver = _native.Solver.of_spot(source.game, source.options, declared, symmetry)
+        elif hands is not None or not symmetry:
+            raise ValueError("`hands` and `symmetry` are for a new solve of a hold'em spot")
+        elif solution is not None:
+            self._solver = _native.Solver.resume(solution, source.options)
+        elif isinstance(source.game, _native.Tree):
+            self._solver = _native.Solver.of_tree(source.game, source.options)
+        self._told: set[str] = set()
+        self._begin(source, time.perf_counter() - started)
+        self._goal = solution and solution.remaining()
+
+    def _catch_up(self, further: _native.Solution | None) -> None:
+        if further is not None:
+            started = time.perf_counter()
+            self._solver = _native.Solver.resume(further, self._source.options)
+            self._seconds["compile"] += time.perf_counter() - started
+
+    def _run(self, stop: _native.Stop, hooks: Hooks, output: _native.Output | None) -> Solution:
+        self._tell(_native.doubts(self._source.game, self._source.options, stop))
+        started, saving = time.perf_counter(), 0.0
+        try:
+            native, saving = self._solver.run(stop, hooks, output)
+        finally:
+            self._seconds["solve"] += time.perf_counter() - started - saving
+        solution = self._wrap(native)
+        if output is not None:
+            solution.out, solution.seconds["save"] = hooks.out, saving
+        return solution
+
     def _begin(self, source: Source, compile_seconds: float) -> None:
         self._source, self._goal = source, None
         self._seconds = {"load": source.seconds, "compile": compile_seconds, "solve": 0.0}
@@ -255,6 +278,18 @@ class Solver:
             if message not in self._told:
                 warn(message)
                 self._told.add(message)
+
+
+def _towards(asked: _native.Stop | None, goal: _native.Stop | None) -> _native.Stop:
+    """When to stop, given the `goal` of a saved solve that was cut short."""
+    return asked.towards(goal) if asked else goal or _native.Stop(None, None, None)
+
+
+def _reached(solution: _native.Solution | None) -> tuple[int, str] | None:
+    if solution is None:
+        return None
+    report = solution.report()
+    return report["iterations"], report["precision"]
 
 
 def _with_ranges(old: Source, ranges: Ranges) -> Source:

@@ -10,7 +10,7 @@ import regretta.graphs
 STOP = "target iterations time_limit"
 HARDWARE = "precision device threads memory_limit"
 METHOD = f"rule updates strategy {HARDWARE}"
-HOOKS = "callback out checkpoint_every"
+HOOKS = "callback out checkpoint_every overwrite"
 PART = "line infoset player until history"
 EVALUATION = "values best_response_values nash_conv exploitability"
 
@@ -25,11 +25,11 @@ FUNCTIONS = {
     "Game.infoset": "state player",
     "Locked.__init__": "game locks",
     "Solution.load": "path * memory_limit",
-    "Solution.save": "path * strategy_only no_rivers",
+    "Solution.save": "path * strategy_only no_rivers overwrite",
     "Solution.infoset": "name * player",
     "Solution.infoset_at": "line",
     "Solution.node": "line",
-    "Solution.export": f"path * {PART}",
+    "Solution.export": f"path * {PART} overwrite",
     "Solution.to_pandas": f"* {PART}",
     "Solution.plot": "ax style",
     "Solution.to_openspiel": "game",

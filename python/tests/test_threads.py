@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from support import Pennies, turn
+from support import Pennies, polar, turn
 
 import regretta
 from regretta import Solver, Turn
@@ -23,8 +23,8 @@ def interrupted(after=0.2):
     timer, started = threading.Timer(after, _thread.interrupt_main), time.monotonic()
     timer.start()
     try:
-        with pytest.raises(KeyboardInterrupt):
-            yield
+        with pytest.raises(KeyboardInterrupt) as raised:
+            yield raised
     finally:
         timer.cancel()
         signal.signal(signal.SIGINT, before)
@@ -54,9 +54,29 @@ def test_ctrl_c_stops_a_solver_which_can_then_go_on(game, work):
     )
 
 
-def test_ctrl_c_stops_a_batch():
-    with interrupted():
-        regretta.solve_many(["leduc_poker"] * 3, time_limit=60, device="cpu")
+def test_ctrl_c_stops_a_batch_and_keeps_its_results():
+    # The spot has no choice, so it meets any target at once. Leduc poker takes far longer than this test.
+    checked_down = polar(river={})
+    games = ["chess", "leduc_poker", checked_down, "leduc_poker"]
+    with interrupted(after=1) as raised:
+        regretta.solve_many(games, target=1e-14, precision="f64", time_limit=60, device="cpu", threads=1)
+    failed, under_way, finished, not_begun = raised.value.results
+    assert isinstance(failed, ValueError)
+    assert (finished.game, finished.stopped_by) == (checked_down, "target")
+    assert finished.values[0] == pytest.approx(100 / 3)
+    assert under_way.stopped_by == "interrupt"
+    assert under_way.iterations > 0
+    assert "before this game was begun" in str(not_begun)
+
+
+def test_ctrl_c_while_a_batch_loads_leaves_a_place_for_each_game():
+    class Interrupting(Pennies):
+        def root(self):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt) as raised:
+        regretta.solve_many(["kuhn_poker", Interrupting(), "kuhn_poker"])
+    assert [type(result) for result in raised.value.results] == [RuntimeError] * 3
 
 
 def test_ctrl_c_saves_first():

@@ -65,15 +65,15 @@ pub(crate) struct Solve {
     pub stopping: Stopping,
     #[command(flatten)]
     pub method: Method,
-    /// Save the solution to this .rgt file, also on an interrupt [default: the file that is continued].
-    /// With --boards, the .csv file for the table [default: SPOT-LIST.csv]
+    /// Save the solution to this .rgt file, also on an interrupt. If it holds a solve of the same game and method,
+    /// that is continued [default: the file that is given]. With --boards, the .csv file for the table [default: SPOT-LIST.csv]
     #[arg(long, value_name = "FILE", help_heading = "Saving")]
     pub out: Option<PathBuf>,
     /// Also save this often, such as 60s or 10m
     #[arg(long, value_name = "TIME", value_parser = duration, allow_hyphen_values = true, help_heading = "Saving")]
     pub checkpoint_every: Option<Duration>,
     #[command(flatten)]
-    pub trimming: Trimming,
+    pub saving: Saving,
     /// Print the strategy at every infoset, however many there are; for a spot, every hand's at the root
     #[arg(long, help_heading = "Output")]
     pub all_infosets: bool,
@@ -165,7 +165,7 @@ pub(crate) struct Export {
     #[command(flatten)]
     pub memory: Memory,
     #[command(flatten)]
-    pub trimming: Trimming,
+    pub saving: Saving,
 }
 
 #[derive(Args)]
@@ -177,7 +177,8 @@ pub(crate) struct Place {
     #[arg(long, value_name = "NAME", conflicts_with = "line", allow_hyphen_values = true)]
     pub infoset: Option<String>,
     /// Whose infoset it is, from 0, if several players have one of that name
-    #[arg(long, value_name = "N", requires = "infoset")]
+    // Clap drops a requirement that conflicts with an option that is given.
+    #[arg(long, value_name = "N", requires = "infoset", conflicts_with = "line")]
     player: Option<usize>,
 }
 
@@ -189,20 +190,33 @@ impl Place {
 
 #[derive(Args)]
 #[command(next_help_heading = "Saving")]
-pub(crate) struct Trimming {
+pub(crate) struct Saving {
     /// Save the strategy alone: half the size or less, and it cannot be continued
     #[arg(long)]
     strategy_only: bool,
     /// Save the strategy of a spot's flop and turn alone; each river is then solved when it is asked for
     #[arg(long)]
     no_rivers: bool,
+    /// Replace the output file whatever it holds, and do not continue it
+    #[arg(long)]
+    pub overwrite: bool,
 }
 
-impl Trimming {
+impl Saving {
     pub(crate) fn options(&self) -> SaveOptions {
         let mut options = SaveOptions::default();
-        (options.strategy_only, options.no_rivers) = (self.strategy_only, self.no_rivers);
+        options.strategy_only = self.strategy_only;
+        options.no_rivers = self.no_rivers;
+        options.overwrite = self.overwrite;
         options
+    }
+
+    pub(crate) fn leaves_out_parts(&self) -> bool {
+        self.strategy_only || self.no_rivers
+    }
+
+    pub(crate) fn is_given(&self) -> bool {
+        self.leaves_out_parts() || self.overwrite
     }
 }
 
@@ -219,6 +233,9 @@ pub(crate) struct Bench {
     /// Also write the graph that iterates on the GPU, for Graphviz
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub dot: Option<PathBuf>,
+    /// Replace the file of --dot whatever it holds
+    #[arg(long, requires = "dot", help_heading = "Output")]
+    pub overwrite: bool,
     /// Print one JSON object on one line
     #[arg(long, help_heading = "Output")]
     pub json: bool,
@@ -290,7 +307,7 @@ impl Method {
     }
 
     pub(crate) fn limits_memory(&self) -> bool {
-        self.memory.memory_limit.is_some()
+        self.memory.is_given()
     }
 }
 
@@ -302,6 +319,10 @@ pub(crate) struct Memory {
 }
 
 impl Memory {
+    pub(crate) fn is_given(&self) -> bool {
+        self.memory_limit.is_some()
+    }
+
     pub(crate) fn limits(&self) -> Limits {
         self.memory_limit.map_or_else(Limits::default, Limits::with_memory)
     }

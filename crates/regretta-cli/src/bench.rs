@@ -1,6 +1,8 @@
 //! `regretta bench`
 
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::Path;
 use std::time::Instant;
 
 use regretta::holdem::Spot;
@@ -11,6 +13,7 @@ use serde_json::{Value, json};
 
 use crate::arguments::Bench;
 use crate::failure::{BAD_INPUT, Failure};
+use crate::saving::check_not_spot_input;
 use crate::text::{self, digits, printable, row, seconds};
 
 pub(crate) fn run(arguments: &Bench, out: &mut dyn Write) -> Result<(), Failure> {
@@ -18,6 +21,9 @@ pub(crate) fn run(arguments: &Bench, out: &mut dyn Write) -> Result<(), Failure>
         (arguments.method.options(), arguments.game.to_string_lossy(), Instant::now());
     let (load_seconds, ladder) = if Spot::is_spot_file(&arguments.game) {
         let spot = Spot::load(&arguments.game, &options.limits)?;
+        if let Some(path) = &arguments.dot {
+            check_not_spot_input(path, arguments.game.as_ref(), &spot)?;
+        }
         (started.elapsed().as_secs_f64(), climb(&spot, &options, arguments)?)
     } else if AnySolution::is_solution_file(&arguments.game) {
         let message =
@@ -61,12 +67,22 @@ pub(crate) fn run(arguments: &Bench, out: &mut dyn Write) -> Result<(), Failure>
 /// The graph comes first, so that a missing GPU or a bad path costs no wait.
 fn climb(game: &impl Solvable, options: &Options, arguments: &Bench) -> regretta::Result<Ladder> {
     if let Some(path) = &arguments.dot {
+        disk::check_not_input(path, arguments.game.as_ref(), "the game's own file")?;
+        if !arguments.overwrite && disk::has_contents(path) && !is_graph(path) {
+            return Err(disk::not_replaced(path, "the file is not a graph as `bench` writes it"));
+        }
         let mut file = Draft::new(path)?;
         file.write_all(bench::dot(game, options)?.as_bytes())
             .map_err(|cause| disk::cannot_write(path, &cause))?;
         file.commit()?;
     }
     Ladder::climb(game, options, arguments.time_per_path.as_secs_f64())
+}
+
+fn is_graph(path: &Path) -> bool {
+    const START: &[u8] = b"digraph {\n  compound=true;\n  node [shape=box];\n";
+    let mut start = [0; START.len()];
+    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == START
 }
 
 fn rung_json(rung: &Rung) -> Value {

@@ -1,17 +1,17 @@
 //! `regretta export`
 
-use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use regretta::holdem::Spot;
-use regretta::internal::EitherSolution;
-use regretta::internal::disk::{Draft, cannot_write, has_extension};
-use regretta::{AnySolution, GameTree, Limits, SaveOptions, Solution};
+use regretta::internal::disk::{has_extension, is_same_file, not_replaced, write_text};
+use regretta::internal::{EitherSolution, output};
+use regretta::{AnySolution, GameTree, Solution};
 
 use crate::arguments::Export;
 use crate::failure::{BAD_INPUT, Failure};
 use crate::report::Kind;
-use crate::{saving, text};
+use crate::saving::check_not_spot_input;
+use crate::text;
 
 pub(crate) fn run(arguments: &Export) -> Result<(), Failure> {
     let (source, path, limits) = (&arguments.source, &arguments.out, arguments.memory.limits());
@@ -23,7 +23,8 @@ pub(crate) fn run(arguments: &Export) -> Result<(), Failure> {
     if (is_game || is_solution) && part != regretta::ExportOptions::default() {
         return refuse(path, "--line, --infoset, --until and --history are for .csv, .json and .parquet");
     }
-    if !is_solution && arguments.trimming.options() != SaveOptions::default() {
+    part.overwrite = arguments.saving.overwrite;
+    if !is_solution && arguments.saving.leaves_out_parts() {
         return refuse(
             path,
             "--strategy-only and --no-rivers are for .rgt; --until leaves streets out of a table",
@@ -31,8 +32,8 @@ pub(crate) fn run(arguments: &Export) -> Result<(), Failure> {
     }
     if AnySolution::is_solution_file(source) {
         return match EitherSolution::load(source, &limits)? {
-            EitherSolution::Tree(solution) if is_game => write_tree(solution.game(), path),
-            EitherSolution::Spot(solution) if is_game => write_spot(solution.game(), path, &limits),
+            EitherSolution::Tree(solution) if is_game => write_tree(solution.game(), arguments),
+            EitherSolution::Spot(solution) if is_game => write_spot(solution.game(), arguments),
             EitherSolution::Tree(solution) => write_solution(&solution, arguments, &part),
             EitherSolution::Spot(solution) => {
                 if !solution.has_rivers() && !is_solution && !part.history && part.until.is_none() {
@@ -54,9 +55,14 @@ pub(crate) fn run(arguments: &Export) -> Result<(), Failure> {
         spot.warnings()
             .iter()
             .for_each(|warning| text::warn(&source.to_string_lossy(), &text::printable(warning)));
-        write_spot(&spot, path, &limits)
+        check_not_spot_input(path, source.as_ref(), &spot)?;
+        write_spot(&spot, arguments)
     } else {
-        write_tree(&GameTree::inspect(source, &limits)?, path)
+        if is_same_file(source.as_ref(), path) && !arguments.saving.overwrite {
+            let why = "the file is the game itself, whose comments and names of nodes an export leaves out";
+            return Err(not_replaced(path, why).into());
+        }
+        write_tree(&GameTree::inspect(source, &limits)?, arguments)
     }
 }
 
@@ -70,43 +76,31 @@ fn write_solution<G: Kind>(
     part: &regretta::ExportOptions,
 ) -> Result<(), Failure> {
     Ok(if AnySolution::is_solution_file(&arguments.out) {
-        saving::warn_of_another_game(solution.game(), &arguments.out, &arguments.memory.limits());
-        solution.save_with(&arguments.out, &arguments.trimming.options())
+        output::copy(solution, &arguments.out, &arguments.saving.options(), &arguments.memory.limits())
     } else {
         solution.export(&arguments.out, part)
     }?)
 }
 
-fn write_spot(spot: &Spot, path: &Path, limits: &Limits) -> Result<(), Failure> {
-    if Spot::is_spot_file(path) {
-        let text = spot.to_toml();
-        // People write these by hand, with comments that an export does not have.
-        if path.is_file() && !std::fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
-            return refuse(path, "a spot file is not replaced; remove it or name another");
-        }
-        write_whole(path, |out| out.write_all(text.as_bytes()))
-    } else {
-        write_tree(&spot.to_game_tree(limits)?, path)
+fn write_spot(spot: &Spot, arguments: &Export) -> Result<(), Failure> {
+    if !Spot::is_spot_file(&arguments.out) {
+        return write_tree(&spot.to_game_tree(&arguments.memory.limits())?, arguments);
     }
+    let text = spot.to_toml();
+    Ok(write_text(&arguments.out, arguments.saving.overwrite, |out| out.write_all(text.as_bytes()))?)
 }
 
-fn write_tree(game: &GameTree, path: &Path) -> Result<(), Failure> {
+fn write_tree(game: &GameTree, arguments: &Export) -> Result<(), Failure> {
+    let path = &arguments.out;
     if Spot::is_spot_file(path) {
         return refuse(path, "only a hold'em spot is exported as .toml; name an .efg file");
     }
+    write_text(path, arguments.saving.overwrite, |out| game.write_efg(out))?;
     if game.locks() > 0 {
         text::warn(
             &path.to_string_lossy(),
             "an .efg file has no place for locks, so this is the game without them",
         );
     }
-    write_whole(path, |out| game.write_efg(out))
-}
-
-fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
-    let mut draft = Draft::new(path)?;
-    let mut out = BufWriter::new(&mut draft);
-    write(&mut out).and_then(|()| out.flush()).map_err(|error| cannot_write(path, &error))?;
-    drop(out);
-    Ok(draft.commit()?)
+    Ok(())
 }

@@ -3,6 +3,7 @@
 use std::io;
 
 use regretta::ErrorKind;
+use regretta::internal::disk::spell_overwrite;
 
 use crate::text;
 
@@ -10,7 +11,7 @@ pub(crate) const OTHER: u8 = 1;
 pub(crate) const BAD_INPUT: u8 = 2;
 pub(crate) const INTERRUPTED: u8 = 130;
 
-#[derive(Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Failure {
     pub code: u8,
     /// `None` if there is nothing, or nothing more, to say.
@@ -37,7 +38,7 @@ impl From<regretta::Error> for Failure {
     fn from(error: regretta::Error) -> Self {
         let code =
             if matches!(error.kind(), ErrorKind::Input | ErrorKind::Limit) { BAD_INPUT } else { OTHER };
-        Self::new(code, error.to_string())
+        Self::new(code, spell_overwrite(&error, "--overwrite"))
     }
 }
 

@@ -10,7 +10,7 @@ use regretta::{AnySolution, GameTree, Limits, Precision, Rule, Solution};
 use serde_json::{Value, json};
 
 use crate::arguments::Info;
-use crate::failure::Failure;
+use crate::failure::{BAD_INPUT, Failure};
 use crate::report::{self, Kind};
 use crate::several;
 use crate::text::{self, count, names, printable, row};
@@ -60,7 +60,7 @@ pub(crate) fn run(arguments: &Info, out: &mut dyn Write) -> Result<(), Failure> 
         }
         match &subject {
             Subject::Game(game) => write_text(out, name, game, memory_bytes),
-            Subject::Spot(spot) => write_spot_text(out, name, spot, rule),
+            Subject::Spot(spot) => write_spot_text(out, name, spot, rule, arguments.precision),
         }?;
         Ok(saved
             .iter()
@@ -69,6 +69,10 @@ pub(crate) fn run(arguments: &Info, out: &mut dyn Write) -> Result<(), Failure> 
 }
 
 fn inspect(game: &OsStr, arguments: &Info, limits: &Limits) -> Result<(Subject, Option<Saved>), Failure> {
+    if arguments.verify && !AnySolution::is_solution_file(game) {
+        let message = format!("{}: --verify checks a solution (.rgt), and this is a game", game.display());
+        return Err(Failure::new(BAD_INPUT, message));
+    }
     let (subject, saved) = if AnySolution::is_solution_file(game) {
         match EitherSolution::load(game, limits)? {
             EitherSolution::Tree(solution) => (
@@ -188,7 +192,14 @@ fn spot_json(name: &str, spot: &Summary, rule: Option<Rule>, memory_bytes: u64) 
     })
 }
 
-fn write_spot_text(out: &mut dyn Write, name: &str, spot: &Summary, rule: Option<Rule>) -> io::Result<()> {
+/// It gives the memory at every precision, unless one is `asked` for.
+fn write_spot_text(
+    out: &mut dyn Write,
+    name: &str,
+    spot: &Summary,
+    rule: Option<Rule>,
+    asked: Option<Precision>,
+) -> io::Result<()> {
     let [oop, ip] = spot.combos.map(|combos| count(combos as u64));
     let played = STREETS.into_iter().zip(spot.decision_nodes).skip(spot.board.len() - 3);
     let decisions: Vec<_> =
@@ -207,7 +218,7 @@ fn write_spot_text(out: &mut dyn Write, name: &str, spot: &Summary, rule: Option
             if spot.guarantees_equilibrium { "yes" } else { "no, due to the rake" }
         ],
     ];
-    for precision in PRECISIONS {
+    for precision in asked.map_or(PRECISIONS.to_vec(), |precision| vec![precision]) {
         let bytes = ByteSize(spot.memory_bytes(Some(precision), rule));
         facts.push(row![format!("Memory at precision {precision}"), bytes.display().si()]);
     }

@@ -13,8 +13,7 @@ use regretta::{ErrorKind, Options};
 use crate::arguments::Solve;
 use crate::failure::Failure;
 use crate::report::{Kind, Report};
-use crate::saving::Saver;
-use crate::{interrupt, progress, task, text};
+use crate::{interrupt, progress, saving, task, text};
 
 /// A batch prints nothing until it is over, and holds all its solutions until then. So it has at most this many spots,
 /// and ends with the one that takes it past these entries.
@@ -96,7 +95,9 @@ impl<'a> Lookahead<'a> {
         let (arguments, options) = (self.arguments, self.options);
         let load = |part: &[OsString]| -> Vec<Result<Spot, Failure>> {
             part.iter()
-                .map(|source| Saver::new(arguments, source).and_then(|_| Ok(Spot::open(source, options)?)))
+                .map(|source| {
+                    saving::destination(arguments, source).and_then(|_| Ok(Spot::open(source, options)?))
+                })
                 .collect()
         };
         let threads = max_threads(options);

@@ -10,12 +10,13 @@ use std::time::{Duration, Instant};
 use pyo3::exceptions::{PyMemoryError, PyOSError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use regretta::ErrorKind;
+use regretta::internal::disk::spell_overwrite;
 
 /// How often Python's signal handlers get to run. Each time may wait for another thread to give up the GIL.
 pub(crate) const SIGNAL_PERIOD: Duration = Duration::from_millis(50);
 
 pub(crate) fn exception(error: regretta::Error) -> PyErr {
-    let message = error.to_string();
+    let message = spell_overwrite(&error, "overwrite=True");
     match error.kind() {
         ErrorKind::Input => PyValueError::new_err(message),
         ErrorKind::Limit => PyMemoryError::new_err(message),
@@ -48,9 +49,18 @@ pub(crate) fn watched<T: Send>(
     py: Python<'_>,
     work: impl FnOnce(&mut Watch) -> regretta::Result<T> + Send,
 ) -> PyResult<T> {
+    let (result, raised) = watched_to_the_end(py, work);
+    raised.map_or(result, Err)
+}
+
+/// As [`watched`], for work whose result is of use even if the watch has raised an exception.
+pub(crate) fn watched_to_the_end<T: Send>(
+    py: Python<'_>,
+    work: impl FnOnce(&mut Watch) -> regretta::Result<T> + Send,
+) -> (PyResult<T>, Option<PyErr>) {
     let mut watch = Watch { polled: Instant::now(), raised: None };
     let result = released(py, || work(&mut watch));
-    watch.raised.map_or(result, Err)
+    (result, watch.raised)
 }
 
 /// For `work` that cannot be stopped and changes nothing: runs it on a thread of its own, which an interrupt

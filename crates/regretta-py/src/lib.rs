@@ -8,6 +8,7 @@ mod many;
 mod matching;
 mod matrix;
 mod options;
+mod output;
 mod range;
 mod records;
 mod rules;
@@ -32,6 +33,7 @@ mod _native {
         graphs::{Buckets, Pool, Recording, begin_capture, discard_capture, end_capture, new_stream},
         many::{solve_spots, solve_trees},
         options::{Options, Stop, seconds},
+        output::Output,
         range::{Range, combos},
         solution::{Solution, is_solution_file},
         solver::Solver,

@@ -1,10 +1,10 @@
 //! Drives a solver while Python watches.
 
-use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use pyo3::prelude::*;
-use regretta::{Progress, Result, SaveOptions, Solution, Solvable, Solver, Stop};
+use regretta::internal::output::Output;
+use regretta::{Progress, Result, Solution, Solvable, Solver, Stop};
 
 use crate::call::{SIGNAL_PERIOD, Watch};
 
@@ -21,12 +21,19 @@ pub(crate) fn step<G: Solvable>(solver: &mut Solver<G>, count: u64, watch: &mut 
     Ok(())
 }
 
+/// Adds the time that `work` takes to `total`.
+fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {
+    let started = Instant::now();
+    let result = work();
+    *total += started.elapsed();
+    result
+}
+
 /// What goes on beside a run.
 #[derive(FromPyObject)]
 pub(crate) struct Hooks {
     /// Takes the fields of a [`Progress`], and returns whether to stop.
     callback: Option<Py<PyAny>>,
-    out: Option<PathBuf>,
     checkpoint_seconds: f64,
     warn: Py<PyAny>,
 }
@@ -37,26 +44,19 @@ impl Hooks {
         &self,
         solver: &mut Solver<G>,
         stop: &Stop,
+        output: Option<&Output>,
         watch: &mut Watch,
         saving: &mut Duration,
     ) -> Result<Solution<G>> {
-        let mut save = |solution: &Solution<G>, path: &Path| {
-            let (started, result) = (Instant::now(), solution.save(path));
-            *saving += started.elapsed();
-            result
-        };
-        if let Some(path) = &self.out {
-            SaveOptions::default().check(solver.game(), path)?;
-        }
         let (mut run, mut saved) = (solver.start(stop)?, Instant::now());
         while let Some(progress) = run.advance()? {
             if self.is_called_off(&progress, watch) || watch.poll().is_break() {
                 break;
             }
-            if let Some(path) = &self.out
+            if let Some(output) = output
                 && saved.elapsed().as_secs_f64() >= self.checkpoint_seconds
             {
-                if let Err(error) = save(&run.solution()?, path) {
+                if let Err(error) = timed(saving, || output.checkpoint(&mut run))? {
                     let message = format!("no checkpoint, and the solve goes on: {error}");
                     watch.attach(|py| self.warn.call1(py, (message,)).map(drop));
                 }
@@ -64,8 +64,8 @@ impl Hooks {
             }
         }
         let solution = run.finish()?;
-        if let Some(path) = &self.out {
-            watch.must(save(&solution, path))?;
+        if let Some(output) = output {
+            watch.must(timed(saving, || output.finish(&solution)))?;
         }
         Ok(solution)
     }

@@ -52,9 +52,18 @@ impl Solution {
         abandonable(py, move || EitherSolution::load(path, &limits)).map(Self::from)
     }
 
-    fn save(&self, py: Python<'_>, path: PathBuf, strategy_only: bool, no_rivers: bool) -> PyResult<()> {
+    fn save(
+        &self,
+        py: Python<'_>,
+        path: PathBuf,
+        strategy_only: bool,
+        no_rivers: bool,
+        overwrite: bool,
+    ) -> PyResult<()> {
         let mut options = SaveOptions::default();
-        (options.strategy_only, options.no_rivers) = (strategy_only, no_rivers);
+        options.strategy_only = strategy_only;
+        options.no_rivers = no_rivers;
+        options.overwrite = overwrite;
         released(py, || either!(self, solution => solution.save_with(path, &options)))
     }
 
@@ -97,8 +106,10 @@ impl Solution {
         either!(self, solution => solution.history()).iter().map(Evaluation::from).collect()
     }
 
-    fn export(&self, py: Python<'_>, path: PathBuf, export: &Export) -> PyResult<()> {
-        watched(py, |watch| either!(self, solution => solution.export_with(path, &export.0, || watch.poll())))
+    fn export(&self, py: Python<'_>, path: PathBuf, export: &Export, overwrite: bool) -> PyResult<()> {
+        let mut export = export.0.clone();
+        export.overwrite = overwrite;
+        watched(py, |watch| either!(self, solution => solution.export_with(path, &export, || watch.poll())))
     }
 
     fn table(&self, py: Python<'_>, export: &Export) -> PyResult<Vec<table::Column>> {

@@ -12,6 +12,7 @@ use regretta::{GameTree, Player, Retargeted};
 use crate::call::{Watch, abandonable, watched};
 use crate::game::AnyGame;
 use crate::options::{Options, Stop};
+use crate::output::Output;
 use crate::range::Range;
 use crate::run::{Hooks, step};
 use crate::solution::Solution;
@@ -78,6 +79,13 @@ impl Solver {
         })
     }
 
+    fn precision(&self, py: Python<'_>) -> PyResult<String> {
+        self.with(py, |solver, _| match solver {
+            AnySolver::Tree(solver) => Ok(solver.precision().to_string()),
+            AnySolver::Spot(solver) => Ok(solver.precision().to_string()),
+        })
+    }
+
     fn step(&self, py: Python<'_>, count: u64) -> PyResult<()> {
         self.with(py, |solver, watch| match solver {
             AnySolver::Tree(solver) => step(solver, count, watch),
@@ -86,14 +94,22 @@ impl Solver {
     }
 
     /// Also returns the seconds of all saves.
-    fn run(&self, py: Python<'_>, stop: &Stop, hooks: Hooks) -> PyResult<(Solution, f64)> {
+    fn run(
+        &self,
+        py: Python<'_>,
+        stop: &Stop,
+        hooks: Hooks,
+        output: Option<&Output>,
+    ) -> PyResult<(Solution, f64)> {
+        let output = output.map(Output::claimed).transpose()?;
+        let output = output.as_deref();
         let mut saving = Duration::ZERO;
         let solution = self.with(py, |solver, watch| match solver {
             AnySolver::Tree(solver) => {
-                hooks.run(solver, &stop.0, watch, &mut saving).map(EitherSolution::Tree)
+                hooks.run(solver, &stop.0, output, watch, &mut saving).map(EitherSolution::Tree)
             }
             AnySolver::Spot(solver) => {
-                hooks.run(solver, &stop.0, watch, &mut saving).map(EitherSolution::Spot)
+                hooks.run(solver, &stop.0, output, watch, &mut saving).map(EitherSolution::Spot)
             }
         })?;
         Ok((solution.into(), saving.as_secs_f64()))

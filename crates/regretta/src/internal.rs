@@ -25,6 +25,10 @@ pub mod disk {
     pub use crate::disk::*;
 }
 
+pub mod output {
+    pub use crate::output::{Origin, Output, check_not_range, copy, is_broken_off};
+}
+
 pub mod terminal {
     pub use crate::terminal::*;
 }

@@ -31,6 +31,7 @@ mod limits;
 mod message;
 mod mix;
 mod options;
+mod output;
 mod plan;
 mod ranks;
 mod rule;

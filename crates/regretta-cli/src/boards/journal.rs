@@ -4,11 +4,11 @@
 //! solved. A record is a line with a checksum and JSON, so one that a kill has torn is known and solved again.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File, TryLockError};
-use std::io::{self, Read, Write};
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use regretta::internal::disk::cannot_write;
+use regretta::internal::disk::{cannot_write, not_replaced, open_locked};
 use regretta::{Device, Options, Stop};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -71,49 +71,48 @@ pub(super) struct Journal {
 }
 
 impl Journal {
-    /// Begins the progress of `table`, or goes on with it. One that it refuses stays as it is.
-    pub(super) fn open(table: &Path, terms: &Terms) -> Result<Self, Failure> {
+    /// Begins the progress of `table`, or goes on with it. That of another report is refused and stays as it
+    /// is, unless it is to `overwrite`.
+    pub(super) fn open(table: &Path, terms: &Terms, overwrite: bool) -> Result<Self, Failure> {
         let path = table.with_added_extension("progress");
         let refuse = |fault: &str| Failure::new(BAD_INPUT, format!("{}: {fault}", path.display()));
         let failed = |cause: io::Error| Failure::from(cannot_write(&path, &cause));
         if path.metadata().is_ok_and(|found| !found.is_file()) {
             return Err(refuse("a folder or a device is in the way of the progress; name another --out"));
         }
-        let mut file = File::options().read(true).append(true).create(true).open(&path).map_err(failed)?;
-        // Some file systems have no locks.
-        if let Err(TryLockError::WouldBlock) = file.try_lock() {
+        // It does not append, since Windows cannot shorten a file that is open for that. The lock keeps other writers
+        // off, so the end of the file is where this one last read or wrote.
+        let opened =
+            open_locked(&path, File::options().read(true).write(true).create(true)).map_err(failed)?;
+        let Some(mut file) = opened else {
             return Err(refuse("another process is making this report; let it end, or name another --out"));
-        }
+        };
         let mut bytes = Vec::new();
         (&file).take(TITLE.len() as u64).read_to_end(&mut bytes).map_err(failed)?;
         if !TITLE.starts_with(&bytes) {
             return Err(refuse("this is not the progress of a report; move it, or name another --out"));
         }
         file.read_to_end(&mut bytes).map_err(failed)?;
-
-        let mut lines = bytes.split(|&byte| byte == b'\n').skip(1);
-        let earlier: Option<Terms> = lines.next().and_then(decode);
-        let rows: BTreeMap<usize, Row> = lines.filter_map(decode).collect();
-        if rows.is_empty() {
-            let mut journal = Self { path: path.clone(), file, rows };
-            journal.file.set_len(0).and_then(|()| journal.file.write_all(TITLE)).map_err(failed)?;
-            append(&mut journal.file, terms).map_err(failed)?;
-            return Ok(journal);
-        }
-        let Some(earlier) = earlier else {
-            return Err(refuse("its start is damaged; delete it to start anew, or name another --out"));
+        let rows = match read_rows(&bytes, terms) {
+            Ok(rows) => rows,
+            Err(_) if overwrite => BTreeMap::new(),
+            Err(why) => return Err(not_replaced(&path, why).into()),
         };
-        if let Some(difference) = earlier.difference(terms) {
-            return Err(refuse(&format!(
-                "it holds {} of an unfinished report that had {difference}; finish that report, name another \
-                 --out, or delete this file to start anew",
-                super::boards(rows.len())
-            )));
+
+        let mut journal = Self { path: path.clone(), file, rows };
+        if journal.rows.is_empty() {
+            journal.begin(terms).map_err(failed)?;
+        } else if !bytes.ends_with(b"\n") {
+            journal.file.write_all(b"\n").map_err(failed)?;
         }
-        if !bytes.ends_with(b"\n") {
-            file.write_all(b"\n").map_err(failed)?;
-        }
-        Ok(Self { path, file, rows })
+        Ok(journal)
+    }
+
+    fn begin(&mut self, terms: &Terms) -> io::Result<()> {
+        self.file.set_len(0)?;
+        self.file.rewind()?;
+        self.file.write_all(TITLE)?;
+        append(&mut self.file, terms)
     }
 
     pub(super) fn path(&self) -> &Path {
@@ -143,6 +142,23 @@ impl Drop for Journal {
         {
             text::warn(&self.path.to_string_lossy(), &format!("cannot remove the file: {cause}"));
         }
+    }
+}
+
+/// The rows of a file, or why they are not those of a report on these terms.
+fn read_rows(bytes: &[u8], terms: &Terms) -> Result<BTreeMap<usize, Row>, String> {
+    let mut lines = bytes.split(|&byte| byte == b'\n').skip(1);
+    let earlier: Option<Terms> = lines.next().and_then(decode);
+    let rows: BTreeMap<usize, Row> = lines.filter_map(decode).collect();
+    if rows.is_empty() {
+        return Ok(rows);
+    }
+    match earlier.ok_or("the start of this progress is damaged")?.difference(terms) {
+        Some(difference) => Err(format!(
+            "it holds {} of an unfinished report that had {difference}",
+            super::boards(rows.len())
+        )),
+        None => Ok(rows),
     }
 }
 

@@ -5,10 +5,12 @@
 mod journal;
 mod list;
 mod order;
+mod replace;
 mod row;
 mod summary;
 mod table;
 
+use std::collections::HashSet;
 use std::io::Write;
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -36,7 +38,10 @@ pub(crate) fn run(arguments: &Solve, list: &Path, out: &mut dyn Write) -> Result
         (0..list.boards.len()).filter(|board| !order.skipped.contains_key(board)).collect();
     let series = Series::new(options, stop, &sample, possible.len())?;
     let terms = Terms::new([template.checksum(), list.checksum()], options, stop, series.device());
-    let mut journal = Journal::open(&order.table, &terms)?;
+    let mut journal = Journal::open(&order.table, &terms, order.overwrite)?;
+    if let Some(warning) = series.warning() {
+        text::warn(name, warning);
+    }
     let open: Vec<_> = possible.iter().copied().filter(|board| !journal.rows().contains_key(board)).collect();
     let (resumed, progress) = (possible.len() - open.len(), journal.path().display().to_string());
     if resumed > 0 && !arguments.quiet {
@@ -66,8 +71,11 @@ pub(crate) fn run(arguments: &Solve, list: &Path, out: &mut dyn Write) -> Result
     if done == 0 {
         return Err(refusal.filter(|_| !is_interrupted).unwrap_or(Failure::silent(INTERRUPTED)));
     }
-    if !is_interrupted {
-        table.save(&order.table).map_err(|error| with_kept(error.into()))?;
+    // Boards may be missing, and another file may have taken the table's name since the start.
+    let replaces = order.check_replaces(table.rows.iter().map(|&(board, _)| board));
+    let is_saved = !is_interrupted && replaces.is_ok();
+    if is_saved {
+        table.save(&order.table, template.checksum()).map_err(|error| with_kept(error.into()))?;
     }
 
     let skipped: Vec<_> =
@@ -75,7 +83,7 @@ pub(crate) fn run(arguments: &Solve, list: &Path, out: &mut dyn Write) -> Result
     let summary = Summary {
         game: name,
         table,
-        out: (!is_interrupted).then_some(&order.table),
+        out: is_saved.then_some(&order.table),
         resumed,
         unsolved,
         skipped: &skipped,
@@ -89,6 +97,12 @@ pub(crate) fn run(arguments: &Solve, list: &Path, out: &mut dyn Write) -> Result
     if is_interrupted {
         text::warn(name, &format!("interrupted; {}", text::printable(&kept)));
         return Err(Failure::silent(INTERRUPTED));
+    }
+    if let Err(error) = replaces {
+        let unsaved = Failure::from(error);
+        let Some(refusal) = refusal else { return Err(with_kept(unsaved)) };
+        unsaved.report();
+        return Err(refusal);
     }
     refusal.map_or(Ok(()), Err)?;
     journal.remove();
@@ -107,7 +121,9 @@ fn solve(
 ) -> Result<Option<Failure>, Failure> {
     let Order { name, template, list, options, .. } = order;
     let (started, total) = (Instant::now(), list.boards.len() - order.skipped.len());
-    let (mut refusal, mut failure, mut has_warned) = (None, None, false);
+    let mut refusal = None;
+    let mut failure = None;
+    let mut told = HashSet::new();
     series.solve(
         open,
         |&board| template.on(&list.boards[board].cards, &options.limits),
@@ -115,8 +131,11 @@ fn solve(
         |result| {
             match result {
                 Some((&board, Ok((row, warnings)))) => {
-                    warnings.iter().filter(|_| !has_warned).for_each(|warning| text::warn(name, warning));
-                    has_warned |= !warnings.is_empty();
+                    for warning in warnings {
+                        if told.insert(warning.clone()) {
+                            text::warn(name, &warning);
+                        }
+                    }
                     failure = failure.take().or(journal.add(board, row).err());
                 }
                 Some((&board, Err(error))) => {

@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 
 use regretta::holdem::Spot;
 use regretta::internal::boards::Template;
-use regretta::internal::disk::{Draft, has_extension};
+use regretta::internal::disk::{Draft, check_not_input, has_extension};
 use regretta::{Options, Stop};
 
-use super::list::List;
+use super::list::{Board, List};
+use super::replace;
 use crate::arguments::Solve;
 use crate::failure::{BAD_INPUT, Failure};
+use crate::saving::check_not_spot_input;
 use crate::{task, text};
 
 /// Of more warnings of one kind, only the number is told.
@@ -26,6 +28,7 @@ pub(super) struct Order {
     pub options: Options,
     pub stop: Stop,
     pub table: PathBuf,
+    pub overwrite: bool,
 }
 
 impl Order {
@@ -43,14 +46,25 @@ impl Order {
             skipped: reasons.filter_map(|(board, why)| Some((board, why?))).collect(),
             options: arguments.method.options(),
             stop: arguments.stopping.stop().unwrap_or_default(),
+            overwrite: arguments.saving.overwrite,
             template,
             list,
             table,
         };
         let sample = order.sample()?;
+        check_not_spot_input(&order.table, spot, &sample)?;
         drop(Draft::new(&order.table)?);
+        order.check_replaces(order.list.boards.iter())?;
         order.warn(&sample);
         Ok((order, sample))
+    }
+
+    /// Refuses to lose what the table's file holds to a table of these boards.
+    pub(super) fn check_replaces<'a>(&self, boards: impl Iterator<Item = &'a Board>) -> regretta::Result<()> {
+        if self.overwrite {
+            return Ok(());
+        }
+        replace::check(&self.table, self.template.checksum(), boards)
     }
 
     /// What is wrong with the spot on one board is wrong on all of that street, so one of each is tried.
@@ -95,12 +109,10 @@ impl Order {
 fn table(arguments: &Solve, spot: &Path, list: &Path) -> Result<PathBuf, Failure> {
     let [spot_name, list_name] = [spot, list].map(|path| path.file_stem().unwrap_or_default().display());
     let table = arguments.out.clone().unwrap_or_else(|| format!("{spot_name}-{list_name}.csv").into());
-    let fault = if !has_extension(&table, "csv") {
-        "with --boards, --out names the table, so it must end in .csv"
-    } else if table.canonicalize().is_ok_and(|table| list.canonicalize().is_ok_and(|list| list == table)) {
-        "the table would replace the list of boards; name another --out"
-    } else {
-        return Ok(table);
-    };
-    Err(Failure::new(BAD_INPUT, format!("{}: {fault}", table.display())))
+    if !has_extension(&table, "csv") {
+        let fault = "with --boards, --out names the table, so it must end in .csv";
+        return Err(Failure::new(BAD_INPUT, format!("{}: {fault}", table.display())));
+    }
+    check_not_input(&table, list, "the list of boards")?;
+    Ok(table)
 }

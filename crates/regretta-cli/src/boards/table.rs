@@ -9,6 +9,25 @@ use regretta::internal::disk::{Draft, cannot_write};
 use super::list::Board;
 use super::row::{FIGURES, Figures, Row};
 
+/// The column that tells one spot's table from another's. It has the checksum of the spot without its board.
+pub(super) const SPOT: &str = "spot";
+/// What stands for the board in the last row.
+pub(super) const TOTAL: &str = "total";
+const FREQUENCY: &str = "frequency: ";
+const PROBABILITY: &str = "probability";
+
+/// The columns before those of the frequencies.
+fn first_columns() -> Vec<&'static str> {
+    [&["board", "weight"][..], &FIGURES, &["iterations", "stopped_by"]].concat()
+}
+
+/// Whether a table has a report's columns, and none that somebody has added.
+pub(super) fn is_heading(heading: &csv::StringRecord) -> bool {
+    let first = first_columns();
+    let is_own = |title: &str| title.starts_with(FREQUENCY) || title == PROBABILITY || title == SPOT;
+    heading.iter().take(first.len()).eq(first.iter().copied()) && heading.iter().skip(first.len()).all(is_own)
+}
+
 pub(super) struct Table<'a> {
     pub rows: Vec<(&'a Board, &'a Row)>,
     /// Each row's share of the totals.
@@ -62,21 +81,23 @@ impl<'a> Table<'a> {
     }
 
     /// An older file is replaced only once this one is complete.
-    pub(super) fn save(&self, path: &Path) -> regretta::Result<()> {
+    pub(super) fn save(&self, path: &Path, spot: u32) -> regretta::Result<()> {
         let mut draft = Draft::new(path)?;
-        self.write(csv::Writer::from_writer(&mut draft)).map_err(|cause| cannot_write(path, &cause))?;
+        self.write(csv::Writer::from_writer(&mut draft), spot).map_err(|cause| cannot_write(path, &cause))?;
         draft.commit()
     }
 
-    fn write(&self, mut csv: csv::Writer<&mut Draft>) -> csv::Result<()> {
+    fn write(&self, mut csv: csv::Writer<&mut Draft>, spot: u32) -> csv::Result<()> {
         let Totals { weight, figures, iterations, stopped_by, frequencies } = &self.totals;
-        let fixed = [&["board", "weight"][..], &FIGURES, &["iterations", "stopped_by"]].concat();
-        let lines = frequencies.iter().map(|(line, _)| format!("frequency: {line}"));
-        csv.write_record(fixed.into_iter().map(String::from).chain(lines).chain(["probability".into()]))?;
+        let first = first_columns().into_iter().map(String::from);
+        let lines = frequencies.iter().map(|(line, _)| format!("{FREQUENCY}{line}"));
+        csv.write_record(first.chain(lines).chain([PROBABILITY.into(), SPOT.into()]))?;
 
         let mut record = |name: String, weight, figures: Figures, ending: [String; 2], shares: Vec<f64>| {
             let start = [name, cell(weight)].into_iter().chain(figures.map(cell));
-            csv.write_record(start.chain(ending).chain(shares.into_iter().map(cell)))
+            csv.write_record(
+                start.chain(ending).chain(shares.into_iter().map(cell)).chain([spot.to_string()]),
+            )
         };
         for ((board, row), &probability) in self.rows.iter().zip(&self.probabilities) {
             let shares = frequencies.iter().map(|(line, _)| share(row, line).unwrap_or(f64::NAN));
@@ -84,7 +105,7 @@ impl<'a> Table<'a> {
             record(board.name(), board.weight, row.figures, ending, shares.chain([probability]).collect())?;
         }
         let shares = frequencies.iter().map(|&(_, share)| share).chain([1.0]).collect();
-        record("total".into(), *weight, *figures, [iterations.to_string(), stopped_by.clone()], shares)?;
+        record(TOTAL.into(), *weight, *figures, [iterations.to_string(), stopped_by.clone()], shares)?;
         Ok(csv.flush()?)
     }
 }

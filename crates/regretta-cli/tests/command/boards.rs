@@ -46,7 +46,7 @@ fn assert_rows_equal_single_solves(device: &str) {
     assert_eq!(column(&rows, "board"), [&boards[..], &["total"]].concat());
     for row in &rows[..boards.len()] {
         folder.write("one.toml", SPOT.replace("Qs Js 9h", &row["board"]));
-        let single = folder.regretta(&format!("solve one.toml --out one.rgt {options}")).json();
+        let single = folder.regretta(&format!("solve one.toml --out one.rgt --overwrite {options}")).json();
         let expected = json!({
             "values": numbers(row, ["oop_ev", "ip_ev"]),
             "equity": numbers(row, ["oop_equity", "ip_equity"]),
@@ -101,8 +101,9 @@ fn totals_weigh_a_board_by_the_hands_that_it_leaves_and_a_reply_by_how_often_it_
     let spot =
         "board = 'As Kd 7h'\npot = 20\nstack = 50\nranges = { oop = 'AA', ip = 'KK' }\nriver = { bet = 50 }";
     let folder = Folder::with(&[("spot.toml", spot), ("list.txt", "2c3d7h8sJc:1.5\nKc3d7h8sJc")]);
-    let totals =
-        folder.regretta("solve spot.toml --boards list.txt --iterations 20 --out a.csv --json").json();
+    let totals = folder
+        .regretta("solve spot.toml --boards list.txt --iterations 20 --rule ladcfr --out a.csv --json")
+        .json();
     let rows = folder.report("a.csv");
     assert_eq!(column(&rows, "weight"), ["1.5", "1", "2.5"]);
     let of = |name| json!(rows.iter().map(|row| numbers(row, [name])[0]).collect::<Vec<_>>());

@@ -77,12 +77,14 @@ fn the_progress_of_another_report_is_refused_and_kept() {
         folder.regretta(&SOLVE.replace(old, new)).assert_failed(2, &[PROGRESS, words]);
         assert!(folder.read(PROGRESS) == progress);
     }
+    let anew = folder.regretta(&SOLVE.replace("300", "3 --overwrite")).json();
+    assert_fields(&anew, json!({ "boards": 40, "resumed": 0, "iterations": 120 }));
 }
 
 #[test]
 fn a_running_report_keeps_a_second_one_off_and_ctrl_c_gives_the_totals_so_far() {
     let folder = Folder::with(&[("spot.toml", SPOT), ("a.csv", "an older table")]);
-    let solve = "solve spot.toml --boards all --iterations 1 --device cpu --out a.csv --json";
+    let solve = "solve spot.toml --boards all --iterations 1 --device cpu --out a.csv --overwrite --json";
     let child = folder.reporting(solve);
     let second = folder.regretta(solve);
     // SAFETY: no memory is involved, and the child has not been waited for, so the id is still its own.

@@ -102,7 +102,9 @@ impl Ran {
 fn assert_ranks_equal_one_process(device: &str, counts: &[usize]) {
     let folder = spots();
     for spot in ["flop", "turn"] {
-        let solve = format!("solve {spot}.toml --target 0.5% --device {device} --json --all-infosets --out");
+        let solve = format!(
+            "solve {spot}.toml --target 0.5% --device {device} --json --all-infosets --overwrite --out"
+        );
         let alone = answer(folder.regretta(&format!("{solve} alone.rgt")).json());
         for &ranks in counts {
             let shared = folder.mpirun(ranks, &format!("{solve} shared.rgt")).json();
@@ -153,6 +155,18 @@ fn any_number_of_ranks_continues_a_file() {
 fn any_number_of_ranks_continues_a_file_on_nccl() {
     let _gpu = reserve_gpu();
     assert_any_ranks_continue("cuda", "--updates simultaneous --precision 16 --rule pdcfr+");
+}
+
+#[test]
+fn ranks_continue_the_file_of_the_same_spot_and_refuse_another() {
+    let folder = spots();
+    let solve = "solve turn.toml --device cpu --json --out a.rgt --iterations";
+    folder.regretta(&format!("{solve} 7")).text();
+    let again = folder.mpirun(2, &format!("{solve} 9 --time-limit 0s")).json();
+    assert_fields(&again, json!({ "iterations": 7, "ranks": 2 }));
+    let saved = folder.read("a.rgt");
+    folder.mpirun(2, "solve flop.toml --out a.rgt").assert_refused(&["another game", "--overwrite"]);
+    assert!(folder.read("a.rgt") == saved);
 }
 
 #[test]

@@ -50,6 +50,39 @@ fn a_solve_that_is_killed_while_it_saves_leaves_a_whole_file() {
     assert_eq!(resumed["nash_conv"], straight["nash_conv"]);
 }
 
+#[test]
+fn a_running_solve_keeps_others_off_its_file_and_after_a_kill_the_same_command_continues_it() {
+    let folder = Folder::with(&[("turn.toml", TURN)]);
+    folder.regretta("solve turn.toml --iterations 1 --out other.rgt").text();
+    std::os::unix::fs::symlink("a.rgt", folder.0.path().join("link.rgt")).unwrap();
+    let solve =
+        "solve turn.toml --device cpu --out a.rgt --checkpoint-every 0s --no-rivers --json --time-limit";
+    let mut first = command(&format!("{solve} 60s"));
+    let mut child = first.current_dir(&folder.0).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    while !folder.0.path().join("a.rgt").exists() {
+        assert!(child.try_wait().unwrap().is_none(), "the solve ended with no checkpoint");
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+    let others = [
+        "solve turn.toml --iterations 1 --out a.rgt",
+        "solve kuhn_poker --out link.rgt --overwrite",
+        "solve a.rgt --iterations 1",
+        "export other.rgt --out ./a.rgt --overwrite",
+    ];
+    let others = others.map(|arguments| folder.regretta(arguments));
+    let reader = folder.regretta("show a.rgt");
+    child.kill().unwrap();
+    child.wait().unwrap();
+    others.iter().for_each(|other| other.assert_failed(2, &["another solve is saving to this file"]));
+    reader.text();
+
+    let checkpoint = folder.regretta("info a.rgt --json").json();
+    assert_ne!(checkpoint["iterations"], 0);
+    assert_eq!(folder.regretta(&format!("{solve} 0s")).json()["iterations"], checkpoint["iterations"]);
+    assert_eq!(folder.regretta("info a.rgt --json").json()["has_rivers"], false);
+    assert_eq!(folder.names(), ["a.rgt", "link.rgt", "other.rgt", "turn.toml"]);
+}
+
 const GO_ON: &str = "solve a.rgt --iterations 20 --device cpu --checkpoint-every 0s --json";
 
 #[track_caller]

@@ -12,7 +12,10 @@ impl Folder {
     /// The rows of an export to each format.
     fn tables(&self, options: &str) -> [Vec<Value>; 3] {
         for format in ["json", "csv", "parquet"] {
-            assert_eq!(self.regretta(&format!("export a.rgt --out t.{format} {options}")).text(), "");
+            assert_eq!(
+                self.regretta(&format!("export a.rgt --out t.{format} --overwrite {options}")).text(),
+                ""
+            );
         }
         let mut csv = csv::Reader::from_path(self.0.path().join("t.csv")).unwrap();
         let names = csv.headers().unwrap().clone();
@@ -119,7 +122,8 @@ fn a_label_becomes_no_formula_and_steers_no_terminal() {
 fn a_solution_gives_its_game_back() {
     let folder = Folder::with(&[("turn.toml", TURN)]);
     for (game, copy) in [("turn.toml", "copy.toml"), ("leduc_poker", "copy.efg")] {
-        let first = folder.regretta(&format!("solve {game} --iterations 0 --out a.rgt --json")).json();
+        let first =
+            folder.regretta(&format!("solve {game} --iterations 0 --out a.rgt --overwrite --json")).json();
         folder.regretta(&format!("export a.rgt --out {copy}")).text();
         assert_eq!(
             folder.regretta(&format!("solve {copy} --iterations 0 --json")).json()["nash_conv"],

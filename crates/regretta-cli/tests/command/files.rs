@@ -21,7 +21,7 @@ fn a_file_is_read_whatever_the_case_of_its_extension_and_its_line_ends() {
 #[test]
 fn an_exported_game_reads_back_as_the_same_game() {
     let folder = Folder::with(&[("LEDUC.EFG", "an older file")]);
-    assert_eq!(folder.regretta("export leduc_poker --out LEDUC.EFG").text(), "");
+    assert_eq!(folder.regretta("export leduc_poker --out LEDUC.EFG --overwrite").text(), "");
     assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 1);
 
     // OpenSpiel's numbers.
@@ -48,6 +48,6 @@ fn an_export_that_fails_leaves_the_folder_as_it_was() {
 fn an_export_goes_through_a_symbolic_link() {
     let folder = Folder::with(&[("real.efg", PENNIES)]);
     std::os::unix::fs::symlink("real.efg", folder.0.path().join("link.efg")).unwrap();
-    folder.regretta("export kuhn_poker --out link.efg").text();
+    folder.regretta("export kuhn_poker --out link.efg --overwrite").text();
     assert_eq!(folder.regretta("info real.efg --json").json()["histories"], 58);
 }

@@ -5,7 +5,7 @@ use std::process::Command;
 use crate::{Folder, Ran, binary};
 
 #[test]
-fn the_guide_s_commands_succeed() {
+fn the_guide_s_commands_succeed_also_when_they_are_repeated() {
     let guide = include_str!("../../../../docs/solutions.md");
     let folder = Folder::with(&[]);
     std::fs::create_dir(folder.0.path().join("examples")).unwrap();
@@ -16,7 +16,8 @@ fn the_guide_s_commands_succeed() {
     .unwrap();
     let blocks: Vec<_> = guide.split("```sh\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
     assert!(blocks.len() >= 3);
-    for block in blocks {
+    // The second time, each finds the files of the first.
+    for block in blocks.repeat(2) {
         let mut shell = Command::new("sh");
         shell
             .args(["-ec", &format!("regretta() {{ \"$BINARY\" \"$@\"; }}\n{block}")])

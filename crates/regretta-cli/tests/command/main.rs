@@ -18,9 +18,13 @@ mod files;
 #[cfg(unix)]
 mod guide;
 mod info;
+#[cfg(not(feature = "cluster"))]
+mod launchers;
 mod many;
 mod names;
+mod options;
 mod range;
+mod replacing;
 mod saving;
 mod show;
 #[cfg(unix)]

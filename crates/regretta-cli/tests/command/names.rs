@@ -8,7 +8,7 @@ use crate::{Folder, TURN, regretta};
 
 const METHOD: &str = "--rule --updates --strategy --precision --device --threads --memory-limit";
 const PLACE: &str = "--line --infoset --player --memory-limit";
-const TRIMMING: &str = "--strategy-only --no-rivers";
+const SAVING: &str = "--strategy-only --no-rivers --overwrite";
 
 const SOLUTION: &str = "game iterations stopped_by nash_conv exploitability values best_response_values \
     guarantees_equilibrium locks rule updates strategy device precision";
@@ -44,13 +44,13 @@ fn each_command_has_these_options() {
     let solving =
         "--boards --target --iterations --time-limit --out --checkpoint-every --all-infosets --json --quiet";
     for (command, options) in [
-        ("solve", &[solving, METHOD, TRIMMING][..]),
+        ("solve", &[solving, METHOD, SAVING][..]),
         ("info", &["--precision --memory-limit --verify --json"]),
         ("range", &["--file --json"]),
         ("show", &["--hands --json", PLACE]),
         ("view", &["--port --no-open --memory-limit"]),
-        ("export", &["--out --until --history", PLACE, TRIMMING]),
-        ("bench", &["--time-per-path --dot --json", METHOD]),
+        ("export", &["--out --until --history", PLACE, SAVING]),
+        ("bench", &["--time-per-path --dot --overwrite --json", METHOD]),
     ] {
         let help = regretta(&format!("{command} --help"));
         // An option's name begins in this column, and a description further right.

@@ -92,26 +92,6 @@ fn a_file_that_cannot_be_saved_to_is_refused_before_the_solve() {
 }
 
 #[test]
-fn a_save_over_the_solution_of_another_game_is_announced() {
-    let locked = format!("{TURN}[[lock]]\nhands = {{ '99' = {{ check = 0.3, bet = 0.7 }} }}");
-    let (deeper, richer) = (TURN.replace("stack = 50", "stack = 60"), PENNIES.replace("2, -2", "3, -3"));
-    let games =
-        [("a.efg", PENNIES), ("b.efg", &richer), ("a.toml", TURN), ("b.toml", &locked), ("c.toml", &deeper)];
-    let folder = Folder::with(&games);
-    let warns = |arguments: &str| {
-        let ran = folder.regretta(&format!("{arguments} --out a.rgt"));
-        ran.text();
-        ran.err.contains("warning: a.rgt: the file holds a solution of another game")
-    };
-    for (index, (game, _)) in games.into_iter().enumerate() {
-        assert_eq!(warns(&format!("solve {game} --iterations 1")), index > 0, "{game}");
-        assert!(!warns(&format!("solve {game} --iterations 2 --rule cfr")), "{game} again");
-    }
-    folder.regretta("solve kuhn_poker --iterations 1 --out kuhn.rgt").text();
-    assert!(warns("export kuhn.rgt") && !warns("export kuhn.rgt --strategy-only"));
-}
-
-#[test]
 fn a_file_with_parts_left_out_says_so() {
     let folder = Folder::with(&[("turn.toml", TURN)]);
     folder.regretta("solve turn.toml --iterations 50 --out whole.rgt").text();
@@ -169,12 +149,4 @@ fn the_longest_name_that_passes_before_the_solve_can_be_saved() {
     folder.regretta(&format!("solve kuhn_poker --out {stem}.rgt")).text();
     let longer = folder.regretta(&format!("solve kuhn_poker --out b{stem}.rgt"));
     longer.assert_failed(1, &["longer than 247 bytes"]);
-}
-
-#[test]
-fn a_spot_file_is_not_replaced_by_an_export() {
-    let folder = Folder::with(&[("turn.toml", TURN)]);
-    folder.regretta("solve turn.toml --iterations 1 --out a.rgt").text();
-    folder.regretta("export a.rgt --out turn.toml").assert_failed(2, &["turn.toml", "not replaced"]);
-    assert!(folder.read("turn.toml") == TURN.as_bytes());
 }

@@ -1,20 +1,22 @@
 //! Writes a file whole or not at all.
 
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 
-use super::{cannot_write, names_solution};
+use super::{behind_links, cannot_write, is_open_at, names_solution};
 use crate::Result;
 
 /// File systems allow 255, of which a draft's name takes 8.
 const LONGEST_NAME: usize = 247;
-/// As many as Linux follows.
-const MOST_LINKS: usize = 40;
+/// A draft that has a name is `.NAME.` and then this many random letters and digits.
+const RANDOM_CHARACTERS: usize = 6;
 
 /// A file that takes its place only once it is complete and on the disk. Until then an older one stays as it was,
-/// and where the system can, the draft has no name and so leaves nothing behind.
+/// and where the system can, the draft has no name and so leaves nothing behind. Elsewhere, the next draft of
+/// the same file removes one that a kill has left.
 #[derive(Debug)]
 pub struct Draft {
     file: AtomicWriteFile,
@@ -39,7 +41,7 @@ impl Draft {
             Ok(old) if !old.is_file() => Err(io::Error::other("it is a folder or a device")),
             Ok(old) if old.permissions().readonly() => Err(io::Error::other("it is read-only")),
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
-            _ => AtomicWriteFile::open(&real),
+            _ => open(&real),
         };
         Ok(Self { file: opened.map_err(|error| cannot_write(path, &error))?, path: path.into() })
     }
@@ -64,8 +66,45 @@ impl Write for Draft {
     }
 }
 
-/// Where `path` leads, be there a file or not. A rename would replace a symbolic link itself.
-fn behind_links(path: &Path) -> PathBuf {
-    let next = |path: &PathBuf| Some(path.parent()?.join(path.read_link().ok()?));
-    std::iter::successors(Some(path.into()), next).take(MOST_LINKS).last().unwrap_or_default()
+/// Opens a draft of `path`, and removes those that were abandoned. A draft is locked for as long as it is in use.
+fn open(path: &Path) -> io::Result<AtomicWriteFile> {
+    loop {
+        let draft = AtomicWriteFile::open(path)?;
+        // Some file systems have no locks.
+        let _ = draft.try_lock();
+        let mut could_be_left = false;
+        for (found, suffix) in named_like_drafts(path) {
+            if is_open_at(&draft, &found) {
+                could_be_left = is_wordlike(&suffix);
+            } else if !is_wordlike(&suffix) && !is_locked(&found) {
+                let _ = fs::remove_file(found);
+            }
+        }
+        if !could_be_left {
+            return Ok(draft);
+        }
+    }
+}
+
+/// The files beside `path` that have the form of its drafts' names, each with the end of its name.
+fn named_like_drafts(path: &Path) -> impl Iterator<Item = (PathBuf, String)> {
+    let prefix = [b".", path.file_name().unwrap_or_default().as_encoded_bytes(), b"."].concat();
+    let entries = fs::read_dir(path.with_file_name(".")).into_iter().flatten().flatten();
+    entries.filter_map(move |entry| {
+        let name = entry.file_name();
+        let suffix = str::from_utf8(name.as_encoded_bytes().strip_prefix(&prefix[..])?).ok()?;
+        let has_form = suffix.len() == RANDOM_CHARACTERS && suffix.chars().all(|c| c.is_ascii_alphanumeric());
+        (has_form && entry.file_type().ok()?.is_file()).then(|| (entry.path(), suffix.into()))
+    })
+}
+
+/// Whether a person could have chosen this ending, as in `.a.rgt.backup`, `.Old001` or `.250131`. Such a file is never
+/// removed, so a draft that draws such a name is begun again.
+fn is_wordlike(suffix: &str) -> bool {
+    let word = suffix.trim_end_matches(|c: char| c.is_ascii_digit());
+    word.chars().skip(1).all(|c| c.is_ascii_lowercase()) || word.chars().all(|c| c.is_ascii_uppercase())
+}
+
+fn is_locked(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }

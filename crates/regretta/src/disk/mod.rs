@@ -1,15 +1,26 @@
 //! Reads text files and writes whole ones.
 
+mod claim;
 mod draft;
+mod replace;
 pub mod sheet;
 mod text;
 
-use std::path::Path;
+use std::fs::File;
+use std::path::{Path, PathBuf};
 
+use same_file::Handle;
+
+pub(crate) use self::claim::Claim;
+pub use self::claim::open_locked;
 pub use self::draft::Draft;
+pub use self::replace::{check_not_input, has_contents, not_replaced, spell_overwrite, write_text};
 pub use self::text::read_text;
 pub(crate) use self::text::{decode, line_of};
 use crate::{Error, ErrorKind};
+
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
 
 /// The error for a failure to write `path`.
 pub fn cannot_write(path: &Path, cause: &dyn std::fmt::Display) -> Error {
@@ -23,4 +34,23 @@ pub fn has_extension(path: &Path, extension: &str) -> bool {
 
 pub(crate) fn names_solution(path: &Path) -> bool {
     has_extension(path, "rgt")
+}
+
+/// Whether both paths lead to one file, through links of either kind or by other spellings.
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
+    // Opening a pipe would wait for its writer.
+    one.is_file() && File::open(one).is_ok_and(|file| is_open_at(&file, other))
+}
+
+/// Whether `path` leads to the file that is open.
+pub(crate) fn is_open_at(file: &File, path: &Path) -> bool {
+    let compare =
+        || Ok::<_, std::io::Error>(Handle::from_file(file.try_clone()?)? == Handle::from_path(path)?);
+    path.is_file() && compare().unwrap_or(false)
+}
+
+/// Where `path` leads, be there a file or not. A rename would replace a symbolic link itself.
+fn behind_links(path: &Path) -> PathBuf {
+    let next = |path: &PathBuf| Some(path.parent()?.join(path.read_link().ok()?));
+    std::iter::successors(Some(path.into()), next).take(MOST_LINKS).last().unwrap_or_default()
 }

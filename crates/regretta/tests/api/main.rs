@@ -13,6 +13,7 @@ mod off_path;
 mod policies;
 mod precision;
 mod repeating;
+mod replacing;
 mod retargeting;
 mod saving;
 mod sketch;

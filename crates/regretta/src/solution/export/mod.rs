@@ -2,10 +2,12 @@
 
 #[cfg(feature = "parquet")]
 mod parquet;
+mod replace;
 mod rows;
 pub mod table;
 mod text;
 
+use std::fs::File;
 use std::io;
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -13,7 +15,9 @@ use std::path::Path;
 use super::Solution;
 use crate::disk::{Draft, cannot_write, has_extension};
 use crate::holdem::Street;
-use crate::{Error, Player, Result, Solvable};
+use crate::output::check_not_range;
+use crate::{Error, ErrorKind, Player, Result, Solvable};
+use replace::{OldTable, Texts};
 use table::{Cell, Column, go_on};
 
 /// How many rows go out between two calls of a watcher.
@@ -33,6 +37,8 @@ pub struct ExportOptions {
     pub until: Option<Street>,
     /// The convergence history, and not the strategy.
     pub history: bool,
+    /// Replace the file whatever it holds.
+    pub overwrite: bool,
 }
 
 /// A file format.
@@ -42,13 +48,22 @@ trait Format {
     fn finish(self: Box<Self>) -> io::Result<()>;
 }
 
-type Begin = for<'a> fn(&'a mut Draft, &[Column]) -> io::Result<Box<dyn Format + 'a>>;
+/// How a format is written and read.
+struct Codec {
+    extension: &'static str,
+    begin: Begin,
+    read: Read,
+}
 
-const FORMATS: &[(&str, Begin)] = &[
-    ("csv", text::csv),
-    ("json", text::json),
+type Begin = for<'a> fn(&'a mut Draft, &[Column]) -> io::Result<Box<dyn Format + 'a>>;
+/// Gives the names of a table's columns, and the texts of the one that is named.
+type Read = fn(File, &str) -> io::Result<(Vec<String>, Texts)>;
+
+const CODECS: &[Codec] = &[
+    Codec { extension: "csv", begin: text::csv, read: text::read_csv },
+    Codec { extension: "json", begin: text::json, read: text::read_json },
     #[cfg(feature = "parquet")]
-    ("parquet", parquet::begin),
+    Codec { extension: "parquet", begin: parquet::begin, read: parquet::read },
 ];
 
 impl<G: Solvable> Solution<G> {
@@ -56,10 +71,13 @@ impl<G: Solvable> Solution<G> {
     /// each action of each infoset, or of each hand at each decision. It streams, and replaces an older file only
     /// once it is complete.
     ///
+    /// It replaces a table with the same columns, but not a whole one with a part. Any other file takes
+    /// [`overwrite`](ExportOptions::overwrite).
+    ///
     /// # Errors
     ///
-    /// If the extension is another, `export` picks nothing that exists, the file cannot be written, or the
-    /// solution's own file is damaged.
+    /// If the extension is another, `export` picks nothing that exists, the file is not to be replaced or cannot
+    /// be written, or the solution's own file is damaged.
     pub fn export(&self, path: impl AsRef<Path>, export: &ExportOptions) -> Result<()> {
         self.export_with(path, export, || ControlFlow::Continue(()))
     }
@@ -76,17 +94,27 @@ impl<G: Solvable> Solution<G> {
         mut watch: impl FnMut() -> ControlFlow<()>,
     ) -> Result<()> {
         let path = path.as_ref();
-        let Some((_, begin)) = FORMATS.iter().find(|(extension, _)| has_extension(path, extension)) else {
-            let known: Vec<_> = FORMATS.iter().map(|(extension, _)| format!(".{extension}")).collect();
+        let Some(codec) = CODECS.iter().find(|codec| has_extension(path, codec.extension)) else {
+            let known: Vec<_> = CODECS.iter().map(|codec| format!(".{}", codec.extension)).collect();
             return Err(Error::input(format!(
                 "a solution is exported as {}; name such a file",
                 known.join(" or ")
             ))
             .at(path.display()));
         };
-        let (mut draft, unwritten) = (Draft::new(path)?, |error| cannot_write(path, &error));
-        let (mut format, mut count) =
-            (begin(&mut draft, &rows::columns(self, export)).map_err(unwritten)?, 0);
+        // A fault in the options shows by the first row, and is worth more than a refusal to replace the file.
+        match table::rows(self, export, |_| ControlFlow::Break(())) {
+            Err(error) if error.kind() != ErrorKind::Interrupted => return Err(error),
+            _ => {}
+        }
+        check_not_range(path, &self.game)?;
+        let unwritten = |error| cannot_write(path, &error);
+        let columns = rows::columns(self, export);
+        let mut draft = Draft::new(path)?;
+        let old = OldTable { path, codec, columns: &columns };
+        old.check(self, export)?;
+        let mut format = (codec.begin)(&mut draft, &columns).map_err(unwritten)?;
+        let mut count = 0;
         rows::visit(self, export, &mut |row| {
             count += 1;
             if count % WATCH_EVERY == 0 {
@@ -95,6 +123,8 @@ impl<G: Solvable> Solution<G> {
             format.row(row).map_err(unwritten)
         })?;
         format.finish().map_err(unwritten)?;
+        // A long export leaves time for another file to take the name.
+        old.check(self, export)?;
         draft.commit()
     }
 }

@@ -1,5 +1,6 @@
 //! Tables as Parquet, one group of rows at a time.
 
+use std::fs::File;
 use std::io;
 use std::sync::Arc;
 
@@ -7,10 +8,13 @@ use parquet::basic::{Compression, LogicalType, Repetition, Type as Physical};
 use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DoubleType, Int64Type};
 use parquet::errors::Result;
 use parquet::file::properties::WriterProperties;
+use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::file::writer::SerializedFileWriter;
+use parquet::record::RowAccessor;
 use parquet::schema::types::Type;
 
 use super::Format;
+use super::replace::Texts;
 use super::table::{Cell, Column, Kind};
 use crate::disk::Draft;
 
@@ -51,6 +55,16 @@ pub(super) fn begin<'a>(out: &'a mut Draft, columns: &[Column]) -> io::Result<Bo
     let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
     let out = SerializedFileWriter::new(out, schema.into(), properties.into())?;
     Ok(Box::new(Parquet { out, columns: columns.iter().map(|_| Values::default()).collect(), rows: 0 }))
+}
+
+pub(super) fn read(file: File, column: &str) -> io::Result<(Vec<String>, Texts)> {
+    let reader = SerializedFileReader::new(file)?;
+    let schema = reader.metadata().file_metadata().schema();
+    let names = schema.get_fields().iter().map(|field| field.name().into()).collect();
+    let wanted = schema.get_fields().iter().filter(|field| field.name() == column).cloned().collect();
+    let projection = Type::group_type_builder(schema.name()).with_fields(wanted).build()?;
+    let rows = reader.into_iter().project(Some(projection))?;
+    Ok((names, Box::new(rows.map(|row| Ok(row?.get_string(0)?.clone())))))
 }
 
 impl Parquet<'_> {

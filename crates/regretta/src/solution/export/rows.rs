@@ -52,11 +52,13 @@ pub(super) fn columns<G: Solvable>(solution: &Solution<G>, export: &ExportOption
 }
 
 pub(super) fn visit<G: Solvable>(solution: &Solution<G>, export: &ExportOptions, visit: Visit) -> Result<()> {
-    let ExportOptions { line, infoset, player, until, history } = export;
+    let ExportOptions { line, infoset, player, until, history, .. } = export;
     let refuse = |message: &str| Err(Error::input(message));
     match solution.game.source() {
-        _ if *history && *export != ExportOptions { history: true, ..ExportOptions::default() } => {
-            refuse("the history is that of the whole solve; export it without a line, an infoset or a street")
+        _ if *history && (line.is_some() || infoset.is_some() || player.is_some() || until.is_some()) => {
+            refuse(
+                "the history is that of the whole solve; export it without a line, an infoset, a player or a street",
+            )
         }
         _ if *history => solution.history().iter().try_for_each(|point| {
             let numbers = [point.nash_conv, point.exploitability()]

@@ -1,15 +1,20 @@
 //! Tables as CSV and as JSON. Both are safe to print, and the CSV is safe to open in a spreadsheet.
 
-use std::io::{self, BufWriter, Write};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 
 use csv::{ByteRecord, QuoteStyle, WriterBuilder};
+use serde_json::{Map, Value};
 
 use super::Format;
+use super::replace::Texts;
 use super::table::{Cell, Column};
 use crate::disk::Draft;
 use crate::terminal;
 
 const BUFFER: usize = 1 << 18;
+/// A file whose first row does not end within this many bytes is not taken for a table.
+const LONGEST_START: u64 = 16 << 20;
 
 /// Writes anything but a text as JSON does. A number is the shortest that reads back the same.
 fn write_plain(out: &mut impl Write, cell: Cell) -> io::Result<()> {
@@ -65,6 +70,40 @@ fn write_label(field: &mut Vec<u8>, label: &str) {
         }
         field.extend_from_slice(part.as_bytes());
     }
+}
+
+/// A label as a CSV table has it.
+pub(super) fn label(text: &str) -> Vec<u8> {
+    let mut field = Vec::new();
+    write_label(&mut field, &terminal::printable(text));
+    field
+}
+
+pub(super) fn read_csv(file: File, column: &str) -> io::Result<(Vec<String>, Texts)> {
+    let mut reader = csv::Reader::from_reader(file.take(LONGEST_START));
+    let names: Vec<String> = reader.headers()?.iter().map(String::from).collect();
+    reader.get_mut().set_limit(u64::MAX);
+    let index = names.iter().position(|name| name == column).ok_or(io::ErrorKind::InvalidData)?;
+    Ok((names, Box::new(reader.into_records().map(move |record| Ok(record?[index].into())))))
+}
+
+/// It reads only the layout that [`json`] writes.
+pub(super) fn read_json(file: File, column: &str) -> io::Result<(Vec<String>, Texts)> {
+    let mut reader = BufReader::new(file);
+    let mut start = String::new();
+    for _ in 0..2 {
+        reader.by_ref().take(LONGEST_START).read_line(&mut start)?;
+    }
+    let parse =
+        |line: &str| serde_json::from_str::<Map<String, Value>>(line.trim_end().trim_end_matches(','));
+    let first = parse(start.strip_prefix('[').ok_or(io::ErrorKind::InvalidData)?)?;
+    let names = first.keys().cloned().collect();
+
+    let lines = reader.lines().take_while(|line| !matches!(line.as_deref(), Ok("]")));
+    let rows = std::iter::once(Ok(first)).chain(lines.map(move |line| Ok::<_, io::Error>(parse(&line?)?)));
+    let column = column.to_owned();
+    let texts = rows.map(move |row| Ok(row?.get(&column).and_then(Value::as_str).unwrap_or_default().into()));
+    Ok((names, Box::new(texts)))
 }
 
 /// A list of objects, one on each line.

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use half::f16;
 use half::slice::HalfFloatSliceExt;
@@ -16,6 +16,7 @@ use serde_json::Value;
 
 use super::writer::{Container, Tensor};
 use super::{BLOCK, CHECKSUMS, Element, FORMAT, LONGEST_HEADER, METADATA, VERSION};
+use crate::disk::is_open_at;
 use crate::{Error, Limits, Result};
 
 /// How the header of every solution begins, after the eight bytes of its length.
@@ -33,6 +34,8 @@ impl<T: Read + Seek + Send> Medium for T {}
 pub(in crate::solution) struct Archive {
     /// What messages call it. It is empty for one in memory.
     name: String,
+    /// The file that `blocks` reads, unless it is in memory.
+    file: Option<Arc<File>>,
     metadata: Metadata,
     /// Where the tensors start, and where the checksums do.
     data: Range<u64>,
@@ -106,8 +109,8 @@ pub(super) fn is_solution(path: &Path) -> io::Result<bool> {
 impl Archive {
     pub(super) fn open(path: &Path, limits: &Limits) -> Result<Self> {
         let name = path.display().to_string();
-        let archive =
-            Self::new(Box::new(open_file(path).map_err(|error| cannot_read(&name, &error))?), name, limits)?;
+        let file = Arc::new(open_file(path).map_err(|error| cannot_read(&name, &error))?);
+        let archive = Self { file: Some(file.clone()), ..Self::new(Box::new(file), name, limits)? };
         if archive.data.end <= SMALL_FILE {
             archive.verify()?;
         }
@@ -140,13 +143,18 @@ impl Archive {
             .and_then(|_| medium.read_exact(bytemuck::cast_slice_mut(&mut checksums)))
             .map_err(unread)?;
         let blocks = Mutex::new(Blocks { medium, held: None, bytes: Vec::new() });
-        let archive = Self { name, metadata, data: start..end, checksums, blocks };
+        let archive = Self { name, file: None, metadata, data: start..end, checksums, blocks };
         archive.scan(0..start, |_| {})?;
         Ok(archive)
     }
 
     pub(in crate::solution) fn name(&self) -> &str {
         &self.name
+    }
+
+    /// Whether `path` still leads to the file that it reads.
+    pub(super) fn is_at(&self, path: &Path) -> bool {
+        self.file.as_ref().is_some_and(|file| is_open_at(file, path))
     }
 
     pub(super) fn damaged(&self, cause: impl Display) -> Error {

@@ -1,19 +1,20 @@
 //! The `.rgt` file, which `docs/format.md` fixes for good.
 //!
 //! `writer` and `archive` know the container and its checksums. `save` and `load` know what is in it, and share
-//! the `record`s of its header and the names below.
+//! the `record`s of its header and the names below. `replace` says which file a save may take the place of.
 
 mod archive;
 mod load;
 pub mod peek;
 mod record;
+mod replace;
 mod save;
 mod writer;
 
 pub(super) use archive::Archive;
 pub use load::AnySolution;
+pub use replace::SaveOptions;
 use safetensors::Dtype;
-pub use save::SaveOptions;
 pub(super) use save::state_tensors;
 
 use super::Store;

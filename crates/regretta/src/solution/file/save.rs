@@ -1,78 +1,36 @@
 //! Writes a solution to its file.
 
-use std::io;
 use std::path::Path;
 
 use safetensors::Dtype;
 use serde_json::{Value, json};
 
 use super::record::{GameRecord, REQUIRED, SKIPPABLE, SolveRecord, StateRecord};
+use super::replace::SaveOptions;
 use super::writer::{Container, Tensor};
-use super::{INFOSET_VALUES, SECTIONS, VALUES, archive, dtype, tensor_name};
-use crate::disk::{Draft, cannot_write, names_solution};
+use super::{INFOSET_VALUES, SECTIONS, VALUES, dtype, tensor_name};
+use crate::disk::Draft;
 use crate::engine::Evaluation;
 use crate::game::StoredTree;
+use crate::holdem::Combo;
 use crate::holdem::spot::StoredSpot;
-use crate::holdem::{Combo, Street};
 use crate::solution::store::{Contents, Reader};
 use crate::solution::tree::Worth;
-use crate::solvable::{AnyGame, Source};
-use crate::{Error, GameTree, Precision, Result, Solution, Solvable};
-
-/// What to leave out of a file. Start from the default, which is nothing, and set fields. A file that lacks
-/// anything cannot be continued.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct SaveOptions {
-    /// Keep the strategy without the rest of the solver's state: half the size or less.
-    pub strategy_only: bool,
-    /// Keep the strategy of a spot's flop and turn alone: about a hundredth of the size. Each river is then solved
-    /// when it is asked for.
-    pub no_rivers: bool,
-}
-
-impl SaveOptions {
-    /// Finds out before a solve whether its solution could be saved to `path`. It changes nothing there.
-    ///
-    /// # Errors
-    ///
-    /// As for [`Solution::save_with`], but for a disk that is too full.
-    pub fn check(&self, game: &impl Solvable, path: impl AsRef<Path>) -> Result<()> {
-        self.draft(game.source(), path.as_ref()).map(drop)
-    }
-
-    fn draft(&self, game: Source, path: &Path) -> Result<Draft> {
-        if self.no_rivers && !matches!(game, Source::Spot(spot) if Street::of(spot.board()) < Street::River) {
-            return Err(Error::input("only a hold'em spot on the flop or the turn has rivers to leave out"));
-        }
-        if !names_solution(path) {
-            let message = "a solution is saved as .rgt; name such a file, and export that for other formats";
-            return Err(Error::input(message).at(path.display()));
-        }
-        let draft = Draft::new(path)?;
-        check_replaceable(path)?;
-        Ok(draft)
-    }
-}
-
-fn check_replaceable(path: &Path) -> Result<()> {
-    match archive::is_solution(path) {
-        Ok(false) => {
-            Err(Error::input("the file is not a solution, so it is not replaced; remove it or name another")
-                .at(path.display()))
-        }
-        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(cannot_write(path, &error)),
-        _ => Ok(()),
-    }
-}
+use crate::solvable::AnyGame;
+use crate::{GameTree, Limits, Precision, Result, Solution, Solvable};
 
 impl<G: Solvable> Solution<G> {
     /// Saves all that it holds to a `.rgt` file, with its game. Whatever happens on the way, `path` is then either
     /// the whole new file or the old one.
     ///
+    /// It replaces a solution of the same game, with the same locks. Any other file takes
+    /// [`overwrite`](SaveOptions::overwrite), and so does one with parts that this save lacks, unless the solve has
+    /// gone on since.
+    ///
     /// # Errors
     ///
-    /// If `path` does not end in `.rgt`, is a file that is no solution, or cannot be written.
+    /// If `path` does not end in `.rgt`, is not to be replaced, is being saved to by another solve, or cannot be
+    /// written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         self.save_with(path, &SaveOptions::default())
     }
@@ -83,10 +41,21 @@ impl<G: Solvable> Solution<G> {
     ///
     /// As for [`save`](Self::save), and if the game has no rivers to leave out.
     pub fn save_with(&self, path: impl AsRef<Path>, options: &SaveOptions) -> Result<()> {
-        let (path, store) = (path.as_ref(), &self.store);
-        let mut draft = options.draft(self.game.source(), path)?;
+        let path = path.as_ref();
+        let (_claim, draft) = options.begin(&self.game, path)?;
+        self.check_replaces(path, options, &Limits::default())?;
+        self.write(draft, path, options)
+    }
+
+    /// Saves for a caller who has claimed the file, and has checked what it holds.
+    pub(crate) fn save_claimed(&self, path: &Path, options: &SaveOptions) -> Result<()> {
+        self.write(Draft::new(path)?, path, options)
+    }
+
+    fn write(&self, mut draft: Draft, path: &Path, options: &SaveOptions) -> Result<()> {
+        let store = &self.store;
         let contents = Contents {
-            arrays: if options.strategy_only || options.no_rivers {
+            arrays: if options.leaves_out_parts() {
                 vec![store.judged()]
             } else {
                 store.contents.arrays.clone()
@@ -113,7 +82,7 @@ impl<G: Solvable> Solution<G> {
             ("state", json!(StateRecord { regret_scale, sum_scale, rivers: contents.rivers })),
         ];
         Container::new(&records, tensors).write(&mut draft, path)?;
-        check_replaceable(path)?;
+        options.check_is_solution(path)?;
         draft.commit()
     }
 }

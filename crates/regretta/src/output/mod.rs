@@ -1,0 +1,218 @@
+//! The file that a solve saves to: who may write it, and whether the solve continues or replaces what it holds.
+
+mod same_game;
+
+use std::path::{Path, PathBuf};
+
+use crate::disk::{Claim, check_not_input, not_replaced};
+use crate::solvable::Source;
+use crate::{
+    AnySolution, Error, Limits, Options, Precision, Result, Run, SaveOptions, Solution, Solvable, StoppedBy,
+};
+
+/// A solve's claim on its `.rgt` file. While it lasts, other solves and saves to that file are refused.
+#[derive(Debug)]
+pub struct Output {
+    path: PathBuf,
+    options: SaveOptions,
+    _claim: Claim,
+}
+
+/// Where a solve would start from if its output held nothing.
+#[derive(Debug)]
+pub enum Origin<'a, G> {
+    /// Iteration 0.
+    Game(&'a G),
+    /// A solution, which may be the output's own.
+    Solution(&'a Solution<G>),
+    /// A solver that has come so far.
+    Solver {
+        /// What it solves.
+        game: &'a G,
+        /// How many it has done.
+        iterations: u64,
+        /// That of its state.
+        precision: Precision,
+    },
+}
+
+impl Output {
+    /// Claims `path` for a solve of `game`, whose last save is to have these `options`.
+    ///
+    /// # Errors
+    ///
+    /// If another solve has the file, or a save to it is sure to fail.
+    pub fn claim(path: &Path, game: &impl Solvable, options: SaveOptions) -> Result<Self> {
+        let (claim, _draft) = options.begin(game, path)?;
+        Ok(Self { path: path.into(), options, _claim: claim })
+    }
+
+    /// The file, as it was named.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The solution in the file, if the solve is to continue that instead of starting from its `origin`: one of the
+    /// same game and method that is further along. `options` has the method of the origin, with any changes.
+    ///
+    /// # Errors
+    ///
+    /// If the file holds anything that the solve would lose, unless it is to be overwritten.
+    pub fn to_continue<G: Solvable>(
+        &self,
+        origin: Origin<G>,
+        options: &Options,
+    ) -> Result<Option<Solution<G>>> {
+        if self.options.overwrite || !self.path.exists() {
+            return Ok(None);
+        }
+        let refuse = |why: &str| Err(not_replaced(&self.path, why));
+        let (game, reached) = match origin {
+            Origin::Game(game) => (game, None),
+            Origin::Solution(own) => (own.game(), Some((own.iterations(), own.precision()))),
+            Origin::Solver { game, iterations, precision } => (game, Some((iterations, precision))),
+        };
+        let old = match origin {
+            Origin::Solution(own) if own.is_read_from(&self.path) => {
+                if self.options.leaves_out_parts() && own.can_resume() {
+                    return refuse("the file holds the solver's state, which this save would leave out");
+                }
+                if !own.can_resume() || !has_rule_and_updates(own, options) {
+                    // No solver resumes it, and that error says why.
+                    return Ok(None);
+                }
+                own.clone()
+            }
+            _ => load_same_game(&self.path, game, &options.limits)?,
+        };
+        if !old.can_resume() {
+            return refuse("the file holds a solution without its solver's state, which cannot be continued");
+        }
+        // The checkpoints of a solve are whole, even if its last save is not.
+        if self.options.leaves_out_parts() && !is_broken_off(&old) {
+            return refuse("the file holds the state of a finished solve, which this save would leave out");
+        }
+
+        if let Some((iterations, precision)) = reached
+            && old.iterations() <= iterations
+            && has_rule_and_updates(&old, options)
+        {
+            let precision = options.precision.unwrap_or(precision);
+            if precision.bytes() < old.precision().bytes() {
+                let wider = old.precision();
+                return refuse(&format!("the file has precision {wider}, and this solve only {precision}"));
+            }
+            return Ok(None);
+        }
+        if !old.is_solved_with(options) {
+            return refuse(&format!(
+                "the file holds a solve by another method ({}, {} updates, {} strategy, precision {})",
+                old.rule(),
+                old.updates(),
+                old.strategy(),
+                old.precision()
+            ));
+        }
+        // Loading checks only the start of a large file.
+        old.verify().map_err(|error| unreadable(&self.path, &error))?;
+        Ok(Some(old))
+    }
+
+    /// Saves the whole state of a run, unless that is over and only has to [`finish`](Self::finish).
+    ///
+    /// # Errors
+    ///
+    /// The outer one is the solver's. The inner one is the disk's, after which the run can go on.
+    pub fn checkpoint<G: Solvable>(&self, run: &mut Run<'_, G>) -> Result<Result<()>> {
+        let solution = run.solution()?;
+        Ok(if solution.stopped_by() == StoppedBy::Interrupt { self.finish(&solution) } else { Ok(()) })
+    }
+
+    /// Saves the result. That of a solve that [was broken off](is_broken_off) is saved whole, so that it can be continued.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be written.
+    pub fn finish<G: Solvable>(&self, solution: &Solution<G>) -> Result<()> {
+        let mut options = self.options;
+        if is_broken_off(solution) {
+            options.strategy_only = false;
+            options.no_rivers = false;
+        }
+        solution.save_claimed(&self.path, &options)
+    }
+}
+
+/// Whether something else than its own stop options ended the solve, so that the way on is to resume it.
+pub fn is_broken_off<G>(solution: &Solution<G>) -> bool {
+    matches!(solution.stopped_by(), StoppedBy::Interrupt | StoppedBy::Precision)
+}
+
+/// Whether `old` and a solve with these options are stages of one solve. Their precisions may differ, and so may the
+/// strategy that they judge, since a whole state holds both.
+fn has_rule_and_updates<G: Solvable>(old: &Solution<G>, options: &Options) -> bool {
+    old.is_solved_with(&Options {
+        precision: Some(old.precision()),
+        strategy: old.strategy(),
+        ..options.clone()
+    })
+}
+
+/// Saves a copy of `solution`, as `regretta export` does. Unlike [`Solution::save_with`], which is told what to keep
+/// in that file, it does not replace a solution of the same game that it is no later stage of.
+///
+/// # Errors
+///
+/// As for [`Solution::save_with`].
+pub fn copy<G: Solvable>(
+    solution: &Solution<G>,
+    path: &Path,
+    options: &SaveOptions,
+    limits: &Limits,
+) -> Result<()> {
+    let output = Output::claim(path, solution.game(), *options)?;
+    if let Some(old) = solution.check_replaces(path, options, limits)? {
+        let is_earlier_stage = old.iterations() <= solution.iterations()
+            && old.precision().bytes() <= solution.precision().bytes()
+            && (old.rule(), old.updates()) == (solution.rule(), solution.updates())
+            && (old.strategy() == solution.strategy()
+                || solution.can_resume() && !options.leaves_out_parts());
+        if !is_earlier_stage {
+            let why = "the file holds a solve of this game that is further along, or by another method";
+            return Err(not_replaced(path, why));
+        }
+    }
+    solution.save_claimed(output.path(), options)
+}
+
+/// Refuses an output that is a file from which a spot has read a range.
+///
+/// # Errors
+///
+/// As for [`check_not_input`].
+pub fn check_not_range(path: &Path, game: &impl Solvable) -> Result<()> {
+    let Source::Spot(spot) = game.source() else { return Ok(()) };
+    spot.summary()
+        .range_files
+        .iter()
+        .try_for_each(|range| check_not_input(path, range, "a range of the spot"))
+}
+
+/// The solution at `path`, or the refusal to replace the file if it holds none of `game`.
+pub(crate) fn load_same_game<G: Solvable>(path: &Path, game: &G, limits: &Limits) -> Result<Solution<G>> {
+    let old = AnySolution::load(path, limits).map_err(|error| unreadable(path, &error))?;
+    let same = match (&old, game.source()) {
+        (AnySolution::Tree(old), Source::Tree(game)) if old.game().is_same_game(game) => old.of_kind(),
+        (AnySolution::Spot(old), Source::Spot(spot)) if old.game().is_same_game(spot) => old.of_kind(),
+        _ => None,
+    };
+    same.ok_or_else(|| not_replaced(path, "the file holds a solution of another game, or with other locks"))
+}
+
+/// The refusal to replace a solution that cannot be read for this `error`.
+fn unreadable(path: &Path, error: &Error) -> Error {
+    let message = error.to_string();
+    let cause = message.strip_prefix(&format!("{}: ", path.display())).unwrap_or(&message);
+    // The advice after the cause is for somebody who wants to open the file.
+    not_replaced(path, cause.rsplit_once("; ").map_or(cause, |(cause, _)| cause))
+}

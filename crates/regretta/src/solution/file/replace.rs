@@ -1,0 +1,115 @@
+//! What a save leaves out, and which file it may replace.
+
+use std::io;
+use std::path::Path;
+
+use super::archive;
+use crate::disk::{Claim, Draft, cannot_write, names_solution, not_replaced};
+use crate::holdem::Street;
+use crate::output::{check_not_range, load_same_game};
+use crate::solvable::Source;
+use crate::{Error, Limits, Result, Solution, Solvable};
+
+/// How to save. Start from the default, which leaves out nothing, and set fields. A file that lacks anything cannot
+/// be continued.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SaveOptions {
+    /// Keep the strategy without the rest of the solver's state: half the size or less.
+    pub strategy_only: bool,
+    /// Keep the strategy of a spot's flop and turn alone: about a hundredth of the size. Each river is then solved
+    /// when it is asked for.
+    pub no_rivers: bool,
+    /// Replace the file whatever it holds.
+    pub overwrite: bool,
+}
+
+impl SaveOptions {
+    /// Finds out before a solve whether its solution could be saved to `path`. It leaves a file there as it is.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Solution::save_with`], but for a disk that is too full and for what depends on the iterations.
+    pub fn check(&self, game: &impl Solvable, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        let _claimed = self.begin(game, path)?;
+        if !self.overwrite && path.exists() {
+            load_same_game(path, game, &Limits::default())?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn leaves_out_parts(&self) -> bool {
+        self.strategy_only || self.no_rivers
+    }
+
+    /// Claims `path` and opens its draft, unless the save is wrong whichever solution is there.
+    pub(crate) fn begin(&self, game: &impl Solvable, path: &Path) -> Result<(Claim, Draft)> {
+        if self.no_rivers
+            && !matches!(game.source(), Source::Spot(spot) if Street::of(spot.board()) < Street::River)
+        {
+            return Err(Error::input("only a hold'em spot on the flop or the turn has rivers to leave out"));
+        }
+        if !names_solution(path) {
+            let message = "a solution is saved as .rgt; name such a file, and export that for other formats";
+            return Err(Error::input(message).at(path.display()));
+        }
+        check_not_range(path, game)?;
+        let claim = Claim::new(path)?;
+        let draft = Draft::new(path)?;
+        self.check_is_solution(path)?;
+        Ok((claim, draft))
+    }
+
+    pub(super) fn check_is_solution(&self, path: &Path) -> Result<()> {
+        if self.overwrite {
+            return Ok(());
+        }
+        match archive::is_solution(path) {
+            Ok(false) => Err(not_replaced(path, "the file is not a solution")),
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(cannot_write(path, &error)),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl<G: Solvable> Solution<G> {
+    /// Refuses a save that would lose another game's solution, or a part of this one. Returns the solution that the
+    /// save replaces, if it had to look at one.
+    pub(crate) fn check_replaces(
+        &self,
+        path: &Path,
+        options: &SaveOptions,
+        limits: &Limits,
+    ) -> Result<Option<Self>> {
+        if options.overwrite || !path.exists() {
+            return Ok(None);
+        }
+        let old =
+            if self.is_read_from(path) { self.clone() } else { load_same_game(path, &self.game, limits)? };
+        let keeps_state = self.can_resume() && !options.leaves_out_parts();
+        let keeps_rivers = self.store.contents.rivers && !options.no_rivers;
+        // A solve that has gone on since a checkpoint may end with a smaller file.
+        let has_gone_on = old.iterations() < self.iterations();
+        if old.store.contents.rivers && !keeps_rivers && !has_gone_on {
+            return Err(not_replaced(path, "the file holds the rivers, which this save would leave out"));
+        }
+        if old.can_resume() && !keeps_state && !has_gone_on {
+            return Err(not_replaced(
+                path,
+                "the file holds the solver's state, which this save would leave out",
+            ));
+        }
+        Ok(Some(old))
+    }
+
+    /// Whether it was loaded from the very file that is now at `path`.
+    pub(crate) fn is_read_from(&self, path: &Path) -> bool {
+        self.store.read().archive().is_some_and(|archive| archive.is_at(path))
+    }
+
+    /// The same solution, if its game is an `H`.
+    pub(crate) fn of_kind<H: Solvable>(&self) -> Option<Solution<H>> {
+        H::from_source(self.game.source()).map(|game| self.with_game(game))
+    }
+}
