@@ -3,10 +3,8 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::ptr;
 use std::sync::{Mutex, PoisonError};
 
-use cudarc::driver::sys::{self, CUresult};
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use regretta_graph::{Error, Gpu, Oversize, Pooled, Recorder};
@@ -25,13 +23,6 @@ fn exception(error: Error) -> PyErr {
     }
 }
 
-fn check(result: CUresult, operation: &str) -> PyResult<()> {
-    if result == CUresult::CUDA_SUCCESS {
-        return Ok(());
-    }
-    Err(PyRuntimeError::new_err(format!("CUDA failed while {operation}: {result:?}")))
-}
-
 /// A GPU is opened once, and stays open.
 fn open(ordinal: usize) -> PyResult<Gpu> {
     static OPENED: Mutex<BTreeMap<usize, Gpu>> = Mutex::new(BTreeMap::new());
@@ -44,61 +35,16 @@ fn open(ordinal: usize) -> PyResult<Gpu> {
     Ok(gpu)
 }
 
-/// The primary context of a GPU that is open, which keeps it alive.
-fn primary_context(_open: &Gpu, device: sys::CUdevice) -> PyResult<sys::CUcontext> {
-    let (mut context, operation) = (ptr::null_mut(), "finding the primary context");
-    // SAFETY: the driver is loaded and writes one handle, and the release balances the retain.
-    unsafe {
-        check(sys::cuDevicePrimaryCtxRetain(&mut context, device), operation)?;
-        check(sys::cuDevicePrimaryCtxRelease_v2(device), operation)?;
-    }
-    Ok(context)
-}
-
-/// Makes one call of the driver with a context current.
-fn within(context: sys::CUcontext, operation: &str, call: impl FnOnce() -> CUresult) -> PyResult<()> {
-    // SAFETY: the context came from the driver, and is alive.
-    check(unsafe { sys::cuCtxPushCurrent_v2(context) }, operation)?;
-    let result = call();
-    // SAFETY: this balances the push.
-    unsafe { sys::cuCtxPopCurrent_v2(&mut ptr::null_mut()) };
-    check(result, operation)
-}
-
 fn gpu_of(stream: usize) -> PyResult<Gpu> {
-    let (mut context, mut device, operation) = (ptr::null_mut(), 0, "finding the stream's GPU");
-    // SAFETY: this only tries to load the library.
-    if !unsafe { sys::is_culib_present() } {
-        return Err(exception(Error::NoDriver));
-    }
-    // SAFETY: the library is there.
-    if let Err(error) = check(unsafe { sys::cuInit(0) }, operation) {
-        // Opening a GPU names the cause.
-        return open(0).and(Err(error));
-    }
-    // SAFETY: the driver is initialised and writes one handle, and the caller vouches for the stream.
-    check(unsafe { sys::cuStreamGetCtx(stream as _, &mut context) }, operation)?;
-    // SAFETY: the driver writes one handle.
-    within(context, operation, || unsafe { sys::cuCtxGetDevice(&mut device) })?;
-    let gpu = open(device as usize)?;
-    if primary_context(&gpu, device)? != context {
-        return Err(PyValueError::new_err("the stream is not in its GPU's primary context"));
-    }
-    Ok(gpu)
+    // SAFETY: the caller vouches for the stream.
+    open(unsafe { Gpu::ordinal_of_stream(stream as _) }.map_err(exception)?)
 }
 
 /// Makes a non-blocking stream that lasts as long as the process. PyTorch's own come from a pool of 32, so another
 /// thread's work could end up in a capture of one.
 #[pyfunction]
 pub(crate) fn new_stream(py: Python<'_>, ordinal: usize) -> PyResult<usize> {
-    let make = || {
-        let context = primary_context(&open(ordinal)?, ordinal as sys::CUdevice)?;
-        let (mut stream, flags) = (ptr::null_mut(), sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32);
-        // SAFETY: a context is current, and the driver writes one handle.
-        within(context, "making a stream", || unsafe { sys::cuStreamCreate(&mut stream, flags) })?;
-        Ok(stream as usize)
-    };
-    py.detach(make)
+    py.detach(|| Ok(open(ordinal)?.leak_stream().map_err(exception)? as usize))
 }
 
 /// Throws away any capture that this thread has left open. `owner` keeps the stream alive.
