@@ -136,7 +136,7 @@ pub(crate) struct Show {
 pub(crate) struct View {
     /// A solution (.rgt), as `solve --out` saves it, or a flop report (.csv)
     pub file: PathBuf,
-    /// The port to listen on, on 127.0.0.1 [default: any that is free]
+    /// The port to listen on, on 127.0.0.1 [default: the file's usual one, or else any that is free]
     #[arg(long, value_name = "N")]
     pub port: Option<u16>,
     /// Print the address, and start no browser
