@@ -2,6 +2,7 @@
 //! `_native.pyi` there restates every signature.
 
 mod call;
+mod fork;
 mod game;
 mod graphs;
 mod many;

@@ -9,6 +9,7 @@ use regretta::internal::EitherSolution;
 use regretta::{AnySolution, GameTree, Player, SaveOptions, holdem};
 
 use crate::call::{abandonable, released, watched};
+use crate::fork::Calls;
 use crate::game::AnyGame;
 use crate::options::{Options, Stop};
 use crate::records::{Evaluation, InfosetStrategy, Node};
@@ -17,7 +18,7 @@ use crate::table::{self, Export};
 use crate::tree::Tree;
 
 #[pyclass(frozen, module = "regretta._native")]
-pub(crate) struct Solution(pub Arc<EitherSolution>);
+pub(crate) struct Solution(pub Arc<EitherSolution>, pub Calls);
 
 /// Evaluates one expression for whichever kind of solution this is.
 macro_rules! either {
@@ -64,6 +65,7 @@ impl Solution {
         options.strategy_only = strategy_only;
         options.no_rivers = no_rivers;
         options.overwrite = overwrite;
+        let _call = self.1.begin()?;
         released(py, || either!(self, solution => solution.save_with(path, &options)))
     }
 
@@ -109,10 +111,12 @@ impl Solution {
     fn export(&self, py: Python<'_>, path: PathBuf, export: &Export, overwrite: bool) -> PyResult<()> {
         let mut export = export.0.clone();
         export.overwrite = overwrite;
+        let _call = self.1.begin()?;
         watched(py, |watch| either!(self, solution => solution.export_with(path, &export, || watch.poll())))
     }
 
     fn table(&self, py: Python<'_>, export: &Export) -> PyResult<Vec<table::Column>> {
+        let _call = self.1.begin()?;
         either!(self, solution => table::collect(py, solution, &export.0))
     }
 
@@ -134,7 +138,7 @@ impl Solution {
 
     fn node(&self, py: Python<'_>, line: String) -> PyResult<Node> {
         let solution = self.spot()?.clone();
-        abandonable(py, move || solution.node(&line).map(Node::from))
+        abandonable(py, self.1.around(move || solution.node(&line).map(Node::from))?)
     }
 
     fn equity(&self) -> PyResult<Vec<f64>> {
@@ -158,10 +162,11 @@ impl Solution {
         question: impl FnOnce(&regretta::Solution<GameTree>) -> regretta::Result<T> + Send + 'static,
     ) -> PyResult<T> {
         let any = self.0.clone();
-        let answer = abandonable(py, move || match &*any {
+        let ask = self.1.around(move || match &*any {
             EitherSolution::Tree(solution) => question(solution).map(Some),
             EitherSolution::Spot(_) => Ok(None),
         })?;
+        let answer = abandonable(py, ask)?;
         answer.ok_or_else(|| PyTypeError::new_err("a hold'em spot has no named infosets; ask for a `node`"))
     }
 
@@ -177,7 +182,7 @@ impl Solution {
 
 impl From<EitherSolution> for Solution {
     fn from(solution: EitherSolution) -> Self {
-        Self(Arc::new(solution))
+        Self(Arc::new(solution), Calls::default())
     }
 }
 

@@ -1,6 +1,6 @@
 //! A solver of either kind of game.
 
-use std::sync::{Mutex, TryLockError};
+use std::sync::{Arc, Mutex, TryLockError};
 use std::time::Duration;
 
 use pyo3::exceptions::{PyRuntimeError, PyTypeError};
@@ -10,6 +10,7 @@ use regretta::internal::EitherSolution;
 use regretta::{GameTree, Player, Retargeted};
 
 use crate::call::{Watch, abandonable, watched};
+use crate::fork::Calls;
 use crate::game::AnyGame;
 use crate::options::{Options, Stop};
 use crate::output::Output;
@@ -23,7 +24,7 @@ const BUSY: &str = "the solver is busy: neither another thread nor its own callb
 
 /// It is `None` only while it is dropped.
 #[pyclass(frozen, module = "regretta._native")]
-pub(crate) struct Solver(Mutex<Option<AnySolver>>);
+pub(crate) struct Solver(Mutex<Option<AnySolver>>, Calls);
 
 enum AnySolver {
     Tree(regretta::Solver<GameTree>),
@@ -61,15 +62,17 @@ impl Solver {
 
     #[staticmethod]
     fn resume(py: Python<'_>, solution: &Solution, options: &Options) -> PyResult<Self> {
+        let calls = &solution.1;
         let (solution, options) = (solution.0.clone(), options.0.clone());
-        Self::compile(py, move || match &*solution {
+        let resume = calls.around(move || match &*solution {
             EitherSolution::Tree(solution) => {
                 regretta::Solver::resume(solution, &options).map(AnySolver::Tree)
             }
             EitherSolution::Spot(solution) => {
                 regretta::Solver::resume(solution, &options).map(AnySolver::Spot)
             }
-        })
+        })?;
+        Self::compile(py, resume)
     }
 
     fn iterations(&self, py: Python<'_>) -> PyResult<u64> {
@@ -112,7 +115,7 @@ impl Solver {
                 hooks.run(solver, &stop.0, output, watch, &mut saving).map(EitherSolution::Spot)
             }
         })?;
-        Ok((solution.into(), saving.as_secs_f64()))
+        Ok((self.lend(solution), saving.as_secs_f64()))
     }
 
     fn solution(&self, py: Python<'_>) -> PyResult<Solution> {
@@ -120,7 +123,7 @@ impl Solver {
             AnySolver::Tree(solver) => solver.solution().map(EitherSolution::Tree),
             AnySolver::Spot(solver) => solver.solution().map(EitherSolution::Spot),
         });
-        solution.map(Solution::from)
+        solution.map(|solution| self.lend(solution))
     }
 
     fn reset(&self, py: Python<'_>) -> PyResult<()> {
@@ -152,7 +155,12 @@ impl Solver {
         py: Python<'_>,
         compile: impl FnOnce() -> regretta::Result<AnySolver> + Send + 'static,
     ) -> PyResult<Self> {
-        abandonable(py, compile).map(|solver| Self(Mutex::new(Some(solver))))
+        abandonable(py, compile).map(|solver| Self(Mutex::new(Some(solver)), Calls::default()))
+    }
+
+    /// A solution shares its solver's engine, and so its locks.
+    fn lend(&self, solution: EitherSolution) -> Solution {
+        Solution(Arc::new(solution), self.1.clone())
     }
 
     /// It never waits for the solver, since the one who has it may be this very thread.
@@ -161,6 +169,7 @@ impl Solver {
         py: Python<'_>,
         work: impl FnOnce(&mut AnySolver, &mut Watch) -> regretta::Result<T> + Send,
     ) -> PyResult<T> {
+        let _call = self.1.begin()?;
         let result = watched(py, |watch| match self.0.try_lock().as_deref_mut() {
             Ok(Some(solver)) => work(solver, watch).map(Ok),
             Err(TryLockError::WouldBlock) => Ok(Err(BUSY)),
@@ -174,6 +183,10 @@ impl Drop for Solver {
     /// A solution that is still alive takes a copy of the state, for which other threads need not wait.
     fn drop(&mut self) {
         let solver = self.0.get_mut().ok().and_then(Option::take);
-        Python::try_attach(|py| py.detach(|| drop(solver)));
+        match self.1.begin() {
+            Ok(_call) => _ = Python::try_attach(|py| py.detach(|| drop(solver))),
+            // Taking that copy could wait for a thread that the fork left behind.
+            Err(_) => std::mem::forget(solver),
+        }
     }
 }

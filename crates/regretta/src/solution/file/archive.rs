@@ -14,6 +14,7 @@ use safetensors::tensor::{Metadata, TensorInfo};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::positioned::Positioned;
 use super::writer::{Container, Tensor};
 use super::{BLOCK, CHECKSUMS, Element, FORMAT, LONGEST_HEADER, METADATA, VERSION};
 use crate::disk::is_open_at;
@@ -110,7 +111,8 @@ impl Archive {
     pub(super) fn open(path: &Path, limits: &Limits) -> Result<Self> {
         let name = path.display().to_string();
         let file = Arc::new(open_file(path).map_err(|error| cannot_read(&name, &error))?);
-        let archive = Self { file: Some(file.clone()), ..Self::new(Box::new(file), name, limits)? };
+        let archive =
+            Self { file: Some(file.clone()), ..Self::new(Box::new(Positioned::new(file)), name, limits)? };
         if archive.data.end <= SMALL_FILE {
             archive.verify()?;
         }

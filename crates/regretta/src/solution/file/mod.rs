@@ -6,6 +6,7 @@
 mod archive;
 mod load;
 pub mod peek;
+mod positioned;
 mod record;
 mod replace;
 mod save;
