@@ -124,7 +124,7 @@ def test_what_is_no_game_is_refused(game):
         ("kuhn_poker(players=3)", {}, "no guarantee"),
         (polar(rake={"rate": 0.05}), {}, "no guarantee"),
         ("kuhn_poker", {"strategy": "current"}, "only the average"),
-        (polar(), {"target": 1e-9}, "finer than precision f32"),
+        (polar(), {"target": 1e-9, "precision": "f32"}, "finer than precision f32"),
     ],
 )
 def test_doubts_are_warnings_at_the_callers_line(game, options, words):
