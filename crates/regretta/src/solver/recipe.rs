@@ -91,7 +91,7 @@ impl Recipe {
                 rule.for_tree()?;
                 let bytes = game.memory_bytes(Some(precision));
                 options.limits.check_memory("about", bytes)?;
-                let plan = Plan::Sequence(Arc::new(SequencePlan::compile(game)));
+                let plan = Plan::Sequence(Arc::new(SequencePlan::compile(game, rule.added_probability())));
                 (plan, precision, bytes, bytes)
             }
             Source::Spot(spot) => {

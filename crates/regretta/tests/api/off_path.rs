@@ -84,6 +84,15 @@ fn behind_an_abandoned_choice_the_dominant_action_is_played_at_any_depth() {
     assert_trees_play_dominant_actions(Device::Reference, &[Precision::F64]);
 }
 
+#[test]
+fn behind_an_action_that_a_lock_rules_out_the_dominant_action_is_played() {
+    let mut gift = game(GIFT);
+    gift.lock("reply", None, &[("b", 1.0)]).unwrap();
+    let solution = regretta::solve(&gift, &on(Device::Cpu), &Stop::default()).unwrap();
+    assert!(frequency(&solution, "left", 0) > 0.99);
+    assert_eq!(frequency(&solution, "reply", 0), 0.0);
+}
+
 /// Checks every decision from `line` on, and returns how often a hand with the nuts could have folded.
 fn assert_the_nuts_do_not_fold(solution: &Solution<Spot>, line: &str, nuts: &str) -> usize {
     let Ok(node) = solution.node(line) else { return 0 };

@@ -2,7 +2,7 @@
 
 use super::rows::{Rows, Run};
 use super::{Decision, MAX_ROW, SequencePlan, Slot};
-use crate::game::{GameTree, Tree};
+use crate::game::{GameTree, Locks, Tree};
 use crate::plan::{Units, scale_for};
 
 /// A decision before the slots are numbered. Its `first` and `parent` are still sequences of the game.
@@ -13,11 +13,12 @@ struct Draft {
 }
 
 impl SequencePlan {
-    pub(crate) fn compile(game: &GameTree) -> Self {
+    /// A `lock_tremble` above 0 keeps what lies behind the actions that locks rule out, so that it is learned too.
+    pub(crate) fn compile(game: &GameTree, lock_tremble: f64) -> Self {
         let (tree, players) = (&*game.0, game.0.players());
         let units = units(tree);
         let stand_ins = stand_ins(game);
-        let mut rows = Rows::collect(game, &stand_ins, &units);
+        let mut rows = Rows::collect(&with_trembling_locks(game, lock_tremble), &stand_ins, &units);
         let mut drafts = drafts(game, &stand_ins, &rows.runs);
         drafts.sort_by_key(|Draft { decision, .. }| (decision.depth, decision.actions, decision.player));
 
@@ -45,8 +46,26 @@ impl SequencePlan {
 
         let first_slots =
             game.choices().map(|(i, is_choice)| is_choice.then(|| slot_of[i.first.0 as usize])).collect();
-        Self { players, slots: rows.runs.len(), decisions, units, first_slots, locks: game.1.clone(), rows }
+        Self {
+            players,
+            slots: rows.runs.len(),
+            decisions,
+            units,
+            first_slots,
+            locks: game.1.clone(),
+            lock_tremble,
+            rows,
+        }
     }
+}
+
+/// The game in which every locked action has at least this probability.
+pub(super) fn with_trembling_locks(game: &GameTree, least: f64) -> GameTree {
+    let mut locks = Locks::clone(&game.1);
+    for probability in locks.values_mut().flatten() {
+        *probability = probability.max(least);
+    }
+    GameTree(game.0.clone(), locks.into())
 }
 
 /// Adding a constant to a player's payoffs changes no regret, so

@@ -36,6 +36,8 @@ pub(crate) struct SequencePlan {
     /// The first slot of each infoset of the game. One with a single action or a lock is no decision and has none.
     first_slots: Vec<Option<Slot>>,
     locks: Arc<Locks>,
+    /// The probability that the rows give to an action which a lock rules out.
+    lock_tremble: f64,
     rows: Rows,
 }
 

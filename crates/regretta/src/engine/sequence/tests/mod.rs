@@ -38,7 +38,7 @@ impl Case {
             strategy: if random.u8(..4) > 0 { Strategy::Average } else { Strategy::Current },
         };
         let precision = if random.bool() { Precision::F32 } else { Precision::F64 };
-        Self { seed, plan: Arc::new(SequencePlan::compile(game)), algorithm, precision }
+        Self { seed, plan: Arc::new(SequencePlan::compile(game, 0.0)), algorithm, precision }
     }
 
     fn random(seed: u64) -> Self {
