@@ -113,7 +113,7 @@ def logged(
 
 
 def gpu_agreement(regretta: Regretta, spots: Path, scratch: Path, plugin: Path) -> None:
-    arguments = (spots / "flop_3bet.toml", "--target", "0.1%", "--out")
+    arguments = (spots / "flop_3bet.toml", "--target", "0.1%", "--overwrite", "--out")
     alone, _ = logged(regretta, 1, scratch, *arguments, scratch / "alone.rgt")
     header = ["Ranks", "NCCL's log names", "Iterations", "Iteration, ms", "The file of one rank"]
     table = Table("flop_3bet to 0.1%, on ranks that share one GPU", header)
