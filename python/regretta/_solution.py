@@ -28,15 +28,15 @@ class Solution:
     Attributes:
         game: The game as it was given.
         iterations: How many were run in all.
-        stopped_by: `"target"`, `"iterations"`, `"time"` or `"interrupt"`.
+        stopped_by: `"target"`, `"iterations"`, `"time"`, `"interrupt"` or `"precision"`.
         values: Each player's expected payoff.
         best_response_values: The most that each player could expect by changing strategy alone.
         nash_conv: The sum over the players of best-response value less value.
-        exploitability: `nash_conv` over the number of players.
+        exploitability: `nash_conv` over the number of players. These three are NaN for a file without rivers.
         rule: The update rule that was used.
         updates: `"alternating"` or `"simultaneous"`.
         strategy: Which of the solver's strategies this is: `"average"` or `"current"`.
-        precision: `"f64"`, `"f32"` or `"16"`.
+        precision: That in which the solve ended: `"f64"`, `"f32"` or `"16"`.
         device: Where the solve ended: `"cpu"`, `"cuda:N"` or `"reference"`.
         seconds: The time that this process took to `"load"`, `"compile"` and `"solve"`, and with `out` to
             `"save"`.
@@ -96,8 +96,13 @@ class Solution:
 
     @cached_property
     def guarantees_equilibrium(self) -> bool:
-        """Whether CFR is sure to converge on the game: it has one player, or two with a constant sum."""
-        return self._solution.game().guarantees_equilibrium
+        """Whether convergence is proven: the game suits CFR, the rule has a proof, and this is the average."""
+        return self._solution.guarantees_equilibrium()
+
+    @cached_property
+    def suits_cfr(self) -> bool:
+        """Whether CFR's proofs cover the game: it has one player, or two with a constant sum."""
+        return self._solution.game().suits_cfr
 
     @property
     def locks(self) -> int:

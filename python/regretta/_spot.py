@@ -152,9 +152,9 @@ class Spot:
         return int(self._summary["memory_bytes"])
 
     @property
-    def guarantees_equilibrium(self) -> bool:
-        """Whether CFR is sure to converge, as it is without rake."""
-        return self._spot.guarantees_equilibrium
+    def suits_cfr(self) -> bool:
+        """Whether CFR's proofs cover the spot, as they do without rake."""
+        return self._spot.suits_cfr
 
     @cached_property
     def _summary(self) -> dict[str, Any]:

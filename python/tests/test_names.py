@@ -68,10 +68,10 @@ ATTRIBUTES = {
     "Progress": "iterations seconds exploitability device",
     "RegrettaWarning": "",
     "Solution": f"game iterations stopped_by {EVALUATION} rule updates strategy precision device seconds out "
-    "guarantees_equilibrium locks history infosets spot exploitability_pct_pot equity root_actions root_strategy",
+    "guarantees_equilibrium suits_cfr locks history infosets spot exploitability_pct_pot equity root_actions "
+    "root_strategy",
     "Solver": "game iterations payoffs",
-    "Spot": "board pot stack ranges combos decision_nodes root_actions entries memory_bytes guarantees_equilibrium "
-    "locks",
+    "Spot": "board pot stack ranges combos decision_nodes root_actions entries memory_bytes suits_cfr locks",
     "Turn": "",
     "graphs.Graphed": "stats",
     "graphs.PoolStats": "hits misses evictions count bytes",

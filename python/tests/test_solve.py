@@ -136,6 +136,9 @@ def test_doubts_are_warnings_at_the_callers_line(game, options, words):
 @no_guarantee
 def test_a_solution_says_whether_it_has_a_guarantee():
     assert not regretta.solve("kuhn_poker(players=3)", iterations=1).guarantees_equilibrium
+    unproven = regretta.solve(polar(), iterations=1)
+    assert (unproven.suits_cfr, unproven.guarantees_equilibrium) == (True, False)
+    assert regretta.solve(polar(), iterations=1, rule="dcfr").guarantees_equilibrium
 
 
 def test_attributes_of_the_other_kind_of_game_are_absent():

@@ -30,7 +30,7 @@ def test_keywords_and_attributes_mirror_the_file_and_the_command(name):
     assert spot.to_toml() == Spot.load(path).to_toml()
 
     fields = run_json("info", path)
-    for field in ("pot", "stack", "decision_nodes", "entries", "memory_bytes", "guarantees_equilibrium"):
+    for field in ("pot", "stack", "decision_nodes", "entries", "memory_bytes", "suits_cfr"):
         assert getattr(spot, field) == fields[field]
     assert (list(spot.combos), list(spot.root_actions)) == (fields["combos"], fields["root_actions"])
 
@@ -112,5 +112,5 @@ def test_a_spot_survives_pickling_and_its_own_text():
     spot = turn(rake={"rate": "5%", "cap": 3}, remove_lines=["check, bet 50"])
     Path("spot.toml").write_text(spot.to_toml())
     for copy in (pickle.loads(pickle.dumps(spot)), Spot.load("spot.toml")):
-        assert (copy.entries, copy.guarantees_equilibrium) == (spot.entries, False)
+        assert (copy.entries, copy.suits_cfr) == (spot.entries, False)
     assert spot.entries < turn().entries

@@ -277,7 +277,7 @@ pub(crate) struct Method {
     /// Which strategy is judged and shown: average or current [default: average]
     #[arg(long)]
     strategy: Option<Strategy>,
-    /// f64, f32, or 16 for a spot [default: f64, or f32 for a spot]
+    /// f64, f32, or 16 for a spot [default: f64; a spot starts in f32, and widens if rounding would stall it]
     #[arg(long)]
     precision: Option<Precision>,
     /// auto, cpu, cuda, cuda:N, or reference for the plain, slow engine

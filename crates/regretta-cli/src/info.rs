@@ -146,20 +146,22 @@ fn game_json(name: &str, game: &GameTree, memory_bytes: u64) -> Value {
         "infosets": sizes.infosets,
         "sequences": sizes.sequences,
         "payoff_span": game.payoff_span(),
-        "guarantees_equilibrium": game.guarantees_equilibrium(),
+        "suits_cfr": game.suits_cfr(),
+        // The default rules for game trees have a proof.
+        "guarantees_equilibrium": game.suits_cfr(),
         "memory_bytes": memory_bytes,
     })
 }
 
 fn write_text(out: &mut dyn Write, name: &str, game: &GameTree, memory_bytes: u64) -> io::Result<()> {
     let (sizes, title) = (game.sizes(), if game.title().is_empty() { name } else { game.title() });
-    let guarantee = if game.guarantees_equilibrium() { "yes" } else { "no" };
+    let suits_cfr = if game.suits_cfr() { "yes" } else { "no" };
     let facts = [
         row!["Game", printable(title)],
         row!["Histories", count(sizes.histories)],
         row!["Terminals", count(sizes.terminals)],
         row!["Payoff span", text::digits(game.payoff_span(), 4)],
-        row!["Guarantee of an equilibrium", guarantee],
+        row!["One player, or two with a constant sum", suits_cfr],
         row!["Memory to solve", ByteSize(memory_bytes).display().si()],
     ];
     text::table(out, 2, &facts)?;
@@ -186,7 +188,9 @@ fn spot_json(name: &str, spot: &Summary, rule: Option<Rule>, memory_bytes: u64) 
         "decision_nodes": Value::from_iter(STREETS.into_iter().zip(spot.decision_nodes)),
         "root_actions": names(&spot.root_actions),
         "entries": spot.entries,
-        "guarantees_equilibrium": spot.guarantees_equilibrium,
+        "suits_cfr": spot.suits_cfr,
+        // The default rule for spots has no proof.
+        "guarantees_equilibrium": false,
         "memory_bytes": memory_bytes,
         "memory_bytes_by_precision": Value::from_iter(memory),
     })
@@ -213,10 +217,7 @@ fn write_spot_text(
         row!["Root actions", names(&spot.root_actions).join(", ")],
         row!["Decision nodes", decisions.join(", ")],
         row!["Entries", count(spot.entries)],
-        row![
-            "Guarantee of an equilibrium",
-            if spot.guarantees_equilibrium { "yes" } else { "no, due to the rake" }
-        ],
+        row!["Constant sum", if spot.suits_cfr { "yes" } else { "no, due to the rake" }],
     ];
     for precision in asked.map_or(PRECISIONS.to_vec(), |precision| vec![precision]) {
         let bytes = ByteSize(spot.memory_bytes(Some(precision), rule));

@@ -80,6 +80,10 @@ impl Solution {
         Options(either!(self, solution => solution.options()))
     }
 
+    fn guarantees_equilibrium(&self) -> bool {
+        either!(self, solution => solution.guarantees_equilibrium())
+    }
+
     fn remaining(&self) -> Option<Stop> {
         either!(self, solution => solution.remaining()).map(Stop)
     }

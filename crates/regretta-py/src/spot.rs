@@ -41,8 +41,8 @@ impl Spot {
     }
 
     #[getter]
-    fn guarantees_equilibrium(&self) -> bool {
-        self.0.guarantees_equilibrium()
+    fn suits_cfr(&self) -> bool {
+        self.0.suits_cfr()
     }
 
     fn summary(&self) -> Summary {

@@ -50,8 +50,8 @@ impl Tree {
     }
 
     #[getter]
-    fn guarantees_equilibrium(&self) -> bool {
-        self.0.guarantees_equilibrium()
+    fn suits_cfr(&self) -> bool {
+        self.0.suits_cfr()
     }
 
     /// Each with whether it is locked.

@@ -31,8 +31,8 @@ impl Source<'_> {
     /// Whether CFR's proofs cover the game: it has one player, or two whose payoffs add up to a constant.
     pub(crate) fn suits_cfr(self) -> bool {
         match self {
-            Self::Tree(game) => game.guarantees_equilibrium(),
-            Self::Spot(spot) => spot.guarantees_equilibrium(),
+            Self::Tree(game) => game.suits_cfr(),
+            Self::Spot(spot) => spot.suits_cfr(),
         }
     }
 }

@@ -7,7 +7,6 @@ use std::ffi::OsStr;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use regretta::internal::EitherSolution;
 use regretta::{Options, Solution, Solvable, StoppedBy};
 use serde_json::{Value, json};
 
@@ -23,12 +22,9 @@ pub(crate) trait Kind: Solvable {
 
     fn open(source: &OsStr, options: &Options) -> regretta::Result<Self>;
 
-    /// Whether `solution` is one of this game, with these locks.
-    fn is_solved_by(&self, solution: &EitherSolution) -> bool;
-
     fn players(&self) -> Vec<String>;
 
-    fn has_guarantee(&self) -> bool;
+    fn suits_cfr(&self) -> bool;
 
     /// How many decisions are locked.
     fn locked(&self) -> usize;
@@ -80,6 +76,7 @@ pub(crate) fn summary<G: Kind>(solution: &Solution<G>, name: &str) -> Value {
         "values": solution.values(),
         "best_response_values": solution.best_response_values(),
         "guarantees_equilibrium": solution.guarantees_equilibrium(),
+        "suits_cfr": solution.game().suits_cfr(),
         "locks": solution.game().locked(),
         "rule": solution.rule().to_string(),
         "updates": solution.updates().to_string(),
@@ -169,7 +166,7 @@ impl<G: Kind> Report<G> {
             exploitability(solution),
             digits(solution.nash_conv(), 3)
         )?;
-        if !game.has_guarantee() {
+        if !game.suits_cfr() {
             writeln!(
                 out,
                 "This game gives CFR no guarantee of an equilibrium: judge the result by NashConv."

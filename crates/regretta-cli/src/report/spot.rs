@@ -4,7 +4,6 @@ use std::ffi::OsStr;
 use std::io::{self, Write};
 
 use regretta::holdem::{Combo, Spot};
-use regretta::internal::EitherSolution;
 use regretta::{Options, Player, Solution};
 use serde_json::{Value, json};
 
@@ -19,10 +18,6 @@ impl Kind for Spot {
         Self::load(source, &options.limits)
     }
 
-    fn is_solved_by(&self, solution: &EitherSolution) -> bool {
-        matches!(solution, EitherSolution::Spot(solution) if solution.game().to_toml() == self.to_toml())
-    }
-
     fn players(&self) -> Vec<String> {
         vec!["OOP".into(), "IP".into()]
     }
@@ -31,8 +26,8 @@ impl Kind for Spot {
         self.locks()
     }
 
-    fn has_guarantee(&self) -> bool {
-        self.guarantees_equilibrium()
+    fn suits_cfr(&self) -> bool {
+        self.suits_cfr()
     }
 
     fn remarks(&self) -> &[String] {

@@ -3,8 +3,7 @@
 use std::ffi::OsStr;
 use std::io::{self, Write};
 
-use regretta::internal::EitherSolution;
-use regretta::{GameTree, History, InfosetStrategy, Options, Solution};
+use regretta::{GameTree, InfosetStrategy, Options, Solution};
 use serde_json::{Value, json};
 
 use super::Kind;
@@ -23,20 +22,6 @@ impl Kind for GameTree {
         Self::load_for(source, options)
     }
 
-    fn is_solved_by(&self, solution: &EitherSolution) -> bool {
-        let EitherSolution::Tree(solution) = solution else { return false };
-        let other = solution.game();
-        let is_alike = |pair| match pair {
-            (History::Decision(one), History::Decision(other)) => {
-                (one.index(), one.is_locked()) == (other.index(), other.is_locked())
-            }
-            (History::Chance(one), History::Chance(other))
-            | (History::Terminal(one), History::Terminal(other)) => one == other,
-            _ => false,
-        };
-        self.sizes() == other.sizes() && self.histories().zip(other.histories()).all(is_alike)
-    }
-
     fn players(&self) -> Vec<String> {
         self.player_names().to_vec()
     }
@@ -45,8 +30,8 @@ impl Kind for GameTree {
         self.locks()
     }
 
-    fn has_guarantee(&self) -> bool {
-        self.guarantees_equilibrium()
+    fn suits_cfr(&self) -> bool {
+        self.suits_cfr()
     }
 
     fn list(solution: &Solution) -> impl Iterator<Item = String> {

@@ -62,7 +62,7 @@ pub(super) fn write(out: &mut dyn Write, node: &Node, only: Option<&Range>) -> i
     }
     let is_reached = node.hands.iter().any(|hand| hand.probability > 0.0);
     if !is_reached {
-        writeln!(out, "Play never comes here, so the strategy is arbitrary.")?;
+        writeln!(out, "Play never comes here, so the strategy is not a solved one.")?;
     }
     let is_held = node.hands.iter().any(|hand| hand.weight > 0.0);
     let share = |hand: &HandStrategy| {

@@ -11,10 +11,10 @@ const PLACE: &str = "--line --infoset --player --memory-limit";
 const SAVING: &str = "--strategy-only --no-rivers --overwrite";
 
 const SOLUTION: &str = "game iterations stopped_by nash_conv exploitability values best_response_values \
-    guarantees_equilibrium locks rule updates strategy device precision";
+    guarantees_equilibrium suits_cfr locks rule updates strategy device precision";
 const SPOT_SOLUTION: &str = "exploitability_pct_pot equity root_actions";
 const SAVED: &str = "out seconds.load seconds.compile seconds.solve seconds.save";
-const GAME: &str = "game players guarantees_equilibrium memory_bytes";
+const GAME: &str = "game players guarantees_equilibrium suits_cfr memory_bytes";
 const TREE: &str = "histories terminals infosets sequences payoff_span";
 const SPOT: &str = "board pot stack combos decision_nodes.flop decision_nodes.turn decision_nodes.river root_actions \
     entries memory_bytes_by_precision.f64 memory_bytes_by_precision.f32 memory_bytes_by_precision.16";

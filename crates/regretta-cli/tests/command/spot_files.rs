@@ -20,7 +20,8 @@ fn the_size_of_a_spot_comes_as_json_and_as_text() {
         &info,
         json!({
             "players": 2, "combos": [12, 6], "decision_nodes": { "flop": 0, "turn": 0, "river": 3 },
-            "root_actions": ["check", "allin 100"], "entries": 36, "guarantees_equilibrium": true,
+            "root_actions": ["check", "allin 100"], "entries": 36, "suits_cfr": true,
+            "guarantees_equilibrium": false,
         }),
     );
     let memory = &info["memory_bytes_by_precision"];

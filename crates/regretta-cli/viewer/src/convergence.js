@@ -33,7 +33,11 @@ export function convergencePage(solved) {
       notice(
         "Some nodes are locked. Exploitability is that of the locked game, in which nobody may leave a lock.",
       ),
-    !solved.guarantees_equilibrium &&
+    solved.exploitability === null &&
+      notice(
+        "This file has no rivers. The curve is that of the whole solve; rivers that are solved on demand may give away more.",
+      ),
+    !solved.suits_cfr &&
       notice("This game gives CFR no guarantee of an equilibrium: judge the result by NashConv."),
     panel(
       `Exploitability, in per cent of ${base.name}`,

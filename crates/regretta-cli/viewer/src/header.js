@@ -33,9 +33,10 @@ function tabs({ kind }) {
 
 /** @param {Solved} solved */
 function quality({ exploitability, base, locks }) {
-  const share = digits(base.size > 0 ? (100 * exploitability) / base.size : 0, 2);
   const what = locks ? "Exploitability of the locked game " : "Exploitability ";
   const locked =
     Boolean(locks) && mark("locked", "Some of the strategy was given, and the rest solved against it");
+  if (exploitability === null) return [locked, " Exploitability unknown: rivers are solved on demand"];
+  const share = digits(base.size > 0 ? (100 * exploitability) / base.size : 0, 2);
   return [locked, " ", what, h("b", {}, `${share}%`), ` of ${base.name}`];
 }

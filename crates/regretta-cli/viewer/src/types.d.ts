@@ -10,11 +10,12 @@ export interface Solved {
   players: string[];
   iterations: number;
   stopped_by: string;
-  exploitability: number;
-  nash_conv: number;
+  /** A file without rivers has no exploitability, NashConv or best responses. */
+  exploitability: Maybe;
+  nash_conv: Maybe;
   values: number[];
-  best_response_values: number[];
-  guarantees_equilibrium: boolean;
+  best_response_values: Maybe[];
+  suits_cfr: boolean;
   rule: string;
   updates: string;
   strategy: string;

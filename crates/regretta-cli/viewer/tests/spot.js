@@ -276,6 +276,7 @@ describe("a flop's solution", () => {
     const page = await visit(t, `${(await bed.serve("small.rgt")).address}#line=check,check`);
     await compared(page);
     assert.equal(await page.locator(".mark").count(), 0);
+    assert.match(await page.getByRole("banner").textContent(), /Exploitability unknown/);
     await pick(page, "2c");
     for (const key of ["1", "1"]) await press(page, key);
     await compared(page);

@@ -88,9 +88,9 @@ impl GameTree {
         highest - ranges.iter().map(|range| *range.start()).fold(f64::INFINITY, f64::min)
     }
 
-    /// Whether the average strategy of CFR is sure to approach a Nash equilibrium: the game has one player,
-    /// or two whose payoffs always add up to the same.
-    pub fn guarantees_equilibrium(&self) -> bool {
+    /// Whether CFR's proofs cover the game: it has one player, or two whose payoffs always add up to the same.
+    /// A [guarantee](crate::Solution::guarantees_equilibrium) also takes a rule that has a proof.
+    pub fn suits_cfr(&self) -> bool {
         let sums = self.0.outcomes().map(|payoffs| payoffs.iter().sum::<f64>());
         let spread =
             || sums.clone().fold(f64::NEG_INFINITY, f64::max) - sums.clone().fold(f64::INFINITY, f64::min);

@@ -139,9 +139,10 @@ impl Spot {
         &self.0.summary.warnings
     }
 
-    /// Whether the average strategy of CFR is sure to approach a Nash equilibrium, as it is without rake.
-    pub fn guarantees_equilibrium(&self) -> bool {
-        self.0.summary.guarantees_equilibrium
+    /// Whether CFR's proofs cover the spot, as they do without rake. A
+    /// [guarantee](crate::Solution::guarantees_equilibrium) also takes a rule that has a proof, which the default lacks.
+    pub fn suits_cfr(&self) -> bool {
+        self.0.summary.suits_cfr
     }
 
     /// The size of the spot.

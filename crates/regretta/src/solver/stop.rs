@@ -8,8 +8,8 @@ use crate::{Error, Result, Solvable};
 
 /// When to stop: at the first of the conditions that are set.
 ///
-/// The default is a target of 0.01% with a cap of 100,000 iterations. A target alone has no cap, and a game
-/// with no [guarantee](crate::GameTree::guarantees_equilibrium) may never reach it.
+/// The default is a target of 0.01% with a cap of 100,000 iterations. A target alone has no cap, and a solve
+/// with no [guarantee](crate::Solution::guarantees_equilibrium) may never reach it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Stop {

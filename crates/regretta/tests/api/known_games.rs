@@ -17,7 +17,7 @@ fn games_have_the_sizes_of_open_spiel() {
             known.game
         );
         assert_eq!([sizes.infosets, sizes.sequences], [known.infosets, known.sequences], "{}", known.game);
-        assert_eq!(game.guarantees_equilibrium(), sizes.players == 2, "{}", known.game);
+        assert_eq!(game.suits_cfr(), sizes.players == 2, "{}", known.game);
     }
 }
 

@@ -72,14 +72,14 @@ fn lone_player(device: Device) {
         _ => pay(&[0.0]),
     });
     let solution = solved(&game.unwrap(), device);
-    assert!(solution.game().guarantees_equilibrium());
+    assert!(solution.game().suits_cfr());
     assert_near(solution.values(), &[2.0], 1e-4, "value");
     assert_plays(&solution, 0, "move 2", &[0.0, 1.0]);
 }
 
 fn prisoners_dilemma(device: Device) {
     let game = matrix([[3.0, 3.0], [0.0, 5.0], [5.0, 0.0], [1.0, 1.0]]);
-    assert!(!game.guarantees_equilibrium());
+    assert!(!game.suits_cfr());
     let uniform = solve(&game, &on(device), &Stop::at_iterations(0)).unwrap();
     assert_near(uniform.values(), &[2.25, 2.25], 1e-12, "uniform values");
     assert_near(uniform.best_response_values(), &[3.0, 3.0], 1e-12, "best responses");
@@ -88,7 +88,7 @@ fn prisoners_dilemma(device: Device) {
 
 fn constant_sum(device: Device) {
     let solution = solved(&matrix([[3.0, 7.0], [0.0, 10.0], [1.0, 9.0], [2.0, 8.0]]), device);
-    assert!(solution.game().guarantees_equilibrium());
+    assert!(solution.game().suits_cfr());
     assert_near(solution.values(), &[1.5, 8.5], 1e-4, "values");
     assert_plays(&solution, 0, "move 1", &[0.25, 0.75]);
     assert_plays(&solution, 1, "move 2", &[0.5, 0.5]);

@@ -28,7 +28,7 @@ export async function spotPage(signal) {
 
   const top = [
     h("div", { class: "bar" }, way(place, line), state(place, range)),
-    !range.isReached && notice("Play never comes here, so the strategy is arbitrary."),
+    !range.isReached && notice("Play never comes here, so the strategy is not a solved one."),
     place.solved_on_demand &&
       notice(
         "Solved on demand: the file has no rivers, so this one was solved from the ranges that reach it.",

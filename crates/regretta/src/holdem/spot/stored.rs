@@ -28,7 +28,7 @@ pub(crate) struct StoredSpot {
     pub pot: f64,
     pub stack: f64,
     pub isomorphism: bool,
-    pub guarantees_equilibrium: bool,
+    pub suits_cfr: bool,
     pub betting: String,
     /// For each player and combo.
     pub ranges: Vec<f64>,
@@ -107,7 +107,7 @@ impl StoredSpot {
             pot: *pot,
             stack: summary.stack,
             isomorphism: *isomorphism,
-            guarantees_equilibrium: summary.guarantees_equilibrium,
+            suits_cfr: summary.suits_cfr,
             betting: betting.to_string(),
             ranges: ranges.iter().flat_map(|range| Combo::all().map(|combo| range.weight(combo))).collect(),
             hands: held(0).chain(held(1)).collect(),
@@ -144,7 +144,7 @@ impl StoredSpot {
         lock::check_count(self.locks.len())?;
         let locks = self.locks.iter().map(|lock| lock.to_lock(&tree, &board)).collect::<Result<Vec<_>>>()?;
         let root_actions = actions.iter().map(|&(action, _)| action).collect();
-        let summary = Summary::unmeasured(&board, pot, self.stack, root_actions, self.guarantees_equilibrium);
+        let summary = Summary::unmeasured(&board, pot, self.stack, root_actions, self.suits_cfr);
         let (census, betting) = (Census::of(&tree, Street::of(&board)), self.betting.as_str().into());
         let mut spot = SpotData {
             board,

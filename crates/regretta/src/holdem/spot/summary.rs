@@ -25,8 +25,8 @@ pub struct Summary {
     pub entries: u64,
     /// What OOP may do at the root.
     pub root_actions: Vec<Action>,
-    /// Whether CFR is sure to approach a Nash equilibrium, as it is without rake.
-    pub guarantees_equilibrium: bool,
+    /// Whether CFR's proofs cover the spot, as they do without rake.
+    pub suits_cfr: bool,
     /// What in the spot is allowed, but may not be what was meant.
     pub warnings: Vec<String>,
     /// The files from which its ranges were read.
@@ -51,7 +51,7 @@ impl Summary {
         pot: f64,
         stack: f64,
         root_actions: Vec<Action>,
-        guarantees_equilibrium: bool,
+        suits_cfr: bool,
     ) -> Self {
         Self {
             board: board.into(),
@@ -61,7 +61,7 @@ impl Summary {
             decision_nodes: [0; 3],
             entries: 0,
             root_actions,
-            guarantees_equilibrium,
+            suits_cfr,
             warnings: Vec::new(),
             range_files: Vec::new(),
             footprint: Footprint::default(),

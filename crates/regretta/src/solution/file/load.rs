@@ -173,13 +173,13 @@ fn read_game(archive: &Archive, solve: &SolveRecord, limits: &Limits) -> Result<
             let locks = solve.locks(archive)?;
             stored.to_game(None, limits).and_then(|game| game.with_stored_locks(locks)).map(AnyGame::Tree)
         }
-        GameRecord::Spot { board, pot, stack, isomorphism, guarantees_equilibrium, betting } => {
+        GameRecord::Spot { board, pot, stack, isomorphism, suits_cfr, betting } => {
             let stored = StoredSpot {
                 board,
                 pot,
                 stack,
                 isomorphism,
-                guarantees_equilibrium,
+                suits_cfr,
                 betting,
                 ranges: archive.tensor("game.ranges")?,
                 hands: archive.tensor("game.hands")?,

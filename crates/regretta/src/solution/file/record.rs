@@ -27,7 +27,8 @@ pub(super) enum GameRecord {
         pot: f64,
         stack: f64,
         isomorphism: bool,
-        guarantees_equilibrium: bool,
+        #[serde(rename = "guarantees_equilibrium")]
+        suits_cfr: bool,
         betting: String,
     },
     #[serde(other)]

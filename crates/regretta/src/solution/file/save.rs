@@ -155,8 +155,8 @@ fn game_section(game: &AnyGame) -> (GameRecord, Vec<Tensor<'_>>) {
                 Tensor::of("game.nodes", stored.nodes),
                 Tensor::of("game.amounts", stored.amounts),
             ];
-            let StoredSpot { board, pot, stack, isomorphism, guarantees_equilibrium, betting, .. } = stored;
-            (GameRecord::Spot { board, pot, stack, isomorphism, guarantees_equilibrium, betting }, tensors)
+            let StoredSpot { board, pot, stack, isomorphism, suits_cfr, betting, .. } = stored;
+            (GameRecord::Spot { board, pot, stack, isomorphism, suits_cfr, betting }, tensors)
         }
     }
 }

@@ -127,12 +127,12 @@ fn the_winner_pays_the_rake_on_the_matched_pot_up_to_the_cap() {
     assert_eq!(payoffs(&spot, "bet 50, fold"), [93.75, 0.0]);
     assert_eq!(payoffs(&spot, "bet 50, raise 150, fold"), [-50.0, 137.5]);
     assert_eq!(payoffs(&spot, "bet 50, raise 150, call"), [235.0, -150.0]);
-    assert!(!spot.guarantees_equilibrium());
+    assert!(!spot.suits_cfr());
     assert_eq!(
         payoffs(&river("rake.rate = '12.5%'\nriver.bet = 'allin'"), "allin 1000, call"),
         [837.5, -1000.0]
     );
-    assert!(river("rake = { rate = 0.05, cap = 0 }\n[river]").guarantees_equilibrium());
+    assert!(river("rake = { rate = 0.05, cap = 0 }\n[river]").suits_cfr());
 }
 
 #[test]
