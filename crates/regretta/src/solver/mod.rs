@@ -31,7 +31,7 @@ use recipe::Recipe;
 pub use retarget::Retargeted;
 pub use run::{Progress, Run};
 pub use stop::{Stop, StoppedBy, Target};
-use widening::Widening;
+use widening::Allowance;
 
 /// A solution that outlives its solver copies a state up to this size, so that it holds on to no threads or GPU.
 const SMALL_STATE_BYTES: u64 = 32 << 20;
@@ -56,7 +56,7 @@ pub struct Solver<G = GameTree> {
     declared: Option<Scope>,
     recipe: Recipe,
     placement: Placement,
-    widening: Widening,
+    allowance: Allowance,
     history: Vec<Evaluation>,
     /// What the solutions of the present state read.
     lent: Weak<Store>,
@@ -83,7 +83,7 @@ impl<G: Solvable> Solver<G> {
             declared: None,
             placement,
             recipe,
-            widening: Widening::default(),
+            allowance: Allowance::Any,
             history: Vec::new(),
             lent: Weak::new(),
             pace: None,
@@ -181,11 +181,10 @@ impl<G: Solvable> Solver<G> {
             self.recipe.plan = plan;
         } else {
             // The solve has widened, and a new one would start narrow.
-            let narrow = Recipe { plan, precision, ..self.recipe.clone() };
+            let narrow = self.recipe.narrowed(plan);
             self.placement.renew(&narrow)?;
             self.recipe = narrow;
         }
-        self.widening.refused = None;
         self.history.clear();
         Ok(())
     }

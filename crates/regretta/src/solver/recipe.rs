@@ -85,6 +85,7 @@ impl Recipe {
         let rule = options.rule.unwrap_or(auto_rule(source, options.updates));
         let fraction = part.map_or(1.0, |(shares, rank)| shares.fraction(rank));
         let mut max_threads = options.max_threads();
+        let mut widening = WideningMemory::default();
         let (plan, precision, bytes, to_move) = match source {
             Source::Tree(game) => {
                 let precision = tree_precision(options.precision)?;
@@ -104,6 +105,10 @@ impl Recipe {
                         .map_err(|error| error.at(format_args!("for each of {} ranks", shares.runs.len())))?,
                 }
                 max_threads = spot.threads_within(options, precision, Some(rule), fraction);
+                if options.precision.is_none() {
+                    (widening, max_threads) =
+                        WideningMemory::reserve(spot, rule, fraction, max_threads, &options.limits);
+                }
                 let plan = Plan::Range(Arc::new(RangePlan::compile(spot, weights, cut, part)));
                 let [bytes, to_move] = [precision, Precision::F64]
                     .map(|p| spot.memory_bytes_on(max_threads, Some(p), Some(rule)));
@@ -115,7 +120,7 @@ impl Recipe {
             algorithm: Algorithm { rule, updates: options.updates, strategy: options.strategy },
             precision,
             is_precision_automatic: options.precision.is_none(),
-            widening: WideningMemory::new(source, rule, fraction, max_threads, &options.limits),
+            widening,
             max_threads,
             room_to_move: to_move <= options.limits.memory_bytes / 2,
             spare_bytes: options.limits.memory_bytes.saturating_sub(bytes),
@@ -128,6 +133,12 @@ impl Recipe {
     pub(super) fn widened(&self) -> Self {
         let spare_bytes = self.spare_bytes.saturating_sub(self.widening.extra_bytes / 2);
         Self { precision: Precision::F64, spare_bytes, ..self.clone() }
+    }
+
+    /// A recipe that has widened, in `f32` again and for this `plan`.
+    pub(super) fn narrowed(&self, plan: Plan) -> Self {
+        let spare_bytes = self.spare_bytes.saturating_add(self.widening.extra_bytes / 2);
+        Self { plan, precision: Precision::F32, spare_bytes, ..self.clone() }
     }
 
     pub(crate) fn reference(&self) -> Box<dyn Engine> {

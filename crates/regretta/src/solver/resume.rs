@@ -3,7 +3,7 @@
 use super::recipe::auto_rule;
 use super::{Solvable, Solver};
 use crate::solvable::Source;
-use crate::{Error, Options, Precision, Result, Rule, Solution};
+use crate::{Error, Options, Precision, Result, Rule, Solution, StoppedBy};
 
 impl<G: Solvable> Solver<G> {
     /// A solver that goes on where `solution` stopped. Start from its [`options`](Solution::options): the device,
@@ -23,6 +23,10 @@ impl<G: Solvable> Solver<G> {
     /// The solver must be new, and made with the options of [`Solution::going_on_with`].
     pub(super) fn restore(&mut self, solution: &Solution<G>) -> Result<()> {
         self.options.has_widened = false;
+        // Asking for `f64` only widens such a solve sooner.
+        if solution.store.is_precision_automatic && self.recipe.precision == Precision::F64 {
+            self.recipe.is_precision_automatic = true;
+        }
         solution.store.restore(&self.recipe, &self.placement.engine, solution.iterations())?;
         if self.recipe.algorithm.strategy == solution.strategy() {
             self.history = solution.history().to_vec();
@@ -34,6 +38,7 @@ impl<G: Solvable> Solver<G> {
 impl<G: Solvable> Solution<G> {
     /// Whether it was solved by the method that `options` asks for: its rule, update order, strategy and precision.
     /// The default rule counts with or without its `tremble`, and a spot's default precision however far it widened.
+    /// One that [its precision stalled](StoppedBy::Precision) also counts as `f64`, in which it is meant to go on.
     pub fn is_solved_with(&self, options: &Options) -> bool {
         let game = self.game().source();
         let has_rule = match options.rule {
@@ -41,6 +46,7 @@ impl<G: Solvable> Solution<G> {
             None => Rule { tremble: 1.0, ..self.rule() } == auto_rule(game, options.updates),
         };
         let has_precision = match (options.precision, game) {
+            (Some(Precision::F64), _) if self.stopped_by() == StoppedBy::Precision => true,
             (Some(precision), _) => precision == self.precision(),
             (None, Source::Tree(_)) => self.precision() == Precision::DEFAULT,
             (None, Source::Spot(_)) => self.store.is_precision_automatic,

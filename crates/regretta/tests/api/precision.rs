@@ -155,6 +155,13 @@ fn a_stalled_solve_that_cannot_widen_stops_says_so_and_can_be_resumed() {
     let resumed = run(&mut Solver::resume(&loaded, &on(Device::Cpu)).unwrap(), loaded.iterations() + 1);
     assert_eq!(resumed.precision(), Precision::F64);
 
+    // It does not get worse by being repeated, and goes on in `f64` as the same solve.
+    let repeated = Solver::resume(&loaded, &cramped(&spot)).unwrap().run(&stop).unwrap();
+    assert_eq!((repeated.stopped_by(), repeated.iterations()), (StoppedBy::Precision, loaded.iterations()));
+    let wide = in_precision(Precision::F64);
+    assert!(loaded.is_solved_with(&wide));
+    assert!(Solver::resume(&loaded, &wide).unwrap().solution().unwrap().is_solved_with(&on(Device::Cpu)));
+
     let error = Solver::new(&spot, &cramped(&spot)).unwrap().step(1_000_000).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Limit);
 }
@@ -164,6 +171,33 @@ fn a_solve_that_cannot_widen_goes_on_while_it_improves() {
     let spot = spot(DEEP);
     let solution = regretta::solve(&spot, &cramped(&spot), &capped(0.01, 100_000)).unwrap();
     assert_eq!((solution.stopped_by(), solution.precision()), (StoppedBy::Target, Precision::F32));
+}
+
+#[test]
+fn which_games_of_a_cramped_batch_widen_depends_on_no_race() {
+    let spots = [SHALLOW; 3].map(spot);
+    let [narrow, wide] =
+        [Precision::F32, Precision::F64].map(|precision| spots[0].memory_bytes(Some(precision), None));
+    let endings = |threads: usize, memory_bytes: u64| {
+        let mut options = on(Device::Cpu);
+        options.threads = NonZeroUsize::new(threads);
+        options.limits = Limits::with_memory(memory_bytes);
+        let solutions = solve_many(&spots, &options, &Stop::at_iterations(WIDE));
+        Vec::from_iter(
+            solutions.into_iter().map(|solution| solution.map(|solution| solution.precision()).ok()),
+        )
+    };
+    // The limits go from room for one solve at a time to just past room for two.
+    let limits = (0..12).flat_map(|step| {
+        [narrow + 240_000, 2 * narrow + 110_000].map(|bytes| bytes + step * (wide - narrow))
+    });
+    let mut outcomes = Vec::new();
+    for memory_bytes in limits {
+        outcomes.push(endings(1, memory_bytes));
+        assert_eq!(outcomes.last(), Some(&endings(3, memory_bytes)), "{memory_bytes} bytes");
+    }
+    let only_the_first = [Precision::F64, Precision::F32, Precision::F32].map(Some);
+    assert!(outcomes.contains(&only_the_first.into()), "{outcomes:?}");
 }
 
 fn assert_a_batch_widens_as_single_solves_do(device: Device) {

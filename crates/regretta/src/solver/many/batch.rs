@@ -16,7 +16,7 @@ use crate::engine::gpu::{self, Gpu, Tuning};
 use crate::solver::forecast;
 use crate::solver::placement::{Placement, gpu_passed_over};
 use crate::solver::recipe::Recipe;
-use crate::solver::widening::SpareMemory;
+use crate::solver::widening::Allowance;
 use crate::{Device, Error, Options, Result, Solution, Solvable, Solver, Stop, Target};
 
 /// More lanes than these keep a GPU no busier.
@@ -148,49 +148,71 @@ impl Batch {
         compiled.into_iter().filter_map(OnceLock::into_inner).collect()
     }
 
-    /// Gives each game a solver of its own, with as many at once as `budget` allows.
+    /// Gives each game a solver of its own: the small ones side by side, as far as `budget` allows, and then the rest in
+    /// turn. Unless there is memory for all to widen, each that must waits for its turn, so that no race decides.
     fn solve_apart<G: Solvable>(
         &mut self,
         errand: &Errand<G>,
         on_gpu: &Options,
-        jobs: Vec<Job>,
+        mut jobs: Vec<Job>,
         budget: &Budget,
     ) {
         let solves = budget.solves().min(self.threads);
-        let spare = SpareMemory::new(budget.spare_bytes(solves.min(jobs.len())));
-        let (small, large): (Vec<_>, Vec<_>) = jobs.into_iter().partition(|job| job.size.is_small());
-        let (for_lanes, for_threads): (Vec<_>, Vec<_>) = small.into_iter().partition(|job| job.is_for_gpu);
-        let solve = |job: Job, gpu: Option<&Gpu>, threads: usize| {
-            let (game, options) = (
-                &errand.games[job.game],
-                Options { threads: NonZeroUsize::new(threads), ..errand.options.clone() },
-            );
-            let solver = match gpu.filter(|_| job.is_for_gpu).map(|gpu| solver_on(gpu, game, on_gpu)) {
+        let widening_bytes = jobs.iter().map(|job| job.size.widening_bytes).fold(0, u64::saturating_add);
+        let all_may_widen = widening_bytes <= budget.spare_bytes(solves.min(jobs.len()));
+        let allowance = if all_may_widen { Allowance::Any } else { Allowance::BytesForNow(0) };
+        let solver_for = |job: Job, gpu: Option<&Gpu>, threads: usize| {
+            let game = &errand.games[job.game];
+            let options = Options { threads: NonZeroUsize::new(threads), ..errand.options.clone() };
+            match gpu.filter(|_| job.is_for_gpu).map(|gpu| solver_on(gpu, game, on_gpu)) {
                 Some(Err(cause)) if options.device == Device::Auto => solver_after(&cause, game, &options),
                 Some(solver) => solver,
                 None => match &self.gpu_error {
                     Some(cause) => solver_after(cause, game, &options),
                     None => Solver::new(game, &options),
                 },
+            }
+        };
+        // It returns the bytes by which the solution has grown.
+        let solve = |job: Job, gpu: Option<&Gpu>, threads: usize, allowance: Allowance| {
+            let mut solver = match solver_for(job, gpu, threads) {
+                Ok(solver) => solver,
+                Err(error) => {
+                    errand.ledger.enter(job.game, Err(error));
+                    return 0;
+                }
             };
-            let solution = solver.and_then(|mut solver| {
-                solver.widening.spare = Some(spare.clone());
-                run(solver, errand, gpu)
-            });
-            errand.ledger.enter(job.game, solution);
+            solver.allowance = allowance;
+            let precision = solver.precision();
+            let solution = run(&mut solver, errand, gpu);
+            let grown =
+                if solver.precision() == precision { 0 } else { solver.recipe.widening.extra_bytes / 2 };
+            if solver.allowance != Allowance::Yielded {
+                errand.ledger.enter(job.game, solution);
+            }
+            grown
         };
 
+        let small = jobs.iter().copied().filter(|job| job.size.is_small());
+        let (for_lanes, for_threads): (Vec<_>, Vec<_>) = small.partition(|job| job.is_for_gpu);
         let lanes = solves.min(self.lanes.len());
-        errand.ledger.spread(&mut self.lanes[..lanes], for_lanes, |lane, job| solve(job, Some(&lane.gpu), 1));
+        errand.ledger.spread(&mut self.lanes[..lanes], for_lanes, |lane, job| {
+            solve(job, Some(&lane.gpu), 1, allowance);
+        });
         let workers = solves.min(for_threads.len());
-        errand
-            .ledger
-            .spread(&mut vec![(); workers], for_threads, |(), job| solve(job, None, self.threads / workers));
-        if !large.is_empty() {
+        errand.ledger.spread(&mut vec![(); workers], for_threads, |(), job| {
+            solve(job, None, self.threads / workers, allowance);
+        });
+
+        jobs.retain(|job| errand.ledger.is_open(job.game));
+        if !jobs.is_empty() {
             self.lanes.iter_mut().for_each(Lane::clear);
         }
         let gpu = self.lanes.first().map(|lane| &lane.gpu);
-        errand.ledger.spread(&mut [()], large, |(), job| solve(job, gpu, self.threads));
+        errand.ledger.spread(&mut [budget.spare_bytes(1)], jobs, |spare_bytes, job| {
+            let grown = solve(job, gpu, self.threads, Allowance::Bytes(*spare_bytes));
+            *spare_bytes = spare_bytes.saturating_sub(grown);
+        });
     }
 }
 
@@ -211,7 +233,7 @@ pub(super) fn solver_after<G: Solvable>(cause: &Error, game: &G, options: &Optio
 }
 
 /// A large solution stays on its `gpu` only while that has room to spare for the games to come.
-fn run<G: Solvable>(mut solver: Solver<G>, errand: &Errand<G>, gpu: Option<&Gpu>) -> Result<Solution<G>> {
+fn run<G: Solvable>(solver: &mut Solver<G>, errand: &Errand<G>, gpu: Option<&Gpu>) -> Result<Solution<G>> {
     let watch = |_: &_| {
         if errand.ledger.is_interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };

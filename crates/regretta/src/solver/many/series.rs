@@ -15,7 +15,7 @@ use crate::engine::gpu::{self, Gpu};
 use crate::holdem::Spot;
 use crate::solver::forecast;
 use crate::solver::placement::gpu_passed_over;
-use crate::solver::widening::SpareMemory;
+use crate::solver::widening::Allowance;
 use crate::{Device, Error, ErrorKind, Options, Result, Solution, Solver, Stop, StoppedBy};
 
 /// On the CPU a large spot gets about this many threads, so that few are in memory at once.
@@ -158,8 +158,7 @@ impl Worker<'_> {
             }
             let (claim, mut solver) = self.compile(spot, claim)?;
             if at_once > 1 {
-                solver.widening.spare =
-                    Some(SpareMemory::new(claim.bytes().saturating_sub(size.working_bytes)));
+                solver.allowance = Allowance::BytesForNow(claim.bytes().saturating_sub(size.working_bytes));
             }
             let watch =
                 |_: &_| if self.is_over() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
@@ -168,10 +167,9 @@ impl Worker<'_> {
             if solution.stopped_by() == StoppedBy::Interrupt {
                 return Ok(None);
             }
-            if !solver.widening.was_crowded_out {
+            if solver.allowance != Allowance::Yielded {
                 return read(&solution).map(Some);
             }
-            // Its result must not depend on its neighbours, so it is solved again with all the memory.
             at_once = 1;
         }
     }

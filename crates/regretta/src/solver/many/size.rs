@@ -3,7 +3,7 @@
 use bytesize::ByteSize;
 
 use crate::solvable::Source;
-use crate::solver::forecast;
+use crate::solver::{forecast, widening};
 use crate::{Device, Error, Limits, Options, Precision, Result, Solvable, Stop};
 
 /// A game that needs more memory than this keeps all the threads or the whole GPU busy by itself.
@@ -23,6 +23,8 @@ pub(super) struct Size {
     pub joins_waves: bool,
     /// Its memory on one thread, by which it is small or large on any machine.
     pub least_bytes: u64,
+    /// The most that widening it takes beyond `working_bytes`.
+    pub widening_bytes: u64,
 }
 
 impl Size {
@@ -30,7 +32,13 @@ impl Size {
         match game.source() {
             Source::Tree(game) => {
                 let bytes = game.memory_bytes(options.precision);
-                Self { working_bytes: bytes, kept_bytes: bytes, joins_waves: false, least_bytes: bytes }
+                Self {
+                    working_bytes: bytes,
+                    kept_bytes: bytes,
+                    joins_waves: false,
+                    least_bytes: bytes,
+                    widening_bytes: 0,
+                }
             }
             Source::Spot(spot) => {
                 let precision = options.precision.unwrap_or(Precision::SPOT_DEFAULT);
@@ -43,7 +51,17 @@ impl Size {
                 };
                 let joins_waves =
                     spot.board().len() == 5 && spot.0.locks.is_empty() && spot.entries() <= WAVE_ENTRIES;
-                let mut size = Self { working_bytes: bytes, kept_bytes: bytes, joins_waves, least_bytes };
+                let widening_bytes = match options.precision {
+                    None => widening::extra_bytes(spot, options.rule, usize::MAX),
+                    Some(_) => 0,
+                };
+                let mut size = Self {
+                    working_bytes: bytes,
+                    kept_bytes: bytes,
+                    joins_waves,
+                    least_bytes,
+                    widening_bytes,
+                };
                 if size.is_small() {
                     let arrays = 2 + u64::from(options.rule.is_some_and(|rule| rule.predicts()));
                     let cell = precision.bytes();

@@ -5,21 +5,18 @@
 //! whose precision was not given therefore compares its exploitability with that error at fixed iterations, and widens
 //! when the two come close. The rule reads no clock, so a run still repeats bit for bit.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
-
-use bytesize::ByteSize;
+mod memory;
 
 use super::recipe::Recipe;
 use super::{Solvable, Solver};
 use crate::engine::Evaluation;
 use crate::plan::Plan;
 use crate::plan::range::PAYOFF_SIZE;
-use crate::solvable::Source;
-use crate::{Error, Limits, Precision, Result, Rule};
+use crate::{Error, Precision, Result};
+pub(super) use memory::{WideningMemory, extra_bytes};
 
-/// The first iteration at which a solve is reviewed. Each later review is at twice the one before.
-const FIRST_REVIEW: u64 = 1024;
+/// A solve is reviewed after each multiple of this many iterations. A review costs about one.
+const REVIEW_EVERY: u64 = 1024;
 /// The most by which `f32` rounds a number, relative to it.
 const ROUNDING: f64 = f32::EPSILON as f64 / 2.0;
 /// Computing an exploitability in `f32` errs by up to this many roundings of the pot.
@@ -27,7 +24,8 @@ const NOISE_ROUNDINGS: f64 = 16.0;
 /// The roundings of the largest payoff that each iteration may add to the exploitability. The spots that were measured
 /// took a quarter of this at most, and usually a fortieth.
 const DRIFT_ROUNDINGS: f64 = 1.0 / 256.0;
-/// A solve that cannot widen goes on while each review finds less than this share of the last one's exploitability.
+/// A solve that cannot widen goes on while each doubling of its iterations leaves less than this share of its
+/// exploitability.
 const PROGRESS: f64 = 0.8;
 
 /// What `f32` does to the exploitability of one spot, in payoff units.
@@ -69,71 +67,25 @@ impl Rounding {
 
 /// The first review after `done` iterations.
 pub(super) fn next_review(done: u64) -> u64 {
-    (done + 1).checked_next_power_of_two().unwrap_or(u64::MAX).max(FIRST_REVIEW)
+    (done / REVIEW_EVERY + 1).saturating_mul(REVIEW_EVERY)
 }
 
 pub(super) fn is_review(done: u64) -> bool {
-    done >= FIRST_REVIEW && done.is_power_of_two()
+    done > 0 && done.is_multiple_of(REVIEW_EVERY)
 }
 
-/// The memory of moving a spot from `f32` to `f64`, during which both states exist.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct WideningMemory {
-    /// What the move takes beyond the solve in `f32`: a state twice as large. Half of that is given back afterwards.
-    pub extra_bytes: u64,
-    limit: u64,
-    fits: bool,
-}
-
-impl WideningMemory {
-    /// For a solve that holds `fraction` of `game`, on so many `threads`.
-    pub(super) fn new(game: Source, rule: Rule, fraction: f64, threads: usize, limits: &Limits) -> Self {
-        let Source::Spot(spot) = game else { return Self::default() };
-        let narrow = spot.memory_bytes_on(threads, Some(Precision::F32), Some(rule));
-        let wide = spot.memory_bytes_on(threads, Some(Precision::F64), Some(rule));
-        let extra_bytes = (2.0 * fraction * (wide - narrow) as f64) as u64;
-        // The check is for one thread.
-        let other_threads = narrow - spot.memory_bytes_on(1, Some(Precision::F32), Some(rule));
-        let rest = Limits::with_memory(
-            limits.memory_bytes.saturating_sub(extra_bytes).saturating_sub(other_threads),
-        );
-        let fits = spot.check_memory(&rest, Precision::F32, rule, fraction).is_ok();
-        Self { extra_bytes, limit: limits.memory_bytes, fits }
-    }
-
-    pub(super) fn check(self) -> Result<()> {
-        if self.fits {
-            return Ok(());
-        }
-        let [extra, limit] = [self.extra_bytes, self.limit].map(|bytes| ByteSize(bytes).display().si());
-        Err(Error::limit(format!("the {extra} more that this takes are past the limit of {limit}")))
-    }
-}
-
-/// Memory into which the solves of a batch may widen. Clones share it.
-#[derive(Debug, Clone)]
-pub(super) struct SpareMemory(Arc<AtomicU64>);
-
-impl SpareMemory {
-    pub(super) fn new(bytes: u64) -> Self {
-        Self(Arc::new(bytes.into()))
-    }
-
-    /// Takes `bytes`, if there are that many.
-    fn take(&self, bytes: u64) -> bool {
-        self.0.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |free| free.checked_sub(bytes)).is_ok()
-    }
-}
-
-/// What a solver keeps for widening.
-#[derive(Debug, Default)]
-pub(super) struct Widening {
-    /// Set if other solves share the memory limit.
-    pub spare: Option<SpareMemory>,
-    /// Whether it did not widen only because those others left it too little.
-    pub was_crowded_out: bool,
-    /// The last review after which the solve went on in `f32`, because the wider state did not fit.
-    pub refused: Option<Evaluation>,
+/// What a solve may take for widening, of the memory that it shares with others.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Allowance {
+    /// Whatever its own limit leaves.
+    #[default]
+    Any,
+    /// At most this many bytes.
+    Bytes(u64),
+    /// At most this many bytes for now. If that is too little it [yields](Allowance::Yielded).
+    BytesForNow(u64),
+    /// It has stopped, to be solved again when others are out of its way. Its result must not depend on them.
+    Yielded,
 }
 
 impl<G: Solvable> Solver<G> {
@@ -159,14 +111,20 @@ impl<G: Solvable> Solver<G> {
             return Ok(None);
         }
         let Err(refusal) = self.widen() else { return Ok(None) };
-        let has_stalled = self.widening.refused.as_ref().is_some_and(|last| {
-            last.iteration < review.iteration && review.exploitability() >= PROGRESS * last.exploitability()
-        });
-        if has_stalled {
+        if self.allowance == Allowance::Yielded {
             return Ok(Some(refusal));
         }
-        self.widening.refused = Some(review);
-        Ok(None)
+        if !review.iteration.is_power_of_two() {
+            return Ok(None);
+        }
+        // The history is saved with the solve, so one that is resumed decides as one that is not.
+        let halfway = self.history.iter().rfind(|point| point.iteration <= review.iteration / 2);
+        let has_stalled =
+            halfway.is_some_and(|halfway| review.exploitability() >= PROGRESS * halfway.exploitability());
+        if self.history.last().is_none_or(|last| last.iteration < review.iteration) {
+            self.history.push(review);
+        }
+        Ok(has_stalled.then_some(refusal))
     }
 
     /// Moves the state to an engine in `f64` on the same device. On an error the solve stays as it was.
@@ -183,10 +141,15 @@ impl<G: Solvable> Solver<G> {
     }
 
     fn try_widening(&mut self) -> Result<()> {
-        if self.widening.spare.as_ref().is_some_and(|spare| !spare.take(self.recipe.widening.extra_bytes)) {
-            self.recipe.widening.check()?;
-            self.widening.was_crowded_out = true;
-            return Err(Error::limit("the solves beside it leave too little of the memory limit"));
+        let memory = self.recipe.widening;
+        if let Allowance::Bytes(bytes) | Allowance::BytesForNow(bytes) = self.allowance
+            && bytes < memory.extra_bytes
+        {
+            memory.check()?;
+            if matches!(self.allowance, Allowance::BytesForNow(_)) {
+                self.allowance = Allowance::Yielded;
+            }
+            return Err(Error::limit("the other games of its batch leave too little of the memory limit"));
         }
         let wide = self.recipe.widened();
         self.placement.widen(&wide)?;
