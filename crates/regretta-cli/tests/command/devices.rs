@@ -20,6 +20,32 @@ fn auto_stays_on_the_cpu_without_a_word_when_there_is_no_gpu() {
     assert!(ran.json()["device"] == "cpu" && ran.err.is_empty(), "{ran:?}");
 }
 
+/// Alone, in a batch and in a report, each time with another fault of a mock driver.
+#[test]
+#[cfg(target_os = "linux")]
+fn auto_says_why_it_cannot_use_a_gpu_that_is_there() {
+    let mock = include_str!("../../../regretta-graph/tests/mock_driver/libcuda.c");
+    // A second of solving this spot would pay for a GPU.
+    let spot = "board = 'Ah Kh 7h'\npot = 10\nstack = 100\nranges = { oop = 'AA', ip = '22+,A2+,K2+' }\n\
+        flop = { bet = 100 }\nturn = { bet = 100 }\nriver = { bet = 100 }";
+    let folder = crate::Folder::with(&[("libcuda.c", mock), ("a.toml", spot), ("b.txt", "AsKs7s")]);
+    let libraries =
+        format!("{}:{}", folder.0.path().display(), std::env::var("LD_LIBRARY_PATH").unwrap_or_default());
+    for (games, fault, cause) in [
+        ("a.toml", "-DVERSION=12020", "12.2"),
+        ("a.toml a.toml", "-DCOMPUTE_MAJOR=6", "Turing"),
+        ("a.toml --boards b.txt", "-DRETAIN_RESULT=46", "busy"),
+    ] {
+        let mut compiler = std::process::Command::new("cc");
+        compiler.args(["-shared", "-fPIC", fault, "libcuda.c", "-o", "libcuda.so.1"]).current_dir(&folder.0);
+        assert!(compiler.status().unwrap().success());
+        let mut solve = command(&format!("solve {games} --time-limit 1s --quiet --json"));
+        let ran = Ran::of(solve.current_dir(&folder.0).env("LD_LIBRARY_PATH", &libraries));
+        assert_eq!(ran.json_lines()[0]["device"], "cpu");
+        crate::assert_has(&ran.err, &["warning", "solving on the CPU", cause]);
+    }
+}
+
 #[test]
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 fn the_driver_is_not_even_looked_for_unless_a_gpu_may_be_used() {
