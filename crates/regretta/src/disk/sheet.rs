@@ -18,6 +18,8 @@ pub struct Sheet {
     pub titles: Row,
     /// The rows that are not empty.
     pub rows: Vec<Row>,
+    /// What stands between the cells.
+    pub delimiter: char,
 }
 
 /// One row of a [`Sheet`].
@@ -38,7 +40,11 @@ impl Sheet {
             let matching = matching.filter(|(_, row)| row.find(wanted).next().is_some());
             if let Some((delimiter, _)) = matching.max_by_key(|(_, row)| row.width()) {
                 let mut rows = rows(&text[offset..], delimiter, lines_above);
-                return Some(Self { titles: rows.next()?, rows: rows.collect() });
+                return Some(Self {
+                    titles: rows.next()?,
+                    rows: rows.collect(),
+                    delimiter: delimiter.into(),
+                });
             }
             offset += line.len();
         }

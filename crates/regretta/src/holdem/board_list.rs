@@ -8,6 +8,7 @@ use hashbrown::hash_map::Entry;
 use super::Card;
 use super::advice::or_not_plain_text;
 use super::cards::{bits, is_blank, parse_board};
+use crate::disk::sheet::{DecimalMark, Number};
 use crate::message::{COMMA_HINT, is_curly_quote, is_within_number, quote};
 use crate::{Error, Result};
 
@@ -15,6 +16,8 @@ const MOST_WEIGHT: f64 = 1e12;
 /// What a spreadsheet may call its columns.
 const BOARD_TITLES: [&str; 4] = ["board", "boards", "flop", "flops"];
 const WEIGHT_TITLES: [&str; 3] = ["weight", "weights", "count"];
+const MISSING_WEIGHT: &str =
+    "the board has no weight, and the list has a title for weights; write one, such as 1 or 0";
 /// In the place of a weight, these are no comments.
 const SPREADSHEET_ERRORS: [&str; 6] = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!"];
 /// How many repeats get a warning of their own.
@@ -101,19 +104,40 @@ struct Listed {
     line: usize,
 }
 
+/// A board as a line without columns has it.
+struct Written {
+    cards: Vec<Card>,
+    weight: Option<f64>,
+    /// Whether the weight can only have a decimal point, as `0.5` can and `1.500` cannot.
+    shows_point: bool,
+    /// Why the weight is ambiguous, unless another shows a decimal point.
+    doubt: Option<String>,
+}
+
 /// Reads the text line by line, or else as a table with titles. If it is neither, the fault is that of the reading
 /// which came further.
 fn listed(text: &str) -> Result<Vec<Listed>, Fault> {
     let mut listed = Vec::new();
+    let mut needs_weights = false;
+    let mut shows_point = false;
+    let mut first_doubt = None;
     for (line, whole) in (1..).zip(text.lines()) {
         let bare = without_comment(whole).replace(|c| matches!(c, '"' | '\'') || is_curly_quote(c), "");
         let bare = bare.trim_matches(is_separator);
-        if is_heading(bare) {
+        if let Some(has_weights) = heading(bare) {
+            needs_weights |= has_weights;
             continue;
         }
         match entries(bare) {
             Ok(entries) => {
-                listed.extend(entries.into_iter().map(|(cards, weight)| Listed { cards, weight, line }))
+                for entry in entries {
+                    if needs_weights && entry.weight.is_none() {
+                        return Err((line, MISSING_WEIGHT.into()));
+                    }
+                    shows_point |= entry.shows_point;
+                    first_doubt = first_doubt.or(entry.doubt.map(|cause| (line, cause)));
+                    listed.push(Listed { cards: entry.cards, weight: entry.weight.unwrap_or(1.0), line });
+                }
             }
             Err(cause) => {
                 let first_board = listed.first().map_or(usize::MAX, |first| first.line);
@@ -125,7 +149,10 @@ fn listed(text: &str) -> Result<Vec<Listed>, Fault> {
             }
         }
     }
-    Ok(listed)
+    match first_doubt {
+        Some(fault) if !shows_point => Err(fault),
+        _ => Ok(listed),
+    }
 }
 
 fn without_comment(line: &str) -> &str {
@@ -135,11 +162,20 @@ fn without_comment(line: &str) -> &str {
     ["#", "//"].into_iter().fold(line, |line, mark| line.split_once(mark).map_or(line, |(text, _)| text))
 }
 
-/// An empty line is one too, and so is Excel's `sep=;`.
-fn is_heading(line: &str) -> bool {
-    let mut words = line.split(|c| is_separator(c) || c == ':').filter(|word| !word.is_empty());
-    let titles = || BOARD_TITLES.iter().chain(&WEIGHT_TITLES);
-    line == "sep=" || words.all(|word| titles().any(|title| title.eq_ignore_ascii_case(word)))
+/// Whether a heading has a title for weights, or `None` if the line is no heading. An empty line is one, and so is
+/// Excel's `sep=;`. One with both `weight` and `count` is not, since only a table's columns tell those apart.
+fn heading(line: &str) -> Option<bool> {
+    if line == "sep=" {
+        return Some(false);
+    }
+    let is_among = |word: &str, titles: &[&str]| titles.iter().any(|title| title.eq_ignore_ascii_case(word));
+    let words = line.split(|c| is_separator(c) || c == ':');
+    let mut others = words.filter(|word| !word.is_empty() && !is_among(word, &BOARD_TITLES));
+    match (others.next(), others.next()) {
+        (None, _) => Some(false),
+        (Some(word), None) if is_among(word, &WEIGHT_TITLES) => Some(true),
+        _ => None,
+    }
 }
 
 fn is_separator(c: char) -> bool {
@@ -147,31 +183,48 @@ fn is_separator(c: char) -> bool {
 }
 
 /// One board, or several with commas between them.
-fn entries(line: &str) -> Result<Vec<(Vec<Card>, f64)>, String> {
+fn entries(line: &str) -> Result<Vec<Written>, String> {
     let several: Result<_, _> = line.split([',', ';']).map(|piece| entry(piece.trim())).collect();
     several.or_else(|_| Ok(vec![entry(line)?]))
 }
 
 /// Cards, and perhaps a weight after a colon or in a column of its own.
-fn entry(text: &str) -> Result<(Vec<Card>, f64), String> {
+fn entry(text: &str) -> Result<Written, String> {
     let in_a_column = text.rsplit_once(is_separator).filter(|(_, last)| last.parse::<f64>().is_ok());
-    let (board, number) = text.split_once(':').or(in_a_column).unwrap_or((text, "1"));
+    let weighted = text.split_once(':').or(in_a_column);
+    let board = weighted.map_or(text, |(board, _)| board);
     let cards = parse_board(board).map_err(|error| {
         if is_within_number(b',', text) {
             return format!("{} has a comma between digits{COMMA_HINT}", quote(text));
         }
         format!("{error}; a line is a board and perhaps a weight, as in `AsKd7h:1.5`")
     })?;
+    let Some((_, number)) = weighted else {
+        return Ok(Written { cards, weight: None, shows_point: false, doubt: None });
+    };
     let bare = board.trim_end_matches(is_separator);
+    let before_number = &text[bare.len()..text.len() - number.len()];
     // What stands before the number may also stand between the cards.
-    if matches!(number.parse(), Ok(2..=10_u8)) && bare.contains(&text[bare.len()..text.len() - number.len()])
-    {
+    if matches!(number.parse(), Ok(2..=10_u8)) && bare.contains(before_number) {
         return Err(format!(
             "`{number}` can be a weight or a card without its suit; write `:{number}`, or add the suit"
         ));
     }
     match number.trim().parse::<f64>() {
-        Ok(weight) if (0.0..=MOST_WEIGHT).contains(&weight) => Ok((cards, weight.abs())),
+        Ok(weight) if (0.0..=MOST_WEIGHT).contains(&weight) => {
+            // A spreadsheet that writes a decimal comma puts semicolons or tabs between its cells.
+            let may_have_thousands = before_number.contains([';', '\t']);
+            Ok(Written {
+                cards,
+                weight: Some(weight.abs()),
+                shows_point: DecimalMark::shown_by(number.trim()) == Some(DecimalMark::Point),
+                doubt: if may_have_thousands {
+                    Number::check_no_thousands(number.trim()).err()
+                } else {
+                    None
+                },
+            })
+        }
         _ => Err(format!(
             "{} is no weight; write a number from 0 to {MOST_WEIGHT:e} with a decimal point, as in `AsKd7h:1.5`",
             quote(number.trim())
@@ -194,7 +247,8 @@ mod tests {
             "AsKd7h:1.5\nTc9c2d",
             "# a subset\r\n\r\n  as kd 7h : 1.50  // dry\r\n10♣ 9♣ 2♦\r\n",
             "“AsKd7h” 1.5\nTc9c2d\u{a0}1\n",
-            "sep=,\nBoard,Weight\n\"As Kd 7h\",1.5\n,\nTc 9c 2d,\n",
+            "sep=,\nBoard,Weight\n\"As Kd 7h\",1.5\n,\nTc 9c 2d,1\n",
+            "AsKd7h,1.500\nTc9c2d,\n",
             "flop\tweight\nAs Kd 7h\t15e-1\nTc,9c,2d;1",
             "AsKd7h:1.5, Tc9c2d",
             "AsKd7h\nTc9c2d\n7hAsKd:0.5",
@@ -219,12 +273,46 @@ mod tests {
     }
 
     #[test]
+    fn the_columns_of_the_turn_and_the_river_belong_to_the_board() {
+        let boards = read("flop,turn,river\nAs8d3c,2h,5c\nAs8d3c,2h,\nAs8d3c,,\nAs8d3cKh,,5c").unwrap();
+        assert_eq!(boards, ["As 8d 3c 2h 5c:1", "As 8d 3c 2h:1", "As 8d 3c:1", "As 8d 3c Kh 5c:1"]);
+        assert_eq!(read("River;Weight;Turn;Flop\n5c;2;2h;As8d3c").unwrap(), ["As 8d 3c 2h 5c:2"]);
+        assert_eq!(read("flop,turn,weight\nAs8d3c,2h,3").unwrap(), ["As 8d 3c 2h:3"]);
+    }
+
+    #[test]
+    fn other_weights_settle_whether_a_point_marks_thousands() {
+        for (text, first) in [
+            ("flop;count\nAs8d3c;1.500\nJh9h4c;0.5", "As 8d 3c:1.5"),
+            ("flop;count\nAs8d3c;1.500\nJh9h4c;0,5", "As 8d 3c:1500"),
+            ("n;flop;count\n1;As8d3c;1.500\n2;Jh9h4c;0.5", "As 8d 3c:1.5"),
+            ("n,flop,count\n1,As8d3c,1.500", "As 8d 3c:1.5"),
+            ("As8d3c;1.5000", "As 8d 3c:1.5"),
+            ("As8d3c;1.500E+00", "As 8d 3c:1.5"),
+        ] {
+            assert_eq!(read(text).unwrap()[0], first, "{text}");
+        }
+    }
+
+    #[test]
     fn a_table_that_could_be_misread_is_refused() {
         for (text, start) in [
             ("flop,percent\nAs8d3c,75", "list:2: `75` under `percent` may be a weight"),
             ("flop,weight,note\nAs8d3c,1,5,dry", "list:2: the row has 4 cells"),
             ("flop;weight;n\nAs8d3c;1,500;1", "list:2: `1,500` can mean 1.500 or 1500"),
             ("flop;weight;n\nAs8d3c;1;1\nJh9h4c;inf;2", "list:3: `inf` is no weight"),
+            ("flop;count\nAs8d3c;1.500\nJh9h4c;24", "list:2: `1.500` can mean 1.5 or 1500"),
+            ("Jh9h4c\t24\nAs8d3c\t1.500", "list:2: `1.500` can mean 1.5 or 1500"),
+            ("count;flop\n1.500;As8d3c", "list:2: `1.500` can mean 1.5 or 1500"),
+            ("flop,weight\nAs8d3c,2\nJh9h4c,", "list:3: the board has no weight"),
+            ("weight,flop\n,Jh9h4c\n2,As8d3c", "list:2: the board has no weight"),
+            ("flop,weight,count\nAs8d3c,,4", "list:2: the board has no weight"),
+            ("flop,weight,note\nAs8d3c,,dry", "list:2: the board has no weight"),
+            ("flop,card 4\nAs8d3c,2h", "list:2: `2h` under `card 4` may be a part of the board"),
+            ("flop,turn,river\nAs8d3c,,5c", "list:2: `5c` cannot be the river after `As8d3c`"),
+            ("flop,turn\nAs8d3c,2h5c", "list:2: `2h5c` cannot be the turn"),
+            ("flop,turn\nAs8d3c,As", "list:2: the board has `As` twice"),
+            ("flop,turn\nAs8d3c,blank", "list:2: `blank` is not a card"),
             ("flop;weight;n\nAs8d3c;-1;1", "list:2: `-1` is no weight"),
             ("flop,weight,n\nAs8d3c,1,1\nJh9h,1,2", "list:3: the board has 2 cards"),
             ("flop,weight,board\nAs8d3c,1,Jh9h4c", "list:1: the columns 1 and 3"),

@@ -23,7 +23,7 @@ pub struct Number {
 
 impl DecimalMark {
     /// The mark of a cell that is a number with only one of them, as `0,5` is and `1,500` is not.
-    pub(super) fn shown_by(cell: &str) -> Option<Self> {
+    pub(crate) fn shown_by(cell: &str) -> Option<Self> {
         match (Self::Point.read(cell), Self::Comma.read(cell)) {
             (Some(_), None) => Some(Self::Point),
             (None, Some(_)) => Some(Self::Comma),
@@ -75,6 +75,22 @@ impl Number {
             return Err(format!("`{cell}` can mean {decimal} or {thousands}; write one of those"));
         }
         Ok(number)
+    }
+
+    /// Checks a cell of a table that shows no decimal mark, and may be from a country that writes a decimal comma.
+    ///
+    /// # Errors
+    ///
+    /// If the cell is like `1.500`.
+    pub(crate) fn check_no_thousands(cell: &str) -> Result<(), String> {
+        let has_only_a_point = cell.contains('.') && !cell.contains(['e', 'E']);
+        match (DecimalMark::Point.read(cell), DecimalMark::Comma.read(cell)) {
+            (Some(decimal), Some(thousands)) if has_only_a_point => Err(format!(
+                "`{cell}` can mean {} or {}; add a 0 to its decimals, or delete the point",
+                decimal.value, thousands.value
+            )),
+            _ => Ok(()),
+        }
     }
 }
 

@@ -71,7 +71,15 @@ fn monker<'a>(text: &str, lines: &[&'a str]) -> Option<Result<Vec<Row<'a>>, Faul
         let is_numbers = weight::number(weight).is_some() && value.parse::<f64>().is_ok();
         is_numbers.then_some(weight)
     };
-    if !is_hands(lines[0]) || is_hands(weight_of(lines[1])?) {
+    if !is_hands(lines[0]) {
+        return None;
+    }
+    if is_hands(weight_of(lines[1])?) {
+        let fits_both = |pair: &[&str]| matches!(pair, [hands, weight] if is_hands(hands) && is_hands(weight) && weight::number(weight).is_some());
+        if lines.len() >= 4 && lines.chunks(2).all(fits_both) {
+            let first = Row { hands: lines[0], weight: lines[1] };
+            return Some(Err(ambiguous(text, "hands with their weights under them", &first)));
+        }
         return None;
     }
     let row = |pair: &[&'a str]| match pair.get(1).copied().and_then(weight_of) {
@@ -95,15 +103,21 @@ fn columns<'a>(text: &str, lines: &[&'a str]) -> Option<Result<Vec<Row<'a>>, Fau
     };
     let rows: Vec<Row<'a>> = lines.iter().copied().map(row).collect::<Option<_>>()?;
     let weighted: Vec<&Row<'a>> = rows.iter().filter(|row| !row.weight.is_empty()).collect();
-    let [Row { hands, weight }, _, ..] = weighted[..] else { return None };
+    let [first, _, ..] = weighted[..] else { return None };
     if weighted.iter().all(|row| is_hands(row.weight)) {
-        let message = format!(
-            "the lines can be two columns, with `{hands}` at {weight}%, or a list with the hands `{hands}` and \
-             `{weight}`; write `{hands}:{weight}%`, or put all the hands on one line"
-        );
-        return Some(Err(fault(offset(text, hands), message)));
+        return Some(Err(ambiguous(text, "two columns", first)));
     }
     Some(Ok(rows))
+}
+
+/// The fault of a table of this `shape` in which every weight is also a hand, as `75` is.
+fn ambiguous(text: &str, shape: &str, first: &Row<'_>) -> Fault {
+    let Row { hands, weight } = first;
+    let message = format!(
+        "the lines can be {shape}, with `{hands}` at {weight}%, or a list with the hands `{hands}` and \
+         `{weight}`; write `{hands}:{weight}%`, or put all the hands on one line"
+    );
+    fault(offset(text, hands), message)
 }
 
 fn range(text: &str, rows: &[Row<'_>]) -> Result<Range, Fault> {

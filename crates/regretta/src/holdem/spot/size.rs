@@ -54,8 +54,14 @@ pub(super) fn parse(text: &str, purpose: Purpose, warn: &mut dyn FnMut(String)) 
     refuse_decimal_commas(&text)?;
     let mut sizes = Vec::new();
     for piece in text.split([',', ';']).map(str::trim) {
-        // Among other words `pot` is a unit, as in `2x pot`, and no size of its own.
         let piece = if piece == "pot" { "100%" } else { piece };
+        if piece.split(' ').any(|word| word == "pot") {
+            return Err(Error::input(format!(
+                "in {}, `pot` can be a unit or a size of its own; write a multiple of the pot in per cent, as \
+                 `200%` for 2 pots, or put commas between the sizes",
+                quote(piece)
+            )));
+        }
         for word in piece.split_whitespace() {
             sizes.push(one(word, purpose, warn)?);
         }

@@ -96,7 +96,8 @@ fn a_small_whole_number_is_per_cent_with_a_warning() {
 fn what_is_no_size_is_refused_at_its_own_line() {
     for (size, words) in [
         ("'half'", "`half` is not a size"),
-        ("'2x pot'", "`pot` is not a size"),
+        ("'2x pot'", "in `2x pot`, `pot` can be a unit or a size"),
+        ("'2 pot'", "`200%` for 2 pots"),
         ("'nan%'", "not a size"),
         ("inf", "not a size"),
         ("-50", "not above 0"),
