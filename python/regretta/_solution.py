@@ -183,8 +183,8 @@ class Solution:
             overwrite: Replace the file whatever it holds.
 
         Raises:
-            ValueError: Without `overwrite`, if the file is no table with these columns, or is a whole one and
-                this is a part.
+            ValueError: Without `overwrite`, if the file is no table with these columns, or this is only a
+                part of what it holds.
         """
         self._solution.export(path, _part(line, infoset, player, until, history), overwrite)
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::holdem::Spot;
+use crate::holdem::{Scope, Spot};
 pub use crate::solution::{peek, study, table};
 pub use crate::solver::recipe::tree_precision;
 pub use crate::solver::{Batch, cluster, doubts};
@@ -19,6 +19,16 @@ pub mod boards {
     pub use crate::holdem::spot::Template;
     pub use crate::solution::{Frequency, Opening};
     pub use crate::solver::Series;
+
+    use crate::Options;
+    use crate::holdem::Spot;
+    use crate::solvable::Source;
+    use crate::solver::recipe::auto_rule;
+
+    /// The rule that solves `spot` with these options, with every parameter.
+    pub fn resolved_rule(spot: &Spot, options: &Options) -> String {
+        options.rule.unwrap_or(auto_rule(Source::Spot(spot), options.updates)).spelled_out()
+    }
 }
 
 pub mod disk {
@@ -36,6 +46,11 @@ pub mod terminal {
 /// The most CPU threads that `options` allows.
 pub fn max_threads(options: &Options) -> usize {
     options.max_threads()
+}
+
+/// The same spot, which a solver compiles for `scope` too.
+pub fn spot_within(spot: &Spot, scope: &Scope) -> Spot {
+    spot.within(scope)
 }
 
 /// An [`AnySolution`] whose matches the compiler checks for missing kinds.

@@ -8,6 +8,8 @@ use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
+use regretta::holdem::Spot;
+use regretta::internal::boards::resolved_rule;
 use regretta::internal::disk::{cannot_write, not_replaced, open_locked};
 use regretta::{Device, Options, Stop};
 use serde::Serialize;
@@ -24,33 +26,39 @@ const TITLE: &[u8] = b"The progress of regretta solve --boards\n";
 pub(super) struct Terms {
     spot: u32,
     list: u32,
-    /// Each as it is written on the command line.
-    options: Vec<String>,
+    /// Each in the words of a message. The rule is spelled out, since versions may differ in their default.
+    settings: Vec<String>,
 }
 
 impl Terms {
     /// Threads, memory and the number of a GPU change no result.
-    pub(super) fn new([spot, list]: [u32; 2], options: &Options, stop: &Stop, device: Device) -> Self {
+    pub(super) fn new(
+        [spot, list]: [u32; 2],
+        sample: &Spot,
+        options: &Options,
+        stop: &Stop,
+        device: Device,
+    ) -> Self {
         fn option(name: &str, value: Option<impl ToString>) -> String {
             value.map_or_else(|| format!("no --{name}"), |value| format!("--{name} {}", value.to_string()))
         }
-        let options = vec![
+        let settings = vec![
             format!("version {}", env!("CARGO_PKG_VERSION")),
             option("target", stop.target),
             option("iterations", stop.iterations),
             option("time-limit", stop.time_limit.map(humantime::format_duration)),
-            option("rule", options.rule),
+            format!("--rule {}", resolved_rule(sample, options)),
             option("updates", Some(options.updates)),
             option("strategy", Some(options.strategy)),
             option("precision", options.precision),
             option("device", device.to_string().split(':').next()),
         ];
-        Self { spot, list, options }
+        Self { spot, list, settings }
     }
 
     /// What these had that `now` has not.
     fn difference(&self, now: &Self) -> Option<String> {
-        let changed = self.options.iter().zip(&now.options).filter(|(then, now)| then != now);
+        let changed = self.settings.iter().zip(&now.settings).filter(|(then, now)| then != now);
         let changes: Vec<_> = changed.map(|(then, now)| format!("{then} where this has {now}")).collect();
         if !changes.is_empty() {
             Some(changes.join(", and "))
@@ -153,7 +161,7 @@ fn read_rows(bytes: &[u8], terms: &Terms) -> Result<BTreeMap<usize, Row>, String
     if rows.is_empty() {
         return Ok(rows);
     }
-    match earlier.ok_or("the start of this progress is damaged")?.difference(terms) {
+    match earlier.ok_or("this progress is from another version, or its start is damaged")?.difference(terms) {
         Some(difference) => Err(format!(
             "it holds {} of an unfinished report that had {difference}",
             super::boards(rows.len())

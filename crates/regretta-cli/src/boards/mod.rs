@@ -37,7 +37,7 @@ pub(crate) fn run(arguments: &Solve, list: &Path, out: &mut dyn Write) -> Result
     let possible: Vec<_> =
         (0..list.boards.len()).filter(|board| !order.skipped.contains_key(board)).collect();
     let series = Series::new(options, stop, &sample, possible.len())?;
-    let terms = Terms::new([template.checksum(), list.checksum()], options, stop, series.device());
+    let terms = Terms::new([template.checksum(), list.checksum()], &sample, options, stop, series.device());
     let mut journal = Journal::open(&order.table, &terms, order.overwrite)?;
     if let Some(warning) = series.warning() {
         text::warn(name, warning);

@@ -32,8 +32,8 @@ pub(super) fn check<'a>(
         return Err(not_replaced(path, "the file holds the report of another spot"));
     }
     let kept: HashSet<_> = boards.map(|board| in_order(&board.name())).collect();
-    let lost: Vec<_> =
-        rows.iter().filter(|row| row.board != TOTAL && !kept.contains(&in_order(&row.board))).collect();
+    let old_boards = rows.iter().filter(|row| !row.board.trim().eq_ignore_ascii_case(TOTAL));
+    let lost: Vec<_> = old_boards.filter(|row| !kept.contains(&in_order(&row.board))).collect();
     let Some(first) = lost.first() else { return Ok(()) };
     let count = super::boards(lost.len());
     Err(not_replaced(

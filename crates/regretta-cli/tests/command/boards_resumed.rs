@@ -71,7 +71,7 @@ fn the_progress_of_another_report_is_refused_and_kept() {
         ("spot.toml", "other.toml", "another spot"),
         ("list.txt", "other.txt", "another list"),
         ("300", "30", "--iterations 300 where this has --iterations 30"),
-        ("--json", "--rule cfr+", "no --rule where this has --rule cfr+"),
+        ("--json", "--rule cfr+", "tremble=1) where this has --rule cfr+"),
         ("cpu", "reference", "--device cpu where"),
     ] {
         folder.regretta(&SOLVE.replace(old, new)).assert_failed(2, &[PROGRESS, words]);
@@ -79,6 +79,22 @@ fn the_progress_of_another_report_is_refused_and_kept() {
     }
     let anew = folder.regretta(&SOLVE.replace("300", "3 --overwrite")).json();
     assert_fields(&anew, json!({ "boards": 40, "resumed": 0, "iterations": 120 }));
+}
+
+#[test]
+fn progress_is_refused_unless_it_names_the_rule_that_is_now_the_default() {
+    let folder = turns().killed();
+    let progress = String::from_utf8(folder.read(PROGRESS)).unwrap();
+    let record = progress.lines().nth(1).unwrap();
+    let terms = record.split_once(' ').unwrap().1;
+    for (terms, words) in [
+        (terms.replace("tremble=1", "tremble=2"), "tremble=2) where this has --rule"),
+        (terms.replace("settings", "options"), "from another version"),
+    ] {
+        let changed = format!("{:08x} {terms}", crc32fast::hash(terms.as_bytes()));
+        folder.write(PROGRESS, progress.replace(record, &changed));
+        folder.assert_keeps(SOLVE, &[PROGRESS, words, "--overwrite"]);
+    }
 }
 
 #[test]

@@ -50,6 +50,36 @@ fn the_same_game_and_method_continue_the_file() {
 }
 
 #[test]
+fn another_title_makes_no_other_game() {
+    let folder = Folder::with(&[("a.efg", PENNIES), ("b.efg", &PENNIES.replace("Pennies", "Coins"))]);
+    for (first, second) in [
+        ("a.efg", "b.efg"),
+        ("leduc_poker", "leduc_poker(players=2)"),
+        ("goofspiel(num_cards=3,imp_info=True)", "goofspiel(imp_info=True,num_cards=3)"),
+    ] {
+        folder.regretta(&format!("solve {first} --iterations 7 --out a.rgt --overwrite")).text();
+        let again =
+            folder.regretta(&format!("solve {second} --iterations 9 --time-limit 0s --out a.rgt --json"));
+        assert_eq!(again.json()["iterations"], 7);
+    }
+}
+
+#[test]
+fn a_refusal_names_only_the_parts_of_the_method_that_differ() {
+    let folder = Folder::with(&[("turn.toml", TURN)]);
+    for (first, second, difference) in [
+        ("--precision f32", "", "(precision f32 was given, and this solve gives none)"),
+        ("", "--precision f64", "(precision f32)"),
+        ("--rule cfr+", "", "(the rule cfr+)"),
+        ("", "--updates simultaneous --strategy current", "(alternating updates, and the average strategy)"),
+    ] {
+        let solve = "solve turn.toml --iterations 2 --out a.rgt";
+        folder.regretta(&format!("{solve} {first} --overwrite")).text();
+        folder.assert_keeps(&format!("{solve} {second}"), &[difference]);
+    }
+}
+
+#[test]
 fn a_goal_that_is_met_already_leaves_the_file_as_good_as_it_was() {
     let folder = Folder::with(&[("turn.toml", TURN)]);
     let solve =
@@ -160,7 +190,7 @@ fn a_solution_is_not_replaced_with_less_than_it_holds() {
         ("solve a.rgt --iterations 12 --strategy-only", "the solver's state"),
         ("solve a.rgt --iterations 12 --no-rivers --out ./a.rgt", "the solver's state"),
         ("solve a.rgt --iterations 12 --precision 16", "precision f32"),
-        ("solve turn.toml --iterations 12 --no-rivers --out a.rgt", "a finished solve"),
+        ("solve turn.toml --iterations 12 --no-rivers --out a.rgt", "its own solve was to keep"),
     ] {
         folder.assert_takes_overwrite(arguments, "a.rgt", why);
     }
@@ -229,7 +259,7 @@ fn a_game_s_file_is_not_replaced_with_another_text() {
 }
 
 #[test]
-fn a_table_replaces_only_one_of_its_kind_and_no_whole_one_with_a_part() {
+fn a_table_replaces_only_one_of_its_kind_and_none_with_a_part_of_it() {
     let folder = Folder::with(&[("turn.toml", TURN), ("odd.efg", &PENNIES.replace("guess", "=guess"))]);
     for (game, file) in [("turn.toml", "spot"), ("kuhn_poker", "kuhn"), ("odd.efg", "odd")] {
         folder.regretta(&format!("solve {game} --iterations 2 --out {file}.rgt")).text();
@@ -241,11 +271,16 @@ fn a_table_replaces_only_one_of_its_kind_and_no_whole_one_with_a_part() {
             folder.assert_takes_overwrite(&export("kuhn.rgt"), file, "not a table");
         }
         for (old, new, why) in [
-            ("spot.rgt", "spot.rgt --until turn", "a whole table"),
-            ("spot.rgt", "spot.rgt --line check", "a whole table"),
-            ("spot.rgt --until turn", "spot.rgt --line check", "a whole table"),
-            ("kuhn.rgt", "kuhn.rgt --infoset K", "a whole table"),
-            ("odd.rgt", "kuhn.rgt --line K,J", "a whole table"),
+            ("spot.rgt", "spot.rgt --until turn", "only a part"),
+            ("spot.rgt", "spot.rgt --line check", "only a part"),
+            ("spot.rgt --until turn", "spot.rgt --line check", "only a part"),
+            ("spot.rgt --line check", "spot.rgt --line check --until turn", "only a part"),
+            ("spot.rgt --line check", "spot.rgt --until turn", "only a part"),
+            ("spot.rgt --line check", "spot.rgt --line check,bet", "only a part"),
+            ("spot.rgt --line check,check", "spot.rgt --line check,check,2c", "only a part"),
+            ("kuhn.rgt --line K", "kuhn.rgt --line K,J", "only a part"),
+            ("kuhn.rgt", "kuhn.rgt --infoset K", "only a part"),
+            ("odd.rgt", "kuhn.rgt --line K,J", "only a part"),
             ("kuhn.rgt", "kuhn.rgt --history", "not a table"),
             ("spot.rgt --until turn", "kuhn.rgt", "not a table"),
         ] {
@@ -255,7 +290,8 @@ fn a_table_replaces_only_one_of_its_kind_and_no_whole_one_with_a_part() {
         for series in [
             &[
                 "spot.rgt --line check",
-                "spot.rgt --line bet",
+                "spot.rgt --line check",
+                "spot.rgt --line bet --until turn",
                 "spot.rgt --until turn",
                 "spot.rgt --until turn",
                 "spot.rgt",
@@ -282,6 +318,8 @@ fn a_report_replaces_only_a_table_of_its_spot_and_loses_none_of_its_boards() {
     let report = "solve spot.toml --boards list.txt --iterations 2 --device cpu";
     folder.assert_takes_overwrite(&format!("{report} --out notes.csv"), "notes.csv", "not a table");
     folder.regretta(report).text();
+    let table = String::from_utf8(folder.read("spot-list.csv")).unwrap();
+    folder.write("spot-list.csv", table.replace("total", "Total"));
     folder.write("list.txt", "3d2c7h8s\nKc3d7h8s\nKc3d7h9s");
     folder.regretta(report).text();
 

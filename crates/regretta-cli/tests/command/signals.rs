@@ -52,6 +52,30 @@ fn a_signal_saves_all_that_it_takes_to_go_on_also_if_it_comes_twice_at_once() {
     }
 }
 
+#[test]
+fn a_checkpoint_loses_only_the_parts_that_its_own_solve_was_to_leave_out() {
+    for (first, refused, allowed) in [
+        ("", &["--no-rivers", "--strategy-only"][..], ""),
+        ("--strategy-only", &["--no-rivers"], "--strategy-only"),
+        ("--no-rivers", &[], "--no-rivers"),
+    ] {
+        let folder = Folder::with(&[("turn.toml", TURN)]);
+        let mut solve =
+            command(&format!("solve turn.toml --time-limit 60s --device cpu --out a.rgt {first}"));
+        solve.current_dir(&folder.0);
+        let solving = Solving::start(solve);
+        solving.send(libc::SIGINT);
+        assert_eq!(solving.child.wait_with_output().unwrap().status.code(), Some(130));
+
+        let again = "solve turn.toml --iterations 1 --out a.rgt";
+        for option in refused {
+            folder.assert_keeps(&format!("{again} {option}"), &["its own solve was to keep", "--overwrite"]);
+        }
+        folder.regretta(&format!("{again} {allowed}")).text();
+        assert_eq!(folder.regretta("info a.rgt --json").json()["can_resume"], allowed.is_empty());
+    }
+}
+
 struct Solving {
     child: Child,
     progress: BufReader<ChildStderr>,

@@ -89,8 +89,10 @@ impl Output {
             return refuse("the file holds a solution without its solver's state, which cannot be continued");
         }
         // The checkpoints of a solve are whole, even if its last save is not.
-        if self.options.leaves_out_parts() && !is_broken_off(&old) {
-            return refuse("the file holds the state of a finished solve, which this save would leave out");
+        if self.options.leaves_out_parts() && !old.is_checkpoint_for(&self.options) {
+            return refuse(
+                "the file holds parts that its own solve was to keep, and this save would leave out",
+            );
         }
 
         if let Some((iterations, precision)) = reached
@@ -105,13 +107,8 @@ impl Output {
             return Ok(None);
         }
         if !old.is_solved_with(options) {
-            return refuse(&format!(
-                "the file holds a solve by another method ({}, {} updates, {} strategy, precision {})",
-                old.rule(),
-                old.updates(),
-                old.strategy(),
-                old.precision()
-            ));
+            let differences = differences(&old, options).join(", and ");
+            return refuse(&format!("the file holds a solve by another method ({differences})"));
         }
         // Loading checks only the start of a large file.
         old.verify().map_err(|error| unreadable(&self.path, &error))?;
@@ -134,12 +131,11 @@ impl Output {
     ///
     /// If the file cannot be written.
     pub fn finish<G: Solvable>(&self, solution: &Solution<G>) -> Result<()> {
-        let mut options = self.options;
         if is_broken_off(solution) {
-            options.strategy_only = false;
-            options.no_rivers = false;
+            solution.save_checkpoint(&self.path, &self.options)
+        } else {
+            solution.save_claimed(&self.path, &self.options)
         }
-        solution.save_claimed(&self.path, &options)
     }
 }
 
@@ -156,6 +152,25 @@ fn has_rule_and_updates<G: Solvable>(old: &Solution<G>, options: &Options) -> bo
         strategy: old.strategy(),
         ..options.clone()
     })
+}
+
+/// The parts of the method of `old` that `options` does not ask for.
+fn differences<G: Solvable>(old: &Solution<G>, options: &Options) -> Vec<String> {
+    let mut differences = Vec::new();
+    if !old.is_solved_with(&Options { rule: options.rule, ..old.options() }) {
+        differences.push(format!("the rule {}", old.rule()));
+    }
+    if old.updates() != options.updates {
+        differences.push(format!("{} updates", old.updates()));
+    }
+    if old.strategy() != options.strategy {
+        differences.push(format!("the {} strategy", old.strategy()));
+    }
+    if !old.is_solved_with(&Options { precision: options.precision, ..old.options() }) {
+        let given = if options.precision.is_none() { " was given, and this solve gives none" } else { "" };
+        differences.push(format!("precision {}{given}", old.precision()));
+    }
+    differences
 }
 
 /// Saves a copy of `solution`, as `regretta export` does. Unlike [`Solution::save_with`], which is told what to keep

@@ -6,7 +6,8 @@ use crate::holdem::spot::StoredSpot;
 use crate::{GameTree, Infoset};
 
 impl GameTree {
-    /// Whether they have the same moves, chances, payoffs, locks and names.
+    /// Whether they have the same moves, chances, payoffs, locks and names. The title does not count, since it
+    /// may word one game in many ways.
     pub(super) fn is_same_game(&self, other: &Self) -> bool {
         let (ours, theirs) = (&*self.0, &*other.0);
         let is_same_infoset = |(one, other): (Infoset, Infoset)| {
@@ -23,8 +24,7 @@ impl GameTree {
             (Node::Terminal(one), Node::Terminal(other)) => ours.payoffs(one) == theirs.payoffs(other),
             _ => false,
         };
-        self.title() == other.title()
-            && self.player_names() == other.player_names()
+        self.player_names() == other.player_names()
             && self.sizes() == other.sizes()
             && self.1 == other.1
             && self.infosets().zip(other.infosets()).all(is_same_infoset)

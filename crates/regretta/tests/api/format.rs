@@ -141,6 +141,19 @@ fn a_flipped_bit_or_a_cut_anywhere_is_an_error() {
 }
 
 #[test]
+fn a_file_that_is_written_over_while_it_is_open_is_not_called_damaged() {
+    let (_, bytes) = saved(&spot(include_str!("../spots/turn_weighted.toml")));
+    for other in [vec![0; bytes.len()], Vec::new()] {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, &bytes).unwrap();
+        file.as_file().set_modified(std::time::SystemTime::UNIX_EPOCH).unwrap();
+        let opened = Solution::<Spot>::load(&file, &Limits::default()).unwrap();
+        fs::write(&file, other).unwrap();
+        assert_refused(opened.verify(), &["was replaced", "open it again"]);
+    }
+}
+
+#[test]
 fn damage_is_met_only_by_what_reads_it() {
     let (solution, mut bytes) = saved(&spot(include_str!("../spots/turn_weighted.toml")));
     let (header, data) = split(&bytes);

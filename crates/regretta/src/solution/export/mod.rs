@@ -71,7 +71,7 @@ impl<G: Solvable> Solution<G> {
     /// each action of each infoset, or of each hand at each decision. It streams, and replaces an older file only
     /// once it is complete.
     ///
-    /// It replaces a table with the same columns, but not a whole one with a part. Any other file takes
+    /// It replaces a table with the same columns, but not with a part of what it holds. Any other file takes
     /// [`overwrite`](ExportOptions::overwrite).
     ///
     /// # Errors

@@ -1,4 +1,4 @@
-//! Which file an export may replace: a table of its own kind, but not a whole one with a part.
+//! Which file an export may replace: a table of its own kind, but not with a part of what it holds.
 
 use std::io;
 use std::path::Path;
@@ -7,6 +7,7 @@ use super::table::Column;
 use super::{Codec, ExportOptions, text};
 use crate::disk::{cannot_write, has_contents, not_replaced};
 use crate::holdem::Street;
+use crate::solution::spot::Position;
 use crate::solvable::Source;
 use crate::{GameTree, Result, Solution, Solvable};
 
@@ -30,26 +31,38 @@ impl OldTable<'_> {
         self.texts(&self.columns[0].name).map(drop)?;
         let would_lose_rows = match solution.game.source() {
             _ if export.history => false,
-            Source::Spot(_) => self.has_more_of_a_spot(export)?,
+            Source::Spot(_) => self.has_more_of_a_spot(Position::root(&solution.store), export)?,
             Source::Tree(game) => self.has_more_of_a_tree(&solution.with_game(game.clone()), export)?,
         };
         if would_lose_rows {
             return Err(not_replaced(
                 self.path,
-                "the file holds a whole table, and this export is only a part",
+                "the file holds rows that this export lacks, since it is only a part",
             ));
         }
         Ok(())
     }
 
-    /// Whether the table starts at the root, and the export starts under it or ends on an earlier street.
-    fn has_more_of_a_spot(&self, export: &ExportOptions) -> Result<bool> {
-        let first_line = self.texts("line")?.next().transpose()?;
-        if first_line.is_none_or(|line| !line.is_empty()) {
-            return Ok(false);
-        }
-        if export.line.as_deref().is_some_and(|line| !line.trim().is_empty()) {
-            return Ok(true);
+    /// Whether the table starts at the root and the export under it, or the table has rows under the export's start
+    /// and also rows that the export lacks: on other lines, or on later streets.
+    fn has_more_of_a_spot(&self, root: Position, export: &ExportOptions) -> Result<bool> {
+        let start = root.follow(export.line.as_deref().unwrap_or_default())?.line();
+        if !start.is_empty() {
+            let mut has_shared_lines = false;
+            let mut has_other_lines = false;
+            for line in self.texts("line")? {
+                let line = line?;
+                let is_shared =
+                    line.strip_prefix(&start).is_some_and(|rest| rest.is_empty() || rest.starts_with(','));
+                has_shared_lines |= is_shared;
+                has_other_lines |= !is_shared;
+                if line.is_empty() || has_shared_lines && has_other_lines {
+                    return Ok(true);
+                }
+            }
+            if !has_shared_lines {
+                return Ok(false);
+            }
         }
         let Some(until) = export.until.filter(|&until| until < Street::River) else { return Ok(false) };
         for board in self.texts("board")? {
@@ -60,24 +73,29 @@ impl OldTable<'_> {
         Ok(false)
     }
 
-    /// Whether the export is a part, and the table is not. Only a table of the same game can be known for a part.
+    /// Whether the export is a part, and the table has all of its rows and more, or is of another game. Only a table
+    /// of the same game can be known for a part.
     fn has_more_of_a_tree(&self, solution: &Solution<GameTree>, export: &ExportOptions) -> Result<bool> {
         let named = export.infoset.as_deref().map(|name| (export.player, name));
-        if solution.infosets_under(export.line.as_deref(), named)?.count() == solution.infosets().len() {
+        let part: Vec<_> = solution.infosets_under(export.line.as_deref(), named)?.collect();
+        if part.len() == solution.infosets().len() {
             return Ok(false);
         }
         // A part has some of the whole table's rows, in the same order.
         let mut whole =
             solution.game.infosets().flat_map(|infoset| infoset.actions().map(move |_| infoset.name()));
-        let mut rows = 0;
+        let mut unmatched =
+            part.iter().flat_map(|infoset| infoset.actions().map(|_| infoset.name())).peekable();
+        let mut has_other_rows = false;
         for name in self.texts("infoset")? {
             let name = name?;
-            if !whole.any(|own| own == name || text::label(own) == name.as_bytes()) {
+            let is_this = |own: &str| own == name || text::label(own) == name.as_bytes();
+            if !whole.any(is_this) {
                 return Ok(true);
             }
-            rows += 1;
+            has_other_rows |= unmatched.next_if(|own| is_this(own)).is_none();
         }
-        Ok(rows == solution.game.infosets().map(|infoset| infoset.actions().len()).sum::<usize>())
+        Ok(has_other_rows && unmatched.peek().is_none())
     }
 
     /// Refuses a file that has other columns, or does not parse.

@@ -6,6 +6,7 @@ use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
 
 use half::f16;
 use half::slice::HalfFloatSliceExt;
@@ -37,6 +38,8 @@ pub(in crate::solution) struct Archive {
     name: String,
     /// The file that `blocks` reads, unless it is in memory.
     file: Option<Arc<File>>,
+    /// When the file had last been written, as it was opened.
+    modified: Option<SystemTime>,
     metadata: Metadata,
     /// Where the tensors start, and where the checksums do.
     data: Range<u64>,
@@ -111,8 +114,11 @@ impl Archive {
     pub(super) fn open(path: &Path, limits: &Limits) -> Result<Self> {
         let name = path.display().to_string();
         let file = Arc::new(open_file(path).map_err(|error| cannot_read(&name, &error))?);
-        let archive =
-            Self { file: Some(file.clone()), ..Self::new(Box::new(Positioned::new(file)), name, limits)? };
+        let archive = Self {
+            file: Some(file.clone()),
+            modified: modified(&file),
+            ..Self::new(Box::new(Positioned::new(file)), name, limits)?
+        };
         if archive.data.end <= SMALL_FILE {
             archive.verify()?;
         }
@@ -145,7 +151,8 @@ impl Archive {
             .and_then(|_| medium.read_exact(bytemuck::cast_slice_mut(&mut checksums)))
             .map_err(unread)?;
         let blocks = Mutex::new(Blocks { medium, held: None, bytes: Vec::new() });
-        let archive = Self { name, file: None, metadata, data: start..end, checksums, blocks };
+        let archive =
+            Self { name, file: None, modified: None, metadata, data: start..end, checksums, blocks };
         archive.scan(0..start, |_| {})?;
         Ok(archive)
     }
@@ -257,13 +264,14 @@ impl Archive {
                 bytes.resize((end - first) as usize, 0);
                 medium.seek(SeekFrom::Start(first)).and_then(|_| medium.read_exact(bytes)).map_err(
                     |error| match error.kind() {
-                        io::ErrorKind::UnexpectedEof => {
-                            self.damaged("it was cut short after it had been opened")
-                        }
+                        io::ErrorKind::UnexpectedEof => replaced(&self.name),
                         _ => cannot_read(&self.name, &error),
                     },
                 )?;
                 if crc32fast::hash(bytes) != self.checksums[block] {
+                    if self.file.as_deref().and_then(modified) != self.modified {
+                        return Err(replaced(&self.name));
+                    }
                     return Err(
                         self.damaged(format_args!("bytes {first} to {end} do not match their checksum"))
                     );
@@ -275,6 +283,14 @@ impl Archive {
         }
         Ok(())
     }
+}
+
+fn modified(file: &File) -> Option<SystemTime> {
+    file.metadata().and_then(|metadata| metadata.modified()).ok()
+}
+
+fn replaced(name: &str) -> Error {
+    Error::input(format!("{name}: the file was replaced or changed after it had been opened; open it again"))
 }
 
 fn cannot_read(name: &str, error: &io::Error) -> Error {

@@ -6,11 +6,11 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::Archive;
+use super::{Archive, SaveOptions};
 use crate::engine::{Algorithm, Evaluation};
 use crate::solution::{Outcome, Store};
 use crate::solvable::AnyGame;
-use crate::{Error, Precision, Result, Stop, StoppedBy};
+use crate::{Error, Precision, Result, Rule, Stop, StoppedBy};
 
 pub(super) const REQUIRED: &str = "required";
 pub(super) const SKIPPABLE: &str = "skippable";
@@ -51,6 +51,9 @@ pub(super) struct SolveRecord {
     /// Whether a spot's precision was given, so that it never widens.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub fixed_precision: bool,
+    /// In a checkpoint, what the solve that saved it was going to leave out of its last save.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_save: Option<LastSave>,
     device: String,
     locks: Vec<serde_json::Value>,
     stop: StopRecord,
@@ -62,6 +65,46 @@ pub(super) struct SolveRecord {
     equity: Vec<f64>,
 }
 
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum LastSave {
+    StrategyOnly,
+    NoRivers,
+    #[serde(other)]
+    Unknown,
+}
+
+impl LastSave {
+    /// The result is `None` for a save that leaves out nothing.
+    pub(super) fn of(options: &SaveOptions) -> Option<Self> {
+        if options.no_rivers {
+            Some(Self::NoRivers)
+        } else if options.strategy_only {
+            Some(Self::StrategyOnly)
+        } else {
+            None
+        }
+    }
+
+    /// Whether it leaves out all that a save with these options does.
+    pub(super) fn covers(self, options: &SaveOptions) -> bool {
+        match self {
+            Self::NoRivers => true,
+            Self::StrategyOnly => !options.no_rivers,
+            Self::Unknown => false,
+        }
+    }
+}
+
+impl Rule {
+    /// The rule with every parameter, so that it means the same if a default should change. No `tremble` means 0.
+    pub(crate) fn spelled_out(&self) -> String {
+        let parameters: Vec<_> =
+            self.parameters().iter().map(|(name, value)| format!("{name}={value}")).collect();
+        format!("{}({})", self.name(), parameters.join(","))
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct StopRecord {
     target: Option<String>,
@@ -70,18 +113,16 @@ struct StopRecord {
 }
 
 impl SolveRecord {
-    pub(super) fn new(store: &Store, outcome: &Outcome) -> Self {
+    pub(super) fn new(store: &Store, outcome: &Outcome, last_save: Option<LastSave>) -> Self {
         let (Algorithm { rule, updates, strategy }, Outcome { evaluation, stop, .. }) =
             (store.algorithm, outcome);
-        // With every parameter spelled out, it means the same if a default should change. No `tremble` means 0.
-        let parameters: Vec<_> =
-            rule.parameters().iter().map(|(name, value)| format!("{name}={value}")).collect();
         Self {
-            rule: format!("{}({})", rule.name(), parameters.join(",")),
+            rule: rule.spelled_out(),
             updates: updates.to_string(),
             strategy: strategy.to_string(),
             precision: store.precision.to_string(),
             fixed_precision: matches!(store.game, AnyGame::Spot(_)) && !store.is_precision_automatic,
+            last_save,
             device: outcome.device.to_string(),
             locks: match &store.game {
                 AnyGame::Tree(game) => game.stored_locks().iter().map(|lock| json!(lock)).collect(),

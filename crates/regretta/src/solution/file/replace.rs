@@ -4,6 +4,7 @@ use std::io;
 use std::path::Path;
 
 use super::archive;
+use super::record::SolveRecord;
 use crate::disk::{Claim, Draft, cannot_write, names_solution, not_replaced};
 use crate::holdem::Street;
 use crate::output::{check_not_range, load_same_game};
@@ -101,6 +102,13 @@ impl<G: Solvable> Solution<G> {
             ));
         }
         Ok(Some(old))
+    }
+
+    /// Whether it was loaded from the checkpoint of a solve that was itself going to leave out what `options` does.
+    pub(crate) fn is_checkpoint_for(&self, options: &SaveOptions) -> bool {
+        let reader = self.store.read();
+        let solve = reader.archive().and_then(|archive| archive.record::<SolveRecord>("solve").ok());
+        solve.and_then(|solve| solve.last_save).is_some_and(|last_save| last_save.covers(options))
     }
 
     /// Whether it was loaded from the very file that is now at `path`.

@@ -5,7 +5,7 @@ use std::path::Path;
 use safetensors::Dtype;
 use serde_json::{Value, json};
 
-use super::record::{GameRecord, REQUIRED, SKIPPABLE, SolveRecord, StateRecord};
+use super::record::{GameRecord, LastSave, REQUIRED, SKIPPABLE, SolveRecord, StateRecord};
 use super::replace::SaveOptions;
 use super::writer::{Container, Tensor};
 use super::{INFOSET_VALUES, SECTIONS, VALUES, dtype, tensor_name};
@@ -44,15 +44,27 @@ impl<G: Solvable> Solution<G> {
         let path = path.as_ref();
         let (_claim, draft) = options.begin(&self.game, path)?;
         self.check_replaces(path, options, &Limits::default())?;
-        self.write(draft, path, options)
+        self.write(draft, path, options, None)
     }
 
     /// Saves for a caller who has claimed the file, and has checked what it holds.
     pub(crate) fn save_claimed(&self, path: &Path, options: &SaveOptions) -> Result<()> {
-        self.write(Draft::new(path)?, path, options)
+        self.write(Draft::new(path)?, path, options, None)
     }
 
-    fn write(&self, mut draft: Draft, path: &Path, options: &SaveOptions) -> Result<()> {
+    /// As [`save_claimed`](Self::save_claimed), but it saves the whole state, and notes what `options` leaves out.
+    pub(crate) fn save_checkpoint(&self, path: &Path, options: &SaveOptions) -> Result<()> {
+        let whole = SaveOptions { strategy_only: false, no_rivers: false, ..*options };
+        self.write(Draft::new(path)?, path, &whole, LastSave::of(options))
+    }
+
+    fn write(
+        &self,
+        mut draft: Draft,
+        path: &Path,
+        options: &SaveOptions,
+        last_save: Option<LastSave>,
+    ) -> Result<()> {
         let store = &self.store;
         let contents = Contents {
             arrays: if options.leaves_out_parts() {
@@ -78,7 +90,7 @@ impl<G: Solvable> Solution<G> {
                 ),
             ),
             ("game", json!(game)),
-            ("solve", json!(SolveRecord::new(store, &self.outcome))),
+            ("solve", json!(SolveRecord::new(store, &self.outcome, last_save))),
             ("state", json!(StateRecord { regret_scale, sum_scale, rivers: contents.rivers })),
         ];
         Container::new(&records, tensors).write(&mut draft, path)?;

@@ -98,7 +98,7 @@ impl Position {
             (0..combos.len()).filter(|&index| range.weight(combos[index]) > 0.0).map(hand).collect();
         hands.sort_unstable_by_key(|hand| hand.combo);
         Ok(Some(Node {
-            line: self.steps.join(", "),
+            line: self.line(),
             player: *player,
             board: self.board.clone(),
             pot: chips(self.spot.pot() + self.committed[0] + self.committed[1]),

@@ -59,7 +59,7 @@ impl Position {
         normalise(&mut shares);
         let choice = |index: usize| {
             let next = self.act(*player, actions[index], &strategy[index]);
-            (Frequency { line: next.steps.join(", "), reach, share: shares[index] }, next)
+            (Frequency { line: next.line(), reach, share: shares[index] }, next)
         };
         Ok((0..actions.len()).map(choice).collect())
     }

@@ -54,6 +54,11 @@ impl Position {
         }
     }
 
+    /// The steps from the root, as in `check, bet 66`.
+    pub(in crate::solution) fn line(&self) -> String {
+        self.steps.join(", ")
+    }
+
     pub(super) fn here(&self) -> &Node {
         spot_of(&self.store).0.tree.node(self.id)
     }
