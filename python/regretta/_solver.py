@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -75,6 +77,14 @@ def solve(
         return solver._run(stop, hooks, output)
 
 
+class _Declared(NamedTuple):
+    """The spot that a solver was made for, with its `hands` and `symmetry`."""
+
+    spot: _native.Spot
+    hands: Sequence[_native.Range | None]
+    symmetry: bool
+
+
 class Solver:
     """A compiled game and what has been learned about it. Each run or step goes on from the one before.
 
@@ -95,6 +105,7 @@ class Solver:
         symmetry: For a spot: False if later ranges may tell apart suits that the present ones treat alike.
     """
 
+    _declared: _Declared | None
     _goal: _native.Stop | None
     _seconds: dict[str, float]
 
@@ -158,7 +169,8 @@ class Solver:
                 `stopped_by == "interrupt"`.
             out: A `.rgt` file to save to at the end, and before Ctrl-C or a callback's exception is raised.
                 If it holds a solve of the same game and method that is further along, the solver goes on from
-                there. Any other solution is refused, unless it is an earlier stage of this one.
+                there; should that fail, the solver is back at iteration 0. Any other solution is refused, unless
+                it is an earlier stage of this one.
             checkpoint_every: How often to save to `out` on the way.
             overwrite: Replace `out` whatever it holds, and do not go on from it.
         """
@@ -218,7 +230,7 @@ class Solver:
         else:
             source = _with_payoffs(old, payoffs) if ranges is None else _with_ranges(old, ranges)
         loaded = time.perf_counter()
-        reason = self._solver.retarget(source.game)
+        reason = self._solver.retarget(source.game, self._declared)
         self._begin(replace(source, seconds=loaded - started), time.perf_counter() - loaded)
         if reason is not None:
             warn(f"the solver compiled the game again: {reason}")
@@ -232,22 +244,37 @@ class Solver:
         symmetry: bool = True,
     ) -> None:
         started = time.perf_counter()
+        self._declared = None
         if solution is None and isinstance(source.game, _native.Spot):
-            declared = _ranges.pair({} if hands is None else hands, "hands")
-            self._solver = _native.Solver.of_spot(source.game, source.options, declared, symmetry)
+            self._declared = _Declared(
+                source.game, _ranges.pair({} if hands is None else hands, "hands"), symmetry
+            )
         elif hands is not None or not symmetry:
             raise ValueError("`hands` and `symmetry` are for a new solve of a hold'em spot")
-        elif solution is not None:
+        if solution is None:
+            self._solver = self._new_solver(source)
+        else:
             self._solver = _native.Solver.resume(solution, source.options)
-        elif isinstance(source.game, _native.Tree):
-            self._solver = _native.Solver.of_tree(source.game, source.options)
         self._told: set[str] = set()
         self._begin(source, time.perf_counter() - started)
         self._goal = solution and solution.remaining()
 
+    def _new_solver(self, source: Source) -> _native.Solver:
+        if isinstance(source.game, _native.Tree):
+            return _native.Solver.of_tree(source.game, source.options)
+        declared = self._declared or _Declared(source.game, (None, None), True)
+        return _native.Solver.of_spot(source.game, source.options, declared.hands, declared.symmetry)
+
+    @cached_property
+    def _solver(self) -> _native.Solver:
+        """This is called only after `_catch_up` has freed the solver and has failed to resume another."""
+        return self._new_solver(self._source)
+
     def _catch_up(self, further: _native.Solution | None) -> None:
         if further is not None:
             started = time.perf_counter()
+            # There may be no memory for two engines.
+            del self._solver
             self._solver = _native.Solver.resume(further, self._source.options)
             self._seconds["compile"] += time.perf_counter() - started
 

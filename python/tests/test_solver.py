@@ -6,7 +6,7 @@ import pytest
 from support import Pennies, polar, turn
 
 import regretta
-from regretta import RegrettaWarning, Solver
+from regretta import RegrettaWarning, Solver, _native
 
 both_kinds = pytest.mark.parametrize("game", ["leduc_poker", turn()], ids=["tree", "spot"])
 
@@ -114,8 +114,10 @@ def test_a_payoff_that_was_zero_or_another_tree_compiles_again(game):
     ids=["an added combo", "a broken symmetry"],
 )
 def test_new_ranges_compile_again_unless_they_were_declared(ip, scope):
-    changed = turn().with_ranges({"ip": ip})
-    narrow, wide = Solver(turn(), precision="f64"), Solver(turn(), precision="f64", **scope)
+    # With even weights, some calls are worth exactly as much as a fold, and rounding decides between them.
+    spot = turn().with_ranges({"oop": "AA:0.913,KK:0.677,QQ:0.831,AKs:0.541,87s:0.769"})
+    changed = spot.with_ranges({"ip": ip})
+    narrow, wide = Solver(spot, precision="f64"), Solver(spot, precision="f64", **scope)
     with pytest.warns(RegrettaWarning, match="compiled the game again"):
         assert narrow.retarget(ranges={"ip": ip})
     assert wide.retarget(ranges={"ip": ip}) is None
@@ -123,7 +125,33 @@ def test_new_ranges_compile_again_unless_they_were_declared(ip, scope):
 
     expected = regretta.solve(changed, precision="f64", iterations=2).values
     for solver in (narrow, wide):
-        assert solver.run(iterations=2).values == pytest.approx(expected)
+        assert solver.run(iterations=2).values == pytest.approx(expected, rel=1e-12)
+
+
+def test_the_declared_scope_outlasts_going_on_from_a_file():
+    regretta.solve(turn(), iterations=5, out="a.rgt")
+    solver = Solver(turn(), hands={"ip": "88,77"}, symmetry=False)
+    assert solver.run(iterations=1, out="a.rgt").iterations == 5
+    # The file's solve was compiled without that scope.
+    with pytest.warns(RegrettaWarning, match="compiled the game again"):
+        solver.retarget(ranges={"ip": "88"})
+    assert solver.retarget(ranges={"ip": "JJ,7h7d"}) is None
+
+
+def test_a_solver_is_freed_before_a_file_is_resumed_and_outlives_a_failure(monkeypatch):
+    regretta.solve(turn(), iterations=5, out="a.rgt")
+    solver = Solver(turn())
+    solver.step(2)
+
+    def resume(*_):
+        assert not any(isinstance(held, _native.Solver) for held in vars(solver).values())
+        raise MemoryError
+
+    with monkeypatch.context() as patch:
+        patch.setattr(_native.Solver, "resume", resume)
+        with pytest.raises(MemoryError):
+            solver.run(iterations=9, out="a.rgt")
+    assert_solves_as_fresh(solver, turn())
 
 
 @pytest.mark.parametrize(

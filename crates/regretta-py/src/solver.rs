@@ -6,7 +6,7 @@ use std::time::Duration;
 use pyo3::exceptions::{PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
 use regretta::holdem::{self, Scope};
-use regretta::internal::EitherSolution;
+use regretta::internal::{EitherSolution, spot_within};
 use regretta::{GameTree, Player, Retargeted};
 
 use crate::call::{Watch, abandonable, watched};
@@ -31,6 +31,19 @@ enum AnySolver {
     Spot(regretta::Solver<holdem::Spot>),
 }
 
+/// What later ranges may add to each player's.
+type Hands = [Option<Py<Range>>; 2];
+
+fn scope(spot: &holdem::Spot, hands: &Hands, symmetry: bool) -> Scope {
+    let mut scope = Scope::of(spot);
+    for (player, range) in hands.iter().enumerate() {
+        if let Some(range) = range {
+            scope = scope.with_hands(Player(player), &range.get().0);
+        }
+    }
+    if symmetry { scope } else { scope.without_symmetry() }
+}
+
 #[pymethods]
 impl Solver {
     #[staticmethod]
@@ -44,19 +57,11 @@ impl Solver {
         py: Python<'_>,
         spot: &Spot,
         options: &Options,
-        hands: [Option<Py<Range>>; 2],
+        hands: Hands,
         symmetry: bool,
     ) -> PyResult<Self> {
         let (spot, options) = (spot.0.clone(), options.0.clone());
-        let mut scope = Scope::of(&spot);
-        for (player, range) in hands.iter().enumerate() {
-            if let Some(range) = range {
-                scope = scope.with_hands(Player(player), &range.get().0);
-            }
-        }
-        if !symmetry {
-            scope = scope.without_symmetry();
-        }
+        let scope = scope(&spot, &hands, symmetry);
         Self::compile(py, move || regretta::Solver::with_scope(&spot, &options, &scope).map(AnySolver::Spot))
     }
 
@@ -133,11 +138,21 @@ impl Solver {
         })
     }
 
-    /// Returns why it had to compile again, if it did.
-    fn retarget(&self, py: Python<'_>, game: AnyGame) -> PyResult<Option<String>> {
+    /// Returns why it had to compile again, if it did. It then compiles for the scope that was `declared`, which a
+    /// solver that was resumed does not know by itself.
+    fn retarget(
+        &self,
+        py: Python<'_>,
+        game: AnyGame,
+        declared: Option<(Py<Spot>, Hands, bool)>,
+    ) -> PyResult<Option<String>> {
+        let declared = declared.map(|(spot, hands, symmetry)| scope(&spot.get().0, &hands, symmetry));
         let outcome = self.with(py, |solver, _| match (solver, &game) {
             (AnySolver::Tree(solver), AnyGame::Tree(tree)) => solver.retarget(&tree.get().0).map(Some),
-            (AnySolver::Spot(solver), AnyGame::Spot(spot)) => solver.retarget(&spot.get().0).map(Some),
+            (AnySolver::Spot(solver), AnyGame::Spot(spot)) => match &declared {
+                Some(scope) => solver.retarget(&spot_within(&spot.get().0, scope)).map(Some),
+                None => solver.retarget(&spot.get().0).map(Some),
+            },
             _ => Ok(None),
         })?;
         match outcome {
