@@ -56,7 +56,8 @@ def test_openspiel_agrees_on_games_that_are_not_built_in(name):
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_openspiel_agrees_on_built_in_games(name):
-    solution = regretta.solve(name, iterations=5)
+    # The default rule solves the smallest games exactly, which would leave no NashConv to compare.
+    solution = regretta.solve(name, iterations=5, rule="cfr+")
     policy = solution.to_openspiel()
     assert str(policy.game).partition("(")[0] == name.partition("(")[0]
     assert_agrees(solution, policy)
