@@ -76,7 +76,8 @@ fn monker<'a>(text: &str, lines: &[&'a str]) -> Option<Result<Vec<Row<'a>>, Faul
     }
     if is_hands(weight_of(lines[1])?) {
         let fits_both = |pair: &[&str]| matches!(pair, [hands, weight] if is_hands(hands) && is_hands(weight) && weight::number(weight).is_some());
-        if lines.len() >= 4 && lines.chunks(2).all(fits_both) {
+        let are_pairs = lines.iter().skip(1).step_by(2).all(|cell| is_pocket_pair(cell));
+        if lines.len() >= 4 && lines.chunks(2).all(fits_both) && !are_pairs {
             let first = Row { hands: lines[0], weight: lines[1] };
             return Some(Err(ambiguous(text, "hands with their weights under them", &first)));
         }
@@ -104,10 +105,18 @@ fn columns<'a>(text: &str, lines: &[&'a str]) -> Option<Result<Vec<Row<'a>>, Fau
     let rows: Vec<Row<'a>> = lines.iter().copied().map(row).collect::<Option<_>>()?;
     let weighted: Vec<&Row<'a>> = rows.iter().filter(|row| !row.weight.is_empty()).collect();
     let [first, _, ..] = weighted[..] else { return None };
+    if weighted.iter().all(|row| is_pocket_pair(row.weight)) {
+        return None;
+    }
     if weighted.iter().all(|row| is_hands(row.weight)) {
         return Some(Err(ambiguous(text, "two columns", first)));
     }
     Some(Ok(rows))
+}
+
+/// Whether `cell` is one of `22` to `99`. A column of nothing else is a list of pairs, and no choice of weights.
+fn is_pocket_pair(cell: &str) -> bool {
+    matches!(cell.as_bytes(), [first @ b'2'..=b'9', second] if first == second)
 }
 
 /// The fault of a table of this `shape` in which every weight is also a hand, as `75` is.

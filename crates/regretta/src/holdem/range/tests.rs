@@ -130,6 +130,8 @@ fn a_hand_may_have_its_weight_on_the_next_line() {
         ("AA\n1.0;2400.0\nAKs\n0.5;310.0\nAKo\n0.0;-500.0\n", 8.0, "AA,AKs:0.5"),
         ("22\r\n1\r\n75s\r\n2.5E-1\r\nKK\r\n0;NaN", 7.0, "22,75s:0.25"),
         ("AA\n99\nKK\nQQ", 24.0, "QQ+,99"),
+        ("55\n44\n33\n22", 24.0, "55-22"),
+        ("99,88\n77,66", 24.0, "99-66"),
         ("AA\n75\nKK\n22;33", 40.0, "KK+,75,33-22"),
     ]);
     let every_combo: String = Combo::all().map(|combo| format!("{combo}\n0.5;1.0\n")).collect();
