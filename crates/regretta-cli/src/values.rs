@@ -28,6 +28,9 @@ pub(crate) fn threads(text: &str) -> Result<NonZeroUsize, &'static str> {
 
 /// A bare number is seconds.
 pub fn duration(text: &str) -> Result<Duration, &'static str> {
+    if text.contains('M') {
+        return Err("a capital M would mean months; write minutes as in 5m");
+    }
     let parsed = match text.trim().parse() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
         Err(_) => humantime::parse_duration(text).ok(),
@@ -52,6 +55,12 @@ mod tests {
         for text in ["10.000", "10,000", "1.5", "-1", "1e-1", "1e20", "inf", "nan", ""] {
             assert!(iterations(text).is_err(), "{text}");
         }
+    }
+
+    #[test]
+    fn minutes_are_never_read_as_months() {
+        assert_eq!(duration("1h 5m"), Ok(Duration::from_secs(3900)));
+        assert!(duration("5M").unwrap_err().contains("months"));
     }
 
     #[test]
