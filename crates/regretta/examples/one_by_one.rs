@@ -18,13 +18,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     };
     let (mut options, stop) = (Options::default(), Stop::at_target(target.parse()?));
     options.device = device.parse()?;
-    // Each solver outlives the next one's start, so that a GPU starts only once.
-    let mut last = None;
     for path in paths {
         let mut clock = Instant::now();
         let mut lap = || std::mem::replace(&mut clock, Instant::now()).elapsed().as_secs_f64();
         let (spot, load) = (Spot::load(path, &options.limits)?, lap());
-        let (solver, compile) = (last.insert(Solver::new(&spot, &options)?), lap());
+        let (mut solver, compile) = (Solver::new(&spot, &options)?, lap());
         let (solution, solve) = (solver.run(&stop)?, lap());
         let hands = solution.root_strategy().map(|(hand, strategy)| (hand.to_string(), strategy));
         let line = json!({

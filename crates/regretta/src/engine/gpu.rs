@@ -1,5 +1,6 @@
 //! What the CUDA engines share: opening a GPU, and how work is laid out and launched on it.
 
+use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -10,6 +11,10 @@ use crate::{Device, Error, ErrorKind, Result};
 
 /// The oldest GPUs for which the committed PTX compiles.
 const COMPUTE_CAPABILITY: (u32, u32) = (7, 5);
+
+/// The first handle to each GPU, by its number. The driver destroys a GPU's context with its last handle, and takes
+/// a few tenths of a second to make another, so a loop of single solves would spend most of its time there.
+static STARTED: Mutex<BTreeMap<usize, regretta_graph::Gpu>> = Mutex::new(BTreeMap::new());
 
 /// An open GPU that loads each module once, for all the engines on it. Clones share it.
 #[derive(Clone)]
@@ -49,7 +54,7 @@ pub(crate) fn ordinal(asked: Device, local_rank: usize) -> usize {
 
 /// Opens a GPU that can run the kernels.
 pub(crate) fn open(ordinal: usize) -> Result<Gpu> {
-    accept(regretta_graph::Gpu::open(ordinal)?)
+    accept(ordinal, regretta_graph::Gpu::open(ordinal)?)
 }
 
 /// As [`open`], but a machine with no driver or no GPU at all gives `None`. An error says why a GPU that may be there
@@ -57,18 +62,19 @@ pub(crate) fn open(ordinal: usize) -> Result<Gpu> {
 pub(crate) fn open_if_present(ordinal: usize) -> Result<Option<Gpu>> {
     match regretta_graph::Gpu::open(ordinal) {
         Err(error) if error.is_absence() => Ok(None),
-        opened => accept(opened?).map(Some),
+        opened => accept(ordinal, opened?).map(Some),
     }
 }
 
-/// Refuses a GPU that is too old for the kernels.
-fn accept(gpu: regretta_graph::Gpu) -> Result<Gpu> {
+/// Refuses a GPU that is too old for the kernels, and keeps any other started.
+fn accept(ordinal: usize, gpu: regretta_graph::Gpu) -> Result<Gpu> {
     let (name, (major, minor)) = (&gpu.properties().name, gpu.properties().compute_capability);
     if (major, minor) < COMPUTE_CAPABILITY {
         let message =
             format!("the {name} has compute capability {major}.{minor}; 7.5 (Turing) or later is needed");
         return Err(Error::new(ErrorKind::Device, message));
     }
+    STARTED.lock().unwrap_or_else(PoisonError::into_inner).entry(ordinal).or_insert_with(|| gpu.clone());
     Ok(Gpu { open: gpu, modules: Arc::default() })
 }
 
