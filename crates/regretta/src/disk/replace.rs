@@ -45,7 +45,7 @@ pub fn check_not_input(path: &Path, input: &Path, what: &str) -> Result<()> {
 }
 
 /// Writes a kind of text that people also write by hand, such as a game. Unless it is to `overwrite`, it leaves a
-/// file that has the same text alone and refuses any other. It may call `write` twice.
+/// file that has the same text alone and refuses any other.
 ///
 /// # Errors
 ///

@@ -75,7 +75,10 @@ fn monker<'a>(text: &str, lines: &[&'a str]) -> Option<Result<Vec<Row<'a>>, Faul
         return None;
     }
     if is_hands(weight_of(lines[1])?) {
-        let fits_both = |pair: &[&str]| matches!(pair, [hands, weight] if is_hands(hands) && is_hands(weight) && weight::number(weight).is_some());
+        let fits_both = |pair: &[&str]| match pair {
+            [hands, weight] => is_hands(hands) && is_hands(weight) && weight::number(weight).is_some(),
+            _ => false,
+        };
         let are_pairs = lines.iter().skip(1).step_by(2).all(|cell| is_pocket_pair(cell));
         if lines.len() >= 4 && lines.chunks(2).all(fits_both) && !are_pairs {
             let first = Row { hands: lines[0], weight: lines[1] };

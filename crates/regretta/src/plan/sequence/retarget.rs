@@ -35,29 +35,26 @@ impl SequencePlan {
         let mut plan = Self { units: units(new), locks: locks.clone(), ..self.clone() };
         plan.rows.payoffs.fill(0.0);
         let (stand_ins, width, mut fits) = (stand_ins(game), self.opponents(), true);
-        for_each_entry(
-            &with_trembling_locks(game, self.lock_tremble),
-            &plan.units,
-            |own, [before, after], payoff| {
-                // A row is sorted by the sequences of its columns.
-                let wanted = before.iter().chain(after).map(|other| stand_ins[other.0 as usize]);
-                let order = |entry: usize| {
-                    let columns: &[Slot] = &self.rows.columns[entry * width..][..width];
-                    columns.iter().map(|column| sequence_of[column.index()]).cmp(wanted.clone())
-                };
-                let run = runs[slot_of[stand_ins[own.0 as usize] as usize]];
-                let (mut low, mut high) = (run.start, run.start + run.len);
-                while low < high {
-                    let middle = low.midpoint(high);
-                    match order(middle) {
-                        std::cmp::Ordering::Less => low = middle + 1,
-                        std::cmp::Ordering::Greater => high = middle,
-                        std::cmp::Ordering::Equal => return plan.rows.payoffs[middle] += payoff,
-                    }
+        let trembling = with_trembling_locks(game, self.lock_tremble);
+        for_each_entry(&trembling, &plan.units, |own, [before, after], payoff| {
+            // A row is sorted by the sequences of its columns.
+            let wanted = before.iter().chain(after).map(|other| stand_ins[other.0 as usize]);
+            let order = |entry: usize| {
+                let columns: &[Slot] = &self.rows.columns[entry * width..][..width];
+                columns.iter().map(|column| sequence_of[column.index()]).cmp(wanted.clone())
+            };
+            let run = runs[slot_of[stand_ins[own.0 as usize] as usize]];
+            let (mut low, mut high) = (run.start, run.start + run.len);
+            while low < high {
+                let middle = low.midpoint(high);
+                match order(middle) {
+                    std::cmp::Ordering::Less => low = middle + 1,
+                    std::cmp::Ordering::Greater => high = middle,
+                    std::cmp::Ordering::Equal => return plan.rows.payoffs[middle] += payoff,
                 }
-                fits = false;
-            },
-        );
+            }
+            fits = false;
+        });
         if fits { Ok(plan) } else { Err("a payoff that was zero, and so was left out, is no longer zero") }
     }
 }
