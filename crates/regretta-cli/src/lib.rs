@@ -27,10 +27,9 @@ use std::ffi::OsString;
 use std::io::{self, BufWriter, Write};
 
 use clap::Parser;
-use regretta::internal::disk::has_extension;
 
 use arguments::{Arguments, Command};
-use failure::{BAD_INPUT, Failure};
+use failure::Failure;
 
 /// Runs the command and returns its exit code. The first argument is the program's name. It takes over the
 /// signals of the process, and may end it.
@@ -57,12 +56,6 @@ fn obey(command: Command, out: &mut dyn Write) -> Result<(), Failure> {
         Command::Info(arguments) => info::run(&arguments, out),
         Command::Range(arguments) => range::run(&arguments, out),
         Command::Show(arguments) => show::run(&arguments, out),
-        Command::View(arguments) if arguments.memory.is_given() && has_extension(&arguments.file, "csv") => {
-            Err(Failure::new(
-                BAD_INPUT,
-                "--memory-limit is for a solution, and a report takes none; leave it out",
-            ))
-        }
         Command::View(arguments) => view::run(&arguments, out),
         Command::Export(arguments) => export::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments, out),

@@ -27,7 +27,7 @@ use subject::Subject;
 
 pub(crate) fn run(arguments: &View, out: &mut dyn Write) -> Result<(), Failure> {
     interrupt::install();
-    let subject = Subject::open(&arguments.file, &arguments.memory.limits())?;
+    let subject = Subject::open(&arguments.file, &arguments.memory)?;
     let name = arguments.file.to_string_lossy();
     let cannot_serve = |error: io::Error| Failure::new(OTHER, format!("{name}: cannot serve it: {error}"));
 

@@ -4,11 +4,12 @@ use std::path::Path;
 
 use regretta::internal::EitherSolution;
 use regretta::internal::disk::has_extension;
-use regretta::{AnySolution, Limits, Solution};
+use regretta::{AnySolution, Solution};
 use serde_json::{Value, json};
 
 use super::query::Query;
 use super::{report, spot, tree};
+use crate::arguments::Memory;
 use crate::failure::{BAD_INPUT, Failure};
 use crate::report::{Kind, summary};
 
@@ -23,12 +24,16 @@ enum Contents {
 }
 
 impl Subject {
-    pub(super) fn open(path: &Path, limits: &Limits) -> Result<Self, Failure> {
+    pub(super) fn open(path: &Path, memory: &Memory) -> Result<Self, Failure> {
         let name = path.to_string_lossy().into_owned();
         let refuse = |cause: &str| Failure::new(BAD_INPUT, format!("{name}: {cause}"));
         let contents = if AnySolution::is_solution_file(path) {
-            Contents::Solution(EitherSolution::load(path, limits)?)
+            Contents::Solution(EitherSolution::load(path, &memory.limits())?)
         } else if ["csv", "tsv", "txt"].iter().any(|extension| has_extension(path, extension)) {
+            if memory.is_given() {
+                let message = "--memory-limit is for a solution, and a report takes none; leave it out";
+                return Err(Failure::new(BAD_INPUT, message));
+            }
             Contents::Report(report::read(path).map_err(|cause| refuse(&cause))?)
         } else {
             return Err(refuse(
