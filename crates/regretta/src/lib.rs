@@ -27,6 +27,7 @@ mod game;
 pub mod holdem;
 #[doc(hidden)]
 pub mod internal;
+pub mod job;
 mod limits;
 mod message;
 mod mix;
@@ -34,10 +35,12 @@ mod options;
 mod output;
 mod plan;
 mod ranks;
+pub mod report;
 mod rule;
 mod solution;
 mod solvable;
 mod solver;
+mod source;
 mod terminal;
 
 /// The examples of the guide run as tests.
@@ -50,15 +53,17 @@ struct Guide;
 struct Locks;
 
 pub use engine::Evaluation;
-pub use error::{Error, ErrorKind, Result};
+pub use error::*;
 pub use game::views::{History, Infoset};
 pub use game::{Game, GameTree, Player, Sizes, Turn};
 pub use limits::Limits;
 pub use options::{Device, Options, Precision, Strategy, Updates};
 pub use rule::Rule;
-pub use solution::{AnySolution, ExportOptions, InfosetStrategy, SaveOptions, Solution};
+pub use solution::reading::*;
+pub use solution::{AnySolution, ExportOptions, SaveOptions, Solution};
 pub use solvable::Solvable;
 pub use solver::{
     BatchProgress, Progress, Retargeted, Run, Solver, Stop, StoppedBy, Target, solve, solve_many,
     solve_many_with,
 };
+pub use source::*;

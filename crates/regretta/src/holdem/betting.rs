@@ -3,6 +3,7 @@
 use std::fmt;
 use std::mem::discriminant;
 
+use super::payout::ShowdownPayoffs;
 use crate::Player;
 
 /// An index into [`BettingTree::nodes`].
@@ -23,8 +24,8 @@ pub(crate) enum Node {
     Deal { next: NodeId },
     /// What each player gets: chips taken from the pot, less the rake, less chips put in after the root.
     Fold { payoffs: [f64; 2] },
-    /// On a board of five cards. What the better and the worse hand get; a tie gets their mean.
-    Showdown { win: f64, lose: f64 },
+    /// On a board of five cards.
+    Showdown { payoffs: [ShowdownPayoffs; 2] },
 }
 
 /// What a player does. An amount is the player's total on the street, in chips.

@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::spot::{self, Translator};
 use super::store::{Reader, Sink};
+use super::{Translator, spot};
 use crate::engine::SharedEngine;
 use crate::engine::range::Array;
 use crate::holdem::layout::Rows;

@@ -3,7 +3,8 @@
 mod export;
 mod file;
 mod live;
-mod spot;
+pub(crate) mod reading;
+pub(crate) mod spot;
 mod store;
 pub mod study;
 mod tree;
@@ -11,12 +12,11 @@ mod tree;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
+pub(crate) use crate::solver::translate::Translator;
 pub use export::{ExportOptions, table};
 pub use file::{AnySolution, SaveOptions, peek};
-pub(crate) use spot::Translator;
-pub use spot::{Decision, Frequency, HandStrategy, Node, Opening};
+pub use spot::{Frequency, Opening};
 pub(crate) use store::Store;
-pub use tree::InfosetStrategy;
 
 use crate::engine::Evaluation;
 use crate::{Device, GameTree, Options, Precision, Rule, Solvable, Stop, StoppedBy, Strategy, Updates};

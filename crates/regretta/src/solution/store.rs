@@ -4,9 +4,10 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard};
 
 use bytesize::ByteSize;
 
+use super::Translator;
 use super::file::{self, Archive};
 use super::live::Live;
-use super::spot::{River, Translator};
+use super::spot::River;
 use crate::engine::range::Array;
 use crate::engine::{Algorithm, SharedEngine, State};
 use crate::holdem::Spot;
@@ -53,10 +54,13 @@ pub(super) enum Medium {
 }
 
 /// A store that is being read. Its solver waits for that before it goes on.
-pub(super) struct Reader<'a> {
+pub(crate) struct Reader<'a> {
     pub store: &'a Store,
     medium: RwLockReadGuard<'a, Medium>,
 }
+
+pub(crate) type SpotStore = Store;
+pub(crate) type SpotReader<'a> = Reader<'a>;
 
 /// Takes an array piece by piece.
 pub(super) type Sink<'a> = &'a mut dyn FnMut(&[f64]) -> Result<()>;
@@ -101,6 +105,11 @@ impl Store {
             river: Mutex::default(),
             medium: medium.into(),
         }
+    }
+
+    pub(super) fn spot(&self) -> &Spot {
+        let AnyGame::Spot(spot) = &self.game else { unreachable!("only a spot has boards") };
+        spot
     }
 
     /// The precision in which the solve goes on, unless it chooses its own.

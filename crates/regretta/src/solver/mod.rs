@@ -11,6 +11,7 @@ mod resume;
 mod retarget;
 mod run;
 mod stop;
+pub(crate) mod translate;
 mod widening;
 
 use std::fmt;

@@ -1,11 +1,15 @@
 //! The library as a user meets it: only the public API. The modules share one binary to share one link.
 
 mod claims;
+mod config;
+mod cursor;
 mod faulty_games;
 mod fixtures;
 mod format;
+mod job;
 mod known;
 mod known_games;
+mod lines;
 mod locks;
 mod many;
 mod nodes;
@@ -14,6 +18,7 @@ mod policies;
 mod precision;
 mod repeating;
 mod replacing;
+mod reports;
 mod retargeting;
 mod saving;
 mod sketch;

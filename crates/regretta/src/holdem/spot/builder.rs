@@ -3,6 +3,7 @@
 use super::decimal::Decimal;
 use super::rules::{Next, Rules, State};
 use crate::holdem::betting::{BettingTree, Node, NodeId};
+use crate::holdem::payout::ShowdownPayoffs;
 
 pub(super) fn tree(rules: &Rules<'_>, nodes: usize) -> BettingTree {
     let mut builder = Builder { rules, nodes: Vec::with_capacity(nodes) };
@@ -38,7 +39,7 @@ impl Builder<'_> {
                 Next::Showdown { matched } => {
                     state.street.onwards().skip(1).for_each(|_| self.deal());
                     let (win, lose) = self.payoffs(matched);
-                    self.nodes.push(Node::Showdown { win, lose });
+                    self.nodes.push(Node::Showdown { payoffs: [ShowdownPayoffs::split(win, lose); 2] });
                 }
             }
         }

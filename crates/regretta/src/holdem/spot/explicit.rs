@@ -126,12 +126,12 @@ impl Game for Explicit<'_> {
                 Turn::uniform(Card::all().filter(|card| card.bit() & seen == 0).map(Event::Card))
             }
             Node::Fold { payoffs } => Turn::Terminal(payoffs.into()),
-            Node::Showdown { win, lose } => {
+            Node::Showdown { payoffs: [first, second] } => {
                 let [oop, ip] = hands.map(|hand| strength(state.board | hand.bits()));
                 Turn::Terminal(match oop.cmp(&ip) {
-                    Ordering::Greater => vec![win, lose],
-                    Ordering::Less => vec![lose, win],
-                    Ordering::Equal => vec![(win + lose) / 2.0; 2],
+                    Ordering::Greater => vec![first.win, second.lose],
+                    Ordering::Less => vec![first.lose, second.win],
+                    Ordering::Equal => vec![first.tie, second.tie],
                 })
             }
         }

@@ -11,6 +11,7 @@ use super::{Spot, SpotData, Summary};
 use crate::holdem::betting::{BettingTree, Node, NodeId};
 use crate::holdem::cards::parse_board;
 use crate::holdem::lock::{self, Lock, Locks, Reach};
+use crate::holdem::payout::ShowdownPayoffs;
 use crate::holdem::symmetry::{Renaming, Symmetry};
 use crate::holdem::{Action, Card, Combo, Range, Scope, Street};
 use crate::{Error, Player, Result, mix};
@@ -89,7 +90,7 @@ impl StoredSpot {
                 }
                 Node::Deal { .. } => (DEAL, 1, [0.0; 2]),
                 Node::Fold { payoffs } => (FOLD, 0, payoffs),
-                Node::Showdown { win, lose } => (SHOWDOWN, 0, [win, lose]),
+                Node::Showdown { payoffs: [oop, _] } => (SHOWDOWN, 0, [oop.win, oop.lose]),
             };
             nodes[index][..2].copy_from_slice(&[kind, children]);
             amounts[index][1..].copy_from_slice(&payoffs);
@@ -213,7 +214,9 @@ impl TreeReader<'_> {
         let [_, first, second] = amounts;
         self.nodes.push(match kind {
             FOLD if mover.is_some() => Node::Fold { payoffs: [first, second] },
-            SHOWDOWN if street == Street::River => Node::Showdown { win: first, lose: second },
+            SHOWDOWN if street == Street::River => {
+                Node::Showdown { payoffs: [ShowdownPayoffs::split(first, second); 2] }
+            }
             _ if kind == DEAL || Some(kind as usize) == mover && children > 0 => {
                 Node::Deal { next: NodeId(index as u32 + 1) }
             }

@@ -84,8 +84,8 @@ impl RangePlan {
 /// Each player starts with half the pot, so that without rake a showdown has no sure part.
 fn units(tree: &BettingTree, pot: f64) -> Units {
     let payoffs = tree.nodes.iter().flat_map(|node| match *node {
-        betting::Node::Fold { payoffs } => payoffs,
-        betting::Node::Showdown { win, lose } => [win, lose],
+        betting::Node::Fold { payoffs, .. } => payoffs,
+        betting::Node::Showdown { payoffs: [oop, _], .. } => [oop.win, oop.lose],
         _ => [pot / 2.0; 2],
     });
     let largest = payoffs.map(|payoff| (payoff - pot / 2.0).abs()).fold(0.0, f64::max);
@@ -146,10 +146,10 @@ impl Compiler<'_> {
                 self.homes[id.0 as usize] = Some(Home { level: self.level, index: self.next_roots.len() });
                 self.port(next)
             }
-            betting::Node::Fold { payoffs } => Node::Terminal { sure: payoffs.map(value), stake: 0.0 },
-            betting::Node::Showdown { win, lose } => Node::Terminal {
-                sure: [(value(win) + value(lose)) / 2.0; 2],
-                stake: (value(win) - value(lose)) / 2.0,
+            betting::Node::Fold { payoffs, .. } => Node::Terminal { sure: payoffs.map(value), stake: 0.0 },
+            betting::Node::Showdown { payoffs: [oop, _], .. } => Node::Terminal {
+                sure: [(value(oop.win) + value(oop.lose)) / 2.0; 2],
+                stake: (value(oop.win) - value(oop.lose)) / 2.0,
             },
             betting::Node::Decision { ref actions, .. } if actions.len() == 1 => {
                 return self.add(actions[0].1, rows);

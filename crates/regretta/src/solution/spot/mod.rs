@@ -3,27 +3,22 @@
 //! A `position` follows a line with both players' reach, on the `view` of each real board. At a decision it gives a
 //! `node`, with `values` that are stored before the river and worked out on it.
 
-mod decision;
 mod line;
 mod node;
 mod opening;
 pub(super) mod place;
 mod position;
 mod river;
-mod translate;
 mod values;
 mod view;
 
-pub use decision::Decision;
-pub use node::{HandStrategy, Node};
 pub use opening::{Frequency, Opening};
 pub(super) use position::Position;
 pub(super) use river::River;
-pub(crate) use translate::Translator;
-pub(super) use values::board_values;
+pub(crate) use values::board_values;
 
 use super::Solution;
-use crate::holdem::{Combo, Spot};
+use crate::holdem::{Combo, HandStrategy, Node, Spot};
 use crate::{Player, Result};
 
 impl Solution<Spot> {
@@ -67,7 +62,7 @@ impl Solution<Spot> {
 }
 
 /// What [`Solution::root_strategy`] shows, from a file.
-pub(super) fn root_probabilities(store: &std::sync::Arc<super::Store>) -> Result<Vec<f64>> {
+pub(super) fn root_probabilities(store: &std::sync::Arc<super::store::SpotStore>) -> Result<Vec<f64>> {
     let root = Position::root(store);
     let (strategy, mut order): (_, Vec<usize>) = (root.strategy()?, (0..root.reach[0].len()).collect());
     order.sort_unstable_by_key(|&hand| root.view.combos[0][hand]);

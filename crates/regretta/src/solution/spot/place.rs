@@ -1,6 +1,6 @@
 //! What both players hold at any place of a solved spot.
 
-use super::position::{chips, spot_of};
+use super::position::chips;
 use super::values::equity;
 use super::view::times;
 use super::{HandStrategy, Node, Position};
@@ -118,7 +118,7 @@ impl Holding {
 impl Position {
     /// Whether a hand is locked on this board, at `start` or at a later decision before the next card.
     fn has_locks_from(&self, start: NodeId) -> bool {
-        let spot = &spot_of(&self.store).0;
+        let spot = &self.store.spot().0;
         let locked_nodes = spot.locked_nodes();
         let mut open = vec![start];
         while let Some(id) = open.pop() {

@@ -6,8 +6,7 @@ use super::view::{View, carried, times};
 use crate::holdem::betting::{Node, NodeId};
 use crate::holdem::cards::bits;
 use crate::holdem::{Action, Card, Range, Spot, Street};
-use crate::solution::Store;
-use crate::solvable::AnyGame;
+use crate::solution::store::SpotStore;
 use crate::{Player, Result};
 
 #[derive(Clone)]
@@ -15,7 +14,7 @@ pub(in crate::solution) struct Position {
     /// The spot of the solution, from whose root the line starts.
     pub(super) spot: Spot,
     /// The solution's, or that of a river which was solved on demand. `id` and `view` are in its spot.
-    pub(super) store: Arc<Store>,
+    pub(super) store: Arc<SpotStore>,
     pub(super) is_on_demand: bool,
     pub(super) id: NodeId,
     pub(super) view: Arc<View>,
@@ -28,14 +27,9 @@ pub(in crate::solution) struct Position {
     matched: f64,
 }
 
-pub(super) fn spot_of(store: &Store) -> &Spot {
-    let AnyGame::Spot(spot) = &store.game else { unreachable!("only a spot has positions") };
-    spot
-}
-
 impl Position {
-    pub(in crate::solution) fn root(store: &Arc<Store>) -> Self {
-        let spot = spot_of(store);
+    pub(in crate::solution) fn root(store: &Arc<SpotStore>) -> Self {
+        let spot = store.spot();
         let view = View::root(spot);
         let weights = |player: usize| {
             view.combos[player].iter().map(|&combo| spot.0.ranges[player].weight(combo)).collect()
@@ -60,7 +54,7 @@ impl Position {
     }
 
     pub(super) fn here(&self) -> &Node {
-        spot_of(&self.store).0.tree.node(self.id)
+        self.store.spot().0.tree.node(self.id)
     }
 
     /// At a decision: for each action, each hand's probability of it.
@@ -119,7 +113,7 @@ impl Position {
             // The river's spot has the same hands in the same order, so the reach stays as it is.
             let store = next.solve_river()?;
             next = Self {
-                view: View::root(spot_of(&store)).into(),
+                view: View::root(store.spot()).into(),
                 store,
                 id: NodeId(0),
                 is_on_demand: true,

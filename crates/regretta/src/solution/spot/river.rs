@@ -6,7 +6,7 @@ use std::sync::{Arc, PoisonError};
 use super::Position;
 use crate::holdem::Range;
 use crate::plan::range::Weights;
-use crate::solution::Store;
+use crate::solution::store::SpotStore;
 use crate::{Device, Limits, Options, Result, Stop, Target};
 
 /// A river is solved to this share of its own pot, or for at most so many iterations.
@@ -18,12 +18,12 @@ const LEAST_MASS: f64 = 1e-9;
 /// A river's solution, and the line that leads to it.
 pub(in crate::solution) struct River {
     steps: Vec<String>,
-    store: Arc<Store>,
+    store: Arc<SpotStore>,
 }
 
 impl Position {
     /// At the first decision of a river.
-    pub(super) fn solve_river(&self) -> Result<Arc<Store>> {
+    pub(super) fn solve_river(&self) -> Result<Arc<SpotStore>> {
         let mut last = self.store.river.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(river) = last.as_ref().filter(|river| river.steps == self.steps) {
             return Ok(river.store.clone());

@@ -3,9 +3,10 @@
 use super::view::{View, carried, times};
 use crate::holdem::betting::{Node, NodeId};
 use crate::holdem::cards::bits;
+use crate::holdem::payout::ShowdownPayoffs;
 use crate::holdem::{Card, Spot};
 use crate::plan::range::{Board, RangePlan};
-use crate::solution::store::Reader;
+use crate::solution::store::SpotReader;
 use crate::{Precision, Result};
 
 /// Card removal takes the hands that are blocked away from all hands. If less than this share is left, what is
@@ -29,7 +30,7 @@ pub(super) fn per_meeting(weighed: &[f64], met: &[f64], reach: &[f64], precision
 
 /// Finds counterfactual values in chips, within one street.
 pub(super) struct Sweep<'a> {
-    pub reader: &'a Reader<'a>,
+    pub reader: &'a SpotReader<'a>,
     pub view: &'a View,
     pub hero: usize,
     pub at_deal: AtDeal<'a>,
@@ -45,8 +46,11 @@ impl Sweep<'_> {
     pub(super) fn values(&mut self, id: NodeId, reach: &[f64]) -> Result<Vec<f64>> {
         let (view, hero) = (self.view, self.hero);
         let values = match self.reader.spot().0.tree.node(id) {
-            Node::Fold { payoffs } => view.met(hero, reach).iter().map(|met| met * payoffs[hero]).collect(),
-            Node::Showdown { win, lose } => {
+            Node::Fold { payoffs, .. } => {
+                view.met(hero, reach).iter().map(|met| met * payoffs[hero]).collect()
+            }
+            Node::Showdown { payoffs, .. } => {
+                let ShowdownPayoffs { win, lose, .. } = payoffs[hero];
                 let settled = view.board.settle(hero, reach).into_iter();
                 settled.map(|[met, lead]| (met * (win + lose) + lead * (win - lose)) / 2.0).collect()
             }
@@ -73,8 +77,8 @@ impl Sweep<'_> {
 
 /// The hero's values at every node of a flop or turn that is solved, as they are stored. `at_deal` gives those of
 /// the engine, which has summed over all that lies below.
-pub(in crate::solution) fn board_values(
-    reader: &Reader,
+pub(crate) fn board_values(
+    reader: &SpotReader,
     plan: &RangePlan,
     hero: usize,
     dealt: &[Card],

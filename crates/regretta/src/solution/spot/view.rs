@@ -8,7 +8,7 @@ use crate::holdem::layout::Rows;
 use crate::holdem::symmetry::{rename, rename_both};
 use crate::holdem::{Card, Combo, Spot};
 use crate::plan::range::Board;
-use crate::solution::store::Reader;
+use crate::solution::store::SpotReader;
 
 /// Vectors over hands are in the order of `combos`.
 pub(super) struct View {
@@ -47,7 +47,7 @@ impl View {
     /// For each action of a decision, each hand's probability of it.
     pub(super) fn strategy(
         &self,
-        reader: &Reader,
+        reader: &SpotReader,
         node: NodeId,
         player: usize,
         actions: usize,
@@ -72,7 +72,7 @@ impl View {
     }
 
     /// The value of each of a player's hands at a node of the flop or the turn.
-    pub(super) fn stored_values(&self, reader: &Reader, node: NodeId, player: usize) -> Result<Vec<f64>> {
+    pub(super) fn stored_values(&self, reader: &SpotReader, node: NodeId, player: usize) -> Result<Vec<f64>> {
         let values = reader.values(reader.spot().layout().values_at(self.solved, player, node))?;
         Ok(self.places[player].iter().map(|&place| values[place]).collect())
     }

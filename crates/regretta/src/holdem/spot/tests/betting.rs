@@ -7,7 +7,7 @@ use crate::Player;
 fn payoffs(spot: &Spot, line: &str) -> [f64; 2] {
     match *node(spot, line) {
         Node::Fold { payoffs } => payoffs,
-        Node::Showdown { win, lose } => [win, lose],
+        Node::Showdown { payoffs: [oop, _] } => [oop.win, oop.lose],
         _ => panic!("`{line}` does not end the hand"),
     }
 }

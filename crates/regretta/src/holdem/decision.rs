@@ -1,9 +1,9 @@
 //! The decisions of a spot, as a policy from outside is asked about them.
 
-use crate::holdem::betting::{Node, NodeId};
-use crate::holdem::cards::bits;
-use crate::holdem::layout::Rows;
-use crate::holdem::{Action, Card, Combo, Spot};
+use super::betting::{Node, NodeId};
+use super::cards::bits;
+use super::layout::Rows;
+use super::{Action, Card, Combo, Spot};
 use crate::{Player, Result};
 
 /// A choice in a spot, for which [`Spot::evaluate`] asks a policy.

@@ -1,0 +1,1 @@
+//! What a hand has made on a board, and what it draws to.

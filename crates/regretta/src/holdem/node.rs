@@ -1,0 +1,59 @@
+//! What a solution says of one decision, as plain data.
+
+use super::{Action, Card, Combo, Range};
+use crate::Player;
+
+/// A decision of a solved spot.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Node {
+    /// The actions and cards that lead here, such as `check, bet 66, call, Qh`.
+    pub line: String,
+    /// Who acts.
+    pub player: Player,
+    /// The cards so far.
+    pub board: Vec<Card>,
+    /// The pot at the root and all that has been put in since, a bet that is pending included.
+    pub pot: f64,
+    /// What each player has put in since the root.
+    pub committed: [f64; 2],
+    /// What the player may do.
+    pub actions: Vec<Action>,
+    /// How often each action is taken, over the hands by their [`probability`](HandStrategy::probability). If the
+    /// opponent never comes here it goes by their weight, and if the player never does they count alike.
+    pub frequencies: Vec<f64>,
+    /// For each player, each hand's weight at the root times the probabilities of its actions on the way.
+    pub ranges: [Range; 2],
+    /// The hands of the player's range at the root that the board leaves, in order.
+    pub hands: Vec<HandStrategy>,
+    /// Whether this river was left out of the file, and has been solved just now from the ranges that reach it.
+    pub solved_on_demand: bool,
+    /// Whether any of the hands is locked.
+    pub locked: bool,
+}
+
+/// What one hand does at a [`Node`], and what it is worth there.
+///
+/// A value is the chips taken from the pot less those put in after the root; add the player's
+/// [`committed`](Node::committed) to count from the node on. Values and equity are NaN if the opponent comes here
+/// with no hand that this one can meet, or with next to none.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct HandStrategy {
+    /// The two cards.
+    pub combo: Combo,
+    /// As in [`Node::ranges`].
+    pub weight: f64,
+    /// How likely the player is to hold it here, with the opponent's cards taken into account.
+    pub probability: f64,
+    /// The probability of each action.
+    pub strategy: Vec<f64>,
+    /// The value after each action.
+    pub action_values: Vec<f64>,
+    /// The value under the strategy.
+    pub value: f64,
+    /// The chance to win plus half the chance to tie against the opponent's range here.
+    pub equity: f64,
+    /// Whether its strategy was [fixed](crate::holdem::Spot::lock), and not solved for.
+    pub locked: bool,
+}

@@ -1,0 +1,1 @@
+//! What kind of board some cards make.

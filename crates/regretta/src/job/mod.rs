@@ -1,0 +1,1 @@
+//! A solve from its file to its last save, with events on the way.

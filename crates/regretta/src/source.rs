@@ -1,0 +1,1 @@
+//! Opens whatever a path or a name stands for.

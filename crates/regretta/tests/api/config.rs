@@ -1,0 +1,1 @@
+//! Spots that are made from plain data.

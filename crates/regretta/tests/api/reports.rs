@@ -1,0 +1,1 @@
+//! One spot on many boards.
