@@ -179,6 +179,14 @@ impl<G> Solution<G> {
 }
 
 impl<G: Solvable> Solution<G> {
+    /// The same solution, for code that treats the kinds of game apart.
+    pub fn to_any(&self) -> AnySolution {
+        match self.game.source() {
+            crate::solvable::Source::Tree(game) => AnySolution::Tree(self.with_game(game.clone())),
+            crate::solvable::Source::Spot(spot) => AnySolution::Spot(self.with_game(spot.clone())),
+        }
+    }
+
     /// Whether this strategy is proven to approach an equilibrium as its solve goes on. That takes a game of one player
     /// or of two whose payoffs add up to a constant, a rule that [has a proof](Rule::has_proof), and the whole of the
     /// average strategy.

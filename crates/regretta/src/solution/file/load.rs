@@ -17,7 +17,6 @@ use crate::{Error, ErrorKind, GameTree, Limits, Precision, Result, Solution, Sol
 
 /// The solution in a file, of whichever kind.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub enum AnySolution {
     /// Of a game tree.
     Tree(Solution<GameTree>),
