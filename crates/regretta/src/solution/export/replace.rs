@@ -8,8 +8,7 @@ use super::{Codec, ExportOptions, text};
 use crate::disk::{cannot_write, has_contents, not_replaced};
 use crate::holdem::Street;
 use crate::solution::spot::Position;
-use crate::solvable::Source;
-use crate::{GameTree, Result, Solution, Solvable};
+use crate::{AnySolution, GameTree, Result, Solution, Solvable};
 
 /// The texts of one column of a table that is being read, from the top.
 pub(super) type Texts = Box<dyn Iterator<Item = io::Result<String>>>;
@@ -29,10 +28,12 @@ impl OldTable<'_> {
             return Ok(());
         }
         self.texts(&self.columns[0].name).map(drop)?;
-        let would_lose_rows = match solution.game.source() {
+        let would_lose_rows = match solution.to_any() {
             _ if export.history => false,
-            Source::Spot(_) => self.has_more_of_a_spot(Position::root(&solution.store), export)?,
-            Source::Tree(game) => self.has_more_of_a_tree(&solution.with_game(game.clone()), export)?,
+            AnySolution::Spot(solution) => {
+                self.has_more_of_a_spot(Position::root(&solution.store), export)?
+            }
+            AnySolution::Tree(solution) => self.has_more_of_a_tree(&solution, export)?,
         };
         if would_lose_rows {
             return Err(not_replaced(

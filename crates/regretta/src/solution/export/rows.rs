@@ -5,8 +5,7 @@ use super::table::Cell::{Flag, Integer, Number, Text};
 use super::table::{Cell, Column, Kind};
 use crate::holdem::{Node, Street};
 use crate::solution::spot::Position;
-use crate::solvable::Source;
-use crate::{Error, GameTree, Result, Solution, Solvable};
+use crate::{AnySolution, Error, Result, Solution, Solvable};
 
 type Visit<'a> = &'a mut dyn FnMut(&[Cell]) -> Result<()>;
 
@@ -39,10 +38,10 @@ const HISTORY: &[(&str, Kind)] =
     &[("iteration", Kind::Integer), ("nash_conv", Kind::Number), ("exploitability", Kind::Number)];
 
 pub(super) fn columns<G: Solvable>(solution: &Solution<G>, export: &ExportOptions) -> Vec<Column> {
-    let (fixed, for_each_player): (_, &[&str]) = match solution.game.source() {
+    let (fixed, for_each_player): (_, &[&str]) = match solution.to_any() {
         _ if export.history => (HISTORY, &["value", "best_response_value"]),
-        Source::Tree(_) => (TREE, &[]),
-        Source::Spot(_) => (SPOT, &[]),
+        AnySolution::Tree(_) => (TREE, &[]),
+        AnySolution::Spot(_) => (SPOT, &[]),
     };
     let numbered = for_each_player.iter().flat_map(|name| {
         (0..solution.values().len())
@@ -54,7 +53,7 @@ pub(super) fn columns<G: Solvable>(solution: &Solution<G>, export: &ExportOption
 pub(super) fn visit<G: Solvable>(solution: &Solution<G>, export: &ExportOptions, visit: Visit) -> Result<()> {
     let ExportOptions { line, infoset, player, until, history, .. } = export;
     let refuse = |message: &str| Err(Error::input(message));
-    match solution.game.source() {
+    match solution.to_any() {
         _ if *history && (line.is_some() || infoset.is_some() || player.is_some() || until.is_some()) => {
             refuse(
                 "the history is that of the whole solve; export it without a line, an infoset, a player or a street",
@@ -71,12 +70,11 @@ pub(super) fn visit<G: Solvable>(solution: &Solution<G>, export: &ExportOptions,
         _ if player.is_some() && infoset.is_none() => {
             refuse("a player only says whose infoset is meant; name the infoset too")
         }
-        Source::Tree(_) if until.is_some() => refuse("only a hold'em spot has streets"),
-        Source::Spot(_) if infoset.is_some() => {
+        AnySolution::Tree(_) if until.is_some() => refuse("only a hold'em spot has streets"),
+        AnySolution::Spot(_) if infoset.is_some() => {
             refuse("a hold'em spot has no named infosets; give a line, such as `check, bet 66`")
         }
-        Source::Tree(game) => {
-            let solution: Solution<GameTree> = solution.with_game(game.clone());
+        AnySolution::Tree(solution) => {
             for infoset in
                 solution.infosets_under(line.as_deref(), infoset.as_deref().map(|name| (*player, name)))?
             {
@@ -90,7 +88,7 @@ pub(super) fn visit<G: Solvable>(solution: &Solution<G>, export: &ExportOptions,
             }
             Ok(())
         }
-        Source::Spot(_) => {
+        AnySolution::Spot(solution) => {
             let (start, mut is_empty) =
                 (Position::root(&solution.store).follow(line.as_deref().unwrap_or_default())?, true);
             start.with_decisions()?.walk(until.unwrap_or(Street::River), &mut |node| {
