@@ -36,11 +36,13 @@ impl Card {
         self.0.into()
     }
 
-    pub(crate) fn rank(self) -> u8 {
+    /// The rank, from 0 for a two to 12 for an ace.
+    pub fn rank(self) -> u8 {
         self.0 / 4
     }
 
-    pub(crate) fn suit(self) -> u8 {
+    /// The suit: 0 for clubs, 1 for diamonds, 2 for hearts and 3 for spades.
+    pub fn suit(self) -> u8 {
         self.0 % 4
     }
 

@@ -1,11 +1,178 @@
-//! Reads the steps of a line that a user wrote, such as `check, bet 66, call, Qh`.
+//! Lines of play, such as `check, bet 33%, call, Qh`, and their spelling. A `Walker` gives them their meaning.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::betting::NodeId;
-use super::{Action, number};
+use super::size::{self, Purpose};
+use super::{Action, Card, Size, number};
 use crate::message::{comma_hint, place, quote};
 use crate::{Error, Result};
 
-/// The steps of a line such as `Check, all-in`, in lower case and with one spelling of `allin`.
+/// The most actions in one line. Walks of a betting tree recurse, so this bounds their stacks.
+pub(super) const MAX_ACTIONS: usize = 250;
+/// The most steps in one line: its actions, the turn and the river.
+pub(super) const MAX_STEPS: usize = MAX_ACTIONS + 2;
+
+/// The actions and cards that lead from the root of a spot to one of its nodes. The default is the empty line.
+///
+/// It displays as, parses from and serializes as its steps with commas between them.
+///
+/// ```
+/// use regretta::holdem::{Action, Line, Size, Step};
+///
+/// let line: Line = "Check, bet 33%, all-in".parse()?;
+/// assert_eq!(line.steps(), [Step::Action(Action::Check), Step::Bet(Some(Size::PerCent(33.0))), Step::AllIn]);
+/// assert_eq!(line.to_string(), "check, bet 33%, allin");
+/// # Ok::<(), regretta::Error>(())
+/// ```
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Line(Vec<Step>);
+
+/// One action or card of a [`Line`]. The lines that the library gives name every action as a [`Step::Action`].
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub enum Step {
+    /// `check`, `bet 66` or `allin 900`: an action with its exact total. A bet or raise of the whole stack names the
+    /// all-in.
+    Action(Action),
+    /// `bet 33%`: the bet that this size comes to under the spot's rounding. Without a size it is the only bet.
+    Bet(Option<Size>),
+    /// `raise 3x`: the raise that this size comes to under the spot's rounding. Without a size it is the only raise.
+    Raise(Option<Size>),
+    /// `allin`: the all-in, whatever its amount.
+    AllIn,
+    /// `call 66`: the call, if this is its total on the street or what it adds, as hand histories have it.
+    Call(f64),
+    /// `Qh`: the next card of the board.
+    Card(Card),
+    /// `*`: every card, in the line of a lock.
+    AnyCard,
+}
+
+impl Line {
+    /// The steps, in order.
+    pub fn steps(&self) -> &[Step] {
+        &self.0
+    }
+
+    /// Whether it leads to the root.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Adds an action, a card or another step at the end.
+    pub fn push(&mut self, step: impl Into<Step>) {
+        self.0.push(step.into());
+    }
+
+    /// Removes the last step, and returns it.
+    pub fn pop(&mut self) -> Option<Step> {
+        self.0.pop()
+    }
+
+    /// The card of each deal. `None` is any card.
+    pub(crate) fn cards(&self) -> impl Iterator<Item = Option<Card>> {
+        self.0.iter().filter_map(|step| match *step {
+            Step::Card(card) => Some(Some(card)),
+            Step::AnyCard => Some(None),
+            _ => None,
+        })
+    }
+
+    /// Says where it leads, for a message.
+    pub(crate) fn place(&self) -> String {
+        if self.is_empty() { "at the root".into() } else { format!("after `{self}`") }
+    }
+}
+
+impl From<Action> for Step {
+    fn from(action: Action) -> Self {
+        Self::Action(action)
+    }
+}
+
+impl From<Card> for Step {
+    fn from(card: Card) -> Self {
+        Self::Card(card)
+    }
+}
+
+impl<S: Into<Step>> FromIterator<S> for Line {
+    fn from_iter<I: IntoIterator<Item = S>>(steps: I) -> Self {
+        Self(steps.into_iter().map(Into::into).collect())
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Action(action) => action.fmt(f),
+            Self::Bet(None) => f.pad("bet"),
+            Self::Bet(Some(size)) => f.pad(&format!("bet {size}")),
+            Self::Raise(None) => f.pad("raise"),
+            Self::Raise(Some(size)) => f.pad(&format!("raise {size}")),
+            Self::AllIn => f.pad("allin"),
+            Self::Call(amount) => f.pad(&format!("call {amount}")),
+            Self::Card(card) => card.fmt(f),
+            Self::AnyCard => f.pad("*"),
+        }
+    }
+}
+
+impl fmt::Display for Line {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0.iter().map(Step::to_string).collect::<Vec<_>>().join(", "))
+    }
+}
+
+impl FromStr for Step {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        read_step(&steps(text).join(", "))
+    }
+}
+
+impl FromStr for Line {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let steps = steps(text);
+        if steps.len() > MAX_STEPS {
+            return Err(Error::input(format!("a line has at most {MAX_ACTIONS} actions")));
+        }
+        steps.iter().map(|step| read_step(step)).collect()
+    }
+}
+
+impl Serialize for Line {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl Serialize for Step {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Line {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+    }
+}
+
+impl<'de> Deserialize<'de> for Step {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+    }
+}
+
+/// Splits a line such as `Check, all-in` into the texts of its steps, in lower case and with one spelling of `allin`.
 pub(crate) fn steps(line: &str) -> Vec<String> {
     let line = line.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
     let line = line.replace("all-in", "allin").replace("all in", "allin");
@@ -20,8 +187,40 @@ pub(crate) fn steps(line: &str) -> Vec<String> {
     steps
 }
 
+/// Reads one of the [`steps`].
+fn read_step(text: &str) -> Result<Step> {
+    let (verb, rest) = text.split_at(text.find(|c: char| !c.is_alphabetic()).unwrap_or(text.len()));
+    let rest = rest.trim();
+    let refusal = || {
+        Error::input(format!(
+            "there is no {}; a step is `fold`, `check`, `call`, `allin`, a bet or raise as in `bet 66`, \
+             `bet 33%` and `raise 3x`, or a card{}",
+            quote(text),
+            comma_hint(text)
+        ))
+    };
+    Ok(match (verb, rest, number::unsigned(rest)) {
+        ("", "*", _) => Step::AnyCard,
+        ("fold", "", _) => Action::Fold.into(),
+        ("check", "", _) => Action::Check.into(),
+        ("call", "", _) => Action::Call.into(),
+        ("bet", "", _) => Step::Bet(None),
+        ("raise", "", _) => Step::Raise(None),
+        ("allin", "", _) => Step::AllIn,
+        ("call", _, Some(amount)) => Step::Call(amount),
+        ("bet", _, Some(total)) => Action::Bet(total).into(),
+        ("raise", _, Some(total)) => Action::Raise(total).into(),
+        ("allin", _, Some(total)) => Action::AllIn(total).into(),
+        // A bare number is chips in a line and per cent in a list of sizes, so it must not be read as a size.
+        _ if rest.contains([',', ';']) || rest.starts_with(['+', '-']) => return Err(refusal()),
+        ("bet", ..) => Step::Bet(Some(size::parse_one(rest, Purpose::Bet)?)),
+        ("raise", ..) => Step::Raise(Some(size::parse_one(rest, Purpose::Raise)?)),
+        _ => Step::Card(text.parse().map_err(|_| refusal())?),
+    })
+}
+
 /// The word of a step and its amount, if nothing else follows the word.
-pub(crate) fn verb_and_amount(step: &str) -> Option<(&str, Option<f64>)> {
+fn verb_and_amount(step: &str) -> Option<(&str, Option<f64>)> {
     match step.split_at(step.find(|c: char| !c.is_alphabetic()).unwrap_or(step.len())) {
         (verb, "") => Some((verb, None)),
         (verb, amount) => Some((verb, Some(number::unsigned(amount.trim())?))),
@@ -30,7 +229,7 @@ pub(crate) fn verb_and_amount(step: &str) -> Option<(&str, Option<f64>)> {
 
 /// Whether a call may go by this amount: the total on the street, or what it adds to the caller's `own`, as hand
 /// histories have it.
-pub(crate) fn is_call(amount: f64, own: f64, faced: f64) -> bool {
+fn is_call(amount: f64, own: f64, faced: f64) -> bool {
     // Amounts have nine decimals, but their difference is rounded.
     amount == faced || (own + amount - faced).abs() <= 2.0 * f64::EPSILON * faced
 }
@@ -67,45 +266,8 @@ pub(crate) fn choose(step: &str, actions: &[(Action, NodeId)], path: &[String]) 
 }
 
 /// Says `how_many` of the `actions` after `path` a step names.
-pub(crate) fn refusal(
-    how_many: &str,
-    step: &str,
-    actions: impl Iterator<Item = Action>,
-    path: &[String],
-) -> Error {
+fn refusal(how_many: &str, step: &str, actions: impl Iterator<Item = Action>, path: &[String]) -> Error {
     let all = actions.map(|action| format!("`{action}`")).collect::<Vec<_>>().join(", ");
     let (hint, step, place) = (comma_hint(step), quote(step), place(path));
     Error::input(format!("there is {how_many} {step} {place}; the actions there are {all}{hint}"))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_step_names_an_action_with_or_without_its_amount() {
-        use Action::{AllIn, Bet, Call, Check, Fold, Raise};
-        let (short, deep) = (&[Fold, Call, AllIn(9.0)][..], &[Fold, Call, Raise(3.0), AllIn(9.0)][..]);
-        for (path, actions, step, expected) in [
-            ("bet 0.1, raise 0.3", short, "call", Some(Call)),
-            ("bet 0.1, raise 0.3", short, "call 0.3", Some(Call)),
-            ("bet 0.1, raise 0.3", short, "Call\u{a0}0.2", Some(Call)),
-            ("bet 0.1, raise 0.3", short, "call 0.1", None),
-            ("bet 1, call, 9h, bet 2", short, "call 1", None),
-            ("bet 1", short, "raise", Some(AllIn(9.0))),
-            ("bet 1", short, "bet", None),
-            ("bet 1", deep, "raise", Some(Raise(3.0))),
-            ("bet 1", deep, "raise 9", Some(AllIn(9.0))),
-            ("bet 1", deep, "All  in", Some(AllIn(9.0))),
-            ("bet 1", deep, "fold 1", None),
-            ("bet 1", deep, "raise +3", None),
-            ("check", &[Check, AllIn(9.0)], "bet", Some(AllIn(9.0))),
-            ("check", &[Check, AllIn(9.0)], "raise", None),
-            ("", &[Bet(1.0), Bet(2.0), AllIn(9.0)], "bet", None),
-        ] {
-            let listed: Vec<_> = actions.iter().map(|&action| (action, NodeId(0))).collect();
-            let chosen = choose(&steps(step)[0], &listed, &steps(path)).ok().map(|index| actions[index]);
-            assert_eq!(chosen, expected, "`{step}` after `{path}`");
-        }
-    }
 }

@@ -7,14 +7,11 @@ use std::fmt;
 pub(crate) use self::index::{DecisionLocks, Locks};
 use super::betting::{BettingTree, Node, NodeId};
 use super::cards::bits;
-use super::line::{choose, steps};
+use super::spot::Walker;
 use super::symmetry::{Renaming, rename, rename_both};
-use super::{Action, Card, Combo, Range};
-use crate::message::place;
+use super::{Action, Card, Combo, Line, Range};
 use crate::{Error, Player, Result, mix};
 
-/// In a line it stands for every card.
-pub(crate) const ANY_CARD: &str = "*";
 /// The most locks of a spot. Each takes memory for its hands, and time to find the symmetry that it keeps.
 const MAX_LOCKS: usize = 100_000;
 /// The most bytes of a lock's line. A file may give one line to many locks.
@@ -38,7 +35,7 @@ fn check_length(line: &str) -> Result<()> {
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Lock {
     /// With each action's own name.
-    pub line: String,
+    pub line: Line,
     pub node: NodeId,
     pub reach: Reach,
     /// The probability of each action.
@@ -67,9 +64,8 @@ impl Reach {
         if hands.is_some_and(|hands| hands.combos().next().is_none()) {
             return Err(Error::input("a lock's hands are none; name some, or leave them out for all"));
         }
-        let card = |step: String| if step == ANY_CARD { Some(None) } else { step.parse().ok().map(Some) };
         Ok(Self {
-            cards: steps(line).into_iter().filter_map(card).collect(),
+            cards: line.parse::<Line>()?.cards().collect(),
             hands: hands.map(|hands| hands.combos().map(|(combo, _)| combo).collect()),
         })
     }
@@ -94,34 +90,34 @@ impl Reach {
 }
 
 impl Lock {
-    /// `reach` is that of the line, and `strategy` is given the actions at the end of the line.
+    /// `reach` is that of the line, and `strategy` is given the decision at the end of the line.
     pub(crate) fn new(
-        (tree, board): (&BettingTree, &[Card]),
-        line: &str,
+        root: Walker,
+        line: &Line,
         reach: Reach,
-        strategy: impl FnOnce(&[(Action, NodeId)], &[String]) -> Result<Vec<f64>>,
+        strategy: impl FnOnce(&Walker) -> Result<Vec<f64>>,
     ) -> Result<Self> {
-        let (node, path) = follow(tree, board, line)?;
-        let Node::Decision { actions, .. } = tree.node(node) else {
-            return Err(no_decision(tree, node, &path));
-        };
-        let (strategy, line) = (strategy(actions, &path)?, path.join(", "));
+        let walker = root.follow(line)?;
+        walker.check_decision()?;
+        let strategy = strategy(&walker)?;
         // This spelling is saved, and must be read again.
-        check_length(&line)?;
-        Ok(Self { line, node, reach, strategy })
+        check_length(&walker.line().to_string())?;
+        Ok(Self { line: walker.line().clone(), node: walker.id(), reach, strategy })
     }
 
     /// With the frequencies of some actions, by their names.
     pub(crate) fn named(
-        spot: (&BettingTree, &[Card]),
+        root: Walker,
         line: &str,
         reach: Reach,
         frequencies: &[(impl AsRef<str>, f64)],
     ) -> Result<Self> {
-        let strategy = |actions: &[_], path: &[_]| {
-            mix::from_names(frequencies, actions.len(), |name| choose(&steps(name).join(", "), actions, path))
+        let strategy = |walker: &Walker| {
+            mix::from_names(frequencies, walker.actions().len(), |name| walker.choose(walker.read(name)?))
         };
-        Self::new(spot, line, reach, strategy).map_err(|error| error.at("cannot lock"))
+        line.parse()
+            .and_then(|line| Self::new(root, &line, reach, strategy))
+            .map_err(|error| error.at("cannot lock"))
     }
 
     pub(crate) fn decision<'a>(&self, tree: &'a BettingTree) -> (Player, &'a [(Action, NodeId)]) {
@@ -142,41 +138,4 @@ impl Lock {
         let key = self.hands().map_or("strategy".into(), |hands| format!("hands.\"{hands}\""));
         format!("\n[[lock]]\nline = \"{}\"\n{key} = {{ {} }}\n", self.line, shares.join(", "))
     }
-}
-
-/// The node that a line leads to, and the names of its steps.
-fn follow(tree: &BettingTree, board: &[Card], line: &str) -> Result<(NodeId, Vec<String>)> {
-    let (mut node, mut path, mut seen) = (NodeId(0), Vec::new(), bits(board));
-    for step in steps(line) {
-        let (name, next) = match (tree.node(node), step.parse::<Card>()) {
-            (Node::Decision { actions, .. }, _) => {
-                let (action, child) = actions[choose(&step, actions, &path)?];
-                (action.to_string(), child)
-            }
-            (&Node::Deal { next }, _) if step == ANY_CARD => (step, next),
-            (Node::Deal { .. }, Ok(card)) if seen & card.bit() != 0 => {
-                return Err(Error::input(format!(
-                    "`{card}` cannot come {}: it is on the board already",
-                    place(&path)
-                )));
-            }
-            (&Node::Deal { next }, Ok(card)) => {
-                seen |= card.bit();
-                (card.to_string(), next)
-            }
-            _ => return Err(no_decision(tree, node, &path)),
-        };
-        path.push(name);
-        node = next;
-    }
-    Ok((node, path))
-}
-
-fn no_decision(tree: &BettingTree, node: NodeId, path: &[String]) -> Error {
-    Error::input(match *tree.node(node) {
-        Node::Deal { next } if matches!(tree.node(next), Node::Decision { .. }) => {
-            format!("a card comes {}; name it next, or write `{ANY_CARD}` for every card", place(path))
-        }
-        _ => format!("nobody acts {}: the betting is over", place(path)),
-    })
 }

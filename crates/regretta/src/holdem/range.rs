@@ -62,7 +62,7 @@ impl Range {
         let text = read_text(path, MOST_MEBIBYTES)
             .map_err(|error| Error::input(format!("cannot read the range file {name}: {error}")))?;
         parse(&text).map_err(|(offset, error)| {
-            or_not_plain_text(error.at(format_args!("{name}:{}", line_of(&text, offset))), &name, &text)
+            or_not_plain_text(error.in_file(&name, line_of(&text, offset), None), &name, &text)
         })
     }
 

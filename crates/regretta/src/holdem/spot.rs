@@ -5,7 +5,6 @@
 
 mod builder;
 mod census;
-mod decimal;
 mod derived;
 mod description;
 mod edits;
@@ -14,12 +13,13 @@ mod file;
 mod locking;
 mod memory;
 mod rules;
-mod size;
+mod state;
 mod stored;
 mod summary;
 mod survey;
 #[cfg(test)]
 mod tests;
+mod walker;
 mod write;
 
 use std::path::Path;
@@ -29,6 +29,7 @@ use self::file::SpotFile;
 pub use self::file::Template;
 pub(crate) use self::stored::StoredSpot;
 pub use self::summary::Summary;
+pub(crate) use self::walker::Walker;
 use super::betting::BettingTree;
 use super::layout::Layout;
 use super::lock::Locks;
@@ -57,6 +58,7 @@ pub(crate) struct SpotData {
     pub scope: Scope,
     pub locks: Locks,
     pub summary: Summary,
+    stakes: Arc<state::Stakes>,
     layout: OnceLock<Layout>,
 }
 

@@ -138,7 +138,12 @@ mod tests {
             let hands = Combo::all().take(10).filter(|_| random.u8(..3) == 0).collect();
             let hands = if random.u8(..8) == 0 { None } else { Some(hands) };
             let reach = Reach { cards, hands };
-            Lock { line: String::new(), node: NodeId(7), reach, strategy: vec![number as f64] }
+            Lock {
+                line: crate::holdem::Line::default(),
+                node: NodeId(7),
+                reach,
+                strategy: vec![number as f64],
+            }
         };
         (0..count).map(lock).collect()
     }

@@ -3,13 +3,13 @@
 use hashbrown::HashMap;
 
 use super::description::{Fault, Part};
-use super::rules::{Next, Rules, State};
+use super::rules::{Next, Rules};
+use super::state::State;
 use crate::Error;
 use crate::holdem::Street;
 use crate::holdem::betting::{BettingTree, Node, NodeId};
+use crate::holdem::line::MAX_ACTIONS;
 
-/// The most actions in one line. Walks of the tree recurse, so this bounds their stacks.
-pub(super) const MAX_LINE: usize = 250;
 /// The most nodes of a betting tree that is built.
 pub(super) const MAX_NODES: u64 = 1_000_000;
 /// The count gives up after this many nodes. Subtrees that it has met before count as one.
@@ -124,8 +124,8 @@ impl Walk<'_> {
                     census.add(&subtree);
                     longest = longest.max(subtree.longest);
                 }
-                Next::Fold { .. } => census.streets[street.index()].nodes += 1,
-                Next::Showdown { .. } => {
+                Next::Fold(_) => census.streets[street.index()].nodes += 1,
+                Next::Showdown(_) => {
                     street.onwards().filter(|&s| s < Street::River).for_each(|s| census.add_deal(s));
                     census.streets[Street::River.index()].nodes += 1;
                 }
@@ -146,12 +146,12 @@ impl Walk<'_> {
     }
 
     fn check_line(&self, further: usize) -> Result<(), Fault> {
-        if self.line.len() + further <= MAX_LINE {
+        if self.line.len() + further <= MAX_ACTIONS {
             return Ok(());
         }
         let street = busiest(|street| self.line.iter().filter(|&&other| other == street).count() as u64);
         let message = format!(
-            "a line of betting runs to more than {MAX_LINE} actions, with small raises on the {street}; \
+            "a line of betting runs to more than {MAX_ACTIONS} actions, with small raises on the {street}; \
              use larger sizes or a smaller stack, or cap the raises, as with `max_raises = 3`"
         );
         Err((Part::Street(street), Error::limit(message)))

@@ -1,8 +1,9 @@
 //! A spot as plain data, and the checks that do not depend on how it was written down.
 
-use super::decimal::Decimal;
-use super::size::Size;
+use super::state::Stakes;
+use crate::holdem::Size;
 use crate::holdem::cards::bits;
+use crate::holdem::decimal::Decimal;
 use crate::holdem::lock::Reach;
 use crate::holdem::{Card, Range, Street};
 use crate::{Error, Player};
@@ -98,6 +99,15 @@ fn refuse<T>(part: Part, message: impl Into<String>) -> Result<T, Fault> {
 }
 
 impl Description {
+    pub(super) fn stakes(&self) -> Stakes {
+        let [pot, stack, chip] = [self.pot, self.stack, self.chip].map(Decimal::new);
+        let force_allin = self
+            .menus
+            .each_ref()
+            .map(|menus| [0, 1].map(|player| Some(menus.as_ref()?[player].force_allin?.per_cent_of(stack))));
+        Stakes { pot, stack, chip, force_allin }
+    }
+
     /// Checks all but the edits, and gives the ranges without the combos that the board blocks.
     pub(super) fn check(&self, warnings: &mut Vec<Warning>) -> Result<[Range; 2], Fault> {
         if !(3..=5).contains(&self.board.len()) || bits(&self.board).count_ones() as usize != self.board.len()

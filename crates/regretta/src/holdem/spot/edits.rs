@@ -1,24 +1,29 @@
 //! Adds single lines to the betting that the sizes give, and removes them.
 
-use super::census::MAX_LINE;
-use super::decimal::Decimal;
-use super::description::{Edit, Fault, Part, Warning};
-use super::rules::{Edited, Move, Next, Rules, State};
-use crate::holdem::line::{is_call, refusal, steps, verb_and_amount};
-use crate::message::{comma_hint, place, quote};
+use super::description::{Fault, Part, Warning};
+use super::rules::{Edited, Next, Rules};
+use super::state::{Move, State};
+use super::walker::Choice;
+use crate::holdem::decimal::Decimal;
+use crate::holdem::line::MAX_ACTIONS;
+use crate::holdem::{Action, Line, Step};
 use crate::{Error, Result};
 
 impl Rules<'_> {
     pub(super) fn apply_edits(&mut self, warnings: &mut Vec<Warning>) -> Result<(), Fault> {
-        let mut edits: Vec<_> =
-            self.spot.edits.iter().enumerate().map(|(i, e)| (i, e, steps(&e.line))).collect();
+        let mut edits: Vec<_> = self.config.edits.iter().enumerate().collect();
         // Growing outwards and then pruning inwards makes the order in which they are listed irrelevant.
-        edits.sort_by_key(|(_, edit, steps)| if edit.adds { steps.len() } else { usize::MAX - steps.len() });
-        for (index, edit, steps) in edits {
-            let (part, line) = (Part::Edit(index), &edit.line);
+        edits.sort_by_key(|(_, edit)| {
+            let length = crate::holdem::line::steps(&edit.line).len();
+            if edit.adds { length } else { usize::MAX - length }
+        });
+        for (index, edit) in edits {
+            let part = Part::Edit(index);
+            let line = &edit.line;
             let verb = if edit.adds { "add" } else { "remove" };
-            let changed = self
-                .apply(edit, &steps)
+            let changed = line
+                .parse()
+                .and_then(|line| self.apply(edit.adds, &line))
                 .map_err(|error| (part, error.at(format_args!("cannot {verb} `{line}`"))))?;
             if !changed {
                 warnings.push((part, format!("`{line}` is in the tree already")));
@@ -27,36 +32,52 @@ impl Rules<'_> {
         Ok(())
     }
 
-    /// Whether that changed the tree.
-    fn apply(&mut self, edit: &Edit, steps: &[String]) -> Result<bool> {
-        let Some((last, path)) = steps.split_last().filter(|_| steps.len() <= MAX_LINE) else {
-            return Err(Error::input(format!("a line has 1 to {MAX_LINE} actions, as in `check, bet 66`")));
+    /// Adds or removes the last action of a line, and tells whether that changed the tree.
+    fn apply(&mut self, adds: bool, line: &Line) -> Result<bool> {
+        let (last, path) = match line.steps() {
+            [path @ .., last] if path.len() < MAX_ACTIONS => (*last, path),
+            _ => {
+                return Err(Error::input(format!(
+                    "a line has 1 to {MAX_ACTIONS} actions, as in `check, bet 66`"
+                )));
+            }
         };
+        let mut walked = Line::default();
         let mut state = self.root();
         let mut index = self.list(&mut state);
-        for (played, step) in path.iter().enumerate() {
-            let (slot, chosen) = self.find(&state, step, &path[..played])?;
-            state = match self.play(&state, chosen) {
+        for &step in path {
+            check_step(step)?;
+            let slot = self.choice(&state, &walked).find(step)?;
+            let played = self.edited[index].moves[slot].0;
+            walked.push(self.stakes.action(&state, played));
+            state = match self.play(&state, played) {
                 Next::Decision(next) | Next::Deal(next) => next,
-                _ => return Err(Error::input(format!("nobody acts after `{}`", path[..=played].join(", ")))),
+                _ => return Err(Error::input(format!("nobody acts {}", walked.place()))),
             };
             let next = self.list(&mut state);
             self.edited[index].moves[slot].1 = Some(next);
             index = next;
         }
-        match self.find(&state, last, path) {
-            Ok(_) if edit.adds => return Ok(false),
-            Ok(_) if self.edited[index].moves.len() == 1 => {
-                return Err(Error::input(format!("`{last}` is the only action left {}", place(path))));
+        check_step(last)?;
+        let choice = self.choice(&state, &walked);
+        match choice.find(last) {
+            Ok(_) if adds => return Ok(false),
+            Ok(_) if choice.actions.len() == 1 => {
+                return Err(Error::input(format!("`{last}` is the only action left {}", walked.place())));
             }
-            Ok((slot, _)) => drop(self.edited[index].moves.remove(slot)),
+            Ok(slot) => drop(self.edited[index].moves.remove(slot)),
             Err(missing) => {
-                let Some(Move::Wager(total)) = self.read(&state, last)?.filter(|_| edit.adds) else {
-                    return Err(missing);
+                let total = match choice.resolve(last) {
+                    Some(action) if adds => self.wager(&state, action).ok_or(missing)?,
+                    _ => return Err(missing),
                 };
                 self.check_wager(&state, total)?;
-                self.edited[index].moves.push((Move::Wager(total), None));
-                self.edited[index].moves.sort_unstable();
+                let moves = &mut self.edited[index].moves;
+                // An amount with more than nine decimals may round to one that is there.
+                let Err(slot) = moves.binary_search_by_key(&Move::Wager(total), |&(played, _)| played) else {
+                    return Ok(false);
+                };
+                moves.insert(slot, (Move::Wager(total), None));
             }
         }
         Ok(true)
@@ -72,49 +93,44 @@ impl Rules<'_> {
         *state.edited.insert(index)
     }
 
-    /// The move that `step` names, and its place among those of `state`, to which `path` leads.
-    fn find(&self, state: &State, step: &str, path: &[String]) -> Result<(usize, Move)> {
-        let (wanted, moves) = (self.read(state, step)?, self.moves(state));
-        let found = moves.iter().copied().enumerate().find(|&(_, played)| Some(played) == wanted);
-        found.ok_or_else(|| refusal("no", step, moves.iter().map(|&played| self.action(state, played)), path))
+    fn choice<'a>(&'a self, state: &'a State, line: &'a Line) -> Choice<'a> {
+        Choice { stakes: &self.stakes, state, actions: self.actions(state), line }
     }
 
-    /// `None` for an action that `state` cannot have, such as a raise with no bet to raise.
-    fn read(&self, state: &State, step: &str) -> Result<Option<Move>> {
-        let all_in = self.all_in(state);
-        Ok(match verb_and_amount(step) {
-            Some(("fold", None)) => Some(Move::Fold),
-            Some(("check", None)) => Some(Move::Check),
-            Some(("call", amount)) => amount
-                .is_none_or(|amount| is_call(amount, state.own.to_f64(), state.faced.to_f64()))
-                .then_some(Move::Call),
-            Some(("allin", total)) => {
-                total.is_none_or(|total| Decimal::new(total) == all_in).then_some(Move::Wager(all_in))
-            }
-            Some((verb @ ("bet" | "raise"), Some(total))) => {
-                (state.faces_bet() == (verb == "raise")).then_some(Move::Wager(Decimal::new(total)))
-            }
-            _ => {
-                return Err(Error::input(format!(
-                    "{} is not an action; write `fold`, `check`, `call`, `allin`, or `bet 66` and \
-                     `raise 200` with the total in chips, and leave out the cards{}",
-                    quote(step),
-                    comma_hint(step)
-                )));
-            }
-        })
+    /// The total of an action, if it is the kind of bet or raise that `state` can have.
+    fn wager(&self, state: &State, action: Action) -> Option<Decimal> {
+        let Move::Wager(total) = self.stakes.exact(state, action) else { return None };
+        let fits = match action {
+            Action::Bet(_) => !state.faces_bet(),
+            Action::Raise(_) => state.faces_bet(),
+            _ => total == self.stakes.all_in(state),
+        };
+        fits.then_some(total)
     }
 
     fn check_wager(&self, state: &State, total: Decimal) -> Result<()> {
-        let (least, all_in) = (self.least(state), self.all_in(state));
+        let least = self.stakes.least(state);
+        let all_in = self.stakes.all_in(state);
+        let chip = self.stakes.chip;
         Err(Error::input(if state.faced == all_in {
             "an all-in cannot be raised".into()
         } else if !(least..=all_in).contains(&total) {
             format!("the amount there must be from {least} to {all_in}")
-        } else if total != all_in && total.round_to(self.chip) != total {
-            format!("{total} is not a multiple of the chip, which is {}", self.chip)
+        } else if total != all_in && total.round_to(chip) != total {
+            format!("{total} is not a multiple of the chip, which is {chip}")
         } else {
             return Ok(());
         }))
     }
+}
+
+/// Refuses a card, and a bet without its size, whose meaning would depend on the order of the edits.
+fn check_step(step: Step) -> Result<()> {
+    if !matches!(step, Step::Card(_) | Step::AnyCard | Step::Bet(None) | Step::Raise(None)) {
+        return Ok(());
+    }
+    Err(Error::input(format!(
+        "`{step}` is not an action; write `fold`, `check`, `call`, `allin`, or a bet or raise with its size or its \
+         total in chips, as in `bet 33%` and `raise 200`, and leave out the cards"
+    )))
 }

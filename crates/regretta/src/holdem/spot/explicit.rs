@@ -6,6 +6,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
+use hashbrown::hash_map::Entry;
 
 use super::SpotData;
 use crate::holdem::Street;
@@ -32,28 +33,28 @@ pub(super) fn game_tree(spot: &SpotData, limits: &Limits) -> Result<GameTree> {
     limits.check_memory("about", histories * BYTES_PER_HISTORY)?;
     let mut tree = GameTree::build(&game, limits)?;
     if !spot.locks.is_empty() {
-        let nodes = spot.locks.iter().map(|lock| (split_line(&lock.line).0, lock.node)).collect();
-        let locks = tree
-            .infosets()
-            .filter_map(|infoset| Some((infoset.index() as u32, lock_at(spot, &nodes, infoset.name())?)));
-        tree.1 = Arc::new(locks.collect());
+        tree.1 = Arc::new(locks(spot, &tree)?.into_iter().collect());
     }
     Ok(tree)
 }
 
-/// The strategy to which an infoset is held, by its name. `nodes` has each locked decision, by its actions.
-fn lock_at(spot: &SpotData, nodes: &HashMap<Vec<&str>, NodeId>, name: &str) -> Option<Vec<f64>> {
-    let (hand, line) = name.split_once(": ").unwrap_or((name, ""));
-    let (actions, dealt) = split_line(line);
-    let locks = spot.locks.at(*nodes.get(&actions)?)?;
-    locks.on(&dealt).strategy(hand.parse().ok()?).map(<[f64]>::to_vec)
-}
-
-/// The actions of a line in its own spelling, and the cards that it names.
-fn split_line(line: &str) -> (Vec<&str>, Vec<Card>) {
-    // No action has a name as short as a card's.
-    let (actions, cards): (Vec<_>, Vec<_>) = line.split(", ").partition(|step| step.len() > "Qh".len());
-    (actions, cards.into_iter().filter_map(|card| card.parse().ok()).collect())
+/// The index and the strategy of each infoset that a lock holds.
+fn locks(spot: &SpotData, tree: &GameTree) -> Result<Vec<(u32, Vec<f64>)>> {
+    let mut walkers = HashMap::new();
+    let mut locked = Vec::new();
+    for infoset in tree.infosets() {
+        let (hand, line) = infoset.name().split_once(": ").unwrap_or((infoset.name(), ""));
+        let walker = match walkers.entry(line) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(spot.walker().follow(&line.parse()?)?),
+        };
+        if let Some(locks) = spot.locks.at(walker.id())
+            && let Some(strategy) = locks.on(&walker.board()[spot.board.len()..]).strategy(hand.parse()?)
+        {
+            locked.push((infoset.index() as u32, strategy.to_vec()));
+        }
+    }
+    Ok(locked)
 }
 
 struct Explicit<'a>(&'a SpotData);

@@ -5,10 +5,8 @@ use std::sync::Arc;
 use super::{Spot, SpotData};
 use crate::Result;
 use crate::holdem::betting::NodeId;
-use crate::holdem::line::steps;
 use crate::holdem::lock::{self, Lock, Locks, Reach};
 use crate::holdem::{Card, Combo, Range};
-use crate::message::place;
 
 impl Spot {
     /// Fixes the strategy of some `hands`, or of all, at the decision after a line such as `check, bet 66, call, Qh`.
@@ -32,7 +30,7 @@ impl Spot {
     pub fn lock(&mut self, line: &str, hands: Option<&Range>, frequencies: &[(&str, f64)]) -> Result<()> {
         lock::check_count(self.0.locks.len() + 1)?;
         let reach = Reach::new(line, hands).map_err(|error| error.at("cannot lock"))?;
-        let lock = Lock::named((&self.0.tree, self.board()), line, reach, frequencies)?;
+        let lock = Lock::named(self.0.walker(), line, reach, frequencies)?;
         let spot = Arc::make_mut(&mut self.0);
         spot.summary.warnings.extend(spot.doubt(&lock));
         spot.add_locks(vec![lock]);
@@ -84,7 +82,7 @@ impl SpotData {
         let player = lock.decision(&self.tree).0.0;
         let is_void = !self.ranges[player].combos().any(|(combo, _)| lock.reach.holds(combo));
         is_void.then(|| {
-            let (place, name) = (place(&steps(&lock.line)), ["OOP", "IP"][player]);
+            let (place, name) = (lock.line.place(), ["OOP", "IP"][player]);
             format!("the lock {place} has no effect: {name} acts there, and has none of its hands")
         })
     }

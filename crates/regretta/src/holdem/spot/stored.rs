@@ -5,15 +5,16 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-use super::census::{Census, MAX_LINE, MAX_NODES};
+use super::census::{Census, MAX_NODES};
 use super::description::live_ranges;
 use super::{Spot, SpotData, Summary};
 use crate::holdem::betting::{BettingTree, Node, NodeId};
 use crate::holdem::cards::parse_board;
+use crate::holdem::line::MAX_STEPS;
 use crate::holdem::lock::{self, Lock, Locks, Reach};
 use crate::holdem::payout::ShowdownPayoffs;
 use crate::holdem::symmetry::{Renaming, Symmetry};
-use crate::holdem::{Action, Card, Combo, Range, Scope, Street};
+use crate::holdem::{Action, Combo, Range, Scope, Street};
 use crate::{Error, Player, Result, mix};
 
 const DEAL: u32 = 2;
@@ -56,7 +57,7 @@ impl Spot {
     pub(crate) fn stored_locks(&self) -> Vec<StoredLock> {
         let list = |hands: &Vec<Combo>| hands.iter().map(Combo::to_string).collect::<Vec<_>>().join(",");
         let stored = |lock: &Lock| StoredLock {
-            line: lock.line.clone(),
+            line: lock.line.to_string(),
             hands: lock.reach.hands.as_ref().map(list),
             strategy: lock.strategy.clone(),
         };
@@ -65,10 +66,10 @@ impl Spot {
 }
 
 impl StoredLock {
-    fn to_lock(&self, tree: &BettingTree, board: &[Card]) -> Result<Lock> {
+    fn to_lock(&self, spot: &SpotData) -> Result<Lock> {
         let hands = self.hands.as_deref().map(str::parse::<Range>).transpose()?;
         let reach = Reach::new(&self.line, hands.as_ref())?;
-        Lock::new((tree, board), &self.line, reach, |actions, _| match actions.len() {
+        Lock::new(spot.walker(), &self.line.parse()?, reach, |walker| match walker.actions().len() {
             1 => Err(flaw("its locks")),
             count => mix::check(&self.strategy, count).map(|()| self.strategy.clone()),
         })
@@ -143,7 +144,15 @@ impl StoredSpot {
             return Err(flaw("its betting tree"));
         };
         lock::check_count(self.locks.len())?;
-        let locks = self.locks.iter().map(|lock| lock.to_lock(&tree, &board)).collect::<Result<Vec<_>>>()?;
+        let text = format!("{}\n[ranges]\noop = 'AA'\nip = 'KK'", self.betting);
+        let [exact_pot, stack, chip] = [pot, self.stack, 0.01].map(crate::holdem::decimal::Decimal::new);
+        let stakes = super::SpotFile::parse(&text, "spot", std::path::Path::new(""))
+            .ok()
+            .filter(|file| file.description.chip >= 1e-9)
+            .map_or(
+                super::state::Stakes { pot: exact_pot, stack, chip, force_allin: Default::default() },
+                |file| file.description.stakes(),
+            );
         let root_actions = actions.iter().map(|&(action, _)| action).collect();
         let summary = Summary::unmeasured(&board, pot, self.stack, root_actions, self.suits_cfr);
         let (census, betting) = (Census::of(&tree, Street::of(&board)), self.betting.as_str().into());
@@ -157,9 +166,11 @@ impl StoredSpot {
             scope,
             locks: Locks::default(),
             summary,
+            stakes: stakes.into(),
             layout: OnceLock::new(),
         };
         spot.measure(census);
+        let locks = self.locks.iter().map(|lock| lock.to_lock(&spot)).collect::<Result<Vec<_>>>()?;
         spot.add_locks(locks);
         let spot = Spot(Arc::new(spot));
         // Whatever was mended or passed over on the way shows here.
@@ -205,9 +216,7 @@ impl TreeReader<'_> {
         let index = self.nodes.len();
         let (&[kind, children, _], &amounts) =
             (self.stored.nodes.get(index)?, self.stored.amounts.get(index)?);
-        if index as u64 >= MAX_NODES
-            || depth > MAX_LINE + 2
-            || !amounts.iter().all(|amount| amount.abs() < 1e15)
+        if index as u64 >= MAX_NODES || depth > MAX_STEPS || !amounts.iter().all(|amount| amount.abs() < 1e15)
         {
             return None;
         }

@@ -27,7 +27,7 @@ pub(super) fn survey<'a>(
 
     let Description { ref board, pot, stack, rake, isomorphism, .. } = *description;
     let root = rules.root();
-    let root_actions = rules.moves(&root).into_iter().map(|played| rules.action(&root, played)).collect();
+    let root_actions = rules.actions(&root);
     let summary = Summary::unmeasured(board, pot, stack, root_actions, rake.of(pot) == 0.0);
     let scope = Scope::least(board, &ranges, isomorphism)
         .keeping(description.locks.iter().map(|wish| &wish.reach), board);
@@ -42,6 +42,7 @@ pub(super) fn survey<'a>(
         scope,
         locks: Locks::default(),
         summary,
+        stakes: rules.stakes.clone().into(),
         layout,
     };
     spot.measure(census);
@@ -65,13 +66,12 @@ pub(super) fn complete(rules: &Rules<'_>, mut spot: SpotData, limits: &Limits) -
     if nodes * TREE_BYTES_PER_NODE > limits.memory_bytes {
         footprint.check(limits, Precision::SPOT_DEFAULT, None).map_err(|e| (Part::Street(street), e))?;
     }
-    let tree = builder::tree(rules, nodes as usize);
-    let locks = rules.spot.locks.iter().enumerate().map(|(index, wish)| {
-        Lock::named((&tree, &spot.board), &wish.line, wish.reach.clone(), &wish.frequencies)
+    spot.tree = builder::tree(rules, nodes as usize).into();
+    let locks = rules.config.locks.iter().enumerate().map(|(index, wish)| {
+        Lock::named(spot.walker(), &wish.line, wish.reach.clone(), &wish.frequencies)
             .map_err(|error| (Part::Lock(index), error))
     });
     let locks = locks.collect::<Result<_, _>>()?;
-    spot.tree = tree.into();
     spot.add_locks(locks);
     Ok(spot)
 }

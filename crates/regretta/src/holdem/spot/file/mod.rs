@@ -26,7 +26,7 @@ const MOST_MEBIBYTES: u64 = 1;
 pub(super) struct SpotFile {
     /// What messages call the file.
     origin: String,
-    description: Description,
+    pub description: Description,
     lines: HashMap<Part, usize>,
     /// Those about the spelling, each with its line.
     warnings: Vec<(usize, String)>,

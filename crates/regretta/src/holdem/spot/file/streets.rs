@@ -5,9 +5,9 @@ use toml::de::DeTable;
 use super::reader::Reader;
 use super::source::{Value, items};
 use crate::Result;
-use crate::holdem::spot::decimal::Decimal;
+use crate::holdem::decimal::Decimal;
+use crate::holdem::size::{self, Purpose, Size};
 use crate::holdem::spot::description::{Menu, PLAYERS, Part};
-use crate::holdem::spot::size::{self, Purpose, Size};
 use crate::holdem::{Street, number};
 
 pub(super) const SIZE_KEYS: [&str; 4] = ["bet", "raise", "reraise", "donk"];

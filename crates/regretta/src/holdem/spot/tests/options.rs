@@ -102,7 +102,8 @@ fn a_line_that_cannot_be_edited_says_what_is_possible() {
         ("add", "bet 50, fold, check", "nobody acts after `bet 50, fold`"),
         ("remove", "check, check, Qh", "nobody acts"),
         ("remove", "Qh, check", "leave out the cards"),
-        ("remove", "bet 50%", "total in chips"),
+        ("remove", "bet", "total in chips"),
+        ("remove", "bet 40%", "that size comes to `bet 40`"),
         ("remove", "", "1 to 250 actions"),
     ] {
         assert_river_refused(&format!("river.bet = 50\n{key}_lines = [\n'{line}']"), 7, &[words]);

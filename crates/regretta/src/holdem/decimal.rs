@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::{Add, Sub};
 
-/// A number from 0 up with nine decimals.
+/// A number from 0 up with nine decimals, held as a whole number of billionths.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Decimal(u128);
 
@@ -19,13 +19,18 @@ impl Decimal {
 
     /// The number as it was written, which is the shortest decimal that reads as `number`.
     pub(super) fn new(number: f64) -> Self {
+        // A decimal of at most 15 digits is the only one so short that reads as its `f64`.
+        let billionths = (number * ONE as f64).round();
+        if (0.0..1e15).contains(&billionths) && billionths / ONE as f64 == number {
+            return Self(u128::from(billionths as u64));
+        }
         let text = number.clamp(0.0, 1e24).abs().to_string();
         let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
         let tenths: u128 = format!("{whole}{fraction:0<10.10}").parse().unwrap_or(0);
         Self((tenths + 5) / 10)
     }
 
-    /// For a computed number, which has no digits to keep. It is many times faster than [`Self::new`].
+    /// Rounds a computed number, which has no written digits to keep.
     pub(super) fn near(number: f64) -> Self {
         Self((number * ONE as f64).round() as u128)
     }
@@ -65,8 +70,9 @@ impl Add for Decimal {
 impl Sub for Decimal {
     type Output = Self;
 
+    /// Stops at zero, since the amounts of a stored tree need not follow the rules.
     fn sub(self, other: Self) -> Self {
-        Self(self.0 - other.0)
+        Self(self.0.saturating_sub(other.0))
     }
 }
 

@@ -1,31 +1,47 @@
 //! The size of a bet or a raise, and the ways in which people write lists of them.
 
 use std::fmt;
+use std::str::FromStr;
 
 use super::decimal::Decimal;
-use crate::holdem::number;
+use super::number;
 use crate::message::quote;
 use crate::{Error, Result};
 
 /// A bare number below this is more likely a multiple, of the pot or of a bet, than per cent.
 pub(super) const DOUBTFUL_BELOW: f64 = 5.0;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Size {
-    /// Of the pot after calling, on top of the call.
-    PerCent(Decimal),
-    /// Of the opponent's total on the street. For raises only.
-    Times(Decimal),
-    /// The player's total on the street.
-    Chips(Decimal),
-    /// The share of the pot that, bet and called so many times, ends all-in.
+/// The size of a bet or a raise. It displays as, and parses from, its spelling in a spot file.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub enum Size {
+    /// `33%`: a call, and on top of it this many per cent of the pot after calling.
+    PerCent(f64),
+    /// `2.5x`: this many times the opponent's total on the street. Only a raise can have it.
+    Times(f64),
+    /// `40c`: this total on the street.
+    Chips(f64),
+    /// `e`, `2e` or `2e200%`: the share of the pot that, bet and called so many times, ends all-in.
     Geometric {
-        /// `None` is one for each street that is left.
+        /// The number of bets. `None` is one for each street that is left.
         bets: Option<u8>,
         /// The size is at most this many per cent of the pot.
-        cap: Option<Decimal>,
+        cap: Option<f64>,
     },
+    /// `allin`: all that is left.
     AllIn,
+}
+
+impl Size {
+    /// Whether its numbers are above 0, as those of a parsed size are.
+    pub(super) fn is_valid(self) -> bool {
+        let is_positive = |number: f64| number.is_finite() && number >= Decimal::LEAST;
+        match self {
+            Self::PerCent(number) | Self::Times(number) | Self::Chips(number) => is_positive(number),
+            Self::Geometric { bets, cap } => bets != Some(0) && cap.is_none_or(is_positive),
+            Self::AllIn => true,
+        }
+    }
 }
 
 /// What a size is for.
@@ -107,9 +123,9 @@ fn one(word: &str, purpose: Purpose, warn: &mut dyn FnMut(String)) -> Result<Siz
     }
     match (word, number::plain(digits), unit) {
         ("allin" | "a" | "ai" | "jam" | "shove", ..) => Ok(Size::AllIn),
-        (_, Some(number), "%") => Ok(Size::PerCent(Decimal::new(number))),
-        (_, Some(number), "c") => Ok(Size::Chips(Decimal::new(number))),
-        (_, Some(number), "x") if purpose == Purpose::Raise => Ok(Size::Times(Decimal::new(number))),
+        (_, Some(number), "%") => Ok(Size::PerCent(rounded(number))),
+        (_, Some(number), "c") => Ok(Size::Chips(rounded(number))),
+        (_, Some(number), "x") if purpose == Purpose::Raise => Ok(Size::Times(rounded(number))),
         (_, Some(number), "x") => refuse(format!(
             "can mean {number} times the pot or {number} times an earlier bet, and a first bet has none to \
              multiply; write `{}%` for the pot, or list it under `raise`",
@@ -126,9 +142,9 @@ fn one(word: &str, purpose: Purpose, warn: &mut dyn FnMut(String)) -> Result<Siz
                 ));
             }
             warn(format!("`{word}` is {number}% of the pot; for {number} times {other} write `{spelled}`"));
-            Ok(Size::PerCent(Decimal::new(number)))
+            Ok(Size::PerCent(rounded(number)))
         }
-        (_, Some(number), "") => Ok(Size::PerCent(Decimal::new(number))),
+        (_, Some(number), "") => Ok(Size::PerCent(rounded(number))),
         _ => refuse(
             "is not a size; write `33%` of the pot, `2.5x` the bet, `40c` in chips, `e`, `2e` or `2e200%` \
              for a geometric size, or `allin`"
@@ -145,7 +161,7 @@ fn geometric(word: &str) -> Option<Result<Size, &'static str>> {
         return None;
     }
     let cap = match cap.strip_suffix('%').and_then(number::plain) {
-        Some(cap) if cap >= Decimal::LEAST => Some(Decimal::new(cap)),
+        Some(cap) if cap >= Decimal::LEAST => Some(rounded(cap)),
         _ if cap.is_empty() => None,
         _ if cap.starts_with(char::is_alphabetic) => return None,
         _ => {
@@ -160,6 +176,27 @@ fn geometric(word: &str) -> Option<Result<Size, &'static str>> {
         _ if bets.is_empty() => Ok(Size::Geometric { bets: None, cap }),
         _ => Err("needs a whole number of bets from 1 to 255, as in `2e`"),
     })
+}
+
+/// Keeps the nine decimals that count.
+pub(super) fn rounded(number: f64) -> f64 {
+    Decimal::new(number).to_f64()
+}
+
+/// Reads exactly one size.
+pub(super) fn parse_one(text: &str, purpose: Purpose) -> Result<Size> {
+    match parse(text, purpose, &mut |_| {})?[..] {
+        [size] => Ok(size),
+        _ => Err(Error::input(format!("{} is not one size; write one such as `33%`", quote(text)))),
+    }
+}
+
+impl FromStr for Size {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        parse_one(text, Purpose::Raise)
+    }
 }
 
 impl fmt::Display for Size {

@@ -1,0 +1,173 @@
+//! The chips on the table at a node, and what a size comes to there.
+
+use crate::Player;
+use crate::holdem::decimal::Decimal;
+use crate::holdem::{Action, Size, Street};
+
+/// An [`Action`] with an exact amount. Moves order as a decision lists them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Move {
+    Fold,
+    Check,
+    Call,
+    /// A bet or a raise to this total on the street.
+    Wager(Decimal),
+}
+
+/// The state of the betting. Decisions with equal states have equal subtrees.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct State {
+    pub street: Street,
+    /// Who is next to act, if the street goes on.
+    pub player: Player,
+    /// What each player put in on earlier streets, since the root.
+    earlier: Decimal,
+    /// The player's total on this street.
+    pub own: Decimal,
+    /// The opponent's total on this street.
+    pub faced: Decimal,
+    pub raises: u32,
+    /// Whether OOP ended the street before by calling, and has yet to act on this one.
+    pub donks: bool,
+    /// The decision's index among the edited ones, if a line that is added or removed passes through it.
+    pub edited: Option<usize>,
+}
+
+impl State {
+    pub(super) fn root(street: Street) -> Self {
+        let zero = Decimal::ZERO;
+        Self {
+            street,
+            player: Player(0),
+            earlier: zero,
+            own: zero,
+            faced: zero,
+            raises: 0,
+            donks: false,
+            edited: None,
+        }
+    }
+
+    pub(super) fn faces_bet(&self) -> bool {
+        self.faced > self.own
+    }
+
+    /// The state after a move, from the opponent's side.
+    pub(super) fn after(&self, played: Move) -> Self {
+        let (total, raises) = match played {
+            Move::Fold | Move::Check => (self.own, self.raises),
+            Move::Call => (self.faced, self.raises),
+            Move::Wager(total) => (total, self.raises + u32::from(self.faces_bet())),
+        };
+        Self {
+            player: Player(1 - self.player.0),
+            own: self.faced,
+            faced: total,
+            raises,
+            donks: false,
+            ..*self
+        }
+    }
+
+    /// The first decision of the next street, after a check or a call has ended this one.
+    pub(super) fn opening(&self, street: Street) -> Self {
+        let donks = self.player == Player(1);
+        Self { earlier: self.earlier + self.faced, donks, edited: self.edited, ..Self::root(street) }
+    }
+
+    /// What OOP and IP have put in since the root.
+    pub(super) fn committed(&self) -> [Decimal; 2] {
+        let mut committed = [self.earlier + self.faced; 2];
+        committed[self.player.0] = self.earlier + self.own;
+        committed
+    }
+}
+
+/// All that decides the amount of a bet.
+#[derive(Debug, Clone)]
+pub(super) struct Stakes {
+    pub pot: Decimal,
+    /// The effective stack.
+    pub stack: Decimal,
+    pub chip: Decimal,
+    /// By street and player: a size that commits this many chips since the root becomes an all-in.
+    pub force_allin: [[Option<Decimal>; 2]; 3],
+}
+
+impl Stakes {
+    pub(super) fn action(&self, state: &State, played: Move) -> Action {
+        match played {
+            Move::Fold => Action::Fold,
+            Move::Check => Action::Check,
+            Move::Call => Action::Call,
+            Move::Wager(total) if total == self.all_in(state) => Action::AllIn(total.to_f64()),
+            Move::Wager(total) if state.faces_bet() => Action::Raise(total.to_f64()),
+            Move::Wager(total) => Action::Bet(total.to_f64()),
+        }
+    }
+
+    /// The inverse of [`Self::action`].
+    pub(super) fn exact(&self, state: &State, action: Action) -> Move {
+        match action {
+            Action::Fold => Move::Fold,
+            Action::Check => Move::Check,
+            Action::Call => Move::Call,
+            // The stack may have more digits left than an `f64` holds.
+            Action::AllIn(total) if total == self.all_in(state).to_f64() => Move::Wager(self.all_in(state)),
+            Action::Bet(total) | Action::Raise(total) | Action::AllIn(total) => {
+                Move::Wager(Decimal::new(total))
+            }
+        }
+    }
+
+    /// The largest total on this street.
+    pub(super) fn all_in(&self, state: &State) -> Decimal {
+        self.stack - state.earlier
+    }
+
+    /// The smallest total of a bet or raise.
+    pub(super) fn least(&self, state: &State) -> Decimal {
+        (state.faced + (state.faced - state.own)).max(self.chip).min(self.all_in(state))
+    }
+
+    /// The pot once the player has called.
+    pub(super) fn called_pot(&self, state: &State) -> Decimal {
+        let each = state.earlier + state.faced;
+        self.pot + each + each
+    }
+
+    /// The total on the street that a size comes to: rounded to the chip, made legal, and perhaps forced all-in.
+    pub(super) fn amount(&self, state: &State, size: Size) -> Decimal {
+        let all_in = self.all_in(state);
+        let of_pot = |share: f64| state.faced + Decimal::new(share).per_cent_of(self.called_pot(state));
+        let exact = match size {
+            Size::PerCent(share) => of_pot(share),
+            Size::Times(factor) => state.faced.times(Decimal::new(factor)),
+            Size::Chips(total) => Decimal::new(total),
+            Size::Geometric { bets, cap } => {
+                let bets = bets.map_or(state.street.onwards().count(), usize::from);
+                let geometric = if bets <= 1 { all_in } else { self.geometric(state, bets) };
+                match cap.map(of_pot) {
+                    Some(most) if most < geometric => most,
+                    _ if bets <= 1 => return all_in,
+                    _ => geometric,
+                }
+            }
+            Size::AllIn => return all_in,
+        };
+        let total = exact.round_to(self.chip).clamp(self.least(state), all_in);
+        match self.force_allin[state.street.index()][state.player.0] {
+            Some(threshold) if state.earlier + total >= threshold => all_in,
+            _ => total,
+        }
+    }
+
+    /// The first of so many bets that, all called, grow the pot by one factor each and end all-in. With a pot of
+    /// 100 and 1,300 behind the pot ends at 2,700, so three bets each triple it, and the first is 100.
+    fn geometric(&self, state: &State, bets: usize) -> Decimal {
+        let pot = self.called_pot(state).to_f64();
+        let behind = (self.all_in(state) - state.faced).to_f64();
+        let growth = libm::pow(1.0 + 2.0 * behind / pot, 1.0 / bets as f64);
+        state.faced + Decimal::near(pot * (growth - 1.0) / 2.0)
+    }
+}
