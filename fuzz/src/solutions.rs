@@ -3,8 +3,7 @@
 use std::ops::ControlFlow;
 
 use regretta::holdem::Street;
-use regretta::internal::EitherSolution;
-use regretta::{ExportOptions, Solution, Solvable, Solver};
+use regretta::{AnySolution, ExportOptions, Solution, Solvable, Solver};
 use serde_json::{Map, Value, json};
 
 use crate::options;
@@ -21,9 +20,9 @@ pub(crate) fn file(bytes: &[u8]) {
     for (line, name) in [("", None), ("K, J, bet", None), ("#2, #1", None), ("", Some((None, "K")))] {
         let _ = regretta::internal::peek::infoset(&path, line, name, &limits);
     }
-    match EitherSolution::load(&path, &limits) {
-        Ok(EitherSolution::Tree(solution)) => use_fully(&solution, &ExportOptions::default()),
-        Ok(EitherSolution::Spot(solution)) => {
+    match AnySolution::load(&path, &limits) {
+        Ok(AnySolution::Tree(solution)) => use_fully(&solution, &ExportOptions::default()),
+        Ok(AnySolution::Spot(solution)) => {
             let _ = solution.has_rivers().then(|| solution.node("check, check, 2c"));
             let mut export = ExportOptions::default();
             export.until = [Street::Flop, Street::Turn].get(solution.game().board().len() - 3).copied();

@@ -5,16 +5,17 @@
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
 use regretta::holdem::{self, Street};
+use regretta::job::{Job, parse_duration, parse_rule, parse_size};
 use regretta::{
     Device, Limits, Options, Player, Precision, Rule, SaveOptions, Stop, Strategy, Target, Updates,
 };
 
-use crate::values::{self, duration, iterations, size, threads};
+use crate::values::{iterations, threads};
 
 const GAME_HELP: &str = "A hold'em spot (.toml), a built-in game as OpenSpiel spells it, such as \
     leduc_poker or 'liars_dice(dice_sides=4)', or a Gambit .efg or .nfg file";
@@ -52,12 +53,12 @@ pub(crate) enum Command {
 
 #[derive(Args)]
 #[command(after_help = "With no stop option, a solve stops at 0.01% or after 100,000 iterations. A \
-    solution that was cut short goes on to the goal that it had, unless it is given another.")]
+    solution that was cut short resumes towards the goal that it had, unless it is given another.")]
 pub(crate) struct Solve {
     #[arg(required = true, value_name = "GAME", help = or_solution("continue"))]
     pub games: Vec<OsString>,
     /// Solve a spot on each board of this list, or with `all` on every distinct flop, and write one table. After
-    /// a kill the same command goes on where it stopped
+    /// a kill the same command resumes where it stopped
     #[arg(long, value_name = "FILE|all")]
     #[arg(conflicts_with_all = ["checkpoint_every", "strategy_only", "no_rivers", "all_infosets"])]
     pub boards: Option<PathBuf>,
@@ -70,7 +71,7 @@ pub(crate) struct Solve {
     #[arg(long, value_name = "FILE", help_heading = "Saving")]
     pub out: Option<PathBuf>,
     /// Also save this often, such as 60s or 10m
-    #[arg(long, value_name = "TIME", value_parser = duration, allow_hyphen_values = true, help_heading = "Saving")]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration, allow_hyphen_values = true, help_heading = "Saving")]
     pub checkpoint_every: Option<Duration>,
     #[command(flatten)]
     pub saving: Saving,
@@ -214,10 +215,6 @@ impl Saving {
     pub(crate) fn leaves_out_parts(&self) -> bool {
         self.strategy_only || self.no_rivers
     }
-
-    pub(crate) fn is_given(&self) -> bool {
-        self.leaves_out_parts() || self.overwrite
-    }
 }
 
 #[derive(Args)]
@@ -227,7 +224,7 @@ pub(crate) struct Bench {
     #[command(flatten)]
     pub method: Method,
     /// About how long to time each path
-    #[arg(long, value_name = "TIME", value_parser = duration, allow_hyphen_values = true)]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration, allow_hyphen_values = true)]
     #[arg(default_value = "1s", help_heading = "Output")]
     pub time_per_path: Duration,
     /// Also write the graph that iterates on the GPU, for Graphviz
@@ -248,19 +245,21 @@ pub(crate) struct Stopping {
     /// game's highest payoff less its lowest
     #[arg(long, value_name = "X[%]", allow_hyphen_values = true)]
     target: Option<Target>,
-    /// Stop after this many iterations in all; 0 judges the uniform strategy
+    /// Stop after this many iterations in all; 0 evaluates the uniform strategy
     #[arg(long, value_name = "N", value_parser = iterations, allow_hyphen_values = true)]
     iterations: Option<u64>,
     /// Stop after solving for this long, such as 90s or 5m
-    #[arg(long, value_name = "TIME", value_parser = duration, allow_hyphen_values = true)]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration, allow_hyphen_values = true)]
     time_limit: Option<Duration>,
 }
 
 impl Stopping {
-    /// `None` if no option was given.
+    /// Returns `None` if no option was given.
     pub(crate) fn stop(&self) -> Option<Stop> {
         let mut stop = Stop::NEVER;
-        (stop.target, stop.iterations, stop.time_limit) = (self.target, self.iterations, self.time_limit);
+        stop.target = self.target;
+        stop.iterations = self.iterations;
+        stop.time_limit = self.time_limit;
         (stop != Stop::NEVER).then_some(stop)
     }
 }
@@ -274,7 +273,7 @@ pub(crate) struct Method {
     /// alternating or simultaneous [default: alternating]
     #[arg(long)]
     updates: Option<Updates>,
-    /// Which strategy is judged and shown: average or current [default: average]
+    /// Which strategy is evaluated and shown: average or current [default: average]
     #[arg(long)]
     strategy: Option<Strategy>,
     /// f64, f32, or 16 for a spot [default: f64; a spot starts in f32, and widens if rounding would stall it]
@@ -291,19 +290,20 @@ pub(crate) struct Method {
 }
 
 impl Method {
-    pub(crate) fn options(&self) -> Options {
-        self.over(Options::with_limits(self.memory.limits()))
+    /// Returns a job with this method and hardware, and nothing else set.
+    pub(crate) fn job(&self) -> Job {
+        let mut job = Job::with_limits(self.memory.limits());
+        job.method.rule = self.rule.0;
+        job.method.updates = self.updates;
+        job.method.strategy = self.strategy;
+        job.method.precision = self.precision;
+        job.device = self.device;
+        job.threads = self.threads;
+        job
     }
 
-    /// `options` with the choices that were given, and its own limits.
-    pub(crate) fn over(&self, mut options: Options) -> Options {
-        options.rule = self.rule.0.or(options.rule);
-        options.updates = self.updates.unwrap_or(options.updates);
-        options.strategy = self.strategy.unwrap_or(options.strategy);
-        options.precision = self.precision.or(options.precision);
-        options.device = self.device;
-        options.threads = self.threads.or(options.threads);
-        options
+    pub(crate) fn options(&self) -> Options {
+        self.job().options()
     }
 
     pub(crate) fn limits_memory(&self) -> bool {
@@ -314,7 +314,7 @@ impl Method {
 #[derive(Args)]
 pub(crate) struct Memory {
     /// Refuse a game that needs more, such as 8GB [default: what the process may use]
-    #[arg(long, value_name = "SIZE", value_parser = size, allow_hyphen_values = true)]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size, allow_hyphen_values = true)]
     memory_limit: Option<u64>,
 }
 
@@ -328,10 +328,15 @@ impl Memory {
     }
 }
 
-/// `None` is `auto`.
+/// Returns whether `path` ends in this extension, in any case.
+pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
+/// A rule, or `None` for `auto`.
 #[derive(Clone)]
 struct RuleChoice(Option<Rule>);
 
 fn rule(text: &str) -> regretta::Result<RuleChoice> {
-    values::rule(text).map(RuleChoice)
+    parse_rule(text).map(RuleChoice)
 }

@@ -1,56 +1,37 @@
 //! `regretta bench`
 
-use std::fs::File;
-use std::io::{self, Read, Write};
-use std::path::Path;
+use std::io::{self, Write};
 use std::time::Instant;
 
-use regretta::holdem::Spot;
-use regretta::internal::bench::{self, Ladder, Rung};
-use regretta::internal::disk::{self, Draft};
-use regretta::{AnySolution, GameTree, Options, Solvable};
-use serde_json::{Value, json};
+use regretta::internal::bench::{Ladder, Rung, write_dot};
+use regretta::{Options, Solvable, Source, SourceKind};
+use serde::Serialize;
 
 use crate::arguments::Bench;
 use crate::failure::{BAD_INPUT, Failure};
-use crate::saving::check_not_spot_input;
 use crate::text::{self, digits, printable, row, seconds};
 
 pub(crate) fn run(arguments: &Bench, out: &mut dyn Write) -> Result<(), Failure> {
-    let (options, name, started) =
-        (arguments.method.options(), arguments.game.to_string_lossy(), Instant::now());
-    let (load_seconds, ladder) = if Spot::is_spot_file(&arguments.game) {
-        let spot = Spot::load(&arguments.game, &options.limits)?;
-        if let Some(path) = &arguments.dot {
-            check_not_spot_input(path, arguments.game.as_ref(), &spot)?;
+    let options = arguments.method.options();
+    let name = arguments.game.to_string_lossy();
+    let started = Instant::now();
+    let source = match SourceKind::of(&arguments.game) {
+        SourceKind::Solution => None,
+        _ => Some(regretta::open(&arguments.game, &options)?),
+    };
+    let load_seconds = started.elapsed().as_secs_f64();
+    let ladder = match source {
+        Some(Source::Tree(game)) => measure(&game, &options, arguments)?,
+        Some(Source::Spot(spot)) => measure(&spot, &options, arguments)?,
+        _ => {
+            let message = format!(
+                "{name}: `bench` takes a game; write this one out with `export --out` as .toml or .efg"
+            );
+            return Err(Failure::new(BAD_INPUT, message));
         }
-        (started.elapsed().as_secs_f64(), climb(&spot, &options, arguments)?)
-    } else if AnySolution::is_solution_file(&arguments.game) {
-        let message =
-            format!("{name}: `bench` takes a game; write this one out with `export --out` as .toml or .efg");
-        return Err(Failure::new(BAD_INPUT, message));
-    } else {
-        let game = GameTree::load_for(&arguments.game, &options)?;
-        (started.elapsed().as_secs_f64(), climb(&game, &options, arguments)?)
     };
     if arguments.json {
-        let gpu = ladder.gpu.as_ref().ok();
-        let report = json!({
-            "game": name,
-            "rule": ladder.rule.to_string(),
-            "updates": options.updates.to_string(),
-            "precision": ladder.precision.to_string(),
-            "gpu": gpu.map(|gpu| &gpu.0),
-            "seconds": { "load": load_seconds, "compile": ladder.compile_seconds, "gpu_start": gpu.map(|gpu| gpu.1) },
-            "paths": ladder.rungs.iter().map(rung_json).collect::<Vec<_>>(),
-            "floor": ladder.floor.zip(ladder.best_gpu()).map(|(floor, gpu)| json!({
-                "bytes_per_second": floor.bytes_per_second,
-                "seconds": floor.seconds,
-                "ratio": gpu.iteration_seconds / floor.seconds,
-            })),
-            "break_even_iterations": ladder.break_even_iterations(),
-        });
-        return Ok(writeln!(out, "{}", text::json(&report))?);
+        return Ok(text::write_json(out, &Answer::new(&name, &options, load_seconds, &ladder))?);
     }
     writeln!(
         out,
@@ -64,40 +45,102 @@ pub(crate) fn run(arguments: &Bench, out: &mut dyn Write) -> Result<(), Failure>
     Ok(write_ladder(out, &ladder)?)
 }
 
-/// The graph comes first, so that a missing GPU or a bad path costs no wait.
-fn climb(game: &impl Solvable, options: &Options, arguments: &Bench) -> regretta::Result<Ladder> {
+/// Writes the graph first, so that a missing GPU or a bad path costs no wait.
+fn measure(game: &impl Solvable, options: &Options, arguments: &Bench) -> regretta::Result<Ladder> {
     if let Some(path) = &arguments.dot {
-        disk::check_not_input(path, arguments.game.as_ref(), "the game's own file")?;
-        if !arguments.overwrite && disk::has_contents(path) && !is_graph(path) {
-            return Err(disk::not_replaced(path, "the file is not a graph as `bench` writes it"));
-        }
-        let mut file = Draft::new(path)?;
-        file.write_all(bench::dot(game, options)?.as_bytes())
-            .map_err(|cause| disk::cannot_write(path, &cause))?;
-        file.commit()?;
+        write_dot(game, arguments.game.as_ref(), options, path, arguments.overwrite)?;
     }
     Ladder::climb(game, options, arguments.time_per_path.as_secs_f64())
 }
 
-fn is_graph(path: &Path) -> bool {
-    const START: &[u8] = b"digraph {\n  compound=true;\n  node [shape=box];\n";
-    let mut start = [0; START.len()];
-    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == START
+#[derive(Serialize)]
+struct Answer<'a> {
+    game: &'a str,
+    rule: String,
+    updates: String,
+    precision: String,
+    gpu: Option<&'a str>,
+    seconds: StartSeconds,
+    paths: Vec<PathAnswer>,
+    floor: Option<FloorAnswer>,
+    break_even_iterations: Option<u64>,
 }
 
-fn rung_json(rung: &Rung) -> Value {
-    json!({
-        "path": rung.path,
-        "threads": rung.threads,
-        "launches_per_iteration": rung.launches_per_iteration,
-        "check_share": rung.check_share,
-        "seconds": {
-            "setup": rung.setup_seconds,
-            "warm_up": rung.warm_up_seconds,
-            "iteration": rung.iteration_seconds,
-            "evaluation": rung.evaluation_seconds,
-        },
-    })
+#[derive(Serialize)]
+struct StartSeconds {
+    load: f64,
+    compile: f64,
+    gpu_start: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct PathAnswer {
+    path: &'static str,
+    threads: Option<usize>,
+    launches_per_iteration: f64,
+    check_share: Option<f64>,
+    seconds: PathSeconds,
+}
+
+#[derive(Serialize)]
+struct PathSeconds {
+    setup: f64,
+    warm_up: f64,
+    iteration: f64,
+    evaluation: f64,
+}
+
+#[derive(Serialize)]
+struct FloorAnswer {
+    bytes_per_second: f64,
+    seconds: f64,
+    ratio: f64,
+}
+
+impl<'a> Answer<'a> {
+    fn new(game: &'a str, options: &Options, load: f64, ladder: &'a Ladder) -> Self {
+        let gpu = ladder.gpu.as_ref().ok();
+        Self {
+            game,
+            rule: ladder.rule.to_string(),
+            updates: options.updates.to_string(),
+            precision: ladder.precision.to_string(),
+            gpu: gpu.map(|(name, _)| name.as_str()),
+            seconds: StartSeconds {
+                load,
+                compile: ladder.compile_seconds,
+                gpu_start: gpu.map(|&(_, start)| start),
+            },
+            paths: ladder.rungs.iter().map(PathAnswer::new).collect(),
+            floor: FloorAnswer::new(ladder),
+            break_even_iterations: ladder.break_even_iterations(),
+        }
+    }
+}
+
+impl PathAnswer {
+    fn new(rung: &Rung) -> Self {
+        Self {
+            path: rung.path,
+            threads: rung.threads,
+            launches_per_iteration: rung.launches_per_iteration,
+            check_share: rung.check_share,
+            seconds: PathSeconds {
+                setup: rung.setup_seconds,
+                warm_up: rung.warm_up_seconds,
+                iteration: rung.iteration_seconds,
+                evaluation: rung.evaluation_seconds,
+            },
+        }
+    }
+}
+
+impl FloorAnswer {
+    fn new(ladder: &Ladder) -> Option<Self> {
+        let floor = ladder.floor?;
+        let ratio = ladder.best_gpu()?.iteration_seconds / floor.seconds;
+        Some(Self { bytes_per_second: floor.bytes_per_second, seconds: floor.seconds, ratio })
+    }
 }
 
 fn write_ladder(out: &mut dyn Write, ladder: &Ladder) -> io::Result<()> {
@@ -127,9 +170,9 @@ fn write_ladder(out: &mut dyn Write, ladder: &Ladder) -> io::Result<()> {
         ]);
     }
     text::table(out, 1, &rows)?;
-    if let Some((floor, gpu)) = ladder.floor.zip(ladder.best_gpu()) {
-        let (ratio, rate) =
-            (digits(gpu.iteration_seconds / floor.seconds, 3), digits(floor.bytes_per_second / 1e9, 3));
+    if let Some(floor) = FloorAnswer::new(ladder) {
+        let ratio = digits(floor.ratio, 3);
+        let rate = digits(floor.bytes_per_second / 1e9, 3);
         let floor = seconds(floor.seconds);
         writeln!(
             out,

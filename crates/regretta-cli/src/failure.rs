@@ -3,7 +3,6 @@
 use std::io;
 
 use regretta::ErrorKind;
-use regretta::internal::disk::spell_overwrite;
 
 use crate::text;
 
@@ -38,8 +37,14 @@ impl From<regretta::Error> for Failure {
     fn from(error: regretta::Error) -> Self {
         let code =
             if matches!(error.kind(), ErrorKind::Input | ErrorKind::Limit) { BAD_INPUT } else { OTHER };
-        Self::new(code, spell_overwrite(&error, "--overwrite"))
+        Self::new(code, with_flags(&error.to_string()))
     }
+}
+
+/// Returns a message of the library with the command's flag in place of the option that its advice names.
+pub(crate) fn with_flags(message: &str) -> String {
+    let message = text::spell_option(message, "overwrite", "--overwrite");
+    text::spell_option(&message, "Job::out", "--out FILE.rgt")
 }
 
 /// A failure to write the results.

@@ -4,203 +4,257 @@ use std::ffi::OsStr;
 use std::io::{self, Write};
 
 use bytesize::ByteSize;
-use regretta::holdem::{Spot, Summary};
-use regretta::internal::{EitherSolution, tree_precision};
-use regretta::{AnySolution, GameTree, Limits, Precision, Rule, Solution};
-use serde_json::{Value, json};
+use regretta::holdem::Summary as SpotSize;
+use regretta::job::Summary;
+use regretta::{AnySolution, GameTree, Limits, Precision, Rule, Source, SourceKind};
+use serde::Serialize;
+use serde_json::Value;
 
 use crate::arguments::Info;
 use crate::failure::{BAD_INPUT, Failure};
-use crate::report::{self, Kind};
-use crate::several;
-use crate::text::{self, count, names, printable, row};
+use crate::text::{self, Pairs, count, names, printable, row};
+use crate::{print, several};
 
 const PRECISIONS: [Precision; 3] = [Precision::F64, Precision::F32, Precision::Bits16];
 const STREETS: [&str; 3] = ["flop", "turn", "river"];
 
-enum Subject {
-    Game(GameTree),
-    Spot(Box<Summary>),
+/// A game, and its solution if the argument is one.
+struct Subject {
+    game: Game,
+    solution: Option<AnySolution>,
 }
 
-/// What a solution's file adds to the facts of its game.
-struct Saved {
-    precision: Precision,
-    rule: Rule,
-    fields: Value,
-    facts: Vec<Vec<String>>,
+enum Game {
+    Tree(GameTree),
+    /// A spot file is only counted, since its tree may be too large to build.
+    Spot(Box<SpotSize>),
 }
 
 pub(crate) fn run(arguments: &Info, out: &mut dyn Write) -> Result<(), Failure> {
     let limits = arguments.memory.limits();
-    let inspect = |game: &OsStr| inspect(game, arguments, &limits);
-    several::run(&arguments.games, arguments.json, out, inspect, |(subject, saved), name, out| {
-        let precision = arguments.precision.or(saved.as_ref().map(|saved| saved.precision));
-        let rule = saved.as_ref().map(|saved| saved.rule);
-        let memory_bytes = match &subject {
-            Subject::Game(game) => game.memory_bytes(precision),
-            Subject::Spot(spot) => spot.memory_bytes(precision, rule),
-        };
-        if let Subject::Spot(spot) = &subject {
-            spot.warnings.iter().for_each(|warning| text::warn(name, &printable(warning)));
-        }
-        if memory_bytes > limits.memory_bytes {
-            let limit = ByteSize(limits.memory_bytes).display().si();
-            text::warn(name, &format!("a solve would be past the memory limit of {limit}"));
-        }
-        if arguments.json {
-            let mut info = match &subject {
-                Subject::Game(game) => game_json(name, game, memory_bytes),
-                Subject::Spot(spot) => spot_json(name, spot, rule, memory_bytes),
-            };
-            for (field, value) in saved.iter().filter_map(|saved| saved.fields.as_object()).flatten() {
-                info[field] = value.clone();
-            }
-            return Ok(writeln!(out, "{}", text::json(&info))?);
-        }
-        match &subject {
-            Subject::Game(game) => write_text(out, name, game, memory_bytes),
-            Subject::Spot(spot) => write_spot_text(out, name, spot, rule, arguments.precision),
-        }?;
-        Ok(saved
-            .iter()
-            .try_for_each(|saved| writeln!(out).and_then(|()| text::table(out, 2, &saved.facts)))?)
+    let subjects = arguments.games.iter().map(|game| (game, inspect(game, arguments, &limits)));
+    several::print(subjects, arguments.games.len() == 1, arguments.json, out, |subject, name, out| {
+        Ok(write(out, name, &subject, arguments, &limits)?)
     })
 }
 
-fn inspect(game: &OsStr, arguments: &Info, limits: &Limits) -> Result<(Subject, Option<Saved>), Failure> {
-    if arguments.verify && !AnySolution::is_solution_file(game) {
-        let message = format!("{}: --verify checks a solution (.rgt), and this is a game", game.display());
+fn inspect(name: &OsStr, arguments: &Info, limits: &Limits) -> Result<Subject, Failure> {
+    let kind = SourceKind::of(name);
+    if arguments.verify && kind != SourceKind::Solution {
+        let message = format!("{}: --verify checks a solution (.rgt), and this is a game", name.display());
         return Err(Failure::new(BAD_INPUT, message));
     }
-    let (subject, saved) = if AnySolution::is_solution_file(game) {
-        match EitherSolution::load(game, limits)? {
-            EitherSolution::Tree(solution) => (
-                Subject::Game(solution.game().clone()),
-                Some(Saved::new(&solution, game, arguments.verify, None)?),
-            ),
-            EitherSolution::Spot(solution) => {
-                let saved = Saved::new(&solution, game, arguments.verify, Some(solution.has_rivers()))?;
-                (Subject::Spot(solution.game().summary().clone().into()), Some(saved))
-            }
-        }
-    } else if Spot::is_spot_file(game) {
-        (Subject::Spot(Summary::load(game, limits)?.into()), None)
-    } else {
-        (Subject::Game(GameTree::inspect(game, limits)?), None)
-    };
-    if matches!(subject, Subject::Game(_)) {
-        tree_precision(arguments.precision)?;
+    if kind == SourceKind::Spot {
+        return Ok(Subject { game: Game::Spot(SpotSize::load(name, limits)?.into()), solution: None });
     }
-    Ok((subject, saved))
+    let source = regretta::inspect(name, limits)?;
+    let game = match &source {
+        Source::Tree(game) => Game::Tree(game.clone()),
+        Source::Spot(spot) => Game::Spot(spot.summary().clone().into()),
+        Source::Solution(AnySolution::Tree(solution)) => Game::Tree(solution.game().clone()),
+        Source::Solution(AnySolution::Spot(solution)) => Game::Spot(solution.game().summary().clone().into()),
+    };
+    let solution = if let Source::Solution(solution) = source { Some(solution) } else { None };
+    match &solution {
+        Some(AnySolution::Tree(solution)) if arguments.verify => solution.verify()?,
+        Some(AnySolution::Spot(solution)) if arguments.verify => solution.verify()?,
+        _ => {}
+    }
+    if let (Game::Tree(_), Some(precision)) = (&game, arguments.precision) {
+        GameTree::check_precision(precision)?;
+    }
+    Ok(Subject { game, solution })
 }
 
-impl Saved {
-    /// Only a spot has `rivers` to lack.
-    fn new<G: Kind>(
-        solution: &Solution<G>,
-        path: &OsStr,
-        verify: bool,
-        rivers: Option<bool>,
-    ) -> Result<Self, Failure> {
-        if verify {
-            solution.verify()?;
+fn write(
+    out: &mut dyn Write,
+    name: &str,
+    subject: &Subject,
+    arguments: &Info,
+    limits: &Limits,
+) -> io::Result<()> {
+    let saved = subject.solution.as_ref().map(Saved::new);
+    let precision = arguments.precision.or(saved.as_ref().map(|saved| saved.summary.precision));
+    let rule = saved.as_ref().map(|saved| saved.summary.rule);
+    let memory_bytes = match &subject.game {
+        Game::Tree(game) => game.memory_bytes(precision),
+        Game::Spot(spot) => spot.memory_bytes(precision, rule),
+    };
+    if let Game::Spot(spot) = &subject.game {
+        for warning in &spot.warnings {
+            text::warn(name, &printable(warning));
         }
-        let (precision, rule) = (solution.precision(), solution.rule());
-        let mut fields = report::summary(solution, &path.to_string_lossy());
-        fields["can_resume"] = solution.can_resume().into();
-        rivers.inspect(|&rivers| fields["has_rivers"] = rivers.into());
-        let holds = match rivers {
-            _ if solution.can_resume() => "the solver's state, so it can be continued",
+    }
+    if memory_bytes > limits.memory_bytes {
+        let limit = ByteSize(limits.memory_bytes).display().si();
+        text::warn(name, &format!("a solve would be past the memory limit of {limit}"));
+    }
+
+    match &subject.game {
+        Game::Tree(game) if arguments.json => {
+            return write_json(out, &TreeAnswer::new(name, game, memory_bytes), saved.as_ref());
+        }
+        Game::Spot(spot) if arguments.json => {
+            return write_json(out, &SpotAnswer::new(name, spot, rule, memory_bytes), saved.as_ref());
+        }
+        Game::Tree(game) => write_tree(out, name, game, memory_bytes)?,
+        Game::Spot(spot) => write_spot(out, name, spot, rule, arguments.precision)?,
+    }
+    if let Some(saved) = saved {
+        writeln!(out)?;
+        saved.write(out, arguments.verify)?;
+    }
+    Ok(())
+}
+
+/// A field that both the game and its solution have keeps the game's place, and takes the solution's value.
+fn write_json(out: &mut dyn Write, game: &impl Serialize, saved: Option<&Saved>) -> io::Result<()> {
+    let mut answer = serde_json::to_value(game)?;
+    if let (Value::Object(fields), Value::Object(more)) = (&mut answer, serde_json::to_value(saved)?) {
+        fields.extend(more);
+    }
+    text::write_json(out, &answer)
+}
+
+/// What a solution's file adds to the facts of its game.
+#[derive(Serialize)]
+struct Saved<'a> {
+    #[serde(skip)]
+    solution: &'a AnySolution,
+    #[serde(flatten)]
+    summary: Summary,
+    can_resume: bool,
+    /// Only a spot has rivers to lack.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    has_rivers: Option<bool>,
+}
+
+impl<'a> Saved<'a> {
+    fn new(solution: &'a AnySolution) -> Self {
+        let (can_resume, has_rivers) = match solution {
+            AnySolution::Tree(solution) => (solution.can_resume(), None),
+            AnySolution::Spot(solution) => (solution.can_resume(), Some(solution.has_rivers())),
+        };
+        Self { solution, summary: Summary::new(solution), can_resume, has_rivers }
+    }
+
+    fn write(&self, out: &mut dyn Write, is_verified: bool) -> io::Result<()> {
+        let Summary { iterations, stopped_by, rule, updates, strategy, precision, .. } = self.summary;
+        let holds = match self.has_rivers {
+            _ if self.can_resume => "the solver's state, so it can be continued",
             Some(false) => "the strategy alone, without the rivers",
             _ => "the strategy alone",
         };
         let mut facts = vec![
-            row![
-                "Iterations",
-                format!("{}, stopped by {}", count(solution.iterations()), solution.stopped_by())
-            ],
-            row!["Exploitability", report::exploitability(solution)],
-            row![
-                "Method",
-                format!(
-                    "{rule}, {} updates, {} strategy, {precision}",
-                    solution.updates(),
-                    solution.strategy()
-                )
-            ],
+            row!["Iterations", format!("{}, stopped by {stopped_by}", count(iterations))],
+            row!["Exploitability", print::exploitability(self.solution)],
+            row!["Method", format!("{rule}, {updates} updates, {strategy} strategy, {precision}")],
             row!["The file holds", holds],
         ];
-        facts.extend(verify.then(|| row!["Checksums", "all match"]));
-        Ok(Self { precision, rule, fields, facts })
+        if is_verified {
+            facts.push(row!["Checksums", "all match"]);
+        }
+        text::table(out, 2, &facts)
     }
 }
 
-fn game_json(name: &str, game: &GameTree, memory_bytes: u64) -> Value {
-    let sizes = game.sizes();
-    json!({
-        "game": name,
-        "players": sizes.players,
-        "histories": sizes.histories,
-        "terminals": sizes.terminals,
-        "infosets": sizes.infosets,
-        "sequences": sizes.sequences,
-        "payoff_span": game.payoff_span(),
-        "suits_cfr": game.suits_cfr(),
-        // The default rules for game trees have a proof.
-        "guarantees_equilibrium": game.suits_cfr(),
-        "memory_bytes": memory_bytes,
-    })
+#[derive(Serialize)]
+struct TreeAnswer<'a> {
+    game: &'a str,
+    players: usize,
+    histories: u64,
+    terminals: u64,
+    infosets: Vec<u64>,
+    sequences: Vec<u64>,
+    payoff_span: f64,
+    suits_cfr: bool,
+    guarantees_equilibrium: bool,
+    memory_bytes: u64,
 }
 
-fn write_text(out: &mut dyn Write, name: &str, game: &GameTree, memory_bytes: u64) -> io::Result<()> {
-    let (sizes, title) = (game.sizes(), if game.title().is_empty() { name } else { game.title() });
-    let suits_cfr = if game.suits_cfr() { "yes" } else { "no" };
+impl<'a> TreeAnswer<'a> {
+    fn new(name: &'a str, game: &GameTree, memory_bytes: u64) -> Self {
+        let sizes = game.sizes();
+        Self {
+            game: name,
+            players: sizes.players,
+            histories: sizes.histories,
+            terminals: sizes.terminals,
+            infosets: sizes.infosets,
+            sequences: sizes.sequences,
+            payoff_span: game.payoff_span(),
+            suits_cfr: game.suits_cfr(),
+            // The default rules for game trees have a proof.
+            guarantees_equilibrium: game.suits_cfr(),
+            memory_bytes,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct SpotAnswer<'a> {
+    game: &'a str,
+    players: usize,
+    board: Vec<String>,
+    pot: f64,
+    stack: f64,
+    combos: [usize; 2],
+    decision_nodes: Pairs<&'static str, u64>,
+    root_actions: Vec<String>,
+    entries: u64,
+    suits_cfr: bool,
+    guarantees_equilibrium: bool,
+    memory_bytes: u64,
+    memory_bytes_by_precision: Pairs<Precision, u64>,
+}
+
+impl<'a> SpotAnswer<'a> {
+    fn new(name: &'a str, spot: &SpotSize, rule: Option<Rule>, memory_bytes: u64) -> Self {
+        let by_precision = PRECISIONS.map(|precision| (precision, spot.memory_bytes(Some(precision), rule)));
+        Self {
+            game: name,
+            players: spot.combos.len(),
+            board: names(&spot.board),
+            pot: spot.pot,
+            stack: spot.stack,
+            combos: spot.combos,
+            decision_nodes: Pairs(STREETS.into_iter().zip(spot.decision_nodes).collect()),
+            root_actions: names(&spot.root_actions),
+            entries: spot.entries,
+            suits_cfr: spot.suits_cfr,
+            // The default rule for spots has no proof.
+            guarantees_equilibrium: false,
+            memory_bytes,
+            memory_bytes_by_precision: Pairs(by_precision.into()),
+        }
+    }
+}
+
+fn write_tree(out: &mut dyn Write, name: &str, game: &GameTree, memory_bytes: u64) -> io::Result<()> {
+    let sizes = game.sizes();
+    let title = if game.title().is_empty() { name } else { game.title() };
     let facts = [
         row!["Game", printable(title)],
         row!["Histories", count(sizes.histories)],
         row!["Terminals", count(sizes.terminals)],
         row!["Payoff span", text::digits(game.payoff_span(), 4)],
-        row!["One player, or two with a constant sum", suits_cfr],
+        row!["One player, or two with a constant sum", if game.suits_cfr() { "yes" } else { "no" }],
         row!["Memory to solve", ByteSize(memory_bytes).display().si()],
     ];
     text::table(out, 2, &facts)?;
     let mut players = vec![row!["", "infosets", "sequences"]];
-    for ((name, &infosets), &sequences) in
-        game.player_names().iter().zip(&sizes.infosets).zip(&sizes.sequences)
-    {
-        players.push(row![printable(name), count(infosets), count(sequences)]);
+    for (player, name) in game.player_names().iter().enumerate() {
+        players.push(row![printable(name), count(sizes.infosets[player]), count(sizes.sequences[player])]);
     }
     writeln!(out)?;
     text::table(out, 1, &players)
 }
 
-fn spot_json(name: &str, spot: &Summary, rule: Option<Rule>, memory_bytes: u64) -> Value {
-    let memory =
-        PRECISIONS.map(|precision| (precision.to_string(), spot.memory_bytes(Some(precision), rule)));
-    json!({
-        "game": name,
-        "players": spot.combos.len(),
-        "board": names(&spot.board),
-        "pot": spot.pot,
-        "stack": spot.stack,
-        "combos": spot.combos,
-        "decision_nodes": Value::from_iter(STREETS.into_iter().zip(spot.decision_nodes)),
-        "root_actions": names(&spot.root_actions),
-        "entries": spot.entries,
-        "suits_cfr": spot.suits_cfr,
-        // The default rule for spots has no proof.
-        "guarantees_equilibrium": false,
-        "memory_bytes": memory_bytes,
-        "memory_bytes_by_precision": Value::from_iter(memory),
-    })
-}
-
-/// It gives the memory at every precision, unless one is `asked` for.
-fn write_spot_text(
+/// Gives the memory at every precision, unless one is `asked` for.
+fn write_spot(
     out: &mut dyn Write,
     name: &str,
-    spot: &Summary,
+    spot: &SpotSize,
     rule: Option<Rule>,
     asked: Option<Precision>,
 ) -> io::Result<()> {

@@ -1,31 +1,33 @@
 //! Ctrl-C and termination signals.
 
-use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
+
+use regretta::job::Cancel;
 
 use crate::failure::INTERRUPTED;
 
 /// `timeout` and job launchers signal a process and then its group. Signals this close together count as one.
 const ECHO: Duration = Duration::from_millis(500);
 
-/// What a signal meets: nobody who would take it, a solve that will stop, or one that has been asked to.
-const UNHEEDED: u8 = 0;
-const LISTENING: u8 = 1;
-const CAUGHT: u8 = 2;
-static STATE: AtomicU8 = AtomicU8::new(UNHEEDED);
+static FLAG: LazyLock<Cancel> = LazyLock::new(Cancel::new);
+/// How many [`Listening`] guards there are.
+static LISTENERS: AtomicUsize = AtomicUsize::new(0);
 
-/// From now on a signal ends the process, unless [`catching`] or [`hold`] takes it.
+/// From now on a signal ends the process, unless it is the first and somebody [listens](listen).
 pub(crate) fn install() {
     #[cfg(unix)]
     let under_nohup = ignore_hangups();
     // Without the handler a signal still ends the process, only without the result so far.
     let mut caught: Option<Instant> = None;
-    let _ = ctrlc::set_handler(move || {
-        if STATE.compare_exchange(LISTENING, CAUGHT, Ordering::SeqCst, Ordering::SeqCst).is_ok() {
+    let _ = ctrlc::set_handler(move || match caught {
+        None if LISTENERS.load(Ordering::SeqCst) > 0 => {
             caught = Some(Instant::now());
-        } else if caught.is_none_or(|caught| caught.elapsed() > ECHO) {
-            std::process::exit(INTERRUPTED.into());
+            FLAG.cancel();
         }
+        Some(first) if first.elapsed() <= ECHO => {}
+        _ => std::process::exit(INTERRUPTED.into()),
     });
     // The handler has taken the hangup signal too, which would end a solve when its user logs out.
     #[cfg(unix)]
@@ -41,17 +43,34 @@ fn ignore_hangups() -> bool {
     unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) == libc::SIG_IGN }
 }
 
-/// From now on the first signal ends only the solve that is under way, or else the next. It is for a rank, whose end
-/// would have the launcher kill the others while they save.
-pub(crate) fn hold() {
-    STATE.fetch_max(LISTENING, Ordering::SeqCst);
+/// Returns the flag that the first signal sets, if somebody [listens](listen).
+pub(crate) fn flag() -> &'static Cancel {
+    &FLAG
 }
 
-/// Runs `work`, which asks its argument whether to stop. Also returns whether a signal came. A second signal
-/// ends the process at once.
+/// While this lives, the first signal only sets the [`flag`].
+#[must_use]
+pub(crate) struct Listening(());
+
+pub(crate) fn listen() -> Listening {
+    LISTENERS.fetch_add(1, Ordering::SeqCst);
+    Listening(())
+}
+
+impl Drop for Listening {
+    fn drop(&mut self) {
+        LISTENERS.fetch_sub(1, Ordering::SeqCst);
+    }
+}
+
+/// Listens for the rest of the process. A rank does so, since its end would have the launcher kill the others while
+/// they save.
+pub(crate) fn hold() {
+    std::mem::forget(listen());
+}
+
+/// Runs `work`, which asks its argument whether to stop. Also returns whether a signal came.
 pub(crate) fn catching<T>(work: impl FnOnce(&dyn Fn() -> bool) -> T) -> (T, bool) {
-    let is_held = STATE.fetch_max(LISTENING, Ordering::SeqCst) != UNHEEDED;
-    let is_caught = || STATE.load(Ordering::SeqCst) == CAUGHT;
-    let result = work(&is_caught);
-    (result, if is_held { is_caught() } else { STATE.swap(UNHEEDED, Ordering::SeqCst) == CAUGHT })
+    let _listening = listen();
+    (work(&|| FLAG.is_cancelled()), FLAG.is_cancelled())
 }

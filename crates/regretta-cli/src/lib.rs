@@ -1,24 +1,24 @@
-//! The `regretta` command: a thin layer over the library. The binary and the Python package both start it here.
+//! The `regretta` command: it parses arguments, calls the library and prints. The binary and the Python package both start it here.
 
 mod arguments;
 mod bench;
 mod boards;
+mod events;
 mod export;
 mod failure;
 mod grid;
 mod info;
 mod interrupt;
-mod job;
+mod launcher;
+mod print;
 mod progress;
 mod range;
-mod report;
 mod saving;
 mod several;
 mod show;
 mod solve;
 mod task;
 mod text;
-mod together;
 #[doc(hidden)]
 pub mod values;
 mod view;
@@ -27,6 +27,7 @@ use std::ffi::OsString;
 use std::io::{self, BufWriter, Write};
 
 use clap::Parser;
+use tracing_subscriber::filter::LevelFilter;
 
 use arguments::{Arguments, Command};
 use failure::Failure;
@@ -43,14 +44,15 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     unsafe {
         libc::signal(libc::SIGXFSZ, libc::SIG_IGN)
     };
+    log_if_asked();
     let mut out = BufWriter::new(io::stdout().lock());
-    match job::Launch::find() {
-        Some(launch) => job::run(launch, &Vec::from_iter(arguments), &mut out),
-        None => conclude(obey(Arguments::parse_from(arguments).command, &mut out), &mut out),
+    match launcher::Launch::find() {
+        Some(launch) => launcher::run(launch, &Vec::from_iter(arguments), &mut out),
+        None => conclude(execute(Arguments::parse_from(arguments).command, &mut out), &mut out),
     }
 }
 
-fn obey(command: Command, out: &mut dyn Write) -> Result<(), Failure> {
+fn execute(command: Command, out: &mut dyn Write) -> Result<(), Failure> {
     match command {
         Command::Solve(arguments) => solve::run(&arguments, out),
         Command::Info(arguments) => info::run(&arguments, out),
@@ -62,7 +64,20 @@ fn obey(command: Command, out: &mut dyn Write) -> Result<(), Failure> {
     }
 }
 
-/// Says what is left to say, and returns the exit code.
+/// Prints the library's `tracing` events to standard error, from the level that `REGRETTA_LOG` names.
+fn log_if_asked() {
+    let Some(level) = std::env::var_os("REGRETTA_LOG").filter(|level| !level.is_empty()) else { return };
+    match level.to_string_lossy().parse::<LevelFilter>() {
+        Ok(level) => {
+            let subscriber = tracing_subscriber::fmt().with_max_level(level).with_writer(io::stderr);
+            // A program that embeds the command may have a subscriber of its own.
+            let _ = subscriber.log_internal_errors(false).try_init();
+        }
+        Err(_) => text::warn("REGRETTA_LOG", "this is no level; choose error, warn, info, debug or trace"),
+    }
+}
+
+/// Flushes the output, reports any failure, and returns the exit code.
 fn conclude(outcome: Result<(), Failure>, out: &mut dyn Write) -> u8 {
     match outcome.and(out.flush().map_err(Failure::from)) {
         Ok(()) => 0,

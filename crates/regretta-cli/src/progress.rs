@@ -29,10 +29,6 @@ impl Meter {
         Self { bar, next_line: FIRST_LINE }
     }
 
-    pub(crate) fn show_batch(&mut self, &BatchProgress { solved, total, elapsed, .. }: &BatchProgress) {
-        self.show_count(solved, total, "spots", elapsed);
-    }
-
     pub(crate) fn show_count(&mut self, solved: usize, total: usize, what: &str, elapsed: Duration) {
         self.show(elapsed, solved as f64 / total as f64, || {
             let [solved, total] = [solved, total].map(|count| text::count(count as u64));
@@ -53,10 +49,10 @@ impl Meter {
     }
 }
 
-/// The progress of one solve.
+/// The progress of one solve or one batch.
 pub(crate) struct Display {
     stop: Stop,
-    /// In payoff units.
+    /// The target in payoff units.
     target: Option<f64>,
     first_exploitability: Option<f64>,
     meter: Meter,
@@ -72,7 +68,11 @@ impl Display {
         self.meter.show(progress.elapsed, self.share_done(progress), || line(progress));
     }
 
-    /// By the condition that is nearest. The way to a target is measured in orders of magnitude.
+    pub(crate) fn show_batch(&mut self, progress: &BatchProgress) {
+        self.meter.show_count(progress.solved, progress.total, "spots", progress.elapsed);
+    }
+
+    /// Measures by the condition that is nearest. The way to a target is measured in orders of magnitude.
     fn share_done(&self, progress: &Progress) -> f64 {
         let iterations = self.stop.iterations.map(|cap| progress.iterations as f64 / cap as f64);
         let time = self.stop.time_limit.map(|limit| progress.elapsed.as_secs_f64() / limit.as_secs_f64());
@@ -89,8 +89,8 @@ impl Drop for Meter {
 }
 
 fn line(progress: &Progress) -> String {
-    let (iterations, time) =
-        (text::iterations(progress.iterations), text::seconds(progress.elapsed.as_secs_f64()));
+    let iterations = text::iterations(progress.iterations);
+    let time = text::seconds(progress.elapsed.as_secs_f64());
     let exploitability = progress.exploitability.map(|value| format!("exploitability {value:.2e}, "));
     format!("{}{iterations}, {time} on {}", exploitability.unwrap_or_default(), progress.device)
 }

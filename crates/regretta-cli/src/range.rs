@@ -3,10 +3,18 @@
 use std::io::Write;
 
 use regretta::holdem::{Combo, Range};
-use serde_json::{Map, json};
+use serde::Serialize;
 
 use crate::failure::Failure;
-use crate::{arguments, grid, text};
+use crate::text::{self, Pairs};
+use crate::{arguments, grid};
+
+#[derive(Serialize)]
+struct Answer {
+    weight: f64,
+    combos: Pairs<Combo, f64>,
+    text: String,
+}
 
 pub(crate) fn run(arguments: &arguments::Range, out: &mut dyn Write) -> Result<(), Failure> {
     let range: Range = match &arguments.file {
@@ -15,12 +23,11 @@ pub(crate) fn run(arguments: &arguments::Range, out: &mut dyn Write) -> Result<(
     };
     let weight = range.total_weight();
     if arguments.json {
-        let combos: Map<_, _> =
-            range.combos().map(|(combo, weight)| (combo.to_string(), weight.into())).collect();
-        let report = json!({ "weight": weight, "combos": combos, "text": range.to_string() });
-        return Ok(writeln!(out, "{}", text::json(&report))?);
+        let answer = Answer { weight, combos: Pairs(range.combos().collect()), text: range.to_string() };
+        return Ok(text::write_json(out, &answer)?);
     }
-    let (count, percent) = (range.combos().count(), 100.0 * weight / Combo::all().count() as f64);
+    let count = range.combos().count();
+    let percent = 100.0 * weight / Combo::all().count() as f64;
     write!(out, "{} combo{}", text::count(count as u64), if count == 1 { "" } else { "s" })?;
     if weight != count as f64 {
         write!(out, " with a total weight of {}", text::digits(weight, 4))?;

@@ -1,25 +1,22 @@
-//! Runs a command on several games, so that one that fails does not cost the others.
+//! Prints the results of several games, so that one that fails does not cost the others.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::io::Write;
 
-use serde_json::json;
+use serde::Serialize;
 
 use crate::failure::Failure;
 use crate::text;
 
-/// Has `prepare` work on each game and `write` print what it gives. An error of `write` ends the command.
-pub(crate) fn run<T>(
-    games: &[OsString],
-    json: bool,
-    out: &mut dyn Write,
-    mut prepare: impl FnMut(&OsStr) -> Result<T, Failure>,
-    write: impl FnMut(T, &str, &mut dyn Write) -> Result<(), Failure>,
-) -> Result<(), Failure> {
-    print(games.iter().map(|game| (game.as_os_str(), prepare(game))), games.len() == 1, json, out, write)
+/// The JSON of a game that has failed.
+#[derive(Serialize)]
+struct Failed<'a> {
+    game: &'a str,
+    error: &'a str,
 }
 
-/// Has `write` print each game's result as it comes. The failure of a game that `is_alone` is the command's own.
+/// Has `write` print each game's result as it comes. An error of `write` ends the command, and so does the failure of
+/// a game that `is_alone`.
 pub(crate) fn print<T>(
     mut results: impl Iterator<Item = (impl AsRef<OsStr>, Result<T, Failure>)>,
     is_alone: bool,
@@ -27,14 +24,16 @@ pub(crate) fn print<T>(
     out: &mut dyn Write,
     mut write: impl FnMut(T, &str, &mut dyn Write) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
-    let (mut code, mut first) = (0, true);
+    let mut code = 0;
+    let mut is_first = true;
     let outcome = results.try_for_each(|(game, result)| {
         let name = game.as_ref().to_string_lossy();
         match result {
             Ok(result) => {
-                if !std::mem::take(&mut first) && !json {
+                if !is_first && !json {
                     writeln!(out)?;
                 }
+                is_first = false;
                 write(result, &name, out)?;
             }
             Err(failure) if is_alone => return Err(failure),
@@ -46,7 +45,7 @@ pub(crate) fn print<T>(
                     if message.starts_with(&prefix) { &message } else { &format!("{prefix} {message}") };
                 Failure::new(failure.code, named).report();
                 if json {
-                    writeln!(out, "{}", text::json(&json!({ "game": name, "error": message })))?;
+                    text::write_json(out, &Failed { game: &name, error: &message })?;
                 }
             }
         }

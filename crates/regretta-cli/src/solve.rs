@@ -1,91 +1,102 @@
 //! `regretta solve`
 
-use std::ffi::OsStr;
-use std::io::Write;
+use std::ffi::{OsStr, OsString};
+use std::io::{self, Write};
+use std::iter;
 
-use regretta::holdem::Spot;
-use regretta::internal::EitherSolution;
-use regretta::{AnySolution, GameTree, Options};
+use regretta::job::{Job, Outcome};
 
 use crate::arguments::Solve;
+use crate::events::Listener;
 use crate::failure::{BAD_INPUT, Failure, INTERRUPTED};
-use crate::report::Kind;
-use crate::task::{Solved, Start, Task};
-use crate::together::{Lookahead, Next};
-use crate::{boards, interrupt, several};
+use crate::print::Style;
+use crate::{boards, interrupt, several, text};
 
 pub(crate) fn run(arguments: &Solve, out: &mut dyn Write) -> Result<(), Failure> {
     if let Some(list) = &arguments.boards {
         return boards::run(arguments, list, out);
     }
-    begin(arguments)?;
-    each(arguments, &arguments.method.options(), |results| {
-        print(arguments, results, arguments.games.len() == 1, out)
-    })
+    let request = Request::begin(arguments)?;
+    let outcomes = request.outcomes(&|line| text::tell(format_args!("{line}")))?;
+    request.print(outcomes, out)
 }
 
-/// What comes before any solve.
-pub(crate) fn begin(arguments: &Solve) -> Result<(), Failure> {
-    if arguments.out.is_some() && arguments.games.len() > 1 {
-        return Err(Failure::new(
-            BAD_INPUT,
-            "--out names one file, so it takes one game; solve each by itself",
-        ));
+/// What the arguments of `solve` ask for.
+pub(crate) struct Request {
+    pub games: Vec<OsString>,
+    pub job: Job,
+    pub style: Style,
+    pub quiet: bool,
+}
+
+impl Request {
+    /// Reads the arguments, and takes over the signals of the process.
+    pub(crate) fn begin(arguments: &Solve) -> Result<Self, Failure> {
+        if arguments.out.is_some() && arguments.games.len() > 1 {
+            let message = "--out names one file, so it takes one game; solve each by itself";
+            return Err(Failure::new(BAD_INPUT, message));
+        }
+        interrupt::install();
+        let mut job = arguments.method.job();
+        job.stop = arguments.stopping.stop();
+        job.out = arguments.out.clone();
+        job.in_place = true;
+        job.checkpoint_every = arguments.checkpoint_every;
+        job.save = arguments.saving.options();
+        job.cancel = interrupt::flag().clone();
+        let style = Style { json: arguments.json, all_infosets: arguments.all_infosets };
+        Ok(Self { games: arguments.games.clone(), job, style, quiet: arguments.quiet })
     }
-    interrupt::install();
-    Ok(())
-}
 
-/// Solves the games in this process, each when `take` asks for its result.
-pub(crate) fn each<'a>(
-    arguments: &'a Solve,
-    options: &'a Options,
-    take: impl FnOnce(&mut dyn Iterator<Item = (&'a OsStr, Result<Solved, Failure>)>) -> Result<(), Failure>,
-) -> Result<(), Failure> {
-    let read = |source| {
-        let task = Task::new(arguments, source, 0.0)?;
-        if AnySolution::is_solution_file(source) {
-            match EitherSolution::load(source, &options.limits)? {
-                EitherSolution::Tree(solution) => task.solve(Start::Solution(solution), options),
-                EitherSolution::Spot(solution) => task.solve(Start::Solution(solution), options),
-            }
-        } else if Spot::is_spot_file(source) {
-            task.solve(Start::Game(Spot::open(source, options)?), options)
-        } else {
-            task.solve(Start::Game(GameTree::open(source, options)?), options)
-        }
-    };
-    let prepare = |source, next| match next {
-        Next::Unread => read(source),
-        Next::Loaded(spot, seconds) => {
-            Task::new(arguments, source, seconds)?.solve(Start::Game(spot), options)
-        }
-        Next::Solved(report) => Ok(Solved { report, interrupted: false, unsaved: None }),
-        Next::Failed(failure) => Err(failure),
-    };
-    let mut lookahead = Lookahead::new(arguments, options);
-    match take(&mut lookahead.by_ref().map(|(source, next)| (source, prepare(source, next)))) {
-        Ok(()) | Err(Failure { message: None, .. }) if lookahead.is_interrupted => {
-            Err(Failure::silent(INTERRUPTED))
-        }
-        other => other,
+    /// Solves the games in this process, each when its outcome is asked for. `warn` gets the lines of warnings.
+    pub(crate) fn outcomes<'a>(
+        &'a self,
+        warn: &'a dyn Fn(String),
+    ) -> Result<impl Iterator<Item = (&'a OsStr, Result<Outcome, Failure>)>, Failure> {
+        let mut queue = self.job.queue(&self.games)?;
+        Ok(iter::from_fn(move || {
+            let mut listener = Listener::new(self.quiet, warn);
+            let (index, result) =
+                queue.solve_next(|index, event| listener.handle(&self.games[index], event))?;
+            Some((self.games[index].as_os_str(), result.map_err(Failure::from)))
+        }))
     }
-}
 
-/// As [`several::print`]. It also ends at a solve that was interrupted or could not be saved.
-pub(crate) fn print(
-    arguments: &Solve,
-    results: impl Iterator<Item = (impl AsRef<OsStr>, Result<Solved, Failure>)>,
-    is_alone: bool,
-    out: &mut dyn Write,
-) -> Result<(), Failure> {
-    several::print(results, is_alone, arguments.json, out, |solved, name, out| {
-        let written = solved.report.write(out, name, arguments).and_then(|()| out.flush());
-        solved.unsaved.map_or(Ok(()), Err)?;
-        match written.map_err(Failure::from) {
+    /// Prints each outcome as it comes, up to one that could not be saved.
+    pub(crate) fn print<'a>(
+        &self,
+        outcomes: impl Iterator<Item = (&'a OsStr, Result<Outcome, Failure>)>,
+        out: &mut dyn Write,
+    ) -> Result<(), Failure> {
+        let is_alone = self.games.len() == 1;
+        let printed = several::print(outcomes, is_alone, self.style.json, out, |outcome, name, out| {
+            let written = self.style.write(out, name, &outcome);
+            flush(out, written, save_failure(&outcome))
+        });
+        match printed {
             // Ctrl-C also ends the other commands of a pipeline, which closes the pipe.
-            Ok(()) | Err(Failure { code: 0, .. }) if solved.interrupted => Err(Failure::silent(INTERRUPTED)),
+            Ok(()) | Err(Failure { message: None, .. }) if self.job.cancel.is_cancelled() => {
+                Err(Failure::silent(INTERRUPTED))
+            }
             other => other,
         }
-    })
+    }
+}
+
+/// Returns why the last save of a solve failed, if it did.
+pub(crate) fn save_failure(outcome: &Outcome) -> Option<Failure> {
+    outcome.saved.clone()?.err().map(Failure::from)
+}
+
+/// Ends the printing of one outcome. A save that failed matters more than output that could not be `written`.
+pub(crate) fn flush(
+    out: &mut dyn Write,
+    written: io::Result<()>,
+    unsaved: Option<Failure>,
+) -> Result<(), Failure> {
+    let flushed = written.and_then(|()| out.flush());
+    match unsaved {
+        Some(failure) => Err(failure),
+        None => Ok(flushed?),
+    }
 }

@@ -2,28 +2,44 @@
 
 use std::fmt;
 use std::io::{self, Write};
-use std::sync::OnceLock;
 
-pub(crate) use regretta::internal::terminal::{json, printable};
+pub(crate) use regretta::internal::terminal::{self, printable, spell_option};
+use serde::{Serialize, Serializer};
 use unicode_width::UnicodeWidthStr;
-
-static DIVERSION: OnceLock<Box<dyn Fn(String) + Send + Sync>> = OnceLock::new();
 
 /// Writes a line to standard error. Nobody is left to tell if that fails.
 pub(crate) fn tell(line: fmt::Arguments<'_>) {
     let _ = writeln!(io::stderr(), "{line}");
 }
 
-/// From now on `listener` gets the warnings, and standard error does not.
-pub(crate) fn divert(listener: impl Fn(String) + Send + Sync + 'static) {
-    let _ = DIVERSION.set(Box::new(listener));
+/// Returns the line for a warning about `game`.
+pub(crate) fn warning(game: &str, warning: &str) -> String {
+    format!("warning: {}: {warning}", printable(game))
 }
 
-pub(crate) fn warn(game: &str, warning: &str) {
-    let line = format!("warning: {}: {warning}", printable(game));
-    match DIVERSION.get() {
-        Some(listener) => listener(line),
-        None => tell(format_args!("{line}")),
+pub(crate) fn warn(game: &str, message: &str) {
+    tell(format_args!("{}", warning(game, message)));
+}
+
+/// Writes one line of JSON.
+pub(crate) fn write_json(out: &mut dyn Write, answer: &impl Serialize) -> io::Result<()> {
+    terminal::write_json(&mut *out, answer)?;
+    writeln!(out)
+}
+
+/// Returns what [`write_json`] writes, without the end of the line.
+pub(crate) fn json(answer: &impl Serialize) -> String {
+    let mut bytes = Vec::new();
+    terminal::write_json(&mut bytes, answer).expect("the keys of an answer are text");
+    String::from_utf8_lossy(&bytes).into()
+}
+
+/// Serializes as a map that keeps this order, with each key as it displays.
+pub(crate) struct Pairs<K, V>(pub Vec<(K, V)>);
+
+impl<K: fmt::Display, V: Serialize> Serialize for Pairs<K, V> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(key, value)| (key.to_string(), value)))
     }
 }
 
@@ -31,7 +47,7 @@ pub(crate) fn names(things: &[impl ToString]) -> Vec<String> {
     things.iter().map(ToString::to_string).collect()
 }
 
-/// With a comma between thousands.
+/// Writes a number with a comma between thousands.
 pub(crate) fn count(number: u64) -> String {
     indicatif::HumanCount(number).to_string()
 }
@@ -40,14 +56,14 @@ pub(crate) fn iterations(number: u64) -> String {
     format!("{} iteration{}", count(number), if number == 1 { "" } else { "s" })
 }
 
-/// About three digits, in a fitting unit.
+/// Writes a time with about three digits, in a fitting unit.
 pub(crate) fn seconds(seconds: f64) -> String {
     let units = [(1.0, "s"), (1e-3, "ms"), (1e-6, "µs")];
     let (size, unit) = units.into_iter().find(|&(size, _)| seconds >= size).unwrap_or((1e-9, "ns"));
     format!("{} {unit}", digits(seconds / size, 3))
 }
 
-/// With this many significant digits, or more before the point; very large and small numbers get an exponent.
+/// Writes a number with this many significant digits, or more before the point; very large and small numbers get an exponent.
 pub(crate) fn digits(number: f64, digits: usize) -> String {
     if number == 0.0 {
         return "0".into();
@@ -73,7 +89,7 @@ pub(crate) fn table(out: &mut dyn Write, left: usize, rows: &[Vec<String>]) -> i
     Ok(())
 }
 
-/// A row of a [`table`], from things that display.
+/// Makes a row of a [`table`] from things that display.
 macro_rules! row {
     ($($cell:expr),* $(,)?) => { vec![$($cell.to_string()),*] };
 }

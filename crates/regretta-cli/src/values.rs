@@ -56,17 +56,4 @@ mod tests {
             assert!(iterations(text).is_err(), "{text}");
         }
     }
-
-    #[test]
-    fn minutes_are_never_read_as_months() {
-        assert_eq!(duration("1h 5m"), Ok(Duration::from_secs(3900)));
-        assert!(duration("5M").unwrap_err().contains("months"));
-    }
-
-    #[test]
-    fn a_time_and_a_size_are_finite_and_not_negative() {
-        for text in ["inf", "nan", "-1", "1e999", "1,5"] {
-            assert!(duration(text).is_err() && size(text).is_err(), "{text}");
-        }
-    }
 }

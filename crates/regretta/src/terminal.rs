@@ -1,26 +1,56 @@
-//! Makes labels safe to print.
+//! Makes the library's labels and messages fit to print.
 
 use std::borrow::Cow;
+use std::io::{self, Write};
+
+use serde::Serialize;
+use serde_json::ser::{Formatter, Serializer};
 
 /// Spells out control characters, so that a label from a file cannot steer the terminal.
 pub fn printable(label: &str) -> Cow<'_, str> {
     if !label.contains(steers) {
         return label.into();
     }
-    label
-        .chars()
-        .map(|c| if steers(c) { c.escape_default().to_string() } else { c.into() })
-        .collect::<String>()
-        .into()
+    let escape = |c: char| if steers(c) { c.escape_default().to_string() } else { c.into() };
+    label.chars().map(escape).collect::<String>().into()
 }
 
-/// JSON on one line, with the same care as [`printable`]. JSON itself only asks for ASCII's controls to be escaped.
-pub fn json(value: &serde_json::Value) -> String {
-    let text = value.to_string();
-    if !text.contains(steers) {
-        return text;
+/// Writes compact JSON, with an escape for each character that [`printable`] spells out. JSON itself asks for that only
+/// of ASCII's controls. Nothing is buffered, so a long list can come from an iterator.
+///
+/// # Errors
+///
+/// If `out` fails, or `value` has no form in JSON.
+pub fn write_json(out: impl Write, value: &impl Serialize) -> io::Result<()> {
+    Ok(value.serialize(&mut Serializer::with_formatter(out, Escaping))?)
+}
+
+struct Escaping;
+
+impl Formatter for Escaping {
+    fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, fragment: &str) -> io::Result<()> {
+        let mut rest = fragment;
+        while let Some((at, c)) = rest.char_indices().find(|&(_, c)| steers(c)) {
+            write!(out, "{}\\u{:04x}", &rest[..at], u32::from(c))?;
+            rest = &rest[at + c.len_utf8()..];
+        }
+        out.write_all(rest.as_bytes())
     }
-    text.chars().map(|c| if steers(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() }).collect()
+}
+
+/// Puts a front end's `spelling` of an option into a message whose advice ends in the Rust name of that option.
+/// `overwrite` and `Job::out` are named so.
+///
+/// ```
+/// let message = "a.rgt: name another file, or replace it with `overwrite`";
+/// let spelled = regretta::terminal::spell_option(message, "overwrite", "--overwrite");
+/// assert_eq!(spelled, "a.rgt: name another file, or replace it with --overwrite");
+/// ```
+pub fn spell_option(message: &str, option: &str, spelling: &str) -> String {
+    match message.strip_suffix(&format!("`{option}`")) {
+        Some(start) => format!("{start}{spelling}"),
+        None => message.into(),
+    }
 }
 
 fn steers(c: char) -> bool {

@@ -2,16 +2,15 @@
 
 use std::path::Path;
 
-use regretta::internal::EitherSolution;
-use regretta::internal::disk::has_extension;
-use regretta::{AnySolution, Solution};
+use regretta::job::Summary;
+use regretta::{AnySolution, Solution, Solvable};
 use serde_json::{Value, json};
 
 use super::query::Query;
 use super::{report, spot, tree};
-use crate::arguments::Memory;
+use crate::arguments::{Memory, has_extension};
 use crate::failure::{BAD_INPUT, Failure};
-use crate::report::{Kind, summary};
+use crate::print::{Base, players};
 
 pub(super) struct Subject {
     name: String,
@@ -19,7 +18,7 @@ pub(super) struct Subject {
 }
 
 enum Contents {
-    Solution(EitherSolution),
+    Solution(AnySolution),
     Report(Value),
 }
 
@@ -28,7 +27,7 @@ impl Subject {
         let name = path.to_string_lossy().into_owned();
         let refuse = |cause: &str| Failure::new(BAD_INPUT, format!("{name}: {cause}"));
         let contents = if AnySolution::is_solution_file(path) {
-            Contents::Solution(EitherSolution::load(path, &memory.limits())?)
+            Contents::Solution(AnySolution::load(path, &memory.limits())?)
         } else if ["csv", "tsv", "txt"].iter().any(|extension| has_extension(path, extension)) {
             if memory.is_given() {
                 let message = "--memory-limit is for a solution, and a report takes none; leave it out";
@@ -52,29 +51,31 @@ impl Subject {
             }
             (Contents::Report(_), _) => return None,
             (Contents::Solution(solution), _) => match (solution, topic) {
-                (EitherSolution::Spot(solution), "about") => Ok(about(solution, name, "spot")),
-                (EitherSolution::Spot(solution), "definition") => Ok(spot::definition(solution.game())),
-                (EitherSolution::Spot(solution), "place") => spot::place(solution, name, query),
-                (EitherSolution::Spot(solution), "outline") => spot::outline(solution, query),
-                (EitherSolution::Tree(solution), "about") => Ok(about(solution, name, "tree")),
-                (EitherSolution::Tree(solution), "definition") => Ok(tree::definition(solution.game())),
-                (EitherSolution::Tree(solution), "history") => tree::history(solution, name, query),
-                (EitherSolution::Tree(solution), "infosets") => tree::search(solution, name, query),
+                (AnySolution::Spot(solution), "about") => Ok(about(solution, name, "spot")),
+                (AnySolution::Spot(solution), "definition") => Ok(spot::definition(solution.game())),
+                (AnySolution::Spot(solution), "place") => spot::place(solution, name, query),
+                (AnySolution::Spot(solution), "outline") => spot::outline(solution, query),
+                (AnySolution::Tree(solution), "about") => Ok(about(solution, name, "tree")),
+                (AnySolution::Tree(solution), "definition") => Ok(tree::definition(solution.game())),
+                (AnySolution::Tree(solution), "history") => tree::history(solution, name, query),
+                (AnySolution::Tree(solution), "infosets") => tree::search(solution, name, query),
                 _ => return None,
             },
         })
     }
 }
 
-fn about<G: Kind>(solution: &Solution<G>, name: &str, kind: &str) -> Value {
+fn about<G: Solvable>(solution: &Solution<G>, name: &str, kind: &str) -> Value {
     let history = solution
         .history()
         .iter()
         .map(|point| json!({ "iteration": point.iteration, "exploitability": point.exploitability() }));
-    let mut about = summary(solution, name);
+    let any = solution.to_any();
+    let mut about = json!(Summary::new(&any));
+    about["game"] = name.into();
     about["kind"] = kind.into();
-    about["players"] = solution.game().players().into();
-    about["base"] = json!({ "name": G::TARGET_BASE, "size": solution.game().target_base() });
+    about["players"] = players(&any).into();
+    about["base"] = json!(Base::of(&any));
     about["history"] = history.collect();
     about
 }

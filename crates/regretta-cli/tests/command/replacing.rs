@@ -42,7 +42,7 @@ fn the_same_game_and_method_continue_the_file() {
         // With no time to iterate, only a solve that continues has anything to show.
         let again = solve("--iterations 60 --time-limit 0s");
         assert_fields(&again.json(), json!({ "iterations": 30, "stopped_by": "time" }));
-        assert_has(&again.err, &[&format!("going on from the 30 iterations in {index}.rgt")]);
+        assert_has(&again.err, &[&format!("resuming from the 30 iterations in {index}.rgt")]);
         let straight = folder.regretta(&format!("solve {game} --device cpu --json --iterations 60")).json();
         assert_eq!(solve("--iterations 60").json()["nash_conv"], straight["nash_conv"]);
         assert_eq!(solve("--iterations 10 --overwrite").json()["iterations"], 10);

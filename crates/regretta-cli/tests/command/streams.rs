@@ -78,3 +78,14 @@ fn closed_pipe() -> io::PipeWriter {
 fn assert_plain(text: &str) {
     assert!(!text.contains(|c: char| (c.is_control() && c != '\n') || c == '\u{202e}'), "{text:?}");
 }
+
+#[test]
+fn the_log_goes_to_standard_error_only_if_it_is_asked_for() {
+    let solve =
+        |level| Ran::of(command("solve kuhn_poker --iterations 5 --json -q").env("REGRETTA_LOG", level));
+    let logged = solve("debug");
+    assert_eq!(logged.json()["iterations"], 5);
+    assert!(logged.err.contains("DEBUG") && logged.err.contains("iterations=5"), "{logged:?}");
+    assert_eq!(solve("").err, "");
+    assert!(solve("loud").err.contains("REGRETTA_LOG: this is no level"));
+}

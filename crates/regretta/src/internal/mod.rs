@@ -4,12 +4,15 @@ use std::path::Path;
 
 use crate::holdem::{Scope, Spot};
 pub use crate::solution::{peek, study, table};
-pub use crate::solver::recipe::tree_precision;
-pub use crate::solver::{Batch, cluster, doubts};
-use crate::{AnySolution, GameTree, Limits, Options, Result, Solution};
+pub use crate::solver::{Batch, doubts};
+use crate::{AnySolution, GameTree, Limits, Result, Solution};
 
-pub mod bench {
-    pub use crate::bench::*;
+pub mod bench;
+
+/// One spot on many processes.
+pub mod cluster {
+    pub use crate::job::sharded::{Host, share_host, solve_sharded};
+    pub use crate::ranks::Ranks;
 }
 
 pub mod boards;
@@ -19,16 +22,12 @@ pub mod disk {
 }
 
 pub mod output {
-    pub use crate::output::{Origin, Output, check_not_range, copy, is_broken_off};
+    pub use crate::job::output::{Origin, Output};
+    pub use crate::output::check_not_range;
 }
 
 pub mod terminal {
     pub use crate::terminal::*;
-}
-
-/// The most CPU threads that `options` allows.
-pub fn max_threads(options: &Options) -> usize {
-    options.max_threads()
 }
 
 /// The same spot, which a solver compiles for `scope` too.

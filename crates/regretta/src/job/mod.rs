@@ -1,5 +1,238 @@
-//! A solve from its file to its last save, with events on the way.
+//! A solve from its source to its last save, with events on the way.
+//!
+//! A [`Job`] says how to solve, when to stop and where to save. It does all that `regretta solve` does: it opens a
+//! source, resumes a saved solve, warns, saves checkpoints and can be cancelled. It has no global state, so jobs can
+//! run on several threads at once.
+//!
+//! ```
+//! use regretta::job::{Event, Job};
+//! use regretta::{AnySolution, Stop};
+//!
+//! let folder = tempfile::tempdir().unwrap();
+//! let mut job = Job::default();
+//! job.out = Some(folder.path().join("kuhn.rgt"));
+//! job.stop = Some(Stop::at_iterations(100));
+//! job.solve("kuhn_poker", |_| {})?;
+//!
+//! // The same job with a later stop resumes from the file.
+//! job.stop = Some(Stop::at_iterations(300));
+//! let outcome = job.solve("kuhn_poker", |event| match event {
+//!     Event::Resumed { iterations, .. } => assert_eq!(iterations, 100),
+//!     Event::Warning(warning) => eprintln!("{warning}"),
+//!     _ => {}
+//! })?;
+//! assert!(matches!(outcome.solution, AnySolution::Tree(solution) if solution.iterations() == 300));
+//! # Ok::<(), regretta::Error>(())
+//! ```
+//!
+//! [`Job::solve`] is four steps, which a program that keeps its own [`Solver`](crate::Solver) takes by itself:
+//! [`open`](crate::open), [`Job::prepare`], [`Start::compile`] and [`Prepared::run`]. [`Job::queue`] solves several
+//! sources in order.
 
 mod cancel;
+mod event;
+mod export;
+pub(crate) mod output;
+mod parse;
+mod prepared;
+mod queue;
+pub(crate) mod sharded;
+mod summary;
+mod warnings;
+
+use std::ffi::OsStr;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 pub use cancel::Cancel;
+pub use event::{Event, Running};
+pub use export::export_game;
+pub use output::copy_solution;
+pub use parse::{parse_duration, parse_rule, parse_size};
+pub use prepared::{Outcome, Prepared, Seconds, Start};
+pub use queue::Queue;
+pub use summary::{SpotSummary, Summary};
+pub use warnings::warnings;
+
+use crate::disk::check_not_input;
+use crate::{
+    AnySolution, Device, Error, Limits, Options, Precision, Result, Rule, SaveOptions, Solution, Solvable,
+    Source, SourceKind, Stop, Strategy, Updates,
+};
+
+/// How to solve, when to stop and where to save. Start from the default and set fields.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Job {
+    /// The parts of the algorithm that are asked for.
+    pub method: Method,
+    /// Where to solve.
+    pub device: Device,
+    /// The most CPU threads to use. `None` allows as many as the process has cores.
+    pub threads: Option<NonZeroUsize>,
+    /// A game or a solve past these limits is refused.
+    pub limits: Limits,
+    /// When to stop. `None` is the goal of a saved solve that was cut short, or else the default [`Stop`]. A time limit
+    /// alone keeps such a goal too.
+    pub stop: Option<Stop>,
+    /// The `.rgt` file to save to at the end, also when the job is cancelled. If the file holds a solve of the same game
+    /// and method that is further along, the job resumes that. It replaces an earlier stage of its own solve, and refuses
+    /// any other file unless [`SaveOptions::overwrite`] is set.
+    pub out: Option<PathBuf>,
+    /// Whether a source that is a solution's file is saved back to that file, if there is no [`out`](Self::out).
+    pub in_place: bool,
+    /// Saves the whole state whenever this long has passed since the last save.
+    pub checkpoint_every: Option<Duration>,
+    /// What the last save leaves out, and whether it may replace any file.
+    pub save: SaveOptions,
+    /// Ends the solve early, which still saves and returns its result so far. Clones of a job share the flag.
+    pub cancel: Cancel,
+    /// How many ranks come before this process on its host.
+    local_rank: usize,
+}
+
+/// The parts of the algorithm that a user has asked for. Each `None` keeps what a resumed solution was solved with, or
+/// else the default of [`Options`].
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Method {
+    /// The update rule.
+    pub rule: Option<Rule>,
+    /// The order in which players update.
+    pub updates: Option<Updates>,
+    /// Which strategy is evaluated and reported.
+    pub strategy: Option<Strategy>,
+    /// The width of regrets and values.
+    pub precision: Option<Precision>,
+}
+
+impl Default for Job {
+    fn default() -> Self {
+        Self::with_limits(Limits::default())
+    }
+}
+
+impl Job {
+    /// Makes the default job with these limits. Unlike the default, it does not ask the system for its memory.
+    pub fn with_limits(limits: Limits) -> Self {
+        Self {
+            method: Method::default(),
+            device: Device::default(),
+            threads: None,
+            limits,
+            stop: None,
+            out: None,
+            in_place: false,
+            checkpoint_every: None,
+            save: SaveOptions::default(),
+            cancel: Cancel::new(),
+            local_rank: 0,
+        }
+    }
+
+    /// Returns the options with which the job solves a game from iteration 0.
+    pub fn options(&self) -> Options {
+        self.options_over(&Options::with_limits(self.limits))
+    }
+
+    /// Returns the options with which the job resumes `solution`: the solution's own method, except where the job asks
+    /// for another.
+    pub fn options_for<G: Solvable>(&self, solution: &Solution<G>) -> Options {
+        self.options_over(&solution.options())
+    }
+
+    fn options_over(&self, inherited: &Options) -> Options {
+        Options {
+            rule: self.method.rule.or(inherited.rule),
+            updates: self.method.updates.unwrap_or(inherited.updates),
+            strategy: self.method.strategy.unwrap_or(inherited.strategy),
+            precision: self.method.precision.or(inherited.precision),
+            device: self.device,
+            threads: self.threads,
+            local_rank: self.local_rank,
+            ..Options::with_limits(self.limits)
+        }
+    }
+
+    /// Returns when to stop, given the `goal` that [remains](Solution::remaining) of a solve that was cut short.
+    fn stop_towards(&self, goal: Option<Stop>) -> Stop {
+        match self.stop {
+            Some(asked) => asked.towards(goal),
+            None => goal.unwrap_or_default(),
+        }
+    }
+
+    /// [Opens](crate::open) a source, solves or resumes it, and saves the result.
+    ///
+    /// # Errors
+    ///
+    /// As for [`open`](crate::open), [`prepare`](Self::prepare), [`Start::compile`] and [`Prepared::run`], and if
+    /// [`out`](Self::out) is the game's own file. A last save that fails is in [`Outcome::saved`], beside the solution.
+    pub fn solve(&self, name_or_path: impl AsRef<OsStr>, events: impl FnMut(Event<'_>)) -> Result<Outcome> {
+        let name = name_or_path.as_ref();
+        let job = self.for_source(name)?;
+        let started = Instant::now();
+        let source = crate::open(name, &job.options())?;
+        let load_seconds = started.elapsed().as_secs_f64();
+        tracing::debug!(source = ?name, seconds = load_seconds, "opened the source");
+        let mut outcome = job.solve_source(source, events)?;
+        outcome.seconds.load += load_seconds;
+        Ok(outcome)
+    }
+
+    /// Does what [`solve`](Self::solve) does, for a source that is open already.
+    ///
+    /// # Errors
+    ///
+    /// As for [`solve`](Self::solve).
+    pub fn solve_source(&self, source: Source, events: impl FnMut(Event<'_>)) -> Result<Outcome> {
+        match source {
+            Source::Tree(game) => self.solve_from(Start::Game(game), events),
+            Source::Spot(spot) => self.solve_from(Start::Game(spot), events),
+            Source::Solution(AnySolution::Tree(solution)) => {
+                self.solve_from(Start::Solution(solution), events)
+            }
+            Source::Solution(AnySolution::Spot(solution)) => {
+                self.solve_from(Start::Solution(solution), events)
+            }
+        }
+    }
+
+    fn solve_from<G: Solvable>(&self, start: Start<G>, events: impl FnMut(Event<'_>)) -> Result<Outcome> {
+        let (prepared, start) = self.prepare(start)?;
+        let started = Instant::now();
+        let mut solver = start.compile(prepared.options())?;
+        let compile_seconds = started.elapsed().as_secs_f64();
+        let mut outcome = prepared.run(&mut solver, events)?;
+        outcome.seconds.compile = compile_seconds;
+        Ok(outcome)
+    }
+
+    /// Returns this job with the file that the source called `name` is saved to as its `out`.
+    fn for_source(&self, name: &OsStr) -> Result<Self> {
+        let mut job = self.clone();
+        match &self.out {
+            None if self.in_place && SourceKind::of(name) == SourceKind::Solution => {
+                job.out = Some(name.into())
+            }
+            // An output with another extension is refused for that.
+            Some(out)
+                if SourceKind::of(name) != SourceKind::Solution && AnySolution::is_solution_file(out) =>
+            {
+                check_not_input(out, Path::new(name), "the game's own file")?;
+            }
+            _ => {}
+        }
+        job.check_has_out()?;
+        Ok(job)
+    }
+
+    fn check_has_out(&self) -> Result<()> {
+        let asks_to_save = self.checkpoint_every.is_some() || self.save != SaveOptions::default();
+        if asks_to_save && self.out.is_none() {
+            return Err(Error::input("an option for saving needs a file to save to; add `Job::out`"));
+        }
+        Ok(())
+    }
+}

@@ -31,6 +31,13 @@ pub fn doubts(game: &impl Solvable, options: &Options, stop: &Stop) -> Vec<Strin
     doubts
 }
 
+impl<G: Solvable> super::Solver<G> {
+    /// Returns the options that it was made with.
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+}
+
 /// Whether `precision` cannot resolve this `share` of the payoffs.
 fn is_too_narrow(precision: Precision, share: f64) -> bool {
     RESOLUTIONS.iter().any(|&(narrow, least)| narrow == precision && share < least)

@@ -130,7 +130,7 @@ impl Format for Json<'_> {
             self.out.write_all(key.as_bytes())?;
             match cell {
                 Cell::Text(label) if terminal::printable(label) != label => {
-                    self.out.write_all(terminal::json(&label.into()).as_bytes())?
+                    terminal::write_json(&mut self.out, &label)?
                 }
                 _ => write_plain(&mut self.out, cell)?,
             }

@@ -1,10 +1,9 @@
-//! The command as one rank of a job that `mpirun` or `srun` has started. No rank exits with 0 unless its command was
-//! carried out, by itself or by the job.
+//! The command as one of the ranks that `mpirun` or `srun` has started. No rank exits with 0 unless its command was
+//! carried out, by itself or by all ranks together.
 
-mod launch;
+mod environment;
 #[cfg(feature = "cluster")]
 mod mpi;
-mod shard;
 mod spread;
 
 use std::ffi::OsString;
@@ -12,14 +11,16 @@ use std::io::Write;
 use std::sync::Arc;
 
 use clap::Parser;
-use regretta::internal::cluster::{self, Ranks};
+use regretta::internal::cluster::{Host, Ranks, share_host, solve_sharded};
 
 use crate::arguments::{Arguments, Command};
+use crate::events::Listener;
 use crate::failure::{BAD_INPUT, Failure, OTHER};
-use crate::{interrupt, solve};
-pub(crate) use launch::Launch;
+use crate::solve::Request;
+use crate::{interrupt, text};
+pub(crate) use environment::Launch;
 
-/// A rank's place in its job.
+/// A rank's place among the others.
 struct Member {
     ranks: Arc<dyn Ranks>,
     host: String,
@@ -50,7 +51,7 @@ pub(crate) fn run(launch: Launch, words: &[OsString], out: &mut dyn Write) -> u8
     if builds.is_ok()
         && let Some(command) = own_command(ranks, words)
     {
-        let code = crate::conclude(crate::obey(command, out), out);
+        let code = crate::conclude(crate::execute(command, out), out);
         // No rank exits before all are done, since a launcher ends them all when one has failed.
         ranks.exchange(());
         (member.leave)();
@@ -58,7 +59,7 @@ pub(crate) fn run(launch: Launch, words: &[OsString], out: &mut dyn Write) -> u8
     }
 
     let outcome = builds.and_then(|()| take_part(&member, words, out));
-    // The others wait for the job's exit code, since a launcher may end rank 0 as soon as one of them has failed.
+    // The others wait for rank 0's exit code, since a launcher may end rank 0 as soon as one of them has failed.
     let code = if ranks.rank() == 0 {
         let code = crate::conclude(outcome, out);
         (1..ranks.count()).for_each(|rank| ranks.send(rank, &[code]));
@@ -70,24 +71,24 @@ pub(crate) fn run(launch: Launch, words: &[OsString], out: &mut dyn Write) -> u8
     code
 }
 
-/// For a rank that cannot reach the others, for the reason in `cause`. It refuses a solve, which may have been meant for
+/// Works as a rank that cannot reach the others, for the reason in `cause`. It refuses a solve, which may have been meant for
 /// all ranks together, and carries out any other command.
 fn work_apart(launch: Launch, cause: &str, words: &[OsString], out: &mut dyn Write) -> Result<(), Failure> {
     let message = match parse(words, true)? {
-        Command::Solve(_) if launch.rank == 0 => format!("{cause}, {}", launch::WAY_OUT),
+        Command::Solve(_) if launch.rank == 0 => format!("{cause}, {}", environment::WAY_OUT),
         Command::Solve(_) => format!(
             "rank {} of {} has solved nothing, since this regretta cannot join the other ranks; use one that is built \
              with `--features cluster` for this launcher, {}",
             launch.rank,
             launch.count,
-            launch::WAY_OUT
+            environment::WAY_OUT
         ),
-        other => return crate::obey(other, out),
+        other => return crate::execute(other, out),
     };
     Err(Failure::new(BAD_INPUT, message))
 }
 
-/// This rank's command, if the ranks were given different work and none of it is a solve. All ranks call it.
+/// Returns this rank's command, if the ranks were given different work and none of it is a solve. All ranks call it.
 fn own_command(ranks: &Arc<dyn Ranks>, words: &[OsString]) -> Option<Command> {
     let command = parse(words, false).ok().filter(|command| !matches!(command, Command::Solve(_)));
     if ranks.exchange(command.is_none()).contains(&true) {
@@ -107,7 +108,7 @@ fn take_part(
     check_arguments(ranks, words)?;
     let arguments = match parse(words, ranks.rank() == 0)? {
         Command::Solve(arguments) => arguments,
-        other if ranks.rank() == 0 => return crate::obey(other, out),
+        other if ranks.rank() == 0 => return crate::execute(other, out),
         _ => return Ok(()),
     };
     if arguments.boards.is_some() {
@@ -115,22 +116,31 @@ fn take_part(
             command on each part";
         return Err(Failure::new(BAD_INPUT, message));
     }
-    solve::begin(&arguments)?;
-    let (mut options, games) = (arguments.method.options(), arguments.games.len());
+    let mut request = Request::begin(&arguments)?;
+    let games = request.games.len();
     if ranks.rank() > 0 || games > 1 {
         interrupt::hold();
     }
-    let working = if games > 1 { games } else { ranks.count() };
-    cluster::take_seat(
-        ranks,
-        &mut options,
-        [host, &launch::cpus()],
-        working,
-        arguments.method.limits_memory(),
-    );
-    match games {
-        1 => shard::solve(ranks, &arguments, &options, out),
-        _ => spread::solve(ranks, arguments, &options, out),
+    let host = Host {
+        name: host,
+        cpus: &environment::cpus(),
+        working_ranks: if games > 1 { games } else { ranks.count() },
+        has_memory_limit: arguments.method.limits_memory(),
+    };
+    share_host(ranks, &mut request.job, host);
+    if games > 1 { spread::solve(ranks, &request, out) } else { shard(ranks, &request, out) }
+}
+
+/// Solves one spot on all ranks, and prints it on rank 0.
+fn shard(ranks: &Arc<dyn Ranks>, request: &Request, out: &mut dyn Write) -> Result<(), Failure> {
+    let game = request.games[0].as_os_str();
+    let warn = |line| text::tell(format_args!("{line}"));
+    let mut listener = Listener::new(request.quiet, &warn);
+    let outcome = solve_sharded(ranks, &request.job, game, |event| listener.handle(game, event))?;
+    drop(listener);
+    match outcome {
+        Some(outcome) => request.print(std::iter::once((game, Ok(outcome))), out),
+        None => Ok(()),
     }
 }
 
@@ -155,7 +165,7 @@ fn check_builds(ranks: &Arc<dyn Ranks>) -> Result<(), Failure> {
     Ok(())
 }
 
-/// The arguments, without the program's own name.
+/// Returns the arguments, without the program's own name.
 fn texts(words: &[OsString]) -> Vec<String> {
     words.iter().skip(1).map(|word| word.to_string_lossy().into_owned()).collect()
 }
@@ -167,7 +177,7 @@ fn check_arguments(ranks: &Arc<dyn Ranks>, words: &[OsString]) -> Result<(), Fai
         .map(|words| words.get(place).map_or("nothing more".into(), |word| format!("`{word}`")));
     let message = format!(
         "the ranks have different arguments: rank 0 has {first} where rank {rank} has {other}; give all the same, {}",
-        launch::WAY_OUT
+        environment::WAY_OUT
     );
     Err(Failure::new(BAD_INPUT, message))
 }

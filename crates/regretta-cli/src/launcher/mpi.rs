@@ -10,10 +10,9 @@ use mpi::Threading;
 use mpi::environment::Universe;
 use mpi::topology::{Color, SimpleCommunicator};
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, MatchedReceiveVec, Source};
-use regretta::internal::cluster::Ranks;
 
-use super::launch::WAY_OUT;
-use super::{Launch, Member};
+use super::environment::WAY_OUT;
+use super::{Launch, Member, Ranks};
 use crate::failure::{Failure, OTHER};
 
 /// MPI counts in 32 bits. A message goes in parts of this size, and ends with a shorter one.
@@ -39,7 +38,8 @@ pub(super) fn join(launch: Launch) -> Result<Member, String> {
         return Err("this MPI cannot be called from threads; build regretta with another".into());
     }
     // The other ranks would wait for ever for one that panics, and so would the end of MPI.
-    let (universe, report) = (ManuallyDrop::new(universe), panic::take_hook());
+    let universe = ManuallyDrop::new(universe);
+    let report = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {
         report(panic);
         SimpleCommunicator::world().abort(OTHER.into())

@@ -1,6 +1,6 @@
-//! What the environment says of the job that this process is in.
+//! What the environment says of the launcher that has started this process.
 
-/// How to be no rank.
+/// The end of a refusal, which says how to have the command ignore the launcher.
 pub(super) const WAY_OUT: &str = "or set REGRETTA_ALONE=1 to let each process work by itself";
 
 /// The variables with a process's rank and the number of ranks: those of Open MPI, of MPICH and `srun --mpi=pmi2`,
@@ -19,7 +19,7 @@ pub(crate) struct Launch {
 }
 
 impl Launch {
-    /// `None` unless there are other ranks.
+    /// Returns `None` unless there are other ranks.
     pub(crate) fn find() -> Option<Self> {
         if std::env::var_os("REGRETTA_ALONE").is_some_and(|value| !value.is_empty() && value != "0") {
             return None;
@@ -32,7 +32,7 @@ impl Launch {
     }
 }
 
-/// A name for the CPUs to which the launcher has bound this process.
+/// Returns a name for the CPUs to which the launcher has bound this process.
 pub(super) fn cpus() -> String {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     status.lines().find(|line| line.starts_with("Cpus_allowed:")).unwrap_or_default().into()

@@ -1,0 +1,171 @@
+//! Prints the outcome of a solve, as text and as JSON.
+
+mod spot;
+mod tree;
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use regretta::job::{Outcome, Seconds, Summary};
+use regretta::{AnySolution, Solvable, StoppedBy};
+use serde::Serialize;
+
+use crate::text::{self, digits, printable, row};
+
+/// The form in which outcomes are printed.
+#[derive(Clone, Copy)]
+pub(crate) struct Style {
+    pub json: bool,
+    pub all_infosets: bool,
+}
+
+/// The JSON of `solve`.
+#[derive(Serialize)]
+struct Answer<'a> {
+    game: &'a str,
+    #[serde(flatten)]
+    summary: Summary,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ranks: Option<usize>,
+    seconds: Seconds,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    out: Option<Cow<'a, str>>,
+    #[serde(flatten)]
+    strategy: Option<Strategy<'a>>,
+}
+
+/// The field that `--all-infosets` adds.
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Strategy<'a> {
+    Infosets(tree::Infosets<'a>),
+    RootStrategy(spot::RootStrategy<'a>),
+}
+
+impl Style {
+    /// Prints the outcome of the game called `name`.
+    pub(crate) fn write(self, out: &mut dyn Write, name: &str, outcome: &Outcome) -> io::Result<()> {
+        if !self.json {
+            return write_text(out, name, outcome, self.all_infosets);
+        }
+        let strategy = match &outcome.solution {
+            _ if !self.all_infosets => None,
+            AnySolution::Tree(solution) => Some(Strategy::Infosets(tree::Infosets(solution))),
+            AnySolution::Spot(solution) => Some(Strategy::RootStrategy(spot::RootStrategy(solution))),
+        };
+        let answer = Answer {
+            game: name,
+            summary: Summary::new(&outcome.solution),
+            ranks: (outcome.ranks > 1).then_some(outcome.ranks),
+            seconds: outcome.seconds,
+            out: saved_to(outcome),
+            strategy,
+        };
+        text::write_json(out, &answer)
+    }
+}
+
+fn saved_to(outcome: &Outcome) -> Option<Cow<'_, str>> {
+    match &outcome.saved {
+        Some(Ok(path)) => Some(path.to_string_lossy()),
+        _ => None,
+    }
+}
+
+/// Returns the name of each player.
+pub(crate) fn players(solution: &AnySolution) -> Vec<String> {
+    match solution {
+        AnySolution::Tree(solution) => solution.game().player_names().to_vec(),
+        AnySolution::Spot(_) => vec!["OOP".into(), "IP".into()],
+    }
+}
+
+/// What a per cent of exploitability refers to.
+#[derive(Serialize)]
+pub(crate) struct Base {
+    pub name: &'static str,
+    pub size: f64,
+}
+
+impl Base {
+    pub(crate) fn of(solution: &AnySolution) -> Self {
+        match solution {
+            AnySolution::Tree(solution) => {
+                Self { name: "the payoff span", size: solution.game().target_base() }
+            }
+            AnySolution::Spot(solution) => Self { name: "the pot", size: solution.game().target_base() },
+        }
+    }
+}
+
+/// Words the exploitability, as in `0.0123 (0.10% of the pot)`.
+pub(crate) fn exploitability(solution: &AnySolution) -> String {
+    let summary = Summary::new(solution);
+    let base = Base::of(solution);
+    let locked = match summary.locks {
+        0 => String::new(),
+        1 => " in the locked game, with 1 decision locked".into(),
+        count => format!(" in the locked game, with {count} decisions locked"),
+    };
+    let with_per_cent = |exploitability: f64| {
+        let percent = digits(if base.size > 0.0 { 100.0 * exploitability / base.size } else { 0.0 }, 2);
+        format!("{} ({percent}% of {}){locked}", digits(exploitability, 3), base.name)
+    };
+    if let AnySolution::Spot(solution) = solution
+        && !solution.has_rivers()
+        && let Some(whole) = solution.history().last()
+    {
+        let own = with_per_cent(whole.exploitability());
+        return format!("unknown, since its rivers are solved on demand; with its own rivers it was {own}");
+    }
+    with_per_cent(summary.exploitability)
+}
+
+fn write_text(out: &mut dyn Write, name: &str, outcome: &Outcome, all_infosets: bool) -> io::Result<()> {
+    let solution = &outcome.solution;
+    let summary = Summary::new(solution);
+    let ending = match summary.stopped_by {
+        StoppedBy::Target => "reached the target after",
+        StoppedBy::Time => "ran out of time after",
+        StoppedBy::Interrupt => "interrupted after",
+        StoppedBy::Precision => "stalled by its precision after",
+        _ if outcome.target.is_some() => "stopped short of the target after",
+        _ => "stopped after",
+    };
+    let iterations = text::iterations(summary.iterations);
+    let time = text::seconds(outcome.seconds.solve);
+    let Summary { rule, precision, device, .. } = summary;
+    let ranks = if outcome.ranks > 1 { format!(", {} ranks", outcome.ranks) } else { String::new() };
+    writeln!(
+        out,
+        "{}: {ending} {iterations}, {time} ({rule}, {precision}, {device}{ranks})",
+        printable(name)
+    )?;
+    writeln!(out, "Exploitability {}, NashConv {}", exploitability(solution), digits(summary.nash_conv, 3))?;
+    if !summary.suits_cfr {
+        writeln!(out, "This game gives CFR no guarantee of an equilibrium: judge the result by NashConv.")?;
+    }
+
+    let mut rows = vec![row!["", "value", "best response"]];
+    if summary.spot.is_some() {
+        rows[0].push("equity".into());
+    }
+    for (player, name) in players(solution).iter().enumerate() {
+        let best = summary.best_response_values[player];
+        let mut row = row![printable(name), digits(summary.values[player], 6), digits(best, 6)];
+        if let Some(spot) = &summary.spot {
+            row.push(format!("{:.2}%", 100.0 * spot.equity[player]));
+        }
+        rows.push(row);
+    }
+    writeln!(out)?;
+    text::table(out, 1, &rows)?;
+    match solution {
+        AnySolution::Tree(solution) => tree::write_strategy(out, solution, all_infosets)?,
+        AnySolution::Spot(solution) => spot::write_strategy(out, solution, all_infosets)?,
+    }
+    if let Some(path) = saved_to(outcome) {
+        writeln!(out, "\nSaved to {}", printable(&path))?;
+    }
+    Ok(())
+}

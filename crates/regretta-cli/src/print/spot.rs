@@ -1,0 +1,49 @@
+//! What is printed of the solution of a hold'em spot.
+
+use std::io::{self, Write};
+
+use regretta::holdem::{Combo, Spot};
+use regretta::{Player, Solution};
+use serde::{Serialize, Serializer};
+
+use crate::{grid, text};
+
+/// Serializes as a map from each of OOP's hands to its strategy at the root.
+pub(super) struct RootStrategy<'a>(pub &'a Solution<Spot>);
+
+impl Serialize for RootStrategy<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.root_strategy().map(|(hand, strategy)| (hand.to_string(), strategy)))
+    }
+}
+
+/// Draws OOP's strategy at the root, and lists `all_hands` if it is asked to.
+pub(super) fn write_strategy(
+    out: &mut dyn Write,
+    solution: &Solution<Spot>,
+    all_hands: bool,
+) -> io::Result<()> {
+    let actions = solution.game().root_actions();
+    let range = solution.game().range(Player(0));
+    // A hand counts by how often it is dealt, as in `show`.
+    let others: Vec<_> = solution.game().range(Player(1)).combos().collect();
+    let dealt = |hand: Combo| {
+        let apart =
+            others.iter().filter(|(other, _)| !other.cards().iter().any(|card| hand.cards().contains(card)));
+        range.weight(hand) * apart.map(|(_, weight)| weight).sum::<f64>()
+    };
+    let hands = solution.root_strategy().map(|(hand, strategy)| (hand, dealt(hand), strategy.to_vec()));
+    writeln!(out, "\nOOP on {}", text::names(solution.game().board()).join(" "))?;
+    grid::write_strategy(out, actions, &hands.collect::<Vec<_>>())?;
+    if all_hands {
+        let mut rows = vec![[vec![String::new()], text::names(actions)].concat()];
+        for (hand, strategy) in solution.root_strategy() {
+            let shares = strategy.iter().map(|probability| format!("{:.1}%", 100.0 * probability));
+            rows.push(std::iter::once(hand.to_string()).chain(shares).collect());
+        }
+        rows[1..].reverse();
+        writeln!(out)?;
+        text::table(out, 1, &rows)?;
+    }
+    Ok(())
+}

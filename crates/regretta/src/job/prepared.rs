@@ -1,0 +1,261 @@
+//! The steps of a job: claim the file, choose where to start, and run with checkpoints.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+
+use super::output::{Origin, Output, is_broken_off};
+use super::{Event, Job, Running, warnings};
+use crate::{AnySolution, Options, Result, Run, Solution, Solvable, Solver, Stop, StoppedBy};
+
+/// Where a solve starts from.
+#[derive(Debug, Clone)]
+pub enum Start<G: Solvable> {
+    /// Iteration 0 of a game.
+    Game(G),
+    /// A solution to resume.
+    Solution(Solution<G>),
+}
+
+impl<G: Solvable> Start<G> {
+    /// Returns the game that is to be solved.
+    pub fn game(&self) -> &G {
+        match self {
+            Self::Game(game) => game,
+            Self::Solution(solution) => solution.game(),
+        }
+    }
+
+    /// Returns the solution that is to be resumed, if any.
+    pub fn solution(&self) -> Option<&Solution<G>> {
+        match self {
+            Self::Game(_) => None,
+            Self::Solution(solution) => Some(solution),
+        }
+    }
+
+    /// Makes the solver. It drops a solution and so closes its file, which some file systems cannot replace while it
+    /// is open.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Solver::new`] and [`Solver::resume`].
+    pub fn compile(self, options: &Options) -> Result<Solver<G>> {
+        match &self {
+            Self::Game(game) => Solver::new(game, options),
+            Self::Solution(solution) => Solver::resume(solution, options),
+        }
+    }
+}
+
+/// A job whose options and stop are fixed, and which holds its output file against other solves until it is run or
+/// dropped.
+#[derive(Debug)]
+pub struct Prepared {
+    job: Job,
+    options: Options,
+    stop: Stop,
+    output: Option<Output>,
+    /// Whether the solve resumes what the output holds, in place of its source.
+    pub(super) resumes_out: bool,
+    /// How long it took to claim and read the output.
+    seconds: f64,
+}
+
+/// The result of a job, however its solve ended.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The solution.
+    pub solution: AnySolution,
+    /// The exploitability that the solve was to reach, in payoff units.
+    pub target: Option<f64>,
+    /// Where the time went.
+    pub seconds: Seconds,
+    /// The file that holds the solution, or why the last save failed. It is `None` if the job has no file.
+    pub saved: Option<Result<PathBuf>>,
+    /// How many processes shared the solve.
+    pub ranks: usize,
+}
+
+/// The time that each step of a job took. The spots of a batch get equal shares of the batch's time.
+#[derive(Debug, Clone, Copy, Default, Serialize)]
+#[non_exhaustive]
+pub struct Seconds {
+    /// Opening the source, and reading what the output file holds.
+    pub load: f64,
+    /// Compiling, readying the device and restoring a saved state. It is 0 for a solver that the caller made.
+    pub compile: f64,
+    /// Iterating and evaluating.
+    pub solve: f64,
+    /// All checkpoints and the last save, if that succeeded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub save: Option<f64>,
+}
+
+impl Job {
+    /// Fixes the options and the stop for `start`, and claims [`out`](Self::out). Also returns what to
+    /// [compile](Start::compile): `start`, or the solution in `out` if that is further along.
+    ///
+    /// # Errors
+    ///
+    /// If `out` is in use, is sure not to be written, or holds anything that the solve would lose; or if an option for
+    /// saving is set and `out` is not.
+    pub fn prepare<G: Solvable>(&self, start: Start<G>) -> Result<(Prepared, Start<G>)> {
+        let (prepared, further) = match &start {
+            Start::Game(game) => self.claim(Origin::Game(game), self.options(), None)?,
+            Start::Solution(solution) => {
+                self.claim(Origin::Solution(solution), self.options_for(solution), solution.remaining())?
+            }
+        };
+        Ok((prepared, further.map_or(start, Start::Solution)))
+    }
+
+    /// Prepares another run of a solver that exists already, whose options hold in place of the job's. `goal` is what
+    /// [remained](Solution::remaining) of the solution that the solver resumed, if any.
+    ///
+    /// Also returns the solution in [`out`](Self::out) if that is further along than the solver. The caller must then
+    /// drop the solver, since there may be no memory for two, and run one that [resumes](Solver::resume) that solution
+    /// with [`Prepared::options`].
+    ///
+    /// # Errors
+    ///
+    /// As for [`prepare`](Self::prepare).
+    pub fn prepare_solver<G: Solvable>(
+        &self,
+        solver: &Solver<G>,
+        goal: Option<Stop>,
+    ) -> Result<(Prepared, Option<Solution<G>>)> {
+        let origin = Origin::Solver {
+            game: solver.game(),
+            iterations: solver.iterations(),
+            precision: solver.precision(),
+        };
+        self.claim(origin, solver.options().clone(), goal)
+    }
+
+    /// The options and the stop follow from the origin and the job alone, whatever the output holds.
+    fn claim<G: Solvable>(
+        &self,
+        origin: Origin<'_, G>,
+        options: Options,
+        goal: Option<Stop>,
+    ) -> Result<(Prepared, Option<Solution<G>>)> {
+        self.check_has_out()?;
+        let started = Instant::now();
+        let output =
+            self.out.as_ref().map(|path| Output::claim(path, origin.game(), self.save)).transpose()?;
+        let further = match &output {
+            Some(output) => output.to_continue(origin, &options)?,
+            None => None,
+        };
+        let stop = self.stop_towards(goal);
+        let resumes_out = further.is_some();
+        tracing::debug!(out = ?self.out, resumes_out, ?stop, "prepared the job");
+        let seconds = started.elapsed().as_secs_f64();
+        Ok((Prepared { job: self.clone(), options, stop, output, resumes_out, seconds }, further))
+    }
+}
+
+impl Prepared {
+    /// Returns the options to compile with.
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// Iterates until it is time to stop or the job is cancelled, and saves on the way and at the end.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Solver::run`]. A last save that fails is in [`Outcome::saved`].
+    pub fn run<G: Solvable>(
+        self,
+        solver: &mut Solver<G>,
+        mut events: impl FnMut(Event<'_>),
+    ) -> Result<Outcome> {
+        for warning in warnings(solver.game(), &self.options, &self.stop) {
+            events(Event::Warning(&warning));
+        }
+        let target = self.stop.target.map(|target| target.in_payoff_units(solver.game()));
+        events(Event::Started { stop: self.stop, target });
+        if let Some(output) = &self.output
+            && self.resumes_out
+        {
+            events(Event::Resumed { path: output.path(), iterations: solver.iterations() });
+        }
+
+        let started = Instant::now();
+        let (solution, checkpoint_time) = self.iterate(solver, &mut events)?;
+        let solve = started.elapsed().saturating_sub(checkpoint_time).as_secs_f64();
+        let mut seconds = Seconds { load: self.seconds, compile: 0.0, solve, save: None };
+        tracing::debug!(iterations = solution.iterations(), by = %solution.stopped_by(), seconds = solve, "stopped");
+        events(Event::Stopped);
+
+        let saved = self.output.as_ref().map(|output| {
+            let keeps_more_than_asked = is_broken_off(&solution) && self.job.save.leaves_out_parts();
+            let path = output.path();
+            events(Event::Saving { path, stopped_by: solution.stopped_by(), keeps_more_than_asked });
+            let started = Instant::now();
+            output.finish(&solution)?;
+            tracing::debug!(?path, seconds = started.elapsed().as_secs_f64(), "saved the solution");
+            seconds.save = Some((checkpoint_time + started.elapsed()).as_secs_f64());
+            Ok(path.into())
+        });
+        for warning in solution.warnings() {
+            events(Event::Warning(warning));
+        }
+        Ok(Outcome { solution: solution.to_any(), target, seconds, saved, ranks: 1 })
+    }
+
+    /// Returns the solution, and the time that its checkpoints took.
+    fn iterate<G: Solvable>(
+        &self,
+        solver: &mut Solver<G>,
+        events: &mut dyn FnMut(Event<'_>),
+    ) -> Result<(Solution<G>, Duration)> {
+        let mut run = solver.start(&self.stop)?;
+        let mut checkpoint_time = Duration::ZERO;
+        // The interval counts from the end of a save, so that a slow disk still leaves the solve its time.
+        let mut last_save = Instant::now();
+        while let Some(progress) = run.advance()? {
+            events(Event::Progress(
+                progress,
+                Running(&mut || run.solution().map(|solution| solution.to_any())),
+            ));
+            if self.job.cancel.is_cancelled() {
+                break;
+            }
+            if let Some(output) = &self.output
+                && self.job.checkpoint_every.is_some_and(|every| last_save.elapsed() >= every)
+            {
+                let started = Instant::now();
+                checkpoint(output, &mut run, events)?;
+                checkpoint_time += started.elapsed();
+                last_save = Instant::now();
+            }
+        }
+        Ok((run.finish()?, checkpoint_time))
+    }
+}
+
+/// Saves the whole state of a run, unless the run is over and its last save comes next. A checkpoint that cannot be
+/// written does not cost the solve.
+fn checkpoint<G: Solvable>(
+    output: &Output,
+    run: &mut Run<'_, G>,
+    events: &mut dyn FnMut(Event<'_>),
+) -> Result<()> {
+    let solution = run.solution()?;
+    if solution.stopped_by() != StoppedBy::Interrupt {
+        return Ok(());
+    }
+    match output.finish(&solution) {
+        Ok(()) => {
+            tracing::debug!(iterations = solution.iterations(), "saved a checkpoint");
+            events(Event::Checkpoint { path: output.path(), iterations: solution.iterations() });
+        }
+        Err(error) => events(Event::Warning(&format!("no checkpoint, and the solve goes on: {error}"))),
+    }
+    Ok(())
+}

@@ -1,0 +1,107 @@
+//! The figures of a solution, as `regretta solve --json` prints them.
+
+use std::fmt::Display;
+
+use serde::{Serialize, Serializer};
+
+use crate::{AnySolution, Device, Precision, Rule, Solution, Solvable, StoppedBy, Strategy, Updates};
+
+/// How good a solution is and how it was made. It serializes as the fields of `regretta solve --json`, and each field
+/// is what the method of [`Solution`] with the same name returns.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The iterations done in all.
+    pub iterations: u64,
+    /// What ended the run.
+    #[serde(serialize_with = "as_text")]
+    pub stopped_by: StoppedBy,
+    /// What the players would gain by their best responses, in sum.
+    pub nash_conv: f64,
+    /// NashConv over the number of players.
+    pub exploitability: f64,
+    /// Each player's expected payoff.
+    pub values: Vec<f64>,
+    /// The most that each player could expect by changing strategy alone.
+    pub best_response_values: Vec<f64>,
+    /// Whether the game, the rule and the strategy all have a proof of convergence.
+    pub guarantees_equilibrium: bool,
+    /// Whether the game has one player, or two with a constant sum.
+    pub suits_cfr: bool,
+    /// How many of the game's decisions are locked.
+    pub locks: usize,
+    /// The update rule.
+    #[serde(serialize_with = "as_text")]
+    pub rule: Rule,
+    /// The update order.
+    #[serde(serialize_with = "as_text")]
+    pub updates: Updates,
+    /// Which of the solver's two strategies the solution is.
+    #[serde(serialize_with = "as_text")]
+    pub strategy: Strategy,
+    /// Where the solve ended.
+    #[serde(serialize_with = "as_text")]
+    pub device: Device,
+    /// The precision in which the solve ended.
+    #[serde(serialize_with = "as_text")]
+    pub precision: Precision,
+    /// The figures that only a hold'em spot has.
+    #[serde(flatten)]
+    pub spot: Option<SpotSummary>,
+}
+
+/// What a hold'em spot adds to a [`Summary`].
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct SpotSummary {
+    /// The exploitability in per cent of the pot.
+    pub exploitability_pct_pot: f64,
+    /// Each player's chance to win plus half the chance to tie.
+    pub equity: Vec<f64>,
+    /// What OOP may do first, as in `bet 66`.
+    pub root_actions: Vec<String>,
+}
+
+impl Summary {
+    /// Collects the figures. It computes nothing, and reads no file.
+    pub fn new(solution: &AnySolution) -> Self {
+        match solution {
+            AnySolution::Tree(solution) => {
+                Self::of(solution, solution.game().suits_cfr(), solution.game().locks())
+            }
+            AnySolution::Spot(solution) => {
+                let game = solution.game();
+                let spot = SpotSummary {
+                    exploitability_pct_pot: solution.exploitability_pct_pot(),
+                    equity: solution.equity().into(),
+                    root_actions: game.root_actions().iter().map(ToString::to_string).collect(),
+                };
+                Self { spot: Some(spot), ..Self::of(solution, game.suits_cfr(), game.locks()) }
+            }
+        }
+    }
+
+    fn of<G: Solvable>(solution: &Solution<G>, suits_cfr: bool, locks: usize) -> Self {
+        Self {
+            iterations: solution.iterations(),
+            stopped_by: solution.stopped_by(),
+            nash_conv: solution.nash_conv(),
+            exploitability: solution.exploitability(),
+            values: solution.values().into(),
+            best_response_values: solution.best_response_values().into(),
+            guarantees_equilibrium: solution.guarantees_equilibrium(),
+            suits_cfr,
+            locks,
+            rule: solution.rule(),
+            updates: solution.updates(),
+            strategy: solution.strategy(),
+            device: solution.device(),
+            precision: solution.precision(),
+            spot: None,
+        }
+    }
+}
+
+fn as_text<S: Serializer>(value: &impl Display, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(value)
+}
