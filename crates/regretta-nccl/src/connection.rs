@@ -150,7 +150,8 @@ impl Drop for End {
     fn drop(&mut self) {
         log::info(&match self {
             Self::Sending { sender, .. } => {
-                let (peer, stats) = (sender.peer(), sender.stats());
+                let peer = sender.peer();
+                let stats = sender.stats();
                 let used = stats.paths.iter().filter(|path| path.chunks > 0).count();
                 format!(
                     "sent {} bytes in {} messages to {peer} over {used} of {} paths, and {} bytes again",
@@ -161,7 +162,8 @@ impl Drop for End {
                 )
             }
             Self::Receiving(receiver) => {
-                let (peer, stats) = (receiver.peer(), receiver.stats());
+                let peer = receiver.peer();
+                let stats = receiver.stats();
                 format!("received {} bytes in {} messages from {peer}", stats.bytes, stats.messages)
             }
         });

@@ -41,7 +41,8 @@ pub(crate) fn get(number: c_int) -> Result<&'static Device> {
 }
 
 fn discover() -> Result<Vec<Device>> {
-    let (settings, interfaces) = (Settings::read()?, interfaces::find()?);
+    let settings = Settings::read()?;
+    let interfaces = interfaces::find()?;
     let open = |data_path| open_all(&interfaces, &settings.config, data_path);
     let devices = match settings.data_path {
         Some(data_path) => open(data_path)?,
@@ -57,7 +58,8 @@ fn discover() -> Result<Vec<Device>> {
 
 /// Those that can take the data path, if any can. All have the same, since NCCL may join any two.
 fn open_all(interfaces: &[Interface], config: &Config, data_path: DataPath) -> Result<Vec<Device>> {
-    let (mut devices, mut first_failure) = (Vec::new(), None);
+    let mut devices = Vec::new();
+    let mut first_failure = None;
     for interface in interfaces {
         let device = Device::new(interface, config, data_path);
         match device.transport() {
@@ -68,7 +70,10 @@ fn open_all(interfaces: &[Interface], config: &Config, data_path: DataPath) -> R
             }
         }
     }
-    first_failure.filter(|_| devices.is_empty()).map_or(Ok(devices), Err)
+    match first_failure {
+        Some(failure) if devices.is_empty() => Err(failure),
+        _ => Ok(devices),
+    }
 }
 
 impl Device {

@@ -48,7 +48,8 @@ fn write(level: c_int, message: &str) {
     let Some(logger) = *lock(&LOGGER) else { return };
     let place = Location::caller();
     let text = CString::new(format!("{PREFIX}{message}").replace('\0', " ")).unwrap_or_default();
-    let (file, line) = (place.file_as_c_str().as_ptr(), place.line() as c_int);
+    let file = place.file_as_c_str().as_ptr();
+    let line = place.line() as c_int;
     // SAFETY: `attach` has the promise that it can be called, and the format takes the one string that follows it.
     unsafe { logger(level, SUBSYSTEMS, file, line, c"%s".as_ptr(), text.as_ptr()) }
 }

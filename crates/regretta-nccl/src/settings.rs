@@ -40,8 +40,11 @@ impl Settings {
         let config = Config::default().engines(DEFAULT_ENGINES);
         let mut settings = Self { config, data_path: None, given: Vec::new() };
         for (name, value) in std::env::vars_os() {
-            let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
-            if let Some(short) = name.strip_prefix(PREFIX).filter(|_| !value.trim().is_empty()) {
+            let name = name.to_string_lossy();
+            let value = value.to_string_lossy();
+            if let Some(short) = name.strip_prefix(PREFIX)
+                && !value.trim().is_empty()
+            {
                 let given = format!("{name}={value}");
                 settings = settings.with(short, value.trim()).map_err(|failure| failure.within(&given))?;
                 settings.given.push(given);

@@ -43,7 +43,8 @@ impl CongestionControl for Vegas {
 
     fn on_lost(&mut self, lost: &Lost) {
         if lost.sent_at > self.halved_at {
-            (self.window, self.halved_at) = ((self.window / 2.0).max(1.0), lost.now);
+            self.window = (self.window / 2.0).max(1.0);
+            self.halved_at = lost.now;
         }
     }
 }

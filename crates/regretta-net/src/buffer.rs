@@ -184,7 +184,9 @@ impl Block {
     ///
     /// The memory must stay allocated for as long as the block.
     unsafe fn pinned(mut self, device: Option<&Arc<dyn Device>>) -> Result<Arc<Self>> {
-        if let Some(device) = device.filter(|_| self.len > 0) {
+        if let Some(device) = device
+            && self.len > 0
+        {
             // SAFETY: the registration goes before the memory does.
             self.pin = Some((device.clone(), unsafe { device.register(self.start, self.len) }?));
         }

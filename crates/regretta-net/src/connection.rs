@@ -2,11 +2,10 @@
 
 use std::fmt;
 use std::net::SocketAddr;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use crate::engine::{Command, Door, Engines, Lanes};
+use crate::engine::{Connection, Engines, ListenHandle, OwnedSubflow};
 use crate::request::Pending;
 use crate::{Buffer, Error, Request, Result, Stats};
 
@@ -30,7 +29,7 @@ impl Sender {
 
     /// The address that was connected to.
     pub fn peer(&self) -> SocketAddr {
-        self.0.lanes.peer
+        self.0.connection.peer
     }
 
     /// The counters so far.
@@ -48,7 +47,7 @@ impl Receiver {
 
     /// An address that the sender's packets come from.
     pub fn peer(&self) -> SocketAddr {
-        self.0.lanes.peer
+        self.0.connection.peer
     }
 
     /// The counters so far.
@@ -58,8 +57,8 @@ impl Receiver {
 }
 
 struct End {
-    lanes: Lanes,
-    /// The lane of the next message.
+    connection: Connection<OwnedSubflow>,
+    /// The subflow of the next message.
     turn: usize,
     engines: Arc<Engines>,
 }
@@ -68,14 +67,14 @@ impl End {
     fn post(&mut self, buffer: Buffer) -> Request {
         let usable = buffer.is_usable_with(self.engines.context.device.as_ref());
         let (pending, request) = Pending::new(buffer);
-        let (mailbox, token) = &self.lanes.members[self.turn];
+        let subflows = &self.connection.subflows;
         if usable {
-            mailbox.send(Command::Post { token: *token, pending });
-            self.turn = (self.turn + 1) % self.lanes.members.len();
+            subflows[self.turn].post(pending);
+            self.turn = (self.turn + 1) % subflows.len();
         } else {
             // Later messages would meet the wrong buffers.
             let error = Error::invalid("the buffer is another transport's; with RDMA each has its own");
-            self.lanes.members.iter().for_each(|(mailbox, token)| mailbox.fail(*token, error.clone()));
+            subflows.iter().for_each(|subflow| subflow.fail(error.clone()));
             pending.finish(Err(error));
         }
         request
@@ -83,8 +82,8 @@ impl End {
 
     fn stats(&self) -> Stats {
         let mut total = Stats::default();
-        for (mailbox, token) in &self.lanes.members {
-            total.add(mailbox.ask(|reply| Command::Stats { token: *token, reply }).unwrap_or_default());
+        for subflow in &self.connection.subflows {
+            total.add(subflow.stats());
         }
         total
     }
@@ -92,13 +91,13 @@ impl End {
 
 impl Drop for End {
     fn drop(&mut self) {
-        self.lanes.release_and_wait();
+        self.connection.subflows.drain(..).for_each(OwnedSubflow::release_and_wait);
     }
 }
 
 impl fmt::Debug for End {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}", self.lanes.peer)
+        write!(formatter, "{}", self.connection.peer)
     }
 }
 
@@ -107,14 +106,18 @@ impl fmt::Debug for End {
 pub struct Connecting {
     end: End,
     outcomes: mpsc::Receiver<Result<()>>,
-    /// How many lanes have yet to connect, or why one could not.
+    /// How many subflows have yet to connect, or why one could not.
     awaited: Result<usize>,
 }
 
 impl Connecting {
     pub(crate) fn new(engines: Arc<Engines>, peer: SocketAddr) -> Result<Self> {
-        let (lanes, outcomes) = engines.dial(peer)?;
-        Ok(Self { awaited: Ok(lanes.members.len()), end: End { lanes, turn: 0, engines }, outcomes })
+        let (connection, outcomes) = engines.connect(peer)?;
+        Ok(Self {
+            awaited: Ok(connection.subflows.len()),
+            end: End { connection, turn: 0, engines },
+            outcomes,
+        })
     }
 
     /// Whether [`wait`](Self::wait) would return at once.
@@ -141,42 +144,37 @@ impl Connecting {
 /// A port that takes connections. Those that it has given out live on when it is dropped, and keep the port for
 /// its transport.
 pub struct Listener {
-    door: Door,
+    handle: ListenHandle,
     engines: Arc<Engines>,
 }
 
 impl Listener {
     pub(crate) fn new(engines: Arc<Engines>, port: u16) -> Result<Self> {
-        Ok(Self { door: engines.listen(port)?, engines })
+        Ok(Self { handle: engines.listen(port)?, engines })
     }
 
     /// Its address, with the port that it got.
     pub fn address(&self) -> SocketAddr {
-        self.door.address
+        self.handle.address
     }
 
     /// Waits for the next connection.
     pub fn accept(&self) -> Result<Receiver> {
-        self.door.arrivals.recv().map(|lanes| self.admit(lanes)).map_err(|_| Error::Panicked)
+        Ok(self.receiver(self.handle.arrivals.accept()?))
     }
 
     /// Waits for at most `timeout`, which may be zero.
     pub fn accept_within(&self, timeout: Duration) -> Result<Option<Receiver>> {
-        match self.door.arrivals.recv_timeout(timeout) {
-            Ok(lanes) => Ok(Some(self.admit(lanes))),
-            Err(mpsc::RecvTimeoutError::Timeout) => Ok(None),
-            Err(mpsc::RecvTimeoutError::Disconnected) => Err(Error::Panicked),
-        }
+        Ok(self.handle.arrivals.accept_within(timeout)?.map(|connection| self.receiver(connection)))
     }
 
-    fn admit(&self, lanes: Lanes) -> Receiver {
-        self.door.waiting.fetch_sub(1, Relaxed);
-        Receiver(End { lanes, turn: 0, engines: self.engines.clone() })
+    fn receiver(&self, connection: Connection<OwnedSubflow>) -> Receiver {
+        Receiver(End { connection, turn: 0, engines: self.engines.clone() })
     }
 }
 
 impl fmt::Debug for Listener {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_tuple("Listener").field(&self.door.address).finish()
+        formatter.debug_tuple("Listener").field(&self.handle.address).finish()
     }
 }

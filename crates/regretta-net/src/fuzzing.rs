@@ -1,4 +1,4 @@
-//! What the fuzz target `packets` runs: a live lane that gets forged and mangled packets among its own.
+//! What the fuzz target `packets` runs: a live subflow that gets forged and mangled packets among its own.
 
 use std::collections::VecDeque;
 
@@ -19,33 +19,35 @@ const PATHS: usize = 4;
 pub fn packets(script: &[u8]) {
     std::hint::black_box(wire::parse(script));
     let mut script = script.iter().copied();
-    let mut lane = Lane::new(script.next().unwrap_or(0));
+    let mut subflow = Subflow::new(script.next().unwrap_or(0));
     while let Some(step) = script.next() {
         let mut operand = || script.next().unwrap_or(0);
         match step % 8 {
-            0 => lane.post(u64::from(operand()) * 8, u64::from(operand())),
-            1 => lane.now += 1 << (operand() % 28),
-            2 => drop(lane.wire.pop_front()),
-            3 => lane.wire.extend(lane.wire.get(usize::from(operand() % 8)).cloned()),
+            0 => subflow.post(u64::from(operand()) * 8, u64::from(operand())),
+            1 => subflow.now += 1 << (operand() % 28),
+            2 => drop(subflow.wire.pop_front()),
+            3 => subflow.wire.extend(subflow.wire.get(usize::from(operand() % 8)).cloned()),
             4 => {
                 let len = operand();
-                lane.wire.push_front((step & 8 != 0, script.by_ref().take(len.into()).collect()));
+                subflow.wire.push_front((step & 8 != 0, script.by_ref().take(len.into()).collect()));
             }
             5 => {
-                let (at, bits) = (usize::from(operand()), operand());
-                lane.wire
+                let at = usize::from(operand());
+                let bits = operand();
+                subflow
+                    .wire
                     .front_mut()
                     .and_then(|(_, packet)| packet.get_mut(at))
                     .into_iter()
                     .for_each(|byte| *byte ^= bits);
             }
-            _ => (0..=step / 8).for_each(|_| lane.deliver()),
+            _ => (0..=step / 8).for_each(|_| subflow.deliver()),
         }
-        lane.poll();
+        subflow.poll();
     }
 }
 
-struct Lane {
+struct Subflow {
     now: Nanos,
     writes: bool,
     sender: Sender,
@@ -58,7 +60,7 @@ struct Lane {
     wire: VecDeque<(bool, Vec<u8>)>,
 }
 
-impl Lane {
+impl Subflow {
     fn new(flags: u8) -> Self {
         let writes = flags & 1 != 0;
         let terms = Terms {
@@ -107,7 +109,8 @@ impl Lane {
                 }
             }
             (None, &[path, a, b, c, d, high, low]) => {
-                let (immediate, len) = (u32::from_be_bytes([a, b, c, d]), u16::from_be_bytes([high, low]));
+                let immediate = u32::from_be_bytes([a, b, c, d]);
+                let len = u16::from_be_bytes([high, low]);
                 let _ = self.receiver.handle_write(self.now, path, immediate, len.into());
             }
             (None, &[path]) => self.sender.path_broke(self.now, path % PATHS as u8),
@@ -123,7 +126,8 @@ impl Lane {
     }
 
     fn poll(&mut self) {
-        let (now, mut packet) = (self.now, Vec::new());
+        let now = self.now;
+        let mut packet = Vec::new();
         while let Some(len) = self.receiver.poll_completed() {
             assert!(self.capacities.pop_front().is_some_and(|capacity| len <= capacity));
         }

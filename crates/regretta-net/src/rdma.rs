@@ -5,7 +5,6 @@
     allow(dead_code, reason = "nothing answers it")
 )]
 
-use std::net::IpAddr;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
@@ -19,20 +18,12 @@ pub(crate) enum Service {
     UnreliableDatagram,
 }
 
-/// Opens the device called `name`, or else the one that has the address `ip`, or else the only active one.
-///
-/// `ip` also picks the port and the GID where the device is RoCE.
-pub(crate) fn open(name: Option<&str>, ip: IpAddr) -> Result<Arc<dyn Device>> {
-    #[cfg(all(feature = "verbs", target_os = "linux"))]
-    return crate::verbs::open(name, ip);
-
-    #[cfg(not(all(feature = "verbs", target_os = "linux")))]
-    {
-        let _ = (name, ip);
-        Err(crate::Error::Unsupported {
-            problem: "this build has no RDMA; build it on Linux with `--features verbs`".into(),
-        })
-    }
+/// Takes the place of `verbs::open` in a build without RDMA.
+#[cfg(not(all(feature = "verbs", target_os = "linux")))]
+pub(crate) fn no_device(_name: Option<&str>, _ip: std::net::IpAddr) -> Result<Arc<dyn Device>> {
+    Err(crate::Error::Unsupported {
+        problem: "this build has no RDMA; build it on Linux with `--features verbs`".into(),
+    })
 }
 
 /// One port of an open device, with its protection domain. All engines share it.

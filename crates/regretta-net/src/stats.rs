@@ -69,7 +69,7 @@ impl Stats {
         }
     }
 
-    /// Adds another lane's. The round-trip time is the longer one.
+    /// Adds the counters of another subflow. The round-trip time is the longer one.
     pub(crate) fn add(&mut self, other: Self) {
         self.messages += other.messages;
         self.bytes += other.bytes;

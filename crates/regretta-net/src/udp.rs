@@ -167,7 +167,7 @@ impl Socket {
         for (slot, meta) in slots.iter().zip(&metas).take(count) {
             let route = Route {
                 remote: meta.addr,
-                local: meta.dst_ip.filter(|_| self.address.ip().is_unspecified()),
+                local: if self.address.ip().is_unspecified() { meta.dst_ip } else { None },
             };
             if meta.len == 0 {
                 each(route, &[]);

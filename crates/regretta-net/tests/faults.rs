@@ -30,10 +30,13 @@ struct Relay {
 
 impl Relay {
     fn new(listener: SocketAddr, mut pass: impl FnMut(&[u8]) -> Vec<Vec<u8>> + Send + 'static) -> Self {
-        let (socket, stop) = (socket(), Arc::new(AtomicBool::new(false)));
-        let (address, stopped) = (socket.local_addr().unwrap(), stop.clone());
+        let socket = socket();
+        let stop = Arc::new(AtomicBool::new(false));
+        let address = socket.local_addr().unwrap();
+        let stopped = stop.clone();
         let thread = std::thread::spawn(move || {
-            let (mut datagram, mut sender) = (vec![0; 1 << 16], listener);
+            let mut datagram = vec![0; 1 << 16];
+            let mut sender = listener;
             while !stopped.load(SeqCst) {
                 let Ok((len, from)) = socket.recv_from(&mut datagram) else { continue };
                 sender = if from == listener { sender } else { from };
@@ -57,7 +60,8 @@ fn relayed(
     config: &Config,
     pass: impl FnMut(&[u8]) -> Vec<Vec<u8>> + Send + 'static,
 ) -> (Relay, Listener, Connection) {
-    let (near, far) = (Transport::new(LOOPBACK, config).unwrap(), Transport::new(LOOPBACK, config).unwrap());
+    let near = Transport::new(LOOPBACK, config).unwrap();
+    let far = Transport::new(LOOPBACK, config).unwrap();
     let listener = far.listen(0).unwrap();
     let relay = Relay::new(listener.address(), pass);
     let sender = near.connect(relay.address).unwrap();
@@ -75,7 +79,8 @@ fn eventually(mut condition: impl FnMut() -> bool) {
 
 #[test]
 fn an_address_that_does_not_answer_is_an_error_after_the_timeout() {
-    let (silent, timeout) = (socket(), Duration::from_millis(300));
+    let silent = socket();
+    let timeout = Duration::from_millis(300);
     let transport = Transport::new(LOOPBACK, &Config::default().engines(2).timeout(timeout)).unwrap();
     let start = Instant::now();
     let mut attempt = transport.start_connect(silent.local_addr().unwrap()).unwrap();
@@ -102,7 +107,8 @@ fn a_peer_that_goes_silent_is_an_error_at_both_ends() {
 #[test]
 fn another_version_is_named_by_whichever_end_has_it() {
     let transport = Transport::new(LOOPBACK, &Config::default()).unwrap();
-    let (future, mut datagram) = (socket(), vec![0; 1 << 16]);
+    let future = socket();
+    let mut datagram = vec![0; 1 << 16];
     future.set_read_timeout(Some(PATIENCE)).unwrap();
 
     let listener = transport.listen(0).unwrap();
@@ -157,7 +163,8 @@ fn bad_settings_and_addresses_are_named_at_once() {
 
 #[test]
 fn truncated_replayed_and_stray_packets_are_dropped_and_counted() {
-    let (mut rng, mut seen) = (fastrand::Rng::with_seed(1), Vec::<Vec<u8>>::new());
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut seen = Vec::<Vec<u8>>::new();
     let pass = move |datagram: &[u8]| {
         seen.push(datagram.to_vec());
         let mut stray = datagram.to_vec();
@@ -173,7 +180,8 @@ fn truncated_replayed_and_stray_packets_are_dropped_and_counted() {
     };
     let (_relay, listener, mut connection) = relayed(&Config::default().mtu(9000), pass);
     connection.carry(&SIZES.repeat(3));
-    let (known, unknown) = (connection.receiver.stats(), connection.far.stats());
+    let known = connection.receiver.stats();
+    let unknown = connection.far.stats();
     assert!(known.malformed_packets > 0 && known.stale_packets > 0, "{known:?}");
     assert!(unknown.malformed_packets > 0 && unknown.stray_packets > 0, "{unknown:?}");
     assert!(listener.accept_within(Duration::ZERO).unwrap().is_none());
@@ -193,7 +201,8 @@ fn replaying_a_whole_connection_and_flooding_hellos_makes_no_new_one() {
     drop((sender, receiver));
     drop(relay);
 
-    let (replayer, recording) = (socket(), recording.lock().unwrap());
+    let replayer = socket();
+    let recording = recording.lock().unwrap();
     for datagram in recording.iter() {
         replayer.send_to(datagram, listener.address()).unwrap();
     }

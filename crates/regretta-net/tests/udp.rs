@@ -73,7 +73,8 @@ fn a_connection_is_split_over_its_engines_whatever_the_receiver_has() {
             Transport::new(LOOPBACK, &far).unwrap(),
         );
         connection.carry(&[600_000; 12]);
-        let (sent, received) = (connection.sender.stats(), connection.receiver.stats());
+        let sent = connection.sender.stats();
+        let received = connection.receiver.stats();
         assert_eq!(
             (sent.messages, sent.bytes, received.messages, received.bytes),
             (12, 7_200_000, 12, 7_200_000)
@@ -140,8 +141,8 @@ fn a_close_ends_the_other_end_and_gives_the_buffers_back() {
     assert_eq!(connection.receiver.stats().messages, 1);
 
     let mut connection = Connection::on_loopback(&Config::default());
-    let (own, other) =
-        (connection.receiver.receive(connection.far.allocate(1).unwrap()), &mut connection.sender);
+    let own = connection.receiver.receive(connection.far.allocate(1).unwrap());
+    let other = &mut connection.sender;
     drop(connection.receiver);
     assert!(own.is_done(), "a drop ends its own requests before it returns");
     let sent: Vec<_> = (0..2).map(|_| other.send(connection.near.allocate(1).unwrap())).collect();
@@ -196,8 +197,8 @@ fn a_path_choice_from_outside_is_obeyed_where_it_can_be() {
 #[test]
 fn every_connection_of_a_large_burst_is_accepted() {
     let config = Config::default().paths(4).mtu(1280).timeout(Duration::from_secs(20));
-    let (near, far) =
-        (Transport::new(LOOPBACK, &config).unwrap(), Transport::new(LOOPBACK, &config).unwrap());
+    let near = Transport::new(LOOPBACK, &config).unwrap();
+    let far = Transport::new(LOOPBACK, &config).unwrap();
     let listeners: Vec<_> = (0..4).map(|_| far.listen(0).unwrap()).collect();
     let attempts: Vec<_> =
         (0..2000).map(|index| near.start_connect(listeners[index % 4].address()).unwrap()).collect();
@@ -212,7 +213,8 @@ fn a_transport_listens_again_on_a_port_that_its_connections_keep() {
     let mut first = Connection::on_loopback(&Config::default().engines(2));
     let listener = first.far.listen(first.sender.peer().port()).unwrap();
     let sender = first.near.connect(listener.address()).unwrap();
-    let (near, far) = (first.near.clone(), first.far.clone());
+    let near = first.near.clone();
+    let far = first.far.clone();
     Connection { sender, receiver: listener.accept().unwrap(), near, far }.carry(&[10, 20]);
     first.carry(&[30, 40]);
 }

@@ -41,7 +41,8 @@ fn a_killed_peer_is_a_remote_error_for_sends_receives_and_new_connections() {
         output.read_exact(&mut theirs).unwrap();
 
         // Versions of the interface need not agree.
-        let (new, old) = (Net::start(11), Net::start(8));
+        let new = Net::start(11);
+        let old = Net::start(8);
         let (listener, ours) = old.listen(0).unwrap();
         peer.stdin.as_mut().unwrap().write_all(&ours).unwrap();
         let sender = End::new(&new, until(|| new.connect(0, &mut theirs)).unwrap());
@@ -49,7 +50,8 @@ fn a_killed_peer_is_a_remote_error_for_sends_receives_and_new_connections() {
         let greeting = receiver.receive(0, 100, NULL);
         assert_eq!(until(|| old.test(greeting)), Ok(5));
 
-        let (sent, received) = (sender.send(0, b"anyone?"), receiver.receive(0, 100, NULL));
+        let sent = sender.send(0, b"anyone?");
+        let received = receiver.receive(0, 100, NULL);
         peer.kill().unwrap();
         peer.wait().unwrap();
         assert_eq!(new.connect(0, &mut theirs), Ok(None));

@@ -29,7 +29,8 @@ fn threads_stop_with_the_last_close_and_the_library_loads_again() {
 fn finalize_ends_what_its_communicator_left_open_and_nothing_else() {
     isolated(&[], || {
         let before = threads();
-        let (aborted, other) = (Net::start(11), Net::start(11));
+        let aborted = Net::start(11);
+        let other = Net::start(11);
         let link = Link::new(&other);
         let (listener, mut handle) = aborted.listen(0).unwrap();
         assert_eq!(aborted.connect(0, &mut handle), Ok(None));

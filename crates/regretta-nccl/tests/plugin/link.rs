@@ -73,11 +73,13 @@ impl<'a> Link<'a> {
     /// Carries a message of each size into a larger receive, both plain and watched, and checks every byte.
     pub(crate) fn carry(&self, sizes: &[usize]) {
         for (&size, before) in sizes.iter().flat_map(|size| [(size, NULL), (size, OPTIONAL)]) {
-            let (message, offset, room) = (content(size), 1 + size % 13, size + 100);
+            let message = content(size);
+            let offset = 1 + size % 13;
+            let room = size + 100;
             let mut expected = self.receiver.read(0..offset + room);
             expected[offset..][..size].copy_from_slice(&message);
-            let (sent, received) =
-                (self.sender.send(0, &message), self.receiver.receive(offset, room, before));
+            let sent = self.sender.send(0, &message);
+            let received = self.receiver.receive(offset, room, before);
             assert_eq!(until(|| self.net.test(received)), Ok(size));
             assert_eq!(until(|| self.net.test(sent)), Ok(size));
             assert!(self.receiver.read(0..offset + room) == expected, "{size} bytes arrived wrong");

@@ -118,7 +118,8 @@ impl Net {
     }
 
     pub(crate) fn init(&mut self) -> Outcome {
-        let (logger, mut traffic_class) = (logger as Pointer, -1);
+        let logger = logger as Pointer;
+        let mut traffic_class = -1;
         match self.version {
             8 | 9 => call!(self, Entry::Init, logger => Pointer),
             10 => call!(self, Entry::Init, logger => Pointer, NULL => Pointer),
@@ -147,7 +148,8 @@ impl Net {
     }
 
     pub(crate) fn listen(&self, device: c_int) -> Outcome<(Pointer, Handle)> {
-        let (mut room, mut listener) = ([0xee_u8; 256], RUBBISH);
+        let mut room = [0xee_u8; 256];
+        let mut listener = RUBBISH;
         let handle = room[1..].as_mut_ptr();
         match self.version {
             11 => call!(self, Entry::Listen, self.context => Pointer, device => c_int, handle => *mut u8,
@@ -161,7 +163,9 @@ impl Net {
     }
 
     pub(crate) fn connect(&self, device: c_int, handle: &mut Handle) -> Outcome<Option<Pointer>> {
-        let (handle, mut offload, mut traffic_class) = (handle.as_mut_ptr(), NULL, -1);
+        let handle = handle.as_mut_ptr();
+        let mut offload = NULL;
+        let mut traffic_class = -1;
         optional(RUBBISH, |result| match self.version {
             8 | 9 => call!(self, Entry::Connect, device => c_int, handle => *mut u8, result => *mut Pointer,
                 &mut offload => *mut Pointer),
@@ -242,7 +246,8 @@ impl Net {
 
     /// The size, once it is done.
     pub(crate) fn test(&self, request: Pointer) -> Outcome<Option<usize>> {
-        let (mut done, mut size) = (-1, -1);
+        let mut done = -1;
+        let mut size = -1;
         call!(self, Entry::Test, request => Pointer, &mut done => *mut c_int, &mut size => *mut c_int)?;
         Ok((done != 0).then(|| size.try_into().unwrap()))
     }

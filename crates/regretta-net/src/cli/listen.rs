@@ -85,9 +85,11 @@ impl Server {
     fn serve(&self, mut receiver: Receiver) -> Outcome {
         let start = Instant::now();
         let bytes = transfer(&self.transport, &mut receiver, self.out.as_ref())?;
-        let (seconds, peer) = (start.elapsed().as_secs_f64(), receiver.peer().ip());
+        let seconds = start.elapsed().as_secs_f64();
+        let peer = receiver.peer().ip();
         let mut reported = self.reported.lock().unwrap_or_else(PoisonError::into_inner);
-        let (stats, before) = (receiver.stats(), std::mem::replace(&mut *reported, self.transport.stats()));
+        let stats = receiver.stats();
+        let before = std::mem::replace(&mut *reported, self.transport.stats());
         let line = if self.json {
             json!({
             "peer": peer,

@@ -87,7 +87,8 @@ fn transfer(
         )),
         error => error.into(),
     };
-    let (mut requests, mut bytes) = (VecDeque::new(), 0);
+    let mut requests = VecDeque::new();
+    let mut bytes = 0;
     while let Some(mut buffer) = free.pop() {
         source.fill(&mut buffer)?;
         if buffer.is_empty() {
@@ -112,7 +113,8 @@ fn report(bytes: u64, seconds: f64, stats: &Stats, json: bool) -> Outcome {
     let bits_per_second = 8.0 * bytes as f64 / seconds;
     if !json {
         let used = stats.paths.iter().filter(|path| path.chunks > 0).count();
-        let (rate, again) = (rate(bits_per_second), stats.retransmitted_bytes);
+        let rate = rate(bits_per_second);
+        let again = stats.retransmitted_bytes;
         return print(&format!(
             "Sent {bytes} bytes in {seconds:.3} s ({rate}) over {used} paths; {again} bytes were retransmitted"
         ));

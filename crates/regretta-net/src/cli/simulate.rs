@@ -180,7 +180,8 @@ fn simulate(mut scenario: sim::Scenario, traffic: &Traffic) -> Outcome {
     set(&mut scenario.loss, fabric.loss);
     set(&mut scenario.duplication, fabric.duplication);
     set(&mut scenario.reordering, fabric.reordering);
-    (scenario.spine_failure, scenario.link_failure) = (fabric.spine_failure, fabric.link_failure);
+    scenario.spine_failure = fabric.spine_failure;
+    scenario.link_failure = fabric.link_failure;
     scenario.seed = traffic.seed;
     let report = scenario.run(&traffic.protocol.config()?)?;
     print(&if traffic.json { as_json(&scenario, &report).to_string() } else { as_text(&scenario, &report) })
@@ -246,7 +247,8 @@ fn check_seeds(arguments: &Stress) -> Outcome {
     for run in 0..arguments.seeds {
         total.add(stress::run(arguments.seed.wrapping_add(run.into()))?);
     }
-    let (seeds, Stats { messages, chunks, losses, path_failures, .. }) = (arguments.seeds, total);
+    let seeds = arguments.seeds;
+    let Stats { messages, chunks, losses, path_failures, .. } = total;
     print(&if arguments.json {
         json!({ "seeds": seeds, "messages": messages, "chunks": chunks, "losses": losses, "path_failures": path_failures })
             .to_string()

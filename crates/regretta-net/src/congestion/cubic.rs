@@ -90,6 +90,8 @@ impl CongestionControl for Cubic {
             if self.window < self.plateau { self.window * (1.0 + BETA) / 2.0 } else { self.window };
         self.window = (BETA * self.window).max(LEAST_WINDOW);
         self.climb = ((self.plateau - self.window).max(0.0) / C).cbrt();
-        (self.reno, self.elapsed, self.reduced_at) = (self.window, 0.0, Some(lost.now));
+        self.reno = self.window;
+        self.elapsed = 0.0;
+        self.reduced_at = Some(lost.now);
     }
 }

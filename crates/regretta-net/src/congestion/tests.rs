@@ -57,7 +57,8 @@ fn cubic_doubles_until_a_loss_and_then_keeps_seven_tenths_once() {
 
 #[test]
 fn cubic_follows_the_curve_of_rfc_9438() {
-    let (mut flow, rtt) = (Flow::new(Cubic::new(&SETUP)), Duration::from_millis(100));
+    let mut flow = Flow::new(Cubic::new(&SETUP));
+    let rtt = Duration::from_millis(100);
     flow.rounds(7, rtt);
     flow.lose();
     // K = cbrt(1280 * 0.3 / 0.4) = 9.86 s, and W(t) = 0.4 (t - K)^3 + 1280.
@@ -69,7 +70,8 @@ fn cubic_follows_the_curve_of_rfc_9438() {
 
 #[test]
 fn cubic_grows_like_reno_on_short_round_trips() {
-    let (mut flow, rtt) = (Flow::new(Cubic::new(&SETUP)), Duration::from_micros(10));
+    let mut flow = Flow::new(Cubic::new(&SETUP));
+    let rtt = Duration::from_micros(10);
     flow.rounds(3, rtt);
     flow.lose();
     flow.rounds(20, rtt);

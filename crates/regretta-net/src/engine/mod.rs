@@ -1,81 +1,63 @@
 //! The threads that drive the protocol over sockets and queue pairs.
 //!
-//! A connection is one *lane* on each of several of the sender's engines. A lane has its own paths, numbers and congestion
-//! control, and carries every n-th message, so engines share nothing while they work.
+//! A connection is one *subflow* on each of several of the sender's engines. As in Multipath TCP, a subflow has its own
+//! sequence numbers and congestion control. It sprays over paths of its own and carries every n-th message, so engines
+//! share nothing while they work.
+//!
+//! A file uses only those in the rows above its own:
+//!
+//! | Files | Job |
+//! |---|---|
+//! | `mailbox`, `accept_queue`, `sleep` | Queues between threads, and waiting for events |
+//! | `command` | What other threads ask of an engine |
+//! | `context`, `listen` | What all engines share, and the user's handle on a listening socket |
+//! | `io` | An engine's sockets and queue pairs |
+//! | `negotiation` | What the two ends tell each other, and the terms that follow |
+//! | `hello` | Repeating a hello until it is answered |
+//! | `subflow` | Carrying out what the protocol asks for one subflow |
+//! | `table` | Finding a packet's subflow, and scheduling the subflows |
+//! | `handshake` | Adding subflows to the table |
+//! | `worker` | An engine's loop |
 
-mod commands;
+mod accept_queue;
+mod command;
+mod context;
 mod handshake;
-mod lane;
-mod lobby;
+mod hello;
+mod io;
+mod listen;
 mod mailbox;
+mod negotiation;
 mod sleep;
+mod subflow;
 mod table;
-mod wires;
 mod worker;
 
-use std::io;
 use std::net::{IpAddr, SocketAddr};
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
-use std::time::Instant;
 
-pub(crate) use lobby::Door;
-pub(crate) use mailbox::{Command, Lanes};
+pub(crate) use accept_queue::Connection;
+pub(crate) use command::OwnedSubflow;
+pub(crate) use listen::ListenHandle;
 
-use crate::protocol::{Downlink, Nanos};
-use crate::rdma::{self, Device};
+#[cfg(not(all(feature = "verbs", target_os = "linux")))]
+use crate::rdma::no_device as open_device;
 use crate::udp::{self, Socket};
+#[cfg(all(feature = "verbs", target_os = "linux"))]
+use crate::verbs::open as open_device;
 use crate::{Config, Error, Result};
-use handshake::Dial;
-use mailbox::Mailbox;
+use command::{Command, ConnectParams, Mailbox, SubflowHandle, siblings_of};
+use context::{Context, random_token};
 use worker::Engine;
-
-/// How late a timer may fire on a busy host.
-const TICK: Nanos = 250_000;
-
-/// Longer than a thread commonly waits for a core.
-const MIN_PATH_TIMEOUT: Nanos = 25_000_000;
-
-/// A lane fails its connection if all its paths die, so a connection is not split into lanes with fewer.
-const LEAST_LANE_PATHS: usize = 16;
-
-const UDP_LINK_RATE: u64 = 100_000_000_000;
-
-/// What all of a transport's engines share.
-pub(crate) struct Context {
-    pub(crate) ip: IpAddr,
-    pub(crate) config: Config,
-    pub(crate) device: Option<Arc<dyn Device>>,
-    pub(crate) malformed: AtomicU64,
-    pub(crate) stray: AtomicU64,
-    link_rate: u64,
-    downlink: Arc<Downlink>,
-    origin: Instant,
-    mailboxes: Vec<Arc<Mailbox>>,
-}
-
-impl Context {
-    fn now(&self) -> Nanos {
-        self.origin.elapsed().as_nanos() as Nanos
-    }
-
-    fn lanes(&self) -> usize {
-        self.config.engines.min(self.config.paths / LEAST_LANE_PATHS).max(1)
-    }
-
-    /// A lane's share of its connection's paths.
-    fn paths(&self, lane: usize) -> usize {
-        (self.config.paths + self.lanes() - 1 - lane) / self.lanes()
-    }
-}
 
 /// A transport's threads. Dropping it stops them.
 pub(crate) struct Engines {
     pub(crate) context: Arc<Context>,
     threads: Vec<JoinHandle<()>>,
-    /// Listeners and lanes go to the engines in turn.
+    /// Listeners and subflows go to the engines in turn.
     turn: AtomicUsize,
 }
 
@@ -88,24 +70,14 @@ impl Engines {
         }
         // A wrong address should fail here, and not at the first connection.
         Socket::bind(SocketAddr::new(ip, 0))?;
-        let device =
-            config.data_path.service().map(|_| rdma::open(config.device.as_deref(), ip)).transpose()?;
-        let link_rate = device.as_ref().map(|device| device.link_rate()).filter(|&rate| rate > 0);
-        let link_rate = config.link_rate.or(link_rate).unwrap_or(UDP_LINK_RATE);
-        let failed = |error: io::Error| Error::system("start an engine", &error);
-        let mailboxes = (0..config.engines).map(|_| Mailbox::new()).collect::<io::Result<Vec<_>>>();
+        let device = match config.data_path.service() {
+            Some(_) => Some(open_device(config.device.as_deref(), ip)?),
+            None => None,
+        };
+        let failed = |error: std::io::Error| Error::system("start an engine", &error);
+        let mailboxes = (0..config.engines).map(|_| Mailbox::new()).collect::<std::io::Result<Vec<_>>>();
         let (mailboxes, inboxes): (Vec<_>, Vec<_>) = mailboxes.map_err(failed)?.into_iter().unzip();
-        let context = Arc::new(Context {
-            ip,
-            config: config.clone(),
-            device,
-            malformed: 0.into(),
-            stray: 0.into(),
-            link_rate,
-            downlink: Downlink::new(link_rate, TICK),
-            origin: Instant::now(),
-            mailboxes,
-        });
+        let context = Arc::new(Context::new(ip, config.clone(), device, mailboxes));
         let mut engines = Self { context, threads: Vec::new(), turn: 0.into() };
         for (index, inbox) in inboxes.into_iter().enumerate() {
             let engine = Engine::new(engines.context.clone(), index, inbox)?;
@@ -115,16 +87,16 @@ impl Engines {
         Ok(engines)
     }
 
-    pub(crate) fn listen(&self, port: u16) -> Result<Door> {
-        Door::open(
-            &self.context.mailboxes,
-            self.turn.fetch_add(1, Relaxed),
-            SocketAddr::new(self.context.ip, port),
-        )
+    pub(crate) fn listen(&self, port: u16) -> Result<ListenHandle> {
+        let address = SocketAddr::new(self.context.ip, port);
+        ListenHandle::open(&self.context.mailboxes, self.turn.fetch_add(1, Relaxed), address)
     }
 
-    /// Starts a connection. Each lane reports once on the channel.
-    pub(crate) fn dial(&self, mut peer: SocketAddr) -> Result<(Lanes, mpsc::Receiver<Result<()>>)> {
+    /// Starts a connection. Each subflow reports once on the channel.
+    pub(crate) fn connect(
+        &self,
+        mut peer: SocketAddr,
+    ) -> Result<(Connection<OwnedSubflow>, mpsc::Receiver<Result<()>>)> {
         let Context { ip, config, mailboxes, .. } = &*self.context;
         peer.set_ip(peer.ip().to_canonical());
         if peer.port() == 0 || peer.ip().is_unspecified() || peer.ip().is_multicast() {
@@ -139,26 +111,28 @@ impl Engines {
         }
         let route_mtu = udp::route_mtu(*ip, peer)?;
         let mtu = config.mtu.unwrap_or(route_mtu).max(*crate::config::MTUS.start());
-        let count = self.context.lanes();
+        let count = self.context.subflows();
         let turn = self.turn.fetch_add(count, Relaxed) % mailboxes.len();
-        let members =
-            mailboxes.iter().cycle().skip(turn).take(count).map(|mailbox| Ok((mailbox.clone(), random()?)));
-        let lanes = Lanes { peer, members: members.collect::<Result<_>>()? };
-        let (connection, siblings) = (random()?, lanes.siblings());
+        let mut subflows = Vec::new();
+        for mailbox in mailboxes.iter().cycle().skip(turn).take(count) {
+            subflows
+                .push(OwnedSubflow::new(SubflowHandle { mailbox: mailbox.clone(), token: random_token()? }));
+        }
+        let connection = random_token()?;
+        let siblings = siblings_of(&subflows);
         let (outcome, outcomes) = mpsc::channel();
-        for (lane, &(ref mailbox, token)) in lanes.members.iter().enumerate() {
-            let (siblings, outcome) = (siblings.clone(), outcome.clone());
-            mailbox.send(Command::Dial(Box::new(Dial {
+        for (index, subflow) in siblings.iter().enumerate() {
+            subflow.mailbox.send(Command::Connect(Box::new(ConnectParams {
                 peer,
-                lane,
-                token,
+                index,
+                token: subflow.token,
                 connection,
                 mtu,
-                siblings,
-                outcome,
+                siblings: siblings.clone(),
+                outcome: outcome.clone(),
             })));
         }
-        Ok((lanes, outcomes))
+        Ok((Connection { peer, subflows }, outcomes))
     }
 }
 
@@ -170,9 +144,4 @@ impl Drop for Engines {
             let _ = thread.join();
         }
     }
-}
-
-fn random() -> Result<u64> {
-    getrandom::u64()
-        .map_err(|error| Error::system("draw a random token", &io::Error::other(error.to_string())))
 }

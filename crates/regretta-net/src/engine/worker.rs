@@ -1,15 +1,16 @@
-//! An engine's loop: take input, service the lanes that it touched, send a few chunks, and sleep if nothing moved.
+//! An engine's loop: take input, service the subflows that it touched, send a few chunks, and sleep if nothing moved.
 
-use std::collections::VecDeque;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, mpsc};
 
-use super::Context;
-use super::lane::Role;
-use super::mailbox::{Command, Inbox};
+use super::command::Command;
+use super::context::Context;
+use super::handshake::{self, Acceptor};
+use super::io::Io;
+use super::mailbox::Inbox;
 use super::sleep::{self, Spinner};
+use super::subflow::Role;
 use super::table::{Origin, Table};
-use super::wires::Wires;
 use crate::protocol::{Grants, Nanos};
 use crate::rdma::Completion;
 use crate::{Error, Result};
@@ -19,18 +20,16 @@ const CHUNKS_PER_ROUND: usize = 8;
 const COMMANDS_PER_ROUND: usize = 256;
 
 pub(super) struct Engine {
-    /// It comes first so that a panic destroys the queue pairs before the lanes give their buffers back.
-    pub(super) wires: Wires,
-    pub(super) table: Table,
-    pub(super) context: Arc<Context>,
-    pub(super) index: usize,
-    /// The incoming lanes from the oldest that is not confirmed on: their tokens, and when each may be forgotten.
-    pub(super) unconfirmed: VecDeque<(u64, Nanos)>,
-    /// Scratch for a control packet.
-    pub(super) packet: Vec<u8>,
-    pub(super) stopping: bool,
+    /// It comes first so that a panic destroys the queue pairs before the subflows give their buffers back.
+    io: Io,
+    table: Table,
+    acceptor: Acceptor,
+    context: Arc<Context>,
+    index: usize,
+    /// A buffer for control packets.
+    packet: Vec<u8>,
     commands: mpsc::Receiver<Command>,
-    /// By token.
+    /// The incoming subflows that wait for credit, by their tokens.
     grants: Grants<u64>,
     events: mio::Events,
     /// The sockets that may have more to read.
@@ -38,16 +37,15 @@ pub(super) struct Engine {
 }
 
 impl Engine {
-    pub(super) fn new(context: Arc<Context>, index: usize, inbox: Inbox) -> Result<Self> {
+    pub(super) fn new(context: Arc<Context>, index: usize, inbox: Inbox<Command>) -> Result<Self> {
         Ok(Self {
-            wires: Wires::new(context.clone(), inbox.poll)?,
+            io: Io::new(context.clone(), inbox.poll)?,
             table: Table::new(context.clone(), index),
             grants: Grants::new(context.downlink.clone()),
+            acceptor: Acceptor::new(context.clone()),
             context,
             index,
-            unconfirmed: VecDeque::new(),
             packet: Vec::new(),
-            stopping: false,
             commands: inbox.commands,
             events: mio::Events::with_capacity(256),
             readable: Vec::new(),
@@ -67,48 +65,46 @@ impl Engine {
         self.read_nic();
     }
 
-    pub(super) fn count_malformed(&self) {
-        self.context.malformed.fetch_add(1, Relaxed);
-    }
-
-    /// Lets every lane that has had input act on it.
-    pub(super) fn service(&mut self, now: Nanos) {
-        for &index in &self.table.stirred {
-            let lane = &mut self.table.lanes[index];
-            if let Role::Receiving(incoming) = &mut lane.role {
-                self.grants.note(lane.token, &mut incoming.receiver);
+    /// Lets every subflow that has had input act on it.
+    fn service(&mut self, now: Nanos) {
+        for &index in &self.table.scheduled {
+            let subflow = &mut self.table.subflows[index];
+            if let Role::Receiving(incoming) = &mut subflow.role {
+                self.grants.note(subflow.token, &mut incoming.receiver);
             }
         }
         while let Some(token) = self.grants.poll(now) {
-            if let Some(Role::Receiving(incoming)) = self.table.find(token).map(|lane| &mut lane.role) {
+            if let Some(Role::Receiving(incoming)) =
+                self.table.schedule_by_token(token).map(|subflow| &mut subflow.role)
+            {
                 self.grants.serve(now, token, &mut incoming.receiver);
             }
         }
-        while let Some(index) = self.table.stirred.pop() {
-            let lane = &mut self.table.lanes[index];
-            lane.stirred = false;
-            lane.service(now, &mut self.wires, &mut self.packet);
-            if lane.is_over() {
-                self.wires.detach(self.table.remove(index).link);
+        while let Some(index) = self.table.scheduled.pop() {
+            let subflow = &mut self.table.subflows[index];
+            subflow.scheduled = false;
+            subflow.service(now, &mut self.io, &mut self.packet);
+            if subflow.is_removable() {
+                self.io.detach(self.table.remove(index).link);
                 continue;
             }
-            if matches!(lane.role, Role::Sending(_)) && !std::mem::replace(&mut lane.ready, true) {
-                self.table.ready.push_back(index);
+            if matches!(subflow.role, Role::Sending(_)) && !std::mem::replace(&mut subflow.sendable, true) {
+                self.table.sendable.push_back(index);
             }
             self.table.set_timer(index);
         }
     }
 
     fn has_stopped(&self) -> bool {
-        self.stopping && self.table.lanes.is_empty()
+        self.acceptor.stopping && self.table.subflows.is_empty()
     }
 
-    /// Says whether anything came or went.
+    /// Does one turn of the loop, and says whether anything came or went.
     fn round(&mut self) -> bool {
         let mut busy = !self.readable.is_empty();
         for _ in 0..COMMANDS_PER_ROUND {
             let Ok(command) = self.commands.try_recv() else { break };
-            self.obey(self.context.now(), command);
+            self.execute(self.context.now(), command);
             busy = true;
         }
         self.read_sockets();
@@ -116,17 +112,76 @@ impl Engine {
         // Timers come after input, so that a thread that was held up does not blame its peers.
         let now = self.context.now();
         self.table.fire_timers(now);
-        busy |= !self.table.stirred.is_empty();
+        busy |= !self.table.scheduled.is_empty();
         self.service(now);
         self.send_chunks() || busy
     }
 
+    /// Carries out a command. A reply that finds nobody waiting is of no concern.
+    fn execute(&mut self, now: Nanos, command: Command) {
+        let Self { io, table, acceptor, .. } = self;
+        match command {
+            Command::Connect(params) => handshake::connect(now, io, table, *params),
+            Command::Admit(request) => acceptor.admit(now, io, table, &request, None),
+            Command::Listen { socket, accept_queue, reply } => {
+                let _ = reply.send(io.add_port(socket, Some(accept_queue)));
+            }
+            Command::Relisten { port, accept_queue, reply } => {
+                let _ = reply.send(io.reopen_port(port, accept_queue));
+            }
+            Command::Unlisten { socket, reply } => {
+                io.ports[socket].accept_queue = None;
+                io.release_port(socket);
+                let _ = reply.send(());
+            }
+            Command::Post { token, pending } => match table.schedule_by_token(token) {
+                Some(subflow) => subflow.post(pending),
+                None => pending.finish(Err(Error::Closed)),
+            },
+            Command::Stats { token, reply } => {
+                let _ = reply
+                    .send(table.schedule_by_token(token).map(|subflow| subflow.stats()).unwrap_or_default());
+            }
+            Command::SetSiblings { token, siblings } => {
+                if let Some(subflow) = table.schedule_by_token(token) {
+                    subflow.siblings = Some(siblings);
+                }
+            }
+            Command::Fail { token, error } => {
+                if let Some(subflow) = table.schedule_by_token(token) {
+                    subflow.close(now, error);
+                }
+            }
+            Command::Release { token, reply } => {
+                if let Some(index) = table.index(token) {
+                    self.release(now, index);
+                    self.service(now);
+                }
+                if let Some(reply) = reply {
+                    let _ = reply.send(());
+                }
+            }
+            Command::Stop => {
+                acceptor.stopping = true;
+                let subflows: Vec<usize> = table.subflows.iter().map(|(index, _)| index).collect();
+                subflows.into_iter().for_each(|index| self.release(now, index));
+            }
+        }
+    }
+
+    fn release(&mut self, now: Nanos, index: usize) {
+        let subflow = self.table.schedule(index);
+        subflow.owned = false;
+        subflow.close(now, Error::Closed);
+    }
+
     fn read_sockets(&mut self) {
-        let Self { wires, table, context, .. } = self;
+        let Self { io, table, context, .. } = self;
         self.readable.retain(|&socket| {
+            // The clock is read once for a socket's whole batch.
             let mut now = None;
-            wires.ports.get(socket).is_some_and(|port| {
-                port.socket.receive(&mut wires.staging, |route, datagram| {
+            io.ports.get(socket).is_some_and(|port| {
+                port.socket.receive(&mut io.staging, |route, datagram| {
                     table.dispatch(
                         *now.get_or_insert_with(|| context.now()),
                         Some(Origin { socket, route }),
@@ -135,29 +190,37 @@ impl Engine {
                 })
             })
         });
-        for (origin, datagram) in std::mem::take(&mut self.table.greetings) {
-            self.greet(self.context.now(), origin, &datagram);
+        for (origin, datagram) in std::mem::take(&mut self.table.handshakes) {
+            handshake::handle(
+                self.context.now(),
+                &mut self.acceptor,
+                &mut self.io,
+                &mut self.table,
+                origin,
+                &datagram,
+            );
         }
     }
 
     fn read_nic(&mut self) -> bool {
-        let Wires { nic: Some(nic), pairs, .. } = &mut self.wires else { return false };
-        let (table, now) = (&mut self.table, self.context.now());
+        let Io { nic: Some(nic), pairs, .. } = &mut self.io else { return false };
+        let table = &mut self.table;
+        let now = self.context.now();
         let polled = nic.poll(&mut |completion| match completion {
             Completion::Datagram(datagram) => table.dispatch(now, None, datagram),
             Completion::Write { pair, immediate, len } => {
-                match pairs.get(&pair).map(|&(index, path)| (&mut table.stir(index).role, path)) {
+                match pairs.get(&pair).map(|&(index, path)| (&mut table.schedule(index).role, path)) {
                     Some((Role::Receiving(incoming), path)) => {
                         // The receiver counts what it drops.
                         let _ = incoming.receiver.handle_write(now, path, immediate, len);
                     }
-                    _ => table.count_stray(),
+                    _ => table.context.count_stray(),
                 }
             }
             // At a receiver it shows as a silent path, which the sender resets.
             Completion::Broken(pair) => {
                 if let Some(&(index, path)) = pairs.get(&pair)
-                    && let Role::Sending(sender) = &mut table.stir(index).role
+                    && let Role::Sending(sender) = &mut table.schedule(index).role
                 {
                     sender.path_broke(now, path);
                 }
@@ -169,13 +232,13 @@ impl Engine {
     fn send_chunks(&mut self) -> bool {
         let mut sent = 0;
         while sent < CHUNKS_PER_ROUND
-            && self.wires.has_room()
-            && let Some(index) = self.table.ready.pop_front()
+            && self.io.has_room()
+            && let Some(index) = self.table.sendable.pop_front()
         {
-            let lane = &mut self.table.lanes[index];
-            lane.ready = lane.send_chunk(self.context.now(), &mut self.wires);
-            if lane.ready {
-                self.table.ready.push_back(index);
+            let subflow = &mut self.table.subflows[index];
+            subflow.sendable = subflow.send_chunk(self.context.now(), &mut self.io);
+            if subflow.sendable {
+                self.table.sendable.push_back(index);
                 sent += 1;
             }
             self.table.set_timer(index);
@@ -184,7 +247,7 @@ impl Engine {
     }
 
     fn sleep(&mut self) {
-        if let Some(Err(error)) = self.wires.nic.as_mut().map(|nic| nic.arm()) {
+        if let Some(Err(error)) = self.io.nic.as_mut().map(|nic| nic.arm()) {
             self.fail_all(&error);
         }
         // Whatever comes after this wakes the poll, and the round finds whatever came before.
@@ -197,20 +260,25 @@ impl Engine {
     }
 
     fn collect_events(&mut self, timeout: Nanos) {
-        sleep::poll(&mut self.wires.poll, &mut self.events, timeout);
+        sleep::poll(&mut self.io.poll, &mut self.events, timeout);
         for socket in self.events.iter().map(|event| event.token().0) {
-            if self.wires.ports.contains(socket) && !self.readable.contains(&socket) {
+            if self.io.ports.contains(socket) && !self.readable.contains(&socket) {
                 self.readable.push(socket);
             }
         }
     }
 
-    /// The device has failed. Says whether any lane was left to tell.
+    /// Fails every open subflow with the device's error, and says whether there was one.
     fn fail_all(&mut self, error: &Error) -> bool {
         let now = self.context.now();
-        let open: Vec<usize> =
-            self.table.lanes.iter().filter(|(_, lane)| lane.is_open()).map(|(index, _)| index).collect();
-        open.iter().for_each(|&index| self.table.stir(index).close(now, error.clone()));
+        let open: Vec<usize> = self
+            .table
+            .subflows
+            .iter()
+            .filter(|(_, subflow)| subflow.is_open())
+            .map(|(index, _)| index)
+            .collect();
+        open.iter().for_each(|&index| self.table.schedule(index).close(now, error.clone()));
         !open.is_empty()
     }
 }

@@ -90,7 +90,8 @@ impl Paths {
     }
 
     pub(crate) fn choose(&mut self, choice: &mut dyn PathChoice, now: Nanos, mean: Nanos) -> u8 {
-        (self.now, self.mean) = (now, mean.max(1));
+        self.now = now;
+        self.mean = mean.max(1);
         let path = choice.choose(self);
         if self.is_up(path) { path as u8 } else { self.any() }
     }
@@ -138,14 +139,16 @@ impl Paths {
 
     pub(crate) fn measure(&mut self, path: u8, now: Nanos, rtt: Nanos) {
         let path = self.get(path);
-        (path.rtt, path.sampled_at) = (rtt, now);
+        path.rtt = rtt;
+        path.sampled_at = now;
     }
 
     /// Flights were lost whole, which makes the path look as slow as `penalty`. Gives how often that has happened
     /// since a chunk last arrived.
     pub(crate) fn count_losses(&mut self, path: u8, losses: u64, now: Nanos, penalty: Nanos) -> u8 {
         let path = self.get(path);
-        (path.rtt, path.sampled_at) = (penalty, now);
+        path.rtt = penalty;
+        path.sampled_at = now;
         path.losses += losses;
         path.losses_in_a_row = path.losses_in_a_row.saturating_add(1);
         path.losses_in_a_row
@@ -156,7 +159,7 @@ impl Paths {
         self.get(path).losses += 1;
     }
 
-    pub(crate) fn forgive(&mut self, path: u8) {
+    pub(crate) fn reset_loss_streak(&mut self, path: u8) {
         self.get(path).losses_in_a_row = 0;
     }
 

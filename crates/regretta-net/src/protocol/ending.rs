@@ -1,4 +1,4 @@
-//! How a lane ends, and how it tells its peer.
+//! How a subflow ends, and how it tells its peer.
 
 use super::wire::Close;
 use super::{NEVER, Nanos};
@@ -7,7 +7,7 @@ use super::{NEVER, Nanos};
 const TRIES: u32 = 12;
 const LONGEST_GAP: Nanos = 62_500_000;
 
-/// Why a lane carries no more messages.
+/// Why a subflow carries no more messages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum End {
     /// One of the users closed it.
@@ -68,7 +68,7 @@ impl Ending {
         }
     }
 
-    /// Whether the close was one that this lane can have been sent.
+    /// Whether the close was one that this subflow can have been sent.
     pub(super) fn handle(&mut self, now: Nanos, close: &Close) -> bool {
         let end = match close.reason {
             reason::ANSWER if self.end.is_some() => {
@@ -81,7 +81,9 @@ impl Ending {
             _ => End::PeerFailed,
         };
         self.end.get_or_insert(end);
-        (self.answering, self.tries_left, self.next_try) = (true, 1, now);
+        self.answering = true;
+        self.tries_left = 1;
+        self.next_try = now;
         true
     }
 

@@ -33,11 +33,11 @@ impl Downlink {
     }
 }
 
-/// The lanes of one engine that wait for credit, by the driver's key for them.
+/// The subflows of one engine that wait for credit, by the driver's key for them.
 #[derive(Debug)]
 pub(crate) struct Grants<K> {
     link: Arc<Downlink>,
-    /// Lanes that ask for a single chunk go first, which keeps short messages quick beside long ones.
+    /// Subflows that ask for a single chunk go first, which keeps short messages quick beside long ones.
     short: VecDeque<K>,
     busy: VecDeque<K>,
 }
@@ -60,7 +60,7 @@ impl<K: Copy> Grants<K> {
         }
     }
 
-    /// The lane whose turn it is. The driver passes it to [`serve`](Self::serve), if it still exists.
+    /// The subflow whose turn it is. The driver passes it to [`serve`](Self::serve), if it still exists.
     pub(crate) fn poll(&mut self, now: Nanos) -> Option<K> {
         if now < self.deadline() {
             return None;

@@ -1,7 +1,7 @@
 //! The protocol as two state machines. They do no I/O, read no clock and never see a payload.
 //!
 //! `handle_*` takes input, `poll*` gives output, and time is an argument. A [`Sender`] and a [`Receiver`] make one
-//! *lane*: a connection, or the part of one that an engine runs. The engines and the simulator drive the same code.
+//! *subflow*: a connection, or the part of one that an engine runs. The engines and the simulator drive the same code.
 //!
 //! All counters are 64 bits wide here and never wrap; only their low bits travel.
 
@@ -54,7 +54,7 @@ impl Mode {
     }
 }
 
-/// What one end of a lane holds fixed. The handshake settles it.
+/// What one end of a subflow holds fixed. The handshake settles it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Terms {
     /// Packets to this end carry it.

@@ -1,4 +1,4 @@
-//! One lane over a wire on which each test decides every packet's fate.
+//! One subflow over a wire on which each test decides every packet's fate.
 
 use zerocopy::IntoBytes;
 
@@ -49,7 +49,7 @@ impl Load {
     }
 }
 
-struct Lane {
+struct Subflow {
     now: Nanos,
     mode: Mode,
     sender: Sender,
@@ -84,7 +84,7 @@ fn clear(_: u8, _: &Load) -> Option<Nanos> {
     Some(ONE_WAY)
 }
 
-impl Lane {
+impl Subflow {
     fn new(mode: Mode) -> Self {
         Self::with(terms(mode), Fixed(None))
     }
@@ -132,7 +132,8 @@ impl Lane {
     }
 
     fn poll(&mut self) -> Vec<(u8, Load)> {
-        let (mut loads, mut packet) = (Vec::new(), Vec::new());
+        let mut loads = Vec::new();
+        let mut packet = Vec::new();
         while let Some(action) = self.receiver.poll(self.now, &mut packet) {
             match action {
                 ReceiverAction::Control => loads.push((0, Load::Reply(packet.clone()))),
@@ -224,7 +225,7 @@ fn version_1_keeps_its_layouts() {
     }
     layout!(Prefix: magic 0 version 2 kind 3 token 4; 12);
     layout!(Side: datagram 0 timeout_ms 2 gid 6 lid 22 mtu 24 inbox 26 pairs 30; 32);
-    layout!(Hello: connection 0 stamp 8 lane 16 lanes 17 data_path 18 credited 19 chunk 20 paths 24 side 26; 58);
+    layout!(Hello: connection 0 stamp 8 subflow 16 subflows 17 data_path 18 credited 19 chunk 20 paths 24 side 26; 58);
     layout!(Welcome: token 0 stamp 8 port 16 buffer 18 side 26; 58);
     layout!(Refusal: reason 0 data_path 1; 2);
     layout!(Data: seq 0 message 4 offset 8 chunk_len 16 flags 20 backlog 21; 22);
@@ -247,33 +248,34 @@ fn version_1_keeps_its_layouts() {
 }
 
 #[test]
-fn a_close_for_a_reason_from_a_later_release_ends_the_lane() {
+fn a_close_for_a_reason_from_a_later_release_ends_the_subflow() {
     use wire::Body;
 
-    let (mut lane, mut packet) = (Lane::new(DATAGRAMS), Vec::new());
+    let mut subflow = Subflow::new(DATAGRAMS);
+    let mut packet = Vec::new();
     wire::Close { reason: 200, ..Default::default() }.encode(7, &mut packet);
-    lane.receiver.handle(0, &wire::parse(&packet).unwrap().1).unwrap();
-    assert_eq!(lane.receiver.end(), Some(End::PeerFailed));
+    subflow.receiver.handle(0, &wire::parse(&packet).unwrap().1).unwrap();
+    assert_eq!(subflow.receiver.end(), Some(End::PeerFailed));
 }
 
 #[test]
 fn paths_of_very_different_delays_cause_no_retransmission() {
     for mode in [DATAGRAMS, Mode::Write] {
-        let mut lane = Lane::new(mode);
-        (0..20).for_each(|_| lane.message(10 * CHUNK));
-        lane.run(TIMEOUT / 2, |path, _| Some(ONE_WAY * [1, 3, 10, 60][usize::from(path)]));
-        assert_eq!((lane.sent, lane.sender.stats().retransmitted_bytes), (20, 0));
+        let mut subflow = Subflow::new(mode);
+        (0..20).for_each(|_| subflow.message(10 * CHUNK));
+        subflow.run(TIMEOUT / 2, |path, _| Some(ONE_WAY * [1, 3, 10, 60][usize::from(path)]));
+        assert_eq!((subflow.sent, subflow.sender.stats().retransmitted_bytes), (20, 0));
     }
 }
 
 #[test]
 fn only_the_missing_datagram_is_sent_again() {
-    let mut lane = Lane::new(DATAGRAMS);
-    lane.message(3 * CHUNK);
-    lane.run(20 * ONE_WAY, lose_once(1250));
-    assert_eq!(lane.received, [3000]);
-    assert_eq!(lane.sender.stats().retransmitted_bytes, u64::from(SEGMENT));
-    let departures = lane.departures(1250);
+    let mut subflow = Subflow::new(DATAGRAMS);
+    subflow.message(3 * CHUNK);
+    subflow.run(20 * ONE_WAY, lose_once(1250));
+    assert_eq!(subflow.received, [3000]);
+    assert_eq!(subflow.sender.stats().retransmitted_bytes, u64::from(SEGMENT));
+    let departures = subflow.departures(1250);
     assert_eq!(
         departures[1] - departures[0],
         2 * ONE_WAY,
@@ -284,30 +286,30 @@ fn only_the_missing_datagram_is_sent_again() {
 #[test]
 fn a_lost_tail_is_recovered_in_a_few_round_trips() {
     for (mode, tail) in [(DATAGRAMS, 2750), (Mode::Write, 2000)] {
-        let mut lane = Lane::new(mode);
-        lane.message(3 * CHUNK);
-        lane.run(16 * ONE_WAY, lose_once(tail));
-        assert_eq!((lane.sent, lane.sender.stats().path_failures), (1, 0));
+        let mut subflow = Subflow::new(mode);
+        subflow.message(3 * CHUNK);
+        subflow.run(16 * ONE_WAY, lose_once(tail));
+        assert_eq!((subflow.sent, subflow.sender.stats().path_failures), (1, 0));
     }
 }
 
 #[test]
 fn reordering_within_a_path_soon_stops_causing_retransmissions() {
-    let mut lane = Lane::new(DATAGRAMS);
+    let mut subflow = Subflow::new(DATAGRAMS);
     let second_datagram_is_late =
         |_, load: &Load| Some(ONE_WAY + if load.offset() == Some(250) { 3_000 } else { 0 });
     for _ in 0..10 {
-        lane.message(CHUNK);
-        lane.run(20 * ONE_WAY, second_datagram_is_late);
+        subflow.message(CHUNK);
+        subflow.run(20 * ONE_WAY, second_datagram_is_late);
     }
-    assert_eq!(lane.sent, 10);
-    assert!((1..=3).contains(&lane.sender.stats().losses), "{:?}", lane.sender.stats());
+    assert_eq!(subflow.sent, 10);
+    assert!((1..=3).contains(&subflow.sender.stats().losses), "{:?}", subflow.sender.stats());
 }
 
 #[test]
 fn a_write_is_not_repeated_while_the_first_copy_can_still_land() {
-    let mut lane = Lane::new(Mode::Write);
-    lane.message(CHUNK);
+    let mut subflow = Subflow::new(Mode::Write);
+    subflow.message(CHUNK);
     // Path 0 holds everything, and the receiver hears no reset.
     let is_reset = |bytes: &[u8]| matches!(wire::parse(bytes), Some((_, wire::Packet::Reset(_))));
     let stuck = |path, load: &Load| match load {
@@ -315,38 +317,38 @@ fn a_write_is_not_repeated_while_the_first_copy_can_still_land() {
         Load::Control(bytes) if is_reset(bytes) => None,
         _ => Some(ONE_WAY),
     };
-    lane.run(10 * PATH_TIMEOUT, stuck);
-    assert_eq!((lane.departures(0).len(), lane.sender.stats().path_failures), (1, 1));
+    subflow.run(10 * PATH_TIMEOUT, stuck);
+    assert_eq!((subflow.departures(0).len(), subflow.sender.stats().path_failures), (1, 1));
 
-    lane.run(5 * PATH_TIMEOUT, clear);
-    assert_eq!((lane.pairs[0], lane.departures(0).len(), lane.sent), (1, 2, 1));
+    subflow.run(5 * PATH_TIMEOUT, clear);
+    assert_eq!((subflow.pairs[0], subflow.departures(0).len(), subflow.sent), (1, 2, 1));
 }
 
 #[test]
 fn a_peer_that_pauses_causes_no_retransmission() {
     for mode in [DATAGRAMS, Mode::Write] {
-        let mut lane = Lane::new(mode);
-        lane.message(8 * CHUNK);
-        lane.run(ONE_WAY, clear);
+        let mut subflow = Subflow::new(mode);
+        subflow.message(8 * CHUNK);
+        subflow.run(ONE_WAY, clear);
         let pause = 20 * PATH_TIMEOUT;
-        lane.run(pause, |_, _| Some(pause));
-        lane.run(pause, clear);
-        assert_eq!((lane.sent, lane.sender.stats().retransmitted_bytes), (1, 0));
+        subflow.run(pause, |_, _| Some(pause));
+        subflow.run(pause, clear);
+        assert_eq!((subflow.sent, subflow.sender.stats().retransmitted_bytes), (1, 0));
     }
 }
 
 #[test]
 fn a_dead_path_is_avoided_and_taken_again_when_it_recovers() {
     for mode in [DATAGRAMS, Mode::Write] {
-        let mut lane = Lane::new(mode);
+        let mut subflow = Subflow::new(mode);
         let dead = |path, _: &Load| (path != 2).then_some(ONE_WAY);
         let mut chunks_on_it = |fate: &dyn Fn(u8, &Load) -> Option<Nanos>| {
-            let before = lane.sender.stats().paths[2].chunks;
-            lane.run(TIMEOUT / 16, fate);
-            lane.message(400 * CHUNK);
-            lane.run(TIMEOUT / 16, fate);
-            assert_eq!(lane.received.pop(), Some(400_000));
-            lane.sender.stats().paths[2].chunks - before
+            let before = subflow.sender.stats().paths[2].chunks;
+            subflow.run(TIMEOUT / 16, fate);
+            subflow.message(400 * CHUNK);
+            subflow.run(TIMEOUT / 16, fate);
+            assert_eq!(subflow.received.pop(), Some(400_000));
+            subflow.sender.stats().paths[2].chunks - before
         };
         assert!(chunks_on_it(&dead) < 20);
         assert_eq!(chunks_on_it(&dead), 0);
@@ -356,123 +358,129 @@ fn a_dead_path_is_avoided_and_taken_again_when_it_recovers() {
 
 #[test]
 fn nothing_is_sent_until_the_receiver_posts_however_long_that_takes() {
-    let mut lane = Lane::new(DATAGRAMS);
-    lane.sender.push(10);
-    lane.run(3 * TIMEOUT, clear);
-    assert!(lane.departures(0).is_empty());
+    let mut subflow = Subflow::new(DATAGRAMS);
+    subflow.sender.push(10);
+    subflow.run(3 * TIMEOUT, clear);
+    assert!(subflow.departures(0).is_empty());
 
     // Even if the advert is lost, and lost again.
-    lane.post(10);
+    subflow.post(10);
     let mut replies = 0;
-    lane.run(TIMEOUT / 10, |_, load| {
+    subflow.run(TIMEOUT / 10, |_, load| {
         replies += u32::from(matches!(load, Load::Reply(_)));
         (!matches!(load, Load::Reply(_)) || replies > 2).then_some(ONE_WAY)
     });
-    assert_eq!((lane.sent, &lane.received[..]), (1, &[10][..]));
+    assert_eq!((subflow.sent, &subflow.received[..]), (1, &[10][..]));
 }
 
 #[test]
 fn a_receiver_that_keeps_posting_still_hears_from_an_idle_sender() {
-    let mut lane = Lane::new(DATAGRAMS);
+    let mut subflow = Subflow::new(DATAGRAMS);
     for _ in 0..50 {
-        lane.post(10);
-        lane.run(TIMEOUT / 20, clear);
+        subflow.post(10);
+        subflow.run(TIMEOUT / 20, clear);
     }
-    assert_eq!((lane.sender.end(), lane.receiver.end()), (None, None));
+    assert_eq!((subflow.sender.end(), subflow.receiver.end()), (None, None));
 }
 
 #[test]
 fn chunks_are_paced() {
-    let mut lane = Lane::with(terms(Mode::Write), Fixed(Some(8e7)));
-    lane.message(5 * CHUNK);
-    lane.run(TIMEOUT / 10, clear);
+    let mut subflow = Subflow::with(terms(Mode::Write), Fixed(Some(8e7)));
+    subflow.message(5 * CHUNK);
+    subflow.run(TIMEOUT / 10, clear);
     // 1,000 bytes at 10 MB/s.
-    assert_eq!(lane.departures(4000)[0] - lane.departures(1000)[0], 3 * 100_000);
+    assert_eq!(subflow.departures(4000)[0] - subflow.departures(1000)[0], 3 * 100_000);
 }
 
 #[test]
 fn without_grants_a_credited_sender_sends_one_chunk() {
-    let mut lane = Lane::with(Terms { credited: true, ..terms(Mode::Write) }, Fixed(None));
-    lane.message(5 * CHUNK);
-    lane.run(PATH_TIMEOUT, clear);
-    assert_eq!(lane.sender.stats().chunks, 1);
+    let mut subflow = Subflow::with(Terms { credited: true, ..terms(Mode::Write) }, Fixed(None));
+    subflow.message(5 * CHUNK);
+    subflow.run(PATH_TIMEOUT, clear);
+    assert_eq!(subflow.sender.stats().chunks, 1);
 
     let mut grants = Grants::new(Downlink::new(8_000_000_000, 0));
-    grants.note((), &mut lane.receiver);
+    grants.note((), &mut subflow.receiver);
     for granted in 1..=4 {
-        assert_eq!(grants.poll(lane.now), Some(()));
-        grants.serve(lane.now, (), &mut lane.receiver);
+        assert_eq!(grants.poll(subflow.now), Some(()));
+        grants.serve(subflow.now, (), &mut subflow.receiver);
         // 1,000 bytes and their headers at a byte a nanosecond.
-        assert!((1000..1200).contains(&(grants.deadline() - lane.now)));
-        lane.run(4 * ONE_WAY, clear);
-        assert_eq!(lane.sender.stats().chunks, 1 + granted);
+        assert!((1000..1200).contains(&(grants.deadline() - subflow.now)));
+        subflow.run(4 * ONE_WAY, clear);
+        assert_eq!(subflow.sender.stats().chunks, 1 + granted);
     }
 }
 
 #[test]
 fn a_message_longer_than_its_buffer_ends_both_ends_before_a_byte_is_sent() {
-    let mut lane = Lane::new(Mode::Write);
-    lane.sender.push(11);
-    lane.post(10);
-    lane.run(10 * ONE_WAY, clear);
+    let mut subflow = Subflow::new(Mode::Write);
+    subflow.sender.push(11);
+    subflow.post(10);
+    subflow.run(10 * ONE_WAY, clear);
     let end = Some(End::TooLong { length: 11, capacity: 10 });
-    assert_eq!((lane.sender.end(), lane.receiver.end()), (end, end));
-    assert!(lane.departures(0).is_empty() && lane.sender.is_finished() && lane.receiver.is_finished());
+    assert_eq!((subflow.sender.end(), subflow.receiver.end()), (end, end));
+    assert!(
+        subflow.departures(0).is_empty() && subflow.sender.is_finished() && subflow.receiver.is_finished()
+    );
 }
 
 #[test]
 fn a_close_from_the_receiver_stands_in_for_a_lost_acknowledgement() {
-    let mut lane = Lane::new(DATAGRAMS);
-    lane.message(10);
-    lane.run(ONE_WAY, clear);
-    lane.run(4 * ONE_WAY, |_, load| (!matches!(load, Load::Reply(_))).then_some(ONE_WAY));
-    assert_eq!((lane.sent, lane.received.len()), (0, 1));
-    lane.receiver.close(lane.now, End::Closed);
-    lane.run(4 * ONE_WAY, clear);
-    assert_eq!((lane.sent, lane.sender.end()), (1, Some(End::Closed)));
+    let mut subflow = Subflow::new(DATAGRAMS);
+    subflow.message(10);
+    subflow.run(ONE_WAY, clear);
+    subflow.run(4 * ONE_WAY, |_, load| (!matches!(load, Load::Reply(_))).then_some(ONE_WAY));
+    assert_eq!((subflow.sent, subflow.received.len()), (0, 1));
+    subflow.receiver.close(subflow.now, End::Closed);
+    subflow.run(4 * ONE_WAY, clear);
+    assert_eq!((subflow.sent, subflow.sender.end()), (1, Some(End::Closed)));
 }
 
 #[test]
 fn replays_are_counted_and_do_not_keep_a_dead_peer_alive() {
-    let mut lane = Lane::new(DATAGRAMS);
-    (0..3).for_each(|_| lane.message(2 * CHUNK));
-    lane.run(TIMEOUT / 2, clear);
-    let (recording, died_at) = (lane.log.clone(), lane.now);
-    lane.message(CHUNK);
-    lane.wire.clear();
-    while lane.sender.end().is_none() || lane.receiver.end().is_none() {
+    let mut subflow = Subflow::new(DATAGRAMS);
+    (0..3).for_each(|_| subflow.message(2 * CHUNK));
+    subflow.run(TIMEOUT / 2, clear);
+    let recording = subflow.log.clone();
+    let died_at = subflow.now;
+    subflow.message(CHUNK);
+    subflow.wire.clear();
+    while subflow.sender.end().is_none() || subflow.receiver.end().is_none() {
         for (_, path, load) in &recording {
-            assert_eq!(lane.deliver(*path, load), Err(Dropped::Stale));
+            assert_eq!(subflow.deliver(*path, load), Err(Dropped::Stale));
         }
-        lane.run(TIMEOUT / 10, |_, _| None);
-        assert!(lane.now <= died_at + TIMEOUT);
+        subflow.run(TIMEOUT / 10, |_, _| None);
+        assert!(subflow.now <= died_at + TIMEOUT);
     }
-    assert_eq!((lane.sender.end(), lane.receiver.end()), (Some(End::PeerLost), Some(End::PeerLost)));
-    assert_eq!(lane.received.len(), 3);
-    assert!(lane.receiver.stats().stale_packets > 24 && lane.sender.stats().stale_packets > 0);
+    assert_eq!((subflow.sender.end(), subflow.receiver.end()), (Some(End::PeerLost), Some(End::PeerLost)));
+    assert_eq!(subflow.received.len(), 3);
+    assert!(subflow.receiver.stats().stale_packets > 24 && subflow.sender.stats().stale_packets > 0);
 }
 
 #[test]
 fn a_way_that_passes_probes_and_no_data_is_an_error() {
     for mode in [DATAGRAMS, Mode::Write] {
-        let mut lane = Lane::new(mode);
-        lane.message(CHUNK);
-        lane.run(TIMEOUT + 10 * ONE_WAY, |_, load| load.offset().is_none().then_some(ONE_WAY));
-        assert_eq!((lane.sender.end(), lane.receiver.end()), (Some(End::Stalled), Some(End::PeerFailed)));
+        let mut subflow = Subflow::new(mode);
+        subflow.message(CHUNK);
+        subflow.run(TIMEOUT + 10 * ONE_WAY, |_, load| load.offset().is_none().then_some(ONE_WAY));
+        assert_eq!(
+            (subflow.sender.end(), subflow.receiver.end()),
+            (Some(End::Stalled), Some(End::PeerFailed))
+        );
     }
 }
 
 #[test]
 fn every_truncation_of_every_packet_is_malformed() {
-    let mut lane = Lane::new(DATAGRAMS);
-    lane.message(2 * CHUNK);
-    lane.run(20 * ONE_WAY, lose_once(1750));
-    lane.sender.close(lane.now, End::Closed);
-    lane.run(20 * ONE_WAY, clear);
+    let mut subflow = Subflow::new(DATAGRAMS);
+    subflow.message(2 * CHUNK);
+    subflow.run(20 * ONE_WAY, lose_once(1750));
+    subflow.sender.close(subflow.now, End::Closed);
+    subflow.run(20 * ONE_WAY, clear);
 
-    let mut fresh = Lane::new(DATAGRAMS);
+    let mut fresh = Subflow::new(DATAGRAMS);
     fresh.message(2 * CHUNK);
-    for (_, path, load) in lane.log {
+    for (_, path, load) in subflow.log {
         let (Load::Datagram { bytes, .. } | Load::Control(bytes) | Load::Reply(bytes)) = &load else {
             panic!()
         };

@@ -151,14 +151,14 @@ layouts! {
         pairs: U16,
     }
 
-    /// Asks for one lane of a connection.
+    /// Asks for one subflow of a connection.
     struct Hello = kind::HELLO {
-        /// The same for all its lanes.
+        /// The same for all its subflows.
         connection: U64,
         /// Comes back in the welcome, for a first round-trip time.
         stamp: U64,
-        lane: u8,
-        lanes: u8,
+        subflow: u8,
+        subflows: u8,
         data_path: u8,
         credited: u8,
         chunk: U32,
@@ -170,7 +170,7 @@ layouts! {
         /// The receiver's.
         token: U64,
         stamp: U64,
-        /// Where the lane's packets go, or zero for the port that the hello went to.
+        /// Where the subflow's packets go, or zero for the port that the hello went to.
         port: U16,
         buffer: U64,
         side: Side,
@@ -314,7 +314,9 @@ impl Immediate {
     pub(super) const MARK_MASK: u64 = (1 << 23) - 1;
 
     pub(super) fn chunk(token: u64, message: u64, seq: u64, last: bool, backlog: u8) -> Self {
-        let (connection, message, seq) = (token as u32 & 0xff, message as u32 & 0x7f, seq as u32 & 0xff);
+        let connection = token as u32 & 0xff;
+        let message = message as u32 & 0x7f;
+        let seq = seq as u32 & 0xff;
         Self(connection << 24 | message << 17 | seq << 9 | u32::from(last) << 8 | u32::from(backlog))
     }
 

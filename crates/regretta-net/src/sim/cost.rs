@@ -12,19 +12,19 @@ use crate::{Config, Error, Result};
 const MESSAGE_CHUNKS: u64 = 32;
 const DEPTH: usize = 8;
 
-/// Each lane keeps this many chunks on the wire, and every so many arrive in the wrong order.
+/// Each subflow keeps this many chunks on the wire, and every so many arrive in the wrong order.
 const ON_THE_WIRE: usize = 16;
 const SWAP_EVERY: u64 = 4;
 
 /// The clock moves as if a chunk took this long, as 32 KiB do at 400 Gbit/s.
 const CHUNK_TIME: Nanos = 655;
 
-struct Lane {
+struct Subflow {
     sender: Sender,
     receiver: Receiver,
     grants: Grants<()>,
     wire: VecDeque<Chunk>,
-    /// Each lane has a clock of its own, so that what it does is the same however many there are.
+    /// Each subflow has a clock of its own, so that what it does is the same however many there are.
     now: Nanos,
 }
 
@@ -39,13 +39,14 @@ pub(crate) fn measure(config: &Config, connections: usize, mtu: u32, chunks: u64
         payload: vec![0; mtu as usize],
         packet: Vec::new(),
     };
-    let mut lanes: Vec<Lane> =
-        (0..connections).map(|index| bench.lane(config, chunk, index as u64)).collect();
+    let mut subflows: Vec<Subflow> =
+        (0..connections).map(|index| bench.subflow(config, chunk, index as u64)).collect();
     let mut elapsed = Duration::ZERO;
     for _ in 0..2 {
-        let (start, mut left) = (Instant::now(), chunks);
+        let start = Instant::now();
+        let mut left = chunks;
         for index in (0..connections).cycle() {
-            left -= u64::from(bench.turn(&mut lanes[index], left)?);
+            left -= u64::from(bench.turn(&mut subflows[index], left)?);
             if left == 0 {
                 break;
             }
@@ -63,7 +64,7 @@ struct Bench {
 }
 
 impl Bench {
-    fn lane(&self, config: &Config, chunk: u32, token: u64) -> Lane {
+    fn subflow(&self, config: &Config, chunk: u32, token: u64) -> Subflow {
         let control = (config.control)(&Setup { chunk_size: chunk.into(), link_rate: 400_000_000_000 });
         let terms = Terms {
             own_token: token,
@@ -78,7 +79,7 @@ impl Bench {
             tick: 8 * CHUNK_TIME,
             min_path_timeout: 1000 * CHUNK_TIME,
         };
-        let mut lane = Lane {
+        let mut subflow = Subflow {
             sender: Sender::new(0, terms, ON_THE_WIRE as Nanos * CHUNK_TIME, control, (config.choice)()),
             receiver: Receiver::new(0, terms),
             grants: Grants::new(Downlink::new(u64::MAX, terms.tick)),
@@ -86,16 +87,17 @@ impl Bench {
             now: 0,
         };
         for _ in 0..DEPTH {
-            lane.sender.push(self.len);
-            lane.receiver.post(Advert { capacity: self.len, ..Advert::default() });
+            subflow.sender.push(self.len);
+            subflow.receiver.post(Advert { capacity: self.len, ..Advert::default() });
         }
-        lane
+        subflow
     }
 
     /// Says whether a chunk was acknowledged.
-    fn turn(&mut self, lane: &mut Lane, count: u64) -> Result<bool> {
-        lane.now += CHUNK_TIME;
-        let (now, Lane { sender, receiver, grants, wire, .. }) = (lane.now, lane);
+    fn turn(&mut self, subflow: &mut Subflow, count: u64) -> Result<bool> {
+        subflow.now += CHUNK_TIME;
+        let now = subflow.now;
+        let Subflow { sender, receiver, grants, wire, .. } = subflow;
         while sender.poll(now, &mut self.packet).is_some() {
             if let Some((_, ping @ Packet::Ping(_))) = wire::parse(&self.packet) {
                 let _ = receiver.handle(now, &ping);
@@ -142,7 +144,7 @@ impl Bench {
             None => Ok(next.is_some()),
             Some(end) => Err(Error::Simulation {
                 at: Duration::from_nanos(now),
-                problem: format!("a lane ended ({end:?})"),
+                problem: format!("a subflow ended ({end:?})"),
             }),
         }
     }

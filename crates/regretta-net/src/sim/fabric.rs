@@ -106,7 +106,8 @@ impl<B: Clone, T: Ord + Copy> Fabric<B, T> {
 
     /// Moves the clock to the next thing that a host sees.
     pub(super) fn advance(&mut self) -> Option<Arrival<B, T>> {
-        let (hosts, links) = (self.scenario.hosts(), self.scenario.leaves * self.scenario.spines);
+        let hosts = self.scenario.hosts();
+        let links = self.scenario.leaves * self.scenario.spines;
         loop {
             let event;
             Reverse((self.now, event)) = self.events.pop()?;
@@ -165,7 +166,8 @@ impl<B: Clone, T: Ord + Copy> Fabric<B, T> {
     }
 
     fn enter_leaf(&mut self, packet: Packet<B>) {
-        let (leaf, spines) = (self.leaf(packet.from), self.scenario.spines);
+        let leaf = self.leaf(packet.from);
+        let spines = self.scenario.spines;
         let port = if leaf == self.leaf(packet.to) {
             self.scenario.hosts() + 2 * self.scenario.leaves * spines + packet.to as usize
         } else {

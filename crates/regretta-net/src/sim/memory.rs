@@ -58,7 +58,8 @@ impl Memory {
     }
 
     pub(super) fn write(&mut self, address: u64, source: Source) -> Result<(), String> {
-        let (buffer, start) = (&mut self.buffers[(address / STRIDE) as usize], (address % STRIDE) as usize);
+        let buffer = &mut self.buffers[(address / STRIDE) as usize];
+        let start = (address % STRIDE) as usize;
         if buffer.message != Some(source.message) {
             return Err(format!(
                 "a part of message {} was written to a buffer that is not its own",

@@ -102,11 +102,13 @@ impl Run<'_> {
 
         self.begin(DEPTH)?;
         self.world.set_alarm(Duration::ZERO, 0);
-        let (mut left, mut short_is_out) = (senders, false);
+        let mut left = senders;
+        let mut short_is_out = false;
         while left > 0 || short_is_out {
             match self.world.next()? {
                 Notice::Alarm(_) => {
-                    (sent_at, short_is_out) = (self.world.now(), true);
+                    sent_at = self.world.now();
+                    short_is_out = true;
                     self.world.send(short, short_size);
                 }
                 Notice::Received { flow, .. } if flow == short => {
@@ -127,10 +129,12 @@ impl Run<'_> {
 
     /// A random pairing in which no host sends within its own leaf.
     fn derangement(&mut self) -> Vec<usize> {
-        let (hosts, per_leaf) = (self.scenario.hosts(), self.scenario.hosts_per_leaf);
+        let hosts = self.scenario.hosts();
+        let per_leaf = self.scenario.hosts_per_leaf;
         let mut to: Vec<usize> = (0..hosts).map(|from| (from + per_leaf) % hosts).collect();
         for _ in 0..16 * hosts {
-            let (a, b) = (self.rng.usize(..hosts), self.rng.usize(..hosts));
+            let a = self.rng.usize(..hosts);
+            let b = self.rng.usize(..hosts);
             if to[a] / per_leaf != b / per_leaf && to[b] / per_leaf != a / per_leaf {
                 to.swap(a, b);
             }

@@ -16,7 +16,7 @@ const FLOWS: [(usize, usize); 4] = [(0, 2), (0, 3), (1, 2), (2, 0)];
 
 /// Alarms below this are a flow's receiver posting, then its sender sending, then a spine changing.
 const SENDS: usize = FLOWS.len();
-const WEATHER: usize = 2 * FLOWS.len();
+const FAULTS: usize = 2 * FLOWS.len();
 
 /// The flows hang if none sends a chunk for this long. One that sends and gets nowhere fails by its own timeout. A whole
 /// run has no limit, since under this much jitter Swift may send one chunk in a hundred round trips.
@@ -29,7 +29,8 @@ pub(crate) fn run(seed: u64) -> Result<Stats> {
 
 pub(super) fn run_with(seed: u64, skip_resets: bool) -> Result<Stats> {
     let mut rng = fastrand::Rng::with_seed(mix(seed));
-    let (scenario, config) = (scenario(&mut rng, seed), config(&mut rng)?);
+    let scenario = scenario(&mut rng, seed);
+    let config = config(&mut rng)?;
     let details = Details {
         verify: true,
         // Every counter on the wire, of 7, 8, 23 or 32 bits, wraps early in the run.
@@ -96,8 +97,9 @@ impl Stress {
                 (0..pick(&mut self.rng, &[1, 4, 32, 200])).for_each(|_| self.later(alarm));
             }
         }
-        self.world.set_alarm(self.scenario.base_rtt, WEATHER);
-        let (mut checked_at, mut chunks) = (Duration::ZERO, 0);
+        self.world.set_alarm(self.scenario.base_rtt, FAULTS);
+        let mut checked_at = Duration::ZERO;
+        let mut chunks = 0;
         let mut left = 2 * FLOWS.len() * MESSAGES;
         while left > 0 {
             let notice = self.world.next()?;
@@ -105,7 +107,7 @@ impl Stress {
             match notice {
                 Notice::Received { flow, .. } => self.later(flow),
                 Notice::Sent { flow } => self.later(SENDS + flow),
-                Notice::Alarm(WEATHER) => {
+                Notice::Alarm(FAULTS) => {
                     if self.world.now() > checked_at + HANG {
                         let before = std::mem::replace(&mut chunks, self.world.total_stats().chunks);
                         if chunks == before {
@@ -113,7 +115,7 @@ impl Stress {
                         }
                         checked_at = self.world.now();
                     }
-                    self.change_weather();
+                    self.change_faults();
                 }
                 Notice::Alarm(flow @ ..SENDS) => {
                     self.flows[flow]
@@ -150,7 +152,7 @@ impl Stress {
     }
 
     /// Mends all spines, and breaks one: it drops everything, or holds packets for up to several path timeouts.
-    fn change_weather(&mut self) {
+    fn change_faults(&mut self) {
         let queue_time =
             Duration::from_secs_f64(8.0 * self.scenario.queue as f64 / self.scenario.link_rate as f64);
         let scale = 10 * self.scenario.base_rtt + 6 * queue_time;
@@ -162,6 +164,6 @@ impl Stress {
             2 => spine.delay = picos(self.scenario.base_rtt.mul_f64(4.0 * self.rng.f64())),
             _ => {}
         }
-        self.world.set_alarm(scale.mul_f64(8.0 * self.rng.f64()), WEATHER);
+        self.world.set_alarm(scale.mul_f64(8.0 * self.rng.f64()), FAULTS);
     }
 }

@@ -73,7 +73,8 @@ fn eqds_keeps_the_queue_short_under_incast_and_cubic_does_not() {
     let run = |name| scenario.run(&writes().congestion_control_named(name).unwrap()).unwrap();
     let worst =
         |report: &Report| report.latencies.last().unwrap().div_duration_f64(report.idle_latency.unwrap());
-    let (eqds, cubic) = (run("eqds"), run("cubic"));
+    let eqds = run("eqds");
+    let cubic = run("cubic");
     assert!(eqds.goodputs[0] > 0.9 * 400e9 && worst(&eqds) < 4.0 && eqds.overflows == 0, "{eqds:?}");
     assert!(worst(&cubic) > 8.0 && cubic.overflows > 0);
 }

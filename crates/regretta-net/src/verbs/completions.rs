@@ -7,7 +7,7 @@ use std::{io, ptr};
 
 use rdma_mummy_sys::*;
 
-use super::owners::{Blank, CompletionQueue, Context, cannot, check};
+use super::objects::{CompletionQueue, Context, Zeroed, cannot, check};
 use crate::{Error, Result};
 
 /// The most completions that one poll hands over.
@@ -43,7 +43,7 @@ impl Work {
 }
 
 /// A finished request.
-pub(super) struct Done {
+pub(super) struct WorkCompletion {
     pub(super) work: Work,
     /// The number of its queue pair.
     pub(super) number: u32,
@@ -53,7 +53,7 @@ pub(super) struct Done {
     pub(super) immediate: Option<u32>,
 }
 
-impl From<&ibv_wc> for Done {
+impl From<&ibv_wc> for WorkCompletion {
     fn from(entry: &ibv_wc) -> Self {
         let failed = entry.status != ibv_wc_status::IBV_WC_SUCCESS;
         let written = !failed && entry.opcode == ibv_wc_opcode::IBV_WC_RECV_RDMA_WITH_IMM;
@@ -72,14 +72,14 @@ impl From<&ibv_wc> for Done {
 pub(super) struct Completions {
     pub(super) queue: Arc<CompletionQueue>,
     /// Taken from the device and not yet handled.
-    pub(super) fetched: VecDeque<Done>,
+    pub(super) fetched: VecDeque<WorkCompletion>,
     entries: Vec<ibv_wc>,
 }
 
 impl Completions {
     pub(super) fn new(context: &Arc<Context>, capacity: usize) -> Result<Self> {
         let queue = Arc::new(CompletionQueue::new(context, capacity)?);
-        Ok(Self { queue, fetched: VecDeque::new(), entries: vec![ibv_wc::blank(); BATCH] })
+        Ok(Self { queue, fetched: VecDeque::new(), entries: vec![ibv_wc::zeroed(); BATCH] })
     }
 
     /// Takes a batch from the device, and says whether there may be more.
@@ -89,7 +89,7 @@ impl Completions {
         let count = usize::try_from(count).map_err(|_| {
             Error::system("poll a completion queue", &io::Error::other("the device reports a failure"))
         })?;
-        self.fetched.extend(self.entries[..count].iter().map(Done::from));
+        self.fetched.extend(self.entries[..count].iter().map(WorkCompletion::from));
         Ok(count == BATCH)
     }
 
@@ -103,7 +103,8 @@ impl Completions {
     }
 
     pub(super) fn arm(&self) -> Result<()> {
-        let (mut queue, mut context) = (ptr::null_mut(), ptr::null_mut());
+        let mut queue = ptr::null_mut();
+        let mut context = ptr::null_mut();
         // SAFETY: the channel is live and does not block, and both pointers are writable.
         while unsafe { ibv_get_cq_event(self.queue.channel(), &mut queue, &mut context) } == 0 {
             // SAFETY: the event names the channel's only queue. Destroying that would wait for this call.

@@ -2,10 +2,11 @@
 
 use rdma_mummy_sys::{ibv_qp_cap, ibv_qp_type, ibv_recv_wr, ibv_sge};
 
-use super::VerbsDevice;
-use super::completions::{BATCH, Completions, Done, Work};
-use super::owners::{Blank, QueuePair, cannot};
+use super::completions::{BATCH, Completions, Work, WorkCompletion};
+use super::device::OpenPort;
+use super::objects::{Zeroed, cannot};
 use super::pool::Pool;
+use super::queue_pair::QueuePair;
 use crate::Result;
 
 /// Every buffer starts with room for the global routing header, whether or not one arrives.
@@ -21,7 +22,7 @@ pub(super) struct Inbox {
 }
 
 impl Inbox {
-    pub(super) fn new(device: &VerbsDevice, completions: &Completions, slots: u16) -> Result<Self> {
+    pub(super) fn new(device: &OpenPort, completions: &Completions, slots: u16) -> Result<Self> {
         let buffers = Pool::new(&device.domain, slots.into(), ROUTING_HEADER + usize::from(device.port.mtu))?;
         let cap = ibv_qp_cap {
             max_send_wr: 1,
@@ -45,7 +46,7 @@ impl Inbox {
     pub(super) fn take(
         &mut self,
         slot: u16,
-        done: &Done,
+        done: &WorkCompletion,
         completions: &mut Completions,
     ) -> Result<Option<&[u8]>> {
         self.idle.push(slot);
@@ -73,7 +74,7 @@ impl Inbox {
                 wr_id: Work::Receive { slot: slots[i] }.id(),
                 sg_list: pieces.wrapping_add(i),
                 num_sge: 1,
-                ..Blank::blank()
+                ..Zeroed::zeroed()
             });
             self.idle.truncate(rest);
             // SAFETY: the slots were idle, and the buffers outlive the pair.

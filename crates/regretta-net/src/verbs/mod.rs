@@ -1,13 +1,15 @@
 //! The traits of [`crate::rdma`] on libibverbs, which is loaded at run time.
 //!
-//! `owners` wraps the library's objects and `port` picks where to send from. A `nic` is made of an `inbox` and
-//! an `outbox` for datagrams and of connected `pairs`, which all report to one queue of `completions`.
+//! `objects` and `queue_pair` wrap the library's objects, `port` picks where to send from, and `device` opens that. A
+//! `nic` is made of an `inbox` and an `outbox` for datagrams and of connected `pairs`, which all report to one queue
+//! of `completions`. No file uses this one.
 
 mod completions;
+mod device;
 mod inbox;
 mod nic;
+mod objects;
 mod outbox;
-mod owners;
 mod pairs;
 mod pool;
 mod port;
@@ -21,36 +23,33 @@ use std::sync::Arc;
 
 use rdma_mummy_sys::ibv_access_flags;
 
+use self::device::OpenPort;
 use self::nic::VerbsNic;
-use self::owners::{Domain, Region};
-use self::port::Port;
+use self::objects::Region;
 use crate::Result;
 use crate::rdma::{Device, Nic, Registration, Service};
 
+/// Opens the device called `name`, or else the one that has the address `ip`, or else the only active one.
+///
+/// `ip` also picks the port and the GID where the device is RoCE.
 pub(crate) fn open(name: Option<&str>, ip: IpAddr) -> Result<Arc<dyn Device>> {
-    let port = port::choose(name, ip)?;
-    let domain = Arc::new(Domain::new(&port.context)?);
-    Ok(Arc::new(VerbsDevice { port, domain }))
+    Ok(Arc::new(VerbsDevice(OpenPort::new(port::choose(name, ip)?)?)))
 }
 
-#[derive(Clone)]
-struct VerbsDevice {
-    port: Port,
-    domain: Arc<Domain>,
-}
+struct VerbsDevice(OpenPort);
 
 impl Device for VerbsDevice {
     fn link_rate(&self) -> u64 {
-        self.port.rate
+        self.0.port.rate
     }
 
     unsafe fn register(&self, start: NonNull<u8>, len: usize) -> Result<Arc<dyn Registration>> {
         let access = ibv_access_flags::IBV_ACCESS_LOCAL_WRITE | ibv_access_flags::IBV_ACCESS_REMOTE_WRITE;
         // SAFETY: the caller keeps the bytes allocated for as long as the region.
-        Ok(Arc::new(unsafe { Region::new(&self.domain, start.as_ptr(), len, access) }?))
+        Ok(Arc::new(unsafe { Region::new(&self.0.domain, start.as_ptr(), len, access) }?))
     }
 
     fn nic(&self, service: Service, paths: usize) -> Result<Box<dyn Nic>> {
-        Ok(Box::new(VerbsNic::new(self, service, paths)?))
+        Ok(Box::new(VerbsNic::new(&self.0, service, paths)?))
     }
 }

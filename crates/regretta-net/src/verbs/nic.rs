@@ -3,11 +3,11 @@
 use mio::unix::SourceFd;
 use mio::{Interest, Registry, Token};
 
-use super::VerbsDevice;
 use super::completions::{BATCH, Completions, Work};
+use super::device::OpenPort;
 use super::inbox::Inbox;
+use super::objects::{SharedQueue, cannot};
 use super::outbox::{self, Outbox};
-use super::owners::{SharedQueue, cannot};
 use super::pairs::{self, Pairs};
 use crate::rdma::{Completion, Nic, NicAddress, Pair, Peer, Service, Span, Target};
 use crate::{Error, Result};
@@ -30,7 +30,7 @@ pub(super) struct VerbsNic {
 }
 
 impl VerbsNic {
-    pub(super) fn new(device: &VerbsDevice, service: Service, paths: usize) -> Result<Self> {
+    pub(super) fn new(device: &OpenPort, service: Service, paths: usize) -> Result<Self> {
         let port = &device.port;
         let (slots, paths, receives) = if service == Service::UnreliableDatagram {
             (DATA_INBOX_BYTES / usize::from(port.mtu), paths, None)

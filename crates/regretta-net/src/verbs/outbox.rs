@@ -7,11 +7,11 @@ use std::sync::Arc;
 use rdma_mummy_sys::*;
 use slab::Slab;
 
-use super::VerbsDevice;
 use super::completions::{Completions, Work};
-use super::owners::{AddressHandle, Blank, QueuePair, cannot};
+use super::device::OpenPort;
+use super::objects::{AddressHandle, Zeroed, cannot};
 use super::pool::Pool;
-use super::queue_pair::{QUEUE_KEY, gather};
+use super::queue_pair::{QUEUE_KEY, QueuePair, gather};
 use crate::rdma::{NicAddress, Peer, Span};
 use crate::{Error, Result};
 
@@ -31,7 +31,7 @@ pub(super) struct Outbox {
     staged: Vec<Datagram>,
     staged_path: usize,
     peers: Slab<Destination>,
-    device: VerbsDevice,
+    device: OpenPort,
 }
 
 struct Sender {
@@ -62,7 +62,7 @@ struct Destination {
 }
 
 impl Outbox {
-    pub(super) fn new(device: &VerbsDevice, paths: usize) -> Result<Self> {
+    pub(super) fn new(device: &OpenPort, paths: usize) -> Result<Self> {
         Ok(Self {
             senders: (0..paths).map(|_| None).collect(),
             headers: Pool::new(&device.domain, SLOTS, device.port.mtu.into())?,
@@ -137,14 +137,16 @@ impl Outbox {
         let route = routes[path].get_or_insert_with(|| {
             route(&self.device, address, *first_label + path as u32).unwrap_or_else(|_| first_route.clone())
         });
-        let (route, inbox) = (route.clone(), address.inbox);
+        let route = route.clone();
+        let inbox = address.inbox;
         self.staged.push(Datagram { peer, slot, header_len: header.len() as u32, payload, route, inbox });
         Ok(())
     }
 
     /// Posts the staged datagrams. Only the last asks for a completion, which then stands for them all.
     pub(super) fn flush(&mut self, completions: &mut Completions) -> Result<()> {
-        let (path, count) = (self.staged_path, self.staged.len());
+        let path = self.staged_path;
+        let count = self.staged.len();
         if count == 0 {
             return Ok(());
         }
@@ -161,7 +163,9 @@ impl Outbox {
         for datagram in &self.staged {
             let start = pieces.len();
             let header = ibv_sge { length: datagram.header_len, ..self.headers.piece(datagram.slot.into()) };
-            pieces.extend((header.length > 0).then_some(header));
+            if header.length > 0 {
+                pieces.push(header);
+            }
             pieces.extend(gather(datagram.payload.as_ref()));
             let ud = ud_t { ah: datagram.route.raw(), remote_qpn: datagram.inbox, remote_qkey: QUEUE_KEY };
             requests.push(ibv_send_wr {
@@ -170,7 +174,7 @@ impl Outbox {
                 num_sge: (pieces.len() - start) as i32,
                 opcode: ibv_wr_opcode::IBV_WR_SEND,
                 wr: wr_t { ud },
-                ..Blank::blank()
+                ..Zeroed::zeroed()
             });
         }
         requests[count - 1].send_flags = ibv_send_flags::IBV_SEND_SIGNALED.0;
@@ -214,7 +218,7 @@ impl Outbox {
 }
 
 impl Sender {
-    fn new(device: &VerbsDevice, completions: &Completions) -> Result<Self> {
+    fn new(device: &OpenPort, completions: &Completions) -> Result<Self> {
         let cap = ibv_qp_cap {
             max_send_wr: SLOTS as u32,
             max_recv_wr: 1,
@@ -229,7 +233,7 @@ impl Sender {
     }
 }
 
-fn route(device: &VerbsDevice, peer: &NicAddress, label: u32) -> std::io::Result<Arc<AddressHandle>> {
+fn route(device: &OpenPort, peer: &NicAddress, label: u32) -> std::io::Result<Arc<AddressHandle>> {
     let mut route = device.port.route(peer);
     // A flow label has 20 bits.
     route.grh.flow_label = label & 0xf_ffff;

@@ -8,10 +8,10 @@ use std::{io, ptr};
 use rdma_mummy_sys::*;
 use rustc_hash::FxHashMap;
 
-use super::VerbsDevice;
-use super::completions::{BATCH, Completions, Done, Work};
-use super::owners::{Blank, QueuePair, SharedQueue, cannot, check};
-use super::queue_pair::{chain, gather};
+use super::completions::{BATCH, Completions, Work, WorkCompletion};
+use super::device::OpenPort;
+use super::objects::{SharedQueue, Zeroed, cannot, check};
+use super::queue_pair::{QueuePair, chain, gather};
 use crate::rdma::{Completion, NicAddress, Pair, Span, Target};
 use crate::{Error, Result};
 
@@ -39,9 +39,9 @@ pub(super) struct Pairs {
     unfinished: usize,
     receives: Arc<SharedQueue>,
     /// Receives to post again. Negative if some were posted before their completions were handled.
-    owed: isize,
+    receives_due: isize,
     reliable: bool,
-    device: VerbsDevice,
+    device: OpenPort,
 }
 
 struct Connected {
@@ -53,7 +53,7 @@ struct Connected {
 
 impl Pairs {
     pub(super) fn new(
-        device: &VerbsDevice,
+        device: &OpenPort,
         completions: &Completions,
         receives: SharedQueue,
         reliable: bool,
@@ -64,7 +64,7 @@ impl Pairs {
             refused: Vec::new(),
             unfinished: 0,
             receives: Arc::new(receives),
-            owed: 0,
+            receives_due: 0,
             reliable,
             device: device.clone(),
         };
@@ -126,7 +126,7 @@ impl Pairs {
         let unhandled = completions.fetched.iter().filter(|done| done.work == Work::SharedReceive).count();
         let capacity = self.receives.capacity;
         // After a failure, the next poll tries again and reports it.
-        self.owed =
+        self.receives_due =
             if self.post_receives(capacity).is_ok() { -(unhandled as isize) } else { capacity as isize };
     }
 
@@ -146,7 +146,7 @@ impl Pairs {
                 imm_data: immediate.to_be(),
             },
             wr: wr_t { rdma: rdma_t { remote_addr: target.address, rkey: target.key } },
-            ..Blank::blank()
+            ..Zeroed::zeroed()
         };
         // SAFETY: `piece` outlives the call, and `posted` keeps the payload.
         if unsafe { connected.pair.post_sends(&mut [request]) }.is_err() {
@@ -159,9 +159,9 @@ impl Pairs {
     }
 
     /// Accounts for a write or a shared receive, and gives what the engine should hear of it.
-    pub(super) fn finish(&mut self, done: &Done) -> Option<Completion<'static>> {
+    pub(super) fn finish(&mut self, done: &WorkCompletion) -> Option<Completion<'static>> {
         let received = done.work == Work::SharedReceive;
-        self.owed += isize::from(received);
+        self.receives_due += isize::from(received);
         let pair = Pair(done.number);
         let connected = self.live.get_mut(&pair)?;
         if !received && connected.posted.pop_front().is_some() {
@@ -181,16 +181,16 @@ impl Pairs {
 
     /// Posts used receives again, once they make a chain.
     pub(super) fn refill(&mut self) -> Result<()> {
-        if self.owed >= BATCH as isize {
-            self.post_receives(self.owed as usize)?;
-            self.owed = 0;
+        if self.receives_due >= BATCH as isize {
+            self.post_receives(self.receives_due as usize)?;
+            self.receives_due = 0;
         }
         Ok(())
     }
 
     /// Posts `count` receives, or as many as fit. They have no buffers: a write brings its own address.
     fn post_receives(&self, count: usize) -> Result<()> {
-        let mut requests = [ibv_recv_wr { wr_id: Work::SharedReceive.id(), ..Blank::blank() }; BATCH];
+        let mut requests = [ibv_recv_wr { wr_id: Work::SharedReceive.id(), ..Zeroed::zeroed() }; BATCH];
         for posted in (0..count).step_by(BATCH) {
             let requests = &mut requests[..BATCH.min(count - posted)];
             let first = chain(requests, |request| &mut request.next);

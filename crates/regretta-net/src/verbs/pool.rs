@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rdma_mummy_sys::{ibv_access_flags, ibv_sge};
 
-use super::owners::{Domain, Region};
+use super::objects::{Domain, Region};
 use crate::Result;
 use crate::rdma::Registration;
 

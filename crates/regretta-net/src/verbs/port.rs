@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rdma_mummy_sys::*;
 
-use super::owners::{Blank, Context, Listed, check};
+use super::objects::{Context, Listed, Zeroed, check};
 use crate::rdma::NicAddress;
 use crate::{Error, Result};
 
@@ -62,7 +62,8 @@ pub(super) fn choose(name: Option<&str>, ip: IpAddr) -> Result<Port> {
         return Err(missing("found none; check the driver, and that libibverbs has its provider"));
     }
 
-    let (mut ports, mut found) = (Vec::new(), Vec::new());
+    let mut ports = Vec::new();
+    let mut found = Vec::new();
     for Listed { name, context } in devices {
         match context.map(|context| active_ports(&name, &Arc::new(context?))) {
             None => found.push(name),
@@ -93,7 +94,7 @@ impl Port {
 
     /// The way to `peer`: by LID within an InfiniBand subnet, and otherwise by GID.
     pub(super) fn route(&self, peer: &NicAddress) -> ibv_ah_attr {
-        let mut route = ibv_ah_attr { dlid: peer.lid, port_num: self.number, ..Blank::blank() };
+        let mut route = ibv_ah_attr { dlid: peer.lid, port_num: self.number, ..Zeroed::zeroed() };
         if self.always_global || self.gid.octets()[..8] != peer.gid[..8] {
             route.is_global = 1;
             route.grh.dgid = ibv_gid { raw: peer.gid };
@@ -106,12 +107,12 @@ impl Port {
 
 /// One entry for each GID of each active port.
 fn active_ports(device: &str, context: &Arc<Context>) -> io::Result<Vec<Port>> {
-    let mut limits = ibv_device_attr::blank();
+    let mut limits = ibv_device_attr::zeroed();
     // SAFETY: the context is open, and `limits` is writable.
     check(unsafe { ibv_query_device(context.raw(), &mut limits) })?;
     let mut ports = Vec::new();
     for number in 1..=limits.phys_port_cnt {
-        let mut attr = ibv_port_attr::blank();
+        let mut attr = ibv_port_attr::zeroed();
         // SAFETY: the context is open, and `attr` is writable.
         check(unsafe { ibv_query_port(context.raw(), number, &mut attr) })?;
         if attr.state != ibv_port_state::IBV_PORT_ACTIVE {
@@ -141,7 +142,7 @@ fn active_ports(device: &str, context: &Arc<Context>) -> io::Result<Vec<Port>> {
 }
 
 fn query_gid(context: &Context, port: u8, index: u8, ethernet: bool) -> io::Result<Option<(Ipv6Addr, Link)>> {
-    let mut entry = ibv_gid_entry::blank();
+    let mut entry = ibv_gid_entry::zeroed();
     // SAFETY: the context is open, and `entry` is writable.
     match unsafe { ibv_query_gid_ex(context.raw(), port.into(), index.into(), &mut entry, 0) } {
         libc::ENODATA => return Ok(None),

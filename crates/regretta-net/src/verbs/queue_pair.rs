@@ -1,11 +1,12 @@
-//! Moves a queue pair between its states, and posts work to it.
+//! A queue pair: creates it, moves it between its states, and posts work to it.
 
 use std::ffi::c_int;
+use std::sync::Arc;
 use std::{io, ptr};
 
 use rdma_mummy_sys::{ibv_qp_attr_mask as Mask, ibv_qp_state::*, *};
 
-use super::owners::{Blank, QueuePair, check};
+use super::objects::{CompletionQueue, Domain, Handle, SharedQueue, Zeroed, check};
 use crate::rdma::Span;
 
 /// Datagrams with another key are dropped. The top bit is clear, as keys that have it are privileged.
@@ -19,7 +20,37 @@ const NOT_READY_TIMER: u8 = 20;
 /// Seven would mean for ever.
 const NOT_READY_RETRIES: u8 = 6;
 
+/// A queue pair. It holds what it was made from, so that those outlive it.
+pub(super) struct QueuePair {
+    handle: Handle<ibv_qp>,
+    _parents: (Arc<Domain>, Arc<CompletionQueue>, Option<Arc<SharedQueue>>),
+}
+
 impl QueuePair {
+    pub(super) fn new(
+        domain: &Arc<Domain>,
+        completions: &Arc<CompletionQueue>,
+        shared: Option<&Arc<SharedQueue>>,
+        kind: ibv_qp_type::Type,
+        cap: ibv_qp_cap,
+    ) -> io::Result<Self> {
+        let mut init = ibv_qp_init_attr {
+            send_cq: completions.raw(),
+            recv_cq: completions.raw(),
+            srq: shared.map_or(ptr::null_mut(), |shared| shared.raw()),
+            cap,
+            qp_type: kind,
+            ..Zeroed::zeroed()
+        };
+        // SAFETY: all that `init` points to is kept.
+        let handle = unsafe { Handle::new(ibv_create_qp(domain.raw(), &mut init), ibv_destroy_qp) }?;
+        Ok(Self { handle, _parents: (domain.clone(), completions.clone(), shared.cloned()) })
+    }
+
+    fn raw(&self) -> *mut ibv_qp {
+        self.handle.get()
+    }
+
     pub(super) fn number(&self) -> u32 {
         // SAFETY: the pair is live, and its number never changes.
         unsafe { (*self.raw()).qp_num }
@@ -27,10 +58,10 @@ impl QueuePair {
 
     /// Takes a UD pair from reset to ready.
     pub(super) fn start_datagrams(&self, port: u8) -> io::Result<()> {
-        let attr = ibv_qp_attr { port_num: port, qkey: QUEUE_KEY, ..Blank::blank() };
+        let attr = ibv_qp_attr { port_num: port, qkey: QUEUE_KEY, ..Zeroed::zeroed() };
         self.enter(IBV_QPS_INIT, attr, Mask::IBV_QP_PKEY_INDEX | Mask::IBV_QP_PORT | Mask::IBV_QP_QKEY)?;
-        self.enter(IBV_QPS_RTR, Blank::blank(), Mask(0))?;
-        self.enter(IBV_QPS_RTS, Blank::blank(), Mask::IBV_QP_SQ_PSN)
+        self.enter(IBV_QPS_RTR, Zeroed::zeroed(), Mask(0))?;
+        self.enter(IBV_QPS_RTS, Zeroed::zeroed(), Mask::IBV_QP_SQ_PSN)
     }
 
     /// Takes a UC or RC pair from reset to ready. Both ends count packets from zero.
@@ -46,7 +77,7 @@ impl QueuePair {
         let attr = ibv_qp_attr {
             port_num: route.port_num,
             qp_access_flags: ibv_access_flags::IBV_ACCESS_REMOTE_WRITE.0,
-            ..Blank::blank()
+            ..Zeroed::zeroed()
         };
         let mask = Mask::IBV_QP_PKEY_INDEX | Mask::IBV_QP_PORT | Mask::IBV_QP_ACCESS_FLAGS;
         self.enter(IBV_QPS_INIT, attr, mask)?;
@@ -56,7 +87,7 @@ impl QueuePair {
             path_mtu: ibv_mtu::IBV_MTU_256 + (mtu / 256).trailing_zeros(),
             dest_qp_num: remote,
             min_rnr_timer: NOT_READY_TIMER,
-            ..Blank::blank()
+            ..Zeroed::zeroed()
         };
         let mask = Mask::IBV_QP_AV | Mask::IBV_QP_PATH_MTU | Mask::IBV_QP_DEST_QPN | Mask::IBV_QP_RQ_PSN;
         let more = Mask::IBV_QP_MAX_DEST_RD_ATOMIC | Mask::IBV_QP_MIN_RNR_TIMER;
@@ -66,7 +97,7 @@ impl QueuePair {
             timeout: ACK_TIMEOUT,
             retry_cnt: RETRIES,
             rnr_retry: NOT_READY_RETRIES,
-            ..Blank::blank()
+            ..Zeroed::zeroed()
         };
         let more = Mask::IBV_QP_TIMEOUT
             | Mask::IBV_QP_RETRY_CNT
@@ -78,13 +109,14 @@ impl QueuePair {
     /// Stops all work, and keeps the number.
     pub(super) fn reset(&self) -> io::Result<()> {
         // The error state makes the pair give back a shared receive that it has taken.
-        self.enter(IBV_QPS_ERR, Blank::blank(), Mask(0))?;
-        self.enter(IBV_QPS_RESET, Blank::blank(), Mask(0))
+        self.enter(IBV_QPS_ERR, Zeroed::zeroed(), Mask(0))?;
+        self.enter(IBV_QPS_RESET, Zeroed::zeroed(), Mask(0))
     }
 
     /// Asks the kernel, so it is slow.
     pub(super) fn is_ready(&self) -> bool {
-        let (mut attr, mut init) = (ibv_qp_attr::blank(), ibv_qp_init_attr::blank());
+        let mut attr = ibv_qp_attr::zeroed();
+        let mut init = ibv_qp_init_attr::zeroed();
         // SAFETY: the pair is live, and both structures are writable.
         let code = unsafe { ibv_query_qp(self.raw(), &mut attr, Mask::IBV_QP_STATE.0 as c_int, &mut init) };
         code == 0 && attr.qp_state == IBV_QPS_RTS

@@ -8,9 +8,10 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::open;
 use crate::Error;
 use crate::rdma::Service::{self, *};
-use crate::rdma::{Completion, Nic, Pair, Peer, Registration, Span, Target, open};
+use crate::rdma::{Completion, Nic, Pair, Peer, Registration, Span, Target};
 
 #[test]
 fn a_missing_device_is_named_in_the_error() {
@@ -61,7 +62,8 @@ impl End {
         // SAFETY: the memory is dropped after the queue and the registration.
         let registration =
             unsafe { device.register(NonNull::new(memory.as_mut_ptr()).unwrap(), memory.len()) };
-        let (nic, registration) = (device.nic(service, paths).unwrap(), registration.unwrap());
+        let nic = device.nic(service, paths).unwrap();
+        let registration = registration.unwrap();
         Self { nic, registration, memory, peer: Peer(0), datagrams: vec![], writes: vec![], broken: vec![] }
     }
 
@@ -99,15 +101,16 @@ impl Link {
     fn new(service: Service, paths: usize) -> Self {
         let mut random = vec![0; MEMORY];
         fastrand::Rng::with_seed(1).fill(&mut random);
-        let (mut a, mut b) =
-            (End::new(1, service, paths, random), End::new(2, service, paths, vec![0; MEMORY]));
+        let mut a = End::new(1, service, paths, random);
+        let mut b = End::new(2, service, paths, vec![0; MEMORY]);
         a.peer = a.nic.add_peer(&b.nic.address()).unwrap();
         b.peer = b.nic.add_peer(&a.nic.address()).unwrap();
         Self { a, b }
     }
 
     fn connect(&mut self) -> (Pair, Pair) {
-        let (ours, theirs) = (self.a.nic.create_pair().unwrap(), self.b.nic.create_pair().unwrap());
+        let ours = self.a.nic.create_pair().unwrap();
+        let theirs = self.b.nic.create_pair().unwrap();
         self.a.nic.connect_pair(ours, self.a.peer, theirs).unwrap();
         self.b.nic.connect_pair(theirs, self.b.peer, ours).unwrap();
         (ours, theirs)
@@ -127,7 +130,9 @@ impl Link {
         let start = Instant::now();
         while !done(self) {
             let Self { a, b } = self;
-            let (datagrams, writes, held) = (b.datagrams.len(), b.writes.len(), a.held());
+            let datagrams = b.datagrams.len();
+            let writes = b.writes.len();
+            let held = a.held();
             assert!(
                 start.elapsed() < PATIENCE,
                 "stuck at {datagrams} datagrams and {writes} writes, with {held} held and {:?} broken",

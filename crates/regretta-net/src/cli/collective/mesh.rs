@@ -105,7 +105,8 @@ impl Mesh {
         }
         let mut all = vec![own];
         for (received, sent) in requests {
-            let (received, _) = (received.wait()?, sent.wait()?);
+            let received = received.wait()?;
+            let _ = sent.wait()?;
             let numbers = received.as_chunks().0;
             all.push(std::array::from_fn(|index| numbers.get(index).copied().map_or(0, u64::from_le_bytes)));
         }

@@ -118,7 +118,9 @@ fn sizes(arguments: &Arguments) -> Outcome<Vec<u64>> {
 }
 
 fn measure(mesh: &mut Mesh, sizes: &[u64], arguments: &Arguments) -> Outcome {
-    let (collective, ranks, speaks) = (arguments.collective, mesh.ranks(), mesh.rank == 0);
+    let collective = arguments.collective;
+    let ranks = mesh.ranks();
+    let speaks = mesh.rank == 0;
     if speaks && !arguments.json {
         print(&row(["#       size", "count", "type", "redop", "root", "time", "algbw", "busbw", "#wrong"]))?;
         print(&row(["#        (B)", "(elements)", "", "", "", "(us)", "(GB/s)", "(GB/s)", ""]))?;

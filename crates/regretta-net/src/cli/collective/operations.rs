@@ -22,7 +22,8 @@ pub(super) struct Work {
 impl Work {
     /// `size` is rounded down to whole elements, or whole pieces, but not to nothing.
     pub(super) fn new(mesh: &Mesh, collective: Collective, size: u64, salt: usize) -> Result<Self> {
-        let (ranks, elements) = (mesh.ranks(), usize::try_from(size).unwrap_or(usize::MAX) / ELEMENT);
+        let ranks = mesh.ranks();
+        let elements = usize::try_from(size).unwrap_or(usize::MAX) / ELEMENT;
         let lens: Vec<usize> = match collective {
             Collective::AllReduce => {
                 (0..ranks).map(|piece| (elements.max(1) + ranks - 1 - piece) / ranks).collect()
@@ -84,15 +85,18 @@ impl Work {
     /// Round the ring, after which each rank has the sum of its own piece.
     fn reduce_scatter(&mut self, mesh: &mut Mesh) -> Result<()> {
         for step in 1..mesh.ranks() {
-            let (outgoing, incoming) = (mesh.before(step), mesh.before(step + 1));
+            let outgoing = mesh.before(step);
+            let incoming = mesh.before(step + 1);
             let received = mesh.receive(mesh.before(1), take(&mut self.spares[0]));
             let sent = mesh.send(mesh.after(1), take(&mut self.pieces[outgoing]));
-            let (addends, mut sum) = (received.wait()?, take(&mut self.pieces[incoming]));
+            let addends = received.wait()?;
+            let mut sum = take(&mut self.pieces[incoming]);
             for (sum, addend) in sum.as_chunks_mut().0.iter_mut().zip(values(&addends)) {
                 *sum = (f32::from_le_bytes(*sum) + addend).to_le_bytes();
             }
-            (self.spares[0], self.pieces[incoming], self.pieces[outgoing]) =
-                (Some(addends), Some(sum), Some(sent.wait()?));
+            self.spares[0] = Some(addends);
+            self.pieces[incoming] = Some(sum);
+            self.pieces[outgoing] = Some(sent.wait()?);
         }
         Ok(())
     }
@@ -103,7 +107,8 @@ impl Work {
         let received =
             steps.clone().map(|step| mesh.receive(mesh.before(1), take(&mut self.pieces[mesh.before(step)])));
         let received: Vec<_> = received.collect();
-        let (mut latest, mut sent) = (take(&mut self.pieces[mesh.rank]), Vec::new());
+        let mut latest = take(&mut self.pieces[mesh.rank]);
+        let mut sent = Vec::new();
         for received in received {
             sent.push(mesh.send(mesh.after(1), latest));
             latest = received.wait()?;
@@ -117,7 +122,8 @@ impl Work {
 
     fn all_to_all(&mut self, mesh: &mut Mesh) -> Result<()> {
         let requests = (1..mesh.ranks()).map(|step| {
-            let (from, to) = (mesh.before(step), mesh.after(step));
+            let from = mesh.before(step);
+            let to = mesh.after(step);
             (
                 from,
                 mesh.receive(from, take(&mut self.pieces[from])),
@@ -130,7 +136,8 @@ impl Work {
             output.copy_from_slice(input);
         }
         for (from, received, to, sent) in requests {
-            (self.pieces[from], self.spares[to]) = (Some(received.wait()?), Some(sent.wait()?));
+            self.pieces[from] = Some(received.wait()?);
+            self.spares[to] = Some(sent.wait()?);
         }
         Ok(())
     }

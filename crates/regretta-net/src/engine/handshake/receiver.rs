@@ -1,150 +1,227 @@
 //! The receiver's side of the handshake.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::{encode_with_pairs, is_possible, nic_address, reason, timeout};
 use crate::Result;
 use crate::config::CHUNK_SIZES;
-use crate::engine::lane::{Incoming, Lane, Role};
-use crate::engine::lobby::{Lobby, Place};
-use crate::engine::mailbox::Command;
-use crate::engine::random;
-use crate::engine::table::Origin;
-use crate::engine::worker::Engine;
+use crate::engine::accept_queue::Position;
+use crate::engine::command::{Command, ConnectionRequest};
+use crate::engine::context::{Context, random_token};
+use crate::engine::io::Io;
+use crate::engine::negotiation::{self, encode_with_pairs, reason};
+use crate::engine::subflow::{Incoming, Role, Subflow};
+use crate::engine::table::{Origin, Table};
 use crate::protocol::wire::{Body, Hello, Refusal, Welcome};
 use crate::protocol::{MAX_PATHS, Nanos, Receiver, Terms};
-use crate::udp::{self, Route};
+use crate::udp;
 
-/// The most lanes of an engine that may wait to be confirmed.
-const UNCONFIRMED: usize = 1024;
+/// The most subflows of an engine that may be half-open: welcomed, and not yet confirmed.
+const MAX_HALF_OPEN: usize = 1024;
 
-/// A hello that a listener has found in order.
-pub(crate) struct Knock {
-    token: u64,
-    hello: Hello,
-    pairs: Vec<u32>,
-    route: Route,
-    lobby: Arc<Lobby>,
+/// Answers the hellos that come to one engine.
+pub(in crate::engine) struct Acceptor {
+    context: Arc<Context>,
+    /// The incoming subflows in order of arrival, starting with the oldest that is still half-open.
+    half_open: VecDeque<HalfOpen>,
+    /// It is set when the engine stops. New subflows are then refused.
+    pub(in crate::engine) stopping: bool,
+    /// A buffer for the answer.
+    packet: Vec<u8>,
 }
 
-impl Engine {
-    /// Starts the lane that a hello asks for, or welcomes it again. `listener` is the socket, if it is this engine's.
-    pub(in crate::engine) fn admit(&mut self, now: Nanos, knock: &Knock, listener: Option<usize>) {
-        let Some(&index) = self.table.by_peer_token.get(&knock.token) else {
-            if !self.make_room(now) {
-                // The sender will say it again.
-                return self.table.count_stray();
-            }
-            let mut lane = Lane::new(0, knock.route, 0);
-            if self.stopping || self.prepare(now, &mut lane, knock, listener).is_err() {
-                Refusal { reason: reason::NO_RESOURCES, data_path: 0 }.encode(knock.token, &mut self.packet);
-                if lane.link.socket.is_some() {
-                    let _ = self.wires.send_udp(&lane.link, 0, &self.packet);
-                }
-                return self.wires.detach(lane.link);
-            }
-            self.unconfirmed.push_back((lane.token, now + lane.timeout / 4));
-            self.table.insert(lane);
-            return self.admit(now, knock, listener);
-        };
-        let Lane { role, link, .. } = &mut self.table.lanes[index];
-        match role {
-            Role::Receiving(incoming)
-                if !incoming.confirmed && knock.route.remote.ip() == link.route.remote.ip() =>
-            {
-                link.route = knock.route;
-                let welcome = Welcome { stamp: knock.hello.stamp, ..incoming.welcome };
-                encode_with_pairs(&welcome, knock.token, link, &mut self.packet);
-                let _ = self.wires.send_udp(link, 0, &self.packet);
-            }
-            _ => self.table.count_stray(),
-        }
+#[derive(Clone, Copy)]
+struct HalfOpen {
+    token: u64,
+    /// From this time on it may be evicted to make room.
+    expiry: Nanos,
+}
+
+impl Acceptor {
+    pub(in crate::engine) fn new(context: Arc<Context>) -> Self {
+        Self { context, half_open: VecDeque::new(), stopping: false, packet: Vec::new() }
     }
 
-    /// Checks a hello, and passes it to the engine that is to run its lane.
-    pub(super) fn screen(&mut self, now: Nanos, origin: Origin, token: u64, hello: &Hello, pairs: Vec<u32>) {
+    /// Returns the request that a hello makes, or else refuses or drops the hello.
+    pub(super) fn check_hello(
+        &mut self,
+        io: &Io,
+        origin: Origin,
+        token: u64,
+        hello: &Hello,
+        pairs: Vec<u32>,
+    ) -> Option<ConnectionRequest> {
         let data_path = self.context.config.data_path;
-        let lobby = match self.wires.ports.get(origin.socket).and_then(|port| port.lobby.clone()) {
-            None => return self.refuse(origin, token, reason::NOT_LISTENING),
-            Some(_) if hello.data_path != data_path.code() => {
-                return self.refuse(origin, token, reason::DATA_PATH);
-            }
-            Some(lobby) if lobby.is_full() => return self.refuse(origin, token, reason::FULL),
-            Some(lobby) => lobby,
-        };
-        let possible = hello.lane < hello.lanes
+        let is_valid = hello.subflow < hello.subflows
             && CHUNK_SIZES.contains(&(hello.chunk.get() as usize))
             && (1..=MAX_PATHS).contains(&hello.paths.into())
-            && is_possible(&hello.side, hello, data_path);
-        if !possible {
-            return self.count_malformed();
+            && negotiation::is_valid(&hello.side, hello, data_path);
+        match io.ports.get(origin.socket).and_then(|port| port.accept_queue.clone()) {
+            None => self.refuse(io, origin, token, reason::NOT_LISTENING),
+            Some(_) if hello.data_path != data_path.code() => {
+                self.refuse(io, origin, token, reason::DATA_PATH)
+            }
+            Some(queue) if queue.is_full() => self.refuse(io, origin, token, reason::FULL),
+            Some(_) if !is_valid => self.context.count_malformed(),
+            Some(accept_queue) => {
+                return Some(ConnectionRequest {
+                    token,
+                    hello: *hello,
+                    pairs,
+                    route: origin.route,
+                    accept_queue,
+                });
+            }
         }
-        let engine =
-            (hello.connection.get() as u16 as usize + usize::from(hello.lane)) % self.context.mailboxes.len();
-        let knock = Knock { token, hello: *hello, pairs, route: origin.route, lobby };
-        if engine == self.index {
-            self.admit(now, &knock, Some(origin.socket));
+        None
+    }
+
+    /// Passes a request that came to the socket `listener` to the engine that is to run its subflow. The subflows of a
+    /// connection go to consecutive engines, and a repeated hello goes to the same one again.
+    pub(super) fn assign(
+        &mut self,
+        now: Nanos,
+        io: &mut Io,
+        table: &mut Table,
+        request: ConnectionRequest,
+        listener: usize,
+    ) {
+        let first = usize::from(request.hello.connection.get() as u16);
+        let engine = (first + usize::from(request.hello.subflow)) % self.context.mailboxes.len();
+        if engine == table.engine {
+            self.admit(now, io, table, &request, Some(listener));
         } else {
-            self.context.mailboxes[engine].send(Command::Knock(Box::new(knock)));
+            self.context.mailboxes[engine].send(Command::Admit(Box::new(request)));
         }
     }
 
-    fn prepare(&mut self, now: Nanos, lane: &mut Lane, knock: &Knock, listener: Option<usize>) -> Result<()> {
-        let Knock { hello, pairs, .. } = knock;
-        let config = &self.context.config;
-        let socket = self.wires.attach(&mut lane.link, listener)?;
-        let port = if listener.is_some() { 0 } else { socket.address.port() };
-        let capacity = socket.capacity();
-        self.wires.create_pairs(&mut lane.link, self.table.lanes.vacant_key(), hello.paths.into())?;
-        self.wires.join(&mut lane.link, &nic_address(&hello.side), pairs)?;
-        lane.token = random()?;
-        lane.timeout = (config.timeout.as_nanos() as Nanos).min(timeout(&hello.side));
-
-        let own_limit = config.mtu.map_or(u16::MAX, |mtu| udp::payload_within(mtu, self.context.ip) as u16);
-        let welcome = Welcome {
-            token: lane.token.into(),
-            stamp: hello.stamp,
-            port: port.into(),
-            buffer: self.wires.nic.as_ref().map_or(capacity, |nic| nic.capacity()).into(),
-            side: self.side(lane, hello.side.datagram.get().min(own_limit)),
-        };
-        let terms = self.terms(hello, &welcome, knock.token);
-        lane.role = Role::Receiving(Box::new(Incoming {
-            receiver: Receiver::new(
-                now,
-                Terms { own_token: terms.peer_token, peer_token: terms.own_token, ..terms },
-            ),
-            writes: config.data_path.writes(),
-            peer_token: knock.token,
-            welcome,
-            lobby: knock.lobby.clone(),
-            place: Place { connection: hello.connection.get(), lane: hello.lane, lanes: hello.lanes },
-            confirmed: false,
-        }));
-        Ok(())
+    /// Starts the subflow that a hello asks for, unless an earlier hello has, and sends the welcome. `listener` is the
+    /// socket that the hello came to, if it is this engine's.
+    pub(in crate::engine) fn admit(
+        &mut self,
+        now: Nanos,
+        io: &mut Io,
+        table: &mut Table,
+        request: &ConnectionRequest,
+        listener: Option<usize>,
+    ) {
+        if !table.by_peer_token.contains_key(&request.token) {
+            self.start_subflow(now, io, table, request, listener);
+        }
+        let Some(&index) = table.by_peer_token.get(&request.token) else { return };
+        let Subflow { role, link, .. } = &mut table.subflows[index];
+        match role {
+            Role::Receiving(incoming)
+                if !incoming.confirmed && request.route.remote.ip() == link.route.remote.ip() =>
+            {
+                link.route = request.route;
+                let welcome = Welcome { stamp: request.hello.stamp, ..incoming.welcome };
+                encode_with_pairs(&welcome, request.token, link, &mut self.packet);
+                let _ = io.send_udp(link, 0, &self.packet);
+            }
+            _ => self.context.count_stray(),
+        }
     }
 
-    pub(super) fn refuse(&mut self, origin: Origin, token: u64, reason: u8) {
-        self.table.count_stray();
+    pub(super) fn refuse(&mut self, io: &Io, origin: Origin, token: u64, reason: u8) {
+        self.context.count_stray();
         Refusal { reason, data_path: self.context.config.data_path.code() }.encode(token, &mut self.packet);
-        if let Some(port) = self.wires.ports.get(origin.socket) {
+        if let Some(port) = io.ports.get(origin.socket) {
             let _ = port.socket.send(origin.route, &self.packet);
         }
     }
 
-    /// Says whether another lane may start. To make room it forgets one whose sender has had ample time to confirm it.
-    fn make_room(&mut self, now: Nanos) -> bool {
-        while let Some(&(token, expiry)) = self.unconfirmed.front() {
-            if let Some(index) = self.table.index(token)
-                && matches!(&self.table.lanes[index].role, Role::Receiving(incoming) if !incoming.confirmed)
+    /// Adds a half-open subflow to the table, if there is room and its resources can be had.
+    fn start_subflow(
+        &mut self,
+        now: Nanos,
+        io: &mut Io,
+        table: &mut Table,
+        request: &ConnectionRequest,
+        listener: Option<usize>,
+    ) {
+        if !self.make_room(now, io, table) {
+            // The sender will repeat its hello.
+            return self.context.count_stray();
+        }
+        let mut subflow = Subflow::new(0, request.route, 0);
+        if self.stopping || prepare(now, io, table, &mut subflow, request, listener).is_err() {
+            Refusal { reason: reason::NO_RESOURCES, data_path: 0 }.encode(request.token, &mut self.packet);
+            if subflow.link.socket.is_some() {
+                let _ = io.send_udp(&subflow.link, 0, &self.packet);
+            }
+            return io.detach(subflow.link);
+        }
+        self.half_open.push_back(HalfOpen { token: subflow.token, expiry: now + subflow.timeout / 4 });
+        table.insert(subflow);
+    }
+
+    /// Says whether another subflow may start. To make room it evicts one whose sender has had ample time to confirm it.
+    fn make_room(&mut self, now: Nanos, io: &mut Io, table: &mut Table) -> bool {
+        while let Some(&HalfOpen { token, expiry }) = self.half_open.front() {
+            if let Some(index) = table.index(token)
+                && matches!(&table.subflows[index].role, Role::Receiving(incoming) if !incoming.confirmed)
             {
-                if self.unconfirmed.len() < UNCONFIRMED || now < expiry {
+                if self.half_open.len() < MAX_HALF_OPEN || now < expiry {
                     break;
                 }
-                self.wires.detach(self.table.remove(index).link);
+                io.detach(table.remove(index).link);
             }
-            self.unconfirmed.pop_front();
+            self.half_open.pop_front();
         }
-        self.unconfirmed.len() < UNCONFIRMED
+        self.half_open.len() < MAX_HALF_OPEN
     }
+}
+
+/// Gives a new subflow its socket, its queue pairs, its token and its receiver. After an error its link holds what
+/// must be freed.
+fn prepare(
+    now: Nanos,
+    io: &mut Io,
+    table: &Table,
+    subflow: &mut Subflow,
+    request: &ConnectionRequest,
+    listener: Option<usize>,
+) -> Result<()> {
+    let ConnectionRequest { hello, pairs, .. } = request;
+    let config = &table.context.config;
+    let socket = io.attach(&mut subflow.link, listener)?;
+    let port = if listener.is_some() { 0 } else { socket.address.port() };
+    let capacity = socket.capacity();
+    io.create_pairs(&mut subflow.link, table.subflows.vacant_key(), hello.paths.into())?;
+    io.connect(&mut subflow.link, &negotiation::nic_address(&hello.side), pairs)?;
+    subflow.token = random_token()?;
+    subflow.timeout = (config.timeout.as_nanos() as Nanos).min(negotiation::timeout(&hello.side));
+
+    let own_limit = config.mtu.map_or(u16::MAX, |mtu| udp::payload_within(mtu, table.context.ip) as u16);
+    let welcome = Welcome {
+        token: subflow.token.into(),
+        stamp: hello.stamp,
+        port: port.into(),
+        buffer: io.nic.as_ref().map_or(capacity, |nic| nic.capacity()).into(),
+        side: negotiation::own_side(
+            io,
+            &subflow.link,
+            subflow.timeout,
+            hello.side.datagram.get().min(own_limit),
+        ),
+    };
+    let terms = negotiation::terms(config.data_path, hello, &welcome, request.token);
+    subflow.role = Role::Receiving(Box::new(Incoming {
+        receiver: Receiver::new(
+            now,
+            Terms { own_token: terms.peer_token, peer_token: terms.own_token, ..terms },
+        ),
+        writes: config.data_path.writes(),
+        peer_token: request.token,
+        welcome,
+        accept_queue: request.accept_queue.clone(),
+        position: Position {
+            connection: hello.connection.get(),
+            index: hello.subflow,
+            count: hello.subflows,
+        },
+        confirmed: false,
+    }));
+    Ok(())
 }

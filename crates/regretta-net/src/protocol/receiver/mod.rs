@@ -1,4 +1,4 @@
-//! The receiving end of a lane: where each piece goes, and which messages are whole.
+//! The receiving end of a subflow: where each piece goes, and which messages are whole.
 
 mod replies;
 
@@ -104,7 +104,7 @@ impl Receiver {
         self.posted.push_back(Posted { advert, first_seq: None });
     }
 
-    /// Takes a packet with this lane's token. For data it says where the payload goes, and the driver copies it
+    /// Takes a packet with this subflow's token. For data it says where the payload goes, and the driver copies it
     /// before it collects completed messages.
     pub(crate) fn handle(&mut self, now: Nanos, packet: &Packet<'_>) -> Result<Option<Placement>, Dropped> {
         let result = match *packet {
@@ -181,7 +181,9 @@ impl Receiver {
 
     fn handle_data(&mut self, now: Nanos, data: &Data, payload: usize) -> Result<Placement, Dropped> {
         let Mode::Datagram { segment } = self.terms.mode else { return Err(Dropped::Malformed) };
-        let (chunk, offset, len) = (u64::from(self.terms.chunk), data.offset.get(), data.chunk_len.get());
+        let chunk = u64::from(self.terms.chunk);
+        let offset = data.offset.get();
+        let len = data.chunk_len.get();
         let within = (offset % chunk) as u32;
         let fits = len <= self.terms.chunk && within.is_multiple_of(segment) && (within < len || offset == 0);
         if !fits || payload != (len - within).min(segment) as usize {
@@ -282,7 +284,8 @@ impl Receiver {
             if slot.last {
                 self.completed.push_back(len);
                 self.posted.pop_front();
-                (self.message, self.message_len) = (self.message + 1, 0);
+                self.message += 1;
+                self.message_len = 0;
                 self.stats.messages += 1;
                 self.stats.bytes += len;
             }

@@ -112,7 +112,8 @@ impl Receiver {
 
     pub(super) fn handle_reset(&mut self, reset: &Reset) -> Result<(), Dropped> {
         self.check_path(reset.path)?;
-        let (path, epoch) = (reset.path, reset.epoch.get());
+        let path = reset.path;
+        let epoch = reset.epoch.get();
         match self.replies.resets.get(&path) {
             Some(&Replacement { epoch: known, local: Some(pair), .. }) if known == epoch => {
                 self.replies.echo(path, epoch, pair);
@@ -139,9 +140,10 @@ impl Receiver {
         let replies = &mut self.replies;
         let first = replies.repeat_from.max(self.message);
         let end = advertised.min(first + wire::MAX_ADVERTS as u64);
-        (replies.repeat_from, replies.fresh_from) =
-            (replies.fresh_from.min(end), replies.fresh_from.max(end));
-        (replies.ack_due, replies.untold) = (false, 0);
+        replies.repeat_from = replies.fresh_from.min(end);
+        replies.fresh_from = replies.fresh_from.max(end);
+        replies.ack_due = false;
+        replies.untold = 0;
 
         let partials = || self.partial.iter(self.base).take(wire::MAX_PARTIALS);
         let echoes = replies.echoes.len().min(wire::MAX_ECHOES);
@@ -161,7 +163,8 @@ impl Receiver {
         head.encode(self.terms.peer_token, out);
         for message in first..end {
             let advert = self.posted[(message - self.message) as usize].advert;
-            let (address, key) = (advert.target.address.into(), advert.target.key.into());
+            let address = advert.target.address.into();
+            let key = advert.target.key.into();
             out.extend_from_slice(wire::Advert { capacity: advert.capacity.into(), address, key }.as_bytes());
         }
         let (older, newer) = replies.arrivals.as_slices();

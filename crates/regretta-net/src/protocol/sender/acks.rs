@@ -24,7 +24,7 @@ pub(super) struct Reordering {
     raised_at: Nanos,
     losses_since_raised: u32,
     /// Overtaken flights, and when each counts as lost.
-    doubts: VecDeque<(Nanos, Flight)>,
+    suspects: VecDeque<(Nanos, Flight)>,
     /// Scratch: the paths that one acknowledgement shows to have drained, and how far.
     landed: Vec<(u8, u64)>,
 }
@@ -38,14 +38,16 @@ impl Reordering {
     }
 
     pub(super) fn deadline(&self) -> Nanos {
-        self.doubts.front().map_or(NEVER, |doubt| doubt.0)
+        self.suspects.front().map_or(NEVER, |&(lost_at, _)| lost_at)
     }
 
     fn on_duplicates(&mut self, now: Nanos, count: u32, rtt: Nanos) {
         if (count.wrapping_sub(self.duplicates) as i32) > 0 {
-            (self.duplicates, self.losses_since_raised) = (count, 0);
+            self.duplicates = count;
+            self.losses_since_raised = 0;
             if now - self.raised_at >= rtt {
-                (self.quarters, self.raised_at) = ((self.quarters + 1).min(Self::MOST_QUARTERS), now);
+                self.quarters = (self.quarters + 1).min(Self::MOST_QUARTERS);
+                self.raised_at = now;
             }
         }
     }
@@ -53,7 +55,8 @@ impl Reordering {
     fn on_loss(&mut self) {
         self.losses_since_raised += 1;
         if self.losses_since_raised == Self::LOSSES_TO_LOWER {
-            (self.quarters, self.losses_since_raised) = (self.quarters.saturating_sub(1), 0);
+            self.quarters = self.quarters.saturating_sub(1);
+            self.losses_since_raised = 0;
         }
     }
 }
@@ -113,7 +116,7 @@ impl Sender {
             self.handle_echo(now, echo);
         }
         self.outbox.advance();
-        self.flights.tidy();
+        self.flights.drop_closed();
 
         let ponged = self.probes.on_pong(pong);
         if ponged {
@@ -149,10 +152,12 @@ impl Sender {
     pub(super) fn drain(&mut self, now: Nanos, path: u8, mark: u64) {
         let (mut serial, drained) = self.paths.drain(path, mark);
         let mut losses = 0;
-        while let Some(&flight) = self.flights.get(serial).filter(|_| serial >= drained) {
+        while let Some(&flight) = self.flights.get(serial)
+            && serial >= drained
+        {
             if serial < mark && self.flights.close(serial).is_some() {
                 losses += 1;
-                self.doubt(now, flight);
+                self.suspect_loss(now, flight);
             }
             serial = flight.previous;
         }
@@ -164,9 +169,11 @@ impl Sender {
         }
     }
 
-    pub(super) fn expire_doubts(&mut self, now: Nanos) {
-        while let Some((_, flight)) = self.reordering.doubts.pop_front_if(|doubt| doubt.0 <= now) {
-            if self.outbox.is_in(flight.seq, State::Doubtful) {
+    pub(super) fn expire_suspects(&mut self, now: Nanos) {
+        while let Some((_, flight)) =
+            self.reordering.suspects.pop_front_if(|&mut (lost_at, _)| lost_at <= now)
+        {
+            if self.outbox.is_in(flight.seq, State::SuspectedLost) {
                 self.lose(now, flight);
             }
         }
@@ -193,7 +200,8 @@ impl Sender {
         }
         let credit = widen(ack.head.credit.get(), self.credit);
         if self.terms.credited && (self.credit + 1..=self.outbox.next + SPAN).contains(&credit) {
-            (self.credit, news) = (credit, true);
+            self.credit = credit;
+            news = true;
         }
         news
     }
@@ -212,19 +220,20 @@ impl Sender {
             && let Some(flight) = self.land(timing, serial)
         {
             self.paths.count_gap(flight.path);
-            self.doubt(timing.now, flight);
+            self.suspect_loss(timing.now, flight);
         }
         true
     }
 
     /// Closes a flight that has reached the receiver.
     fn land(&mut self, timing: &Timing<'_>, serial: u64) -> Option<Flight> {
-        let (now, flight) = (timing.now, self.flights.close(serial)?);
+        let now = timing.now;
+        let flight = self.flights.close(serial)?;
         let sample = timing.round_trip(&flight);
         if !flight.ambiguous {
             self.answered = self.answered.max(flight.sent_at);
             self.reordering.landed.push((flight.path, serial + 1));
-            self.paths.forgive(flight.path);
+            self.paths.reset_loss_streak(flight.path);
             self.on_chunk_delivered();
         }
         if let Some(sample) = sample {
@@ -246,12 +255,13 @@ impl Sender {
         Some(flight)
     }
 
-    fn doubt(&mut self, now: Nanos, flight: Flight) {
+    /// Declares an overtaken flight lost, after the reordering window if there is one.
+    fn suspect_loss(&mut self, now: Nanos, flight: Flight) {
         let wait = self.reordering.quarters * self.rtt.smoothed / 4;
         match self.outbox.slot(flight.seq) {
             Some(slot) if wait > 0 => {
-                slot.state = State::Doubtful;
-                self.reordering.doubts.push_back((now + wait, flight));
+                slot.state = State::SuspectedLost;
+                self.reordering.suspects.push_back((now + wait, flight));
             }
             _ => self.lose(now, flight),
         }

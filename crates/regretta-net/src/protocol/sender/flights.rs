@@ -66,7 +66,8 @@ impl Flights {
         Some(*flight)
     }
 
-    pub(super) fn tidy(&mut self) {
+    /// Drops the closed flights from the front of the ring.
+    pub(super) fn drop_closed(&mut self) {
         while self.ring.front().is_some_and(|flight| !flight.open) {
             self.ring.pop_front();
             self.oldest += 1;
@@ -84,7 +85,7 @@ impl Flights {
 
     pub(super) fn watch_oldest(&mut self) {
         self.unwatched += 1;
-        self.tidy();
+        self.drop_closed();
     }
 }
 

@@ -1,4 +1,4 @@
-//! The sending end of a lane.
+//! The sending end of a subflow.
 //!
 //! Each trip of a chunk along a path is a *flight*. A path keeps its order and the paths together do not, so a
 //! flight is lost only when something that followed it *on the same path* has arrived: a later chunk, or a fence that
@@ -168,7 +168,7 @@ impl Sender {
         self.outbox.push(len);
     }
 
-    /// Takes a packet with this lane's token.
+    /// Takes a packet with this subflow's token.
     pub(crate) fn handle(&mut self, now: Nanos, packet: &Packet<'_>) -> Result<(), Dropped> {
         let result = match packet {
             Packet::Close(close) => self.handle_close(now, close),
@@ -192,7 +192,7 @@ impl Sender {
             self.ending.poll(now)?.encode(self.terms.peer_token, out);
             return Some(SenderAction::Control { path: self.paths.any() });
         }
-        self.expire_doubts(now);
+        self.expire_suspects(now);
         self.poll_probes(now, out)
     }
 
@@ -293,7 +293,8 @@ impl Sender {
         let serial = self.flights.next();
         let (slot, buffer, target) = self.outbox.locate(seq);
         let repeated = slot.state == State::Lost;
-        (slot.state, slot.serial) = (State::Flying, serial);
+        slot.state = State::Flying;
+        slot.serial = serial;
         let chunk = Chunk {
             path,
             buffer,

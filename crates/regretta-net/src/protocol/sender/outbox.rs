@@ -10,7 +10,7 @@ use crate::rdma::Target;
 pub(super) enum State {
     Flying,
     /// Overtaken on a path that has been seen to reorder.
-    Doubtful,
+    SuspectedLost,
     Lost,
     Arrived,
 }
@@ -103,7 +103,8 @@ impl Outbox {
         if length > capacity {
             return Err(End::TooLong { length, capacity });
         }
-        let (message, offset) = (self.cutting, self.offset);
+        let message = self.cutting;
+        let offset = self.offset;
         let len = (length - offset).min(chunk.into());
         let last = offset + len == length;
         let slot =
@@ -117,10 +118,15 @@ impl Outbox {
 
     /// How many more chunks could be cut now, up to what a byte holds.
     pub(super) fn backlog(&self, chunk: u32) -> u8 {
-        let (mut chunks, mut message, mut offset) = (0, self.cutting, self.offset);
-        while let Some((len, _)) = self.ready(message).filter(|_| chunks < u8::MAX.into()) {
+        let mut chunks = 0;
+        let mut message = self.cutting;
+        let mut offset = self.offset;
+        while let Some((len, _)) = self.ready(message)
+            && chunks < u8::MAX.into()
+        {
             chunks += (len - offset).div_ceil(chunk.into()).max(1);
-            (message, offset) = (message + 1, 0);
+            message += 1;
+            offset = 0;
         }
         chunks.try_into().unwrap_or(u8::MAX)
     }

@@ -6,10 +6,10 @@ use super::{Sender, SenderAction};
 use crate::protocol::wire::{Body, Echo, Fence, Immediate, Ping, Reset};
 use crate::protocol::{Mode, NEVER, Nanos};
 
-/// A path that is down is tried at least this many times within the lane's timeout.
+/// A path that is down is tried at least this many times within the subflow's timeout.
 const TRIES_PER_TIMEOUT: u64 = 32;
 
-/// An idle lane pings this many times within its timeout.
+/// An idle subflow pings this many times within its timeout.
 const KEEPALIVES_PER_TIMEOUT: u64 = 8;
 
 #[derive(Debug)]
@@ -129,7 +129,7 @@ impl Sender {
 
     /// Something that was sent on `path` after all flights before `mark` has arrived.
     pub(super) fn path_answered(&mut self, now: Nanos, path: u8, mark: u64) {
-        let next_try = now + self.patience();
+        let next_try = now + self.probe_timeout();
         if let Some(watch) = self.probes.watches.get_mut(&path) {
             match watch.stage {
                 Stage::Late | Stage::Failed if mark >= watch.mark => self.probes.unwatch(path),
@@ -181,7 +181,8 @@ impl Sender {
     }
 
     pub(super) fn handle_echo(&mut self, now: Nanos, echo: &Echo) {
-        let (path, next) = (echo.path, self.flights.next());
+        let path = echo.path;
+        let next = self.flights.next();
         if echo.epoch.get() != 0 {
             if matches!(self.stage(path), Some(Stage::Resetting { epoch, pair: Some(_) }) if epoch == echo.epoch.get())
             {
@@ -204,20 +205,20 @@ impl Sender {
     }
 
     /// How long a flight may take before a fence follows it. A needless fence costs one small packet.
-    fn patience(&self) -> Nanos {
+    fn probe_timeout(&self) -> Nanos {
         self.rtt.smoothed + (4 * self.rtt.deviation).max(self.terms.tick)
     }
 
     /// How long a path may leave fences unanswered, while others answer, before it is given up.
     fn path_timeout(&self, doublings: u32) -> Nanos {
-        let timeout = (3 * self.patience()).max(self.terms.min_path_timeout);
+        let timeout = (3 * self.probe_timeout()).max(self.terms.min_path_timeout);
         doubled(timeout, doublings).min(self.terms.timeout / 4)
     }
 
     /// The wait after so many tries. With a spine down nearly half of them fail on one way or the other, and if each
     /// doubled the wait, its mean would have no bound.
     fn backoff(&self, tries: u32) -> Nanos {
-        doubled(self.patience(), tries / 3)
+        doubled(self.probe_timeout(), tries / 3)
     }
 
     fn longest_gap(&self) -> Nanos {
@@ -225,7 +226,7 @@ impl Sender {
     }
 
     fn late_at(&self) -> Nanos {
-        self.flights.oldest_unwatched().map_or(NEVER, |flight| flight.sent_at + self.patience())
+        self.flights.oldest_unwatched().map_or(NEVER, |flight| flight.sent_at + self.probe_timeout())
     }
 
     fn ping_at(&self) -> Nanos {
@@ -345,13 +346,13 @@ impl Sender {
     fn fail_path(&mut self, now: Nanos, path: u8) {
         self.enter(now, path, Stage::Failed, self.flights.next());
         self.drain(now, path, self.flights.next());
-        self.paths.forgive(path);
-        self.flights.tidy();
+        self.paths.reset_loss_streak(path);
+        self.flights.drop_closed();
     }
 
     fn enter(&mut self, now: Nanos, path: u8, stage: Stage, mark: u64) {
-        let (next_try, doublings) =
-            (now + self.patience().min(self.longest_gap()), self.probes.timeouts_in_a_row);
+        let next_try = now + self.probe_timeout().min(self.longest_gap());
+        let doublings = self.probes.timeouts_in_a_row;
         self.probes.watch(path, Watch { since: now, mark, strikes: 0, next_try, doublings, stage });
     }
 }

@@ -1,4 +1,4 @@
-//! The round-trip time over all of a lane's paths.
+//! The round-trip time over all of a subflow's paths.
 
 use crate::protocol::Nanos;
 
@@ -36,7 +36,8 @@ impl Rtt {
     pub(super) fn add(&mut self, sample: Nanos) {
         if !std::mem::replace(&mut self.sampled, true) {
             // A chunk takes longer than the handshake's short packets did, on a slow link many times longer.
-            (self.smoothed, self.deviation) = (sample, sample / 2);
+            self.smoothed = sample;
+            self.deviation = sample / 2;
         }
         self.least = self.least.min(sample);
         self.deviation = (7 * self.deviation + self.smoothed.abs_diff(sample)) / 8;

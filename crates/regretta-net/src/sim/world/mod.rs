@@ -191,7 +191,8 @@ impl World {
     pub(super) fn connect(&mut self, from: usize, to: usize) -> usize {
         let control =
             (self.config.control)(&Setup { chunk_size: self.terms.chunk.into(), link_rate: self.link_rate });
-        let (own_token, peer_token) = (self.rng.u64(..), self.rng.u64(..));
+        let own_token = self.rng.u64(..);
+        let peer_token = self.rng.u64(..);
         let terms = Terms { own_token, peer_token, credited: control.is_receiver_driven(), ..self.terms };
         let pairs = if terms.mode == Mode::Write { terms.paths } else { 0 };
         self.flows.push(Flow {
@@ -292,7 +293,8 @@ impl World {
         fn parse(bytes: &[u8]) -> Result<wire::Packet<'_>, Fault> {
             Ok(wire::parse(bytes).ok_or("a packet does not parse")?.1)
         }
-        let (now, flow) = (self.nanos(), &mut self.flows[index as usize]);
+        let now = self.nanos();
+        let flow = &mut self.flows[index as usize];
         match body {
             Body::ToSender(bytes) => {
                 let _ = flow.sender.handle(now, &parse(&bytes)?);

@@ -11,7 +11,9 @@ impl World {
         if !flow.pairs[usize::from(write.path)].1.accepts(&write) {
             return Ok(());
         }
-        if let Some(memory) = flow.memory.as_mut().filter(|_| write.source.len > 0) {
+        if let Some(memory) = flow.memory.as_mut()
+            && write.source.len > 0
+        {
             memory.write(write.address, write.source)?;
         }
         if let Some((immediate, len)) = write.completion {
@@ -28,7 +30,8 @@ impl World {
     pub(super) fn complete(&mut self, host: u32) -> Result<(), Fault> {
         let (index, path, pair, immediate, len) =
             self.hosts[host as usize].completions.pop_front().ok_or("a completion is missing")?;
-        let (now, flow) = (self.nanos(), &mut self.flows[index as usize]);
+        let now = self.nanos();
+        let flow = &mut self.flows[index as usize];
         if flow.pairs[usize::from(path)].1.number == pair {
             let _ = flow.receiver.handle_write(now, path, immediate, len);
             self.drive_receiver(index)?;
@@ -65,7 +68,8 @@ impl World {
     }
 
     fn reply(&mut self, index: u32) -> Result<(), Fault> {
-        let (now, flow) = (self.nanos(), &mut self.flows[index as usize]);
+        let now = self.nanos();
+        let flow = &mut self.flows[index as usize];
         while let Some(action) = flow.receiver.poll(now, &mut self.packet) {
             match action {
                 ReceiverAction::Control => self.fabric.send(Packet {

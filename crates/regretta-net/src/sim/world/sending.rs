@@ -41,7 +41,8 @@ impl World {
         if !std::mem::replace(&mut flow.ready, true) {
             self.hosts[flow.from as usize].ready.push_back(index);
         }
-        let (host, deadline) = (flow.from, flow.sender.deadline());
+        let host = flow.from;
+        let deadline = flow.sender.deadline();
         self.set_flow_timer(index, deadline);
         self.fill_link(host)
     }
@@ -57,8 +58,9 @@ impl World {
                 }
                 break;
             }
-            let (now, flow, ready) =
-                (self.nanos(), &mut self.flows[index as usize], &mut self.hosts[host as usize].ready);
+            let now = self.nanos();
+            let flow = &mut self.flows[index as usize];
+            let ready = &mut self.hosts[host as usize].ready;
             let chunk = flow.sender.poll_chunk(now);
             ready.pop_front();
             ready.extend(chunk.map(|_| index));
@@ -103,7 +105,8 @@ impl World {
         let first_psn = requester.psn;
         requester.psn += packets;
         for packet in 0..packets {
-            let (within, len) = (u64::from(packet * self.mtu), (whole.len - packet * self.mtu).min(self.mtu));
+            let within = u64::from(packet * self.mtu);
+            let len = (whole.len - packet * self.mtu).min(self.mtu);
             let write = Write {
                 path,
                 pair,

@@ -8,7 +8,8 @@ fn writes_land_in_order_with_their_immediates() {
     for service in CONNECTED {
         let mut link = Link::new(service, 1);
         let (ours, theirs) = link.connect();
-        let (mut offset, mut expected) = (0, vec![]);
+        let mut offset = 0;
+        let mut expected = vec![];
         for len in [1, 0, 4095, 4096, 4097, 32768, 100_001] {
             let immediate = 0x8102_0300 + expected.len() as u32;
             link.write(ours, offset, len, immediate);
@@ -122,7 +123,8 @@ fn a_dead_reliable_path_breaks_and_a_full_pair_drops_writes() {
 fn a_bad_remote_key_writes_nothing_and_spares_other_pairs() {
     for service in CONNECTED {
         let mut link = Link::new(service, 1);
-        let ((bad, _), (good, good_end)) = (link.connect(), link.connect());
+        let (bad, _) = link.connect();
+        let (good, good_end) = link.connect();
         let target = link.b.target(0);
         link.a.nic.write(bad, link.a.span(0, 64), Target { key: target.key ^ 0x55, ..target }, 1).unwrap();
         link.fence(good, 2);
@@ -140,7 +142,8 @@ fn a_bad_remote_key_writes_nothing_and_spares_other_pairs() {
 fn an_armed_queue_wakes_its_poll_once_for_each_arming() {
     let mut link = Link::new(UnreliableConnected, 1);
     let (ours, _) = link.connect();
-    let (mut poll, mut events) = (mio::Poll::new().unwrap(), mio::Events::with_capacity(4));
+    let mut poll = mio::Poll::new().unwrap();
+    let mut events = mio::Events::with_capacity(4);
     link.b.nic.watch(poll.registry(), mio::Token(7)).unwrap();
     let mut woken = |timeout| {
         poll.poll(&mut events, Some(timeout)).unwrap();

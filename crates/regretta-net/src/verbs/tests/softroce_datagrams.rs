@@ -13,7 +13,8 @@ fn datagrams_carry_header_and_payload_over_every_path() {
     let len = |index: usize| [0, 1, 333, 4092][index % 4];
     for index in 0..COUNT {
         link.run_until(|link| link.a.nic.has_room() && index < link.b.datagrams.len() + 256);
-        let (header, payload) = ((index as u32).to_be_bytes(), link.a.span(index, len(index)));
+        let header = (index as u32).to_be_bytes();
+        let payload = link.a.span(index, len(index));
         link.a.nic.send(link.a.peer, index / 9, &header, payload).unwrap();
     }
     link.run_until(|link| link.b.datagrams.len() == COUNT && link.a.held() == 0);
@@ -85,12 +86,12 @@ fn a_path_whose_send_failed_works_again() {
 #[test]
 #[ignore = "needs Soft-RoCE; scripts/test-verbs runs it"]
 fn the_inbox_outlives_datagrams_that_are_too_long_for_it() {
-    use crate::verbs::{VerbsDevice, owners::Domain, port};
+    use crate::verbs::{VerbsDevice, device::OpenPort, port};
 
     let mut link = Link::new(UnreliableDatagram, 1);
     let mut port = port::choose(None, ip(2)).unwrap();
     port.mtu = 1024;
-    let device = VerbsDevice { domain: Arc::new(Domain::new(&port.context).unwrap()), port };
+    let device = VerbsDevice(OpenPort::new(port).unwrap());
     link.b.nic = crate::rdma::Device::nic(&device, UnreliableConnected, 1).unwrap();
     let peer = link.a.nic.add_peer(&NicAddress { mtu: 4096, ..link.b.nic.address() }).unwrap();
     for round in 1..=3 {

@@ -12,7 +12,7 @@ use crate::rdma::Registration;
 use crate::{Error, Result};
 
 /// An object of the library, and the call that destroys it.
-struct Handle<T> {
+pub(super) struct Handle<T> {
     raw: NonNull<T>,
     destroy: unsafe extern "C" fn(*mut T) -> c_int,
 }
@@ -26,11 +26,14 @@ impl<T> Handle<T> {
     /// # Safety
     ///
     /// `raw` is a new object that `destroy` frees, or else null with `errno` set.
-    unsafe fn new(raw: *mut T, destroy: unsafe extern "C" fn(*mut T) -> c_int) -> io::Result<Self> {
+    pub(super) unsafe fn new(
+        raw: *mut T,
+        destroy: unsafe extern "C" fn(*mut T) -> c_int,
+    ) -> io::Result<Self> {
         NonNull::new(raw).map(|raw| Self { raw, destroy }).ok_or_else(io::Error::last_os_error)
     }
 
-    fn get(&self) -> *mut T {
+    pub(super) fn get(&self) -> *mut T {
         self.raw.as_ptr()
     }
 }
@@ -51,7 +54,7 @@ pub(super) fn check(code: c_int) -> io::Result<()> {
     }
 }
 
-/// For `map_err`. `operation` completes the sentence "cannot ...".
+/// Makes the argument of a `map_err`. `operation` completes the sentence "cannot ...".
 pub(super) fn cannot(operation: &str) -> impl FnOnce(io::Error) -> Error {
     move |cause| Error::system(operation, &cause)
 }
@@ -61,21 +64,21 @@ pub(super) fn cannot(operation: &str) -> impl FnOnce(io::Error) -> Error {
 /// # Safety
 ///
 /// All zeros must be a value of the type.
-pub(super) unsafe trait Blank: Sized {
-    fn blank() -> Self {
+pub(super) unsafe trait Zeroed: Sized {
+    fn zeroed() -> Self {
         // SAFETY: the implementer promises it.
         unsafe { std::mem::zeroed() }
     }
 }
 
-macro_rules! blank {
+macro_rules! zeroed {
     ($($name:ty),*) => {$(
         // SAFETY: it holds only integers and raw pointers.
-        unsafe impl Blank for $name {}
+        unsafe impl Zeroed for $name {}
     )*};
 }
-blank!(ibv_ah_attr, ibv_device_attr, ibv_gid_entry, ibv_port_attr, ibv_qp_attr, ibv_qp_init_attr);
-blank!(ibv_recv_wr, ibv_send_wr, ibv_sge, ibv_srq_init_attr, ibv_wc);
+zeroed!(ibv_ah_attr, ibv_device_attr, ibv_gid_entry, ibv_port_attr, ibv_qp_attr, ibv_qp_init_attr);
+zeroed!(ibv_recv_wr, ibv_send_wr, ibv_sge, ibv_srq_init_attr, ibv_wc);
 
 /// An open device.
 pub(super) struct Context(Handle<ibv_context>);
@@ -128,6 +131,10 @@ impl Domain {
             handle: handle.map_err(cannot("allocate a protection domain"))?,
             _context: context.clone(),
         })
+    }
+
+    pub(super) fn raw(&self) -> *mut ibv_pd {
+        self.handle.get()
     }
 }
 
@@ -221,7 +228,7 @@ pub(super) struct SharedQueue {
 
 impl SharedQueue {
     pub(super) fn new(domain: &Arc<Domain>, capacity: usize) -> Result<Self> {
-        let mut init = ibv_srq_init_attr::blank();
+        let mut init = ibv_srq_init_attr::zeroed();
         init.attr.max_wr = capacity as u32;
         init.attr.max_sge = 1;
         // SAFETY: the domain is kept, and `init` is valid.
@@ -231,38 +238,6 @@ impl SharedQueue {
     }
 
     pub(super) fn raw(&self) -> *mut ibv_srq {
-        self.handle.get()
-    }
-}
-
-/// A queue pair. The module `queue_pair` has its operations.
-pub(super) struct QueuePair {
-    handle: Handle<ibv_qp>,
-    _parents: (Arc<Domain>, Arc<CompletionQueue>, Option<Arc<SharedQueue>>),
-}
-
-impl QueuePair {
-    pub(super) fn new(
-        domain: &Arc<Domain>,
-        completions: &Arc<CompletionQueue>,
-        shared: Option<&Arc<SharedQueue>>,
-        kind: ibv_qp_type::Type,
-        cap: ibv_qp_cap,
-    ) -> io::Result<Self> {
-        let mut init = ibv_qp_init_attr {
-            send_cq: completions.raw(),
-            recv_cq: completions.raw(),
-            srq: shared.map_or(ptr::null_mut(), |shared| shared.raw()),
-            cap,
-            qp_type: kind,
-            ..Blank::blank()
-        };
-        // SAFETY: all that `init` points to is kept.
-        let handle = unsafe { Handle::new(ibv_create_qp(domain.handle.get(), &mut init), ibv_destroy_qp) }?;
-        Ok(Self { handle, _parents: (domain.clone(), completions.clone(), shared.cloned()) })
-    }
-
-    pub(super) fn raw(&self) -> *mut ibv_qp {
         self.handle.get()
     }
 }

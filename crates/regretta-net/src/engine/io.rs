@@ -1,4 +1,4 @@
-//! An engine's sockets and queue pairs, and the ways to put a lane's packets on them.
+//! An engine's sockets and queue pairs, and the ways to put a subflow's packets on them.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -7,34 +7,34 @@ use rustc_hash::FxHashMap;
 use slab::Slab;
 use zerocopy::IntoBytes;
 
-use super::Context;
-use super::lobby::Lobby;
+use super::command::AcceptQueue;
+use super::context::Context;
 use crate::protocol::Chunk;
 use crate::rdma::{Nic, NicAddress, Pair, Peer, Target};
 use crate::udp::{Route, Socket, Staging};
 use crate::{Buffer, DataPath, Error, Result};
 
-/// A socket's token in the poll is its number.
-pub(super) const WAKER: mio::Token = mio::Token(usize::MAX);
-pub(super) const NIC: mio::Token = mio::Token(usize::MAX - 1);
+/// The NIC's token in the poll. A socket's token is its number, and the mailbox has `usize::MAX`.
+const NIC: mio::Token = mio::Token(usize::MAX - 1);
 
+/// A socket, which is closed when its last user lets go.
 pub(super) struct Port {
     pub(super) socket: Socket,
-    /// Set while a listener has it.
-    pub(super) lobby: Option<Arc<Lobby>>,
-    /// Whether one has had it.
+    /// It is set while a listener has the socket.
+    pub(super) accept_queue: Option<Arc<AcceptQueue>>,
+    /// Whether a listener has ever had the socket.
     listened: bool,
-    /// The listener, the lanes, or the engine itself.
+    /// Counts its users: the listener, incoming subflows, or the engine itself.
     users: usize,
 }
 
-/// How one lane reaches its peer.
+/// How one subflow reaches its peer.
 pub(super) struct Link {
     pub(super) route: Route,
-    /// The socket that an incoming lane answers from. An outgoing one has a socket for each path.
+    /// The socket that an incoming subflow answers from. An outgoing one has a socket for each path.
     pub(super) socket: Option<usize>,
     pub(super) peer: Option<Peer>,
-    /// One for each path, if chunks are writes.
+    /// It has a queue pair for each path, if chunks are writes.
     pub(super) pairs: Vec<Pair>,
 }
 
@@ -44,26 +44,28 @@ impl Link {
     }
 }
 
-pub(super) struct Wires {
+pub(super) struct Io {
     pub(super) nic: Option<Box<dyn Nic>>,
-    /// The lane and the path of each connected queue pair.
+    /// The subflow and the path of each connected queue pair.
     pub(super) pairs: FxHashMap<Pair, (usize, u8)>,
     pub(super) ports: Slab<Port>,
     pub(super) staging: Staging,
     pub(super) poll: mio::Poll,
-    /// The sockets that outgoing lanes share, one for each path.
+    /// The sockets that outgoing subflows share, one for each path.
     paths: Vec<usize>,
-    /// The socket for incoming lanes whose listener is on another engine.
-    annex: Option<usize>,
+    /// The socket for incoming subflows whose listener is on another engine.
+    own_socket: Option<usize>,
     context: Arc<Context>,
     rng: fastrand::Rng,
 }
 
-impl Wires {
+impl Io {
     pub(super) fn new(context: Arc<Context>, poll: mio::Poll) -> Result<Self> {
         let nic = context.device.as_ref().zip(context.config.data_path.service());
         let nic = nic.map(|(device, service)| device.nic(service, context.paths(0))).transpose()?;
-        nic.as_ref().map_or(Ok(()), |nic| nic.watch(poll.registry(), NIC))?;
+        if let Some(nic) = &nic {
+            nic.watch(poll.registry(), NIC)?;
+        }
         Ok(Self {
             nic,
             pairs: FxHashMap::default(),
@@ -71,25 +73,31 @@ impl Wires {
             staging: Staging::new(),
             poll,
             paths: Vec::new(),
-            annex: None,
+            own_socket: None,
             context,
             rng: fastrand::Rng::new(),
         })
     }
 
-    pub(super) fn add_port(&mut self, mut socket: Socket, lobby: Option<Arc<Lobby>>) -> Result<usize> {
+    pub(super) fn add_port(
+        &mut self,
+        mut socket: Socket,
+        accept_queue: Option<Arc<AcceptQueue>>,
+    ) -> Result<usize> {
         let token = mio::Token(self.ports.vacant_key());
         let watched = self.poll.registry().register(&mut socket.inner, token, mio::Interest::READABLE);
         watched.map_err(|error| Error::system("watch a socket", &error))?;
-        Ok(self.ports.insert(Port { socket, listened: lobby.is_some(), lobby, users: 1 }))
+        Ok(self.ports.insert(Port { socket, listened: accept_queue.is_some(), accept_queue, users: 1 }))
     }
 
     /// Listens again on a port that the connections of an earlier listener have kept.
-    pub(super) fn reopen_port(&mut self, number: u16, lobby: Arc<Lobby>) -> Option<usize> {
-        let vacant =
-            |port: &Port| port.listened && port.lobby.is_none() && port.socket.address.port() == number;
+    pub(super) fn reopen_port(&mut self, number: u16, accept_queue: Arc<AcceptQueue>) -> Option<usize> {
+        let vacant = |port: &Port| {
+            port.listened && port.accept_queue.is_none() && port.socket.address.port() == number
+        };
         let (index, port) = self.ports.iter_mut().find(|(_, port)| vacant(port))?;
-        (port.lobby, port.users) = (Some(lobby), port.users + 1);
+        port.accept_queue = Some(accept_queue);
+        port.users += 1;
         Some(index)
     }
 
@@ -100,13 +108,13 @@ impl Wires {
         }
     }
 
-    /// Gives an incoming lane the listener's socket, or else the engine's own.
+    /// Gives an incoming subflow the listener's socket, or else the engine's own.
     pub(super) fn attach(&mut self, link: &mut Link, listener: Option<usize>) -> Result<&Socket> {
-        let port = match listener.or(self.annex) {
+        let port = match listener.or(self.own_socket) {
             Some(port) => port,
             None => {
                 let port = self.bind()?;
-                *self.annex.insert(port)
+                *self.own_socket.insert(port)
             }
         };
         link.socket = Some(port);
@@ -127,33 +135,35 @@ impl Wires {
         self.nic.as_ref().map(|nic| nic.address()).unwrap_or_default()
     }
 
-    /// Makes a lane's queue pairs, if chunks are writes.
-    pub(super) fn create_pairs(&mut self, link: &mut Link, lane: usize, paths: usize) -> Result<()> {
-        if let Some(nic) = self.nic.as_mut().filter(|_| self.context.config.data_path.writes()) {
+    /// Makes a subflow's queue pairs, if chunks are writes.
+    pub(super) fn create_pairs(&mut self, link: &mut Link, subflow: usize, paths: usize) -> Result<()> {
+        if let Some(nic) = self.nic.as_mut()
+            && self.context.config.data_path.writes()
+        {
             for path in 0..paths {
                 link.pairs.push(nic.create_pair()?);
-                self.pairs.insert(link.pairs[path], (lane, path as u8));
+                self.pairs.insert(link.pairs[path], (subflow, path as u8));
             }
         }
         Ok(())
     }
 
-    /// Connects a lane to the device that the handshake told of, if it runs on RDMA.
-    pub(super) fn join(&mut self, link: &mut Link, address: &NicAddress, remotes: &[u32]) -> Result<()> {
+    /// Connects a subflow to the device that the handshake told of, if it runs on RDMA.
+    pub(super) fn connect(&mut self, link: &mut Link, address: &NicAddress, remotes: &[u32]) -> Result<()> {
         if let Some(nic) = &mut self.nic {
             link.peer = Some(nic.add_peer(address)?);
         }
-        remotes.iter().enumerate().try_for_each(|(path, &remote)| self.join_pair(link, path as u8, remote))
+        remotes.iter().enumerate().try_for_each(|(path, &remote)| self.connect_pair(link, path as u8, remote))
     }
 
-    pub(super) fn join_pair(&mut self, link: &Link, path: u8, remote: u32) -> Result<()> {
+    pub(super) fn connect_pair(&mut self, link: &Link, path: u8, remote: u32) -> Result<()> {
         match (&mut self.nic, link.peer, link.pairs.get(usize::from(path))) {
             (Some(nic), Some(peer), Some(&pair)) => nic.connect_pair(pair, peer, Pair(remote)),
             _ => Ok(()),
         }
     }
 
-    /// Gives the new pair's number.
+    /// Replaces a path's queue pair with a new one, and returns the new one's number.
     pub(super) fn replace_pair(&mut self, link: &mut Link, path: u8) -> Result<u32> {
         let (Some(nic), Some(pair)) = (&mut self.nic, link.pairs.get_mut(usize::from(path))) else {
             return Ok(0);
@@ -166,19 +176,27 @@ impl Wires {
         Ok(pair.0)
     }
 
-    /// After this the device touches none of the lane's buffers.
-    pub(super) fn silence(&mut self, link: &mut Link) {
-        self.nic.as_mut().zip(link.peer).into_iter().for_each(|(nic, peer)| nic.recall(peer));
+    /// Stops the subflow's RDMA work. After this the device touches none of the subflow's buffers.
+    pub(super) fn quiesce(&mut self, link: &mut Link) {
+        let Some(nic) = &mut self.nic else { return };
+        if let Some(peer) = link.peer {
+            nic.recall(peer);
+        }
         for pair in link.pairs.drain(..) {
             self.pairs.remove(&pair);
-            self.nic.iter_mut().for_each(|nic| nic.destroy_pair(pair));
+            nic.destroy_pair(pair);
         }
     }
 
+    /// Frees all that a subflow had.
     pub(super) fn detach(&mut self, mut link: Link) {
-        self.silence(&mut link);
-        self.nic.as_mut().zip(link.peer).into_iter().for_each(|(nic, peer)| nic.remove_peer(peer));
-        link.socket.into_iter().for_each(|port| self.release_port(port));
+        self.quiesce(&mut link);
+        if let Some((nic, peer)) = self.nic.as_mut().zip(link.peer) {
+            nic.remove_peer(peer);
+        }
+        if let Some(port) = link.socket {
+            self.release_port(port);
+        }
     }
 
     pub(super) fn has_room(&self) -> bool {
@@ -191,7 +209,7 @@ impl Wires {
         self.ports[port].socket.send(link.route, packet)
     }
 
-    /// Sends on `path`, or for an incoming lane back the way that its latest packet came.
+    /// Sends on `path`, or for an incoming subflow back the way that its latest packet came.
     pub(super) fn send_control(&mut self, link: &Link, path: Option<u8>, packet: &[u8]) -> Result<()> {
         if self.drops() {
             return Ok(());
@@ -213,7 +231,9 @@ impl Wires {
     }
 
     pub(super) fn send_chunk(&mut self, link: &Link, chunk: &Chunk, buffer: &Buffer) -> Result<()> {
-        let (path, config, rng) = (usize::from(chunk.path), &self.context.config, &mut self.rng);
+        let path = usize::from(chunk.path);
+        let config = &self.context.config;
+        let rng = &mut self.rng;
         let mut kept = || config.drop_rate == 0.0 || rng.f64() >= config.drop_rate;
         match self.nic.as_mut().zip(link.peer) {
             None => {
@@ -246,6 +266,7 @@ impl Wires {
         }
     }
 
+    /// Draws whether to drop a packet, under the `drop_rate` that tests set.
     fn drops(&mut self) -> bool {
         self.context.config.drop_rate > 0.0 && self.rng.f64() < self.context.config.drop_rate
     }
