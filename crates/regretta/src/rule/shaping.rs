@@ -1,31 +1,37 @@
-//! What `ladcfr` adds to `dcfr`, which concerns a whole decision rather than each action alone.
+//! What our own rule `ladcfr` adds to `dcfr`. It acts on a whole decision rather than on each action alone.
+//!
+//! Let P be the sum of a decision's positive stored regrets, and p that of this iteration's positive regrets.
 
-/// With zeros it changes nothing.
+/// The three changes to `dcfr`. If all are zero, nothing changes.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Shaping {
+    /// New regrets are multiplied by (P + p) / (P + p + `damping` · p), so that no one iteration swings a strategy far.
     pub damping: f64,
+    /// Positive new regrets are also multiplied by 1 + `boost`, so that an action that has turned good returns sooner.
     pub boost: f64,
+    /// A decision passes up a value that lies this share of the way from its played strategy's to its new one's.
     pub lookahead: f64,
 }
 
 impl Shaping {
-    /// What a decision takes in of this iteration's regrets, given those that it has `stored`. This and
-    /// [`Self::gain`] are for the reference engine.
+    /// Damps and boosts the `new` regrets of a decision that has `stored` these so far. Only the reference engine calls
+    /// this and [`Self::gain`].
     pub(crate) fn shape(&self, stored: &[f64], new: &[f64]) -> Vec<f64> {
-        let (held, rising) = (positive_sum(stored), positive_sum(new));
-        let weight =
-            if rising > 0.0 { (held + rising) / (held + rising + self.damping * rising) } else { 1.0 };
+        let new_sum = positive_sum(new);
+        let total = positive_sum(stored) + new_sum;
+        let weight = if new_sum > 0.0 { total / (total + self.damping * new_sum) } else { 1.0 };
         new.iter().map(|&new| weight * (new + self.boost * new.max(0.0))).collect()
     }
 
-    /// What a decision adds to its value, once it has `stored` the regrets that it will play from.
+    /// Returns what look-ahead adds to a decision's value, once it has `stored` its updated regrets. A regret is an
+    /// action's value less the played strategy's, so the new strategy's mean of the `new` regrets is what it gains.
     pub(crate) fn gain(&self, stored: &[f64], new: &[f64]) -> f64 {
         let total = positive_sum(stored);
         let gain: f64 = stored.iter().zip(new).map(|(stored, new)| stored.max(0.0) * new).sum();
         if total > 0.0 { self.lookahead * gain / total } else { 0.0 }
     }
 
-    /// The fields, in order.
+    /// Returns `damping`, `boost` and `lookahead`, in this order.
     pub(crate) fn numbers(&self) -> [f64; 3] {
         [self.damping, self.boost, self.lookahead]
     }

@@ -38,7 +38,7 @@ impl FromStr for Rule {
     }
 }
 
-/// The name, with the parameters that differ from its defaults. It parses back.
+/// Writes the name, with the parameters that differ from their defaults. The text parses back to the same rule.
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let defaults: Vec<_> = Self::named()
