@@ -1,5 +1,9 @@
 //! Builds a [`Tree`] from nodes in prefix order. Every source of games goes through here, so this is the
 //! one place that checks perfect recall, probabilities, payoffs and the limits.
+//!
+//! The builder tracks each player's *sequence*, the player's last action on the path to the next node. An infoset
+//! records that sequence at its first history. The game has perfect recall if all its other histories have the same
+//! one: by induction they then share all the player's earlier actions too.
 
 use std::fmt::Display;
 use std::hash::BuildHasher;
@@ -24,19 +28,20 @@ pub(crate) struct TreeBuilder {
     tree: Tree,
     budget: Budget,
     /// The ancestors of the next node.
-    path: Vec<Step>,
+    path: Vec<Ancestor>,
     /// Each player's sequence at the next node.
     current: Vec<Sequence>,
     hasher: DefaultHashBuilder,
     infosets: HashTable<Infoset>,
     outcomes: HashTable<Outcome>,
+    /// How many items have been added since the limits were last checked.
     unchecked: usize,
     /// The caller's own memory, which counts against the limit.
-    held: Scratch,
+    caller_memory: Scratch,
 }
 
 /// An ancestor, and the action of it under which the next node lies.
-struct Step {
+struct Ancestor {
     node: Node,
     action: u32,
     actions: u32,
@@ -58,11 +63,11 @@ impl TreeBuilder {
             infosets: HashTable::new(),
             outcomes: HashTable::new(),
             unchecked: 0,
-            held: Scratch::default(),
+            caller_memory: Scratch::default(),
         })
     }
 
-    /// What has been built so far.
+    /// Returns what has been built so far.
     pub(crate) fn tree(&self) -> &Tree {
         &self.tree
     }
@@ -77,11 +82,11 @@ impl TreeBuilder {
         }
         // Each name is that of at least one history.
         check_histories(self.tree.action_names.len() as u64)?;
-        self.grew(count)?;
+        self.note_growth(count)?;
         Ok(Actions { start: start as u32, count: count as u32 })
     }
 
-    /// The infoset of `player` that has this name.
+    /// Finds the infoset of `player` that has this name.
     pub(crate) fn find_infoset(&self, player: Player, name: &str) -> Option<Infoset> {
         let tree = &self.tree;
         let same =
@@ -94,7 +99,8 @@ impl TreeBuilder {
     pub(crate) fn new_infoset(&mut self, player: Player, name: &str, actions: Actions) -> Result<Infoset> {
         debug_assert!(self.find_infoset(player, name).is_none());
         let parent = self.current[player.0];
-        let (tree, hasher) = (&mut self.tree, &self.hasher);
+        let tree = &mut self.tree;
+        let hasher = &self.hasher;
         check_histories(u64::from(tree.sequences) + u64::from(actions.count))?;
         let infoset = Infoset(tree.infosets.len() as u32);
         tree.infosets.push(InfosetData {
@@ -113,7 +119,7 @@ impl TreeBuilder {
         let hash =
             |&known: &Infoset| hasher.hash_one((tree.infoset(known).player(), tree.infoset_name(known)));
         self.infosets.insert_unique(hash(&infoset), infoset, hash);
-        self.grew(name.len() / 64)?;
+        self.note_growth(name.len() / 64)?;
         Ok(infoset)
     }
 
@@ -138,7 +144,7 @@ impl TreeBuilder {
         let scale = if (sum - 1.0).abs() > rounding { sum } else { 1.0 };
         self.tree.lotteries.push(LotteryData { actions, first: self.tree.probabilities.len() });
         self.tree.probabilities.extend(probabilities.iter().map(|p| p / scale));
-        self.grew(probabilities.len())?;
+        self.note_growth(probabilities.len())?;
         Ok(Lottery(self.tree.lotteries.len() as u32 - 1))
     }
 
@@ -172,20 +178,21 @@ impl TreeBuilder {
         self.tree.terminals += 1;
         self.tree.footprint.depth = self.tree.footprint.depth.max(self.path.len() as u64);
         self.tree.footprint.payoffs += payoffs.iter().filter(|&&payoff| payoff != 0.0).count() as u64;
-        while let Some(step) = self.path.last_mut() {
-            step.action += 1;
-            let done = step.action == step.actions;
-            if let Node::Decision(infoset) = step.node {
+        // Move on to the next action of the deepest ancestor that has one left, and keep each player's sequence in step.
+        while let Some(ancestor) = self.path.last_mut() {
+            ancestor.action += 1;
+            let done = ancestor.action == ancestor.actions;
+            if let Node::Decision(infoset) = ancestor.node {
                 let data = self.tree.infoset(infoset);
                 self.current[data.player().0] =
-                    if done { data.parent } else { Sequence(data.first.0 + step.action) };
+                    if done { data.parent } else { Sequence(data.first.0 + ancestor.action) };
             }
             if !done {
                 break;
             }
             self.path.pop();
         }
-        self.grew(payoffs.len())
+        self.note_growth(payoffs.len())
     }
 
     /// The number of ancestors of the next node.
@@ -206,36 +213,40 @@ impl TreeBuilder {
         Ok(self.tree)
     }
 
-    /// Says how much memory the caller holds for this build: `fixed` bytes, and tables that are `growing`.
-    pub(crate) fn hold(&mut self, fixed: usize, growing: usize) {
-        self.held = Scratch { fixed, growing };
+    /// Records how much memory the caller holds for this build.
+    pub(super) fn set_caller_memory(&mut self, memory: Scratch) {
+        self.caller_memory = memory;
     }
 
     /// Refuses now a tree that will be past the limits once it has reached these counts.
-    pub(crate) fn expect(&self, counts: &Counts) -> Result<()> {
+    pub(crate) fn check_expected(&self, counts: &Counts) -> Result<()> {
         self.budget.check(&self.tree, self.scratch(), counts)
     }
 
-    /// Whether the tree would come near the memory limit if it went on as so far up to `histories`.
-    pub(crate) fn may_run_short(&self, histories: f64) -> bool {
-        let so_far = self.budget.bytes(&self.tree, self.scratch(), &Counts::default()) as f64;
-        2.0 * so_far * histories / self.tree.nodes.len() as f64 > self.budget.limits.memory_bytes as f64
+    /// Says whether the tree would take over half the memory limit if it grew to `histories` at its present bytes a history.
+    pub(crate) fn may_near_limit(&self, histories: f64) -> bool {
+        let bytes = self.budget.bytes(&self.tree, self.scratch(), &Counts::default()) as f64;
+        2.0 * bytes * histories / self.tree.nodes.len() as f64 > self.budget.limits.memory_bytes as f64
     }
 
+    /// Adds a node that has actions, and descends to its first child.
     fn open(&mut self, node: Node, actions: Actions) -> Result<()> {
         self.tree.nodes.push(PackedNode::new(node));
-        self.path.push(Step { node, action: 0, actions: actions.count });
-        self.grew(1)
+        self.path.push(Ancestor { node, action: 0, actions: actions.count });
+        self.note_growth(1)
     }
 
+    /// Returns the outcome with these payoffs. A new one is checked and stored.
     fn outcome(&mut self, payoffs: &[f64]) -> Result<Outcome> {
-        let (tree, hasher) = (&mut self.tree, &self.hasher);
+        let tree = &mut self.tree;
+        let hasher = &self.hasher;
         let hash = |payoffs: &[f64]| hasher.hash_one(bytemuck::cast_slice::<f64, u8>(payoffs));
         if let Some(&known) = self.outcomes.find(hash(payoffs), |&known| tree.payoffs(known) == payoffs) {
             return Ok(known);
         }
         if payoffs.len() != tree.players() {
-            let (given, players) = (payoffs.len(), tree.players());
+            let given = payoffs.len();
+            let players = tree.players();
             return Err(Error::input(format!("a terminal has {given} payoffs for {players} players")));
         }
         if let Some(bad) = payoffs.iter().find(|payoff| !payoff.is_finite()) {
@@ -252,7 +263,7 @@ impl TreeBuilder {
         Ok(outcome)
     }
 
-    /// How a player came to have `sequence`, for a message.
+    /// Describes for a message the action that ends `sequence`.
     fn describe(&self, sequence: Sequence) -> String {
         let owners = self.tree.infosets.partition_point(|infoset| infoset.first.0 <= sequence.0);
         let Some(index) = owners.checked_sub(1) else {
@@ -268,7 +279,8 @@ impl TreeBuilder {
         )
     }
 
-    fn grew(&mut self, items: usize) -> Result<()> {
+    /// Counts new items, and checks the limits after every [`CHECK_EVERY`] of them.
+    fn note_growth(&mut self, items: usize) -> Result<()> {
         self.unchecked += items;
         if self.unchecked < CHECK_EVERY {
             return Ok(());
@@ -279,11 +291,14 @@ impl TreeBuilder {
 
     fn check_limits(&mut self) -> Result<()> {
         self.tree.load_bytes = self.tree.load_bytes.max(self.scratch().with_tree(self.tree.bytes()));
-        self.expect(&Counts::default())
+        self.check_expected(&Counts::default())
     }
 
     fn scratch(&self) -> Scratch {
         let indexes = self.infosets.allocation_size() + self.outcomes.allocation_size();
-        Scratch { growing: self.held.growing + indexes + size_of_val(self.path.as_slice()), ..self.held }
+        Scratch {
+            growing: self.caller_memory.growing + indexes + size_of_val(self.path.as_slice()),
+            ..self.caller_memory
+        }
     }
 }

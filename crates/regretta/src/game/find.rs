@@ -8,12 +8,16 @@ use crate::{Error, Player, Result};
 
 /// How many names a message lists.
 const LISTED: usize = 60;
+/// How many near names are suggested for one that does not exist.
 const SUGGESTED: usize = 5;
-/// Comparing a wrong name with more infosets, or with more of each name, would take longer than advice is worth.
-const COMPARED: (usize, usize) = (20_000, 100);
+/// A wrong name is compared with at most so many infosets, and so many characters of each. More would be slow.
+const COMPARED_INFOSETS: usize = 20_000;
+const COMPARED_CHARS: usize = 100;
 
+/// Finds the infoset with this name, among those of `player` or of all.
 pub(crate) fn named(tree: &impl Lookup, player: Option<Player>, name: &str) -> Result<Infoset> {
-    let (mut found, mut others) = (Vec::new(), Vec::new());
+    let mut found = Vec::new();
+    let mut others = Vec::new();
     for infoset in (0..tree.infoset_count() as u32).map(Infoset) {
         let owner = tree.owner(infoset)?;
         if player.is_some_and(|player| player != owner) {
@@ -22,7 +26,8 @@ pub(crate) fn named(tree: &impl Lookup, player: Option<Player>, name: &str) -> R
         match tree.name(infoset)? {
             known if known == name && player.is_some() => return Ok(infoset),
             known if known == name => found.push((infoset, owner.0.to_string())),
-            known => others.extend((others.len() < COMPARED.0).then_some(known)),
+            known if others.len() < COMPARED_INFOSETS => others.push(known),
+            _ => {}
         }
     }
     if let [(infoset, _)] = found[..] {
@@ -35,7 +40,7 @@ pub(crate) fn named(tree: &impl Lookup, player: Option<Player>, name: &str) -> R
             quote(name)
         )));
     }
-    let short = |text: &str| text.chars().take(COMPARED.1).collect::<String>();
+    let short = |text: &str| text.chars().take(COMPARED_CHARS).collect::<String>();
     others.sort_by_cached_key(|known| strsim::levenshtein(&short(known), &short(name)));
     others.truncate(SUGGESTED);
     let whose = player.map_or("the game".into(), |player| format!("player {}", player.0));
@@ -44,9 +49,10 @@ pub(crate) fn named(tree: &impl Lookup, player: Option<Player>, name: &str) -> R
     Err(Error::input(format!("{whose} has no infoset {}{advice}", quote(name))))
 }
 
-/// The place of the action with this name, or at this position.
+/// Returns the index of the action with this name, or with a position such as `#2`.
 pub(super) fn action(tree: &impl Lookup, actions: Actions, name: &str) -> Result<usize> {
-    let (names, name) = (tree.names_of(actions)?, name.trim());
+    let names = tree.names_of(actions)?;
+    let name = name.trim();
     let named: Vec<_> = (0..names.len()).filter(|&index| names[index].trim() == name).collect();
     let by_position = (0..names.len()).find(|index| name == format!("#{}", index + 1));
     match (&named[..], by_position) {
@@ -61,7 +67,7 @@ pub(super) fn action(tree: &impl Lookup, actions: Actions, name: &str) -> Result
     }
 }
 
-/// The empty line gives the first infoset.
+/// Finds the infoset that a line of actions leads to. The empty line gives the first infoset.
 pub(crate) fn at_line(tree: &impl Lookup, line: &str) -> Result<Infoset> {
     if line.trim().is_empty() {
         return if tree.infoset_count() > 0 {
@@ -70,7 +76,7 @@ pub(crate) fn at_line(tree: &impl Lookup, line: &str) -> Result<Infoset> {
             Err(Error::input("nobody ever moves in this game"))
         };
     }
-    let (history, path) = follow(tree, line)?;
+    let (history, path) = follow(tree, 0, Vec::new(), line)?;
     let node = tree.history(history)?;
     if let Node::Decision(infoset) = node {
         return Ok(infoset);
@@ -79,19 +85,21 @@ pub(crate) fn at_line(tree: &impl Lookup, line: &str) -> Result<Infoset> {
     Err(Error::input(format!("chance moves {}; add one of {}", place(&path), list(&names))))
 }
 
-/// For each infoset, whether it has a history under `line` that is at or under one of the infoset `name`.
+/// Says for each infoset whether it has a history in the subtree of `line`. With a `name`, that history must also be at
+/// or under a history of the named infoset.
 pub(crate) fn under(
     tree: &impl Lookup,
     line: Option<&str>,
     name: Option<(Option<Player>, &str)>,
 ) -> Result<Vec<bool>> {
     let top = name.map(|(player, name)| named(tree, player, name)).transpose()?;
-    let (first, path) = follow(tree, line.unwrap_or_default())?;
+    let (first, path) = follow(tree, 0, Vec::new(), line.unwrap_or_default())?;
     if first > 0 && matches!(tree.history(first)?, Node::Terminal(_)) {
         return Err(game_over(&path));
     }
-    let (mut chosen, mut inside_until) =
-        (vec![false; tree.infoset_count()], if top.is_some() { 0 } else { usize::MAX });
+    let mut chosen = vec![false; tree.infoset_count()];
+    // Histories are in prefix order, so those before this index lie in the latest subtree of `top`.
+    let mut inside_until = if top.is_some() { 0 } else { usize::MAX };
     for history in first..tree.end_of(first)? {
         let Node::Decision(infoset) = tree.history(history)? else { continue };
         if Some(infoset) == top {
@@ -102,12 +110,19 @@ pub(crate) fn under(
     Ok(chosen)
 }
 
-/// The history that a line leads to, and the names of its actions. A name may hold commas itself, so the longest
-/// that fits is taken.
-fn follow(tree: &impl Lookup, line: &str) -> Result<(usize, Vec<String>)> {
-    let (mut history, mut path, mut rest) = (0, Vec::new(), line.trim());
+/// Follows a line from `history`, which the actions in `path` lead to. Returns the history that it ends at, and the
+/// path to that. An action's name may hold commas itself, so the longest name that fits is taken.
+pub(crate) fn follow(
+    tree: &impl Lookup,
+    mut history: usize,
+    mut path: Vec<String>,
+    line: &str,
+) -> Result<(usize, Vec<String>)> {
+    let mut rest = line.trim();
     while !rest.is_empty() {
-        let names = tree.names_of(tree.actions(tree.history(history)?)?.ok_or_else(|| game_over(&path))?)?;
+        let actions = tree.actions(tree.history(history)?)?.ok_or_else(|| game_over(&path))?;
+        let names = tree.names_of(actions)?;
+        // Returns the rest of the line, if it starts with this action.
         let after = |name: &str| {
             let after = rest.strip_prefix(name.trim())?.trim_start();
             if after.is_empty() { Some(after) } else { after.strip_prefix(',').map(str::trim_start) }
@@ -134,6 +149,7 @@ fn follow(tree: &impl Lookup, line: &str) -> Result<(usize, Vec<String>)> {
                 list(&positions)
             )));
         }
+        // The child for an action follows the subtrees of the actions before it.
         history = (0..index).try_fold(history + 1, |child, _| tree.end_of(child))?;
         path.push(names[index].to_string());
         rest = after;
@@ -142,9 +158,11 @@ fn follow(tree: &impl Lookup, line: &str) -> Result<(usize, Vec<String>)> {
 }
 
 fn list(names: &[Cow<'_, str>]) -> String {
-    let listed = names.iter().take(LISTED).map(|name| format!("`{name}`"));
-    let more = (names.len() > LISTED).then(|| format!("and {} more", names.len() - LISTED));
-    listed.chain(more).collect::<Vec<_>>().join(", ")
+    let mut listed: Vec<_> = names.iter().take(LISTED).map(|name| format!("`{name}`")).collect();
+    if names.len() > LISTED {
+        listed.push(format!("and {} more", names.len() - LISTED));
+    }
+    listed.join(", ")
 }
 
 fn game_over(path: &[String]) -> Error {

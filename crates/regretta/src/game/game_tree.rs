@@ -85,17 +85,20 @@ impl GameTree {
     pub fn payoff_span(&self) -> f64 {
         let ranges = self.0.payoff_ranges();
         let highest = ranges.iter().map(|range| *range.end()).fold(f64::NEG_INFINITY, f64::max);
-        highest - ranges.iter().map(|range| *range.start()).fold(f64::INFINITY, f64::min)
+        let lowest = ranges.iter().map(|range| *range.start()).fold(f64::INFINITY, f64::min);
+        highest - lowest
     }
 
     /// Whether CFR's proofs cover the game: it has one player, or two whose payoffs always add up to the same.
     /// A [guarantee](crate::Solution::guarantees_equilibrium) also takes a rule that has a proof.
     pub fn suits_cfr(&self) -> bool {
+        if self.0.players() != 2 {
+            return self.0.players() == 1;
+        }
         let sums = self.0.outcomes().map(|payoffs| payoffs.iter().sum::<f64>());
-        let spread =
-            || sums.clone().fold(f64::NEG_INFINITY, f64::max) - sums.clone().fold(f64::INFINITY, f64::min);
+        let spread = sums.clone().fold(f64::NEG_INFINITY, f64::max) - sums.fold(f64::INFINITY, f64::min);
         // Payoffs that were written as decimals add up only to within their rounding.
-        self.0.players() == 1 || self.0.players() == 2 && spread() <= 1e-9 * self.payoff_span()
+        spread <= 1e-9 * self.payoff_span()
     }
 
     /// Writes the game in Gambit's `.efg` format, which has no place for locks.

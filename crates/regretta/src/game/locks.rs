@@ -11,7 +11,7 @@ use super::tree::{Infoset, InfosetData, Tree};
 use super::{GameTree, Player};
 use crate::{Error, Result, mix};
 
-/// By the infoset's number, the probability of each action.
+/// Maps the number of a locked infoset to the probability of each of its actions.
 pub(crate) type Locks = BTreeMap<u32, Vec<f64>>;
 
 /// The first locks of a game look for their infosets one by one, which is quicker than to index the names.
@@ -62,7 +62,7 @@ impl GameTree {
         let tree = &*self.0;
         if self.locks() >= LOCKS_WITHOUT_INDEX
             && let Some(infoset) =
-                tree.name_index.get_or_init(|| NameIndex::of(tree)).only(tree, player, name)
+                tree.name_index.get_or_init(|| NameIndex::of(tree)).find_unique(tree, player, name)
         {
             return Ok(infoset);
         }
@@ -80,7 +80,7 @@ impl GameTree {
         self.1.len()
     }
 
-    /// Every infoset, and whether its player has a choice there.
+    /// Lists every infoset, and whether its player has a choice there: it has several actions and no lock.
     pub(crate) fn choices(&self) -> impl Iterator<Item = (&InfosetData, bool)> {
         self.0
             .infosets
@@ -93,7 +93,7 @@ impl GameTree {
         self.1.iter().map(|(&infoset, strategy)| StoredLock { infoset, strategy: strategy.clone() }).collect()
     }
 
-    /// Checks the locks, which may come from anywhere.
+    /// Gives the game the locks of a solution's file. They are checked, since the file may be damaged.
     pub(crate) fn with_stored_locks(self, stored: Vec<StoredLock>) -> Result<Self> {
         let lock = |StoredLock { infoset, strategy }| {
             let actions = self.0.infosets.get(infoset as usize).map(|infoset| infoset.actions.count as usize);
@@ -117,8 +117,8 @@ impl NameIndex {
         Self { hasher, infosets }
     }
 
-    /// The infoset with this name, if just one has it among those of `player` or of all.
-    fn only(&self, tree: &Tree, player: Option<Player>, name: &str) -> Option<Infoset> {
+    /// Finds the infoset with this name, if just one has it among those of `player` or of all.
+    fn find_unique(&self, tree: &Tree, player: Option<Player>, name: &str) -> Option<Infoset> {
         let mut found = self.infosets.iter_hash(self.hasher.hash_one(name)).copied().filter(|&infoset| {
             tree.infoset_name(infoset) == name
                 && player.is_none_or(|player| player == tree.infoset(infoset).player())
@@ -157,7 +157,7 @@ mod tests {
             let name = tree.infoset_name(infoset);
             for player in [None, Some(Player(0)), Some(Player(1))] {
                 let has_it = player.is_none_or(|player| player == tree.infoset(infoset).player());
-                assert_eq!(index.only(&tree, player, name), has_it.then_some(infoset), "{name}");
+                assert_eq!(index.find_unique(&tree, player, name), has_it.then_some(infoset), "{name}");
             }
         }
         let error = game.lock("no such name", None, &[("#1", 1.0)]).unwrap_err().to_string();

@@ -1,4 +1,4 @@
-//! What it takes to find one's way in a game tree, be it in memory or in a file.
+//! Reads the structure and the names of a game tree, whether it is in memory or in a file.
 
 use std::borrow::Cow;
 
@@ -9,9 +9,10 @@ use crate::Result;
 pub(crate) trait Lookup {
     fn infoset_count(&self) -> usize;
 
+    /// Returns the node at this index in prefix order.
     fn history(&self, index: usize) -> Result<Node>;
 
-    /// `None` at a terminal.
+    /// Returns a node's actions, or `None` at a terminal.
     fn actions(&self, node: Node) -> Result<Option<Actions>>;
 
     fn action_name(&self, index: u32) -> Result<Cow<'_, str>>;
@@ -24,11 +25,13 @@ pub(crate) trait Lookup {
         (0..count).map(|action| self.action_name(start.saturating_add(action))).collect()
     }
 
-    /// Where the subtree of a history ends.
+    /// Returns the index just past the subtree of a history.
     fn end_of(&self, mut index: usize) -> Result<usize> {
-        let mut open = 1u64;
-        while open > 0 {
-            open = open - 1 + self.actions(self.history(index)?)?.map_or(0, |actions| actions.count.into());
+        // Counts the subtrees that are still to come. Each node uses up one, and adds one for each of its actions.
+        let mut pending = 1u64;
+        while pending > 0 {
+            let actions = self.actions(self.history(index)?)?;
+            pending = pending - 1 + actions.map_or(0, |actions| u64::from(actions.count));
             index += 1;
         }
         Ok(index)

@@ -12,16 +12,17 @@ use crate::footprint::Footprint;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Infoset(pub u32);
 
-/// An index into [`Tree::lotteries`]: what chance may do at a node.
+/// An index into [`Tree::lotteries`]. A lottery is the distribution over the actions at a chance node.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Lottery(pub u32);
 
-/// An index of one payoff for each player.
+/// An index of a row of [`Tree::payoffs`], which has one payoff for each player.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Outcome(pub u32);
 
 /// A player's last action, which under perfect recall stands for all the player's actions so far. Sequence
-/// `p` is the empty one of player `p`; those of each infoset follow in a run.
+/// `p` is the empty one of player `p`; those of each infoset follow in a run. With two players, a first infoset
+/// of three actions has the sequences 2, 3 and 4.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Sequence(pub u32);
 
@@ -47,7 +48,7 @@ pub(crate) enum Node {
 pub(super) struct PackedNode(u32);
 
 impl Node {
-    /// From the bits of a solution's file.
+    /// Decodes a node from the bits of a solution's file.
     pub(crate) fn unpack(bits: u32) -> Self {
         PackedNode(bits).get()
     }
@@ -107,7 +108,7 @@ pub(crate) struct Tree {
     pub lotteries: Vec<LotteryData>,
     /// The number of sequences of all players together.
     pub sequences: u32,
-    /// In prefix order: a node, then the subtree of each of its actions.
+    /// The histories in prefix order: a node, then the subtree of each of its actions.
     pub(super) nodes: Vec<PackedNode>,
     pub(super) infoset_names: Texts,
     pub(super) action_names: Texts,
@@ -118,7 +119,7 @@ pub(crate) struct Tree {
     pub(super) footprint: Footprint,
     /// An upper estimate of the memory that building the tree took.
     pub(super) load_bytes: u64,
-    /// It is made when the game gets many locks.
+    /// Finds infosets by name. It is made only when the game gets many locks.
     pub(super) name_index: OnceLock<NameIndex>,
 }
 
@@ -136,7 +137,7 @@ impl Tree {
         &self.infosets[infoset.0 as usize]
     }
 
-    /// No two infosets of one player have the same name.
+    /// Returns an infoset's name. No two infosets of one player have the same name.
     pub(crate) fn infoset_name(&self, infoset: Infoset) -> &str {
         self.infoset_names.get(infoset.0 as usize)
     }
@@ -171,7 +172,8 @@ impl Tree {
     }
 
     pub(crate) fn sizes(&self) -> Sizes {
-        let (mut infosets, mut sequences) = (vec![0; self.players()], vec![1; self.players()]);
+        let mut infosets = vec![0; self.players()];
+        let mut sequences = vec![1; self.players()];
         for infoset in &self.infosets {
             infosets[infoset.player().0] += 1;
             sequences[infoset.player().0] += u64::from(infoset.actions.count);

@@ -51,7 +51,7 @@ impl<'a> Infoset<'a> {
         self.game.0.infoset(self.id).player()
     }
 
-    /// No other infoset of the player has it.
+    /// Its name, which no other infoset of the player has.
     pub fn name(&self) -> &'a str {
         self.game.0.infoset_name(self.id)
     }

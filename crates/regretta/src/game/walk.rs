@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use hashbrown::HashMap;
 
-use super::budget::Budget;
+use super::budget::{Budget, Scratch};
 use super::builder::TreeBuilder;
 use super::estimate::Forecast;
 use super::tree::{Actions, Lottery, Tree};
@@ -13,8 +13,8 @@ use crate::{Error, ErrorKind, Result};
 
 /// How far a game's probabilities may miss a sum of 1: enough for numbers that were once `f32`.
 pub(super) const PROBABILITY_SLACK: f64 = 1e-6;
-/// A walk that is not over after this long is held to a forecast, and again each time that it has taken
-/// [`FORECAST_BACKOFF`] times as long.
+/// A walk that is not over after this long checks a forecast of its size against the limits, and
+/// again each time that it has taken [`FORECAST_BACKOFF`] times as long.
 const FORECAST_AFTER: Duration = Duration::from_millis(250);
 const FORECAST_BACKOFF: u32 = 3;
 /// How many actions of a path a message shows.
@@ -38,7 +38,7 @@ struct Walk<'a, G: Game> {
     builder: TreeBuilder,
     stack: Vec<Frame<G>>,
     action_lists: HashMap<Vec<G::Action>, Actions>,
-    /// By the actions and the bits of their probabilities.
+    /// The chance distributions so far, by their actions and the bits of their probabilities.
     lotteries: HashMap<(Actions, Vec<u64>), Lottery>,
     /// How many actions the stack and the two tables hold.
     listed_actions: usize,
@@ -47,13 +47,15 @@ struct Walk<'a, G: Game> {
 struct Frame<G: Game> {
     state: G::State,
     actions: Vec<G::Action>,
+    /// How many of the actions have been played.
     played: usize,
 }
 
 impl<G: Game> Walk<'_, G> {
     fn run(mut self) -> Result<Tree> {
         let started = Instant::now();
-        let (mut due, mut forecast) = (FORECAST_AFTER, Forecast::new(self.game));
+        let mut due = FORECAST_AFTER;
+        let mut forecast = Forecast::new(self.game);
         let mut state = self.game.root();
         for visited in 1u64.. {
             self.visit(state).map_err(|error| self.locate(error))?;
@@ -66,7 +68,8 @@ impl<G: Game> Walk<'_, G> {
             if visited % 256 == 0 {
                 let tables = self.action_lists.allocation_size() + self.lotteries.allocation_size();
                 let actions = self.listed_actions * size_of::<(G::Action, f64)>();
-                self.builder.hold(0, size_of_val(self.stack.as_slice()) + tables + actions);
+                let growing = size_of_val(self.stack.as_slice()) + tables + actions;
+                self.builder.set_caller_memory(Scratch { fixed: 0, growing });
                 if started.elapsed() >= due {
                     forecast.check(&self.builder)?;
                     due = started.elapsed() * FORECAST_BACKOFF;
@@ -102,7 +105,7 @@ impl<G: Game> Walk<'_, G> {
                 Player(players - 1)
             )));
         }
-        let actions = self.list(actions)?;
+        let actions = self.intern(actions)?;
         let name = self.game.infoset(state, player);
         let infoset = match self.builder.find_infoset(player, &name) {
             Some(known) => known,
@@ -111,8 +114,9 @@ impl<G: Game> Walk<'_, G> {
         let tree = self.builder.tree();
         let expected = tree.infoset(infoset).actions;
         if actions != expected {
-            let [here, there] =
-                [actions, expected].map(|list| tree.action_names(list).collect::<Vec<_>>().join(", "));
+            let names = |list| tree.action_names(list).collect::<Vec<_>>().join(", ");
+            let here = names(actions);
+            let there = names(expected);
             return Err(Error::input(format!(
                 "mismatched infoset: `{name}` has the actions [{here}] here and [{there}] in an earlier history"
             )));
@@ -121,11 +125,12 @@ impl<G: Game> Walk<'_, G> {
     }
 
     fn chance(&mut self, actions: &[G::Action], probabilities: &[f64]) -> Result<()> {
-        let key = (self.list(actions)?, probabilities.iter().map(|p| p.to_bits()).collect());
+        let list = self.intern(actions)?;
+        let key = (list, probabilities.iter().map(|p| p.to_bits()).collect());
         let lottery = match self.lotteries.get(&key) {
             Some(&known) => known,
             None => {
-                let lottery = self.builder.new_lottery(key.0, probabilities, PROBABILITY_SLACK)?;
+                let lottery = self.builder.new_lottery(list, probabilities, PROBABILITY_SLACK)?;
                 self.listed_actions += actions.len();
                 self.lotteries.insert(key, lottery);
                 lottery
@@ -134,8 +139,8 @@ impl<G: Game> Walk<'_, G> {
         self.builder.chance(lottery)
     }
 
-    /// Equal lists of actions get the same [`Actions`].
-    fn list(&mut self, actions: &[G::Action]) -> Result<Actions> {
+    /// Stores a list of actions, unless it is known. Equal lists of actions get the same [`Actions`].
+    fn intern(&mut self, actions: &[G::Action]) -> Result<Actions> {
         if let Some(&known) = self.action_lists.get(actions) {
             return Ok(known);
         }
@@ -145,7 +150,7 @@ impl<G: Game> Walk<'_, G> {
         Ok(list)
     }
 
-    /// Says of a flaw in the rules which actions lead to it.
+    /// Prefixes an error about the rules with the actions that lead to the flaw.
     fn locate(&self, error: Error) -> Error {
         if error.kind() != ErrorKind::Input {
             return error;

@@ -1,9 +1,9 @@
 //! Dark Hex: Hex in which a player finds an opposing stone only by trying its cell. The first player joins
 //! the top row to the bottom one, the second the left column to the right one.
 
+use super::inline_vec::InlineVec;
 use super::names::{Cell, Name};
-use super::trail::Trail;
-use super::{Builtin, Parameters, advise, check_size, victory};
+use super::{Builtin, Parameters, check_size, win_payoffs, with_advice};
 use crate::game::budget::Budget;
 use crate::game::tree::Tree;
 use crate::game::{estimate, walk};
@@ -20,22 +20,22 @@ const MAX_CELLS: usize = 25;
 
 fn tree(parameters: &Parameters, budget: Budget) -> Result<Tree> {
     let size = parameters.count("board_size", 3, 2..)?;
-    let (rows, columns) =
-        (parameters.count("num_rows", size, 2..)?, parameters.count("num_cols", size, 2..)?);
+    let rows = parameters.count("num_rows", size, 2..)?;
+    let columns = parameters.count("num_cols", size, 2..)?;
     let abrupt = parameters.choice("gameversion", &[("cdh", false), ("adh", true)])?;
     let shows_tries =
         parameters.choice("obstype", &[("reveal-nothing", false), ("reveal-numturns", true)])?;
     check_size(histories_at_least(rows.saturating_mul(columns)), budget)?;
     let game = DarkHex::new(rows as u8, columns as u8, abrupt, shows_tries);
-    // A walk would meet a lack of recall before it sized the game, and advise a remedy that cannot help.
-    check_size(estimate::histories(&game, 1).sure.histories, budget)?;
+    // The size comes first. A walk would report a lack of recall, with advice that cannot help a game that is too large.
+    check_size(estimate::histories(&game, 1).lower.histories, budget)?;
     walk::tree(&game, budget).map_err(|error| {
-        advise(error, "`obstype=reveal-numturns` or `gameversion=adh` gives a game that has it")
+        with_advice(error, "`obstype=reveal-numturns` or `gameversion=adh` gives a game that has it")
     })
 }
 
-/// Nobody wins while each keeps off one of their own edges, which leaves each at least half the cells to try
-/// in any order.
+/// Returns (`cells` / 2)!, a lower bound on the histories. Nobody wins while each keeps off one of their own edges,
+/// which leaves each at least half the cells to try in any order.
 fn histories_at_least(cells: usize) -> f64 {
     const LARGEST_FINITE_FACTORIAL: usize = 170;
     (1..=(cells / 2).min(LARGEST_FINITE_FACTORIAL)).map(|choices| choices as f64).product()
@@ -58,7 +58,7 @@ struct DarkHex {
 #[derive(Clone, Copy, Default)]
 struct State {
     /// Who tried which cell.
-    tries: Trail<(u8, Cell), { 2 * MAX_CELLS }>,
+    tries: InlineVec<(u8, Cell), { 2 * MAX_CELLS }>,
     stones: [Cells; 2],
     tried: [Cells; 2],
     mover: u8,
@@ -80,18 +80,19 @@ impl Game for DarkHex {
         let mover = usize::from(state.mover);
         // A new stone passes the turn, so only the other player can have just won.
         if self.has_won(state, 1 - mover) {
-            return Turn::Terminal(victory(1 - mover));
+            return Turn::Terminal(win_payoffs(1 - mover));
         }
         let mut cells = Vec::with_capacity(self.board.len());
-        cells.extend(self.board.iter().filter(|&&cell| state.tried[mover] & self.only(cell) == 0));
+        cells.extend(self.board.iter().filter(|&&cell| state.tried[mover] & self.bit(cell) == 0));
         Turn::Decision(Player(mover), cells)
     }
 
     fn play(&self, state: &State, &cell: &Cell) -> State {
-        let (mut next, mover) = (*state, usize::from(state.mover));
-        let stone = self.only(cell) & !state.stones[1 - mover];
+        let mut next = *state;
+        let mover = usize::from(state.mover);
+        let stone = self.bit(cell) & !state.stones[1 - mover];
         next.tries.push((state.mover, cell));
-        next.tried[mover] |= self.only(cell);
+        next.tried[mover] |= self.bit(cell);
         next.stones[mover] |= stone;
         if stone != 0 || self.abrupt {
             next.mover = 1 - state.mover;
@@ -104,7 +105,7 @@ impl Game for DarkHex {
         name.text("move ").number(state.tries.len() + 1);
         for &(mover, cell) in state.tries.iter() {
             if usize::from(mover) == player.0 {
-                let taken = state.stones[player.0] & self.only(cell) == 0;
+                let taken = state.stones[player.0] & self.bit(cell) == 0;
                 name.event().cell(cell).text(if taken { " taken" } else { "" });
             } else if self.shows_tries {
                 name.event().text("?");
@@ -122,12 +123,14 @@ impl DarkHex {
         Self { board: Cell::all(rows, columns).collect(), columns, edges, abrupt, shows_tries }
     }
 
-    fn only(&self, cell: Cell) -> Cells {
+    fn bit(&self, cell: Cell) -> Cells {
         1 << (cell.row * self.columns + cell.column)
     }
 
     fn has_won(&self, state: &State, player: usize) -> bool {
-        let (stones, [start, goal]) = (state.stones[player], self.edges[player]);
+        let stones = state.stones[player];
+        let [start, goal] = self.edges[player];
+        // Flood the player's stones from one edge.
         let mut joined = stones & start;
         loop {
             let grown = stones & self.with_neighbours(joined);
@@ -138,11 +141,12 @@ impl DarkHex {
         }
     }
 
-    /// A cell touches the four beside, above and below it, and those to its upper right and lower left. The
-    /// result may reach past the last row.
+    /// Adds their neighbours to `cells`. A cell touches the four beside, above and below it,
+    /// and those to its upper right and lower left. The result may reach past the last row.
     fn with_neighbours(&self, cells: Cells) -> Cells {
         let [left, right] = self.edges[1];
-        let (leftward, rightward) = ((cells & !left) >> 1, (cells & !right) << 1);
+        let leftward = (cells & !left) >> 1;
+        let rightward = (cells & !right) << 1;
         cells
             | leftward
             | rightward

@@ -3,9 +3,9 @@
 
 use std::fmt;
 
+use super::inline_vec::InlineVec;
 use super::names::Name;
-use super::trail::Trail;
-use super::{Builtin, Parameters, advise, check_size, parameters};
+use super::{Builtin, Parameters, check_size, parameters, with_advice};
 use crate::game::budget::Budget;
 use crate::game::tree::Tree;
 use crate::game::walk;
@@ -26,8 +26,8 @@ pub(super) const GAME: Builtin = Builtin {
 };
 
 const MAX_PLAYERS: usize = 10;
-/// A bid that is not forced at least doubles the histories, so their limit bounds such bids. Then come a
-/// forced round, and the prizes: at most one for every two bids.
+/// Bounds the length of a state. A bid that is not forced at least doubles the histories, so their limit bounds
+/// such bids. Then come a forced round, and the prizes: at most one for every two bids.
 const MAX_CARDS_PLAYED: usize = (Limits::MAX_HISTORIES.ilog2() as usize + MAX_PLAYERS) * 3 / 2;
 
 fn tree(parameters: &Parameters, budget: Budget) -> Result<Tree> {
@@ -55,7 +55,7 @@ fn tree(parameters: &Parameters, budget: Budget) -> Result<Tree> {
         returns: parameters.choice("returns_type", &returns)?,
     };
     check_size(game.histories(), budget)?;
-    walk::tree(&game, budget).map_err(|error| advise(error, "`imp_info=True` gives a game that has it"))
+    walk::tree(&game, budget).map_err(|error| with_advice(error, "`imp_info=True` gives a game that has it"))
 }
 
 struct Goofspiel {
@@ -84,7 +84,7 @@ enum Returns {
 
 /// The cards played, round by round: the prize, then each player's bid. The history limit keeps a deck below
 /// its square root, so a card fits 16 bits.
-type State = Trail<u16, MAX_CARDS_PLAYED>;
+type State = InlineVec<u16, MAX_CARDS_PLAYED>;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Action {
@@ -131,7 +131,10 @@ impl Game for Goofspiel {
             let winner = winner(round);
             let result = winner.map_or("tied ", |winner| if winner == player { "won " } else { "lost " });
             name.event().text(result).number(round[0].into());
-            if let Some(winner) = winner.filter(|&winner| winner != player && self.players > 2) {
+            if let Some(winner) = winner
+                && winner != player
+                && self.players > 2
+            {
                 name.text(" to ").player(winner);
             }
             if self.hidden_bids {
@@ -153,7 +156,7 @@ impl Game for Goofspiel {
 }
 
 impl Goofspiel {
-    /// The prizes take seat 0, and the players follow.
+    /// Counts the seats. The prizes take seat 0, and the players follow.
     fn seats(&self) -> usize {
         1 + self.players
     }
@@ -177,6 +180,7 @@ impl Goofspiel {
             return state;
         }
         if round > 0 && round == self.cards - 1 {
+            // A seat's last card is the sum of all cards less those that it has played.
             let total = self.cards * (self.cards + 1) / 2;
             for seat in 0..self.seats() {
                 let played: u16 = (0..round).map(|earlier| state[earlier * self.seats() + seat]).sum();
@@ -218,10 +222,11 @@ impl Goofspiel {
         points
     }
 
-    /// The size of the tree, but for the forced moves of a game of one card.
+    /// Counts the histories, apart from the forced moves of a game of one card.
     fn histories(&self) -> f64 {
         let moves = self.players + usize::from(self.order == Order::Random);
-        let (mut level, mut total) = (1.0, 1.0_f64);
+        let mut level = 1.0;
+        let mut total = 1.0_f64;
         for left in (2..=self.cards).rev().take(self.rounds) {
             for _ in 0..moves {
                 level *= left as f64;
@@ -237,10 +242,12 @@ impl Goofspiel {
 
 /// Who takes the prize of a complete round.
 fn winner(round: &[u16]) -> Option<Player> {
-    let (mut top, mut winner) = (0, None);
+    let mut top = 0;
+    let mut winner = None;
     for (player, &bid) in round[1..].iter().enumerate() {
         if bid >= top {
-            (top, winner) = (bid, (bid > top).then_some(Player(player)));
+            winner = if bid > top { Some(Player(player)) } else { None };
+            top = bid;
         }
     }
     winner

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::names::{Name, Rank, Wager};
-use super::trail::Trail;
+use super::inline_vec::InlineVec;
+use super::names::{BettingAction, Name, Rank};
 use super::{Builtin, Parameters};
 use crate::game::budget::Budget;
 use crate::game::tree::Tree;
@@ -24,14 +24,14 @@ struct KuhnPoker {
 
 #[derive(Clone, Copy, Default)]
 struct State {
-    cards: Trail<Rank, MAX_PLAYERS>,
-    wagers: Trail<Wager, { 2 * MAX_PLAYERS }>,
+    cards: InlineVec<Rank, MAX_PLAYERS>,
+    betting: InlineVec<BettingAction, { 2 * MAX_PLAYERS }>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Action {
     Deal(Rank),
-    Wager(Wager),
+    Betting(BettingAction),
 }
 
 impl Game for KuhnPoker {
@@ -51,21 +51,25 @@ impl Game for KuhnPoker {
             let left = Rank::deck(self.players + 1).filter(|card| !state.cards.contains(card));
             return Turn::uniform(left.map(Action::Deal));
         }
-        let bet = state.wagers.iter().position(|&wager| wager == Wager::Bet);
+        let bet = state.betting.iter().position(|&action| action == BettingAction::Bet);
         // The last lap of the table starts with the bet or, without one, with the first move.
         let lap = bet.unwrap_or(0);
-        if state.wagers.len() == lap + self.players {
+        if state.betting.len() == lap + self.players {
             return Turn::Terminal(self.payoffs(state, lap));
         }
-        let wagers = if bet.is_some() { [Wager::Fold, Wager::Call] } else { [Wager::Check, Wager::Bet] };
-        Turn::Decision(Player(state.wagers.len() % self.players), wagers.map(Action::Wager).into())
+        let actions = if bet.is_some() {
+            [BettingAction::Fold, BettingAction::Call]
+        } else {
+            [BettingAction::Check, BettingAction::Bet]
+        };
+        Turn::Decision(Player(state.betting.len() % self.players), actions.map(Action::Betting).into())
     }
 
     fn play(&self, state: &State, action: &Action) -> State {
         let mut next = *state;
         match *action {
             Action::Deal(card) => next.cards.push(card),
-            Action::Wager(wager) => next.wagers.push(wager),
+            Action::Betting(action) => next.betting.push(action),
         }
         next
     }
@@ -73,23 +77,26 @@ impl Game for KuhnPoker {
     fn infoset(&self, state: &State, player: Player) -> String {
         let mut name = Name::new();
         name.text(state.cards[player.0].name());
-        for wager in state.wagers.iter() {
-            name.event().text(wager.name());
+        for action in state.betting.iter() {
+            name.event().text(action.name());
         }
         name.finish()
     }
 }
 
 impl KuhnPoker {
+    /// `lap` is the index of the move with which the last lap of the table starts.
     fn payoffs(&self, state: &State, lap: usize) -> Vec<f64> {
-        let last_wager =
-            |player: usize| state.wagers[if player < lap { player + self.players } else { player }];
-        let stake = |player| if matches!(last_wager(player), Wager::Bet | Wager::Call) { 2.0 } else { 1.0 };
-        let pot: f64 = (0..self.players).map(stake).sum();
-        let showdown = (0..self.players).filter(|&player| last_wager(player) != Wager::Fold);
+        let last_action =
+            |player: usize| state.betting[if player < lap { player + self.players } else { player }];
+        let committed = |player| {
+            if matches!(last_action(player), BettingAction::Bet | BettingAction::Call) { 2.0 } else { 1.0 }
+        };
+        let pot: f64 = (0..self.players).map(committed).sum();
+        let showdown = (0..self.players).filter(|&player| last_action(player) != BettingAction::Fold);
         let winner = showdown.max_by_key(|&player| state.cards[player]);
         let winnings = |player| if Some(player) == winner { pot } else { 0.0 };
-        (0..self.players).map(|player| winnings(player) - stake(player)).collect()
+        (0..self.players).map(|player| winnings(player) - committed(player)).collect()
     }
 }
 
@@ -97,7 +104,7 @@ impl fmt::Display for Action {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Deal(card) => card.name(),
-            Self::Wager(wager) => wager.name(),
+            Self::Betting(action) => action.name(),
         })
     }
 }

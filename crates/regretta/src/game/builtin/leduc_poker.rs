@@ -3,9 +3,9 @@
 
 use std::fmt;
 
-use super::names::{Name, Rank, Wager};
-use super::trail::Trail;
-use super::{Builtin, Parameters, advise};
+use super::inline_vec::InlineVec;
+use super::names::{BettingAction, Name, Rank};
+use super::{Builtin, Parameters, with_advice};
 use crate::game::budget::Budget;
 use crate::game::tree::Tree;
 use crate::game::walk;
@@ -24,7 +24,7 @@ const BET_SIZES: [u8; 2] = [2, 4];
 /// A bet and one raise.
 const MAX_BETS: u8 = 2;
 /// A round has a lap of checks and a lap for each bet at most.
-const MAX_WAGERS: usize = (1 + MAX_BETS as usize) * MAX_PLAYERS;
+const MAX_ROUND_ACTIONS: usize = (1 + MAX_BETS as usize) * MAX_PLAYERS;
 
 fn tree(parameters: &Parameters, budget: Budget) -> Result<Tree> {
     let players = parameters.count("players", 2, 2..=MAX_PLAYERS)?;
@@ -34,7 +34,7 @@ fn tree(parameters: &Parameters, budget: Budget) -> Result<Tree> {
         suit_isomorphism: parameters.flag("suit_isomorphism", false)?,
         action_mapping: parameters.flag("action_mapping", false)?,
     };
-    walk::tree(&game, budget).map_err(|error| advise(error, "leave out `action_mapping`"))
+    walk::tree(&game, budget).map_err(|error| with_advice(error, "leave out `action_mapping`"))
 }
 
 struct LeducPoker {
@@ -48,12 +48,12 @@ struct LeducPoker {
 #[derive(Clone, Copy, Default)]
 struct State {
     /// Each player's card, then the public one.
-    cards: Trail<Card, { MAX_PLAYERS + 1 }>,
-    wagers: [Trail<Wager, MAX_WAGERS>; 2],
+    cards: InlineVec<Card, { MAX_PLAYERS + 1 }>,
+    betting: [InlineVec<BettingAction, MAX_ROUND_ACTIONS>; 2],
     /// What each player has put in the pot besides the ante, and the most that any has.
-    stakes: [u8; MAX_PLAYERS],
-    top_stake: u8,
-    /// One bit for each player.
+    committed: [u8; MAX_PLAYERS],
+    most_committed: u8,
+    /// It has a bit set for each player who has folded.
     folded: u16,
     mover: u8,
     /// The bets and raises of this round.
@@ -65,7 +65,7 @@ struct State {
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 struct Card {
     rank: Rank,
-    /// None where suits are not told apart.
+    /// It is `None` where suits are not told apart.
     suit: Option<Suit>,
 }
 
@@ -78,7 +78,7 @@ enum Suit {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Action {
     Deal(Card),
-    Wager(Wager),
+    Betting(BettingAction),
 }
 
 impl Game for LeducPoker {
@@ -100,12 +100,13 @@ impl Game for LeducPoker {
         if state.waiting == 0 {
             return self.deal(state);
         }
-        let wagers = match state.bets {
-            0 => [Wager::Fold, Wager::Check, Wager::Bet],
-            _ => [Wager::Fold, Wager::Call, Wager::Raise],
+        let actions = match state.bets {
+            0 => [BettingAction::Fold, BettingAction::Check, BettingAction::Bet],
+            _ => [BettingAction::Fold, BettingAction::Call, BettingAction::Raise],
         };
-        let offered = wagers.into_iter().filter(|&wager| self.action_mapping || state.effect(wager) == wager);
-        Turn::Decision(Player(state.mover.into()), offered.map(Action::Wager).collect())
+        let offered =
+            actions.into_iter().filter(|&action| self.action_mapping || state.effect(action) == action);
+        Turn::Decision(Player(state.mover.into()), offered.map(Action::Betting).collect())
     }
 
     fn play(&self, state: &State, action: &Action) -> State {
@@ -114,21 +115,24 @@ impl Game for LeducPoker {
             Action::Deal(card) => {
                 next.cards.push(card);
                 if next.cards.len() >= self.players {
-                    (next.bets, next.waiting) = (0, self.active(state));
+                    next.bets = 0;
+                    next.waiting = self.active(state);
                     next.mover = self.first_active(state, self.starting_player);
                 }
             }
-            Action::Wager(wager) => {
-                let (wager, mover, round) =
-                    (state.effect(wager), usize::from(state.mover), self.round(state));
-                next.wagers[round].push(wager);
-                if matches!(wager, Wager::Bet | Wager::Raise) {
-                    next.top_stake += BET_SIZES[round];
-                    (next.bets, next.waiting) = (state.bets + 1, self.active(state));
+            Action::Betting(action) => {
+                let action = state.effect(action);
+                let mover = usize::from(state.mover);
+                let round = self.round(state);
+                next.betting[round].push(action);
+                if matches!(action, BettingAction::Bet | BettingAction::Raise) {
+                    next.most_committed += BET_SIZES[round];
+                    next.bets = state.bets + 1;
+                    next.waiting = self.active(state);
                 }
-                match wager {
-                    Wager::Fold => next.folded |= 1 << mover,
-                    _ => next.stakes[mover] = next.top_stake,
+                match action {
+                    BettingAction::Fold => next.folded |= 1 << mover,
+                    _ => next.committed[mover] = next.most_committed,
                 }
                 next.waiting -= 1;
                 next.mover = self.first_active(state, mover + 1);
@@ -145,8 +149,8 @@ impl Game for LeducPoker {
                 name.section();
             }
             name.text(card.rank.name()).text(card.suit_name());
-            for wager in state.wagers[round].iter() {
-                name.event().text(wager.name());
+            for action in state.betting[round].iter() {
+                name.event().text(action.name());
             }
         }
         name.finish()
@@ -169,8 +173,9 @@ impl LeducPoker {
     }
 
     fn deal(&self, state: &State) -> Turn<Action> {
-        let (suits, copies): (&[_], _) =
-            if self.suit_isomorphism { (&[None], 2) } else { (&[Some(Suit::Hearts), Some(Suit::Spades)], 1) };
+        let suits: &[_] =
+            if self.suit_isomorphism { &[None] } else { &[Some(Suit::Hearts), Some(Suit::Spades)] };
+        let copies = 2 / suits.len();
         let ranks = self.players + 1;
         let deck = Rank::deck(ranks).flat_map(|rank| suits.iter().map(move |&suit| Card { rank, suit }));
         let draw = |card| {
@@ -188,10 +193,11 @@ impl LeducPoker {
         };
         let best = (0..self.players).map(strength).max();
         let wins = |player: usize| Some(strength(player)) == best;
-        let stake = |player: usize| f64::from(ANTE + state.stakes[player]);
-        let pot: f64 = (0..self.players).map(stake).sum();
+        let committed = |player: usize| f64::from(ANTE + state.committed[player]);
+        let pot: f64 = (0..self.players).map(committed).sum();
         let share = pot / (0..self.players).filter(|&player| wins(player)).count() as f64;
-        (0..self.players).map(|player| if wins(player) { share } else { 0.0 } - stake(player)).collect()
+        let winnings = |player: usize| if wins(player) { share } else { 0.0 };
+        (0..self.players).map(|player| winnings(player) - committed(player)).collect()
     }
 }
 
@@ -200,12 +206,12 @@ impl State {
         self.folded >> player & 1 == 0
     }
 
-    /// What a move counts as: itself if it is legal.
-    fn effect(&self, wager: Wager) -> Wager {
-        match (wager, self.bets) {
-            (Wager::Fold, 0) => Wager::Check,
-            (Wager::Raise, MAX_BETS) => Wager::Call,
-            _ => wager,
+    /// Returns what a move counts as under `action_mapping`. A legal move counts as itself.
+    fn effect(&self, action: BettingAction) -> BettingAction {
+        match (action, self.bets) {
+            (BettingAction::Fold, 0) => BettingAction::Check,
+            (BettingAction::Raise, MAX_BETS) => BettingAction::Call,
+            _ => action,
         }
     }
 }
@@ -224,7 +230,7 @@ impl fmt::Display for Action {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Deal(card) => write!(f, "{}{}", card.rank.name(), card.suit_name()),
-            Self::Wager(wager) => f.write_str(wager.name()),
+            Self::Betting(action) => f.write_str(action.name()),
         }
     }
 }

@@ -3,9 +3,9 @@
 
 use std::fmt;
 
+use super::inline_vec::InlineVec;
 use super::names::Name;
-use super::trail::Trail;
-use super::{Builtin, Parameters, check_size, victory};
+use super::{Builtin, Parameters, check_size, win_payoffs};
 use crate::game::budget::Budget;
 use crate::game::tree::Tree;
 use crate::game::walk;
@@ -32,7 +32,8 @@ fn tree(parameters: &Parameters, budget: Budget) -> Result<Tree> {
     let bids = all_dice * sides as f64;
     check_size((sides as f64).powf(all_dice) * (2.0 * bids.exp2() - 1.0), budget)?;
 
-    let (all_dice, sides) = (all_dice as u8, sides as u8);
+    let all_dice = all_dice as u8;
+    let sides = sides as u8;
     let mut bids: Vec<_> =
         (1..=all_dice).flat_map(|quantity| (1..=sides).map(move |face| Bid { quantity, face })).collect();
     if face_first {
@@ -42,19 +43,19 @@ fn tree(parameters: &Parameters, budget: Budget) -> Result<Tree> {
 }
 
 struct LiarsDice {
-    /// How many each player has.
+    /// How many dice each player has.
     dice: [usize; 2],
     sides: u8,
-    /// Lowest first.
+    /// Every possible bid, lowest first.
     bids: Vec<Bid>,
 }
 
 #[derive(Clone, Copy, Default)]
 struct State {
     /// The first player's dice, then the second's, each hand sorted.
-    faces: Trail<u8, MAX_BIDS>,
+    faces: InlineVec<u8, MAX_BIDS>,
     /// Indexes into [`LiarsDice::bids`].
-    bids: Trail<u8, MAX_BIDS>,
+    bids: InlineVec<u8, MAX_BIDS>,
     called: bool,
 }
 
@@ -89,10 +90,12 @@ impl Game for LiarsDice {
         }
         let mover = state.bids.len() % 2;
         let last = state.bids.last().map(|&index| usize::from(index));
-        if let (Some(last), true) = (last, state.called) {
+        if state.called
+            && let Some(last) = last
+        {
             let bid = self.bids[last];
             let shown = state.faces.iter().filter(|&&face| face == bid.face || face == self.sides).count();
-            return Turn::Terminal(victory(if shown < bid.quantity.into() { mover } else { 1 - mover }));
+            return Turn::Terminal(win_payoffs(if shown < bid.quantity.into() { mover } else { 1 - mover }));
         }
         let higher = self.bids[last.map_or(0, |last| last + 1)..].iter().copied().map(Action::Bid);
         Turn::Decision(Player(mover), higher.chain(last.map(|_| Action::Liar)).collect())
@@ -107,7 +110,8 @@ impl Game for LiarsDice {
                 next.faces[hand..].sort_unstable();
             }
             Action::Bid(bid) => {
-                next.bids.push(self.bids.iter().take_while(|&&lower| lower != bid).count() as u8)
+                let index = self.bids.iter().take_while(|&&lower| lower != bid).count();
+                next.bids.push(index as u8);
             }
             Action::Liar => next.called = true,
         }

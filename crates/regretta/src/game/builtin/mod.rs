@@ -8,6 +8,7 @@
 mod battleship;
 mod dark_hex;
 mod goofspiel;
+mod inline_vec;
 mod kuhn_poker;
 mod leduc_poker;
 mod liars_dice;
@@ -16,7 +17,6 @@ mod parameters;
 mod spec;
 #[cfg(test)]
 mod tests;
-mod trail;
 
 use self::parameters::Parameters;
 use self::spec::{Spec, quoted};
@@ -27,7 +27,7 @@ use crate::{Error, ErrorKind, Result};
 
 /// Builds the game that an OpenSpiel game string such as `liars_dice(dice_sides=4)` names.
 pub(crate) fn tree(name: &str, budget: Budget) -> Result<Tree> {
-    let spec = unwrapped(Spec::parse(name)?)?;
+    let spec = strip_wrapper(Spec::parse(name)?)?;
     let Some(game) = GAMES.iter().find(|game| game.name == spec.name) else {
         let games = GAMES.map(|game| game.name).join(", ");
         return Err(Error::input(format!(
@@ -57,7 +57,7 @@ const GAMES: [Builtin; 6] = [
 /// OpenSpiel's way to turn simultaneous moves into moves in turn, which is the only form that we have.
 const WRAPPER: &str = "turn_based_simultaneous_game";
 
-fn unwrapped(spec: Spec<'_>) -> Result<Spec<'_>> {
+fn strip_wrapper(spec: Spec<'_>) -> Result<Spec<'_>> {
     if spec.name != WRAPPER {
         return Ok(spec);
     }
@@ -71,17 +71,17 @@ fn unwrapped(spec: Spec<'_>) -> Result<Spec<'_>> {
     Ok(inner)
 }
 
-/// Refuses a game that is sure to have this many histories, if they are past the limits.
+/// Refuses a game that has at least this many histories, if they are past the limits.
 fn check_size(histories: f64, budget: Budget) -> Result<()> {
     budget.check(&Tree::default(), Scratch::default(), &Counts { histories, ..Counts::default() })
 }
 
-/// Adds the way out to the refusal of a game whose only possible flaw is a lack of perfect recall.
-fn advise(error: Error, advice: &str) -> Error {
+/// Appends advice to an input error. In a built-in game that can only be a lack of perfect recall.
+fn with_advice(error: Error, advice: &str) -> Error {
     if error.kind() == ErrorKind::Input { Error::input(format!("{error}; {advice}")) } else { error }
 }
 
 /// The payoffs of a two-player game that `winner` has won.
-fn victory(winner: usize) -> Vec<f64> {
+fn win_payoffs(winner: usize) -> Vec<f64> {
     if winner == 0 { vec![1.0, -1.0] } else { vec![-1.0, 1.0] }
 }

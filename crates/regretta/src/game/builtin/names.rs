@@ -17,7 +17,7 @@ impl Name {
         Self { text: String::with_capacity(128), separator: ": " }
     }
 
-    /// For a game in which the rest of the name could be that of another player's infoset too.
+    /// Starts with the player, as in `P1 `, for a game in which the rest of the name could be that of another player's infoset too.
     pub(super) fn of(player: Player) -> Self {
         let mut name = Self::new();
         name.player(player).text(" ");
@@ -49,7 +49,7 @@ impl Name {
         self
     }
 
-    /// Numbers with spaces between them.
+    /// Appends numbers with spaces between them.
     pub(super) fn numbers(&mut self, numbers: impl IntoIterator<Item = usize>) -> &mut Self {
         for (position, number) in numbers.into_iter().enumerate() {
             self.text(if position == 0 { "" } else { " " }).number(number);
@@ -101,7 +101,7 @@ impl Rank {
     /// The ranks of a deck that has `count` of them, lowest first. Three are by custom J, Q and K; more end
     /// with the ace.
     pub(super) fn deck(count: usize) -> impl Iterator<Item = Self> {
-        let end = Self::NAMES.len() - usize::from(count == 3);
+        let end = if count == 3 { Self::NAMES.len() - 1 } else { Self::NAMES.len() };
         (end - count..end).map(|index| Self(index as u8))
     }
 
@@ -112,7 +112,7 @@ impl Rank {
 
 /// A move in a round of poker betting.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(super) enum Wager {
+pub(super) enum BettingAction {
     #[default]
     Fold,
     Check,
@@ -121,7 +121,7 @@ pub(super) enum Wager {
     Raise,
 }
 
-impl Wager {
+impl BettingAction {
     pub(super) fn name(self) -> &'static str {
         match self {
             Self::Fold => "fold",

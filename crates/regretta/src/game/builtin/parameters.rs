@@ -34,33 +34,29 @@ impl<'s, 'a> Parameters<'s, 'a> {
 
     pub(super) fn count(&self, key: &str, default: usize, range: impl RangeBounds<usize>) -> Result<usize> {
         let parse = |text| count(text).filter(|count| range.contains(count));
-        self.read(
-            key,
-            default,
-            parse,
-            &match (range.start_bound(), range.end_bound()) {
-                (Bound::Included(least), Bound::Included(most)) if least == most => least.to_string(),
-                (Bound::Included(least), Bound::Included(most)) => {
-                    format!("a whole number from {least} to {most}")
-                }
-                (Bound::Included(least), _) => format!("a whole number of at least {least}"),
-                _ => "a whole number".into(),
-            },
-        )
+        let expected = match (range.start_bound(), range.end_bound()) {
+            (Bound::Included(least), Bound::Included(most)) if least == most => least.to_string(),
+            (Bound::Included(least), Bound::Included(most)) => {
+                format!("a whole number from {least} to {most}")
+            }
+            (Bound::Included(least), _) => format!("a whole number of at least {least}"),
+            _ => "a whole number".into(),
+        };
+        self.read(key, default, parse, &expected)
     }
 
     pub(super) fn flag(&self, key: &str, default: bool) -> Result<bool> {
         self.read(key, default, |text| text.to_ascii_lowercase().parse().ok(), "`True` or `False`")
     }
 
-    /// One of several words. The first is the default.
+    /// Reads one of several words. The first is the default.
     pub(super) fn choice<T: Copy>(&self, key: &str, choices: &[(&str, T)]) -> Result<T> {
         let words: Vec<_> = choices.iter().map(|(word, _)| format!("`{word}`")).collect();
         let parse = |text| choices.iter().find(|(word, _)| *word == text).map(|&(_, choice)| choice);
         self.read(key, choices[0].1, parse, &format!("one of {}", words.join(", ")))
     }
 
-    /// `expected` says what `parse` accepts, in words that can follow "must be".
+    /// Reads a value with `parse`. `expected` says what `parse` accepts, in words that can follow "must be".
     pub(super) fn read<T>(
         &self,
         key: &str,

@@ -47,7 +47,9 @@ impl fmt::Display for Spec<'_> {
 
 /// Checks the brackets of `text`, and splits what lies within the outer pair at the commas of that level.
 fn split(text: &str) -> Result<Vec<&str>, String> {
-    let (mut open, mut items, mut start) = (Vec::new(), Vec::new(), 0);
+    let mut open = Vec::new();
+    let mut items = Vec::new();
+    let mut start = 0;
     for (at, symbol) in text.char_indices() {
         match (symbol, &open[..]) {
             ('(' | '[', _) if open.len() == MAX_NESTING => {

@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 
-use super::actions;
 use super::sampling::{Level, follow};
+use super::{Counts, actions};
 use crate::{Game, Turn};
 
 /// The histories kept at each level.
@@ -11,9 +11,10 @@ const SAMPLE: usize = 512;
 /// The histories that a run may visit. On a game that is very deep or never ends, it counts what it has seen.
 const VISITS: usize = 100_000;
 
-/// The histories of `game` and its payoffs that are not zero. `effort` multiplies the sample.
-pub(super) fn estimate<G: Game>(game: &G, effort: usize, random: &mut Rng) -> [f64; 2] {
-    let (mut histories, mut payoffs) = (1.0, 0.0);
+/// Estimates the histories of `game` and its payoffs that are not zero. `effort` multiplies the sample.
+pub(super) fn estimate<G: Game>(game: &G, effort: usize, random: &mut Rng) -> Counts {
+    let mut histories = 1.0;
+    let mut payoffs = 0.0;
     // Returns what the visit cost: a long list of actions counts as several histories.
     let mut visit = |state: G::State, weight: f64, level: &mut Level<_>, random: &mut Rng| {
         let turn = game.turn(&state);
@@ -26,7 +27,8 @@ pub(super) fn estimate<G: Game>(game: &G, effort: usize, random: &mut Rng) -> [f
         level.push(state, actions, weight, random);
         1 + actions / 64
     };
-    let (mut level, mut visits) = (Level::new(effort * SAMPLE), effort * VISITS);
+    let mut level = Level::new(effort * SAMPLE);
+    let mut visits = effort * VISITS;
     visit(game.root(), 1.0, &mut level, random);
     'levels: while !level.is_empty() {
         for (state, weight) in level.take(random) {
@@ -38,5 +40,5 @@ pub(super) fn estimate<G: Game>(game: &G, effort: usize, random: &mut Rng) -> [f
             }
         }
     }
-    [histories, payoffs]
+    Counts { histories, payoffs, ..Counts::default() }
 }

@@ -9,8 +9,8 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 
-use super::actions;
 use super::sampling::{Level, follow, keep_some};
+use super::{Counts, actions};
 use crate::{Game, Player, Turn};
 
 /// The infosets kept at each level.
@@ -22,11 +22,12 @@ const FRONTIER: usize = 4096;
 /// The histories that a run may visit for all players together.
 const VISITS: usize = 1_000_000;
 
-/// The infosets of `player`, those with a choice, the actions of these and the length of all names.
+/// Estimates the infosets of `player`, those with a choice, the actions of these and the length of all names.
 /// `effort` multiplies the sample.
-pub(super) fn estimate<G: Game>(game: &G, player: Player, effort: usize, random: &mut Rng) -> [f64; 4] {
-    let (visits, level) = (effort * VISITS / game.players(), Level::new(effort * SAMPLE));
-    let mut search = Search { game, player, random, visits, level, totals: [0.0; 4] };
+pub(super) fn estimate<G: Game>(game: &G, player: Player, effort: usize, random: &mut Rng) -> Counts {
+    let visits = effort * VISITS / game.players();
+    let level = Level::new(effort * SAMPLE);
+    let mut search = Search { game, player, random, visits, level, totals: Counts::default() };
     search.count_next(vec![game.root()], 1.0);
     'levels: while !search.level.is_empty() {
         for (infoset, weight) in search.level.take(search.random) {
@@ -52,10 +53,10 @@ struct Search<'a, G: Game> {
     /// How many more histories it may visit.
     visits: usize,
     level: Level<Found<G>>,
-    totals: [f64; 4],
+    totals: Counts,
 }
 
-/// An infoset.
+/// An infoset, known by some of its states.
 struct Found<G: Game> {
     actions: Vec<G::Action>,
     states: Vec<G::State>,
@@ -66,19 +67,24 @@ impl<G: Game> Search<'_, G> {
     fn count_next(&mut self, states: Vec<G::State>, weight: f64) {
         for (name, mut infoset) in self.find_next(states) {
             let actions = infoset.actions.len();
-            let choice = usize::from(actions > 1);
-            for (total, count) in self.totals.iter_mut().zip([1, choice, choice * actions, name.len()]) {
-                *total += weight * count as f64;
+            self.totals.infosets += weight;
+            self.totals.name_bytes += weight * name.len() as f64;
+            if actions > 1 {
+                self.totals.decisions += weight;
+                self.totals.slots += weight * actions as f64;
             }
             keep_some(&mut infoset.states, HISTORIES, self.random);
             self.level.push(infoset, actions, weight, self.random);
         }
     }
 
+    /// Plays the moves of chance and the others from `states`, breadth first, until the player is to move. Groups the
+    /// states there by the infoset's name.
     fn find_next(&mut self, mut states: Vec<G::State>) -> BTreeMap<String, Found<G>> {
         let mut found = BTreeMap::new();
         while !states.is_empty() {
-            let (mut others, mut moves) = (Vec::new(), Vec::new());
+            let mut others = Vec::new();
+            let mut moves = Vec::new();
             for state in states {
                 if self.visits == 0 {
                     return found;
@@ -93,7 +99,9 @@ impl<G: Game> Search<'_, G> {
                     let blank = || Found { actions: actions.clone(), states: Vec::new() };
                     let infoset = found.entry(name).or_insert_with(blank);
                     // Flawed rules, which the walk will refuse, must not be asked to play an illegal action.
-                    infoset.states.extend((infoset.actions == actions).then_some(state));
+                    if infoset.actions == actions {
+                        infoset.states.push(state);
+                    }
                 } else {
                     moves.extend(actions.into_iter().map(|action| (others.len(), action)));
                     others.push(state);

@@ -3,13 +3,13 @@
 //! Two kinds of tree are sampled: the game's, for its histories and payoffs, and each player's own, for the
 //! infosets. Seeds are fixed, so the same game always gets the same answer.
 
-mod game_tree;
-mod own_tree;
+mod histories;
+mod infosets;
 mod sampling;
 #[cfg(test)]
 mod tests;
 
-use std::array;
+use std::ops::Add;
 
 use fastrand::Rng;
 
@@ -19,16 +19,16 @@ use crate::Result;
 
 /// How many independent estimates are made of each count.
 const RUNS: u64 = 4;
-/// The share of an estimate that is taken as sure if all runs agree.
+/// If all runs agree, this share of their estimate is taken as a lower bound.
 const MARGIN: f64 = 0.97;
-/// The sizes of the samples, in the order in which they are tried while the runs leave the outcome open.
+/// Factors for the size of the samples. The next is tried while the limit lies between the two bounds.
 const EFFORTS: [usize; 3] = [1, 4, 16];
 
 /// Sizes of a game. Those that are not known are 0.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(super) struct Counts {
     pub histories: f64,
-    /// As in [`Footprint`](crate::footprint::Footprint), and so are the next three.
+    /// This and the next three mean what they do in [`Footprint`](crate::footprint::Footprint).
     pub payoffs: f64,
     pub infosets: f64,
     pub decisions: f64,
@@ -37,13 +37,27 @@ pub(super) struct Counts {
     pub name_bytes: f64,
 }
 
-/// What several runs say of the counts.
+impl Counts {
+    /// Combines each count with the same one of `other`.
+    fn zip(self, other: Self, combine: impl Fn(f64, f64) -> f64) -> Self {
+        Self {
+            histories: combine(self.histories, other.histories),
+            payoffs: combine(self.payoffs, other.payoffs),
+            infosets: combine(self.infosets, other.infosets),
+            decisions: combine(self.decisions, other.decisions),
+            slots: combine(self.slots, other.slots),
+            name_bytes: combine(self.name_bytes, other.name_bytes),
+        }
+    }
+}
+
+/// Bounds on the counts, from several runs.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Estimate {
-    /// The game is all but sure to reach these.
-    pub sure: Counts,
-    /// The highest of any run.
-    most: Counts,
+    /// The game almost certainly reaches these counts.
+    pub lower: Counts,
+    /// These are the highest counts of any run.
+    upper: Counts,
 }
 
 /// The estimates for one walk, each made when it is first needed.
@@ -64,51 +78,49 @@ impl<'a, G: Game> Forecast<'a, G> {
     pub(super) fn check(&mut self, builder: &TreeBuilder) -> Result<()> {
         let effort = EFFORTS[self.round];
         let mut estimate = *self.histories.get_or_insert_with(|| histories(self.game, effort));
-        builder.expect(&estimate.sure)?;
+        builder.check_expected(&estimate.lower)?;
         // Infosets take ten times as long to estimate, which a game with room to spare need not wait for.
-        if builder.may_run_short(estimate.sure.histories) {
+        if builder.may_near_limit(estimate.lower.histories) {
             estimate = *self.all.get_or_insert_with(|| with_infosets(self.game, effort, estimate));
-            builder.expect(&estimate.sure)?;
+            builder.check_expected(&estimate.lower)?;
         }
-        if builder.expect(&estimate.most).is_err() && self.round + 1 < EFFORTS.len() {
+        if builder.check_expected(&estimate.upper).is_err() && self.round + 1 < EFFORTS.len() {
             *self = Self { round: self.round + 1, ..Self::new(self.game) };
         }
         Ok(())
     }
 }
 
-/// The histories and the payoffs of `game`.
+/// Estimates the histories and the payoffs of `game`.
 pub(super) fn histories(game: &impl Game, effort: usize) -> Estimate {
-    let [sure, most] = bounds(|random| game_tree::estimate(game, effort, random))
-        .map(|[histories, payoffs]| Counts { histories, payoffs, ..Counts::default() });
-    Estimate { sure, most }
+    bounds(|random| histories::estimate(game, effort, random))
 }
 
+/// Adds an estimate of the infosets to that of the histories and payoffs which is `known`.
 fn with_infosets(game: &impl Game, effort: usize, known: Estimate) -> Estimate {
-    let [sure, most] = bounds(|random| {
-        let each = (0..game.players()).map(|player| own_tree::estimate(game, Player(player), effort, random));
-        each.fold([0.0; 4], |sum, own| array::from_fn(|index| sum[index] + own[index]))
+    let found = bounds(|random| {
+        let players =
+            (0..game.players()).map(|player| infosets::estimate(game, Player(player), effort, random));
+        players.fold(Counts::default(), |sum, own| sum.zip(own, Add::add))
     });
-    let add = |[infosets, decisions, slots, name_bytes]: [f64; 4], known: Counts| Counts {
-        infosets,
-        decisions,
-        slots,
-        name_bytes,
-        ..known
-    };
-    Estimate { sure: add(sure, known.sure), most: add(most, known.most) }
+    Estimate { lower: known.lower.zip(found.lower, Add::add), upper: known.upper.zip(found.upper, Add::add) }
 }
 
-/// The least of several runs, lowered again by the factor by which they disagree, up to a half; and the most.
-fn bounds<const N: usize>(run: impl Fn(&mut Rng) -> [f64; N]) -> [[f64; N]; 2] {
-    let runs: Vec<_> = (0..RUNS).map(|seed| run(&mut Rng::with_seed(seed))).collect();
-    let estimates = |index: usize| runs.iter().map(move |run| run[index]);
-    let most: [f64; N] = array::from_fn(|index| estimates(index).fold(0.0, f64::max));
-    let sure = array::from_fn(|index| {
-        let least = estimates(index).fold(f64::INFINITY, f64::min);
-        MARGIN * least * (least / most[index]).max(0.5)
-    });
-    [sure, most]
+/// Runs an estimate with several seeds. The upper bound is the highest run. The lower bound is the lowest, lowered
+/// again by the factor by which the runs disagree, but by no more than half: runs from 80 to 100 give
+/// `MARGIN` · 80 · 0.8.
+fn bounds(run: impl Fn(&mut Rng) -> Counts) -> Estimate {
+    let first = run(&mut Rng::with_seed(0));
+    let mut least = first;
+    let mut upper = first;
+    for seed in 1..RUNS {
+        let counts = run(&mut Rng::with_seed(seed));
+        least = least.zip(counts, f64::min);
+        upper = upper.zip(counts, f64::max);
+    }
+    // For a count that is 0 in every run the quotient is NaN, which `max` passes over.
+    let lower = least.zip(upper, |least, most| MARGIN * least * (least / most).max(0.5));
+    Estimate { lower, upper }
 }
 
 fn actions<A>(turn: Turn<A>) -> Vec<A> {

@@ -15,7 +15,7 @@ const OVERFILL: usize = 16;
 
 /// A sample of one level.
 pub(super) struct Level<T> {
-    /// By their number of actions.
+    /// The nodes with their weights, by their number of actions.
     strata: BTreeMap<usize, Vec<(T, f64)>>,
     size: usize,
     pushed: usize,
@@ -46,8 +46,11 @@ impl<T> Level<T> {
         std::mem::take(&mut self.strata).into_values().flatten().collect()
     }
 
-    /// Lays the weights of a stratum end to end, and draws a point in each of so many equal parts. A node gets
-    /// the weight of the parts whose points fall on it.
+    /// Thins each stratum to its share of the sample, and keeps its total weight.
+    ///
+    /// The weights are laid end to end and cut into `share` equal parts, and a point is drawn in each part. A node gets
+    /// the weight of the parts whose points fall on it. With weights 1, 1 and 2 and a share of 2, one of the first two
+    /// nodes stays, now with weight 2, and so does the third.
     fn thin(&mut self, random: &mut Rng) {
         let share = self.size.div_ceil(self.strata.len().max(1));
         for nodes in self.strata.values_mut().filter(|nodes| nodes.len() > share) {
@@ -56,14 +59,15 @@ impl<T> Level<T> {
             let mut end = 0.0;
             nodes.retain_mut(|(_, weight)| {
                 end += *weight;
-                *weight = std::iter::from_fn(|| points.next_if(|&point| point < end)).count() as f64 * part;
+                let hits = std::iter::from_fn(|| points.next_if(|&point| point < end)).count();
+                *weight = hits as f64 * part;
                 *weight > 0.0
             });
         }
     }
 }
 
-/// The actions to follow from a node of this weight, and the weight of each child.
+/// Returns the actions to follow from a node of this weight, and the weight of each child.
 pub(super) fn follow<A>(mut actions: Vec<A>, weight: f64, random: &mut Rng) -> (Vec<A>, f64) {
     let all = actions.len() as f64;
     keep_some(&mut actions, MAX_ACTIONS, random);

@@ -21,7 +21,8 @@ impl Auction {
     /// Under each deal, every set of numbers is a decision and a terminal. The odd last numbers 1, 3, 5, ... end
     /// 1, 4, 16, ... sets, and the half of all sets that hold `top` leave no choice.
     fn exact(&self) -> [f64; 5] {
-        let (cards, sets) = (f64::from(self.cards), f64::from(self.top).exp2());
+        let cards = f64::from(self.cards);
+        let sets = f64::from(self.top).exp2();
         let paying = (4f64.powi(self.top.div_ceil(2) as i32) - 1.0) / 3.0;
         [
             1.0 + cards + cards * cards * 2.0 * sets,
@@ -96,7 +97,7 @@ impl Game for Endless {
 }
 
 fn estimate(game: &impl Game) -> Counts {
-    with_infosets(game, 1, histories(game, 1)).sure
+    with_infosets(game, 1, histories(game, 1)).lower
 }
 
 #[test]
@@ -119,9 +120,9 @@ fn the_same_game_gets_the_same_estimate() {
 
 #[test]
 fn a_game_that_never_ends_gets_an_estimate() {
-    assert!(histories(&Endless(1), 1).sure.histories > 50_000.0);
-    assert!(histories(&Endless(2), 1).sure.histories > Limits::MAX_HISTORIES as f64);
-    assert!(histories(&Endless(10_000), 1).sure.histories > Limits::MAX_HISTORIES as f64);
+    assert!(histories(&Endless(1), 1).lower.histories > 50_000.0);
+    assert!(histories(&Endless(2), 1).lower.histories > Limits::MAX_HISTORIES as f64);
+    assert!(histories(&Endless(10_000), 1).lower.histories > Limits::MAX_HISTORIES as f64);
     assert!(estimate(&Endless(1)).infosets > 50_000.0);
 }
 
@@ -132,7 +133,7 @@ fn a_forecast_passes_a_game_at_its_memory_and_refuses_it_at_half() {
     let check = |memory_bytes| {
         let budget = Budget::to_solve(&Limits::with_memory(memory_bytes));
         let builder = TreeBuilder::new(String::new(), vec![String::new(); 2], budget).unwrap();
-        builder.expect(&estimate(&game)).map_err(|error| error.kind())
+        builder.check_expected(&estimate(&game)).map_err(|error| error.kind())
     };
     assert_eq!((check(needed), check(needed / 2)), (Ok(()), Err(ErrorKind::Limit)));
 }

@@ -6,6 +6,20 @@ use std::borrow::Cow;
 use super::scanner::Scanner;
 use crate::Result;
 
+/// Who moves at an infoset.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Mover {
+    Player,
+    Chance,
+}
+
+/// One thing that two descriptions of an infoset say differently.
+struct Difference {
+    what: String,
+    here: String,
+    there: String,
+}
+
 pub(super) struct Description<'a> {
     pub label: Cow<'a, str>,
     /// The text of the list, braces included.
@@ -17,17 +31,19 @@ pub(super) struct Description<'a> {
 }
 
 impl<'a> Description<'a> {
-    /// Nothing if the node leaves out the list, as it may at an infoset that was described before.
-    pub(super) fn read(scanner: &mut Scanner<'a>, chance: bool) -> Result<Option<Self>> {
+    /// Returns `None` if the node leaves out the list, as it may at an infoset that was described before.
+    pub(super) fn read(scanner: &mut Scanner<'a>, mover: Mover) -> Result<Option<Self>> {
         let label = scanner.optional_label()?.unwrap_or_default();
         let start = scanner.next_offset();
         if !scanner.brace(b'{') {
             return Ok(None);
         }
-        let (mut actions, mut probabilities, mut words) = (Vec::new(), Vec::new(), Vec::new());
+        let mut actions = Vec::new();
+        let mut probabilities = Vec::new();
+        let mut words = Vec::new();
         while !scanner.brace(b'}') {
             actions.push(scanner.label("an action's name in quotes, or `}`")?);
-            if chance {
+            if mover == Mover::Chance {
                 let (probability, word) = scanner.number("the action's probability")?;
                 probabilities.push(probability);
                 words.push(word);
@@ -37,13 +53,21 @@ impl<'a> Description<'a> {
         Ok(Some(Self { label, list: scanner.since(start), actions, probabilities, words }))
     }
 
-    /// The first thing that `earlier` says otherwise: what it is, here, and there.
-    pub(super) fn difference(&self, earlier: &Self) -> Option<(String, String, String)> {
-        let quoted =
-            |what: String, here: &str, there: &str| (what, format!("`{here}`"), format!("`{there}`"));
-        let (count, earlier_count) = (self.actions.len(), earlier.actions.len());
+    /// Finds the first thing that `earlier` says otherwise.
+    fn difference(&self, earlier: &Self) -> Option<Difference> {
+        let quoted = |what: String, here: &str, there: &str| Difference {
+            what,
+            here: format!("`{here}`"),
+            there: format!("`{there}`"),
+        };
+        let count = self.actions.len();
+        let earlier_count = earlier.actions.len();
         if count != earlier_count {
-            return Some(("the number of actions".into(), count.to_string(), earlier_count.to_string()));
+            return Some(Difference {
+                what: "the number of actions".into(),
+                here: count.to_string(),
+                there: earlier_count.to_string(),
+            });
         }
         if let Some(at) = (0..count).find(|&at| self.actions[at] != earlier.actions[at]) {
             return Some(quoted(format!("action {}", at + 1), &self.actions[at], &earlier.actions[at]));
@@ -65,20 +89,22 @@ pub(super) struct Described<T> {
 }
 
 impl<T> Described<T> {
-    /// For the description that `scanner` has just read from `start`.
+    /// Records the description that `scanner` has just read from `start`.
     pub(super) fn new(id: T, scanner: &Scanner<'_>, start: usize) -> Self {
         Self { id, start, length: scanner.since(start).len() }
     }
 
     /// Reads what another node of the infoset says about it, which must be nothing or the same.
-    pub(super) fn read_again(&mut self, scanner: &mut Scanner<'_>, chance: bool) -> Result<()> {
+    pub(super) fn read_again(&mut self, scanner: &mut Scanner<'_>, mover: Mover) -> Result<()> {
         if scanner.repeats(self.start, self.length) {
             return Ok(());
         }
         let start = scanner.next_offset();
-        let Some(description) = Description::read(scanner, chance)? else { return Ok(()) };
-        let earlier = Description::read(&mut scanner.at(self.start), chance)?;
-        if let Some((what, here, there)) = earlier.and_then(|earlier| description.difference(&earlier)) {
+        let Some(description) = Description::read(scanner, mover)? else { return Ok(()) };
+        let earlier = Description::read(&mut scanner.at(self.start), mover)?;
+        if let Some(Difference { what, here, there }) =
+            earlier.and_then(|earlier| description.difference(&earlier))
+        {
             let line = scanner.line(self.start);
             let cause = format!(
                 "mismatched infoset: {what} is {here} here and {there} on line {line}; \
@@ -86,8 +112,9 @@ impl<T> Described<T> {
             );
             return Err(scanner.error(start, cause));
         }
-        // Comparing with the latest description reads none more than twice.
-        (self.start, self.length) = (start, scanner.since(start).len());
+        // The next node is compared with this description, so no description is parsed more than twice.
+        self.start = start;
+        self.length = scanner.since(start).len();
         Ok(())
     }
 }

@@ -8,11 +8,12 @@
 
 use hashbrown::HashMap;
 
-use super::description::{Described, Description};
+use super::description::{Described, Description, Mover};
 use super::numbered::Numbered;
 use super::scanner::Scanner;
 use super::{label, number};
 use crate::game::Player;
+use crate::game::budget::Scratch;
 use crate::game::builder::TreeBuilder;
 use crate::game::tree::{Actions, Infoset, Lottery, Tree};
 use crate::{Error, Result};
@@ -32,7 +33,7 @@ pub(super) fn tree(mut scanner: Scanner<'_>, builder: TreeBuilder, file_bytes: u
         action_lists: HashMap::new(),
         lotteries: HashMap::new(),
         totals: vec![0.0; players],
-        paying_depths: Vec::new(),
+        outcome_depths: Vec::new(),
         file_bytes,
         numbered_bytes: 0,
     };
@@ -56,7 +57,7 @@ struct Reader<'a> {
     /// node of the path that has an outcome.
     totals: Vec<f64>,
     /// The depths of those nodes.
-    paying_depths: Vec<usize>,
+    outcome_depths: Vec<usize>,
     file_bytes: usize,
     /// The memory of the numbered tables.
     numbered_bytes: usize,
@@ -70,7 +71,7 @@ impl<'a> Reader<'a> {
             let tables =
                 self.numbered_bytes + lists + size_of::<f64>() * (self.payoffs.len() + self.totals.len());
             self.scanner.check_memory(self.file_bytes + 2 * tables)?;
-            self.builder.hold(self.file_bytes, tables);
+            self.builder.set_caller_memory(Scratch { fixed: self.file_bytes, growing: tables });
         }
         if self.scanner.peek().is_some() {
             return Err(self.scanner.expected("the end of the file, since every action has its node"));
@@ -81,7 +82,7 @@ impl<'a> Reader<'a> {
 
     fn node(&mut self) -> Result<()> {
         let depth = self.builder.depth();
-        while self.paying_depths.pop_if(|paying| *paying >= depth).is_some() {
+        while self.outcome_depths.pop_if(|earlier| *earlier >= depth).is_some() {
             self.totals.truncate(self.totals.len() - self.players);
         }
         let start = self.scanner.next_offset();
@@ -117,11 +118,11 @@ impl<'a> Reader<'a> {
         let player = self.player()?;
         let number = self.scanner.integer("an infoset number")?;
         if let Some(known) = self.infosets[player.0].get_mut(number) {
-            known.read_again(&mut self.scanner, false)?;
+            known.read_again(&mut self.scanner, Mover::Player)?;
             return Ok(known.id);
         }
         let start = self.scanner.next_offset();
-        let Some(description) = Description::read(&mut self.scanner, false)? else {
+        let Some(description) = Description::read(&mut self.scanner, Mover::Player)? else {
             return Err(self.undefined_infoset(start, number, &format!("player {}", player.0 + 1)));
         };
         let infoset = self
@@ -152,6 +153,7 @@ impl<'a> Reader<'a> {
                 actions
             }
         };
+        // An empty label, or one that the player already has, gets the infoset's number, as in `raise #3`.
         let mut name = description.label.clone();
         while name.is_empty() || self.builder.find_infoset(player, &name).is_some() {
             name = format!("{name}{}#{number}", if name.is_empty() { "" } else { " " }).into();
@@ -162,11 +164,11 @@ impl<'a> Reader<'a> {
     fn lottery(&mut self) -> Result<Lottery> {
         let number = self.scanner.integer("an infoset number")?;
         if let Some(known) = self.chance_infosets.get_mut(number) {
-            known.read_again(&mut self.scanner, true)?;
+            known.read_again(&mut self.scanner, Mover::Chance)?;
             return Ok(known.id);
         }
         let start = self.scanner.next_offset();
-        let Some(description) = Description::read(&mut self.scanner, true)? else {
+        let Some(description) = Description::read(&mut self.scanner, Mover::Chance)? else {
             return Err(self.undefined_infoset(start, number, "chance"));
         };
         let lottery = self.new_lottery(&description).map_err(|error| self.scanner.locate(start, error))?;
@@ -204,19 +206,21 @@ impl<'a> Reader<'a> {
             .iter_mut()
             .zip(&self.payoffs[first..])
             .for_each(|(total, payoff)| *total += payoff);
-        self.paying_depths.push(self.builder.depth());
+        self.outcome_depths.push(self.builder.depth());
         Ok(())
     }
 
-    /// Where the payoffs of a node's outcome start, or nothing for outcome 0.
+    /// Reads a node's outcome. Returns where it starts in `payoffs`, or `None` for outcome 0.
     fn outcome_payoffs(&mut self) -> Result<Option<usize>> {
         let start = self.scanner.next_offset();
         let number = self.scanner.integer("an outcome number, or 0 for none")?;
         self.scanner.optional_label()?;
-        let (described, fresh) = (self.scanner.brace(b'{'), self.payoffs.len());
+        let described = self.scanner.brace(b'{');
+        let fresh = self.payoffs.len();
         if described {
             self.scanner.payoffs(self.players, &mut self.payoffs)?;
         }
+        // Payoffs that the node lists now lie at `fresh`. They stay there only if the outcome is new.
         let cause = match (self.outcomes.get_mut(number).copied(), described) {
             (_, false) if number == 0 => return Ok(None),
             (_, true) if number == 0 => {
@@ -229,7 +233,8 @@ impl<'a> Reader<'a> {
                 return Ok(Some(fresh));
             }
             (Some(known), _) => {
-                let (here, earlier) = (&self.payoffs[fresh..], &self.payoffs[known..][..self.players]);
+                let here = &self.payoffs[fresh..];
+                let earlier = &self.payoffs[known..][..self.players];
                 if !described || here == earlier {
                     self.payoffs.truncate(fresh);
                     return Ok(Some(known));

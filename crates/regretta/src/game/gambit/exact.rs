@@ -17,6 +17,7 @@ pub(super) struct Payoff(pub f64);
 impl Display for Payoff {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self(payoff) = *self;
+        // A fraction has a finite decimal if its denominator divides a power of ten.
         let repeats =
             |denominator: u64| !10u128.pow(u64::ilog2(denominator)).is_multiple_of(denominator.into());
         match Fraction::of(payoff.abs()) {
@@ -37,6 +38,7 @@ pub(super) fn distribution(probabilities: &[f64]) -> Vec<String> {
     fractions(probabilities).unwrap_or_else(|| decimals(probabilities))
 }
 
+/// Spells the probabilities as fractions, if each is one and they add up to exactly 1.
 fn fractions(probabilities: &[f64]) -> Option<Vec<String>> {
     let fractions: Vec<_> = probabilities.iter().map(|&p| Fraction::of(p)).collect::<Option<_>>()?;
     let common = fractions.iter().try_fold(1u64, |common, fraction| {
@@ -47,7 +49,7 @@ fn fractions(probabilities: &[f64]) -> Option<Vec<String>> {
     (shares.sum::<u128>() == common.into()).then(|| fractions.iter().map(Fraction::to_string).collect())
 }
 
-/// The largest probability becomes what the others leave.
+/// Spells the probabilities as decimals. The largest becomes what the others leave.
 fn decimals(probabilities: &[f64]) -> Vec<String> {
     let mut words: Vec<_> = probabilities.iter().map(|p| p.abs().to_string()).collect();
     let largest = (0..words.len()).max_by(|&a, &b| probabilities[a].total_cmp(&probabilities[b]));
@@ -69,18 +71,26 @@ struct Fraction {
 }
 
 impl Fraction {
-    /// The first convergent of the continued fraction of `value`, which is not negative, that rounds to it.
+    /// Finds the first convergent of the continued fraction of `value` that rounds to it. `value` must not be negative.
+    ///
+    /// Each term a of the continued fraction gives the next numerator and denominator as a times the last plus the one
+    /// before. For 0.4 the terms are 0, 2 and 2, and the convergents 0/1, 1/2 and 2/5.
     fn of(value: f64) -> Option<Self> {
-        let (mut before, mut last, mut rest) = ((0.0, 1.0), (1.0, 0.0), value);
+        let mut numerators = [0.0, 1.0];
+        let mut denominators = [1.0, 0.0];
+        let mut rest = value;
         loop {
             let term = rest.floor();
-            (before, last) = (last, (term * last.0 + before.0, term * last.1 + before.1));
-            if !(last.0 < MAX_EXACT && last.1 < MAX_EXACT) {
+            let numerator = term * numerators[1] + numerators[0];
+            let denominator = term * denominators[1] + denominators[0];
+            if !(numerator < MAX_EXACT && denominator < MAX_EXACT) {
                 return None;
             }
-            if last.0 / last.1 == value {
-                return Some(Self { numerator: last.0 as u64, denominator: last.1 as u64 });
+            if numerator / denominator == value {
+                return Some(Self { numerator: numerator as u64, denominator: denominator as u64 });
             }
+            numerators = [numerators[1], numerator];
+            denominators = [denominators[1], denominator];
             rest = 1.0 / (rest - term);
         }
     }

@@ -46,13 +46,15 @@ pub(crate) fn read(path: &Path, budget: Budget) -> Result<Tree> {
     fits(size)?;
 
     let mut bytes = Vec::new();
-    if file.by_ref().take(FIRST_BYTES).read_to_end(&mut bytes).map_err(unreadable)? as u64 == FIRST_BYTES {
+    file.by_ref().take(FIRST_BYTES).read_to_end(&mut bytes).map_err(unreadable)?;
+    if bytes.len() as u64 == FIRST_BYTES {
         header::format(&mut Scanner::new(&decode(&bytes), &origin, budget.limits))?;
         let rest = usize::try_from(size.saturating_sub(FIRST_BYTES)).unwrap_or(usize::MAX);
         bytes.try_reserve_exact(rest).map_err(|error| unreadable(error.into()))?;
         // A pipe has no size, and the vector that takes it grows by doubling.
         let most = size.max(budget.limits.memory_bytes / 2);
-        if file.take(most).read_to_end(&mut bytes).map_err(unreadable)? as u64 == most {
+        let read = file.take(most).read_to_end(&mut bytes).map_err(unreadable)?;
+        if read as u64 == most {
             fits(2 * bytes.len() as u64)?;
         }
         bytes.shrink_to_fit();
@@ -65,13 +67,16 @@ pub(crate) fn parse(bytes: &[u8], origin: &str, budget: Budget) -> Result<Tree> 
     let copies = if str::from_utf8(bytes).is_ok() { 1 } else { 1 + DECODING_GROWTH };
     budget.limits.check_memory("about", copies * bytes.len() as u64).map_err(|error| error.at(origin))?;
     let text = decode(bytes);
-    let held = bytes.len() + if let Cow::Owned(copy) = &text { copy.len() } else { 0 };
+    let file_bytes = match &text {
+        Cow::Borrowed(_) => bytes.len(),
+        Cow::Owned(copy) => bytes.len() + copy.len(),
+    };
 
     let mut scanner = Scanner::new(text.trim_start_matches('\u{feff}'), origin, budget.limits);
     let format = header::format(&mut scanner)?;
     let builder = header::players(&mut scanner, budget)?;
     match format {
-        Format::Efg => efg::tree(scanner, builder, held),
-        Format::Nfg => nfg::tree(scanner, builder, held),
+        Format::Efg => efg::tree(scanner, builder, file_bytes),
+        Format::Nfg => nfg::tree(scanner, builder, file_bytes),
     }
 }

@@ -7,6 +7,7 @@ use super::label;
 use super::scanner::Scanner;
 use crate::Result;
 use crate::game::Player;
+use crate::game::budget::Scratch;
 use crate::game::builder::TreeBuilder;
 use crate::game::estimate::Counts;
 use crate::game::tree::{Infoset, Tree};
@@ -14,27 +15,28 @@ use crate::game::tree::{Infoset, Tree};
 /// An `.nfg` file has no infoset labels.
 const INFOSET_NAME: &str = "#1";
 
-/// Reads what follows the players. The file takes `held` bytes of memory.
-pub(super) fn tree(mut scanner: Scanner<'_>, mut builder: TreeBuilder, held: usize) -> Result<Tree> {
+/// Reads what follows the players. The file takes `file_bytes` bytes of memory.
+pub(super) fn tree(mut scanner: Scanner<'_>, mut builder: TreeBuilder, file_bytes: usize) -> Result<Tree> {
     let players = builder.tree().players();
     let start = scanner.next_offset();
     let strategies = strategies(&mut scanner, players)?;
-    let (mut profiles, mut histories) = (1.0, 1.0);
+    let mut profiles = 1.0;
+    let mut histories = 1.0;
     for player in &strategies {
         profiles *= player.count as f64;
         histories += profiles;
     }
-    builder.hold(held, 0);
+    builder.set_caller_memory(Scratch { fixed: file_bytes, growing: 0 });
     // Past this check every count and product of counts is small.
     builder
-        .expect(&Counts { histories, ..Counts::default() })
+        .check_expected(&Counts { histories, ..Counts::default() })
         .map_err(|error| scanner.locate(start, error))?;
 
     let _comment = scanner.optional_label()?;
-    let table = Table::read(&mut scanner, players, profiles as usize, held)?;
-    builder.hold(held + table.bytes(), 0);
+    let table = Table::read(&mut scanner, players, profiles as usize, file_bytes)?;
+    builder.set_caller_memory(Scratch { fixed: file_bytes + table.bytes(), growing: 0 });
     let mut profile = 0;
-    unfold(&mut builder, &strategies, &table, &mut profile)
+    add_nodes(&mut builder, &strategies, &table, &mut profile)
         .and_then(|()| builder.finish())
         .map_err(|error| scanner.locate(table.offset(&scanner, profile), error))
 }
@@ -47,7 +49,8 @@ struct Strategies<'a> {
 
 fn strategies<'a>(scanner: &mut Scanner<'a>, players: usize) -> Result<Vec<Strategies<'a>>> {
     scanner.open("strategies")?;
-    let (mut all, mut listed) = (Vec::new(), 0);
+    let mut all = Vec::new();
+    let mut listed = 0;
     for player in 1..=players {
         let start = scanner.next_offset();
         let strategies = if scanner.peek() == Some(b'{') {
@@ -82,7 +85,7 @@ struct Table {
 }
 
 impl Table {
-    fn read(scanner: &mut Scanner<'_>, players: usize, profiles: usize, held: usize) -> Result<Self> {
+    fn read(scanner: &mut Scanner<'_>, players: usize, profiles: usize, file_bytes: usize) -> Result<Self> {
         let mut table = Self { players, payoffs: Vec::new(), outcomes: None, start: 0 };
         if scanner.brace(b'{') {
             table.payoffs.resize(players, 0.0);
@@ -91,19 +94,20 @@ impl Table {
                 scanner.open("label and payoffs of an outcome, or `}` after the outcomes")?;
                 scanner.optional_label()?;
                 scanner.payoffs(players, &mut table.payoffs)?;
-                scanner.check_memory(held + 2 * table.bytes())?;
+                scanner.check_memory(file_bytes + 2 * table.bytes())?;
             }
         }
 
         table.start = scanner.next_offset();
         let wanted = profiles.saturating_mul(table.numbers_per_profile());
-        let (mut found, mut end) = (0, None);
+        let mut found = 0;
+        let mut end = None;
         while scanner.peek().is_some() {
             if found == wanted {
                 end = Some(scanner.next_offset());
             }
             table.read_number(scanner)?;
-            scanner.check_memory(held + 2 * table.bytes())?;
+            scanner.check_memory(file_bytes + 2 * table.bytes())?;
             found += 1;
         }
         if found == wanted {
@@ -111,10 +115,8 @@ impl Table {
             table.outcomes.iter_mut().for_each(Vec::shrink_to_fit);
             return Ok(table);
         }
-        let (entries, each) = match table.outcomes {
-            Some(_) => ("outcome numbers", 1),
-            None => ("payoffs", players),
-        };
+        let entries = if table.outcomes.is_some() { "outcome numbers" } else { "payoffs" };
+        let each = table.numbers_per_profile();
         let hint = if found > wanted { scanner.comma_hint(table.start) } else { "" };
         let cause = format!(
             "expected {wanted} {entries}, {each} for each of {profiles} strategy profiles, found {found}{hint}"
@@ -128,7 +130,8 @@ impl Table {
             self.payoffs.push(scanner.number("a payoff")?.0);
             return Ok(());
         };
-        let (start, listed) = (scanner.next_offset(), self.payoffs.len() / self.players - 1);
+        let start = scanner.next_offset();
+        let listed = self.payoffs.len() / self.players - 1;
         let outcome = scanner.integer("an outcome number")?;
         if outcome > listed as u64 {
             let cause = format!("outcome {outcome} is not defined: the file lists {listed}");
@@ -164,7 +167,7 @@ impl Table {
 
 /// Adds every node, where the last player's strategy changes fastest. After an error, `profile` is the one
 /// that was being added.
-fn unfold(
+fn add_nodes(
     builder: &mut TreeBuilder,
     strategies: &[Strategies<'_>],
     table: &Table,
@@ -178,7 +181,8 @@ fn unfold(
         stride: usize,
     }
 
-    let (mut movers, mut stride) = (Vec::new(), 1);
+    let mut movers = Vec::new();
+    let mut stride = 1;
     for (player, Strategies { count, labels }) in strategies.iter().enumerate() {
         let actions = if labels.is_empty() {
             builder.actions(1..=*count)?
@@ -194,6 +198,7 @@ fn unfold(
             builder.decision(mover.infoset)?;
         }
         builder.terminal(table.payoffs(*profile))?;
+        // Count up like an odometer whose last digit is the last player's strategy.
         for mover in movers.iter_mut().rev() {
             *profile -= mover.strategy * mover.stride;
             mover.strategy = (mover.strategy + 1) % mover.count;

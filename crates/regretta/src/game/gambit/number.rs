@@ -1,8 +1,8 @@
 //! Numbers as they are written: their values, and how much rounding their digits admit to.
 
-/// A decimal with fewer places is taken as exact, or else 0.5 and 0.4 would pass for a distribution.
+/// A decimal with fewer places than this is taken as exact, or else 0.5 and 0.4 would pass for a distribution.
 const FEWEST_ROUNDED_PLACES: i32 = 2;
-/// Enough for six times 0.17. Without a cap, a long list of short decimals could miss whole actions.
+/// Caps the slack, or else a long list of short decimals could miss whole actions. It lets a die be six times 0.17.
 const MOST_SLACK: f64 = 0.02;
 /// A decimal with many digits may still have been an `f32`.
 const SINGLE_PRECISION_SLACK: f64 = 1e-6;
@@ -17,12 +17,12 @@ pub(super) fn value(word: &str) -> Option<f64> {
     })
 }
 
-/// How far probabilities written as `words` may miss a sum of 1: half a unit in the last place of each
-/// decimal that may have been rounded.
+/// Returns how far probabilities written as `words` may miss a sum of 1: half a unit in the last place of each
+/// decimal that may have been rounded. Three times 0.33 may miss it by 0.015.
 pub(super) fn slack(words: &[&str]) -> f64 {
     let rounded =
         words.iter().filter_map(|word| Digits::of(word)).filter(|d| d.places >= FEWEST_ROUNDED_PLACES);
-    // Beside 0.495, the number 0.25 has only dropped a zero.
+    // All are taken to be rounded as finely as the longest: beside 0.495, the number 0.25 stands for 0.250.
     let Some(finest) = rounded.clone().map(|digits| digits.significant).max() else { return 0.0 };
     let slack: f64 = rounded.map(|digits| 0.5 * 0.1f64.powi(digits.places.max(finest))).sum();
     slack.min(MOST_SLACK) + SINGLE_PRECISION_SLACK
@@ -34,7 +34,7 @@ struct Digits {
 }
 
 impl Digits {
-    /// Nothing for a fraction, which is exact.
+    /// Counts the digits of a decimal. Returns `None` for a fraction, which is exact.
     fn of(word: &str) -> Option<Self> {
         if word.contains('/') {
             return None;

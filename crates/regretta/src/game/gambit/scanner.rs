@@ -19,7 +19,7 @@ const LIST_ENTRY_BYTES: usize = 128;
 #[derive(Clone)]
 pub(super) struct Scanner<'a> {
     text: &'a str,
-    /// Always on a character boundary, since every delimiter is ASCII.
+    /// It is always on a character boundary, since every delimiter is ASCII.
     offset: usize,
     origin: &'a str,
     limits: Limits,
@@ -30,7 +30,7 @@ impl<'a> Scanner<'a> {
         Self { text, offset: 0, origin, limits }
     }
 
-    /// Another scanner of the same text, at an offset that this one gave.
+    /// Returns another scanner of the same text, at an offset that this one gave.
     pub(super) fn at(&self, offset: usize) -> Self {
         Self { offset, ..*self }
     }
@@ -43,7 +43,7 @@ impl<'a> Scanner<'a> {
         self.offset
     }
 
-    /// The first byte of what comes next.
+    /// Returns the first byte of what comes next.
     pub(super) fn peek(&mut self) -> Option<u8> {
         self.text.as_bytes().get(self.next_offset()).copied()
     }
@@ -53,7 +53,7 @@ impl<'a> Scanner<'a> {
         self.at(0).peek().is_none()
     }
 
-    /// The text read since `start`.
+    /// Returns the text read since `start`.
     pub(super) fn since(&self, start: usize) -> &'a str {
         &self.text[start..self.offset]
     }
@@ -61,7 +61,9 @@ impl<'a> Scanner<'a> {
     /// Skips a brace if it comes next.
     pub(super) fn brace(&mut self, brace: u8) -> bool {
         let found = self.peek() == Some(brace);
-        self.offset += usize::from(found);
+        if found {
+            self.offset += 1;
+        }
         found
     }
 
@@ -73,7 +75,9 @@ impl<'a> Scanner<'a> {
     /// Skips a word, in either case, if it comes next.
     pub(super) fn keyword(&mut self, keyword: &str) -> bool {
         let found = self.peek_word().eq_ignore_ascii_case(keyword);
-        self.offset += if found { keyword.len() } else { 0 };
+        if found {
+            self.offset += keyword.len();
+        }
         found
     }
 
@@ -81,7 +85,9 @@ impl<'a> Scanner<'a> {
     pub(super) fn repeats(&mut self, earlier: usize, length: usize) -> bool {
         let bytes = self.text.as_bytes();
         let found = bytes[self.next_offset()..].starts_with(&bytes[earlier..][..length]);
-        self.offset += if found { length } else { 0 };
+        if found {
+            self.offset += length;
+        }
         found
     }
 
@@ -115,12 +121,19 @@ impl<'a> Scanner<'a> {
             return Ok(None);
         }
         let start = self.offset + 1;
-        let (mut end, mut plain) = (start, true);
+        let mut end = start;
+        let mut plain = true;
         loop {
             match self.text.as_bytes().get(end) {
                 Some(b'"') => break,
-                Some(b'\\') => (end, plain) = (end + 2, false),
-                Some(b'\r') => (end, plain) = (end + 1, false),
+                Some(b'\\') => {
+                    end += 2;
+                    plain = false;
+                }
+                Some(b'\r') => {
+                    end += 1;
+                    plain = false;
+                }
                 Some(_) => end += 1,
                 None => {
                     return Err(self.error(self.offset, "the file ends before this label's closing quote"));
@@ -164,7 +177,7 @@ impl<'a> Scanner<'a> {
         ))
     }
 
-    /// Advice to end a message with, if a comma since `start` may be part of a number.
+    /// Returns advice to end a message with, if a comma since `start` may be part of a number.
     pub(super) fn comma_hint(&self, start: usize) -> &'static str {
         comma_hint(self.since(start))
     }
@@ -178,7 +191,7 @@ impl<'a> Scanner<'a> {
         self.limits.check_memory("at least", bytes as u64).map_err(|error| self.locate(self.offset, error))
     }
 
-    /// The error for finding something other than `what` next.
+    /// Makes the error for finding something other than `what` next.
     #[cold]
     pub(super) fn expected(&mut self, what: impl Display) -> Error {
         let word = self.peek_word();
@@ -219,7 +232,7 @@ impl<'a> Scanner<'a> {
         line_of(self.text, offset)
     }
 
-    /// All up to the next blank, brace or quote. It may be empty.
+    /// Returns the text up to the next blank, brace or quote. It may be empty.
     fn peek_word(&mut self) -> &'a str {
         let rest = &self.text[self.next_offset()..];
         let end = rest.bytes().position(|byte| is_blank(byte) || matches!(byte, b'{' | b'}' | b'"'));
@@ -231,7 +244,7 @@ fn is_blank(byte: u8) -> bool {
     matches!(byte, b' ' | b',' | b'\t'..=b'\r')
 }
 
-/// The start of a word, with invisible characters spelled out.
+/// Returns the start of a word, with invisible characters spelled out.
 fn shown(word: &str) -> String {
     shorten(word, SHOWN_CHARACTERS).escape_debug().to_string().replace("\\'", "'")
 }

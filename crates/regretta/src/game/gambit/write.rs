@@ -25,8 +25,10 @@ pub(crate) fn write_efg(tree: &Tree, out: impl Write) -> io::Result<()> {
     for node in tree.nodes() {
         match node {
             Node::Decision(infoset) => {
-                let (data, number) = (tree.infoset(infoset), numbers[infoset.0 as usize]);
-                let (player, name) = (data.player().0 + 1, Quoted(tree.infoset_name(infoset)));
+                let data = tree.infoset(infoset);
+                let number = numbers[infoset.0 as usize];
+                let player = data.player().0 + 1;
+                let name = Quoted(tree.infoset_name(infoset));
                 write!(out, "p \"\" {player} {number} {name} {{")?;
                 for action in tree.action_names(data.actions) {
                     write!(out, " {}", Quoted(action))?;

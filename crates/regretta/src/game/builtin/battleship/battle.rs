@@ -3,10 +3,13 @@
 use super::MAX_SHOTS;
 
 /// Counting stops here: far past any limit, and far short of overflow.
-const PLENTY: f64 = 1e30;
+const COUNT_CAP: f64 = 1e30;
 
-/// The size of the subtree that follows two fleets, without its root. `shots` is what each player has, and
+/// Counts the histories that follow the placing of two fleets, without the root. `shots` is what each player has, and
 /// `ship_cells` what each fleet covers of its board's `cells`.
+///
+/// The players' shots are independent, so the decisions at one depth are the product of the two players' numbers of
+/// runs of shots that have not sunk a fleet. Only one player's runs need to be counted, by how many cells they hit.
 pub(super) fn histories(cells: usize, ship_cells: usize, shots: usize, repeats: bool) -> f64 {
     let mut histories = 0.0;
     // How many runs of one player's shots so far have hit 0, 1, ... cells, short of all the ships'.
@@ -22,7 +25,7 @@ pub(super) fn histories(cells: usize, ship_cells: usize, shots: usize, repeats: 
         }
         // The first player's decisions, then the second's, who is one shot behind.
         histories += (before * before + runs.iter().sum::<f64>() * before) * targets;
-        if histories > PLENTY {
+        if histories > COUNT_CAP {
             break;
         }
     }

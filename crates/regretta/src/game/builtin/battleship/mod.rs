@@ -7,7 +7,7 @@ mod fleets;
 use std::fmt;
 use std::ops::Range;
 
-use self::fleets::{Berth, Cells, Fleet, MAX_SIDE, only};
+use self::fleets::{Cells, Fleet, MAX_SIDE, Placement, bit};
 use super::names::{Cell, Name};
 use super::parameters::{count, finite, list};
 use super::{Builtin, Parameters, check_size};
@@ -108,7 +108,7 @@ struct Battleship {
     board: Vec<Cell>,
     fleets: Vec<Fleet>,
     values: Vec<f64>,
-    /// How many each player has.
+    /// How many shots each player has.
     shots: usize,
     repeats: bool,
     loss_multiplier: f64,
@@ -123,12 +123,12 @@ struct State {
     /// The shots of both players in turn. A board of two cells allows too many for an inline list.
     shots: Vec<Cell>,
     /// The cells at which each player has shot.
-    shelled: [Cells; 2],
+    shot_at: [Cells; 2],
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Action {
-    Place(Berth),
+    Place(Placement),
     Shoot(Cell),
 }
 
@@ -142,15 +142,19 @@ impl Game for Battleship {
 
     fn root(&self) -> State {
         let all = 0..self.fleets.len();
-        State { fleets: [all.clone(), all], placed: 0, shots: Vec::new(), shelled: [0; 2] }
+        State { fleets: [all.clone(), all], placed: 0, shots: Vec::new(), shot_at: [0; 2] }
     }
 
     fn turn(&self, state: &State) -> Turn<Action> {
-        let (mover, ship) = (state.mover(), state.placed / 2);
+        let mover = state.mover();
+        let ship = state.placed / 2;
         if ship < self.values.len() {
             let fleets = &self.fleets[state.fleets[mover].clone()];
             let runs = fleets.chunk_by(|one, other| one[ship] == other[ship]);
-            return Turn::Decision(Player(mover), runs.map(|run| Action::Place(run[0][ship].0)).collect());
+            return Turn::Decision(
+                Player(mover),
+                runs.map(|run| Action::Place(run[0][ship].placement)).collect(),
+            );
         }
         // Only the last shot, which was at the mover, can have ended the game.
         if state.shots.len() == 2 * self.shots || self.sunk(state, mover).all(|sunk| sunk) {
@@ -162,7 +166,7 @@ impl Game for Battleship {
             return Turn::Terminal(vec![second - multiplier * first, first - multiplier * second]);
         }
         let mut shots = Vec::with_capacity(self.board.len());
-        let open = self.board.iter().filter(|&&cell| self.repeats || state.shelled[mover] & only(cell) == 0);
+        let open = self.board.iter().filter(|&&cell| self.repeats || state.shot_at[mover] & bit(cell) == 0);
         shots.extend(open.copied().map(Action::Shoot));
         Turn::Decision(Player(mover), shots)
     }
@@ -170,18 +174,20 @@ impl Game for Battleship {
     fn play(&self, state: &State, action: &Action) -> State {
         let mover = state.mover();
         match *action {
-            Action::Place(berth) => {
-                let (run, ship) = (&state.fleets[mover], state.placed / 2);
+            Action::Place(placement) => {
+                let run = &state.fleets[mover];
+                let ship = state.placed / 2;
                 let fleets = &self.fleets[run.clone()];
                 let mut next = State { placed: state.placed + 1, ..state.clone() };
-                next.fleets[mover] = run.start + fleets.partition_point(|fleet| fleet[ship].0 < berth)
-                    ..run.start + fleets.partition_point(|fleet| fleet[ship].0 <= berth);
+                let start = fleets.partition_point(|fleet| fleet[ship].placement < placement);
+                let end = fleets.partition_point(|fleet| fleet[ship].placement <= placement);
+                next.fleets[mover] = run.start + start..run.start + end;
                 next
             }
             Action::Shoot(cell) => {
                 let shots = [&state.shots[..], &[cell]].concat();
                 let mut next = State { fleets: state.fleets.clone(), shots, ..*state };
-                next.shelled[mover] |= only(cell);
+                next.shot_at[mover] |= bit(cell);
                 next
             }
         }
@@ -190,22 +196,24 @@ impl Game for Battleship {
     fn infoset(&self, state: &State, player: Player) -> String {
         let mut name = Name::of(player);
         name.text("[");
-        for (ship, (berth, _)) in self.fleet(state, player.0)[..state.placed / 2].iter().enumerate() {
-            berth.write(name.text(if ship == 0 { "" } else { " " }));
+        for (index, ship) in self.fleet(state, player.0)[..state.placed / 2].iter().enumerate() {
+            ship.placement.write(name.text(if index == 0 { "" } else { " " }));
         }
         name.text("]");
-        let (enemy, mut shelled) = (self.fleet(state, 1 - player.0), 0);
+        let enemy = self.fleet(state, 1 - player.0);
+        let mut shot_at = 0;
         for (turn, &cell) in state.shots.iter().enumerate() {
             if turn % 2 != player.0 {
                 name.event().text("(").cell(cell).text(")");
                 continue;
             }
-            shelled |= only(cell);
-            name.event().cell(cell).text(match enemy.iter().find(|(_, cells)| cells & only(cell) != 0) {
+            shot_at |= bit(cell);
+            let result = match enemy.iter().find(|ship| ship.cells & bit(cell) != 0) {
                 None => " miss",
-                Some((_, cells)) if cells & !shelled == 0 => " sunk",
+                Some(ship) if ship.cells & !shot_at == 0 => " sunk",
                 Some(_) => " hit",
-            });
+            };
+            name.event().cell(cell).text(result);
         }
         name.finish()
     }
@@ -219,8 +227,8 @@ impl Battleship {
 
     /// Whether each of `owner`'s ships is sunk.
     fn sunk(&self, state: &State, owner: usize) -> impl Iterator<Item = bool> {
-        let shelled = state.shelled[1 - owner];
-        self.fleet(state, owner).iter().map(move |(_, cells)| cells & !shelled == 0)
+        let shot_at = state.shot_at[1 - owner];
+        self.fleet(state, owner).iter().map(move |ship| ship.cells & !shot_at == 0)
     }
 }
 
@@ -233,9 +241,9 @@ impl State {
 impl fmt::Display for Action {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Place(berth) => {
+            Self::Place(placement) => {
                 let mut name = Name::new();
-                berth.write(name.text("place "));
+                placement.write(name.text("place "));
                 f.write_str(&name.finish())
             }
             Self::Shoot(cell) => write!(f, "shoot {cell}"),

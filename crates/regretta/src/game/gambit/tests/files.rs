@@ -45,7 +45,8 @@ fn a_file_is_read_to_its_end_and_its_header_picks_the_format() {
 #[test]
 fn a_folder_and_a_missing_or_empty_file_are_named() {
     let folder = tempfile::tempdir().unwrap();
-    let (missing, empty) = (folder.path().join("missing.efg"), folder.path().join("empty.efg"));
+    let missing = folder.path().join("missing.efg");
+    let empty = folder.path().join("empty.efg");
     fs::write(&empty, "").unwrap();
     let cases = [
         (folder.path(), " this is a folder"),

@@ -157,7 +157,8 @@ fn a_damaged_file_is_refused_with_a_place_or_else_exports_and_reads_back() {
     for _ in 0..20_000 {
         let mut file = [COIN, BY_PAYOFFS, BY_OUTCOMES][random.usize(..3)].as_bytes().to_vec();
         for _ in 0..random.usize(1..4) {
-            let (at, from) = (random.usize(..file.len() - 4), random.usize(..file.len() - 8));
+            let at = random.usize(..file.len() - 4);
+            let from = random.usize(..file.len() - 8);
             let new = match random.u8(..4) {
                 0 => vec![random.u8(..)],
                 1 => file[from..from + random.usize(..8)].to_vec(),
