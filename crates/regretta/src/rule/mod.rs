@@ -114,7 +114,7 @@ impl Rule {
     ///
     /// This rule and its parameters are our own. There is no paper and no proof that it converges, only the measurements
     /// in `docs/benchmarks.md`. Look-ahead lets earlier decisions react at once to what later ones have learned, and
-    /// unlike a prediction it stores nothing more than `dcfr` does.
+    /// the rule stores no more than `dcfr` does.
     pub const LADCFR: Self = Self {
         alpha: 1.5,
         full_shaping: Shaping { damping: 3.0, boost: 0.25, lookahead: 0.6 },

@@ -17,7 +17,8 @@ impl Name {
         Self { text: String::with_capacity(128), separator: ": " }
     }
 
-    /// Starts with the player, as in `P1 `, for a game in which the rest of the name could be that of another player's infoset too.
+    /// Starts with the player, as in `P1 `, for a game in which the rest of the name
+    /// could be that of another player's infoset too.
     pub(super) fn of(player: Player) -> Self {
         let mut name = Self::new();
         name.player(player).text(" ");

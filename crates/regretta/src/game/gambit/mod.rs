@@ -25,7 +25,7 @@ pub(crate) use self::write::write_efg;
 use super::budget::Budget;
 use super::tree::Tree;
 use crate::disk::decode;
-use crate::{Error, Result};
+use crate::{Error, Location, Result};
 
 /// The header must start within this many bytes, so that a device or a large file of another kind is
 /// refused without reading it all.
@@ -36,10 +36,12 @@ const DECODING_GROWTH: u64 = 3;
 /// Reads a game from a file or a pipe. Its header picks the format.
 pub(crate) fn read(path: &Path, budget: Budget) -> Result<Tree> {
     let origin = path.display().to_string();
-    let unreadable = |error: io::Error| Error::input(format!("{origin}: cannot read the file: {error}"));
-    let fits = |bytes| budget.limits.check_memory("at least", bytes).map_err(|error| error.at(&origin));
+    let unreadable =
+        |error: io::Error| whole_file(&origin, Error::input(format!("cannot read the file: {error}")));
+    let fits =
+        |bytes| budget.limits.check_memory("at least", bytes).map_err(|error| whole_file(&origin, error));
     if path.is_dir() {
-        return Err(Error::input(format!("{origin}: this is a folder; name an .efg or .nfg file")));
+        return Err(whole_file(&origin, Error::input("this is a folder; name an .efg or .nfg file")));
     }
     let mut file = File::open(path).map_err(unreadable)?;
     let size = file.metadata().map_err(unreadable)?.len();
@@ -65,7 +67,10 @@ pub(crate) fn read(path: &Path, budget: Budget) -> Result<Tree> {
 /// Reads a game from the contents of a file, which messages call `origin`.
 pub(crate) fn parse(bytes: &[u8], origin: &str, budget: Budget) -> Result<Tree> {
     let copies = if str::from_utf8(bytes).is_ok() { 1 } else { 1 + DECODING_GROWTH };
-    budget.limits.check_memory("about", copies * bytes.len() as u64).map_err(|error| error.at(origin))?;
+    budget
+        .limits
+        .check_memory("about", copies * bytes.len() as u64)
+        .map_err(|error| whole_file(origin, error))?;
     let text = decode(bytes);
     let file_bytes = match &text {
         Cow::Borrowed(_) => bytes.len(),
@@ -79,4 +84,9 @@ pub(crate) fn parse(bytes: &[u8], origin: &str, budget: Budget) -> Result<Tree> 
         Format::Efg => efg::tree(scanner, builder, file_bytes),
         Format::Nfg => nfg::tree(scanner, builder, file_bytes),
     }
+}
+
+/// Locates an error that concerns a file, and no line of it.
+fn whole_file(origin: &str, error: Error) -> Error {
+    error.located(Location { file: Some(origin.into()), ..Location::default() }, &format!("{origin}: "))
 }

@@ -11,7 +11,8 @@ const SINGLE_PRECISION_SLACK: f64 = 1e-6;
 pub(super) fn value(word: &str) -> Option<f64> {
     word.parse().ok().or_else(|| {
         let (numerator, denominator) = word.split_once('/')?;
-        let (numerator, denominator): (f64, f64) = (numerator.parse().ok()?, denominator.parse().ok()?);
+        let numerator: f64 = numerator.parse().ok()?;
+        let denominator: f64 = denominator.parse().ok()?;
         // A denominator that overflowed must not pass for a quotient of zero.
         Some(if denominator.is_finite() { numerator / denominator } else { f64::NAN })
     })

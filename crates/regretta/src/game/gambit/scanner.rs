@@ -220,12 +220,12 @@ impl<'a> Scanner<'a> {
         self.locate(offset, Error::input(cause.to_string()))
     }
 
-    /// Puts the file, line and column of `offset` in front of an error.
+    /// Gives an error the file, line and column of `offset` as its location.
     #[cold]
     pub(super) fn locate(&self, offset: usize, error: Error) -> Error {
         let before = &self.text[..offset];
         let column = before.chars().rev().take_while(|character| !matches!(character, '\n' | '\r')).count();
-        error.at(format_args!("{}:{}:{}", self.origin, self.line(offset), column + 1))
+        error.in_file(self.origin, self.line(offset), Some(column + 1))
     }
 
     pub(super) fn line(&self, offset: usize) -> usize {

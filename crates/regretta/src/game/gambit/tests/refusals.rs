@@ -18,6 +18,20 @@ fn a_wrong_header_is_refused() {
 }
 
 #[test]
+fn a_refusal_carries_its_place_as_data() {
+    let error = parse(b"EFG 2 R \"\" { \"A\" }\n\n  t \"\" x", "game.efg", roomy()).unwrap_err();
+    let location = error.location().unwrap();
+    assert_eq!(location.file.as_deref(), Some("game.efg"));
+    assert_eq!((location.line, location.column), (Some(3), Some(8)));
+    assert_starts(error.message(), "expected an outcome number");
+
+    let error = crate::GameTree::load("no/such/game.efg", &Limits::default()).unwrap_err();
+    let location = error.location().unwrap();
+    assert_eq!((location.file.as_deref(), location.line), (Some("no/such/game.efg"), None));
+    assert_starts(&error.to_string(), "no/such/game.efg: cannot read the file");
+}
+
+#[test]
 fn lines_end_in_any_convention_and_columns_count_characters() {
     for end in ["\n", "\r\n", "\r"] {
         let file = format!("\u{feff}EFG 2 R \"a{end}b\" {{ \"A\" }}{end}{end}t \"é🂡\" x");
