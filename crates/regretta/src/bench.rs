@@ -7,8 +7,8 @@ use regretta_graph::Graph;
 
 use crate::engine::gpu::Gpu;
 use crate::engine::{Engine, gpu};
-use crate::plan::Plan;
-use crate::solver::recipe::Recipe;
+use crate::solution::kind::Source;
+use crate::solver::compiled::{Compiled, Hardware};
 use crate::{Device, Error, Options, Precision, Result, Rule, Solvable};
 
 /// The steady state is the median of this many stretches.
@@ -46,17 +46,17 @@ pub struct Floor {
 }
 
 impl Floor {
-    fn measure(gpu: &Gpu, entries: usize, recipe: &Recipe) -> Result<Self> {
+    fn measure(gpu: &Gpu, entries: usize, compiled: &Compiled<impl Solvable>) -> Result<Self> {
         let (from, to, mut graph) =
             (gpu.zeroed::<u8>(COPIED_BYTES)?, gpu.zeroed(COPIED_BYTES)?, Graph::new());
         (0..SAMPLES).try_for_each(|_| graph.copy("bandwidth", &from, &to).map(drop))?;
         let seconds = median_seconds(|| Ok(graph.run_eagerly(gpu).and_then(|()| gpu.synchronize())?))?;
         let bytes_per_second = (2 * SAMPLES * COPIED_BYTES) as f64 / seconds;
         // Each number of an entry is read and written once, and the opponent reads the one that is played from.
-        let accesses = if recipe.algorithm.rule.predicts() { 7 } else { 5 };
+        let accesses = if compiled.algorithm.rule.predicts() { 7 } else { 5 };
         Ok(Self {
             bytes_per_second,
-            seconds: (entries as u64 * accesses * recipe.precision.bytes()) as f64 / bytes_per_second,
+            seconds: (entries as u64 * accesses * compiled.precision.bytes()) as f64 / bytes_per_second,
         })
     }
 }
@@ -89,21 +89,21 @@ impl Ladder {
     /// # Errors
     ///
     /// If the solve would be past the limits, or a GPU that was asked for cannot be used.
-    pub fn climb(game: &impl Solvable, options: &Options, seconds: f64) -> Result<Self> {
-        let (recipe, compile_seconds) = timed(|| Recipe::compile(game.source(), options))?;
-        let entries = if let Plan::Range(plan) = &recipe.plan { Some(plan.entries()) } else { None };
-        let measure = |path, threads, make: &dyn Fn() -> Result<Box<dyn Engine>>| {
-            Rung::measure(path, threads, seconds, entries.is_none(), make)
+    pub fn climb<G: Solvable>(game: &G, options: &Options, seconds: f64) -> Result<Self> {
+        let (compiled, compile_seconds) = timed(|| game.compile(options))?;
+        let entries = if let Source::Spot(spot) = game.source() { Some(spot.entries() as usize) } else { None };
+        let measure = |path, threads, hardware: Hardware| {
+            Rung::measure(path, threads, seconds, entries.is_none(), || compiled.engine(hardware))
         };
         let fits = |most: usize| entries.is_none_or(|entries| entries <= most);
         let mut rungs = Vec::new();
         if fits(SLOWEST_REFERENCE) || options.device == Device::Reference {
-            rungs.push(measure("reference", Some(1), &|| Ok(recipe.reference()))?);
+            rungs.push(measure("reference", Some(1), Hardware::Reference)?);
         }
-        let mut threads = vec![if fits(SLOWEST_THREAD) { 1 } else { recipe.threads() }, recipe.threads()];
+        let mut threads = vec![if fits(SLOWEST_THREAD) { 1 } else { compiled.threads() }, compiled.threads()];
         threads.dedup();
         for threads in threads.into_iter().filter(|_| options.device != Device::Reference) {
-            rungs.push(measure("cpu", Some(threads), &|| recipe.cpu(threads))?);
+            rungs.push(measure("cpu", Some(threads), Hardware::Cpu { threads })?);
         }
         let gpu = match options.device {
             Device::Cuda(ordinal) => Ok(timed(|| gpu::open(ordinal))?),
@@ -116,14 +116,14 @@ impl Ladder {
             let can_fuse = entries.is_none() && gpu.properties().allows_cooperative_bodies();
             for (path, fused, replayed) in paths.into_iter().filter(|path| !path.1 || can_fuse) {
                 let tuning = gpu::Tuning { fused, replayed, ..gpu::Tuning::default() };
-                rungs.push(measure(path, None, &|| recipe.cuda(gpu, tuning))?);
+                rungs.push(measure(path, None, Hardware::Cuda { gpu, tuning, nccl: None })?);
             }
-            floor = entries.map(|entries| Floor::measure(gpu, entries, &recipe)).transpose()?;
+            floor = entries.map(|entries| Floor::measure(gpu, entries, &compiled)).transpose()?;
         }
         let gpu = gpu.map(|(gpu, seconds)| (gpu.properties().name.clone(), seconds));
         Ok(Self {
-            rule: recipe.algorithm.rule,
-            precision: recipe.precision,
+            rule: compiled.algorithm.rule,
+            precision: compiled.precision,
             compile_seconds,
             gpu,
             floor,
@@ -162,18 +162,18 @@ pub fn dot(game: &impl Solvable, options: &Options) -> Result<String> {
         other => return Err(Error::input(format!("only a GPU runs a graph, and the device is {other}"))),
     };
     let gpu = gpu::open(ordinal).map_err(|error| error.at("the graph is built for a GPU"))?;
-    let recipe = Recipe::compile(game.source(), options)?;
-    let engine = recipe.cuda(&gpu, gpu::Tuning { replayed: false, ..gpu::Tuning::default() })?;
+    let tuning = gpu::Tuning { replayed: false, ..gpu::Tuning::default() };
+    let engine = game.compile(options)?.engine(Hardware::Cuda { gpu: &gpu, tuning, nccl: None })?;
     Ok(engine.graph().expect("an eager engine keeps its graph").to_dot())
 }
 
 impl Rung {
-    fn measure(
+    fn measure<E: Engine + ?Sized>(
         path: &'static str,
         threads: Option<usize>,
         seconds: f64,
         checks: bool,
-        make: &dyn Fn() -> Result<Box<dyn Engine>>,
+        make: impl FnOnce() -> Result<Box<E>>,
     ) -> Result<Self> {
         let (mut engine, setup_seconds) = timed(make)?;
         let ((), warm_up_seconds) = timed(|| engine.iterate(1))?;
@@ -194,7 +194,7 @@ impl Rung {
             plain.push(unchecked);
             if checks {
                 let until = engine.iteration() + count;
-                shares.push(1.0 - unchecked / timed(|| engine.chase(-1.0, until, &mut last))?.1);
+                shares.push(1.0 - unchecked / timed(|| engine.iterate_to_target(-1.0, until, &mut last))?.1);
             }
         }
         Ok(Self {

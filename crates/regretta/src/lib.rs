@@ -57,13 +57,12 @@ pub use error::*;
 pub use game::views::{History, Infoset};
 pub use game::{Game, GameTree, Player, Sizes, Turn};
 pub use limits::Limits;
-pub use options::{Device, Options, Precision, Strategy, Updates};
+pub use options::{Device, Options, Precision, Stop, StoppedBy, Strategy, Target, Updates};
 pub use rule::Rule;
 pub use solution::reading::*;
-pub use solution::{AnySolution, ExportOptions, SaveOptions, Solution};
-pub use solvable::Solvable;
+pub use solution::{AnySolution, ExportOptions, GameKind, SaveOptions, Solution};
 pub use solver::{
-    BatchProgress, Progress, Retargeted, Run, Solver, Stop, StoppedBy, Target, solve, solve_many,
+    BatchProgress, Progress, Retargeted, Run, RunView, Solvable, Solver, solve, solve_many,
     solve_many_with,
 };
 pub use source::*;

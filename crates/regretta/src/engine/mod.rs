@@ -10,94 +10,48 @@ pub(crate) mod sequence;
 pub(crate) mod workers;
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use regretta_graph::Graph;
 
-use crate::plan::{Plan, Units};
+use crate::plan::Units;
 use crate::{Result, Rule, Strategy, Updates};
 
+/// What the engines of both plans can do. [`sequence::SequenceEngine`] and [`range::RangeEngine`] add the way to their
+/// state.
 pub(crate) trait Engine: Send {
-    /// The number of iterations done.
+    /// Returns the number of iterations done.
     fn iteration(&self) -> u64;
 
     fn iterate(&mut self, count: u64) -> Result<()>;
 
-    /// Judges the strategy by exact best responses. It changes no later iteration.
+    /// Computes each player's value and exact best response. It changes no later iteration.
     fn evaluate(&mut self) -> Result<Evaluation>;
 
-    /// Iterates until `until` are done, judging the strategy at each check on the way, and stops at the first
-    /// with an exploitability of at most `target`. `last` is the last check, before and after. When checks fall
-    /// depends on no clock and not on `until`, so a solve always stops at the same iteration.
-    fn chase(&mut self, target: f64, until: u64, last: &mut Evaluation) -> Result<()>;
+    /// Iterates until `until` are done, evaluates at each check on the way, and stops at the first check with an
+    /// exploitability of at most `target`. `last` is the last check, before and after. Where the checks fall depends
+    /// on no clock and not on `until`, so a solve always stops at the same iteration.
+    fn iterate_to_target(&mut self, target: f64, until: u64, last: &mut Evaluation) -> Result<()>;
 
-    /// The next iteration whose evaluation belongs in a solve's history. While a target is chased, given with the
-    /// last check, it is one of the checks.
-    fn next_milestone(&self, _chase: Option<(f64, &Evaluation)>) -> u64 {
-        milestone_after(self.iteration())
-    }
-
-    /// Forgets all that was learned, and takes the weights and payoffs of `plan`. That is the engine's own plan, or
-    /// one that was retargeted from it.
-    fn restart(&mut self, plan: &Plan) -> Result<()>;
-
-    /// The state of a range plan, which may be too large to pass as one [`State`].
-    fn cells(&mut self) -> Option<&mut dyn range::Cells> {
-        None
-    }
-
-    /// What a solution shows of the strategy that is judged.
-    fn probabilities(&mut self) -> Result<Vec<f64>>;
-
-    fn state(&mut self) -> Result<State>;
-
-    fn set_state(&mut self, state: &State) -> Result<()>;
-
-    /// The graph that iterates, if it is on a GPU and launches [eagerly](gpu::Tuning::replayed).
+    /// Returns the graph that iterates, if the engine is on a GPU and launches [eagerly](gpu::Tuning::replayed).
     fn graph(&self) -> Option<&Graph> {
         None
     }
 
-    /// How often the host has launched a kernel or a graph for the iterations so far.
+    /// Returns how often the host has launched a kernel or a graph for the iterations so far.
     fn launches(&self) -> u64 {
         0
     }
 }
 
-impl dyn Engine {
-    /// The [`Engine::cells`] of a range plan.
-    pub(crate) fn range_cells(&mut self) -> &mut dyn range::Cells {
-        self.cells().expect("a spot is solved by an engine of the range plan")
-    }
-}
-
-/// An engine that a solver runs, and that its latest solution reads.
-#[derive(Clone)]
-pub(crate) struct SharedEngine(Arc<Mutex<Box<dyn Engine>>>);
-
-impl SharedEngine {
-    pub(crate) fn new(engine: Box<dyn Engine>) -> Self {
-        Self(Arc::new(Mutex::new(engine)))
-    }
-
-    pub(crate) fn lock(&self) -> MutexGuard<'_, Box<dyn Engine>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Has `work` use the [`Engine::cells`] of a range plan.
-    pub(crate) fn with_cells<T>(&self, work: impl FnOnce(&mut dyn range::Cells) -> Result<T>) -> Result<T> {
-        work(self.lock().range_cells())
-    }
-}
-
-/// Even squares, of which there are about five to each power of ten.
-fn milestone_after(done: u64) -> u64 {
+/// Returns the first iteration after `done` whose evaluation belongs in a solve's history. These *milestones* are even
+/// squares, about five to each power of ten.
+pub(crate) fn milestone_after(done: u64) -> u64 {
     let halves = std::iter::successors(Some(1u64), |half| Some(half + (half / 4).max(1)));
     halves.map_while(|half| (4 * half).checked_mul(half)).find(|&square| square > done).unwrap_or(u64::MAX)
 }
 
-/// [`Engine::chase`] with the host deciding when to stop. `next_check` is given the last one.
-pub(crate) fn chase_from_host(
+/// Implements [`Engine::iterate_to_target`] with the host deciding when to stop. `next_check` is given the last check.
+fn iterate_to_target_from_host(
     engine: &mut impl Engine,
     target: f64,
     until: u64,

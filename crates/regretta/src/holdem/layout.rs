@@ -126,11 +126,14 @@ impl Layout {
     /// All rows of each board and player, in the order of an array of state.
     pub(crate) fn blocks(&self, with_rivers: bool) -> impl Iterator<Item = Rows> {
         let boards = self.boards.iter().enumerate();
-        boards.filter(move |(_, board)| with_rivers || board.street < Street::River).flat_map(
-            |(board, runout)| {
-                [0, 1].map(|player| Rows { board, player, rows: 0..self.rows[runout.street.index()][player] })
-            },
-        )
+        boards
+            .filter(move |(_, board)| with_rivers || board.street < Street::River)
+            .flat_map(|(board, _)| [0, 1].map(|player| self.block(board, player)))
+    }
+
+    /// All rows of one board and player.
+    fn block(&self, board: usize, player: usize) -> Rows {
+        Rows { board, player, rows: 0..self.rows[self.boards[board].street.index()][player] }
     }
 
     /// The decisions whose rows these are. The rows must not begin or end within a decision.
@@ -145,6 +148,19 @@ impl Layout {
         let Runout { street, hands, first_entry, .. } = self.boards[*board];
         let first = first_entry + (player * self.rows[street.index()][0] * hands[0]) as u64;
         first + (rows.start * hands[*player]) as u64..first + (rows.end * hands[*player]) as u64
+    }
+
+    /// The rows that make up some entries of an array of state. The entries must not begin or end within a row.
+    pub(crate) fn rows_in(&self, entries: Range<u64>) -> impl Iterator<Item = Rows> {
+        let first = self.boards.partition_point(|board| board.first_entry <= entries.start) - 1;
+        let end = self.boards.partition_point(|board| board.first_entry < entries.end);
+        let blocks = (first..end).flat_map(|board| [0, 1].map(|player| self.block(board, player)));
+        blocks.filter_map(move |block| {
+            let all = self.entries(&block);
+            let shared = all.start.max(entries.start)..all.end.min(entries.end);
+            let row = |entry: u64| (entry - all.start) as usize / self.boards[block.board].hands[block.player];
+            (!shared.is_empty()).then(|| Rows { rows: row(shared.start)..row(shared.end), ..block })
+        })
     }
 
     /// Where a player's values at a node of the flop or the turn lie in the array of values.

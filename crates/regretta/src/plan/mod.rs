@@ -3,23 +3,6 @@
 pub(crate) mod range;
 pub(crate) mod sequence;
 
-use std::sync::Arc;
-
-#[derive(Clone)]
-pub(crate) enum Plan {
-    Sequence(Arc<sequence::SequencePlan>),
-    Range(Arc<range::RangePlan>),
-}
-
-impl Plan {
-    pub(crate) fn units(&self) -> &Units {
-        match self {
-            Self::Sequence(plan) => &plan.units,
-            Self::Range(plan) => &plan.units,
-        }
-    }
-}
-
 /// How a plan's values become payoffs: a player's payoff is `offsets[player] + scale * value`. This keeps
 /// values at one size, whatever the units of the game. The scale is a power of two, so it costs no rounding.
 #[derive(Debug, Clone)]

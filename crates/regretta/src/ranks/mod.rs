@@ -1,6 +1,5 @@
 //! The processes of a job, and the little that the solver asks of what joins them.
 
-pub(crate) mod orders;
 #[cfg(test)]
 pub(crate) mod threads;
 

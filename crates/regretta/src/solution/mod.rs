@@ -2,8 +2,9 @@
 
 mod export;
 mod file;
-mod live;
+pub(crate) mod kind;
 pub(crate) mod reading;
+mod resolver;
 pub(crate) mod spot;
 mod store;
 pub mod study;
@@ -12,14 +13,16 @@ mod tree;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use crate::solver::translate::Translator;
 pub use export::{ExportOptions, table};
-pub use file::{AnySolution, SaveOptions, peek};
+pub use file::{SaveOptions, peek};
+pub(crate) use file::{check_not_range, load, unreadable};
+pub use kind::{AnySolution, GameKind};
+pub(crate) use resolver::Resolver;
 pub use spot::{Frequency, Opening};
-pub(crate) use store::Store;
+pub(crate) use store::{Method, Reader, Scales, Sink, StateReader, Store};
 
 use crate::engine::Evaluation;
-use crate::{Device, GameTree, Options, Precision, Rule, Solvable, Stop, StoppedBy, Strategy, Updates};
+use crate::{Device, GameTree, Options, Precision, Rule, Stop, StoppedBy, Strategy, Updates};
 
 /// A strategy for every player, with how good it is. Lists have one entry for each player, in order.
 ///
@@ -27,7 +30,7 @@ use crate::{Device, GameTree, Options, Precision, Rule, Solvable, Stop, StoppedB
 #[derive(Clone)]
 pub struct Solution<G = GameTree> {
     game: G,
-    pub(crate) store: Arc<Store>,
+    pub(crate) store: Arc<Store<G>>,
     outcome: Arc<Outcome>,
     /// For each of a game tree's sequences, the probability of its last action. For a spot, the root's strategy.
     probabilities: Arc<Vec<f64>>,
@@ -48,30 +51,6 @@ pub(crate) struct Outcome {
 }
 
 impl<G> Solution<G> {
-    pub(crate) fn new(
-        game: G,
-        store: Arc<Store>,
-        outcome: Outcome,
-        probabilities: Vec<f64>,
-        warnings: Vec<String>,
-    ) -> Self {
-        Self {
-            game,
-            store,
-            outcome: outcome.into(),
-            probabilities: probabilities.into(),
-            worth: Arc::default(),
-            warnings,
-        }
-    }
-
-    /// The same solution, under the type that its game is known to have.
-    fn with_game<H>(&self, game: H) -> Solution<H> {
-        let Self { store, outcome, probabilities, worth, warnings, .. } = self;
-        let (store, outcome, probabilities) = (store.clone(), outcome.clone(), probabilities.clone());
-        Solution { game, store, outcome, probabilities, worth: worth.clone(), warnings: warnings.clone() }
-    }
-
     /// The game that was solved.
     pub fn game(&self) -> &G {
         &self.game
@@ -146,23 +125,6 @@ impl<G> Solution<G> {
         &self.outcome.history
     }
 
-    /// The options with which to [resume](crate::Solver::resume): the solve's own method, and the default hardware.
-    pub fn options(&self) -> Options {
-        let precision = self.store.fixed_precision();
-        Options {
-            rule: Some(self.rule()),
-            precision,
-            updates: self.updates(),
-            strategy: self.strategy(),
-            ..Options::default()
-        }
-    }
-
-    /// Whether it holds the solver's state, and not only a strategy.
-    pub fn can_resume(&self) -> bool {
-        self.store.contents.is_whole(self.store.all_arrays())
-    }
-
     /// The target and the iterations that the run was after, if an interrupt, its time limit or its precision
     /// cut it short.
     pub fn remaining(&self) -> Option<Stop> {
@@ -178,13 +140,46 @@ impl<G> Solution<G> {
     }
 }
 
-impl<G: Solvable> Solution<G> {
+impl<G: GameKind> Solution<G> {
+    pub(crate) fn new(
+        store: Arc<Store<G>>,
+        mut outcome: Outcome,
+        probabilities: Vec<f64>,
+        warnings: Vec<String>,
+    ) -> Self {
+        if outcome.history.last().is_none_or(|last| last.iteration < outcome.evaluation.iteration) {
+            outcome.history.push(outcome.evaluation.clone());
+        }
+        Self {
+            game: store.game.clone(),
+            store,
+            outcome: outcome.into(),
+            probabilities: probabilities.into(),
+            worth: Arc::default(),
+            warnings,
+        }
+    }
+
+    /// The options with which to [resume](crate::Solver::resume): the solve's own method, and the default hardware.
+    pub fn options(&self) -> Options {
+        let precision = self.store.fixed_precision();
+        Options {
+            rule: Some(self.rule()),
+            precision,
+            updates: self.updates(),
+            strategy: self.strategy(),
+            ..Options::default()
+        }
+    }
+
+    /// Whether it holds the solver's state, and not only a strategy.
+    pub fn can_resume(&self) -> bool {
+        self.store.is_whole()
+    }
+
     /// The same solution, for code that treats the kinds of game apart.
     pub fn to_any(&self) -> AnySolution {
-        match self.game.source() {
-            crate::solvable::Source::Tree(game) => AnySolution::Tree(self.with_game(game.clone())),
-            crate::solvable::Source::Spot(spot) => AnySolution::Spot(self.with_game(spot.clone())),
-        }
+        G::into_any(self.clone())
     }
 
     /// Whether this strategy is proven to approach an equilibrium as its solve goes on. That takes a game of one player
@@ -199,9 +194,7 @@ impl<G: Solvable> Solution<G> {
 impl<G> fmt::Debug for Solution<G> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Solution")
-            .field("iterations", &self.iterations())
-            .field("values", &self.values())
-            .field("nash_conv", &self.nash_conv())
+            .field("evaluation", &self.outcome.evaluation)
             .finish_non_exhaustive()
     }
 }

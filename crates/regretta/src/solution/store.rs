@@ -1,38 +1,59 @@
-//! The numbers behind a solution, in canonical order: those of an engine, or those of a file.
+//! The numbers behind a solution, in the canonical order of `holdem/layout.rs` or of a game tree's sequences.
 
-use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard};
+use std::ops::Range;
+use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
 use bytesize::ByteSize;
 
-use super::Translator;
 use super::file::{self, Archive};
-use super::live::Live;
-use super::spot::River;
+use super::kind::{GameKind, Source};
+use super::resolver::Resolver;
+use crate::engine::Algorithm;
 use crate::engine::range::Array;
-use crate::engine::{Algorithm, SharedEngine, State};
 use crate::holdem::Spot;
 use crate::holdem::layout::Rows;
-use crate::plan::Plan;
-use crate::plan::range::ROOT_REACH;
-use crate::solvable::{AnyGame, Source};
-use crate::solver::recipe::Recipe;
-use crate::{Error, Precision, Result, Strategy};
+use crate::{Error, GameTree, Precision, Result, Strategy};
 
-/// How many numbers of a file are handled at once.
-const PIECE: u64 = 1 << 15;
+/// Takes an array piece by piece.
+pub(crate) type Sink<'a> = &'a mut dyn FnMut(&[f64]) -> Result<()>;
 
-pub(crate) struct Store {
-    pub(super) game: AnyGame,
-    pub(super) algorithm: Algorithm,
-    pub(super) precision: Precision,
+/// Where a solution's numbers come from: a file, an engine, the engines of all ranks, or a river that has left its
+/// wave. It is all that a solution knows of any of them.
+pub(crate) trait StateReader<G>: Send + Sync {
+    /// Gives `sink` some entries of an array. A spot's must be whole decisions.
+    fn stream(&self, array: Array, entries: Range<u64>, sink: Sink) -> Result<()>;
+
+    /// Gives `sink` the values of all hands on a spot's flop and turn. Rivers and game trees have none.
+    fn stream_values(&self, _reader: &Reader<G>, _sink: Sink) -> Result<()> {
+        Ok(())
+    }
+
+    /// Returns a part of what [`Self::stream_values`] gives. The part is one player's.
+    fn values(&self, _reader: &Reader<G>, _range: Range<u64>) -> Result<Vec<f64>> {
+        Ok(Vec::new())
+    }
+
+    /// Returns the file that it reads, if it reads one.
+    fn archive(&self) -> Option<&Archive> {
+        None
+    }
+}
+
+/// How a solve was done, and so what its numbers mean.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Method {
+    pub algorithm: Algorithm,
+    pub precision: Precision,
     /// Whether it is of a spot whose solve chose its own precision, and so may widen when it is resumed.
-    pub(crate) is_precision_automatic: bool,
-    pub(super) contents: Contents,
-    /// What a stored regret and a stored sum are multiplied by, to be in payoff units and in probabilities.
-    pub(super) scales: [f64; 2],
-    /// The last river that was solved on demand.
-    pub(super) river: Mutex<Option<River>>,
-    medium: RwLock<Medium>,
+    pub is_precision_automatic: bool,
+    pub scales: Scales,
+}
+
+/// What a stored regret and a stored sum are multiplied by, to be in payoff units and in probabilities.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Scales {
+    pub regrets: f64,
+    pub sums: f64,
 }
 
 /// How much of a solver's state there is.
@@ -42,107 +63,65 @@ pub(super) struct Contents {
     pub rivers: bool,
 }
 
-impl Contents {
-    pub(super) fn is_whole(&self, all: &[Array]) -> bool {
-        self.rivers && self.arrays == all
-    }
+pub(crate) struct Store<G> {
+    pub(super) game: G,
+    pub(super) algorithm: Algorithm,
+    pub(super) precision: Precision,
+    pub(crate) is_precision_automatic: bool,
+    pub(crate) scales: Scales,
+    pub(super) contents: Contents,
+    pub(super) resolver: Resolver,
+    state: RwLock<Box<dyn StateReader<G>>>,
 }
 
-pub(super) enum Medium {
-    Live(Live),
-    Filed(Archive),
+/// A store that is being read. Its solver waits for that before it changes the state.
+pub(crate) struct Reader<'a, G> {
+    pub store: &'a Store<G>,
+    state: RwLockReadGuard<'a, Box<dyn StateReader<G>>>,
 }
 
-/// A store that is being read. Its solver waits for that before it goes on.
-pub(crate) struct Reader<'a> {
-    pub store: &'a Store,
-    medium: RwLockReadGuard<'a, Medium>,
-}
+pub(crate) type SpotStore = Store<Spot>;
+pub(crate) type SpotReader<'a> = Reader<'a, Spot>;
 
-pub(crate) type SpotStore = Store;
-pub(crate) type SpotReader<'a> = Reader<'a>;
-
-/// Takes an array piece by piece.
-pub(super) type Sink<'a> = &'a mut dyn FnMut(&[f64]) -> Result<()>;
-
-fn scales(plan: &Plan) -> [f64; 2] {
-    [plan.units().scale, if matches!(plan, Plan::Range(_)) { 1.0 / ROOT_REACH } else { 1.0 }]
-}
-
-pub(super) fn judged_in_tree(strategy: Strategy) -> Array {
+/// Returns the array to which a game tree's strategy is proportional.
+pub(super) fn tree_strategy_array(strategy: Strategy) -> Array {
     match strategy {
         Strategy::Average => Array::Sums,
         Strategy::Current => Array::Predictions,
     }
 }
 
-impl Store {
-    pub(crate) fn live(game: Source, recipe: &Recipe, engine: &SharedEngine) -> Arc<Self> {
-        let medium = Medium::Live(Live::new(recipe, engine.clone()));
-        let mut store =
-            Self::new(AnyGame::new(game), recipe.algorithm, recipe.precision, scales(&recipe.plan), medium);
-        store.contents.arrays = store.all_arrays().into();
-        store.is_precision_automatic = recipe.is_precision_automatic && matches!(game, Source::Spot(_));
-        Arc::new(store)
+impl<G: GameKind> Store<G> {
+    /// Makes the store of a whole state.
+    pub(crate) fn new(game: G, method: Method, state: Box<dyn StateReader<G>>, resolver: Resolver) -> Self {
+        let Method { algorithm, precision, is_precision_automatic, scales } = method;
+        let contents = Contents { arrays: game.source().all_arrays(&algorithm).into(), rivers: true };
+        Self { game, algorithm, precision, is_precision_automatic, scales, contents, resolver, state: state.into() }
     }
 
-    /// It has no arrays yet, and its precision is fixed.
-    pub(super) fn new(
-        game: AnyGame,
-        algorithm: Algorithm,
-        precision: Precision,
-        scales: [f64; 2],
-        medium: Medium,
-    ) -> Self {
-        let contents = Contents { arrays: Vec::new(), rivers: true };
-        Self {
-            game,
-            algorithm,
-            precision,
-            is_precision_automatic: false,
-            contents,
-            scales,
-            river: Mutex::default(),
-            medium: medium.into(),
-        }
-    }
-
-    pub(super) fn spot(&self) -> &Spot {
-        let AnyGame::Spot(spot) = &self.game else { unreachable!("only a spot has boards") };
-        spot
-    }
-
-    /// The precision in which the solve goes on, unless it chooses its own.
+    /// Returns the precision in which the solve resumes, unless it chooses its own.
     pub(crate) fn fixed_precision(&self) -> Option<Precision> {
         (!self.is_precision_automatic).then_some(self.precision)
     }
 
-    /// Those of a whole state. A game tree always has the strategy to be played, in the place of the predictions.
-    pub(super) fn all_arrays(&self) -> &'static [Array] {
-        match self.game {
-            AnyGame::Tree(_) => &[Array::Regrets, Array::Sums, Array::Predictions],
-            AnyGame::Spot(_) => Array::all(&self.algorithm.rule),
-        }
+    pub(crate) fn all_arrays(&self) -> &'static [Array] {
+        self.game.source().all_arrays(&self.algorithm)
     }
 
-    /// The array to whose positive parts the solution's strategy is proportional.
+    pub(super) fn is_whole(&self) -> bool {
+        self.contents.rivers && self.contents.arrays == self.all_arrays()
+    }
+
     pub(super) fn judged(&self) -> Array {
-        match self.game {
-            AnyGame::Tree(_) => judged_in_tree(self.algorithm.strategy),
-            AnyGame::Spot(_) => Array::of(self.algorithm.strategy, &self.algorithm.rule),
-        }
+        self.game.source().strategy_array(&self.algorithm)
     }
 
-    /// The length of each array.
     pub(super) fn len(&self, rivers: bool) -> u64 {
-        match &self.game {
-            AnyGame::Tree(game) => u64::from(game.0.sequences) - game.0.players() as u64,
-            AnyGame::Spot(spot) => spot.layout().len(rivers),
-        }
+        self.game.source().array_len(rivers)
     }
 
-    pub(super) fn read(&self) -> Reader<'_> {
-        Reader { store: self, medium: self.medium.read().unwrap_or_else(PoisonError::into_inner) }
+    pub(crate) fn read(&self) -> Reader<'_, G> {
+        Reader { store: self, state: self.state.read().unwrap_or_else(PoisonError::into_inner) }
     }
 
     /// Puts the name of its file in front of a message.
@@ -167,112 +146,119 @@ impl Store {
         }
         let copy = Archive::in_memory(tensors)?;
         drop(reader);
-        *self.medium.write().unwrap_or_else(PoisonError::into_inner) = Medium::Filed(copy);
+        self.replace(Box::new(copy));
         Ok(())
     }
 
-    /// Puts a whole state into a fresh engine of the same game.
-    pub(crate) fn restore(&self, recipe: &Recipe, engine: &SharedEngine, iteration: u64) -> Result<()> {
-        let (reader, plan, own) = (self.read(), &recipe.plan, scales(&recipe.plan));
-        let factor = |array: Array| match (array, plan) {
-            (Array::Sums, _) => self.scales[1] / own[1],
-            (Array::Predictions, Plan::Sequence(_)) => 1.0,
-            _ => self.scales[0] / own[0],
-        };
-        match (&self.game, plan) {
-            (AnyGame::Tree(game), Plan::Sequence(plan)) => {
-                let mut state = State { iteration, ..State::uniform(plan) };
-                for (&array, to) in
-                    self.all_arrays().iter().zip([&mut state.regrets, &mut state.sums, &mut state.strategy])
-                {
-                    let (from, factor) = (reader.by_sequence(array)?, factor(array));
-                    for (sequence, slot) in
-                        plan.choices(&game.0).flat_map(|(sequences, slots)| sequences.zip(slots))
-                    {
-                        to[slot] = from[sequence] * factor;
-                    }
-                }
-                engine.lock().set_state(&state)
-            }
-            (AnyGame::Spot(spot), Plan::Range(plan)) => {
-                let translator = Translator { spot, plan, followers: recipe.ranks.as_ref() };
-                for &array in self.all_arrays() {
-                    for rows in spot.layout().blocks(true) {
-                        let (mut entries, factor) = (reader.rows(array, &rows)?, factor(array));
-                        entries.iter_mut().for_each(|entry| *entry *= factor);
-                        engine.with_cells(|cells| translator.write(cells, array, &rows, &entries))?;
-                    }
-                }
-                engine.with_cells(|cells| {
-                    cells.set_iteration(iteration);
-                    Ok(())
-                })
-            }
-            _ => unreachable!("a game and its plan are of one kind"),
+    /// Lets go of the engine without a copy. Whoever still reads the store then gets an error.
+    pub(crate) fn expire(&self) {
+        self.replace(Box::new(Expired));
+    }
+
+    fn replace(&self, state: Box<dyn StateReader<G>>) {
+        *self.state.write().unwrap_or_else(PoisonError::into_inner) = state;
+    }
+}
+
+impl Source<'_> {
+    /// Returns the arrays of a whole state. A game tree always has the strategy to be played, in the place of the
+    /// predictions.
+    pub(super) fn all_arrays(self, algorithm: &Algorithm) -> &'static [Array] {
+        match self {
+            Self::Tree(_) => &[Array::Regrets, Array::Sums, Array::Predictions],
+            Self::Spot(_) => Array::all(&algorithm.rule),
+        }
+    }
+
+    /// Returns the array to whose positive parts a solution's strategy is proportional.
+    pub(super) fn strategy_array(self, algorithm: &Algorithm) -> Array {
+        match self {
+            Self::Tree(_) => tree_strategy_array(algorithm.strategy),
+            Self::Spot(_) => Array::of(algorithm.strategy, &algorithm.rule),
+        }
+    }
+
+    /// Returns the length of each array, with the rivers or without.
+    pub(super) fn array_len(self, rivers: bool) -> u64 {
+        match self {
+            Self::Tree(game) => u64::from(game.0.sequences) - game.0.players() as u64,
+            Self::Spot(spot) => spot.layout().len(rivers),
         }
     }
 }
 
-impl Reader<'_> {
-    pub(super) fn archive(&self) -> Option<&Archive> {
-        if let Medium::Filed(archive) = &*self.medium { Some(archive) } else { None }
-    }
-
+impl Store<Spot> {
     pub(super) fn spot(&self) -> &Spot {
-        let AnyGame::Spot(spot) = &self.store.game else { unreachable!("only a spot has boards") };
-        spot
+        &self.game
+    }
+}
+
+impl<G: GameKind> Reader<'_, G> {
+    pub(super) fn archive(&self) -> Option<&Archive> {
+        self.state.archive()
     }
 
-    /// A spot's entries, row by row.
-    pub(super) fn rows(&self, array: Array, rows: &Rows) -> Result<Vec<f64>> {
-        match &*self.medium {
-            Medium::Live(live) => live.rows(self.spot(), array, rows),
-            Medium::Filed(archive) => {
-                archive.finite(file::tensor_name(array), self.spot().layout().entries(rows))
-            }
-        }
+    /// Gives `sink` a whole array, with the rivers or without.
+    pub(super) fn stream(&self, array: Array, rivers: bool, sink: Sink) -> Result<()> {
+        self.state.stream(array, 0..self.store.len(rivers), sink)
     }
 
-    /// A part of a spot's values.
-    pub(super) fn values(&self, range: std::ops::Range<u64>) -> Result<Vec<f64>> {
-        match &*self.medium {
-            Medium::Live(live) => live.values(self, range),
-            Medium::Filed(archive) => archive.numbers(file::VALUES, range),
-        }
+    pub(super) fn stream_values(&self, sink: Sink) -> Result<()> {
+        self.state.stream_values(self, sink)
     }
 
-    /// An array of a game tree, with a 1 for each player's empty sequence in front.
-    pub(super) fn by_sequence(&self, array: Array) -> Result<Vec<f64>> {
-        let AnyGame::Tree(game) = &self.store.game else { unreachable!("only a game tree has sequences") };
-        let mut all = Vec::with_capacity(game.0.sequences as usize);
-        all.resize(game.0.players(), 1.0);
-        self.stream(array, true, &mut |piece| {
+    fn append(&self, array: Array, entries: Range<u64>, mut all: Vec<f64>) -> Result<Vec<f64>> {
+        all.reserve_exact((entries.end - entries.start) as usize);
+        self.state.stream(array, entries, &mut |piece| {
             all.extend_from_slice(piece);
             Ok(())
         })?;
         Ok(all)
     }
+}
 
-    pub(super) fn stream(&self, array: Array, rivers: bool, sink: Sink) -> Result<()> {
-        match (&*self.medium, &self.store.game) {
-            (Medium::Filed(archive), _) => pieces(self.store.len(rivers))
-                .try_for_each(|piece| sink(&archive.finite(file::tensor_name(array), piece)?)),
-            (Medium::Live(live), AnyGame::Tree(game)) => live.stream_sequences(game, array, sink),
-            (Medium::Live(_), AnyGame::Spot(spot)) => {
-                spot.layout().blocks(rivers).try_for_each(|rows| sink(&self.rows(array, &rows)?))
-            }
-        }
+impl Reader<'_, Spot> {
+    pub(super) fn spot(&self) -> &Spot {
+        &self.store.game
     }
 
-    pub(super) fn stream_values(&self, sink: Sink) -> Result<()> {
-        match &*self.medium {
-            Medium::Live(live) => live.stream_values(self, sink),
-            Medium::Filed(_) => pieces(self.spot().layout().values.iter().sum())
-                .try_for_each(|piece| sink(&self.values(piece)?)),
-        }
+    /// Returns the entries of some rows, row by row.
+    pub(crate) fn rows(&self, array: Array, rows: &Rows) -> Result<Vec<f64>> {
+        self.append(array, self.spot().layout().entries(rows), Vec::new())
+    }
+
+    /// Returns a part of one player's values.
+    pub(super) fn values(&self, range: Range<u64>) -> Result<Vec<f64>> {
+        self.state.values(self, range)
     }
 }
 
-fn pieces(len: u64) -> impl Iterator<Item = std::ops::Range<u64>> {
-    (0..len).step_by(PIECE as usize).map(move |first| first..len.min(first + PIECE))
+impl Reader<'_, GameTree> {
+    /// Returns a whole array, with a 1 for each player's empty sequence in front.
+    pub(crate) fn by_sequence(&self, array: Array) -> Result<Vec<f64>> {
+        self.append(array, 0..self.store.len(true), vec![1.0; self.store.game.0.players()])
+    }
+}
+
+/// What is left of a [view](crate::Run::view) once it is dropped.
+struct Expired;
+
+impl Expired {
+    fn error() -> Error {
+        Error::input("this was read from a view of a run, and the view is gone; to keep a solution, use `Run::solution`")
+    }
+}
+
+impl<G> StateReader<G> for Expired {
+    fn stream(&self, _: Array, _: Range<u64>, _: Sink) -> Result<()> {
+        Err(Self::error())
+    }
+
+    fn stream_values(&self, _: &Reader<G>, _: Sink) -> Result<()> {
+        Err(Self::error())
+    }
+
+    fn values(&self, _: &Reader<G>, _: Range<u64>) -> Result<Vec<f64>> {
+        Err(Self::error())
+    }
 }

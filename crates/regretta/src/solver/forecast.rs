@@ -2,7 +2,7 @@
 
 use crate::Stop;
 use crate::engine::Evaluation;
-use crate::plan::range::RangePlan;
+use crate::solution::kind::{GameKind, Source};
 
 /// What it takes to load the driver, make a context and load the kernels.
 const CUDA_START_SECONDS: f64 = 0.4;
@@ -26,10 +26,19 @@ const GPU_RIVER_SECONDS: f64 = 30e-6;
 const CPU_BATCH_WORK_SECONDS: f64 = 0.3e-9;
 const GPU_WAVE_WORK_SECONDS: f64 = 0.1e-9;
 
-/// Whether the GPU makes up for its start within `remaining` iterations of a spot.
-pub(super) fn gpu_pays_for_spot(plan: &RangePlan, remaining: f64) -> bool {
-    let gpu_seconds = if plan.is_river() { GPU_RIVER_SECONDS } else { GPU_SPOT_SECONDS };
-    pays_for_start(remaining.max(0.0) * (CPU_SPOT_WORK_SECONDS * plan.work() as f64 - gpu_seconds))
+/// The size of a range plan, as far as its time on a GPU goes.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct SpotShape {
+    pub work: usize,
+    pub is_river: bool,
+}
+
+impl SpotShape {
+    /// Whether the GPU makes up for its start within `remaining` iterations.
+    pub(super) fn gpu_pays(&self, remaining: f64) -> bool {
+        let gpu_seconds = if self.is_river { GPU_RIVER_SECONDS } else { GPU_SPOT_SECONDS };
+        pays_for_start(remaining.max(0.0) * (CPU_SPOT_WORK_SECONDS * self.work as f64 - gpu_seconds))
+    }
 }
 
 /// Whether saving this many seconds makes up for the GPU's start.
@@ -37,18 +46,22 @@ pub(super) fn pays_for_start(gain: f64) -> bool {
     gain > CUDA_START_SECONDS
 }
 
-/// The seconds that a GPU is likely to save on one spot of many, or 0.
-pub(super) fn gain_in_batch(work: usize, in_wave: bool, stop: &Stop, percent: Option<f64>) -> f64 {
+/// Returns the seconds that a GPU which is already running is likely to save on one game of many. It is 0 for a game
+/// tree, which moves by the clock.
+pub(super) fn gain_in_batch(game: &impl GameKind, in_wave: bool, stop: &Stop) -> f64 {
+    let Source::Spot(spot) = game.source() else { return 0.0 };
+    let work = spot.entries() as usize;
     let each = if in_wave {
         (CPU_BATCH_WORK_SECONDS - GPU_WAVE_WORK_SECONDS) * work as f64
     } else {
         CPU_SPOT_WORK_SECONDS * work as f64 - GPU_SPOT_SECONDS
     };
-    (spot_iterations(work, stop, percent) * each).max(0.0)
+    (spot_iterations(game, work, stop) * each).max(0.0)
 }
 
-/// How many iterations a spot is likely to run on the CPU, with a target of `percent` of the pot.
-pub(super) fn spot_iterations(work: usize, stop: &Stop, percent: Option<f64>) -> f64 {
+/// Returns how many iterations a spot is likely to run on the CPU.
+pub(super) fn spot_iterations(spot: &impl GameKind, work: usize, stop: &Stop) -> f64 {
+    let percent = stop.target.map(|target| 100.0 * target.in_payoff_units(spot) / spot.target_base());
     let in_time = stop.time_limit.map(|limit| limit.as_secs_f64() / (CPU_SPOT_WORK_SECONDS * work as f64));
     let to_target = percent.map(|percent| SPOT_ITERATIONS * (0.1 / percent).powf(1.0 / 1.5));
     [stop.iterations.map(|cap| cap as f64), in_time, to_target]
@@ -57,15 +70,15 @@ pub(super) fn spot_iterations(work: usize, stop: &Stop, percent: Option<f64>) ->
         .fold(f64::INFINITY, f64::min)
 }
 
-/// The size of a plan, as far as its time on a GPU goes.
+/// The size of a sequence plan, as far as its time on a GPU goes.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Shape {
+pub(crate) struct TreeShape {
     pub passes: usize,
     pub depth: u32,
     pub work: u64,
 }
 
-impl Shape {
+impl TreeShape {
     /// Whether the GPU makes up for its start within `remaining` iterations that each take the CPU `cpu_seconds`.
     pub(super) fn gpu_pays(&self, remaining: f64, cpu_seconds: f64) -> bool {
         let pass = GPU_PASS_SECONDS + GPU_LEVEL_SECONDS * f64::from(self.depth);
@@ -91,7 +104,7 @@ mod tests {
     #[test]
     fn the_gpu_pays_only_for_a_long_solve_of_a_large_game() {
         let (kuhn, large) =
-            (Shape { passes: 2, depth: 2, work: 200 }, Shape { passes: 2, depth: 7, work: 600_000 });
+            (TreeShape { passes: 2, depth: 2, work: 200 }, TreeShape { passes: 2, depth: 7, work: 600_000 });
         assert!(!kuhn.gpu_pays(1e12, 0.3e-6));
         assert!(!large.gpu_pays(500.0, 400e-6));
         assert!(large.gpu_pays(10_000.0, 400e-6));

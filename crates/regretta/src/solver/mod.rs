@@ -1,37 +1,42 @@
 //! Holds a compiled game and the engine that solves it.
+//!
+//! `solvable` says what a kind of game must supply, and `tree` and `spot` supply it. All else is written once for both.
 
 pub mod cluster;
+pub(crate) mod compiled;
 mod doubts;
 mod forecast;
-mod many;
+mod load;
+mod memory;
 mod placement;
 mod policy;
 pub(crate) mod recipe;
 mod resume;
 mod retarget;
 mod run;
-mod stop;
-pub(crate) mod translate;
+mod scheduler;
+mod solvable;
+mod spot;
+mod stopping;
+mod tree;
 mod widening;
 
 use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::{Arc, Weak};
 
-use crate::engine::Evaluation;
-use crate::holdem::Scope;
-use crate::plan::Plan;
-use crate::ranks::orders::Order;
+use crate::engine::{Engine, Evaluation};
 use crate::solution::{Outcome, Store};
-use crate::solvable::Source;
-use crate::{GameTree, Options, Result, Solution, Solvable};
+use crate::{GameTree, Options, Result, Solution, Stop};
+use compiled::Compiled;
 pub use doubts::doubts;
-pub use many::{Batch, BatchProgress, Series, solve_many, solve_many_with};
-use placement::Placement;
-use recipe::Recipe;
+pub(crate) use load::load_same_game;
+use placement::{Pace, Placement};
 pub use retarget::Retargeted;
-pub use run::{Progress, Run};
-pub use stop::{Stop, StoppedBy, Target};
+pub use run::{Progress, Run, RunView};
+pub use scheduler::{BatchProgress, Scheduler as Batch, Series, solve_many, solve_many_with};
+use solvable::Rebuild;
+pub use solvable::Solvable;
 use widening::Allowance;
 
 /// A solution that outlives its solver copies a state up to this size, so that it holds on to no threads or GPU.
@@ -46,23 +51,24 @@ pub fn solve<G: Solvable>(game: &G, options: &Options, stop: &Stop) -> Result<So
     Solver::new(game, options)?.run(stop)
 }
 
-/// A compiled game and what has been learned about it. Each run goes on from where the last one stopped.
+/// A compiled game and what has been learned about it. Each run resumes from where the last one stopped.
 ///
 /// A [`Solution`] never changes. It shares the solver's memory, and gets a copy only if it is still there when the
 /// solver goes on. So in a large solve, drop each solution before the next run.
-pub struct Solver<G = GameTree> {
-    game: G,
+pub struct Solver<G: Solvable = GameTree> {
     options: Options,
-    /// What a spot is compiled for, beyond its own ranges.
-    declared: Option<Scope>,
-    recipe: Recipe,
-    placement: Placement,
+    compiled: Compiled<G>,
+    /// Puts a game into the scope that was declared for this solver, if one was.
+    in_scope: Option<retarget::InScope<G>>,
+    placement: Placement<G>,
     allowance: Allowance,
     history: Vec<Evaluation>,
+    /// The players' equities, once a solution has needed them.
+    equity: Option<Vec<f64>>,
     /// What the solutions of the present state read.
-    lent: Weak<Store>,
-    /// The iterations and the seconds of the last stretch.
-    pace: Option<(u64, f64)>,
+    shared: Weak<Store<G>>,
+    /// The pace of the last stretch.
+    pace: Option<Pace>,
 }
 
 impl<G: Solvable> Solver<G> {
@@ -72,28 +78,28 @@ impl<G: Solvable> Solver<G> {
     ///
     /// If the solve would be past the limits, or a GPU that was asked for cannot be used.
     pub fn new(game: &G, options: &Options) -> Result<Self> {
-        let recipe = Recipe::compile(game.source(), options)?;
-        let placement = Placement::new(&recipe, options.device)?;
-        Ok(Self::placed(game, options, recipe, placement))
+        let compiled = game.compile(options)?;
+        let placement = Placement::new(&compiled, options.device)?;
+        Ok(Self::placed(options, compiled, placement))
     }
 
-    fn placed(game: &G, options: &Options, recipe: Recipe, placement: Placement) -> Self {
+    fn placed(options: &Options, compiled: Compiled<G>, placement: Placement<G>) -> Self {
         Self {
-            game: game.clone(),
             options: options.clone(),
-            declared: None,
+            compiled,
+            in_scope: None,
             placement,
-            recipe,
             allowance: Allowance::Any,
             history: Vec::new(),
-            lent: Weak::new(),
+            equity: None,
+            shared: Weak::new(),
             pace: None,
         }
     }
 
     /// The game that is being solved.
     pub fn game(&self) -> &G {
-        &self.game
+        &self.compiled.game
     }
 
     /// The iterations done in all.
@@ -103,10 +109,10 @@ impl<G: Solvable> Solver<G> {
 
     /// The precision that is used now. A spot's may [widen](Options::precision).
     pub fn precision(&self) -> crate::Precision {
-        self.recipe.precision
+        self.compiled.precision
     }
 
-    /// Iterates until a condition of `stop` holds, and judges the strategy.
+    /// Iterates until a condition of `stop` holds, and evaluates the strategy.
     ///
     /// # Errors
     ///
@@ -117,7 +123,7 @@ impl<G: Solvable> Solver<G> {
     }
 
     /// As [`run`](Self::run), and calls `watch` after each [stretch](Run::advance). When it breaks, the run ends
-    /// with [`StoppedBy::Interrupt`].
+    /// with [`StoppedBy::Interrupt`](crate::StoppedBy::Interrupt).
     ///
     /// # Errors
     ///
@@ -132,27 +138,28 @@ impl<G: Solvable> Solver<G> {
         run.finish()
     }
 
-    /// Does `count` more iterations, and judges nothing.
+    /// Does `count` more iterations, and evaluates nothing.
     ///
     /// # Errors
     ///
-    /// As for [`run`](Self::run), and where that would stop with [`StoppedBy::Precision`].
+    /// As for [`run`](Self::run), and where that would stop with [`StoppedBy::Precision`](crate::StoppedBy::Precision).
     pub fn step(&mut self, count: u64) -> Result<()> {
-        self.reclaim()?;
+        self.detach_solutions()?;
         let mut done = self.iterations();
         let end = done.saturating_add(count).min(u64::MAX - 1);
         while done < end {
             if let Some(stall) = self.review()? {
                 return Err(stall);
             }
-            let next = end.min(self.next_review(done));
+            let may_widen = G::rounding(&self.compiled).is_some();
+            let next = if may_widen { end.min(widening::next_review(done)) } else { end };
             self.placement.engine.lock().iterate(next - done)?;
             done = next;
         }
         Ok(())
     }
 
-    /// Judges the strategy as it stands.
+    /// Evaluates the strategy as it stands.
     ///
     /// # Errors
     ///
@@ -168,77 +175,67 @@ impl<G: Solvable> Solver<G> {
     ///
     /// As for [`run`](Self::run).
     pub fn reset(&mut self) -> Result<()> {
-        self.restart(self.recipe.plan.clone())
+        self.restart(self.compiled.clone())
     }
 
-    fn restart(&mut self, plan: Plan) -> Result<()> {
-        self.reclaim()?;
-        let precision = match &plan {
-            Plan::Range(plan) => recipe::spot_precision(&self.options, plan.mass)?,
-            Plan::Sequence(_) => self.recipe.precision,
-        };
-        if precision == self.recipe.precision {
-            self.placement.engine.lock().restart(&plan)?;
-            self.recipe.plan = plan;
+    /// Starts again with what was compiled, or with something that was retargeted from it.
+    fn restart(&mut self, compiled: Compiled<G>) -> Result<()> {
+        self.detach_solutions()?;
+        let compiled = compiled.restarted();
+        if compiled.precision == self.compiled.precision {
+            G::restart(&compiled, &mut **self.placement.engine.lock())?;
         } else {
             // The solve has widened, and a new one would start narrow.
-            let narrow = self.recipe.narrowed(plan);
-            self.placement.renew(&narrow)?;
-            self.recipe = narrow;
+            self.placement.rebuild(&compiled, Rebuild::Restart)?;
         }
+        self.compiled = compiled;
         self.history.clear();
+        self.equity = None;
         Ok(())
     }
 
-    /// Must come before any change to the engine's state.
-    fn reclaim(&mut self) -> Result<()> {
-        if let Some(store) = self.lent.upgrade() {
-            store.detach(self.recipe.spare_bytes)?;
+    /// Gives the solutions that still read the engine a copy of its state. It must come before any change to that.
+    fn detach_solutions(&mut self) -> Result<()> {
+        self.detach_within(self.compiled.memory.spare_bytes)
+    }
+
+    fn detach_within(&mut self, bytes: u64) -> Result<()> {
+        if let Some(store) = self.shared.upgrade() {
+            store.detach(bytes)?;
         }
-        self.lent = Weak::new();
+        self.shared = Weak::new();
         Ok(())
     }
 
-    /// The solution for the present state, of which `evaluation` is the judgement.
-    fn lend(&mut self, evaluation: Evaluation, stop: Stop, stopped_by: StoppedBy) -> Result<Solution<G>> {
-        let Self { game, recipe, placement, .. } = self;
-        let by_slot = placement.engine.lock().probabilities()?;
-        let (probabilities, equity) = match (&recipe.plan, game.source()) {
-            (Plan::Sequence(plan), Source::Tree(game)) => (plan.by_sequence(&game.0, &by_slot), Vec::new()),
-            (Plan::Sequence(_), Source::Spot(_)) => unreachable!("a spot has a range plan"),
-            (Plan::Range(plan), _) => {
-                let others = recipe.ranks.as_ref().map_or(Vec::new(), |ranks| ranks.ask_all(&Order::Leads));
-                (by_slot, plan.equity(&others).to_vec())
-            }
-        };
-        let store =
-            self.lent.upgrade().unwrap_or_else(|| Store::live(game.source(), recipe, &placement.engine));
-        self.lent = Arc::downgrade(&store);
-        let mut history = self.history.clone();
-        history.extend(
-            history
-                .last()
-                .is_none_or(|last| last.iteration < evaluation.iteration)
-                .then(|| evaluation.clone()),
-        );
-        let outcome = Outcome { evaluation, history, equity, stop, stopped_by, device: placement.device };
-        Ok(Solution::new(game.clone(), store, outcome, probabilities, placement.warnings.clone()))
+    /// Returns a store that reads the engine, and that nothing detaches.
+    fn new_store(&self) -> Arc<Store<G>> {
+        self.compiled.store(G::reader(&self.compiled, self.placement.engine.clone()))
+    }
+
+    /// Returns the store that the solutions of the present state share.
+    fn shared_store(&mut self) -> Arc<Store<G>> {
+        let store = self.shared.upgrade().unwrap_or_else(|| self.new_store());
+        self.shared = Arc::downgrade(&store);
+        store
+    }
+
+    fn solution_in(&self, store: Arc<Store<G>>, outcome: Outcome) -> Result<Solution<G>> {
+        let probabilities = G::probabilities(&self.compiled, &mut **self.placement.engine.lock())?;
+        Ok(Solution::new(store, outcome, probabilities, self.placement.warnings.clone()))
     }
 }
 
-impl<G> Drop for Solver<G> {
+impl<G: Solvable> Drop for Solver<G> {
     fn drop(&mut self) {
-        if let Some(store) = self.lent.upgrade() {
-            // If it fails, the solution keeps the engine, as a large one does.
-            let _ = store.detach(self.recipe.spare_bytes.min(SMALL_STATE_BYTES));
-        }
+        // If it fails, the solution keeps the engine, as a large one does.
+        let _ = self.detach_within(self.compiled.memory.spare_bytes.min(SMALL_STATE_BYTES));
     }
 }
 
 impl<G: Solvable> fmt::Debug for Solver<G> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Solver")
-            .field("game", &self.game)
+            .field("game", self.game())
             .field("iterations", &self.iterations())
             .field("device", &self.placement.device)
             .finish()

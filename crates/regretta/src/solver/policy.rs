@@ -5,9 +5,7 @@ use crate::engine::range::Array;
 use crate::engine::{Evaluation, State};
 use crate::holdem::{Decision, Scope, Spot};
 use crate::mix::check;
-use crate::plan::Plan;
 use crate::plan::range::ROOT_REACH;
-use crate::solution::Translator;
 use crate::{Error, GameTree, Infoset, Options, Result, Rule, Strategy};
 
 impl GameTree {
@@ -23,9 +21,7 @@ impl GameTree {
         options: &Options,
     ) -> Result<Evaluation> {
         let solver = Solver::new(self, &judging(options))?;
-        let Plan::Sequence(plan) = &solver.recipe.plan else {
-            unreachable!("a game tree has a sequence plan")
-        };
+        let plan = &solver.compiled.plan;
         let mut state = State::uniform(plan);
         for (infoset, (_, slots)) in
             self.infosets().filter(|i| plan.is_choice(i.index())).zip(plan.choices(&self.0))
@@ -57,9 +53,7 @@ impl Spot {
         // A policy may tell any suits apart.
         let spot = self.within(&Scope::least(self.board(), &self.0.ranges, false));
         let solver = Solver::new(&spot, &judging(options))?;
-        let Plan::Range(plan) = &solver.recipe.plan else { unreachable!("a spot has a range plan") };
-        let (translator, engine) =
-            (Translator { spot: &spot, plan, followers: None }, &solver.placement.engine);
+        let mut engine = solver.placement.engine.lock();
         Decision::for_each(&spot, |decision, rows| {
             let (answer, actions, hands) = (policy(decision), decision.actions.len(), decision.combos.len());
             let place = || {
@@ -80,9 +74,9 @@ impl Spot {
             }
             let by_action = (0..actions).flat_map(|action| answer.iter().skip(action).step_by(actions));
             let sums: Vec<f64> = by_action.map(|probability| probability * ROOT_REACH).collect();
-            engine.with_cells(|cells| translator.write(cells, Array::Sums, rows, &sums))
+            solver.compiled.translator().write(&mut **engine, Array::Sums, rows, &sums)
         })?;
-        engine.lock().evaluate()
+        engine.evaluate()
     }
 }
 

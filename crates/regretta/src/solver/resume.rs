@@ -2,12 +2,12 @@
 
 use super::recipe::auto_rule;
 use super::{Solvable, Solver};
-use crate::solvable::Source;
+use crate::solution::kind::Source;
 use crate::{Error, Options, Precision, Result, Rule, Solution, StoppedBy};
 
 impl<G: Solvable> Solver<G> {
-    /// A solver that goes on where `solution` stopped. Start from its [`options`](Solution::options): the device,
-    /// the threads, the limits, the precision and the strategy that is judged may change. Where `options` names no
+    /// A solver that resumes where `solution` stopped. Start from its [`options`](Solution::options): the device,
+    /// the threads, the limits, the precision and the strategy that is evaluated may change. Where `options` names no
     /// rule or no precision, the solution's own holds.
     ///
     /// # Errors
@@ -15,20 +15,20 @@ impl<G: Solvable> Solver<G> {
     /// If the solution holds a strategy only or its file is damaged, `options` has another rule or update order,
     /// or as for [`new`](Self::new).
     pub fn resume(solution: &Solution<G>, options: &Options) -> Result<Self> {
-        let mut solver = Self::new(solution.game(), &solution.going_on_with(options)?)?;
+        let mut solver = Self::new(solution.game(), &solution.options_to_resume(options)?)?;
         solver.restore(solution)?;
         Ok(solver)
     }
 
-    /// The solver must be new, and made with the options of [`Solution::going_on_with`].
+    /// The solver must be new, and made with the options of [`Solution::options_to_resume`].
     pub(super) fn restore(&mut self, solution: &Solution<G>) -> Result<()> {
         self.options.has_widened = false;
         // Asking for `f64` only widens such a solve sooner.
-        if solution.store.is_precision_automatic && self.recipe.precision == Precision::F64 {
-            self.recipe.is_precision_automatic = true;
+        if solution.store.is_precision_automatic && self.compiled.precision == Precision::F64 {
+            self.compiled.is_precision_automatic = true;
         }
-        solution.store.restore(&self.recipe, &self.placement.engine, solution.iterations())?;
-        if self.recipe.algorithm.strategy == solution.strategy() {
+        G::restore(&self.compiled, &solution.store, solution.iterations(), &mut **self.placement.engine.lock())?;
+        if self.compiled.algorithm.strategy == solution.strategy() {
             self.history = solution.history().to_vec();
         }
         Ok(())
@@ -38,7 +38,7 @@ impl<G: Solvable> Solver<G> {
 impl<G: Solvable> Solution<G> {
     /// Whether it was solved by the method that `options` asks for: its rule, update order, strategy and precision.
     /// The default rule counts with or without its `tremble`, and a spot's default precision however far it widened.
-    /// One that [its precision stalled](StoppedBy::Precision) also counts as `f64`, in which it is meant to go on.
+    /// One that [its precision stalled](StoppedBy::Precision) also counts as `f64`, in which it is meant to resume.
     pub fn is_solved_with(&self, options: &Options) -> bool {
         let game = self.game().source();
         let has_rule = match options.rule {
@@ -55,7 +55,7 @@ impl<G: Solvable> Solution<G> {
     }
 
     /// `options` with what the solve has fixed, if it can go on with them.
-    pub(super) fn going_on_with(&self, options: &Options) -> Result<Options> {
+    pub(super) fn options_to_resume(&self, options: &Options) -> Result<Options> {
         if !self.can_resume() {
             let message = "the solution was saved without its solver's state, so it cannot be continued; solve its game again";
             return Err(self.store.located(Error::input(message)));

@@ -1,16 +1,22 @@
 //! Drives an engine until it is time to stop.
 
+use std::marker::PhantomData;
+use std::ops::Deref;
 use std::time::{Duration, Instant};
 
-use super::{Solvable, Solver, Stop, StoppedBy, Target, forecast};
-use crate::engine::Evaluation;
-use crate::{Device, Error, GameTree, Result, Solution};
+use super::placement::Pace;
+use super::stopping::{Next, StopMachine};
+use super::{Solvable, Solver, forecast};
+use crate::engine::{Engine, Evaluation};
+use crate::solution::Outcome;
+use crate::{Device, Error, GameTree, Result, Solution, Stop};
 
 /// The solver works in stretches of about this long, between which it reports and can be interrupted.
 const STRETCH_SECONDS: f64 = 0.05;
-/// Without a target, the strategy is judged for the sake of reports no more often than this, and after no
-/// fewer iterations. An evaluation costs about one.
-const REPORT_EVERY: (Duration, u64) = (Duration::from_millis(250), 50);
+/// Without a target, the strategy is evaluated for the sake of [`Progress`] no more often than this, and after no fewer
+/// iterations than these. An evaluation costs about one iteration.
+const PROGRESS_EVERY: Duration = Duration::from_millis(250);
+const PROGRESS_ITERATIONS: u64 = 50;
 
 /// How far a run has come.
 #[derive(Debug, Clone, Copy)]
@@ -20,7 +26,7 @@ pub struct Progress {
     pub iterations: u64,
     /// The time that this run has taken.
     pub elapsed: Duration,
-    /// The exploitability when the strategy was last judged, if it has been.
+    /// The exploitability when the strategy was last evaluated, if it has been.
     pub exploitability: Option<f64>,
     /// Where the solve is running. It is never [`Device::Auto`].
     pub device: Device,
@@ -30,19 +36,38 @@ pub struct Progress {
 #[derive(Debug)]
 pub struct Run<'a, G: Solvable = GameTree> {
     solver: &'a mut Solver<G>,
-    stop: Stop,
+    machine: StopMachine,
     started: Instant,
-    /// In payoff units.
-    target: Option<f64>,
-    done: u64,
     /// Whether the solver's pace is from this run.
     is_under_way: bool,
-    /// The last evaluation.
-    check: Option<Evaluation>,
-    /// When there was last one for the sake of reports, and at which iteration.
-    reported: (Instant, u64),
+    /// When the strategy was last evaluated.
+    last_evaluated: Instant,
     /// Why the solve could not be widened, once its precision has stalled it.
     stall: Option<Error>,
+}
+
+/// The strategy of a [`Run`] as it stands, read in the solver's own memory. It dereferences to a [`Solution`].
+///
+/// The run waits while the view exists. A clone of its solution, or a cursor over it, does not keep the state: once the
+/// view is dropped, a query that needs the state is an error.
+#[derive(Debug)]
+pub struct RunView<'a, G: Solvable> {
+    solution: Solution<G>,
+    run: PhantomData<&'a mut ()>,
+}
+
+impl<G: Solvable> Deref for RunView<'_, G> {
+    type Target = Solution<G>;
+
+    fn deref(&self) -> &Solution<G> {
+        &self.solution
+    }
+}
+
+impl<G: Solvable> Drop for RunView<'_, G> {
+    fn drop(&mut self) {
+        self.solution.store.expire();
+    }
 }
 
 impl<G: Solvable> Solver<G> {
@@ -52,29 +77,14 @@ impl<G: Solvable> Solver<G> {
     ///
     /// As for [`run`](Self::run).
     pub fn start(&mut self, stop: &Stop) -> Result<Run<'_, G>> {
-        let target =
-            stop.target.map(Target::checked).transpose()?.map(|target| target.in_payoff_units(&self.game));
-        self.placement.consider(
-            &self.recipe,
-            stop,
-            target.map(|target| 100.0 * target / self.game.target_base()),
-        )?;
-        let (started, done) = (Instant::now(), self.iterations());
-        let check = target.map(|_| self.placement.engine.lock().evaluate()).transpose()?;
-        if self.history.is_empty() {
-            self.history.extend(check.clone());
+        let machine = StopMachine::new(&self.compiled, stop, self.iterations(), &self.history)?;
+        self.placement.before_run(&self.compiled, stop)?;
+        let started = Instant::now();
+        let mut run = Run { solver: self, machine, started, is_under_way: false, last_evaluated: started, stall: None };
+        if run.next() == Next::Check {
+            run.check()?;
         }
-        Ok(Run {
-            solver: self,
-            stop: *stop,
-            started,
-            target,
-            done,
-            is_under_way: false,
-            check,
-            reported: (started, done),
-            stall: None,
-        })
+        Ok(run)
     }
 }
 
@@ -86,48 +96,52 @@ impl<G: Solvable> Run<'_, G> {
     ///
     /// As for [`Solver::run`].
     pub fn advance(&mut self) -> Result<Option<Progress>> {
-        if self.reason_to_stop().is_some() {
-            return Ok(None);
-        }
-        self.solver.reclaim()?;
-        if let Some((count, seconds)) = self.solver.pace.filter(|_| self.is_under_way) {
-            let remaining = self.remaining(seconds / count as f64);
-            self.solver.placement.reconsider(&self.solver.recipe, count, seconds, remaining)?;
-        }
-        if self.chase().is_some_and(|(target, check)| check.exploitability() <= target) {
-            self.check_again_in_f64()?;
-        } else {
-            self.stall = self.solver.review()?;
-            if self.stall.is_none() {
-                self.stretch()?;
+        match self.next() {
+            Next::Stop(_) => return Ok(None),
+            Next::Check => self.check()?,
+            Next::Iterate { until } => self.stretch(until)?,
+            Next::Review => {
+                self.review()?;
+                if let Next::Iterate { until } = self.next() {
+                    self.stretch(until)?;
+                }
             }
+            Next::Widen => self.check_again_in_f64()?,
         }
         Ok(Some(Progress {
-            iterations: self.done,
+            iterations: self.machine.done,
             elapsed: self.started.elapsed(),
-            exploitability: self.check.as_ref().map(Evaluation::exploitability),
+            exploitability: self.machine.last_check.as_ref().map(Evaluation::exploitability),
             device: self.solver.placement.device,
         }))
     }
 
-    /// What [`finish`](Self::finish) would give now. The run can go on.
+    /// Reads the strategy as it stands, and never copies the solver's state. It costs about one iteration.
+    ///
+    /// # Errors
+    ///
+    /// If the GPU fails.
+    pub fn view(&mut self) -> Result<RunView<'_, G>> {
+        let outcome = self.outcome()?;
+        let solution = self.solver.solution_in(self.solver.new_store(), outcome)?;
+        Ok(RunView { solution: self.with_stall(solution), run: PhantomData })
+    }
+
+    /// Returns what [`finish`](Self::finish) would give now. The run can go on, and first copies its state if the
+    /// solution is still there.
     ///
     /// # Errors
     ///
     /// If the GPU fails.
     pub fn solution(&mut self) -> Result<Solution<G>> {
-        let reason = self.reason_to_stop();
-        let check = self.check.clone().filter(|check| check.iteration == self.done);
-        let evaluation = check.map_or_else(|| self.solver.placement.engine.lock().evaluate(), Ok)?;
-        let met = self.meets_target(&evaluation);
-        let stopped_by =
-            reason.map_or(StoppedBy::Interrupt, |reason| if met { StoppedBy::Target } else { reason });
-        let mut solution = self.solver.lend(evaluation, self.stop, stopped_by)?;
-        solution.warnings.extend(self.stall.as_ref().map(Error::to_string));
-        Ok(solution)
+        let outcome = self.outcome()?;
+        let store = self.solver.shared_store();
+        let solution = self.solver.solution_in(store, outcome)?;
+        Ok(self.with_stall(solution))
     }
 
-    /// Ends the run and judges the strategy. If no condition to stop holds, that is [`StoppedBy::Interrupt`].
+    /// Ends the run and evaluates the strategy. If no condition to stop holds, that is
+    /// [`StoppedBy::Interrupt`](crate::StoppedBy::Interrupt).
     ///
     /// # Errors
     ///
@@ -136,79 +150,110 @@ impl<G: Solvable> Run<'_, G> {
         self.solution()
     }
 
-    fn seconds_left(&self) -> f64 {
-        self.stop
-            .time_limit
-            .map_or(f64::INFINITY, |limit| limit.as_secs_f64() - self.started.elapsed().as_secs_f64())
+    fn next(&self) -> Next {
+        self.machine.next(self.started.elapsed())
     }
 
-    fn iterations_left(&self) -> u64 {
-        self.stop.iterations.unwrap_or(u64::MAX).saturating_sub(self.done)
+    fn outcome(&mut self) -> Result<Outcome> {
+        let elapsed = self.started.elapsed();
+        let evaluation = match self.machine.current_check() {
+            Some(check) => check.clone(),
+            None => self.solver.placement.engine.lock().evaluate()?,
+        };
+        let stopped_by = self.machine.stopped_by(elapsed, &evaluation);
+        let Solver { compiled, history, placement, equity, .. } = &mut *self.solver;
+        let equity = equity.get_or_insert_with(|| G::equity(compiled)).clone();
+        let history = history.clone();
+        Ok(Outcome { evaluation, history, equity, stop: self.machine.stop, stopped_by, device: placement.device })
     }
 
-    fn chase(&self) -> Option<(f64, &Evaluation)> {
-        self.target.zip(self.check.as_ref())
+    fn with_stall(&self, mut solution: Solution<G>) -> Solution<G> {
+        solution.warnings.extend(self.stall.as_ref().map(Error::to_string));
+        solution
     }
 
-    fn meets_target(&self, check: &Evaluation) -> bool {
-        self.target.is_some_and(|target| check.exploitability() <= target && self.solver.resolves(target))
+    fn check(&mut self) -> Result<()> {
+        let check = self.solver.placement.engine.lock().evaluate()?;
+        self.machine.record(check.iteration, Some(check), &mut self.solver.history);
+        self.last_evaluated = Instant::now();
+        Ok(())
+    }
+
+    fn review(&mut self) -> Result<()> {
+        self.solver.detach_solutions()?;
+        self.stall = self.solver.review()?;
+        self.machine.reviewed(G::rounding(&self.solver.compiled), self.stall.is_some());
+        Ok(())
     }
 
     /// Repeats a check that met a target which is finer than `f32` resolves.
     fn check_again_in_f64(&mut self) -> Result<()> {
+        self.solver.detach_solutions()?;
         self.stall = self.solver.widen().err();
-        let check = self.solver.placement.engine.lock().evaluate()?;
-        if let Some(last) = self.solver.history.last_mut().filter(|last| last.iteration == check.iteration) {
-            last.clone_from(&check);
+        self.machine.reviewed(G::rounding(&self.solver.compiled), self.stall.is_some());
+        self.check()?;
+        if let (Some(last), Some(check)) = (self.solver.history.last_mut(), self.machine.current_check())
+            && last.iteration == check.iteration
+        {
+            last.clone_from(check);
         }
-        self.check = Some(check);
         Ok(())
     }
 
-    fn reason_to_stop(&self) -> Option<StoppedBy> {
-        if self.check.as_ref().is_some_and(|check| self.meets_target(check)) {
-            Some(StoppedBy::Target)
-        } else if self.stall.is_some() {
-            Some(StoppedBy::Precision)
-        } else if self.iterations_left() == 0 {
-            Some(StoppedBy::Iterations)
-        } else {
-            (self.seconds_left() <= 0.0).then_some(StoppedBy::Time)
+    /// Iterates for a while, and at most until `until` are done.
+    fn stretch(&mut self, until: u64) -> Result<()> {
+        self.solver.detach_solutions()?;
+        let mut count = 1;
+        if let Some(pace) = self.solver.pace {
+            if self.is_under_way {
+                let remaining = self.remaining_iterations(pace);
+                self.solver.placement.after_stretch(&self.solver.compiled, pace, remaining)?;
+            }
+            let fitting = STRETCH_SECONDS.min(self.seconds_left()) / pace.seconds_each();
+            count = (fitting as u64).clamp(1, 8 * pace.iterations);
         }
-    }
+        let count = count.min(until - self.machine.done);
 
-    /// A stretch ends at each milestone and each review, so that neither the history nor the precision depends on a clock.
-    fn stretch(&mut self) -> Result<()> {
-        let shared = self.solver.placement.engine.clone();
-        let mut engine = shared.lock();
-        let milestone = engine.next_milestone(self.chase());
-        let fitting = self.solver.pace.map_or(1, |(count, seconds)| {
-            ((STRETCH_SECONDS.min(self.seconds_left()) / seconds * count as f64) as u64).clamp(1, 8 * count)
-        });
-        let pause = milestone.min(self.solver.next_review(self.done));
-        let count = fitting.min(self.iterations_left()).min(pause - self.done);
         let started = Instant::now();
-        match self.target.zip(self.check.as_mut()) {
-            Some((target, last)) => engine.chase(target, self.done + count, last)?,
+        let mut engine = self.solver.placement.engine.lock();
+        let mut check = None;
+        match self.machine.goal() {
+            Some((target, last)) => {
+                engine.iterate_to_target(target, self.machine.done + count, check.insert(last.clone()))?;
+            }
             None => engine.iterate(count)?,
         }
-        (self.solver.pace, self.is_under_way) = (Some((count, started.elapsed().as_secs_f64())), true);
-        self.done = engine.iteration();
-        let due =
-            self.reported.0.elapsed() >= REPORT_EVERY.0 && self.done >= self.reported.1 + REPORT_EVERY.1;
-        if self.target.is_none() && (due || self.done == milestone) {
-            self.check = Some(engine.evaluate()?);
-            self.reported = (Instant::now(), self.done);
+        self.machine.record(engine.iteration(), check, &mut self.solver.history);
+        drop(engine);
+        self.solver.pace = Some(Pace { iterations: count, seconds: started.elapsed().as_secs_f64() });
+        self.is_under_way = true;
+        if self.next() == Next::Check || self.is_progress_due() {
+            self.check()?;
         }
-        self.solver.history.extend(self.check.iter().filter(|check| check.iteration == milestone).cloned());
         Ok(())
     }
 
-    /// How many more iterations there are likely to be, at `seconds` each.
-    fn remaining(&self, seconds: f64) -> f64 {
-        let to_target = self.chase().map(|(target, check)| forecast::iterations_to(target, check, self.done));
-        (self.iterations_left() as f64)
-            .min(self.seconds_left() / seconds)
-            .min(to_target.unwrap_or(f64::INFINITY))
+    fn is_progress_due(&self) -> bool {
+        let last = self.machine.last_check.as_ref().map_or(0, |check| check.iteration);
+        self.machine.stop.target.is_none()
+            && self.last_evaluated.elapsed() >= PROGRESS_EVERY
+            && self.machine.done >= last + PROGRESS_ITERATIONS
+    }
+
+    fn seconds_left(&self) -> f64 {
+        let limit = self.machine.stop.time_limit.map_or(f64::INFINITY, |limit| limit.as_secs_f64());
+        limit - self.started.elapsed().as_secs_f64()
+    }
+
+    /// Returns how many more iterations there are likely to be.
+    fn remaining_iterations(&self, pace: Pace) -> f64 {
+        let done = self.machine.done;
+        let to_cap = self.machine.stop.iterations.unwrap_or(u64::MAX).saturating_sub(done) as f64;
+        let in_time = self.seconds_left() / pace.seconds_each();
+        let to_target = match self.machine.goal() {
+            Some((target, check)) => forecast::iterations_to(target, check, done),
+            None => f64::INFINITY,
+        };
+        to_cap.min(in_time).min(to_target)
     }
 }

@@ -1,4 +1,4 @@
-//! The engines of the range plan. Each is a [`Backend`] inside one [`RangeEngine`].
+//! The engines of the range plan. Each is a [`Backend`] inside one [`Driver`].
 
 mod cell;
 pub(crate) mod cpu;
@@ -12,8 +12,7 @@ use std::sync::Arc;
 use regretta_graph::Graph;
 
 use super::real::Real;
-use super::{Algorithm, Engine, Evaluation, State, normalise};
-use crate::plan::Plan;
+use super::{Algorithm, Engine, Evaluation, normalise};
 use crate::plan::range::program::{REACH_LANES, reach_lane};
 use crate::plan::range::{ROOT_REACH, RangePlan, Span};
 use crate::rule::{Discounts, Shaping};
@@ -39,7 +38,7 @@ trait Backend: Send {
 
     fn write(&mut self, span: &Span, array: Array, entries: &[f64]) -> Result<()>;
 
-    /// As [`Engine::restart`].
+    /// As [`RangeEngine::restart`].
     fn restart(&mut self, plan: &Arc<RangePlan>) -> Result<()>;
 
     fn graph(&self) -> Option<&Graph> {
@@ -51,20 +50,27 @@ trait Backend: Send {
     }
 }
 
-/// An engine's state and values piece by piece, with the hands in their board's order. In every array, a locked hand
-/// reads as its strategy.
-pub(crate) trait Cells {
+/// The state of a range plan, which may be too large to pass as a whole.
+pub(crate) trait RangeState: Send {
+    /// Reads some rows, with the hands in their board's order. In every array, a locked hand reads as its strategy.
     fn read(&mut self, span: &Span, array: Array) -> Result<Vec<f64>>;
+}
+
+/// An engine of the range plan.
+pub(crate) trait RangeEngine: Engine + RangeState {
+    /// Forgets all that was learned, and takes the weights and payoffs of `plan`. That is the engine's own plan, or
+    /// one that was retargeted from it.
+    fn restart(&mut self, plan: &Arc<RangePlan>) -> Result<()>;
 
     fn write(&mut self, span: &Span, array: Array, entries: &[f64]) -> Result<()>;
 
+    /// Says after how many iterations the state that was written stands.
     fn set_iteration(&mut self, iteration: u64);
 
-    /// Leaves the hero's values at the ports. It takes a sweep, unless the last one did that.
-    fn judge(&mut self, hero: usize) -> Result<()>;
+    /// Leaves the hero's values at the ports. It takes a sweep, unless the last sweep did that.
+    fn evaluate_ports(&mut self, hero: usize) -> Result<()>;
 
-    /// The counterfactual value of each of the hero's hands at a port, under the strategy that is judged, after
-    /// [`Self::judge`].
+    /// Returns the counterfactual value of each of the hero's hands at a port, after [`Self::evaluate_ports`].
     fn port_values(&mut self, hero: usize, port: Port) -> Result<Vec<f64>>;
 }
 
@@ -140,7 +146,8 @@ fn root_reach<T: Real>(plan: &RangePlan, stride: usize) -> Vec<T> {
     reach.into_iter().map(T::narrow).collect()
 }
 
-struct RangeEngine<B> {
+/// Does for a backend what all backends need alike: it counts iterations, writes the locks and weighs the values.
+struct Driver<B> {
     plan: Arc<RangePlan>,
     algorithm: Algorithm,
     iteration: u64,
@@ -151,13 +158,13 @@ struct RangeEngine<B> {
     backend: B,
 }
 
-impl<B: Backend + 'static> RangeEngine<B> {
-    fn boxed(plan: Arc<RangePlan>, algorithm: Algorithm, backend: B) -> Box<dyn Engine> {
+impl<B: Backend + 'static> Driver<B> {
+    fn boxed(plan: Arc<RangePlan>, algorithm: Algorithm, backend: B) -> Box<dyn RangeEngine> {
         Box::new(Self { plan, algorithm, iteration: 0, judged: None, is_pinned: false, backend })
     }
 }
 
-impl<B: Backend> RangeEngine<B> {
+impl<B: Backend> Driver<B> {
     /// The backend, ready to sweep.
     fn pinned(&mut self) -> Result<&mut B> {
         for locked in self.plan.locked.iter().filter(|_| !self.is_pinned) {
@@ -175,20 +182,38 @@ impl<B: Backend> RangeEngine<B> {
 
 /// Copies all that one engine of a range plan has learned to another, a block at a time.
 pub(crate) fn copy_state(
-    plan: &Plan,
+    plan: &RangePlan,
     rule: &Rule,
-    from: &mut (dyn Engine + 'static),
-    to: &mut (dyn Engine + 'static),
+    from: &mut dyn RangeEngine,
+    to: &mut dyn RangeEngine,
 ) -> Result<()> {
-    let Plan::Range(plan) = plan else { unreachable!("only a range plan has cells") };
     for block in plan.blocks() {
         for &array in Array::all(rule) {
-            let entries = from.range_cells().read(&block.span(), array)?;
-            to.range_cells().write(&block.span(), array, &entries)?;
+            let entries = from.read(&block.span(), array)?;
+            to.write(&block.span(), array, &entries)?;
         }
     }
-    to.range_cells().set_iteration(from.iteration());
+    to.set_iteration(from.iteration());
     Ok(())
+}
+
+/// Returns, for each hand of the player at the root and in the scope's order, the probability of each action. It is
+/// empty if the root offers no choice.
+pub(crate) fn root_strategy(plan: &RangePlan, algorithm: &Algorithm, state: &mut dyn RangeState) -> Result<Vec<f64>> {
+    let (Some(actions), Some(block)) = (plan.root_actions, plan.blocks().next()) else {
+        return Ok(Vec::new());
+    };
+    let span = Span { rows: 0..actions, ..block.span() };
+    let weights = state.read(&span, Array::of(algorithm.strategy, &algorithm.rule))?;
+    let mut probabilities = vec![0.0; actions * block.hands];
+    for (index, hand) in plan.root_board().hands[0].iter().enumerate() {
+        let own = &mut probabilities[usize::from(hand.above) * actions..][..actions];
+        for (weight, row) in own.iter_mut().zip(weights.chunks(block.hands)) {
+            *weight = row[index].max(0.0);
+        }
+        normalise(own);
+    }
+    Ok(probabilities)
 }
 
 /// The iteration at which to check a target again, after a check that missed it.
@@ -201,12 +226,9 @@ pub(crate) fn next_check(target: f64, last: &Evaluation) -> u64 {
     hoped.max(t * 1.03 + 2.0).min(t + (3.0 * t).clamp(16.0, 512.0)).max(16.0) as u64
 }
 
-/// [`Engine::next_milestone`] after `done` iterations.
-pub(crate) fn next_milestone(done: u64, chase: Option<(f64, &Evaluation)>) -> u64 {
-    match chase {
-        Some((target, last)) => next_check(target, last).max(done + 1),
-        None => super::milestone_after(done),
-    }
+/// Implements [`Engine::iterate_to_target`] for a spot.
+pub(crate) fn iterate_to_target(engine: &mut impl Engine, target: f64, until: u64, last: &mut Evaluation) -> Result<()> {
+    super::iterate_to_target_from_host(engine, target, until, last, |last| next_check(target, last))
 }
 
 /// From the rows that [`Backend::judge`] gives for each hero, which may be padded.
@@ -220,7 +242,7 @@ fn evaluation<T: Real>(plan: &RangePlan, iteration: u64, values: [[&[T]; 2]; 2])
     Evaluation::new(&plan.units, iteration, &roots)
 }
 
-impl<B: Backend> Engine for RangeEngine<B> {
+impl<B: Backend> Engine for Driver<B> {
     fn iteration(&self) -> u64 {
         self.iteration
     }
@@ -240,66 +262,8 @@ impl<B: Backend> Engine for RangeEngine<B> {
         Ok(evaluation(&self.plan, self.iteration, rows))
     }
 
-    fn chase(&mut self, target: f64, until: u64, last: &mut Evaluation) -> Result<()> {
-        super::chase_from_host(self, target, until, last, |last| next_check(target, last))
-    }
-
-    fn next_milestone(&self, chase: Option<(f64, &Evaluation)>) -> u64 {
-        next_milestone(self.iteration, chase)
-    }
-
-    fn restart(&mut self, plan: &Plan) -> Result<()> {
-        if let Plan::Range(plan) = plan {
-            self.plan = plan.clone();
-        }
-        (self.iteration, self.judged, self.is_pinned) = (0, None, false);
-        self.backend.restart(&self.plan)
-    }
-
-    fn cells(&mut self) -> Option<&mut dyn Cells> {
-        Some(self)
-    }
-
-    /// For each hand of the player at the root, in the scope's order, the probability of each action. It is
-    /// empty if the root offers no choice.
-    fn probabilities(&mut self) -> Result<Vec<f64>> {
-        let plan = self.plan.clone();
-        let (Some(actions), Some(block)) = (plan.root_actions, plan.blocks().next()) else {
-            return Ok(Vec::new());
-        };
-        let span = Span { rows: 0..actions, ..block.span() };
-        let weights = self.read(&span, Array::of(self.algorithm.strategy, &self.algorithm.rule))?;
-        let mut probabilities = vec![0.0; actions * block.hands];
-        for (index, hand) in plan.root_board().hands[0].iter().enumerate() {
-            let own = &mut probabilities[usize::from(hand.above) * actions..][..actions];
-            own.iter_mut()
-                .zip(weights.chunks(block.hands))
-                .for_each(|(weight, row)| *weight = row[index].max(0.0));
-            normalise(own);
-        }
-        Ok(probabilities)
-    }
-
-    fn state(&mut self) -> Result<State> {
-        let mut arrays: [Vec<f64>; 3] = Default::default();
-        for block in self.plan.blocks() {
-            for &array in Array::all(&self.algorithm.rule) {
-                arrays[array as usize].extend(self.backend.read(&block.span(), array)?);
-            }
-        }
-        let [regrets, sums, strategy] = arrays;
-        Ok(State { iteration: self.iteration, regrets, strategy, sums })
-    }
-
-    fn set_state(&mut self, state: &State) -> Result<()> {
-        (self.iteration, self.judged, self.is_pinned) = (state.iteration, None, false);
-        let arrays = [&state.regrets, &state.sums, &state.strategy];
-        for block in self.plan.blocks() {
-            for &array in Array::all(&self.algorithm.rule) {
-                self.backend.write(&block.span(), array, &arrays[array as usize][block.entries()])?;
-            }
-        }
-        Ok(())
+    fn iterate_to_target(&mut self, target: f64, until: u64, last: &mut Evaluation) -> Result<()> {
+        iterate_to_target(self, target, until, last)
     }
 
     fn graph(&self) -> Option<&Graph> {
@@ -311,11 +275,19 @@ impl<B: Backend> Engine for RangeEngine<B> {
     }
 }
 
-impl<B: Backend> Cells for RangeEngine<B> {
+impl<B: Backend> RangeState for Driver<B> {
     fn read(&mut self, span: &Span, array: Array) -> Result<Vec<f64>> {
         let mut entries = self.backend.read(span, array)?;
         self.plan.overwrite_locked(span, &mut entries);
         Ok(entries)
+    }
+}
+
+impl<B: Backend> RangeEngine for Driver<B> {
+    fn restart(&mut self, plan: &Arc<RangePlan>) -> Result<()> {
+        self.plan = plan.clone();
+        self.set_iteration(0);
+        self.backend.restart(plan)
     }
 
     fn write(&mut self, span: &Span, array: Array, entries: &[f64]) -> Result<()> {
@@ -324,10 +296,12 @@ impl<B: Backend> Cells for RangeEngine<B> {
     }
 
     fn set_iteration(&mut self, iteration: u64) {
-        (self.iteration, self.judged) = (iteration, None);
+        self.iteration = iteration;
+        self.judged = None;
+        self.is_pinned = false;
     }
 
-    fn judge(&mut self, hero: usize) -> Result<()> {
+    fn evaluate_ports(&mut self, hero: usize) -> Result<()> {
         if self.judged.take() != Some(hero) {
             self.pinned()?.judge(hero)?;
         }

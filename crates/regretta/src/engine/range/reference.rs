@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::{Array, Backend, Port, RangeEngine};
-use crate::engine::{Algorithm, Engine, normalise};
+use super::{Array, Backend, Driver, Port, RangeEngine};
+use crate::engine::{Algorithm, normalise};
 use crate::plan::range::{Board, LockRows, Node, ROOT_REACH, RangePlan, Span};
 use crate::{Result, Rule, Strategy};
 
-pub(crate) fn engine(plan: Arc<RangePlan>, algorithm: Algorithm) -> Box<dyn Engine> {
+pub(crate) fn engine(plan: Arc<RangePlan>, algorithm: Algorithm) -> Box<dyn RangeEngine> {
     let arrays = std::array::from_fn(|_| vec![0.0; plan.entries()]);
     let mut firsts = vec![Vec::new(); plan.levels.len()];
     plan.blocks().for_each(|block| firsts[block.level].push(block.entries().start));
-    RangeEngine::boxed(
+    Driver::boxed(
         plan.clone(),
         algorithm,
         Reference { plan, algorithm, firsts, arrays, ports: HashMap::new() },

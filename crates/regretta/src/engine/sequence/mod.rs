@@ -12,10 +12,20 @@ mod tests;
 
 use std::sync::Arc;
 
-use super::{Engine, Evaluation, State, chase_from_host, normalise};
-use crate::plan::Plan;
+use super::{Engine, Evaluation, State, iterate_to_target_from_host, normalise};
 use crate::plan::sequence::SequencePlan;
 use crate::{Result, Strategy};
+
+/// An engine of the sequence plan. Its state is small enough to pass as a whole.
+pub(crate) trait SequenceEngine: Engine {
+    /// Forgets all that was learned, and takes the payoffs of `plan`. That is the engine's own plan, or one that was
+    /// retargeted from it.
+    fn restart(&mut self, plan: &Arc<SequencePlan>) -> Result<()>;
+
+    fn state(&mut self) -> Result<State>;
+
+    fn set_state(&mut self, state: &State) -> Result<()>;
+}
 
 /// The iterations after `done`, up to and including `until`, at which a target is checked: the even squares.
 ///
@@ -26,23 +36,24 @@ fn checks(done: u64, until: u64) -> impl Iterator<Item = u64> {
         .map_while(move |half| (4 * half).checked_mul(half).filter(|&check| check <= until))
 }
 
-/// [`Engine::chase`] from the host, at the [`checks`].
-fn chase(engine: &mut impl Engine, target: f64, until: u64, last: &mut Evaluation) -> Result<()> {
+/// Implements [`Engine::iterate_to_target`] from the host, at the [`checks`].
+fn iterate_to_target(engine: &mut impl Engine, target: f64, until: u64, last: &mut Evaluation) -> Result<()> {
     let done = engine.iteration();
-    chase_from_host(engine, target, until, last, |last| {
+    iterate_to_target_from_host(engine, target, until, last, |last| {
         checks(last.iteration.max(done), until).next().unwrap_or(u64::MAX)
     })
 }
 
 /// Replaces an engine's plan by the one that it is restarted with, and says whether that is another.
-fn adopt(own: &mut Arc<SequencePlan>, plan: &Plan) -> bool {
-    let Plan::Sequence(plan) = plan else { return false };
-    !Arc::ptr_eq(&std::mem::replace(own, plan.clone()), plan)
+fn adopt(own: &mut Arc<SequencePlan>, plan: &Arc<SequencePlan>) -> bool {
+    let is_other = !Arc::ptr_eq(own, plan);
+    *own = plan.clone();
+    is_other
 }
 
 impl State {
     /// The probability of each slot's action under one of the two strategies.
-    fn into_probabilities(self, plan: &SequencePlan, strategy: Strategy) -> Vec<f64> {
+    pub(crate) fn into_probabilities(self, plan: &SequencePlan, strategy: Strategy) -> Vec<f64> {
         let mut weights = match strategy {
             Strategy::Average => self.sums,
             Strategy::Current => self.strategy,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::Result;
 use crate::engine::{Algorithm, Engine, Evaluation, State, normalise};
-use crate::plan::Plan;
+use crate::engine::sequence::SequenceEngine;
 use crate::plan::sequence::SequencePlan;
 
 pub(crate) struct ReferenceEngine {
@@ -99,17 +99,15 @@ impl Engine for ReferenceEngine {
         Ok(Evaluation::new(&plan.units, self.state.iteration, &roots))
     }
 
-    fn chase(&mut self, target: f64, until: u64, last: &mut Evaluation) -> Result<()> {
-        super::chase(self, target, until, last)
+    fn iterate_to_target(&mut self, target: f64, until: u64, last: &mut Evaluation) -> Result<()> {
+        super::iterate_to_target(self, target, until, last)
     }
+}
 
-    fn restart(&mut self, plan: &Plan) -> Result<()> {
+impl SequenceEngine for ReferenceEngine {
+    fn restart(&mut self, plan: &Arc<SequencePlan>) -> Result<()> {
         super::adopt(&mut self.plan, plan);
         self.set_state(&State::initial(&self.plan, &self.algorithm.rule))
-    }
-
-    fn probabilities(&mut self) -> Result<Vec<f64>> {
-        Ok(self.state()?.into_probabilities(&self.plan, self.algorithm.strategy))
     }
 
     fn state(&mut self) -> Result<State> {

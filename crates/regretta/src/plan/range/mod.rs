@@ -150,7 +150,7 @@ impl RangePlan {
         [0, 1].map(|player| self.weights[player].len())
     }
 
-    /// Every board's rows of one player, in the order of [`State`](crate::engine::State).
+    /// Every board's rows of one player, level by level.
     pub(crate) fn blocks(&self) -> impl Iterator<Item = Block> {
         let mut first = 0;
         let boards = self

@@ -33,7 +33,7 @@ trait Medium: Read + Seek + Send {}
 
 impl<T: Read + Seek + Send> Medium for T {}
 
-pub(in crate::solution) struct Archive {
+pub(crate) struct Archive {
     /// What messages call it. It is empty for one in memory.
     name: String,
     /// The file that `blocks` reads, unless it is in memory.

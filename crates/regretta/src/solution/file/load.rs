@@ -6,64 +6,23 @@ use std::sync::Arc;
 
 use super::record::{GameRecord, SKIPPABLE, SolveRecord, StateRecord};
 use super::{Archive, SECTIONS, VALUES, tensor_name};
-use crate::engine::{Evaluation, normalise};
+use crate::engine::{Algorithm, Evaluation, normalise};
 use crate::game::{Names, StoredTree};
 use crate::holdem::spot::StoredSpot;
 use crate::holdem::{Spot, Street};
-use crate::solution::store::{Contents, Medium};
+use crate::solution::kind::{AnySolution, GameKind, Source};
+use crate::solution::resolver::{Resolver, SolveSubgame};
+use crate::solution::store::{Contents, Method, Scales};
 use crate::solution::{Outcome, Store, spot};
-use crate::solvable::AnyGame;
-use crate::{Error, ErrorKind, GameTree, Limits, Precision, Result, Solution, Solvable};
+use crate::{Error, ErrorKind, GameTree, Limits, Precision, Result, Solution};
 
-/// The solution in a file, of whichever kind.
-#[derive(Debug, Clone)]
-pub enum AnySolution {
-    /// Of a game tree.
-    Tree(Solution<GameTree>),
-    /// Of a hold'em spot.
-    Spot(Solution<Spot>),
+/// The game in a file.
+pub(super) enum StoredGame {
+    Tree(GameTree),
+    Spot(Spot),
 }
 
-impl AnySolution {
-    /// Whether `path` names a solution, which is to say that it ends in `.rgt`.
-    pub fn is_solution_file(path: impl AsRef<Path>) -> bool {
-        crate::disk::names_solution(path.as_ref())
-    }
-
-    /// Opens a file. Of a game tree it reads the game and the strategy, and of a spot only the game: the rest is
-    /// read, and checked, when it is needed. The solution keeps the file open, and may be saved over it.
-    ///
-    /// # Errors
-    ///
-    /// If the file cannot be read, is damaged or is from a newer version, or its game tree is past `limits`.
-    pub fn load(path: impl AsRef<Path>, limits: &Limits) -> Result<Self> {
-        let (store, outcome, probabilities) = open(path.as_ref(), limits)?;
-        Ok(match store.game.clone() {
-            AnyGame::Tree(game) => Self::Tree(Solution::new(game, store, outcome, probabilities, Vec::new())),
-            AnyGame::Spot(spot) => Self::Spot(Solution::new(spot, store, outcome, probabilities, Vec::new())),
-        })
-    }
-}
-
-impl<G: Solvable> Solution<G> {
-    /// As [`AnySolution::load`], for a file whose kind is known.
-    ///
-    /// # Errors
-    ///
-    /// Also if it is of the other kind.
-    pub fn load(path: impl AsRef<Path>, limits: &Limits) -> Result<Self> {
-        let (store, outcome, probabilities) = open(path.as_ref(), limits)?;
-        let Some(game) = G::from_source(store.game.source()) else {
-            let kind = if matches!(store.game, AnyGame::Spot(_)) {
-                "a hold'em spot, not a game tree"
-            } else {
-                "a game tree, not a hold'em spot"
-            };
-            return Err(store.located(Error::input(format!("the file solves {kind}"))));
-        };
-        Ok(Self::new(game, store, outcome, probabilities, Vec::new()))
-    }
-
+impl<G: GameKind> Solution<G> {
     /// Reads the whole of the file from which it was loaded, if any, and checks every checksum.
     ///
     /// # Errors
@@ -86,70 +45,90 @@ pub(super) fn open_known(path: &Path, limits: &Limits) -> Result<(Archive, Solve
     Ok((archive, solve))
 }
 
-fn open(path: &Path, limits: &Limits) -> Result<(Arc<Store>, Outcome, Vec<f64>)> {
+/// Opens a file. `solve` is for the rivers that it may have left out.
+pub(crate) fn load(path: &Path, limits: &Limits, solve: SolveSubgame) -> Result<AnySolution> {
+    let (archive, record, game) = open_game(path, limits)?;
+    let resolver = Resolver::new(solve);
+    Ok(match game {
+        StoredGame::Tree(game) => {
+            let (store, outcome) = read_solve(archive, record, game, resolver)?;
+            let mut weights = store.read().by_sequence(store.judged())?;
+            weights.iter_mut().for_each(|weight| *weight = weight.max(0.0));
+            store.game.0.infosets.iter().for_each(|infoset| normalise(&mut weights[infoset.sequences()]));
+            AnySolution::Tree(Solution::new(store, outcome, weights, Vec::new()))
+        }
+        StoredGame::Spot(spot) => {
+            let (store, outcome) = read_solve(archive, record, spot, resolver)?;
+            let probabilities = spot::root_probabilities(&store)?;
+            AnySolution::Spot(Solution::new(store, outcome, probabilities, Vec::new()))
+        }
+    })
+}
+
+/// Opens a file and reads its game.
+pub(super) fn open_game(path: &Path, limits: &Limits) -> Result<(Archive, SolveRecord, StoredGame)> {
     let (archive, solve) = open_known(path, limits)?;
-    let state: StateRecord = archive.record("state")?;
     // The tables as they are read and what is built from them, which is two small vectors for a point of the history.
-    let bytes =
-        [("game", 2), ("history", 6)].map(|(name, times)| archive.section_bytes(name).saturating_mul(times));
+    let game_bytes = archive.section_bytes("game").saturating_mul(2);
+    let history_bytes = archive.section_bytes("history").saturating_mul(6);
     limits
-        .check_memory("at least", bytes[0].saturating_add(bytes[1]))
+        .check_memory("at least", game_bytes.saturating_add(history_bytes))
         .map_err(|error| error.at(archive.name()))?;
     let game = read_game(&archive, &solve, limits)?;
-    let (players, has_turn) = match &game {
-        AnyGame::Tree(game) => (game.0.players(), false),
-        AnyGame::Spot(spot) => (2, Street::of(spot.board()) < Street::River),
+    Ok((archive, solve, game))
+}
+
+fn read_solve<G: GameKind>(
+    archive: Archive,
+    solve: SolveRecord,
+    game: G,
+    resolver: Resolver,
+) -> Result<(Arc<Store<G>>, Outcome)> {
+    let state: StateRecord = archive.record("state")?;
+    let (players, has_turn) = match game.source() {
+        Source::Tree(game) => (game.0.players(), false),
+        Source::Spot(spot) => (2, Street::of(spot.board()) < Street::River),
     };
-    let is_spot = matches!(game, AnyGame::Spot(_));
+    let is_spot = matches!(game.source(), Source::Spot(_));
     let is_fixed = solve.fixed_precision;
     let (algorithm, precision, mut outcome) = solve.read(&archive, players, is_spot)?;
     if archive.section_bytes("history") > 0 {
         outcome.history = read_history(&archive, players)?;
     }
     outcome.history.retain(|point| point.iteration < outcome.evaluation.iteration);
-    outcome.history.push(outcome.evaluation.clone());
-    let scales = [state.regret_scale, state.sum_scale];
-    if !(scales.iter().all(|&scale| scale > 0.0) && (state.rivers || has_turn)) {
+    if !(state.regret_scale > 0.0 && state.sum_scale > 0.0 && (state.rivers || has_turn)) {
         return Err(archive.damaged("its state does not fit its game"));
     }
 
-    let mut store = Store::new(game, algorithm, precision, scales, Medium::Filed(archive));
-    store.is_precision_automatic = is_spot && !is_fixed && precision != Precision::Bits16;
-    store.contents = read_contents(&store, state.rivers)?;
-    let store = Arc::new(store);
-    let probabilities = match &store.game {
-        AnyGame::Spot(_) => spot::root_probabilities(&store)?,
-        AnyGame::Tree(game) => {
-            let mut weights = store.read().by_sequence(store.judged())?;
-            weights.iter_mut().for_each(|weight| *weight = weight.max(0.0));
-            game.0.infosets.iter().for_each(|infoset| normalise(&mut weights[infoset.sequences()]));
-            weights
-        }
+    let method = Method {
+        algorithm,
+        precision,
+        is_precision_automatic: is_spot && !is_fixed && precision != Precision::Bits16,
+        scales: Scales { regrets: state.regret_scale, sums: state.sum_scale },
     };
-    Ok((store, outcome, probabilities))
+    let contents = read_contents(&archive, game.source(), &algorithm, state.rivers)?;
+    let mut store = Store::new(game, method, Box::new(archive), resolver);
+    store.contents = contents;
+    Ok((Arc::new(store), outcome))
 }
 
-/// Which arrays the file has. Each must be of the length that its game implies.
-fn read_contents(store: &Store, rivers: bool) -> Result<Contents> {
-    let (reader, arrays) = (store.read(), store.all_arrays().iter().copied());
-    let Some(archive) = reader.archive() else { unreachable!("the store was made from a file") };
-    let arrays: Vec<_> = arrays
-        .filter(|&array| array == store.judged() || archive.info(tensor_name(array)).is_some())
-        .collect();
-    let mut lens: Vec<_> = arrays.iter().map(|&array| (tensor_name(array), store.len(rivers))).collect();
-    if let AnyGame::Spot(spot) = &store.game {
+/// Finds which arrays the file has. Each must be of the length that its game implies.
+fn read_contents(archive: &Archive, game: Source, algorithm: &Algorithm, rivers: bool) -> Result<Contents> {
+    let mut arrays = game.all_arrays(algorithm).to_vec();
+    arrays.retain(|&array| array == game.strategy_array(algorithm) || archive.info(tensor_name(array)).is_some());
+    let mut lens: Vec<_> = arrays.iter().map(|&array| (tensor_name(array), game.array_len(rivers))).collect();
+    if let Source::Spot(spot) = game {
         lens.push((VALUES, spot.layout().values.iter().sum()));
     }
-    match lens
-        .into_iter()
-        .find(|&(name, len)| archive.info(name).is_none_or(|info| info.shape != [len as usize]))
-    {
-        Some((name, _)) => Err(archive.misfit(name)),
-        None => Ok(Contents { arrays, rivers }),
+    for (name, len) in lens {
+        if archive.info(name).is_none_or(|info| info.shape != [len as usize]) {
+            return Err(archive.misfit(name));
+        }
     }
+    Ok(Contents { arrays, rivers })
 }
 
-fn read_game(archive: &Archive, solve: &SolveRecord, limits: &Limits) -> Result<AnyGame> {
+fn read_game(archive: &Archive, solve: &SolveRecord, limits: &Limits) -> Result<StoredGame> {
     let game = match archive.record("game")? {
         GameRecord::Tree { title, players } => {
             let names = |text, ends| {
@@ -170,7 +149,7 @@ fn read_game(archive: &Archive, solve: &SolveRecord, limits: &Limits) -> Result<
                 action_names: names("game.action_names", "game.action_name_ends")?,
             };
             let locks = solve.locks(archive)?;
-            stored.to_game(None, limits).and_then(|game| game.with_stored_locks(locks)).map(AnyGame::Tree)
+            stored.to_game(None, limits).and_then(|game| game.with_stored_locks(locks)).map(StoredGame::Tree)
         }
         GameRecord::Spot { board, pot, stack, isomorphism, suits_cfr, betting } => {
             let stored = StoredSpot {
@@ -188,7 +167,7 @@ fn read_game(archive: &Archive, solve: &SolveRecord, limits: &Limits) -> Result<
                 amounts: archive.tensor("game.amounts")?,
                 locks: solve.locks(archive)?,
             };
-            stored.to_spot().map(AnyGame::Spot)
+            stored.to_spot().map(StoredGame::Spot)
         }
         GameRecord::Unknown => return Err(archive.newer("has a kind of game that this one does not know")),
     };

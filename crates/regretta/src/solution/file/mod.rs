@@ -9,19 +9,22 @@ pub mod peek;
 mod positioned;
 mod record;
 mod replace;
+mod same_game;
 mod save;
+mod state;
 mod writer;
 
-pub(super) use archive::Archive;
-pub use load::AnySolution;
+pub(crate) use archive::Archive;
+pub(crate) use load::load;
 pub use replace::SaveOptions;
+pub(crate) use replace::{check_not_range, unreadable};
 use safetensors::Dtype;
 pub(super) use save::state_tensors;
 
 use super::Store;
+use super::kind::{GameKind, Source};
 use crate::Precision;
 use crate::engine::range::Array;
-use crate::solvable::AnyGame;
 
 const _: () = assert!(cfg!(target_endian = "little"), "tensors are copied as they lie in memory");
 
@@ -33,14 +36,14 @@ const BLOCK: usize = 1 << 16;
 const LONGEST_HEADER: u64 = 100_000_000;
 const METADATA: &str = "__metadata__";
 const CHECKSUMS: &str = "checksums";
-pub(super) const VALUES: &str = "values.hands";
+const VALUES: &str = "values.hands";
 const INFOSET_VALUES: &str = "values.infosets";
 
 /// Every section that this version knows, and whether a reader that does not know it must refuse the file.
 const SECTIONS: [(&str, bool); 5] =
     [("game", true), ("solve", true), ("state", true), ("values", false), ("history", false)];
 
-pub(super) fn tensor_name(array: Array) -> &'static str {
+fn tensor_name(array: Array) -> &'static str {
     match array {
         Array::Regrets => "state.regrets",
         Array::Sums => "state.sums",
@@ -49,9 +52,9 @@ pub(super) fn tensor_name(array: Array) -> &'static str {
 }
 
 /// The type in which an engine holds an array, and so the narrowest that loses nothing.
-fn dtype(store: &Store, array: Array) -> Dtype {
-    match (&store.game, store.precision) {
-        (AnyGame::Tree(_), _) if array == Array::Sums => Dtype::F64,
+fn dtype(store: &Store<impl GameKind>, array: Array) -> Dtype {
+    match (store.game.source(), store.precision) {
+        (Source::Tree(_), _) if array == Array::Sums => Dtype::F64,
         (_, Precision::F64) => Dtype::F64,
         (_, Precision::F32) => Dtype::F32,
         (_, Precision::Bits16) => Dtype::F16,

@@ -9,7 +9,7 @@ use super::record::GameRecord;
 use super::{Archive, Element, INFOSET_VALUES, tensor_name};
 use crate::engine::normalise;
 use crate::game::{Actions, Infoset, Lookup, Node, StoredLock, find};
-use crate::solution::store::judged_in_tree;
+use crate::solution::store::tree_strategy_array;
 use crate::{Limits, Player, Result};
 
 /// How many items of a table are read at once.
@@ -55,7 +55,7 @@ pub fn infoset(
         .map(|before| Ok(u64::from(tree.infosets.get(before)?[2])))
         .sum::<Result<u64>>()?;
     let mut probabilities =
-        archive.finite(tensor_name(judged_in_tree(algorithm.strategy)), first..first + u64::from(count))?;
+        archive.finite(tensor_name(tree_strategy_array(algorithm.strategy)), first..first + u64::from(count))?;
     probabilities.iter_mut().for_each(|weight| *weight = weight.max(0.0));
     normalise(&mut probabilities);
     let mut action_values =

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::{Archive, SaveOptions};
 use crate::engine::{Algorithm, Evaluation};
 use crate::solution::{Outcome, Store};
-use crate::solvable::AnyGame;
+use crate::solution::kind::{GameKind, Source};
 use crate::{Error, Precision, Result, Rule, Stop, StoppedBy};
 
 pub(super) const REQUIRED: &str = "required";
@@ -113,7 +113,7 @@ struct StopRecord {
 }
 
 impl SolveRecord {
-    pub(super) fn new(store: &Store, outcome: &Outcome, last_save: Option<LastSave>) -> Self {
+    pub(super) fn new(store: &Store<impl GameKind>, outcome: &Outcome, last_save: Option<LastSave>) -> Self {
         let (Algorithm { rule, updates, strategy }, Outcome { evaluation, stop, .. }) =
             (store.algorithm, outcome);
         Self {
@@ -121,12 +121,12 @@ impl SolveRecord {
             updates: updates.to_string(),
             strategy: strategy.to_string(),
             precision: store.precision.to_string(),
-            fixed_precision: matches!(store.game, AnyGame::Spot(_)) && !store.is_precision_automatic,
+            fixed_precision: matches!(store.game.source(), Source::Spot(_)) && !store.is_precision_automatic,
             last_save,
             device: outcome.device.to_string(),
-            locks: match &store.game {
-                AnyGame::Tree(game) => game.stored_locks().iter().map(|lock| json!(lock)).collect(),
-                AnyGame::Spot(spot) => spot.stored_locks().iter().map(|lock| json!(lock)).collect(),
+            locks: match store.game.source() {
+                Source::Tree(game) => game.stored_locks().iter().map(|lock| json!(lock)).collect(),
+                Source::Spot(spot) => spot.stored_locks().iter().map(|lock| json!(lock)).collect(),
             },
             stop: StopRecord {
                 target: stop.target.map(|target| target.to_string()),

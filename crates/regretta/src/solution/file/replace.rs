@@ -5,11 +5,12 @@ use std::path::Path;
 
 use super::archive;
 use super::record::SolveRecord;
-use crate::disk::{Claim, Draft, cannot_write, names_solution, not_replaced};
+use crate::disk::{Claim, Draft, cannot_write, check_not_input, names_solution, not_replaced};
 use crate::holdem::Street;
-use crate::output::{check_not_range, load_same_game};
-use crate::solvable::Source;
-use crate::{Error, Limits, Result, Solution, Solvable};
+use crate::solution::resolver::SolveSubgame;
+use super::load::{StoredGame, load, open_game};
+use crate::solution::kind::{GameKind, Source};
+use crate::{Error, Limits, Result, Solution};
 
 /// How to save. Start from the default, which leaves out nothing, and set fields. A file that lacks anything cannot
 /// be continued.
@@ -31,11 +32,18 @@ impl SaveOptions {
     /// # Errors
     ///
     /// As for [`Solution::save_with`], but for a disk that is too full and for what depends on the iterations.
-    pub fn check(&self, game: &impl Solvable, path: impl AsRef<Path>) -> Result<()> {
+    pub fn check(&self, game: &impl GameKind, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         let _claimed = self.begin(game, path)?;
         if !self.overwrite && path.exists() {
-            load_same_game(path, game, &Limits::default())?;
+            let (_, _, old) = open_game(path, &Limits::default()).map_err(|error| unreadable(path, &error))?;
+            let old = match &old {
+                StoredGame::Tree(old) => Source::Tree(old),
+                StoredGame::Spot(old) => Source::Spot(old),
+            };
+            if !old.is_the_game_of(game.source()) {
+                return Err(other_game(path));
+            }
         }
         Ok(())
     }
@@ -45,7 +53,7 @@ impl SaveOptions {
     }
 
     /// Claims `path` and opens its draft, unless the save is wrong whichever solution is there.
-    pub(crate) fn begin(&self, game: &impl Solvable, path: &Path) -> Result<(Claim, Draft)> {
+    pub(crate) fn begin(&self, game: &impl GameKind, path: &Path) -> Result<(Claim, Draft)> {
         if self.no_rivers
             && !matches!(game.source(), Source::Spot(spot) if Street::of(spot.board()) < Street::River)
         {
@@ -74,7 +82,7 @@ impl SaveOptions {
     }
 }
 
-impl<G: Solvable> Solution<G> {
+impl<G: GameKind> Solution<G> {
     /// Refuses a save that would lose another game's solution, or a part of this one. Returns the solution that the
     /// save replaces, if it had to look at one.
     pub(crate) fn check_replaces(
@@ -86,16 +94,19 @@ impl<G: Solvable> Solution<G> {
         if options.overwrite || !path.exists() {
             return Ok(None);
         }
-        let old =
-            if self.is_read_from(path) { self.clone() } else { load_same_game(path, &self.game, limits)? };
+        let old = if self.is_read_from(path) {
+            self.clone()
+        } else {
+            Self::load_same_game(path, &self.game, limits, self.store.resolver.solve)?
+        };
         let keeps_state = self.can_resume() && !options.leaves_out_parts();
         let keeps_rivers = self.store.contents.rivers && !options.no_rivers;
         // A solve that has gone on since a checkpoint may end with a smaller file.
-        let has_gone_on = old.iterations() < self.iterations();
-        if old.store.contents.rivers && !keeps_rivers && !has_gone_on {
+        let is_further = old.iterations() < self.iterations();
+        if old.store.contents.rivers && !keeps_rivers && !is_further {
             return Err(not_replaced(path, "the file holds the rivers, which this save would leave out"));
         }
-        if old.can_resume() && !keeps_state && !has_gone_on {
+        if old.can_resume() && !keeps_state && !is_further {
             return Err(not_replaced(
                 path,
                 "the file holds the solver's state, which this save would leave out",
@@ -116,8 +127,34 @@ impl<G: Solvable> Solution<G> {
         self.store.read().archive().is_some_and(|archive| archive.is_at(path))
     }
 
-    /// The same solution, if its game is an `H`.
-    pub(crate) fn of_kind<H: Solvable>(&self) -> Option<Solution<H>> {
-        H::from_source(self.game.source()).map(|game| self.with_game(game))
+    /// Loads the solution at `path`, or refuses to replace the file if it holds none of `game`.
+    pub(crate) fn load_same_game(path: &Path, game: &G, limits: &Limits, solve: SolveSubgame) -> Result<Self> {
+        let old = load(path, limits, solve).map_err(|error| unreadable(path, &error))?;
+        match G::from_any(old) {
+            Ok(old) if old.game.source().is_the_game_of(game.source()) => Ok(old),
+            _ => Err(other_game(path)),
+        }
     }
+
+    pub(crate) fn of_kind<H: GameKind>(&self) -> Option<Solution<H>> {
+        H::from_any(self.to_any()).ok()
+    }
+}
+
+/// Refuses an output that is a file from which a spot has read a range.
+pub(crate) fn check_not_range(path: &Path, game: &impl GameKind) -> Result<()> {
+    let Source::Spot(spot) = game.source() else { return Ok(()) };
+    spot.summary().range_files.iter().try_for_each(|range| check_not_input(path, range, "a range of the spot"))
+}
+
+fn other_game(path: &Path) -> Error {
+    not_replaced(path, "the file holds a solution of another game, or with other locks")
+}
+
+/// Returns the refusal to replace a solution that cannot be read for this `error`.
+pub(crate) fn unreadable(path: &Path, error: &Error) -> Error {
+    let message = error.to_string();
+    let cause = message.strip_prefix(&format!("{}: ", path.display())).unwrap_or(&message);
+    // The advice after the cause is for somebody who wants to open the file.
+    not_replaced(path, cause.rsplit_once("; ").map_or(cause, |(cause, _)| cause))
 }

@@ -14,12 +14,12 @@ use crate::engine::Evaluation;
 use crate::game::StoredTree;
 use crate::holdem::Combo;
 use crate::holdem::spot::StoredSpot;
-use crate::solution::store::{Contents, Reader};
+use crate::solution::store::{Contents, Reader, Scales};
 use crate::solution::tree::Worth;
-use crate::solvable::AnyGame;
-use crate::{GameTree, Limits, Precision, Result, Solution, Solvable};
+use crate::solution::kind::{GameKind, Source};
+use crate::{GameTree, Limits, Precision, Result, Solution};
 
-impl<G: Solvable> Solution<G> {
+impl<G: GameKind> Solution<G> {
     /// Saves all that it holds to a `.rgt` file, with its game. Whatever happens on the way, `path` is then either
     /// the whole new file or the old one.
     ///
@@ -75,13 +75,13 @@ impl<G: Solvable> Solution<G> {
             rivers: store.contents.rivers && !options.no_rivers,
         };
         let reader = store.read();
-        let (game, mut tensors) = game_section(&store.game);
+        let (game, mut tensors) = game_section(store.game.source());
         tensors.extend(history_tensors(self.history(), self.values().len()));
         tensors.extend(state_tensors(&reader, &contents));
-        if let AnyGame::Tree(game) = &store.game {
+        if let Source::Tree(game) = store.game.source() {
             tensors.push(infoset_values(game, &self.probabilities));
         }
-        let [regret_scale, sum_scale] = store.scales;
+        let Scales { regrets: regret_scale, sums: sum_scale } = store.scales;
         let records = [
             (
                 "sections",
@@ -100,7 +100,7 @@ impl<G: Solvable> Solution<G> {
 }
 
 /// The arrays of state, and a spot's values.
-pub(in crate::solution) fn state_tensors<'a>(reader: &'a Reader, contents: &Contents) -> Vec<Tensor<'a>> {
+pub(in crate::solution) fn state_tensors<'a>(reader: &'a Reader<impl GameKind>, contents: &Contents) -> Vec<Tensor<'a>> {
     let (store, rivers) = (reader.store, contents.rivers);
     let tensor = |&array| {
         Tensor::streamed(tensor_name(array), dtype(store, array), store.len(rivers), move |sink| {
@@ -108,7 +108,7 @@ pub(in crate::solution) fn state_tensors<'a>(reader: &'a Reader, contents: &Cont
         })
     };
     let mut tensors: Vec<_> = contents.arrays.iter().map(tensor).collect();
-    if let AnyGame::Spot(spot) = &store.game {
+    if let Source::Spot(spot) = store.game.source() {
         let dtype = if store.precision == Precision::F64 { Dtype::F64 } else { Dtype::F32 };
         tensors.push(Tensor::streamed(VALUES, dtype, spot.layout().values.iter().sum(), |sink| {
             reader.stream_values(sink)
@@ -130,9 +130,9 @@ fn infoset_values<'a>(game: &'a GameTree, probabilities: &'a [f64]) -> Tensor<'a
     })
 }
 
-fn game_section(game: &AnyGame) -> (GameRecord, Vec<Tensor<'_>>) {
+fn game_section(game: Source<'_>) -> (GameRecord, Vec<Tensor<'_>>) {
     match game {
-        AnyGame::Tree(game) => {
+        Source::Tree(game) => {
             let StoredTree {
                 title,
                 players,
@@ -157,7 +157,7 @@ fn game_section(game: &AnyGame) -> (GameRecord, Vec<Tensor<'_>>) {
             ];
             (GameRecord::Tree { title, players }, tensors)
         }
-        AnyGame::Spot(spot) => {
+        Source::Spot(spot) => {
             let stored = StoredSpot::new(spot);
             let tensors = vec![
                 Tensor::of("game.ranges", stored.ranges).in_rows(Combo::COUNT),

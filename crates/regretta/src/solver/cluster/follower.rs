@@ -2,51 +2,49 @@
 
 use std::sync::Arc;
 
-use super::leader::verdict;
-use super::widening::widen_share;
+use super::leader::values_of;
+use super::rebuild::rebuild_share;
+use super::requests::Request;
 use crate::Result;
-use crate::engine::Engine;
+use crate::engine::range::RangeEngine;
 use crate::holdem::Spot;
 use crate::holdem::betting::NodeId;
-use crate::plan::Plan;
 use crate::ranks::Ranks;
-use crate::ranks::orders::Order;
-use crate::solution::Translator;
-use crate::solver::recipe::Recipe;
+use crate::solver::compiled::Compiled;
+use crate::solver::solvable::Rebuild;
+use crate::solver::spot::translate::Translator;
 
-/// Obeys until it is dismissed. An error ends the job.
-pub(super) fn serve(ranks: &Arc<dyn Ranks>, spot: &Spot, recipe: &Recipe, mut engine: Box<dyn Engine>) {
-    let Plan::Range(plan) = &recipe.plan else { unreachable!("a spot has a range plan") };
-    let translator = Translator { spot, plan, followers: None };
+/// Serves the requests of rank 0 until it is dismissed.
+pub(super) fn serve(ranks: &Arc<dyn Ranks>, compiled: &Compiled<Spot>, mut engine: Box<dyn RangeEngine>) -> Result<()> {
+    let translator = Translator { followers: None, ..compiled.translator() };
     let mut leaders = 1;
-    let mut obey = || -> Result<()> {
-        loop {
-            match ranks.next_order() {
-                (Order::Iterate(count), _) => engine.iterate(count)?,
-                (Order::Evaluate, _) => ranks.answer(&verdict(&engine.evaluate()?)),
-                (Order::Judge(hero), _) => engine.range_cells().judge(hero)?,
-                (Order::SetIteration(iteration), _) => engine.range_cells().set_iteration(iteration),
-                (Order::Leads, _) => ranks.answer(&plan.leads()),
-                (Order::Read(array, rows), _) => {
-                    ranks.answer(&translator.read(engine.range_cells(), array, &rows)?);
-                }
-                (Order::Write(array, rows), entries) => {
-                    translator.write(engine.range_cells(), array, &rows, &entries)?;
-                }
-                (Order::AtDeal { hero, board, deal }, _) => {
-                    ranks.answer(&translator.at_deal(engine.range_cells(), hero, board, NodeId(deal))?);
-                }
-                (Order::Widen { gpu }, _) => {
-                    // Rank 0 gets the same error, and reports it.
-                    if let Ok(wide) = widen_share(ranks, &recipe.widened(), gpu, &mut *engine) {
-                        engine = wide;
-                        leaders += 1;
-                    }
-                }
-                (Order::Dismiss, _) if leaders > 1 => leaders -= 1,
-                (Order::Dismiss, _) => return Ok(()),
+    loop {
+        let (request, entries) = ranks.next_request();
+        match request {
+            Request::Iterate(count) => engine.iterate(count)?,
+            Request::Evaluate => ranks.answer(&values_of(&engine.evaluate()?)),
+            Request::EvaluatePorts(hero) => engine.evaluate_ports(hero)?,
+            Request::SetIteration(iteration) => engine.set_iteration(iteration),
+            Request::Restart => engine.restart(&compiled.plan)?,
+            Request::Leads => ranks.answer(&compiled.plan.leads()),
+            Request::Read(array, rows) => ranks.answer(&translator.read(&mut *engine, array, &rows)?),
+            Request::Write(array, rows) => translator.write(&mut *engine, array, &rows, &entries)?,
+            Request::AtDeal { hero, board, deal } => {
+                ranks.answer(&translator.at_deal(&mut *engine, hero, board, NodeId(deal))?);
             }
+            Request::Rebuild { how, gpu } => {
+                let compiled = match how {
+                    Rebuild::Widen => compiled.widened(),
+                    Rebuild::Restart => compiled.clone().restarted(),
+                };
+                // Rank 0 gets the same error, and reports it.
+                if let Ok(new) = rebuild_share(ranks, &compiled, gpu, &mut *engine, how) {
+                    engine = new;
+                    leaders += 1;
+                }
+            }
+            Request::Dismiss if leaders > 1 => leaders -= 1,
+            Request::Dismiss => return Ok(()),
         }
-    };
-    ranks.or_abort(obey());
+    }
 }

@@ -8,21 +8,22 @@ mod follower;
 mod leader;
 #[cfg(test)]
 mod tests;
-mod widening;
+mod rebuild;
+pub(super) mod requests;
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use super::Solver;
 use super::placement::Placement;
-use super::recipe::Recipe;
+use super::compiled::Compiled;
 use crate::holdem::Spot;
 use crate::holdem::spot::StoredSpot;
-use crate::plan::range::Shares;
+use crate::plan::range::{Cut, Shares};
 pub use crate::ranks::Ranks;
 use crate::{Device, Error, Limits, Options, Result, Solution};
 use leader::Leader;
-pub(super) use widening::widen;
+pub(super) use rebuild::rebuild;
 
 /// What [`shard`] takes.
 pub const SHARDS: &str = "only a hold'em spot on the flop or the turn is sharded; solve this game without a \
@@ -80,26 +81,32 @@ pub fn shard(
     if options.device == Device::Reference {
         return Err(Error::input("the reference engine is not sharded; use it without a launcher"));
     }
-    let options = all.agree(from.map_or(Ok(options.clone()), |from| from.going_on_with(options)))?;
+    let options = all.agree(from.map_or(Ok(options.clone()), |from| from.options_to_resume(options)))?;
     let shares = Shares::new(spot, all.count());
     let Some(ranks) = all.first(shares.runs.len()) else { return Ok(None) };
-    let recipe = ranks.agree(Recipe::compile_shard(spot, &options, &shares, &ranks))?;
-    let (engine, device, warning) = devices::engine(&recipe, options.device, &ranks)?;
+    let share = Some((&shares, ranks.rank()));
+    let mut compiled = ranks.agree(Compiled::spot(spot, &options, Cut::NEVER, share))?;
+    compiled.ranks = Some(ranks.clone());
+    let placed = devices::place(&compiled, options.device, &ranks)?;
     if ranks.rank() > 0 {
-        follower::serve(&ranks, spot, &recipe, engine);
+        // The others wait for this rank, so its error must end the job.
+        ranks.or_abort(follower::serve(&ranks, &compiled, placed.engine));
         return Ok(None);
     }
 
-    let (working, idle) = (ranks.count(), all.count() - ranks.count());
-    let mut placement = Placement::fixed(Box::new(Leader::new(ranks, engine)), device);
-    placement.warnings.extend(warning);
-    placement.warnings.extend((idle > 0).then(|| {
-        format!(
+    let working = ranks.count();
+    let idle = all.count() - working;
+    let mut placement = Placement::<Spot>::fixed(Box::new(Leader::new(ranks, placed.engine)), placed.device);
+    placement.warnings.extend(placed.warning);
+    if idle > 0 {
+        placement.warn(format!(
             "the spot has {working} cards to share out, so {idle} of the {} ranks had no work",
             all.count()
-        )
-    }));
-    let mut solver = Solver::placed(spot, &options, recipe, placement);
-    from.map_or(Ok(()), |from| solver.restore(from))?;
+        ));
+    }
+    let mut solver = Solver::placed(&options, compiled, placement);
+    if let Some(from) = from {
+        solver.restore(from)?;
+    }
     Ok(Some((solver, working)))
 }

@@ -10,10 +10,10 @@ mod task;
 use std::sync::{Arc, Mutex};
 
 use super::cell::{self, Cell, Half};
-use super::{Array, Backend, Port, RangeEngine, Step, root_reach};
+use super::{Array, Backend, Driver, Port, RangeEngine, Step, root_reach};
 use crate::engine::real::Real;
 use crate::engine::workers::Pool;
-use crate::engine::{Algorithm, Engine};
+use crate::engine::Algorithm;
 use crate::plan::range::program::Purpose;
 use crate::plan::range::{RangePlan, Span};
 use crate::ranks::Ranks;
@@ -37,7 +37,7 @@ pub(crate) fn engine(
     precision: Precision,
     pool: Pool,
     ranks: Option<Arc<dyn Ranks>>,
-) -> Box<dyn Engine> {
+) -> Box<dyn RangeEngine> {
     let engine = match precision {
         Precision::Bits16 => Cpu::<Half>::engine,
         Precision::F32 => Cpu::<f32>::engine,
@@ -71,7 +71,7 @@ impl<C: Cell> Cpu<C> {
         algorithm: Algorithm,
         pool: Pool,
         ranks: Option<Arc<dyn Ranks>>,
-    ) -> Box<dyn Engine> {
+    ) -> Box<dyn RangeEngine> {
         let purposes = purposes(&algorithm);
         let hands = plan.most_hands();
         let stride = padded(hands[0].max(hands[1]));
@@ -92,7 +92,7 @@ impl<C: Cell> Cpu<C> {
             floors,
             stride,
         };
-        RangeEngine::boxed(plan, algorithm, backend)
+        Driver::boxed(plan, algorithm, backend)
     }
 
     /// Runs a sweep for each purpose and step.

@@ -17,11 +17,11 @@ use bytesize::ByteSize;
 use regretta_graph::{Buffer, Foreign, Graph, Kernel, Launch};
 
 use super::cell::{self, Cell, Half};
-use super::{Array, Backend, Port, RangeEngine, root_reach};
+use super::{Array, Backend, Driver, Port, RangeEngine, root_reach};
 use crate::engine::gpu::{Chunk, Chunks, Gpu, Runnable, Tuning};
 use crate::engine::nccl::Nccl;
 use crate::engine::real::Real;
-use crate::engine::{Algorithm, Engine};
+use crate::engine::Algorithm;
 use crate::plan::range::program::{Purpose, VALUE_LANES};
 use crate::plan::range::{RangePlan, Span};
 use crate::{Error, Precision, Result, Strategy};
@@ -42,7 +42,7 @@ pub(crate) fn engine(
     precision: Precision,
     tuning: Tuning,
     nccl: Option<&Arc<Nccl>>,
-) -> Result<Box<dyn Engine>> {
+) -> Result<Box<dyn RangeEngine>> {
     let (engine, ptx): (fn(_, _, _, _, _, _) -> _, _) = match precision {
         Precision::Bits16 => (Cuda::<Half>::engine, include_str!("kernels/range_16.ptx")),
         Precision::F32 => (Cuda::<f32>::engine, include_str!("kernels/range_f32.ptx")),
@@ -92,7 +92,7 @@ impl<C: Cell> Cuda<C> {
         ptx: &'static str,
         tuning: Tuning,
         nccl: Option<&Arc<Nccl>>,
-    ) -> Result<Box<dyn Engine>> {
+    ) -> Result<Box<dyn RangeEngine>> {
         let (mut tables, exchange) = (Chunks::default(), Exchange::new(&plan));
         let mut boards = Boards::write::<C::Real>(&plan, &mut tables);
         let boards_len = tables.len();
@@ -137,7 +137,7 @@ impl<C: Cell> Cuda<C> {
             launches: 0,
             _nccl: nccl.cloned(),
         };
-        Ok(RangeEngine::boxed(plan, algorithm, backend))
+        Ok(Driver::boxed(plan, algorithm, backend))
     }
 
     /// Runs one of the `judges`, and returns each hero's lanes at the root. Only those that it judged are fresh.

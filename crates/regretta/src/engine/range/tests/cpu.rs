@@ -1,12 +1,12 @@
 use fearless_simd::Level;
 
 use super::Case;
-use crate::engine::Engine;
+use crate::engine::range::RangeEngine;
 use crate::engine::range::cpu;
 use crate::engine::workers::{Pool, levels};
 
 impl Case {
-    pub(super) fn cpu(&self, threads: usize, level: Level) -> Box<dyn Engine> {
+    pub(super) fn cpu(&self, threads: usize, level: Level) -> Box<dyn RangeEngine> {
         cpu::engine(
             self.plan.clone(),
             self.algorithm,

@@ -1,11 +1,10 @@
 use super::Case;
-use crate::engine::Engine;
+use crate::engine::range::RangeEngine;
 use crate::engine::gpu::{self, Gpu, Tuning};
 use crate::engine::range::cuda;
-use crate::plan::Plan;
 
 impl Case {
-    fn cuda(&self, gpu: &Gpu, tuning: Tuning) -> Box<dyn Engine> {
+    fn cuda(&self, gpu: &Gpu, tuning: Tuning) -> Box<dyn RangeEngine> {
         cuda::engine(gpu, self.plan.clone(), self.algorithm, self.precision, tuning, None).unwrap()
     }
 }
@@ -65,7 +64,7 @@ fn a_restart_with_other_payoffs_equals_a_new_engine() {
     for tuning in [Tuning::default(), programs()] {
         let mut engine = raked.cuda(&gpu, tuning);
         engine.iterate(5).unwrap();
-        engine.restart(&Plan::Range(free.plan.clone())).unwrap();
+        engine.restart(&free.plan).unwrap();
         free.assert_same_bits(&mut *engine, &mut *free.cuda(&gpu, tuning));
     }
 }
@@ -77,13 +76,13 @@ fn a_long_run_is_the_same_however_it_is_divided() {
     let [mut whole, mut divided] = [(); 2].map(|()| case.cuda(&gpu, Tuning::default()));
     whole.iterate(1300).unwrap();
     for counts in [&[700][..], &[5], &[512, 1, 500]] {
-        divided.restart(&Plan::Range(case.plan.clone())).unwrap();
+        divided.restart(&case.plan).unwrap();
         counts.iter().for_each(|&count| divided.iterate(count).unwrap());
     }
     let mut resumed = case.cuda(&gpu, Tuning::default());
-    resumed.set_state(&divided.state().unwrap()).unwrap();
+    resumed.set_state(&self.state(&mut *divided)).unwrap();
     resumed.iterate(287).unwrap();
-    assert!(resumed.state().unwrap() == whole.state().unwrap());
+    assert!(self.state(&mut *resumed) == self.state(&mut *whole));
 }
 
 #[test]

@@ -10,13 +10,34 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 
-use crate::engine::{Algorithm, Engine, State};
+use super::{Array, RangeEngine, RangeState};
+use crate::engine::Algorithm;
 use crate::holdem::Spot;
 use crate::plan::range::{Cut, ROOT_REACH, RangePlan, Weights};
 use crate::{Limits, Precision, Rule, Strategy, Updates};
 
 fn parse(text: &str) -> Spot {
     Spot::parse(text, &Limits::with_memory(u64::MAX)).unwrap_or_else(|error| panic!("{error}\n{text}"))
+}
+
+/// All arrays of an engine, in the order of the plan's blocks.
+#[derive(PartialEq)]
+struct State {
+    iteration: u64,
+    regrets: Vec<f64>,
+    sums: Vec<f64>,
+    /// The predictions, if the rule has them.
+    strategy: Vec<f64>,
+}
+
+fn read_arrays(plan: &RangePlan, rule: &Rule, state: &mut dyn RangeState) -> [Vec<f64>; 3] {
+    let mut arrays: [Vec<f64>; 3] = Default::default();
+    for block in plan.blocks() {
+        for &array in Array::all(rule) {
+            arrays[array as usize].extend(state.read(&block.span(), array).unwrap());
+        }
+    }
+    arrays
 }
 
 /// A spot, and a way to solve it.
@@ -52,8 +73,23 @@ impl Case {
         Self::new(seed, random_spot::any(seed))
     }
 
-    fn reference(&self) -> Box<dyn Engine> {
+    fn reference(&self) -> Box<dyn RangeEngine> {
         super::reference::engine(self.plan.clone(), self.algorithm)
+    }
+
+    fn state(&self, engine: &mut dyn RangeEngine) -> State {
+        let [regrets, sums, strategy] = read_arrays(&self.plan, &self.algorithm.rule, engine);
+        State { iteration: engine.iteration(), regrets, sums, strategy }
+    }
+
+    fn set_state(&self, engine: &mut dyn RangeEngine, state: &State) {
+        let arrays = [&state.regrets, &state.sums, &state.strategy];
+        for block in self.plan.blocks() {
+            for &array in Array::all(&self.algorithm.rule) {
+                engine.write(&block.span(), array, &arrays[array as usize][block.entries()]).unwrap();
+            }
+        }
+        engine.set_iteration(state.iteration);
     }
 
     /// Numbers that 16 bits hold exactly. Regrets are large beside an iteration's, or zero with all of a hand's
@@ -96,7 +132,7 @@ impl Case {
     }
 
     /// One evaluation and one iteration from a random state agree with the reference engine's.
-    fn assert_steps_like_the_reference(&self, engine: &mut dyn Engine) {
+    fn assert_steps_like_the_reference(&self, engine: &mut dyn RangeEngine) {
         let (state, mut reference) = (self.random_state(), self.reference());
         let (arithmetic, storage) = match self.precision {
             Precision::F64 => (1e-12, 1e-12),
@@ -118,13 +154,13 @@ impl Case {
             // Both players meet uniform play, so rounding decides no strategy here either.
             engine.iterate(1).unwrap();
             reference.iterate(1).unwrap();
-            let (got, want) = (engine.state().unwrap(), reference.state().unwrap());
+            let (got, want) = (self.state(&mut *engine), self.state(&mut *reference));
             close("first sum", &got.sums, &want.sums, 2.0 * storage * ROOT_REACH);
             if self.algorithm.rule.name() != "ladcfr" {
                 close("first regret", &got.regrets, &want.regrets, storage * 65536.0);
             }
-            engine.set_state(&state).unwrap();
-            reference.set_state(&state).unwrap();
+            self.set_state(&mut *engine, &state);
+            self.set_state(&mut *reference, &state);
         }
         for _ in 0..2 {
             let (got, want) = (engine.evaluate().unwrap(), reference.evaluate().unwrap());
@@ -135,35 +171,35 @@ impl Case {
                 &want.best_response_values,
                 arithmetic * payoffs,
             );
-            reference.set_state(&state).unwrap();
-            engine.set_state(&state).unwrap();
+            self.set_state(&mut *reference, &state);
+            self.set_state(&mut *engine, &state);
         }
         engine.iterate(1).unwrap();
         reference.iterate(1).unwrap();
-        let (got, want) = (engine.state().unwrap(), reference.state().unwrap());
+        let (got, want) = (self.state(&mut *engine), self.state(&mut *reference));
         close("regret", &got.regrets, &want.regrets, storage * 65536.0);
         close("prediction", &got.strategy, &want.strategy, storage * 65536.0);
         close("sum", &got.sums, &want.sums, storage * ROOT_REACH);
     }
 
     /// A fresh engine that is paused, judged and reloaded on its way ends exactly where `plain` ends.
-    fn assert_same_bits(&self, engine: &mut dyn Engine, plain: &mut dyn Engine) {
+    fn assert_same_bits(&self, engine: &mut dyn RangeEngine, plain: &mut dyn RangeEngine) {
         engine.iterate(3).unwrap();
-        let saved = engine.state().unwrap();
+        let saved = self.state(&mut *engine);
         engine.iterate(2).unwrap();
-        engine.set_state(&saved).unwrap();
+        self.set_state(&mut *engine, &saved);
         engine.evaluate().unwrap();
         engine.iterate(9).unwrap();
         plain.iterate(12).unwrap();
-        assert!(engine.state().unwrap() == plain.state().unwrap(), "seed {}: the states differ", self.seed);
+        assert!(self.state(&mut *engine) == self.state(&mut *plain), "seed {}: the states differ", self.seed);
         assert_eq!(engine.evaluate().unwrap(), plain.evaluate().unwrap(), "seed {}", self.seed);
     }
 
     /// After some iterations, what the engine reports is true of its strategy, and hands that are alike have
     /// stayed exactly alike.
-    fn assert_stays_symmetric_and_honest(&self, engine: &mut dyn Engine) {
+    fn assert_stays_symmetric_and_honest(&self, engine: &mut dyn RangeEngine) {
         engine.iterate(25).unwrap();
-        let (state, mut reference) = (engine.state().unwrap(), self.reference());
+        let (state, mut reference) = (self.state(&mut *engine), self.reference());
         for block in self.plan.blocks() {
             let hands = &self.plan.levels[block.level].boards[block.board].hands[block.player];
             for row in state.regrets[block.entries()].chunks(block.hands.max(1)) {
@@ -174,7 +210,7 @@ impl Case {
                 );
             }
         }
-        reference.set_state(&state).unwrap();
+        self.set_state(&mut *reference, &state);
         let (got, want) = (engine.evaluate().unwrap().nash_conv, reference.evaluate().unwrap().nash_conv);
         assert!(
             (got - want).abs() <= 0.02 * self.plan.units.scale / self.plan.mass,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Case, parse};
+use super::{Case, parse, read_arrays};
 use crate::Precision;
 use crate::engine::gpu::{self, Gpu, Tuning};
 use crate::engine::range::cuda;
@@ -31,8 +31,9 @@ fn assert_equal_to_single_engines(gpu: &Gpu, waves: &mut dyn Waves, first: &Case
         let mut single = cuda::engine(gpu, plan, algorithm, precision, Tuning::default(), None).unwrap();
         single.iterate(done).unwrap();
         assert_eq!(evaluations[place], single.evaluate().unwrap(), "seed {}", cases[leaver].seed);
-        let state = waves.finish(leaver).unwrap().state().unwrap();
-        assert!(state == single.state().unwrap(), "seed {}: the states differ", cases[leaver].seed);
+        let plan = &members[leaver].plan;
+        let state = read_arrays(plan, &algorithm.rule, &mut *waves.finish(leaver).unwrap());
+        assert!(state == read_arrays(plan, &algorithm.rule, &mut *single), "seed {}: the states differ", cases[leaver].seed);
     }
 }
 

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use crate::engine::real::Real;
 use crate::engine::workers::Pool;
 use crate::engine::{Algorithm, Engine, Evaluation, State};
-use crate::plan::Plan;
+use crate::engine::sequence::SequenceEngine;
 use crate::plan::sequence::SequencePlan;
 use crate::plan::sequence::partition::Partitioner;
 use crate::{Precision, Result, Strategy};
@@ -32,7 +32,7 @@ pub(crate) fn engine(
     precision: Precision,
     pool: Pool,
     tile_work: u64,
-) -> Result<Box<dyn Engine>> {
+) -> Result<Box<dyn SequenceEngine>> {
     Ok(match precision {
         Precision::F32 => Box::new(CpuEngine::<f32>::new(plan, algorithm, pool, tile_work)),
         Precision::F64 => Box::new(CpuEngine::<f64>::new(plan, algorithm, pool, tile_work)),
@@ -112,19 +112,17 @@ impl<T: Real> Engine for CpuEngine<T> {
         Ok(Evaluation::new(&self.plan.units, self.iteration, &roots))
     }
 
-    fn chase(&mut self, target: f64, until: u64, last: &mut Evaluation) -> Result<()> {
-        super::chase(self, target, until, last)
+    fn iterate_to_target(&mut self, target: f64, until: u64, last: &mut Evaluation) -> Result<()> {
+        super::iterate_to_target(self, target, until, last)
     }
+}
 
-    fn restart(&mut self, plan: &Plan) -> Result<()> {
+impl<T: Real> SequenceEngine for CpuEngine<T> {
+    fn restart(&mut self, plan: &Arc<SequencePlan>) -> Result<()> {
         if super::adopt(&mut self.plan, plan) {
             self.passes.iter_mut().for_each(|pass| pass.set_payoffs(&self.plan));
         }
         self.set_state(&State::initial(&self.plan, &self.algorithm.rule))
-    }
-
-    fn probabilities(&mut self) -> Result<Vec<f64>> {
-        Ok(self.state()?.into_probabilities(&self.plan, self.algorithm.strategy))
     }
 
     fn state(&mut self) -> Result<State> {

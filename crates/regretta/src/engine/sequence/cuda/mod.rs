@@ -16,7 +16,7 @@ use super::checks;
 use crate::engine::gpu::{Gpu, Runnable, Tuning};
 use crate::engine::real::Real;
 use crate::engine::{Algorithm, Engine, Evaluation, State};
-use crate::plan::Plan;
+use crate::engine::sequence::SequenceEngine;
 use crate::plan::sequence::SequencePlan;
 use crate::{Precision, Result, Strategy};
 use board::Board;
@@ -30,7 +30,7 @@ pub(crate) fn engine(
     algorithm: Algorithm,
     precision: Precision,
     tuning: Tuning,
-) -> Result<Box<dyn Engine>> {
+) -> Result<Box<dyn SequenceEngine>> {
     Ok(match precision {
         Precision::F32 => Box::new(CudaEngine::<f32>::new(gpu, plan, algorithm, tuning)?),
         Precision::F64 => Box::new(CudaEngine::<f64>::new(gpu, plan, algorithm, tuning)?),
@@ -144,9 +144,9 @@ impl<T: Real> Engine for CudaEngine<T> {
         self.read_evaluation(self.iteration)
     }
 
-    fn chase(&mut self, target: f64, until: u64, last: &mut Evaluation) -> Result<()> {
+    fn iterate_to_target(&mut self, target: f64, until: u64, last: &mut Evaluation) -> Result<()> {
         if matches!(self.schedule, Schedule::Stepwise(_)) {
-            return super::chase(self, target, until, last);
+            return super::iterate_to_target(self, target, until, last);
         }
         while self.iteration < until {
             let (start, count) = (self.iteration, (until - self.iteration).min(BATCH));
@@ -166,15 +166,21 @@ impl<T: Real> Engine for CudaEngine<T> {
         Ok(())
     }
 
-    fn restart(&mut self, plan: &Plan) -> Result<()> {
+    fn graph(&self) -> Option<&Graph> {
+        if let Schedule::Fused(turns) = &self.schedule { turns.graph() } else { None }
+    }
+
+    fn launches(&self) -> u64 {
+        self.launches
+    }
+}
+
+impl<T: Real> SequenceEngine for CudaEngine<T> {
+    fn restart(&mut self, plan: &Arc<SequencePlan>) -> Result<()> {
         if super::adopt(&mut self.plan, plan) {
             self.board.set_payoffs(&self.plan)?;
         }
         self.set_state(&State::initial(&self.plan, &self.algorithm.rule))
-    }
-
-    fn probabilities(&mut self) -> Result<Vec<f64>> {
-        Ok(self.state()?.into_probabilities(&self.plan, self.algorithm.strategy))
     }
 
     fn state(&mut self) -> Result<State> {
@@ -187,13 +193,5 @@ impl<T: Real> Engine for CudaEngine<T> {
         self.iteration = state.iteration;
         self.board.restore(state)?;
         if let Schedule::Stepwise(steps) = &self.schedule { steps.refresh() } else { Ok(()) }
-    }
-
-    fn graph(&self) -> Option<&Graph> {
-        if let Schedule::Fused(turns) = &self.schedule { turns.graph() } else { None }
-    }
-
-    fn launches(&self) -> u64 {
-        self.launches
     }
 }

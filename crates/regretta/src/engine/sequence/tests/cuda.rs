@@ -1,5 +1,5 @@
 use super::Case;
-use crate::engine::Engine;
+use crate::engine::sequence::SequenceEngine;
 use crate::engine::gpu::{self, Gpu, Tuning};
 use crate::engine::sequence::cuda;
 
@@ -7,7 +7,7 @@ use crate::engine::sequence::cuda;
 const SMALL_SHARED_BYTES: u32 = 64 * 1024;
 
 impl Case {
-    fn cuda(&self, gpu: &Gpu, tuning: Tuning) -> Box<dyn Engine> {
+    fn cuda(&self, gpu: &Gpu, tuning: Tuning) -> Box<dyn SequenceEngine> {
         cuda::engine(gpu, self.plan.clone(), self.algorithm, self.precision, tuning).unwrap()
     }
 }
@@ -72,8 +72,8 @@ fn the_device_stops_at_the_check_where_the_host_would_also_after_many_batches() 
         let (mut device, mut host) =
             (case.cuda(&gpu, Tuning::default()), case.cpu((fearless_simd::Level::new(), 1, u64::MAX)));
         let (mut check, mut expected) = (device.evaluate().unwrap(), host.evaluate().unwrap());
-        device.chase(target, 1_000_000, &mut check).unwrap();
-        host.chase(target, 1_000_000, &mut expected).unwrap();
+        device.iterate_to_target(target, 1_000_000, &mut check).unwrap();
+        host.iterate_to_target(target, 1_000_000, &mut expected).unwrap();
         assert_eq!(check, expected);
         assert!(check.exploitability() <= target && check.iteration >= at_least);
         assert_eq!(device.state().unwrap(), host.state().unwrap());
@@ -97,7 +97,7 @@ fn every_kernel_path_on_a_few_games() {
             // The sanitizer cannot follow a WHILE node through several turns, so those are launched one by one.
             if !tuning.replayed {
                 let mut check = engine.evaluate().unwrap();
-                engine.chase(-1.0, 5, &mut check).unwrap();
+                engine.iterate_to_target(-1.0, 5, &mut check).unwrap();
                 assert_eq!((check.iteration, engine.iteration()), (4, 5));
             }
             case.assert_steps_like_the_reference(&mut *engine);

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 use fearless_simd::Level;
 
-use super::checks;
+use super::{SequenceEngine, checks};
 use super::reference::ReferenceEngine;
 use crate::engine::workers::Pool;
 use crate::engine::{Algorithm, Engine, State, normalise};
@@ -49,7 +49,7 @@ impl Case {
         Self::new(seed, &GameTree::load(name, &Limits::with_memory(u64::MAX)).unwrap())
     }
 
-    fn cpu(&self, (level, threads, tile_work): (Level, usize, u64)) -> Box<dyn Engine> {
+    fn cpu(&self, (level, threads, tile_work): (Level, usize, u64)) -> Box<dyn SequenceEngine> {
         let pool = Pool::new(threads, level).unwrap();
         super::cpu::engine(self.plan.clone(), self.algorithm, self.precision, pool, tile_work).unwrap()
     }
@@ -73,7 +73,7 @@ impl Case {
     }
 
     /// One evaluation and one iteration from a random state agree with the reference engine's.
-    fn assert_steps_like_the_reference(&self, engine: &mut dyn Engine) {
+    fn assert_steps_like_the_reference(&self, engine: &mut dyn SequenceEngine) {
         let mut state = self.random_state();
         if self.algorithm.rule.predicts() {
             // With only the prediction left to play from, a near tie would decide the strategy.
@@ -107,7 +107,7 @@ impl Case {
     }
 
     /// A fresh engine that is paused, judged and reloaded on its way ends exactly where one thread ends.
-    fn assert_same_bits_as_one_thread(&self, engine: &mut dyn Engine) {
+    fn assert_same_bits_as_one_thread(&self, engine: &mut dyn SequenceEngine) {
         let mut plain = self.cpu((Level::new(), 1, u64::MAX));
         assert_eq!(engine.evaluate().unwrap(), plain.evaluate().unwrap(), "seed {}", self.seed);
         engine.iterate(3).unwrap();
@@ -115,7 +115,7 @@ impl Case {
         engine.iterate(2).unwrap();
         engine.set_state(&saved).unwrap();
         let mut check = engine.evaluate().unwrap();
-        engine.chase(-1.0, 39, &mut check).unwrap();
+        engine.iterate_to_target(-1.0, 39, &mut check).unwrap();
         engine.iterate(34).unwrap();
 
         plain.iterate(36).unwrap();

@@ -12,9 +12,9 @@ use regretta_graph::Graph;
 
 use crate::engine::gpu::Gpu;
 use crate::engine::range::cell::{Cell, Half};
-use crate::engine::range::{Array, RangeEngine, evaluation};
+use crate::engine::range::{Array, RangeState, evaluation};
 use crate::engine::real::Real;
-use crate::engine::{Algorithm, Engine, Evaluation};
+use crate::engine::{Algorithm, Evaluation};
 use crate::plan::range::RangePlan;
 use crate::plan::range::program::VALUE_LANES;
 use crate::{Precision, Result};
@@ -39,8 +39,8 @@ pub(crate) trait Waves: Send {
 
     fn evaluate(&mut self, members: &[usize]) -> Result<Vec<Evaluation>>;
 
-    /// A copy of a member's state that needs no GPU. It can only be read.
-    fn finish(&mut self, member: usize) -> Result<Box<dyn Engine>>;
+    /// A copy of a member's state that needs no GPU.
+    fn finish(&mut self, member: usize) -> Result<Box<dyn RangeState>>;
 
     /// How many graphs were instantiated for the present buffers.
     #[cfg(test)]
@@ -168,21 +168,13 @@ impl<C: Cell> Waves for Cuda<C> {
         Ok(members.iter().zip(wave.roots.chunks(each)).map(evaluate).collect())
     }
 
-    fn finish(&mut self, member: usize) -> Result<Box<dyn Engine>> {
-        let (algorithm, wave) = (self.algorithm, self.wave());
+    fn finish(&mut self, member: usize) -> Result<Box<dyn RangeState>> {
+        let wave = self.wave();
         wave.take_memory(member + 1);
-        let ((plan, header), mut cells) =
-            (wave.members[member].clone(), std::mem::take(&mut wave.states[member]));
+        let (_, header) = wave.members[member];
+        let mut cells = std::mem::take(&mut wave.states[member]);
         wave.graphs.frame.cells.read(header.cells_at as usize, &mut cells)?;
-        let backend = Finished { header, cells };
-        Ok(Box::new(RangeEngine {
-            plan,
-            algorithm,
-            iteration: wave.iteration,
-            judged: None,
-            is_pinned: false,
-            backend,
-        }))
+        Ok(Box::new(Finished { header, cells }))
     }
 
     #[cfg(test)]

@@ -1,38 +1,46 @@
-//! Moves a sharded solve from `f32` to `f64`. Each rank copies its own share, and all ranks widen or none does.
+//! Moves a sharded solve to another precision. Each rank rebuilds its own share, and all ranks do or none does.
 
 use std::sync::Arc;
 
 use super::devices;
 use super::leader::Leader;
-use crate::engine::{Engine, range};
+use super::requests::Request;
+use crate::engine::range::{self, RangeEngine};
+use crate::holdem::Spot;
 use crate::ranks::Ranks;
-use crate::ranks::orders::Order;
-use crate::solver::recipe::Recipe;
+use crate::solver::compiled::Compiled;
+use crate::solver::solvable::Rebuild;
 use crate::{Device, Result};
 
-/// On rank 0: has every rank widen, and returns the engine that takes the place of `narrow`.
-pub(in crate::solver) fn widen(
+/// On rank 0: has every rank rebuild, and returns the engine that takes the place of `old`.
+pub(in crate::solver) fn rebuild(
     ranks: &Arc<dyn Ranks>,
-    wide: &Recipe,
+    compiled: &Compiled<Spot>,
     device: Device,
-    narrow: &mut (dyn Engine + 'static),
-) -> Result<Box<dyn Engine>> {
+    old: &mut dyn RangeEngine,
+    how: Rebuild,
+) -> Result<Box<dyn RangeEngine>> {
     let gpu = if let Device::Cuda(ordinal) = device { Some(ordinal) } else { None };
-    ranks.order_all(&Order::Widen { gpu }, &[]);
-    let own = widen_share(ranks, wide, gpu, narrow)?;
+    ranks.request_all(&Request::Rebuild { how, gpu }, &[]);
+    let own = rebuild_share(ranks, compiled, gpu, old, how)?;
     Ok(Box::new(Leader::new(ranks.clone(), own)))
 }
 
-/// This rank's wide engine, with the state of `narrow`. All ranks call it.
-pub(super) fn widen_share(
+/// Returns this rank's new engine. All ranks call it.
+pub(super) fn rebuild_share(
     ranks: &Arc<dyn Ranks>,
-    wide: &Recipe,
+    compiled: &Compiled<Spot>,
     gpu: Option<usize>,
-    narrow: &mut (dyn Engine + 'static),
-) -> Result<Box<dyn Engine>> {
-    ranks.agree(wide.widening.check())?;
-    let (mut engine, ..) = devices::engine(wide, gpu.map_or(Device::Cpu, Device::Cuda), ranks)?;
-    ranks.agree(range::copy_state(&wide.plan, &wide.algorithm.rule, narrow, &mut *engine))?;
+    old: &mut dyn RangeEngine,
+    how: Rebuild,
+) -> Result<Box<dyn RangeEngine>> {
+    if how == Rebuild::Widen {
+        ranks.agree(compiled.memory.check_widening())?;
+    }
+    let mut engine = devices::place(compiled, gpu.map_or(Device::Cpu, Device::Cuda), ranks)?.engine;
+    if how == Rebuild::Widen {
+        ranks.agree(range::copy_state(&compiled.plan, &compiled.algorithm.rule, old, &mut *engine))?;
+    }
     Ok(engine)
 }
 
@@ -68,6 +76,22 @@ mod tests {
             solver.run(&stop).unwrap().save(&paths[1]).ok()
         });
         assert!(std::fs::read(&paths[0]).unwrap() == std::fs::read(&paths[1]).unwrap());
+    }
+
+    #[test]
+    fn a_reset_starts_all_ranks_again_and_narrow() {
+        let short = Stop::at_iterations(20);
+        let new = crate::solve(&spot(), &within(u64::MAX), &short).unwrap();
+        for before in [5, 1100] {
+            let endings = threads::run(2, |ranks| {
+                let (mut solver, _) = shard(&ranks, &spot(), None, &within(u64::MAX)).unwrap()?;
+                solver.step(before).unwrap();
+                solver.reset().unwrap();
+                let solution = solver.run(&short).unwrap();
+                Some((solution.precision(), solution.values().to_vec()))
+            });
+            assert_eq!(endings[0], Some((Precision::F32, new.values().to_vec())));
+        }
     }
 
     #[test]

@@ -1,10 +1,13 @@
-//! How a game is solved: the choices of algorithm and of hardware.
+//! How a game is solved: the choices of algorithm and of hardware, and when to stop.
+
+mod stop;
 
 use std::fmt;
 use std::num::NonZeroUsize;
 use std::str::FromStr;
 
 use crate::{Error, Limits, Result, Rule};
+pub use stop::{Stop, StoppedBy, Target};
 
 /// The options of a [`Solver`](crate::Solver). Start from the default and set fields.
 #[derive(Debug, Clone, Default)]
@@ -14,7 +17,7 @@ pub struct Options {
     pub rule: Option<Rule>,
     /// The order in which players update.
     pub updates: Updates,
-    /// Which strategy is judged and reported.
+    /// Which strategy is evaluated and reported.
     pub strategy: Strategy,
     /// The width of regrets and values. `None` picks [`Precision::F64`] for a game tree. A hold'em spot then starts
     /// in [`Precision::F32`], and widens to `f64` if rounding stalls it.
@@ -97,7 +100,7 @@ words! {
 }
 
 words! {
-    /// Which of a solver's two strategies is judged and reported.
+    /// Which of a solver's two strategies is evaluated and reported.
     #[derive(Default)]
     Strategy, "strategy" {
         /// The weighted average over the iterations. This is the one that CFR's guarantee is about.

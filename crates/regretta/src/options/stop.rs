@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
-use crate::{Error, Result, Solvable};
+use crate::{Error, Result};
 
 /// When to stop: at the first of the conditions that are set.
 ///
@@ -68,14 +68,6 @@ pub enum Target {
 }
 
 impl Target {
-    /// The exploitability that this means for a game.
-    pub fn in_payoff_units(self, game: &impl Solvable) -> f64 {
-        match self {
-            Self::Absolute(number) => number,
-            Self::Percent(number) => number / 100.0 * game.target_base(),
-        }
-    }
-
     pub(crate) fn checked(self) -> Result<Self> {
         let (Self::Absolute(number) | Self::Percent(number)) = self;
         if !(number.is_finite() && number >= 0.0) {

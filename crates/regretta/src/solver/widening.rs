@@ -5,15 +5,11 @@
 //! whose precision was not given therefore compares its exploitability with that error at fixed iterations, and widens
 //! when the two come close. The rule reads no clock, so a run still repeats bit for bit.
 
-mod memory;
-
-use super::recipe::Recipe;
+use super::solvable::Rebuild;
 use super::{Solvable, Solver};
-use crate::engine::Evaluation;
-use crate::plan::Plan;
-use crate::plan::range::PAYOFF_SIZE;
-use crate::{Error, Precision, Result};
-pub(super) use memory::{WideningMemory, extra_bytes};
+use crate::engine::{Engine, Evaluation};
+use crate::plan::range::{PAYOFF_SIZE, RangePlan};
+use crate::{Error, Result};
 
 /// A solve is reviewed after each multiple of this many iterations. A review costs about one.
 const REVIEW_EVERY: u64 = 1024;
@@ -30,7 +26,7 @@ const PROGRESS: f64 = 0.8;
 
 /// What `f32` does to the exploitability of one spot, in payoff units.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Rounding {
+pub(crate) struct Rounding {
     /// An exploitability under this cannot be told from 0.
     noise: f64,
     /// What each iteration may add.
@@ -38,20 +34,12 @@ pub(super) struct Rounding {
 }
 
 impl Rounding {
-    /// `None` unless the solve is one that would widen.
-    pub(super) fn of(recipe: &Recipe) -> Option<Self> {
-        let Plan::Range(plan) = &recipe.plan else { return None };
-        if !recipe.is_precision_automatic || recipe.precision != Precision::F32 {
-            return None;
-        }
+    pub(super) fn of(plan: &RangePlan) -> Self {
         let pot: f64 = plan.units.offsets.iter().sum();
         let largest_payoff = plan.units.scale * PAYOFF_SIZE;
         // Card removal takes the blocked pairs away from all pairs, and the error of both stays with the rest.
         let rounding = ROUNDING / plan.mass;
-        Some(Self {
-            noise: NOISE_ROUNDINGS * rounding * pot,
-            drift: DRIFT_ROUNDINGS * rounding * largest_payoff,
-        })
+        Self { noise: NOISE_ROUNDINGS * rounding * pot, drift: DRIFT_ROUNDINGS * rounding * largest_payoff }
     }
 
     /// Whether a check in `f32` can be believed when it finds `target` met.
@@ -89,20 +77,10 @@ pub(super) enum Allowance {
 }
 
 impl<G: Solvable> Solver<G> {
-    /// The iteration at which the engine must pause for a review.
-    pub(super) fn next_review(&self, done: u64) -> u64 {
-        if Rounding::of(&self.recipe).is_some() { next_review(done) } else { u64::MAX }
-    }
-
-    /// Whether a check can be believed when it finds `target` met.
-    pub(super) fn resolves(&self, target: f64) -> bool {
-        Rounding::of(&self.recipe).is_none_or(|rounding| rounding.resolves(target))
-    }
-
     /// Reviews the solve if this is an iteration for that, and widens it if rounding may stall it. Returns the reason
     /// why the solve must stop, if it must: it has stalled, and cannot be widened.
     pub(super) fn review(&mut self) -> Result<Option<Error>> {
-        let Some(rounding) = Rounding::of(&self.recipe) else { return Ok(None) };
+        let Some(rounding) = G::rounding(&self.compiled) else { return Ok(None) };
         if !is_review(self.iterations()) {
             return Ok(None);
         }
@@ -141,19 +119,20 @@ impl<G: Solvable> Solver<G> {
     }
 
     fn try_widening(&mut self) -> Result<()> {
-        let memory = self.recipe.widening;
+        let memory = self.compiled.memory;
         if let Allowance::Bytes(bytes) | Allowance::BytesForNow(bytes) = self.allowance
-            && bytes < memory.extra_bytes
+            && bytes < memory.widening_bytes()
         {
-            memory.check()?;
+            memory.check_widening()?;
             if matches!(self.allowance, Allowance::BytesForNow(_)) {
                 self.allowance = Allowance::Yielded;
             }
             return Err(Error::limit("the other games of its batch leave too little of the memory limit"));
         }
-        let wide = self.recipe.widened();
-        self.placement.widen(&wide)?;
-        self.recipe = wide;
+        let wide = self.compiled.widened();
+        self.placement.rebuild(&wide, Rebuild::Widen)?;
+        self.compiled = wide;
+        tracing::debug!(iterations = self.iterations(), "widened to f64");
         Ok(())
     }
 }

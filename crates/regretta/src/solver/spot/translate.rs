@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use crate::Result;
-use crate::engine::range::{Array, Cells, Port};
+use crate::engine::range::{Array, Port, RangeEngine, RangeState};
 use crate::holdem::betting::{Node, NodeId};
 use crate::holdem::layout::Rows;
 use crate::holdem::{Card, Spot};
 use crate::plan::range::{Home, RangePlan, Span};
 use crate::ranks::Ranks;
-use crate::ranks::orders::Order;
+use crate::solver::cluster::requests::Request;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Translator<'a> {
@@ -20,14 +20,14 @@ pub(crate) struct Translator<'a> {
 }
 
 impl<'a> Translator<'a> {
-    pub(crate) fn read(self, cells: &mut dyn Cells, array: Array, rows: &Rows) -> Result<Vec<f64>> {
+    pub(crate) fn read(self, state: &mut dyn RangeState, array: Array, rows: &Rows) -> Result<Vec<f64>> {
         if let Some((ranks, owner)) = self.elsewhere(rows.board) {
-            return Ok(ranks.ask(owner, &Order::Read(array, rows.clone())));
+            return Ok(ranks.ask(owner, &Request::Read(array, rows.clone())));
         }
         let mut entries = Vec::with_capacity(self.spot.layout().entries(rows).count());
         for span in self.spans(rows) {
             let order = self.order(span.level, span.board, span.player);
-            for row in cells.read(&span, array)?.chunks(span.hands.max(1)) {
+            for row in state.read(&span, array)?.chunks(span.hands.max(1)) {
                 entries.extend(order.iter().map(|&hand| row[hand]));
             }
         }
@@ -36,27 +36,28 @@ impl<'a> Translator<'a> {
 
     pub(crate) fn write(
         self,
-        cells: &mut dyn Cells,
+        engine: &mut dyn RangeEngine,
         array: Array,
         rows: &Rows,
         entries: &[f64],
     ) -> Result<()> {
         if let Some((ranks, owner)) = self.elsewhere(rows.board) {
-            ranks.order(owner, &Order::Write(array, rows.clone()), entries);
+            ranks.request(owner, &Request::Write(array, rows.clone()), entries);
             return Ok(());
         }
-        if let Some(ranks) = self.followers.filter(|_| rows.board == 0) {
-            ranks.order_all(&Order::Write(array, rows.clone()), entries);
+        // Every rank has a copy of the root's board.
+        if let Some(ranks) = self.followers && rows.board == 0 {
+            ranks.request_all(&Request::Write(array, rows.clone()), entries);
         }
         let mut rest = entries;
         for span in self.spans(rows) {
-            let (order, mut own) =
-                (self.order(span.level, span.board, span.player), vec![0.0; span.rows.len() * span.hands]);
+            let order = self.order(span.level, span.board, span.player);
+            let mut own = vec![0.0; span.rows.len() * span.hands];
             for (to, from) in own.chunks_mut(span.hands.max(1)).zip(rest.chunks(span.hands.max(1))) {
                 order.iter().zip(from).for_each(|(&hand, &entry)| to[hand] = entry);
             }
             rest = &rest[own.len()..];
-            cells.write(&span, array, &own)?;
+            engine.write(&span, array, &own)?;
         }
         Ok(())
     }
@@ -64,24 +65,25 @@ impl<'a> Translator<'a> {
     /// The counterfactual values of the hero's hands at a deal on a board of the layout, in the plan's units.
     pub(crate) fn at_deal(
         self,
-        cells: &mut dyn Cells,
+        engine: &mut dyn RangeEngine,
         hero: usize,
         board: usize,
         deal: NodeId,
     ) -> Result<Vec<f64>> {
-        cells.judge(hero)?;
+        engine.evaluate_ports(hero)?;
         if let Some((ranks, owner)) = self.elsewhere(board) {
-            return Ok(ranks.ask(owner, &Order::AtDeal { hero, board, deal: deal.0 }));
+            return Ok(ranks.ask(owner, &Request::AtDeal { hero, board, deal: deal.0 }));
         }
         let Home { level, index } = self.home(deal);
         let board = self.board(level, &self.spot.layout().boards[board].dealt);
-        let values = cells.port_values(hero, Port { level, board, index })?;
+        let values = engine.port_values(hero, Port { level, board, index })?;
         Ok(self.order(level, board, hero).into_iter().map(|hand| values[hand]).collect())
     }
 
     /// The rank that holds a board of the layout, if that is another.
     fn elsewhere(self, board: usize) -> Option<(&'a Arc<dyn Ranks>, usize)> {
-        let (ranks, shard) = (self.followers?, self.plan.shard.as_ref()?);
+        let ranks = self.followers?;
+        let shard = self.plan.shard.as_ref()?;
         let owner = shard.owner(*self.spot.layout().boards[board].dealt.first()?);
         (owner != shard.rank).then_some((ranks, owner))
     }
@@ -92,7 +94,8 @@ impl<'a> Translator<'a> {
 
     /// The plan's rows for these, in as few runs as there can be.
     fn spans(self, rows: &Rows) -> Vec<Span> {
-        let (layout, mut spans) = (self.spot.layout(), Vec::<Span>::new());
+        let layout = self.spot.layout();
+        let mut spans = Vec::<Span>::new();
         let runout = &layout.boards[rows.board];
         for &decision in layout.decisions(rows) {
             let Node::Decision { actions, .. } = self.spot.0.tree.node(decision) else { continue };

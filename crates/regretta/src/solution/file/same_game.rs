@@ -1,0 +1,59 @@
+//! Whether two games are one, so that a solution of either is a solution of the other.
+
+use crate::game::Node;
+use crate::holdem::Spot;
+use crate::holdem::spot::StoredSpot;
+use crate::solution::kind::Source;
+use crate::{GameTree, Infoset};
+
+impl Source<'_> {
+    pub(super) fn is_the_game_of(self, other: Source) -> bool {
+        match (self, other) {
+            (Self::Tree(one), Source::Tree(other)) => one.is_the_game_of(other),
+            (Self::Spot(one), Source::Spot(other)) => one.is_the_game_of(other),
+            _ => false,
+        }
+    }
+}
+
+impl GameTree {
+    /// Whether they have the same moves, chances, payoffs, locks and names. The title does not count, since it
+    /// may word one game in many ways.
+    fn is_the_game_of(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&*self.0, &*other.0);
+        let is_same_infoset = |(one, other): (Infoset, Infoset)| {
+            one.player() == other.player() && one.name() == other.name() && one.actions().eq(other.actions())
+        };
+        // Trees may number their lotteries and their outcomes differently.
+        let is_same_node = |pair| match pair {
+            (Node::Decision(one), Node::Decision(other)) => one == other,
+            (Node::Chance(one), Node::Chance(other)) => {
+                let our_names = ours.action_names(ours.lotteries[one.0 as usize].actions);
+                let their_names = theirs.action_names(theirs.lotteries[other.0 as usize].actions);
+                ours.probabilities(one) == theirs.probabilities(other) && our_names.eq(their_names)
+            }
+            (Node::Terminal(one), Node::Terminal(other)) => ours.payoffs(one) == theirs.payoffs(other),
+            _ => false,
+        };
+        self.player_names() == other.player_names()
+            && self.sizes() == other.sizes()
+            && self.1 == other.1
+            && self.infosets().zip(other.infosets()).all(is_same_infoset)
+            && ours.nodes().zip(theirs.nodes()).all(is_same_node)
+    }
+}
+
+impl Spot {
+    /// Whether they have the same board, ranges, betting tree, payoffs and locks. It does not matter how their files
+    /// word the bets, nor for which further hands and suits a solver was compiled.
+    fn is_the_game_of(&self, other: &Self) -> bool {
+        let essence = |spot| StoredSpot {
+            betting: String::new(),
+            hands: Vec::new(),
+            symmetry: Vec::new(),
+            boards: Vec::new(),
+            ..StoredSpot::new(spot)
+        };
+        essence(self) == essence(other)
+    }
+}

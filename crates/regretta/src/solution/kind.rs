@@ -1,0 +1,116 @@
+//! The two kinds of game that a solution can be of.
+
+use std::fmt::Debug;
+
+use super::Solution;
+use crate::holdem::Spot;
+use crate::{GameTree, Target};
+
+/// A [`GameTree`] or a hold'em [`Spot`]. Every [`Solvable`](crate::Solvable) game is one.
+pub trait GameKind: Clone + Debug + Send + Sync + 'static + Sealed {
+    /// What a [target](Target) in per cent refers to: a game tree's payoff span, or a spot's pot.
+    fn target_base(&self) -> f64;
+}
+
+/// The conversions between a kind as a type and a kind as a value.
+pub trait Sealed: Sized {
+    /// What messages call a game of this kind.
+    #[doc(hidden)]
+    const NAME: &str;
+
+    #[doc(hidden)]
+    fn source(&self) -> Source<'_>;
+
+    #[doc(hidden)]
+    fn into_any(solution: Solution<Self>) -> AnySolution;
+
+    /// Returns the name of the other kind, if the solution is of that.
+    #[doc(hidden)]
+    fn from_any(solution: AnySolution) -> Result<Solution<Self>, &'static str>;
+}
+
+/// A solution of whichever kind.
+#[derive(Debug, Clone)]
+pub enum AnySolution {
+    /// Of a game tree.
+    Tree(Solution<GameTree>),
+    /// Of a hold'em spot.
+    Spot(Solution<Spot>),
+}
+
+/// A borrowed game of whichever kind.
+#[derive(Clone, Copy)]
+pub enum Source<'a> {
+    Tree(&'a GameTree),
+    Spot(&'a Spot),
+}
+
+impl Source<'_> {
+    /// Whether CFR's proofs cover the game: it has one player, or two whose payoffs add up to a constant.
+    pub(crate) fn suits_cfr(self) -> bool {
+        match self {
+            Self::Tree(game) => game.suits_cfr(),
+            Self::Spot(spot) => spot.suits_cfr(),
+        }
+    }
+}
+
+impl Target {
+    /// The exploitability that this means for a game.
+    pub fn in_payoff_units(self, game: &impl GameKind) -> f64 {
+        match self {
+            Self::Absolute(number) => number,
+            Self::Percent(number) => number / 100.0 * game.target_base(),
+        }
+    }
+}
+
+impl GameKind for GameTree {
+    fn target_base(&self) -> f64 {
+        self.payoff_span()
+    }
+}
+
+impl Sealed for GameTree {
+    const NAME: &str = "a game tree";
+
+    fn source(&self) -> Source<'_> {
+        Source::Tree(self)
+    }
+
+    fn into_any(solution: Solution<Self>) -> AnySolution {
+        AnySolution::Tree(solution)
+    }
+
+    fn from_any(solution: AnySolution) -> Result<Solution<Self>, &'static str> {
+        match solution {
+            AnySolution::Tree(solution) => Ok(solution),
+            AnySolution::Spot(_) => Err(Spot::NAME),
+        }
+    }
+}
+
+impl GameKind for Spot {
+    fn target_base(&self) -> f64 {
+        self.pot()
+    }
+}
+
+impl Sealed for Spot {
+    const NAME: &str = "a hold'em spot";
+
+    fn source(&self) -> Source<'_> {
+        Source::Spot(self)
+    }
+
+    fn into_any(solution: Solution<Self>) -> AnySolution {
+        AnySolution::Spot(solution)
+    }
+
+    fn from_any(solution: AnySolution) -> Result<Solution<Self>, &'static str> {
+        match solution {
+            AnySolution::Spot(solution) => Ok(solution),
+            AnySolution::Tree(_) => Err(GameTree::NAME),
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! A compiled game with every option resolved: all that it takes to make an engine.
+
+use std::sync::Arc;
+
+use super::load::solve_subgame;
+use super::memory::MemoryPlan;
+use super::solvable::Compile;
+use crate::engine::Algorithm;
+use crate::engine::gpu::{Gpu, Tuning};
+use crate::engine::nccl::Nccl;
+use crate::ranks::Ranks;
+use crate::solution::{Method, Resolver, StateReader, Store};
+use crate::{Precision, Result};
+
+#[derive(Clone)]
+pub(crate) struct Compiled<G: Compile> {
+    pub game: G,
+    pub plan: G::Plan,
+    pub algorithm: Algorithm,
+    pub precision: Precision,
+    /// The precision in which a new solve of the game starts.
+    pub first_precision: Precision,
+    /// Whether it is a spot whose options left the precision open, so that it may widen.
+    pub is_precision_automatic: bool,
+    pub memory: MemoryPlan,
+    /// How many ranks of a job come before this one on its host.
+    pub local_rank: usize,
+    /// The ranks that share the plan, if it is sharded.
+    pub ranks: Option<Arc<dyn Ranks>>,
+}
+
+/// What an engine runs on.
+#[derive(Clone, Copy)]
+pub(crate) enum Hardware<'a> {
+    Reference,
+    Cpu { threads: usize },
+    /// A sharded plan needs `nccl`.
+    Cuda { gpu: &'a Gpu, tuning: Tuning, nccl: Option<&'a Arc<Nccl>> },
+}
+
+impl<G: Compile> Compiled<G> {
+    /// Returns how many threads pay, of those that are allowed.
+    pub(crate) fn threads(&self) -> usize {
+        G::useful_threads(self).clamp(1, self.memory.max_threads)
+    }
+
+    pub(crate) fn engine(&self, hardware: Hardware) -> Result<Box<G::Engine>> {
+        let Self { algorithm, precision, .. } = self;
+        let on = match hardware {
+            Hardware::Reference => "the reference engine",
+            Hardware::Cpu { .. } => "the CPU",
+            Hardware::Cuda { gpu, .. } => &gpu.properties().name,
+        };
+        let threads = if let Hardware::Cpu { threads } = hardware { Some(threads) } else { None };
+        tracing::debug!(rule = %algorithm.rule, %precision, threads, "solving {} on {on}", G::NAME);
+        G::engine(self, hardware)
+    }
+
+    pub(super) fn on_cpu(&self) -> Result<Box<G::Engine>> {
+        self.engine(Hardware::Cpu { threads: self.threads() })
+    }
+
+    pub(super) fn on_gpu(&self, gpu: &Gpu) -> Result<Box<G::Engine>> {
+        self.engine(Hardware::Cuda { gpu, tuning: Tuning::default(), nccl: None })
+    }
+
+    /// Returns the same in `f64`. It must be in `f32`.
+    pub(super) fn widened(&self) -> Self {
+        Self { precision: Precision::F64, memory: self.memory.widened(), ..self.clone() }
+    }
+
+    /// Returns the same in the precision in which a new solve starts.
+    pub(super) fn restarted(self) -> Self {
+        if self.precision == self.first_precision {
+            return self;
+        }
+        Self { precision: self.first_precision, memory: self.memory.narrowed(), ..self }
+    }
+
+    /// Returns the store of a solution whose numbers `state` reads.
+    pub(super) fn store(&self, state: Box<dyn StateReader<G>>) -> Arc<Store<G>> {
+        let method = Method {
+            algorithm: self.algorithm,
+            precision: self.precision,
+            is_precision_automatic: self.is_precision_automatic,
+            scales: G::scales(self),
+        };
+        Arc::new(Store::new(self.game.clone(), method, state, Resolver::new(solve_subgame)))
+    }
+}

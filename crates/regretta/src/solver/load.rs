@@ -1,0 +1,53 @@
+//! Opens saved solutions, and gives them the solver that they need for rivers which their file left out.
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+
+use crate::holdem::Spot;
+use crate::solution::{self, AnySolution, GameKind, Solution};
+use crate::{Device, Error, Limits, Options, Result, Stop};
+
+impl AnySolution {
+    /// Whether `path` names a solution, which is to say that it ends in `.rgt`.
+    pub fn is_solution_file(path: impl AsRef<Path>) -> bool {
+        crate::disk::names_solution(path.as_ref())
+    }
+
+    /// Opens a file. Of a game tree it reads the game and the strategy, and of a spot only the game: the rest is
+    /// read, and checked, when it is needed. The solution keeps the file open, and may be saved over it.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, is damaged or is from a newer version, or its game tree is past `limits`.
+    pub fn load(path: impl AsRef<Path>, limits: &Limits) -> Result<Self> {
+        solution::load(path.as_ref(), limits, solve_subgame)
+    }
+}
+
+impl<G: GameKind> Solution<G> {
+    /// As [`AnySolution::load`], for a file whose kind is known.
+    ///
+    /// # Errors
+    ///
+    /// Also if it is of the other kind.
+    pub fn load(path: impl AsRef<Path>, limits: &Limits) -> Result<Self> {
+        let path = path.as_ref();
+        G::from_any(AnySolution::load(path, limits)?)
+            .map_err(|other| Error::input(format!("the file solves {other}, not {}", G::NAME)).at(path.display()))
+    }
+}
+
+/// Loads the solution at `path`, or refuses to replace the file if it holds none of `game`.
+pub(crate) fn load_same_game<G: GameKind>(path: &Path, game: &G, limits: &Limits) -> Result<Solution<G>> {
+    Solution::load_same_game(path, game, limits, solve_subgame)
+}
+
+pub(super) fn solve_subgame(spot: &Spot, stop: &Stop) -> Result<Solution<Spot>> {
+    let options = Options {
+        device: Device::Cpu,
+        threads: Some(NonZeroUsize::MIN),
+        // The whole spot has fitted somewhere, and this is a thousandth of it.
+        ..Options::with_limits(Limits::with_memory(u64::MAX))
+    };
+    super::solve(spot, &options, stop)
+}

@@ -1,0 +1,244 @@
+//! What a solve takes of the memory limit, before anything is compiled.
+
+use bytesize::ByteSize;
+
+use crate::holdem::Spot;
+use crate::plan::range::Shares;
+use crate::solution::GameKind;
+use crate::solution::kind::Source;
+use crate::{Device, Error, GameTree, Limits, Options, Precision, Result, Rule};
+
+/// What the memory limit allows one solve.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct MemoryPlan {
+    /// The threads that the options allow, or fewer if the limit has no room for them all.
+    pub max_threads: usize,
+    /// Whether there is room for two engines at once.
+    pub has_room_to_move: bool,
+    /// What the limit leaves beside one engine.
+    pub spare_bytes: u64,
+    widening: WideningMemory,
+}
+
+impl MemoryPlan {
+    pub(super) fn for_tree(game: &GameTree, options: &Options, precision: Precision) -> Result<Self> {
+        let bytes = game.memory_bytes(Some(precision));
+        let limit = options.limits.memory_bytes;
+        options.limits.check_memory("about", bytes)?;
+        Ok(Self {
+            max_threads: options.max_threads(),
+            has_room_to_move: bytes <= limit / 2,
+            spare_bytes: limit.saturating_sub(bytes),
+            widening: WideningMemory::default(),
+        })
+    }
+
+    /// `share` names the rank, if the spot is sharded.
+    pub(super) fn for_spot(
+        spot: &Spot,
+        options: &Options,
+        precision: Precision,
+        rule: Rule,
+        share: Option<(&Shares, usize)>,
+    ) -> Result<Self> {
+        let fraction = share.map_or(1.0, |(shares, rank)| shares.fraction(rank));
+        spot.check_memory(&options.limits, precision, rule, fraction).map_err(|error| match share {
+            Some((shares, _)) => error.at(format_args!("for each of {} ranks", shares.runs.len())),
+            None => error,
+        })?;
+        let mut max_threads = spot.threads_within(options, precision, Some(rule), fraction);
+        let mut widening = WideningMemory::default();
+        if options.precision.is_none() {
+            (widening, max_threads) = WideningMemory::reserve(spot, rule, fraction, max_threads, &options.limits);
+        }
+        if share.is_some() {
+            // No rank has room for a copy of the whole.
+            return Ok(Self { max_threads, has_room_to_move: false, spare_bytes: 0, widening });
+        }
+        let bytes_in = |precision| spot.memory_bytes_on(max_threads, Some(precision), Some(rule));
+        let limit = options.limits.memory_bytes;
+        Ok(Self {
+            max_threads,
+            has_room_to_move: bytes_in(Precision::F64) <= limit / 2,
+            spare_bytes: limit.saturating_sub(bytes_in(precision)),
+            widening,
+        })
+    }
+
+    /// Returns what widening takes at its peak, while the state exists in both precisions.
+    pub(super) fn widening_bytes(&self) -> u64 {
+        self.widening.extra_bytes
+    }
+
+    /// Returns what a solve keeps of [`Self::widening_bytes`] once it has widened.
+    pub(super) fn growth_bytes(&self) -> u64 {
+        self.widening.extra_bytes / 2
+    }
+
+    pub(super) fn check_widening(&self) -> Result<()> {
+        self.widening.check()
+    }
+
+    pub(super) fn widened(self) -> Self {
+        Self { spare_bytes: self.spare_bytes.saturating_sub(self.growth_bytes()), ..self }
+    }
+
+    pub(super) fn narrowed(self) -> Self {
+        Self { spare_bytes: self.spare_bytes.saturating_add(self.growth_bytes()), ..self }
+    }
+}
+
+/// A game that needs more memory than this keeps all the threads or the whole GPU busy by itself.
+const SMALL_BYTES: u64 = 128 << 20;
+/// So does a river with more entries than these.
+const WAVE_ENTRIES: u64 = 2 << 20;
+/// What a small spot's solution holds beside its state, and its tables on their way to a GPU: in all, and for each
+/// decision.
+const SPOT_BYTES: [u64; 2] = [100_000, 4_000];
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Size {
+    /// The host memory of a solve, and what its solution keeps of that.
+    pub working_bytes: u64,
+    pub kept_bytes: u64,
+    /// Whether it is a river that can share its launches with others.
+    pub joins_waves: bool,
+    /// Its memory on one thread, by which it is small or large on any machine.
+    pub least_bytes: u64,
+    /// The most that widening it takes beyond `working_bytes`.
+    pub widening_bytes: u64,
+}
+
+impl Size {
+    pub(super) fn of(game: &impl GameKind, options: &Options) -> Self {
+        match game.source() {
+            Source::Tree(game) => {
+                let bytes = game.memory_bytes(options.precision);
+                Self {
+                    working_bytes: bytes,
+                    kept_bytes: bytes,
+                    joins_waves: false,
+                    least_bytes: bytes,
+                    widening_bytes: 0,
+                }
+            }
+            Source::Spot(spot) => {
+                let precision = options.precision.unwrap_or(Precision::SPOT_DEFAULT);
+                let on = |threads| spot.memory_bytes_on(threads, Some(precision), options.rule);
+                let least_bytes = on(1);
+                let bytes = if matches!(options.device, Device::Cuda(_)) || on(usize::MAX) == least_bytes {
+                    least_bytes
+                } else {
+                    on(spot.threads_within(options, precision, options.rule, 1.0))
+                };
+                let joins_waves =
+                    spot.board().len() == 5 && spot.0.locks.is_empty() && spot.entries() <= WAVE_ENTRIES;
+                let widening_bytes = match options.precision {
+                    None => extra_bytes(spot, options.rule, usize::MAX),
+                    Some(_) => 0,
+                };
+                let mut size = Self {
+                    working_bytes: bytes,
+                    kept_bytes: bytes,
+                    joins_waves,
+                    least_bytes,
+                    widening_bytes,
+                };
+                if size.is_small() {
+                    let arrays = 2 + u64::from(options.rule.is_some_and(|rule| rule.predicts()));
+                    let cell = precision.bytes();
+                    let ([fixed, each], decisions) =
+                        (SPOT_BYTES, spot.summary().decision_nodes.iter().sum::<u64>());
+                    size.kept_bytes = bytes.min(arrays * cell * spot.entries() + fixed + each * decisions);
+                }
+                size
+            }
+        }
+    }
+
+    pub(super) fn is_small(&self) -> bool {
+        self.least_bytes <= SMALL_BYTES
+    }
+}
+
+/// What widening `spot` on so many `threads` takes beyond its solve in `f32`: a state twice as large. Half of that is
+/// given back afterwards.
+fn extra_bytes(spot: &Spot, rule: Option<Rule>, threads: usize) -> u64 {
+    let narrow = spot.memory_bytes_on(threads, Some(Precision::F32), rule);
+    let wide = spot.memory_bytes_on(threads, Some(Precision::F64), rule);
+    (wide - narrow).saturating_mul(2)
+}
+
+/// Whether one solve has the memory to widen.
+#[derive(Debug, Clone, Copy, Default)]
+struct WideningMemory {
+    /// This solve's part of the [`extra_bytes`].
+    pub extra_bytes: u64,
+    limit: u64,
+    fits: bool,
+}
+
+impl WideningMemory {
+    /// For a solve that holds `fraction` of the later streets, with the most of its `threads` that leave it room to
+    /// widen. So whether it can widen does not depend on the threads: it can if it could on one.
+    fn reserve(
+        spot: &Spot,
+        rule: Rule,
+        fraction: f64,
+        threads: usize,
+        limits: &Limits,
+    ) -> (Self, usize) {
+        let narrow_bytes = |threads| spot.memory_bytes_on(threads, Some(Precision::F32), Some(rule));
+        let on = |threads| {
+            let extra_bytes = (fraction * extra_bytes(spot, Some(rule), threads) as f64) as u64;
+            // The spot's own check counts one thread.
+            let other_threads = narrow_bytes(threads) - narrow_bytes(1);
+            let rest = limits.memory_bytes.saturating_sub(extra_bytes).saturating_sub(other_threads);
+            let fits = spot.check_memory(&Limits::with_memory(rest), Precision::F32, rule, fraction).is_ok();
+            Self { extra_bytes, limit: limits.memory_bytes, fits }
+        };
+        let alone = on(1);
+        if !alone.fits {
+            return (alone, threads);
+        }
+        // The last count that fits lies between these.
+        let (mut fitting, mut most) = (1, threads);
+        while fitting < most {
+            let middle = most - (most - fitting) / 2;
+            if on(middle).fits {
+                fitting = middle;
+            } else {
+                most = middle - 1;
+            }
+        }
+        (on(fitting), fitting)
+    }
+
+    fn check(self) -> Result<()> {
+        if self.fits {
+            return Ok(());
+        }
+        let [extra, limit] = [self.extra_bytes, self.limit].map(|bytes| ByteSize(bytes).display().si());
+        Err(Error::limit(format!("that takes {extra} more memory, which is past the limit of {limit}")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_solve_gives_up_the_threads_that_would_keep_it_from_widening() {
+        let text = include_str!("../../../tests/spots/flop_3bet.toml");
+        let spot = Spot::parse(text, &Limits::with_memory(u64::MAX)).unwrap();
+        let peak = |threads| spot.memory_bytes_on(threads, None, None) + extra_bytes(&spot, None, threads);
+        let reserve = |limit| {
+            let (memory, threads) =
+                WideningMemory::reserve(&spot, Rule::LADCFR, 1.0, 128, &Limits::with_memory(limit));
+            (memory.check().is_ok(), threads)
+        };
+        assert_eq!(reserve(peak(128)), (true, 128));
+        assert_eq!(reserve(peak(60)), (true, 60));
+        assert_eq!(reserve(peak(1) - 1), (false, 128));
+    }
+}

@@ -1,0 +1,245 @@
+//! Solves many games with one pool of memory and one set of GPU streams.
+//!
+//! Every game takes the same way. Games run side by side, a worker to each, as far as their claims on the [`Pool`]
+//! allow. A game that needs more than it could claim, to widen or on the GPU, is left open. When the workers are done,
+//! the open games get the whole machine in turn, so that no race decides a result.
+//!
+//! Two kinds of caller feed it. A `batch` has its games at hand and keeps their solutions. A `series` builds each game
+//! when its turn comes and drops its solution once that is read, so it may be larger than the memory.
+
+mod batch;
+mod pool;
+mod series;
+mod threads;
+
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::memory::Size;
+use super::placement::{Placement, gpu_passed_over};
+use super::widening::Allowance;
+use super::{Solvable, Solver};
+use crate::engine::gpu::{self, Gpu};
+use crate::{Device, Error, ErrorKind, Options, Result, Solution, Stop};
+pub use batch::{BatchProgress, solve_many, solve_many_with};
+use pool::Pool;
+pub use series::Series;
+pub(super) use threads::spread;
+
+/// More streams than these keep a GPU no busier.
+const MOST_STREAMS: usize = 8;
+/// On the CPU a large game that runs beside others gets about this many threads, so that few are in memory at once.
+const LARGE_GAME_THREADS: usize = 4;
+
+/// Solves many games at a time, and keeps its GPU's streams and kernels from one call to the next.
+pub struct Scheduler {
+    options: Options,
+    threads: usize,
+    /// Handles to one GPU, each with a stream of its own. The GPU works for one while the threads of the others
+    /// compile, copy and build solutions.
+    streams: Vec<Gpu>,
+    /// Why [`Device::Auto`] could not open a GPU that would have paid.
+    gpu_error: Option<Error>,
+}
+
+/// The games of one call, by their numbers.
+pub(crate) struct Work<'a, G> {
+    pub stop: &'a Stop,
+    pub game: &'a (dyn Fn(usize) -> Result<G> + Sync),
+    /// Takes a game's result, on the thread that has solved it.
+    deliver: &'a (dyn Fn(usize, Result<Solution<G>>) + Sync),
+    retention: Retention,
+    is_done: Vec<AtomicBool>,
+    pub is_cancelled: &'a AtomicBool,
+}
+
+/// What becomes of the solutions.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Retention {
+    /// Each is dropped once it is delivered.
+    Dropped,
+    /// They are kept, and the pool is what they leave of the limit. It may have room for all of them to widen.
+    Kept { may_all_widen: bool },
+}
+
+/// What a kind of game needs to solve some games of a batch in waves.
+pub(crate) struct Waves<'a, G> {
+    pub work: &'a Work<'a, G>,
+    pub games: Vec<usize>,
+    /// Its device is the GPU.
+    pub options: Options,
+    pub streams: &'a [Gpu],
+    pub threads: usize,
+}
+
+/// A game that is still to be solved.
+#[derive(Clone, Copy)]
+struct Task {
+    game: usize,
+    is_for_gpu: bool,
+    /// Whether it waits for the whole machine, without a try beside others.
+    waits: bool,
+}
+
+/// Where one try at a game runs.
+#[derive(Clone, Copy)]
+struct Worker<'a> {
+    gpu: Option<&'a Gpu>,
+    /// How many work side by side. It is `None` in a game's last try, when it has the whole machine.
+    side_by_side: Option<usize>,
+}
+
+impl<G> Work<'_, G> {
+    pub(super) fn is_cancelled(&self) -> bool {
+        self.is_cancelled.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn is_open(&self, game: usize) -> bool {
+        !self.is_done[game].load(Ordering::Relaxed)
+    }
+
+    pub(super) fn finish(&self, game: usize, result: Result<Solution<G>>) {
+        self.is_done[game].store(true, Ordering::Relaxed);
+        (self.deliver)(game, result);
+    }
+}
+
+impl Scheduler {
+    /// It opens no GPU yet.
+    pub fn new(options: &Options) -> Self {
+        Self { options: options.clone(), threads: options.max_threads(), streams: Vec::new(), gpu_error: None }
+    }
+
+    /// Opens up to `wanted` streams, if a GPU was asked for or would save `gain` seconds that pay for its start.
+    fn open_streams(&mut self, wanted: usize, gain: f64) -> Result<()> {
+        self.gpu_error = None;
+        let ordinal = self.ordinal();
+        if self.streams.is_empty() {
+            match self.options.device {
+                Device::Cuda(_) => self.streams.push(gpu::open(ordinal)?),
+                Device::Auto if super::forecast::pays_for_start(gain) => match gpu::open_if_present(ordinal) {
+                    Ok(first) => self.streams.extend(first),
+                    Err(error) => self.gpu_error = Some(error),
+                },
+                _ => {}
+            }
+        }
+        while (1..wanted.min(self.threads).min(MOST_STREAMS)).contains(&self.streams.len()) {
+            let Ok(stream) = gpu::open(ordinal) else { break };
+            self.streams.push(stream);
+        }
+        Ok(())
+    }
+
+    fn ordinal(&self) -> usize {
+        gpu::ordinal(self.options.device, self.options.local_rank)
+    }
+
+    fn gpu_options(&self) -> Options {
+        Options { device: Device::Cuda(self.ordinal()), ..self.options.clone() }
+    }
+
+    /// Solves the tasks that are open: side by side on the GPU, then on the CPU, and at last the rest in turn.
+    fn run<G: Solvable>(&self, work: &Work<G>, tasks: &[Task], mut pool: Pool) {
+        let open = || tasks.iter().copied().filter(|task| work.is_open(task.game));
+        let (for_gpu, for_cpu): (Vec<_>, Vec<_>) = open().filter(|task| !task.waits).partition(|task| task.is_for_gpu);
+        tracing::debug!(on_gpu = for_gpu.len(), on_cpu = for_cpu.len(), "solving games side by side");
+        let streams: Vec<_> = self.streams.iter().map(Some).collect();
+        for (tasks, mut gpus) in [(for_gpu, streams), (for_cpu, vec![None; self.threads])] {
+            let side_by_side = Some(gpus.len().min(tasks.len()));
+            spread(&mut gpus, tasks, work.is_cancelled, |&mut gpu, task| {
+                self.try_to_solve(work, &pool, task.game, Worker { gpu, side_by_side });
+            });
+        }
+        for task in open().take_while(|_| !work.is_cancelled()) {
+            tracing::debug!(game = task.game, "solving a game alone");
+            let gpu = if task.is_for_gpu { self.streams.first() } else { None };
+            let growth = self.try_to_solve(work, &pool, task.game, Worker { gpu, side_by_side: None });
+            if work.retention != Retention::Dropped {
+                pool.shrink(growth);
+            }
+        }
+    }
+
+    /// Finishes a game or leaves it open. Returns the bytes by which widening has grown its solution.
+    fn try_to_solve<G: Solvable>(&self, work: &Work<G>, pool: &Pool, index: usize, worker: Worker) -> u64 {
+        self.solve_within(work, pool, index, worker).unwrap_or_else(|error| {
+            work.finish(index, Err(error));
+            0
+        })
+    }
+
+    fn solve_within<G: Solvable>(&self, work: &Work<G>, pool: &Pool, index: usize, worker: Worker) -> Result<u64> {
+        let game = (work.game)(index)?;
+        let size = Size::of(&game, &self.options);
+        let bytes = match work.retention {
+            Retention::Dropped => size.working_bytes,
+            Retention::Kept { .. } => size.working_bytes - size.kept_bytes,
+        };
+        let mut at_once = worker.side_by_side.unwrap_or(1);
+        if worker.gpu.is_none() && !size.is_small() {
+            at_once = at_once.min(self.threads.div_ceil(LARGE_GAME_THREADS));
+        }
+        let claim = pool.claim(bytes, at_once);
+        if work.is_cancelled() {
+            return Ok(0);
+        }
+
+        let is_shared = claim.at_once() > 1;
+        let threads = NonZeroUsize::new(self.threads.div_ceil(claim.at_once()));
+        let mut solver = match worker.gpu.map(|gpu| self.solver_on_gpu(gpu, &game, threads)) {
+            Some(Err(error)) if error.kind() == ErrorKind::Limit && is_shared => return Ok(0),
+            Some(Err(cause)) if self.options.device == Device::Auto => self.solver(&game, threads, Some(&cause))?,
+            Some(solver) => solver?,
+            None => self.solver(&game, threads, self.gpu_error.as_ref())?,
+        };
+        let spare = claim.bytes().saturating_sub(bytes);
+        solver.allowance = match work.retention {
+            Retention::Dropped if is_shared => Allowance::BytesForNow(spare),
+            Retention::Dropped => Allowance::Any,
+            Retention::Kept { .. } if worker.side_by_side.is_none() => Allowance::Bytes(spare),
+            Retention::Kept { may_all_widen: true } => Allowance::Any,
+            Retention::Kept { may_all_widen: false } => Allowance::BytesForNow(0),
+        };
+
+        let first_precision = solver.precision();
+        let watch = |_: &_| if work.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+        let solution = solver.run_with(work.stop, watch)?;
+        if solver.allowance == Allowance::Yielded {
+            return Ok(0);
+        }
+        // A large solution stays on the GPU only while that has room to spare for the games to come.
+        if let (Retention::Kept { .. }, Some(gpu), Device::Cuda(_)) = (work.retention, worker.gpu, solution.device())
+            && gpu.free_bytes()? < gpu.properties().memory_bytes / 4 * 3
+        {
+            solver.detach_within(u64::MAX)?;
+        }
+        // A solution that is dropped here goes before its solver, and so never copies the state.
+        work.finish(index, Ok(solution));
+        Ok(if solver.precision() == first_precision { 0 } else { solver.compiled.memory.growth_bytes() })
+    }
+
+    fn solver_on_gpu<G: Solvable>(&self, gpu: &Gpu, game: &G, threads: Option<NonZeroUsize>) -> Result<Solver<G>> {
+        let options = Options { threads, ..self.gpu_options() };
+        let compiled = game.compile(&options)?;
+        let placement = Placement::fixed(compiled.on_gpu(gpu)?, options.device);
+        Ok(Solver::placed(&options, compiled, placement))
+    }
+
+    /// `gpu_error` is what has kept the game from a GPU. The solver warns of it, unless it gets there after all.
+    fn solver<G: Solvable>(&self, game: &G, threads: Option<NonZeroUsize>, gpu_error: Option<&Error>) -> Result<Solver<G>> {
+        let mut solver = Solver::new(game, &Options { threads, ..self.options.clone() })?;
+        if let (Some(cause), Device::Cpu) = (gpu_error, solver.placement.device) {
+            solver.placement.warn(gpu_passed_over(cause));
+        }
+        Ok(solver)
+    }
+}
+
+impl fmt::Debug for Scheduler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scheduler").field("options", &self.options).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,122 @@
+//! The memory that the solves of a scheduler share.
+
+use std::sync::{Condvar, Mutex, PoisonError};
+
+use bytesize::ByteSize;
+
+use crate::solver::memory::Size;
+use crate::{Error, Result};
+
+/// A memory limit, of which solutions that are kept take a part for good and each solve claims a part for a while.
+pub(super) struct Pool {
+    /// What the kept solutions take, and what they leave.
+    kept: u64,
+    bytes: u64,
+    /// The most that one solve takes beyond what its solution keeps.
+    largest_claim: u64,
+    claimed: Mutex<u64>,
+    freed: Condvar,
+    /// It is held by whoever is next, so that small claims do not keep a large one waiting.
+    queue: Mutex<()>,
+}
+
+/// A part of a pool, until it is dropped.
+pub(super) struct Claim<'a> {
+    pool: &'a Pool,
+    bytes: u64,
+}
+
+impl Pool {
+    pub(super) fn new(bytes: u64) -> Self {
+        Self { kept: 0, bytes, largest_claim: 0, claimed: 0.into(), freed: Condvar::new(), queue: Mutex::default() }
+    }
+
+    /// Sets aside what a game's solution will keep. A game that is past the limit by itself is left for its solver to
+    /// refuse.
+    pub(super) fn keep(&mut self, size: &Size) -> Result<()> {
+        let limit = self.kept + self.bytes;
+        if size.working_bytes > limit {
+            return Ok(());
+        }
+        let largest_claim = self.largest_claim.max(size.working_bytes - size.kept_bytes);
+        if size.kept_bytes.saturating_add(largest_claim) > self.bytes {
+            let [kept, limit] = [self.kept, limit].map(|bytes| ByteSize(bytes).display().si());
+            return Err(Error::limit(format!(
+                "the solutions of the games before this one take about {kept}, which leaves it too little of the \
+                 memory limit of {limit}; solve fewer games at a time or raise the limit"
+            )));
+        }
+        self.largest_claim = largest_claim;
+        self.shrink(size.kept_bytes);
+        Ok(())
+    }
+
+    /// Gives up to `bytes` to a solution for good.
+    pub(super) fn shrink(&mut self, bytes: u64) {
+        let bytes = bytes.min(self.bytes);
+        self.kept += bytes;
+        self.bytes -= bytes;
+    }
+
+    /// Returns what is sure to be left while up to so many `solves` are under way.
+    pub(super) fn spare_bytes(&self, solves: usize) -> u64 {
+        self.bytes.saturating_sub(self.largest_claim.saturating_mul(solves as u64))
+    }
+
+    /// Waits for `bytes`, or for enough that at most `most` such claims fit. A claim that is too large gets it all.
+    pub(super) fn claim(&self, bytes: u64, most: usize) -> Claim<'_> {
+        let bytes = bytes.max(self.capacity() / most as u64).clamp(1, self.capacity());
+        let _next = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
+        let claimed = self.claimed.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_short = |claimed: &mut u64| self.capacity() - *claimed < bytes;
+        *self.freed.wait_while(claimed, is_short).unwrap_or_else(PoisonError::into_inner) += bytes;
+        Claim { pool: self, bytes }
+    }
+
+    /// A pool with nothing left still serves one claim at a time.
+    fn capacity(&self) -> u64 {
+        self.bytes.max(1)
+    }
+}
+
+impl Claim<'_> {
+    pub(super) fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    /// Returns how many claims like this one fit in the pool.
+    pub(super) fn at_once(&self) -> usize {
+        (self.pool.capacity() / self.bytes) as usize
+    }
+}
+
+impl Drop for Claim<'_> {
+    fn drop(&mut self) {
+        *self.pool.claimed.lock().unwrap_or_else(PoisonError::into_inner) -= self.bytes;
+        self.pool.freed.notify_one();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn a_claim_waits_until_it_fits_and_one_that_never_would_gets_the_whole_pool() {
+        let pool = Pool::new(100);
+        let (sender, admitted) = mpsc::channel();
+        let first = pool.claim(40, 8);
+        let second = pool.claim(1, 4);
+        assert_eq!([first.at_once(), second.at_once()], [2, 4]);
+        std::thread::scope(|scope| {
+            scope.spawn(|| sender.send(pool.claim(500, 8).at_once()));
+            drop(first);
+            assert!(admitted.recv_timeout(Duration::from_millis(50)).is_err());
+            drop(second);
+            assert_eq!(admitted.recv(), Ok(1));
+        });
+    }
+}

@@ -1,0 +1,93 @@
+//! More spots than memory could hold: each is built, solved, read and dropped by one worker.
+
+use std::ops::ControlFlow;
+
+use super::pool::Pool;
+use super::threads::supervise;
+use super::{Retention, Scheduler, Task, Work};
+use crate::holdem::Spot;
+use crate::solver::forecast;
+use crate::solver::placement::gpu_passed_over;
+use crate::{Device, Options, Result, Solution, Stop, StoppedBy};
+
+/// A spot may take more memory on a GPU than on the host. Up to this many times as much is allowed for.
+const GPU_MARGIN: u64 = 2;
+
+/// A scheduler whose device is chosen once, for many spots of about one size.
+#[derive(Debug)]
+pub struct Series {
+    scheduler: Scheduler,
+    stop: Stop,
+    /// What the solves that are under way may take together.
+    memory_bytes: u64,
+    warning: Option<String>,
+}
+
+impl Series {
+    /// Chooses the device for `count` spots like `sample`, and opens it.
+    ///
+    /// # Errors
+    ///
+    /// If a GPU that was asked for cannot be used.
+    pub fn new(options: &Options, stop: &Stop, sample: &Spot, count: usize) -> Result<Self> {
+        let mut scheduler = Scheduler::new(options);
+        scheduler.open_streams(count, count as f64 * forecast::gain_in_batch(sample, false, stop))?;
+        let warning = scheduler.gpu_error.take().map(|cause| gpu_passed_over(&cause));
+        let mut memory_bytes = options.limits.memory_bytes;
+        match scheduler.streams.first() {
+            Some(gpu) => memory_bytes = memory_bytes.min(gpu.free_bytes()? / GPU_MARGIN),
+            None if options.device == Device::Auto => scheduler.options.device = Device::Cpu,
+            None => {}
+        }
+        Ok(Self { scheduler, stop: *stop, memory_bytes, warning })
+    }
+
+    /// Returns where the spots are solved.
+    pub fn device(&self) -> Device {
+        let scheduler = &self.scheduler;
+        if scheduler.streams.is_empty() { scheduler.options.device } else { Device::Cuda(scheduler.ordinal()) }
+    }
+
+    /// Returns why a GPU that would have paid is not used.
+    pub fn warning(&self) -> Option<&str> {
+        self.warning.as_deref()
+    }
+
+    /// Builds the spot of each item, solves it as [`solve`](crate::solve) would on this device, and reads it.
+    ///
+    /// `watch` is called on this thread with each result, and with `None` while there is none. After it breaks it
+    /// still gets the spots that were finished, and those under way are given up.
+    ///
+    /// # Errors
+    ///
+    /// If no thread can be started.
+    pub fn solve<I: Sync, R: Send>(
+        &self,
+        items: &[I],
+        build: impl Fn(&I) -> Result<Spot> + Sync,
+        read: impl Fn(&Solution<Spot>) -> Result<R> + Sync,
+        watch: impl FnMut(Option<(&I, Result<R>)>) -> ControlFlow<()>,
+    ) -> Result<()> {
+        let is_for_gpu = !self.scheduler.streams.is_empty();
+        let tasks: Vec<_> = (0..items.len()).map(|game| Task { game, is_for_gpu, waits: false }).collect();
+        supervise(
+            |sender, is_cancelled| {
+                let deliver = |index: usize, result: Result<Solution<Spot>>| {
+                    if !result.as_ref().is_ok_and(|solution| solution.stopped_by() == StoppedBy::Interrupt) {
+                        let _ = sender.send((&items[index], result.and_then(|solution| read(&solution))));
+                    }
+                };
+                let work = Work {
+                    stop: &self.stop,
+                    game: &|index| build(&items[index]),
+                    deliver: &deliver,
+                    retention: Retention::Dropped,
+                    is_done: items.iter().map(|_| false.into()).collect(),
+                    is_cancelled,
+                };
+                self.scheduler.run(&work, &tasks, Pool::new(self.memory_bytes));
+            },
+            watch,
+        )
+    }
+}

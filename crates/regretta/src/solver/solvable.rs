@@ -1,0 +1,112 @@
+//! What a solver needs of a kind of game. `tree.rs` and `spot` supply it, so the rest of the solver is written once.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use super::compiled::{Compiled, Hardware};
+use super::placement::{self, Mobility};
+use super::scheduler::Waves;
+use super::widening::Rounding;
+use crate::engine::{Engine, Evaluation, milestone_after};
+use crate::solution::{GameKind, Scales, StateReader, Store};
+use crate::{Device, Options, Result};
+
+/// A [`GameTree`](crate::GameTree) or a hold'em [`Spot`](crate::holdem::Spot). It cannot be implemented elsewhere: for
+/// a game of your own, implement [`Game`](crate::Game) and build its tree.
+#[expect(private_bounds, reason = "the private part seals the trait")]
+pub trait Solvable: GameKind + Compile {}
+
+/// An engine that a solver runs, and that its latest solution reads.
+pub(crate) struct SharedEngine<G: Compile>(Arc<Mutex<Box<G::Engine>>>);
+
+/// What becomes of a solve's state when it gets another engine.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub(crate) enum Rebuild {
+    /// It is copied from `f32` to `f64`.
+    Widen,
+    /// It is forgotten.
+    Restart,
+}
+
+pub(crate) trait Compile: GameKind {
+    type Plan: Clone + Send + Sync;
+    type Engine: Engine + ?Sized + 'static;
+
+    /// Resolves the options, checks the memory and compiles the plan.
+    fn compile(&self, options: &Options) -> Result<Compiled<Self>>;
+
+    /// Returns what was compiled with the numbers of this game, or the reason why they do not fit in it.
+    fn retarget(&self, old: &Compiled<Self>, options: &Options) -> Result<Compiled<Self>, String>;
+
+    fn engine(compiled: &Compiled<Self>, hardware: Hardware) -> Result<Box<Self::Engine>>;
+
+    /// Returns how many CPU threads pay for the plan.
+    fn useful_threads(compiled: &Compiled<Self>) -> usize;
+
+    /// Returns how [`Device::Auto`] decides between the CPU and the GPU.
+    fn mobility(compiled: &Compiled<Self>) -> Mobility;
+
+    /// Has an engine forget all that it has learned, and take the numbers of `compiled`.
+    fn restart(compiled: &Compiled<Self>, engine: &mut Self::Engine) -> Result<()>;
+
+    fn copy_state(compiled: &Compiled<Self>, from: &mut Self::Engine, to: &mut Self::Engine) -> Result<()>;
+
+    /// Puts a solution's whole state into a new engine.
+    fn restore(compiled: &Compiled<Self>, store: &Store<Self>, iteration: u64, to: &mut Self::Engine) -> Result<()>;
+
+    fn scales(compiled: &Compiled<Self>) -> Scales;
+
+    /// Returns the way in which a solution reads an engine.
+    fn reader(compiled: &Compiled<Self>, engine: SharedEngine<Self>) -> Box<dyn StateReader<Self>>;
+
+    /// Returns the part of the strategy that a solution holds by itself.
+    fn probabilities(compiled: &Compiled<Self>, engine: &mut Self::Engine) -> Result<Vec<f64>>;
+
+    /// Returns each player's equity, if the kind has such a thing.
+    fn equity(_compiled: &Compiled<Self>) -> Vec<f64> {
+        Vec::new()
+    }
+
+    /// Returns the first iteration after `done` whose evaluation belongs in the history. `goal` has the target and the
+    /// last check, if there is a target; the milestone is then one of the checks.
+    fn next_milestone(done: u64, _goal: Option<(f64, &Evaluation)>) -> u64 {
+        milestone_after(done)
+    }
+
+    /// Returns what rounding does to the solve, if it is one that would widen.
+    fn rounding(_compiled: &Compiled<Self>) -> Option<Rounding> {
+        None
+    }
+
+    /// Returns an engine in the precision of `compiled`, to take the place of `old` on the same device.
+    fn rebuild(
+        compiled: &Compiled<Self>,
+        device: Device,
+        old: &mut Self::Engine,
+        how: Rebuild,
+    ) -> Result<Box<Self::Engine>> {
+        placement::rebuild(compiled, device, old, how)
+    }
+
+    /// Solves those games of a batch that can share their launches on a GPU, and leaves the others open. Returns how
+    /// long it took to compile them.
+    fn solve_in_waves(_waves: Waves<Self>) -> Duration {
+        Duration::ZERO
+    }
+}
+
+impl<G: Compile> SharedEngine<G> {
+    pub(super) fn new(engine: Box<G::Engine>) -> Self {
+        Self(Arc::new(Mutex::new(engine)))
+    }
+
+    pub(super) fn lock(&self) -> MutexGuard<'_, Box<G::Engine>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl<G: Compile> Clone for SharedEngine<G> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}

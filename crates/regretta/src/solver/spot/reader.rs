@@ -1,0 +1,80 @@
+//! Lets a solution read a spot's numbers out of the engine that found them.
+
+use std::ops::Range;
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use crate::Result;
+use crate::engine::range::{Array, RangeState};
+use crate::holdem::{Spot, Street};
+use crate::solution::spot::board_values;
+use crate::solution::{Reader, Sink, StateReader};
+use crate::solver::compiled::Compiled;
+use crate::solver::solvable::SharedEngine;
+
+pub(super) struct EngineReader {
+    compiled: Compiled<Spot>,
+    engine: SharedEngine<Spot>,
+    /// Each player's values, once a query has needed some of them.
+    values: [OnceLock<Vec<f64>>; 2],
+}
+
+impl EngineReader {
+    pub(super) fn new(compiled: Compiled<Spot>, engine: SharedEngine<Spot>) -> Self {
+        Self { compiled, engine, values: Default::default() }
+    }
+
+    /// It takes the engine one sweep.
+    fn stream_values_of(&self, player: usize, reader: &Reader<Spot>, sink: Sink) -> Result<()> {
+        let Compiled { game, plan, .. } = &self.compiled;
+        let boards = game.layout().boards.iter().take_while(|board| board.street < Street::River);
+        for (index, board) in boards.enumerate() {
+            let at_deal = |deal| self.compiled.translator().at_deal(&mut **self.engine.lock(), player, index, deal);
+            sink(&board_values(reader, plan, player, &board.dealt, &at_deal)?)?;
+        }
+        Ok(())
+    }
+}
+
+impl StateReader<Spot> for EngineReader {
+    fn stream(&self, array: Array, entries: Range<u64>, sink: Sink) -> Result<()> {
+        for rows in self.compiled.game.layout().rows_in(entries) {
+            let piece = self.compiled.translator().read(&mut **self.engine.lock(), array, &rows)?;
+            sink(&piece)?;
+        }
+        Ok(())
+    }
+
+    fn stream_values(&self, reader: &Reader<Spot>, sink: Sink) -> Result<()> {
+        (0..2).try_for_each(|player| self.stream_values_of(player, reader, sink))
+    }
+
+    fn values(&self, reader: &Reader<Spot>, range: Range<u64>) -> Result<Vec<f64>> {
+        let first_of_ip = self.compiled.game.layout().values[0];
+        let (player, first) = if range.end <= first_of_ip { (0, 0) } else { (1, first_of_ip) };
+        let mut all = Vec::new();
+        if self.values[player].get().is_none() {
+            self.stream_values_of(player, reader, &mut |piece| {
+                all.extend_from_slice(piece);
+                Ok(())
+            })?;
+        }
+        let all = self.values[player].get_or_init(|| all);
+        Ok(all[(range.start - first) as usize..(range.end - first) as usize].to_vec())
+    }
+}
+
+/// The state of a river that has left its wave.
+pub(super) struct FinishedRiver {
+    pub compiled: Compiled<Spot>,
+    pub state: Mutex<Box<dyn RangeState>>,
+}
+
+impl StateReader<Spot> for FinishedRiver {
+    fn stream(&self, array: Array, entries: Range<u64>, sink: Sink) -> Result<()> {
+        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        for rows in self.compiled.game.layout().rows_in(entries) {
+            sink(&self.compiled.translator().read(&mut **state, array, &rows)?)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,153 @@
+//! Game trees in a solver: the sequence plan, its engines, and the way between their slots and a solution's sequences.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use fearless_simd::Level;
+
+use super::compiled::{Compiled, Hardware};
+use super::forecast::TreeShape;
+use super::memory::MemoryPlan;
+use super::placement::Mobility;
+use super::recipe::{algorithm, tree_precision};
+use super::solvable::{Compile, SharedEngine, Solvable};
+use crate::engine::State;
+use crate::engine::range::Array;
+use crate::engine::sequence::reference::ReferenceEngine;
+use crate::engine::sequence::{SequenceEngine, cpu, cuda};
+use crate::engine::workers::Pool;
+use crate::plan::sequence::SequencePlan;
+use crate::solution::kind::Source;
+use crate::solution::{Scales, Sink, StateReader, Store};
+use crate::{GameTree, Options, Result};
+
+/// How many infosets are streamed at once.
+const PIECE: usize = 1024;
+
+impl Solvable for GameTree {}
+
+impl Compile for GameTree {
+    type Plan = Arc<SequencePlan>;
+    type Engine = dyn SequenceEngine;
+
+    fn compile(&self, options: &Options) -> Result<Compiled<Self>> {
+        let algorithm = algorithm(Source::Tree(self), options)?;
+        let precision = tree_precision(options.precision)?;
+        algorithm.rule.for_tree()?;
+        let memory = MemoryPlan::for_tree(self, options, precision)?;
+        Ok(Compiled {
+            game: self.clone(),
+            plan: Arc::new(SequencePlan::compile(self, algorithm.rule.added_probability())),
+            algorithm,
+            precision,
+            first_precision: precision,
+            is_precision_automatic: false,
+            memory,
+            local_rank: options.local_rank,
+            ranks: None,
+        })
+    }
+
+    fn retarget(&self, old: &Compiled<Self>, _: &Options) -> Result<Compiled<Self>, String> {
+        let plan = old.plan.retargeted(&old.game.0, self)?;
+        Ok(Compiled { game: self.clone(), plan: Arc::new(plan), ..old.clone() })
+    }
+
+    fn engine(compiled: &Compiled<Self>, hardware: Hardware) -> Result<Box<Self::Engine>> {
+        let Compiled { algorithm, precision, .. } = *compiled;
+        let plan = compiled.plan.clone();
+        match hardware {
+            Hardware::Reference => Ok(Box::new(ReferenceEngine::new(plan, algorithm))),
+            Hardware::Cpu { threads } => {
+                cpu::engine(plan, algorithm, precision, Pool::new(threads, Level::new())?, cpu::TILE_WORK)
+            }
+            Hardware::Cuda { gpu, tuning, .. } => cuda::engine(gpu, plan, algorithm, precision, tuning),
+        }
+    }
+
+    fn useful_threads(compiled: &Compiled<Self>) -> usize {
+        cpu::threads(&compiled.plan, &compiled.algorithm)
+    }
+
+    fn mobility(Compiled { plan, algorithm, .. }: &Compiled<Self>) -> Mobility {
+        let passes = algorithm.passes(plan.players).len();
+        Mobility::ByClock(TreeShape { passes, depth: plan.depth(), work: plan.work() })
+    }
+
+    fn restart(compiled: &Compiled<Self>, engine: &mut Self::Engine) -> Result<()> {
+        engine.restart(&compiled.plan)
+    }
+
+    fn copy_state(_: &Compiled<Self>, from: &mut Self::Engine, to: &mut Self::Engine) -> Result<()> {
+        to.set_state(&from.state()?)
+    }
+
+    fn restore(compiled: &Compiled<Self>, store: &Store<Self>, iteration: u64, to: &mut Self::Engine) -> Result<()> {
+        let Compiled { game, plan, .. } = compiled;
+        let own = Self::scales(compiled);
+        let reader = store.read();
+        let mut state = State { iteration, ..State::uniform(plan) };
+        for (array, by_slot, factor) in [
+            (Array::Regrets, &mut state.regrets, store.scales.regrets / own.regrets),
+            (Array::Sums, &mut state.sums, store.scales.sums / own.sums),
+            (Array::Predictions, &mut state.strategy, 1.0),
+        ] {
+            let by_sequence = reader.by_sequence(array)?;
+            for (sequence, slot) in plan.choices(&game.0).flat_map(|(sequences, slots)| sequences.zip(slots)) {
+                by_slot[slot] = by_sequence[sequence] * factor;
+            }
+        }
+        to.set_state(&state)
+    }
+
+    fn scales(compiled: &Compiled<Self>) -> Scales {
+        Scales { regrets: compiled.plan.units.scale, sums: 1.0 }
+    }
+
+    fn reader(compiled: &Compiled<Self>, engine: SharedEngine<Self>) -> Box<dyn StateReader<Self>> {
+        Box::new(EngineReader { game: compiled.game.clone(), plan: compiled.plan.clone(), engine })
+    }
+
+    /// They are, for each of the game's sequences, the probability of its last action.
+    fn probabilities(compiled: &Compiled<Self>, engine: &mut Self::Engine) -> Result<Vec<f64>> {
+        let by_slot = engine.state()?.into_probabilities(&compiled.plan, compiled.algorithm.strategy);
+        Ok(compiled.plan.by_sequence(&compiled.game.0, &by_slot))
+    }
+}
+
+struct EngineReader {
+    game: GameTree,
+    plan: Arc<SequencePlan>,
+    engine: SharedEngine<GameTree>,
+}
+
+impl StateReader<GameTree> for EngineReader {
+    /// An infoset with one action has no state, and gets a 0. A locked one gets its strategy, and no regrets.
+    fn stream(&self, array: Array, entries: Range<u64>, sink: Sink) -> Result<()> {
+        let GameTree(tree, locks) = &self.game;
+        let state = self.engine.lock().state()?;
+        let by_slot = match array {
+            Array::Regrets => &state.regrets,
+            Array::Sums => &state.sums,
+            Array::Predictions => &state.strategy,
+        };
+        let mut choices = self.plan.choices(tree).map(|(_, slots)| slots);
+        let mut piece_start = 0;
+        for first in (0..tree.infosets.len()).step_by(PIECE) {
+            let mut piece = Vec::new();
+            for infoset in first..tree.infosets.len().min(first + PIECE) {
+                let slots = if self.plan.is_choice(infoset) { choices.next() } else { None };
+                match (slots, locks.get(&(infoset as u32))) {
+                    (Some(slots), _) => piece.extend_from_slice(&by_slot[slots]),
+                    (None, Some(strategy)) if array == Array::Regrets => piece.extend(strategy.iter().map(|_| 0.0)),
+                    (None, Some(strategy)) => piece.extend_from_slice(strategy),
+                    (None, None) => piece.push(0.0),
+                }
+            }
+            let within_piece = |entry: u64| (entry.saturating_sub(piece_start) as usize).min(piece.len());
+            sink(&piece[within_piece(entries.start)..within_piece(entries.end)])?;
+            piece_start += piece.len() as u64;
+        }
+        Ok(())
+    }
+}
