@@ -91,7 +91,8 @@ impl Ladder {
     /// If the solve would be past the limits, or a GPU that was asked for cannot be used.
     pub fn climb<G: Solvable>(game: &G, options: &Options, seconds: f64) -> Result<Self> {
         let (compiled, compile_seconds) = timed(|| game.compile(options))?;
-        let entries = if let Source::Spot(spot) = game.source() { Some(spot.entries() as usize) } else { None };
+        let entries =
+            if let Source::Spot(spot) = game.source() { Some(spot.entries() as usize) } else { None };
         let measure = |path, threads, hardware: Hardware| {
             Rung::measure(path, threads, seconds, entries.is_none(), || compiled.engine(hardware))
         };

@@ -41,7 +41,7 @@ mod solution;
 mod solvable;
 mod solver;
 mod source;
-mod terminal;
+pub mod terminal;
 
 /// The examples of the guide run as tests.
 #[cfg(doctest)]
@@ -62,7 +62,6 @@ pub use rule::Rule;
 pub use solution::reading::*;
 pub use solution::{AnySolution, ExportOptions, GameKind, SaveOptions, Solution};
 pub use solver::{
-    BatchProgress, Progress, Retargeted, Run, RunView, Solvable, Solver, solve, solve_many,
-    solve_many_with,
+    BatchProgress, Progress, Retargeted, Run, RunView, Solvable, Solver, solve, solve_many, solve_many_with,
 };
 pub use source::*;

@@ -158,7 +158,8 @@ impl Layout {
         blocks.filter_map(move |block| {
             let all = self.entries(&block);
             let shared = all.start.max(entries.start)..all.end.min(entries.end);
-            let row = |entry: u64| (entry - all.start) as usize / self.boards[block.board].hands[block.player];
+            let row =
+                |entry: u64| (entry - all.start) as usize / self.boards[block.board].hands[block.player];
             (!shared.is_empty()).then(|| Rows { rows: row(shared.start)..row(shared.end), ..block })
         })
     }

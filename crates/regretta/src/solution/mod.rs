@@ -193,8 +193,6 @@ impl<G: GameKind> Solution<G> {
 
 impl<G> fmt::Debug for Solution<G> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Solution")
-            .field("evaluation", &self.outcome.evaluation)
-            .finish_non_exhaustive()
+        f.debug_struct("Solution").field("evaluation", &self.outcome.evaluation).finish_non_exhaustive()
     }
 }

@@ -96,7 +96,16 @@ impl<G: GameKind> Store<G> {
     pub(crate) fn new(game: G, method: Method, state: Box<dyn StateReader<G>>, resolver: Resolver) -> Self {
         let Method { algorithm, precision, is_precision_automatic, scales } = method;
         let contents = Contents { arrays: game.source().all_arrays(&algorithm).into(), rivers: true };
-        Self { game, algorithm, precision, is_precision_automatic, scales, contents, resolver, state: state.into() }
+        Self {
+            game,
+            algorithm,
+            precision,
+            is_precision_automatic,
+            scales,
+            contents,
+            resolver,
+            state: state.into(),
+        }
     }
 
     /// Returns the precision in which the solve resumes, unless it chooses its own.
@@ -245,7 +254,9 @@ struct Expired;
 
 impl Expired {
     fn error() -> Error {
-        Error::input("this was read from a view of a run, and the view is gone; to keep a solution, use `Run::solution`")
+        Error::input(
+            "this was read from a view of a run, and the view is gone; to keep a solution, use `Run::solution`",
+        )
     }
 }
 

@@ -33,9 +33,15 @@ pub(crate) struct Compiled<G: Compile> {
 #[derive(Clone, Copy)]
 pub(crate) enum Hardware<'a> {
     Reference,
-    Cpu { threads: usize },
+    Cpu {
+        threads: usize,
+    },
     /// A sharded plan needs `nccl`.
-    Cuda { gpu: &'a Gpu, tuning: Tuning, nccl: Option<&'a Arc<Nccl>> },
+    Cuda {
+        gpu: &'a Gpu,
+        tuning: Tuning,
+        nccl: Option<&'a Arc<Nccl>>,
+    },
 }
 
 impl<G: Compile> Compiled<G> {

@@ -32,8 +32,9 @@ impl<G: GameKind> Solution<G> {
     /// Also if it is of the other kind.
     pub fn load(path: impl AsRef<Path>, limits: &Limits) -> Result<Self> {
         let path = path.as_ref();
-        G::from_any(AnySolution::load(path, limits)?)
-            .map_err(|other| Error::input(format!("the file solves {other}, not {}", G::NAME)).at(path.display()))
+        G::from_any(AnySolution::load(path, limits)?).map_err(|other| {
+            Error::input(format!("the file solves {other}, not {}", G::NAME)).at(path.display())
+        })
     }
 }
 

@@ -49,7 +49,8 @@ impl MemoryPlan {
         let mut max_threads = spot.threads_within(options, precision, Some(rule), fraction);
         let mut widening = WideningMemory::default();
         if options.precision.is_none() {
-            (widening, max_threads) = WideningMemory::reserve(spot, rule, fraction, max_threads, &options.limits);
+            (widening, max_threads) =
+                WideningMemory::reserve(spot, rule, fraction, max_threads, &options.limits);
         }
         if share.is_some() {
             // No rank has room for a copy of the whole.
@@ -181,13 +182,7 @@ struct WideningMemory {
 impl WideningMemory {
     /// For a solve that holds `fraction` of the later streets, with the most of its `threads` that leave it room to
     /// widen. So whether it can widen does not depend on the threads: it can if it could on one.
-    fn reserve(
-        spot: &Spot,
-        rule: Rule,
-        fraction: f64,
-        threads: usize,
-        limits: &Limits,
-    ) -> (Self, usize) {
+    fn reserve(spot: &Spot, rule: Rule, fraction: f64, threads: usize, limits: &Limits) -> (Self, usize) {
         let narrow_bytes = |threads| spot.memory_bytes_on(threads, Some(Precision::F32), Some(rule));
         let on = |threads| {
             let extra_bytes = (fraction * extra_bytes(spot, Some(rule), threads) as f64) as u64;
@@ -229,7 +224,7 @@ mod tests {
 
     #[test]
     fn a_solve_gives_up_the_threads_that_would_keep_it_from_widening() {
-        let text = include_str!("../../../tests/spots/flop_3bet.toml");
+        let text = include_str!("../../tests/spots/flop_3bet.toml");
         let spot = Spot::parse(text, &Limits::with_memory(u64::MAX)).unwrap();
         let peak = |threads| spot.memory_bytes_on(threads, None, None) + extra_bytes(&spot, None, threads);
         let reserve = |limit| {

@@ -2,7 +2,7 @@
 //!
 //! `solvable` says what a kind of game must supply, and `tree` and `spot` supply it. All else is written once for both.
 
-pub mod cluster;
+pub(crate) mod cluster;
 pub(crate) mod compiled;
 mod doubts;
 mod forecast;

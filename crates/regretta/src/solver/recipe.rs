@@ -30,7 +30,7 @@ pub(super) fn algorithm(game: Source, options: &Options) -> Result<Algorithm> {
 }
 
 /// The precision of a game tree, or why it cannot have the one that is `asked` for.
-pub fn tree_precision(asked: Option<Precision>) -> Result<Precision> {
+pub(crate) fn tree_precision(asked: Option<Precision>) -> Result<Precision> {
     match asked.unwrap_or(Precision::DEFAULT) {
         Precision::Bits16 => Err(Precision::only_for_spots()),
         precision => Ok(precision),

@@ -27,7 +27,12 @@ impl<G: Solvable> Solver<G> {
         if solution.store.is_precision_automatic && self.compiled.precision == Precision::F64 {
             self.compiled.is_precision_automatic = true;
         }
-        G::restore(&self.compiled, &solution.store, solution.iterations(), &mut **self.placement.engine.lock())?;
+        G::restore(
+            &self.compiled,
+            &solution.store,
+            solution.iterations(),
+            &mut **self.placement.engine.lock(),
+        )?;
         if self.compiled.algorithm.strategy == solution.strategy() {
             self.history = solution.history().to_vec();
         }

@@ -80,7 +80,8 @@ impl<G: Solvable> Solver<G> {
         let machine = StopMachine::new(&self.compiled, stop, self.iterations(), &self.history)?;
         self.placement.before_run(&self.compiled, stop)?;
         let started = Instant::now();
-        let mut run = Run { solver: self, machine, started, is_under_way: false, last_evaluated: started, stall: None };
+        let mut run =
+            Run { solver: self, machine, started, is_under_way: false, last_evaluated: started, stall: None };
         if run.next() == Next::Check {
             run.check()?;
         }
@@ -164,7 +165,14 @@ impl<G: Solvable> Run<'_, G> {
         let Solver { compiled, history, placement, equity, .. } = &mut *self.solver;
         let equity = equity.get_or_insert_with(|| G::equity(compiled)).clone();
         let history = history.clone();
-        Ok(Outcome { evaluation, history, equity, stop: self.machine.stop, stopped_by, device: placement.device })
+        Ok(Outcome {
+            evaluation,
+            history,
+            equity,
+            stop: self.machine.stop,
+            stopped_by,
+            device: placement.device,
+        })
     }
 
     fn with_stall(&self, mut solution: Solution<G>) -> Solution<G> {

@@ -52,7 +52,12 @@ pub(crate) trait Compile: GameKind {
     fn copy_state(compiled: &Compiled<Self>, from: &mut Self::Engine, to: &mut Self::Engine) -> Result<()>;
 
     /// Puts a solution's whole state into a new engine.
-    fn restore(compiled: &Compiled<Self>, store: &Store<Self>, iteration: u64, to: &mut Self::Engine) -> Result<()>;
+    fn restore(
+        compiled: &Compiled<Self>,
+        store: &Store<Self>,
+        iteration: u64,
+        to: &mut Self::Engine,
+    ) -> Result<()>;
 
     fn scales(compiled: &Compiled<Self>) -> Scales;
 

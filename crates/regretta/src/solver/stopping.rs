@@ -25,7 +25,9 @@ pub(super) enum Next {
     /// The strategy must be evaluated before the solve goes on.
     Check,
     /// The solve may iterate until this many are done, and must pause there.
-    Iterate { until: u64 },
+    Iterate {
+        until: u64,
+    },
     /// This is one of the fixed iterations at which a solve in `f32` looks whether rounding stalls it.
     Review,
     /// A check has met a target that `f32` cannot resolve.
@@ -57,7 +59,12 @@ pub(super) struct StopMachine {
 
 impl StopMachine {
     /// Begins a run of a solve that has `done` iterations and this `history`.
-    pub(super) fn new<G: Compile>(compiled: &Compiled<G>, stop: &Stop, done: u64, history: &[Evaluation]) -> Result<Self> {
+    pub(super) fn new<G: Compile>(
+        compiled: &Compiled<G>,
+        stop: &Stop,
+        done: u64,
+        history: &[Evaluation],
+    ) -> Result<Self> {
         let target = stop.target.map(Target::checked).transpose()?;
         // The first check of a target opens the history.
         let opens_history = target.is_some() && history.is_empty();
@@ -172,13 +179,19 @@ mod tests {
     /// The pot is 100.
     fn machine(stop: Stop) -> StopMachine {
         let options = Options::with_limits(Limits::with_memory(u64::MAX));
-        let text = "board = 'Ks 9d 7h 4c 2s'\npot = 100\nstack = 100\nranges = { oop = 'AA', ip = 'QQ' }\n[river]";
+        let text =
+            "board = 'Ks 9d 7h 4c 2s'\npot = 100\nstack = 100\nranges = { oop = 'AA', ip = 'QQ' }\n[river]";
         let compiled = Spot::parse(text, &options.limits).unwrap().compile(&options).unwrap();
         StopMachine::new(&compiled, &stop, 0, &[]).unwrap()
     }
 
     fn check(iteration: u64, exploitability: f64) -> Evaluation {
-        Evaluation { iteration, values: vec![0.0; 2], best_response_values: vec![], nash_conv: 2.0 * exploitability }
+        Evaluation {
+            iteration,
+            values: vec![0.0; 2],
+            best_response_values: vec![],
+            nash_conv: 2.0 * exploitability,
+        }
     }
 
     #[test]

@@ -82,7 +82,12 @@ impl Compile for GameTree {
         to.set_state(&from.state()?)
     }
 
-    fn restore(compiled: &Compiled<Self>, store: &Store<Self>, iteration: u64, to: &mut Self::Engine) -> Result<()> {
+    fn restore(
+        compiled: &Compiled<Self>,
+        store: &Store<Self>,
+        iteration: u64,
+        to: &mut Self::Engine,
+    ) -> Result<()> {
         let Compiled { game, plan, .. } = compiled;
         let own = Self::scales(compiled);
         let reader = store.read();
@@ -93,7 +98,8 @@ impl Compile for GameTree {
             (Array::Predictions, &mut state.strategy, 1.0),
         ] {
             let by_sequence = reader.by_sequence(array)?;
-            for (sequence, slot) in plan.choices(&game.0).flat_map(|(sequences, slots)| sequences.zip(slots)) {
+            for (sequence, slot) in plan.choices(&game.0).flat_map(|(sequences, slots)| sequences.zip(slots))
+            {
                 by_slot[slot] = by_sequence[sequence] * factor;
             }
         }
@@ -139,7 +145,9 @@ impl StateReader<GameTree> for EngineReader {
                 let slots = if self.plan.is_choice(infoset) { choices.next() } else { None };
                 match (slots, locks.get(&(infoset as u32))) {
                     (Some(slots), _) => piece.extend_from_slice(&by_slot[slots]),
-                    (None, Some(strategy)) if array == Array::Regrets => piece.extend(strategy.iter().map(|_| 0.0)),
+                    (None, Some(strategy)) if array == Array::Regrets => {
+                        piece.extend(strategy.iter().map(|_| 0.0))
+                    }
                     (None, Some(strategy)) => piece.extend_from_slice(strategy),
                     (None, None) => piece.push(0.0),
                 }

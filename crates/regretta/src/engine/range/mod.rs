@@ -199,7 +199,11 @@ pub(crate) fn copy_state(
 
 /// Returns, for each hand of the player at the root and in the scope's order, the probability of each action. It is
 /// empty if the root offers no choice.
-pub(crate) fn root_strategy(plan: &RangePlan, algorithm: &Algorithm, state: &mut dyn RangeState) -> Result<Vec<f64>> {
+pub(crate) fn root_strategy(
+    plan: &RangePlan,
+    algorithm: &Algorithm,
+    state: &mut dyn RangeState,
+) -> Result<Vec<f64>> {
     let (Some(actions), Some(block)) = (plan.root_actions, plan.blocks().next()) else {
         return Ok(Vec::new());
     };
@@ -227,7 +231,12 @@ pub(crate) fn next_check(target: f64, last: &Evaluation) -> u64 {
 }
 
 /// Implements [`Engine::iterate_to_target`] for a spot.
-pub(crate) fn iterate_to_target(engine: &mut impl Engine, target: f64, until: u64, last: &mut Evaluation) -> Result<()> {
+pub(crate) fn iterate_to_target(
+    engine: &mut impl Engine,
+    target: f64,
+    until: u64,
+    last: &mut Evaluation,
+) -> Result<()> {
     super::iterate_to_target_from_host(engine, target, until, last, |last| next_check(target, last))
 }
 

@@ -58,7 +58,7 @@ impl SpotData {
 
     /// Counts the first lock of a decision, which then has its rows twice, and two more.
     pub(super) fn measure_lock(&mut self, lock: &Lock) {
-        let street = Street::of(&self.board).index() + lock.reach.cards.len();
+        let street = Street::of(&self.board).index() + lock.line.cards().count();
         let (player, actions) = lock.decision(&self.tree);
         self.summary.footprint.pinned[street][player.0] += actions.len() as u64 + 2;
     }

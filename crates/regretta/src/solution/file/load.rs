@@ -115,7 +115,9 @@ fn read_solve<G: GameKind>(
 /// Finds which arrays the file has. Each must be of the length that its game implies.
 fn read_contents(archive: &Archive, game: Source, algorithm: &Algorithm, rivers: bool) -> Result<Contents> {
     let mut arrays = game.all_arrays(algorithm).to_vec();
-    arrays.retain(|&array| array == game.strategy_array(algorithm) || archive.info(tensor_name(array)).is_some());
+    arrays.retain(|&array| {
+        array == game.strategy_array(algorithm) || archive.info(tensor_name(array)).is_some()
+    });
     let mut lens: Vec<_> = arrays.iter().map(|&array| (tensor_name(array), game.array_len(rivers))).collect();
     if let Source::Spot(spot) = game {
         lens.push((VALUES, spot.layout().values.iter().sum()));

@@ -54,8 +54,8 @@ pub fn infoset(
     let first = (0..infoset.0 as usize)
         .map(|before| Ok(u64::from(tree.infosets.get(before)?[2])))
         .sum::<Result<u64>>()?;
-    let mut probabilities =
-        archive.finite(tensor_name(tree_strategy_array(algorithm.strategy)), first..first + u64::from(count))?;
+    let mut probabilities = archive
+        .finite(tensor_name(tree_strategy_array(algorithm.strategy)), first..first + u64::from(count))?;
     probabilities.iter_mut().for_each(|weight| *weight = weight.max(0.0));
     normalise(&mut probabilities);
     let mut action_values =

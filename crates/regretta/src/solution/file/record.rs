@@ -8,8 +8,8 @@ use serde_json::json;
 
 use super::{Archive, SaveOptions};
 use crate::engine::{Algorithm, Evaluation};
-use crate::solution::{Outcome, Store};
 use crate::solution::kind::{GameKind, Source};
+use crate::solution::{Outcome, Store};
 use crate::{Error, Precision, Result, Rule, Stop, StoppedBy};
 
 pub(super) const REQUIRED: &str = "required";

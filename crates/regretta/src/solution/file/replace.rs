@@ -4,12 +4,12 @@ use std::io;
 use std::path::Path;
 
 use super::archive;
+use super::load::{StoredGame, load, open_game};
 use super::record::SolveRecord;
 use crate::disk::{Claim, Draft, cannot_write, check_not_input, names_solution, not_replaced};
 use crate::holdem::Street;
-use crate::solution::resolver::SolveSubgame;
-use super::load::{StoredGame, load, open_game};
 use crate::solution::kind::{GameKind, Source};
+use crate::solution::resolver::SolveSubgame;
 use crate::{Error, Limits, Result, Solution};
 
 /// How to save. Start from the default, which leaves out nothing, and set fields. A file that lacks anything cannot
@@ -36,7 +36,8 @@ impl SaveOptions {
         let path = path.as_ref();
         let _claimed = self.begin(game, path)?;
         if !self.overwrite && path.exists() {
-            let (_, _, old) = open_game(path, &Limits::default()).map_err(|error| unreadable(path, &error))?;
+            let (_, _, old) =
+                open_game(path, &Limits::default()).map_err(|error| unreadable(path, &error))?;
             let old = match &old {
                 StoredGame::Tree(old) => Source::Tree(old),
                 StoredGame::Spot(old) => Source::Spot(old),
@@ -128,7 +129,12 @@ impl<G: GameKind> Solution<G> {
     }
 
     /// Loads the solution at `path`, or refuses to replace the file if it holds none of `game`.
-    pub(crate) fn load_same_game(path: &Path, game: &G, limits: &Limits, solve: SolveSubgame) -> Result<Self> {
+    pub(crate) fn load_same_game(
+        path: &Path,
+        game: &G,
+        limits: &Limits,
+        solve: SolveSubgame,
+    ) -> Result<Self> {
         let old = load(path, limits, solve).map_err(|error| unreadable(path, &error))?;
         match G::from_any(old) {
             Ok(old) if old.game.source().is_the_game_of(game.source()) => Ok(old),
@@ -144,7 +150,10 @@ impl<G: GameKind> Solution<G> {
 /// Refuses an output that is a file from which a spot has read a range.
 pub(crate) fn check_not_range(path: &Path, game: &impl GameKind) -> Result<()> {
     let Source::Spot(spot) = game.source() else { return Ok(()) };
-    spot.summary().range_files.iter().try_for_each(|range| check_not_input(path, range, "a range of the spot"))
+    spot.summary()
+        .range_files
+        .iter()
+        .try_for_each(|range| check_not_input(path, range, "a range of the spot"))
 }
 
 fn other_game(path: &Path) -> Error {

@@ -14,9 +14,9 @@ use crate::engine::Evaluation;
 use crate::game::StoredTree;
 use crate::holdem::Combo;
 use crate::holdem::spot::StoredSpot;
+use crate::solution::kind::{GameKind, Source};
 use crate::solution::store::{Contents, Reader, Scales};
 use crate::solution::tree::Worth;
-use crate::solution::kind::{GameKind, Source};
 use crate::{GameTree, Limits, Precision, Result, Solution};
 
 impl<G: GameKind> Solution<G> {
@@ -100,7 +100,10 @@ impl<G: GameKind> Solution<G> {
 }
 
 /// The arrays of state, and a spot's values.
-pub(in crate::solution) fn state_tensors<'a>(reader: &'a Reader<impl GameKind>, contents: &Contents) -> Vec<Tensor<'a>> {
+pub(in crate::solution) fn state_tensors<'a>(
+    reader: &'a Reader<impl GameKind>,
+    contents: &Contents,
+) -> Vec<Tensor<'a>> {
     let (store, rivers) = (reader.store, contents.rivers);
     let tensor = |&array| {
         Tensor::streamed(tensor_name(array), dtype(store, array), store.len(rivers), move |sink| {

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use crate::engine::range::RangeEngine;
-use crate::holdem::Spot;
 use crate::engine::gpu::{self, Gpu, Tuning};
 use crate::engine::nccl::Nccl;
+use crate::engine::range::RangeEngine;
+use crate::holdem::Spot;
 use crate::ranks::Ranks;
-use crate::solver::placement::gpu_passed_over;
 use crate::solver::compiled::{Compiled, Hardware};
+use crate::solver::placement::gpu_passed_over;
 use crate::{Device, Error, ErrorKind, Result};
 
 /// One rank's engine.
@@ -46,7 +46,12 @@ pub(super) fn place(compiled: &Compiled<Spot>, asked: Device, ranks: &Arc<dyn Ra
     Ok(Placed { engine: ranks.agree(compiled.on_cpu())?, device: Device::Cpu, warning })
 }
 
-fn on_gpu(compiled: &Compiled<Spot>, gpu: &Gpu, asked: Device, ranks: &Arc<dyn Ranks>) -> Result<Box<dyn RangeEngine>> {
+fn on_gpu(
+    compiled: &Compiled<Spot>,
+    gpu: &Gpu,
+    asked: Device,
+    ranks: &Arc<dyn Ranks>,
+) -> Result<Box<dyn RangeEngine>> {
     let own = gpu.properties();
     let cards = ranks.exchange(CardModel {
         name: own.name.clone(),

@@ -15,7 +15,11 @@ use crate::solver::solvable::Rebuild;
 use crate::solver::spot::translate::Translator;
 
 /// Serves the requests of rank 0 until it is dismissed.
-pub(super) fn serve(ranks: &Arc<dyn Ranks>, compiled: &Compiled<Spot>, mut engine: Box<dyn RangeEngine>) -> Result<()> {
+pub(super) fn serve(
+    ranks: &Arc<dyn Ranks>,
+    compiled: &Compiled<Spot>,
+    mut engine: Box<dyn RangeEngine>,
+) -> Result<()> {
     let translator = Translator { followers: None, ..compiled.translator() };
     let mut leaders = 1;
     loop {

@@ -6,33 +6,33 @@
 mod devices;
 mod follower;
 mod leader;
-#[cfg(test)]
-mod tests;
 mod rebuild;
 pub(super) mod requests;
+#[cfg(test)]
+mod tests;
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use super::Solver;
-use super::placement::Placement;
 use super::compiled::Compiled;
+use super::placement::Placement;
 use crate::holdem::Spot;
 use crate::holdem::spot::StoredSpot;
 use crate::plan::range::{Cut, Shares};
-pub use crate::ranks::Ranks;
+pub(crate) use crate::ranks::Ranks;
 use crate::{Device, Error, Limits, Options, Result, Solution};
 use leader::Leader;
 pub(super) use rebuild::rebuild;
 
 /// What [`shard`] takes.
-pub const SHARDS: &str = "only a hold'em spot on the flop or the turn is sharded; solve this game without a \
+pub(crate) const SHARDS: &str = "only a hold'em spot on the flop or the turn is sharded; solve this game without a \
     launcher, or give several games to spread them over the ranks";
 
 /// Gives this rank its part of a host that it may share with others: its GPU, and unless they are set already, its
 /// threads and its memory. All ranks call it. `cpus` names the CPUs that this one may use, and only the
 /// first `working` ranks need anything.
-pub fn take_seat(
+pub(crate) fn take_seat(
     ranks: &Arc<dyn Ranks>,
     options: &mut Options,
     [host, cpus]: [&str; 2],
@@ -61,7 +61,7 @@ pub fn take_seat(
 ///
 /// On all ranks, if the spot has no card to deal, the ranks have different spots, or one of them fails as in
 /// [`Solver::new`]. On rank 0, as for [`Solver::resume`].
-pub fn shard(
+pub(crate) fn shard(
     all: &Arc<dyn Ranks>,
     spot: &Spot,
     from: Option<&Solution<Spot>>,

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::ranks::Ranks;
-use crate::solver::solvable::Rebuild;
 use crate::engine::range::Array;
 use crate::holdem::layout::Rows;
+use crate::ranks::Ranks;
+use crate::solver::solvable::Rebuild;
 
 /// A request that sweeps goes to all ranks. One that names a board goes to its owner, in the spot's canonical layout.
 #[derive(Debug, Serialize, Deserialize)]

@@ -138,7 +138,8 @@ impl Scheduler {
         }
         let is_for_gpu = |game: &Admitted| !self.streams.is_empty() && wants_gpu(game);
 
-        let widening_bytes = admitted.iter().map(|game| game.size.widening_bytes).fold(0, u64::saturating_add);
+        let widening_bytes =
+            admitted.iter().map(|game| game.size.widening_bytes).fold(0, u64::saturating_add);
         let may_all_widen = widening_bytes <= pool.spare_bytes(self.threads.min(admitted.len()));
         let work = Work {
             stop,
@@ -159,7 +160,11 @@ impl Scheduler {
         let compiling = started.elapsed() + G::solve_in_waves(waves);
 
         // All the solutions are in memory anyway, so a large game gains nothing from running beside another.
-        let task = |game: &Admitted| Task { game: game.game, is_for_gpu: is_for_gpu(game), waits: !game.size.is_small() };
+        let task = |game: &Admitted| Task {
+            game: game.game,
+            is_for_gpu: is_for_gpu(game),
+            waits: !game.size.is_small(),
+        };
         self.run(&work, &admitted.iter().map(task).collect::<Vec<_>>(), pool);
         compiling
     }

@@ -109,7 +109,12 @@ impl<G> Work<'_, G> {
 impl Scheduler {
     /// It opens no GPU yet.
     pub fn new(options: &Options) -> Self {
-        Self { options: options.clone(), threads: options.max_threads(), streams: Vec::new(), gpu_error: None }
+        Self {
+            options: options.clone(),
+            threads: options.max_threads(),
+            streams: Vec::new(),
+            gpu_error: None,
+        }
     }
 
     /// Opens up to `wanted` streams, if a GPU was asked for or would save `gain` seconds that pay for its start.
@@ -119,10 +124,12 @@ impl Scheduler {
         if self.streams.is_empty() {
             match self.options.device {
                 Device::Cuda(_) => self.streams.push(gpu::open(ordinal)?),
-                Device::Auto if super::forecast::pays_for_start(gain) => match gpu::open_if_present(ordinal) {
-                    Ok(first) => self.streams.extend(first),
-                    Err(error) => self.gpu_error = Some(error),
-                },
+                Device::Auto if super::forecast::pays_for_start(gain) => {
+                    match gpu::open_if_present(ordinal) {
+                        Ok(first) => self.streams.extend(first),
+                        Err(error) => self.gpu_error = Some(error),
+                    }
+                }
                 _ => {}
             }
         }
@@ -144,7 +151,8 @@ impl Scheduler {
     /// Solves the tasks that are open: side by side on the GPU, then on the CPU, and at last the rest in turn.
     fn run<G: Solvable>(&self, work: &Work<G>, tasks: &[Task], mut pool: Pool) {
         let open = || tasks.iter().copied().filter(|task| work.is_open(task.game));
-        let (for_gpu, for_cpu): (Vec<_>, Vec<_>) = open().filter(|task| !task.waits).partition(|task| task.is_for_gpu);
+        let (for_gpu, for_cpu): (Vec<_>, Vec<_>) =
+            open().filter(|task| !task.waits).partition(|task| task.is_for_gpu);
         tracing::debug!(on_gpu = for_gpu.len(), on_cpu = for_cpu.len(), "solving games side by side");
         let streams: Vec<_> = self.streams.iter().map(Some).collect();
         for (tasks, mut gpus) in [(for_gpu, streams), (for_cpu, vec![None; self.threads])] {
@@ -171,7 +179,13 @@ impl Scheduler {
         })
     }
 
-    fn solve_within<G: Solvable>(&self, work: &Work<G>, pool: &Pool, index: usize, worker: Worker) -> Result<u64> {
+    fn solve_within<G: Solvable>(
+        &self,
+        work: &Work<G>,
+        pool: &Pool,
+        index: usize,
+        worker: Worker,
+    ) -> Result<u64> {
         let game = (work.game)(index)?;
         let size = Size::of(&game, &self.options);
         let bytes = match work.retention {
@@ -191,7 +205,9 @@ impl Scheduler {
         let threads = NonZeroUsize::new(self.threads.div_ceil(claim.at_once()));
         let mut solver = match worker.gpu.map(|gpu| self.solver_on_gpu(gpu, &game, threads)) {
             Some(Err(error)) if error.kind() == ErrorKind::Limit && is_shared => return Ok(0),
-            Some(Err(cause)) if self.options.device == Device::Auto => self.solver(&game, threads, Some(&cause))?,
+            Some(Err(cause)) if self.options.device == Device::Auto => {
+                self.solver(&game, threads, Some(&cause))?
+            }
             Some(solver) => solver?,
             None => self.solver(&game, threads, self.gpu_error.as_ref())?,
         };
@@ -205,13 +221,15 @@ impl Scheduler {
         };
 
         let first_precision = solver.precision();
-        let watch = |_: &_| if work.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+        let watch =
+            |_: &_| if work.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
         let solution = solver.run_with(work.stop, watch)?;
         if solver.allowance == Allowance::Yielded {
             return Ok(0);
         }
         // A large solution stays on the GPU only while that has room to spare for the games to come.
-        if let (Retention::Kept { .. }, Some(gpu), Device::Cuda(_)) = (work.retention, worker.gpu, solution.device())
+        if let (Retention::Kept { .. }, Some(gpu), Device::Cuda(_)) =
+            (work.retention, worker.gpu, solution.device())
             && gpu.free_bytes()? < gpu.properties().memory_bytes / 4 * 3
         {
             solver.detach_within(u64::MAX)?;
@@ -221,7 +239,12 @@ impl Scheduler {
         Ok(if solver.precision() == first_precision { 0 } else { solver.compiled.memory.growth_bytes() })
     }
 
-    fn solver_on_gpu<G: Solvable>(&self, gpu: &Gpu, game: &G, threads: Option<NonZeroUsize>) -> Result<Solver<G>> {
+    fn solver_on_gpu<G: Solvable>(
+        &self,
+        gpu: &Gpu,
+        game: &G,
+        threads: Option<NonZeroUsize>,
+    ) -> Result<Solver<G>> {
         let options = Options { threads, ..self.gpu_options() };
         let compiled = game.compile(&options)?;
         let placement = Placement::fixed(compiled.on_gpu(gpu)?, options.device);
@@ -229,7 +252,12 @@ impl Scheduler {
     }
 
     /// `gpu_error` is what has kept the game from a GPU. The solver warns of it, unless it gets there after all.
-    fn solver<G: Solvable>(&self, game: &G, threads: Option<NonZeroUsize>, gpu_error: Option<&Error>) -> Result<Solver<G>> {
+    fn solver<G: Solvable>(
+        &self,
+        game: &G,
+        threads: Option<NonZeroUsize>,
+        gpu_error: Option<&Error>,
+    ) -> Result<Solver<G>> {
         let mut solver = Solver::new(game, &Options { threads, ..self.options.clone() })?;
         if let (Some(cause), Device::Cpu) = (gpu_error, solver.placement.device) {
             solver.placement.warn(gpu_passed_over(cause));

@@ -28,7 +28,14 @@ pub(super) struct Claim<'a> {
 
 impl Pool {
     pub(super) fn new(bytes: u64) -> Self {
-        Self { kept: 0, bytes, largest_claim: 0, claimed: 0.into(), freed: Condvar::new(), queue: Mutex::default() }
+        Self {
+            kept: 0,
+            bytes,
+            largest_claim: 0,
+            claimed: 0.into(),
+            freed: Condvar::new(),
+            queue: Mutex::default(),
+        }
     }
 
     /// Sets aside what a game's solution will keep. A game that is past the limit by itself is left for its solver to

@@ -45,7 +45,11 @@ impl Series {
     /// Returns where the spots are solved.
     pub fn device(&self) -> Device {
         let scheduler = &self.scheduler;
-        if scheduler.streams.is_empty() { scheduler.options.device } else { Device::Cuda(scheduler.ordinal()) }
+        if scheduler.streams.is_empty() {
+            scheduler.options.device
+        } else {
+            Device::Cuda(scheduler.ordinal())
+        }
     }
 
     /// Returns why a GPU that would have paid is not used.

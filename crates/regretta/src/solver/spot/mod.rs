@@ -34,11 +34,17 @@ impl Solvable for Spot {}
 
 impl Compiled<Spot> {
     /// Compiles a spot, or with `share` the part of it that one rank holds.
-    pub(super) fn spot(spot: &Spot, options: &Options, cut: Cut, share: Option<(&Shares, usize)>) -> Result<Self> {
+    pub(super) fn spot(
+        spot: &Spot,
+        options: &Options,
+        cut: Cut,
+        share: Option<(&Shares, usize)>,
+    ) -> Result<Self> {
         let algorithm = algorithm(Source::Spot(spot), options)?;
         let weights = Weights::new(spot);
         let precision = spot_precision(options, weights.mass)?;
-        let first_precision = spot_precision(&Options { has_widened: false, ..options.clone() }, weights.mass)?;
+        let first_precision =
+            spot_precision(&Options { has_widened: false, ..options.clone() }, weights.mass)?;
         let memory = MemoryPlan::for_spot(spot, options, precision, algorithm.rule, share)?;
         Ok(Self {
             game: spot.clone(),
@@ -103,7 +109,9 @@ impl Compile for Spot {
                 let pool = Pool::new(threads, Level::new())?;
                 Ok(range::cpu::engine(plan, algorithm, precision, pool, compiled.ranks.clone()))
             }
-            Hardware::Cuda { gpu, tuning, nccl } => range::cuda::engine(gpu, plan, algorithm, precision, tuning, nccl),
+            Hardware::Cuda { gpu, tuning, nccl } => {
+                range::cuda::engine(gpu, plan, algorithm, precision, tuning, nccl)
+            }
         }
     }
 
@@ -123,7 +131,12 @@ impl Compile for Spot {
         range::copy_state(&compiled.plan, &compiled.algorithm.rule, from, to)
     }
 
-    fn restore(compiled: &Compiled<Self>, store: &Store<Self>, iteration: u64, to: &mut Self::Engine) -> Result<()> {
+    fn restore(
+        compiled: &Compiled<Self>,
+        store: &Store<Self>,
+        iteration: u64,
+        to: &mut Self::Engine,
+    ) -> Result<()> {
         let own = Self::scales(compiled);
         let reader = store.read();
         for &array in store.all_arrays() {

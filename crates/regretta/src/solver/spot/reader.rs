@@ -28,7 +28,8 @@ impl EngineReader {
         let Compiled { game, plan, .. } = &self.compiled;
         let boards = game.layout().boards.iter().take_while(|board| board.street < Street::River);
         for (index, board) in boards.enumerate() {
-            let at_deal = |deal| self.compiled.translator().at_deal(&mut **self.engine.lock(), player, index, deal);
+            let at_deal =
+                |deal| self.compiled.translator().at_deal(&mut **self.engine.lock(), player, index, deal);
             sink(&board_values(reader, plan, player, &board.dealt, &at_deal)?)?;
         }
         Ok(())

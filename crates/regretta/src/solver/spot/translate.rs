@@ -46,7 +46,9 @@ impl<'a> Translator<'a> {
             return Ok(());
         }
         // Every rank has a copy of the root's board.
-        if let Some(ranks) = self.followers && rows.board == 0 {
+        if let Some(ranks) = self.followers
+            && rows.board == 0
+        {
             ranks.request_all(&Request::Write(array, rows.clone()), entries);
         }
         let mut rest = entries;

@@ -58,7 +58,12 @@ pub(super) fn solve(Waves { work, games, options, streams, threads }: Waves<Spot
     let Some(gpu) = streams.first() else { return Duration::ZERO };
     let rivers = compile(work, &games, &options, threads);
     let waves = into_waves(&rivers, gpu, streams.len());
-    tracing::debug!(rivers = rivers.len(), waves = waves.len(), streams = streams.len(), "solving rivers in waves");
+    tracing::debug!(
+        rivers = rivers.len(),
+        waves = waves.len(),
+        streams = streams.len(),
+        "solving rivers in waves"
+    );
     let worker = |gpu| StreamWorker { work, gpu, device: options.device, engines: HashMap::new() };
     let mut workers: Vec<_> = streams.iter().take(waves.len()).map(worker).collect();
     for worker in &mut workers {
@@ -150,9 +155,9 @@ impl StreamWorker<'_> {
         loop {
             let elapsed = started.elapsed();
             let is_cancelled = work.is_cancelled();
-            let (due, mut going): (Vec<_>, Vec<_>) = running
-                .into_iter()
-                .partition(|river| is_cancelled || !matches!(river.machine.next(elapsed), Next::Iterate { .. }));
+            let (due, mut going): (Vec<_>, Vec<_>) = running.into_iter().partition(|river| {
+                is_cancelled || !matches!(river.machine.next(elapsed), Next::Iterate { .. })
+            });
             let evaluations = if due.is_empty() { Vec::new() } else { engine.evaluate(&members(&due))? };
             for (mut river, evaluation) in due.into_iter().zip(evaluations) {
                 match river.take(&evaluation, elapsed) {
@@ -219,7 +224,8 @@ impl Running<'_> {
             stop: self.machine.stop,
             device,
         };
-        let store = compiled.store(Box::new(FinishedRiver { compiled: compiled.clone(), state: state.into() }));
+        let store =
+            compiled.store(Box::new(FinishedRiver { compiled: compiled.clone(), state: state.into() }));
         Ok(Solution::new(store, outcome, probabilities, Vec::new()))
     }
 }

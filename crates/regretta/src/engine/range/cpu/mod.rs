@@ -11,9 +11,9 @@ use std::sync::{Arc, Mutex};
 
 use super::cell::{self, Cell, Half};
 use super::{Array, Backend, Driver, Port, RangeEngine, Step, root_reach};
+use crate::engine::Algorithm;
 use crate::engine::real::Real;
 use crate::engine::workers::Pool;
-use crate::engine::Algorithm;
 use crate::plan::range::program::Purpose;
 use crate::plan::range::{RangePlan, Span};
 use crate::ranks::Ranks;

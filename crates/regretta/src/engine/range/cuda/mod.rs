@@ -18,10 +18,10 @@ use regretta_graph::{Buffer, Foreign, Graph, Kernel, Launch};
 
 use super::cell::{self, Cell, Half};
 use super::{Array, Backend, Driver, Port, RangeEngine, root_reach};
+use crate::engine::Algorithm;
 use crate::engine::gpu::{Chunk, Chunks, Gpu, Runnable, Tuning};
 use crate::engine::nccl::Nccl;
 use crate::engine::real::Real;
-use crate::engine::Algorithm;
 use crate::plan::range::program::{Purpose, VALUE_LANES};
 use crate::plan::range::{RangePlan, Span};
 use crate::{Error, Precision, Result, Strategy};

@@ -1,6 +1,6 @@
 use super::Case;
-use crate::engine::range::RangeEngine;
 use crate::engine::gpu::{self, Gpu, Tuning};
+use crate::engine::range::RangeEngine;
 use crate::engine::range::cuda;
 
 impl Case {
@@ -80,9 +80,9 @@ fn a_long_run_is_the_same_however_it_is_divided() {
         counts.iter().for_each(|&count| divided.iterate(count).unwrap());
     }
     let mut resumed = case.cuda(&gpu, Tuning::default());
-    resumed.set_state(&self.state(&mut *divided)).unwrap();
+    case.set_state(&mut *resumed, &case.state(&mut *divided));
     resumed.iterate(287).unwrap();
-    assert!(self.state(&mut *resumed) == self.state(&mut *whole));
+    assert!(case.state(&mut *resumed) == case.state(&mut *whole));
 }
 
 #[test]

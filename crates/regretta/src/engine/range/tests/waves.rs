@@ -33,7 +33,11 @@ fn assert_equal_to_single_engines(gpu: &Gpu, waves: &mut dyn Waves, first: &Case
         assert_eq!(evaluations[place], single.evaluate().unwrap(), "seed {}", cases[leaver].seed);
         let plan = &members[leaver].plan;
         let state = read_arrays(plan, &algorithm.rule, &mut *waves.finish(leaver).unwrap());
-        assert!(state == read_arrays(plan, &algorithm.rule, &mut *single), "seed {}: the states differ", cases[leaver].seed);
+        assert!(
+            state == read_arrays(plan, &algorithm.rule, &mut *single),
+            "seed {}: the states differ",
+            cases[leaver].seed
+        );
     }
 }
 

@@ -8,9 +8,9 @@ mod sweeps;
 use std::sync::Arc;
 
 use crate::engine::real::Real;
+use crate::engine::sequence::SequenceEngine;
 use crate::engine::workers::Pool;
 use crate::engine::{Algorithm, Engine, Evaluation, State};
-use crate::engine::sequence::SequenceEngine;
 use crate::plan::sequence::SequencePlan;
 use crate::plan::sequence::partition::Partitioner;
 use crate::{Precision, Result, Strategy};

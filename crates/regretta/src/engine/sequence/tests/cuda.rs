@@ -1,6 +1,6 @@
 use super::Case;
-use crate::engine::sequence::SequenceEngine;
 use crate::engine::gpu::{self, Gpu, Tuning};
+use crate::engine::sequence::SequenceEngine;
 use crate::engine::sequence::cuda;
 
 /// What a Turing gaming card offers a block.

@@ -10,8 +10,8 @@ use std::sync::Arc;
 use fastrand::Rng;
 use fearless_simd::Level;
 
-use super::{SequenceEngine, checks};
 use super::reference::ReferenceEngine;
+use super::{SequenceEngine, checks};
 use crate::engine::workers::Pool;
 use crate::engine::{Algorithm, Engine, State, normalise};
 use crate::plan::sequence::SequencePlan;
