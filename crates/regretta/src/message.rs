@@ -5,7 +5,7 @@ use std::borrow::Cow;
 pub(crate) const COMMA_HINT: &str =
     "; a number has no comma or space, so write 0.5 for 0,5 and 1000 for 1,000";
 
-/// At most so many characters and an ellipsis, so that a file of another kind does not become the message.
+/// Cuts a text to so many characters and an ellipsis, so that a file of another kind does not become the message.
 pub(crate) fn shorten(text: &str, characters: usize) -> Cow<'_, str> {
     match text.char_indices().nth(characters) {
         Some((end, _)) => format!("{}...", &text[..end]).into(),
@@ -13,12 +13,12 @@ pub(crate) fn shorten(text: &str, characters: usize) -> Cow<'_, str> {
     }
 }
 
-/// In backticks, and cut short.
+/// Cuts a text short, and puts it in backticks.
 pub(crate) fn quote(text: &str) -> String {
     format!("`{}`", shorten(text, 40))
 }
 
-/// Where some steps lead.
+/// Says where some steps lead.
 pub(crate) fn place(path: &[String]) -> String {
     if path.is_empty() { "at the root".into() } else { format!("after `{}`", path.join(", ")) }
 }

@@ -1,5 +1,7 @@
 //! A probability for each action, as a user gives it for a lock or a policy.
 
+use std::fmt::Display;
+
 use crate::{Error, Result};
 
 /// How far probabilities may miss a sum of 1: enough for numbers that were printed with five decimals.
@@ -18,19 +20,20 @@ pub(crate) fn check(probabilities: &[f64], actions: usize) -> Result<()> {
     }))
 }
 
-/// From the frequencies of some of the `actions`, whose places `find` knows. The others get 0.
-pub(crate) fn from_names(
-    named: &[(impl AsRef<str>, f64)],
+/// Spreads the frequencies of some named actions over all the `actions`. `find` gives a name's index, and actions
+/// that are not named get 0.
+pub(crate) fn from_names<Name: Copy + Display>(
+    named: &[(Name, f64)],
     actions: usize,
-    find: impl Fn(&str) -> Result<usize>,
+    find: impl Fn(Name) -> Result<usize>,
 ) -> Result<Vec<f64>> {
     if actions < 2 {
         return Err(Error::input("there is only one action, and so nothing to lock"));
     }
     let mut given = vec![None; actions];
-    for (name, frequency) in named {
-        if given[find(name.as_ref())?].replace(*frequency).is_some() {
-            return Err(Error::input(format!("the action `{}` is given twice", name.as_ref())));
+    for &(name, frequency) in named {
+        if given[find(name)?].replace(frequency).is_some() {
+            return Err(Error::input(format!("the action `{name}` is given twice")));
         }
     }
     let mut probabilities: Vec<f64> = given.into_iter().map(Option::unwrap_or_default).collect();

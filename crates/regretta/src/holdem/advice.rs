@@ -2,7 +2,7 @@
 
 use crate::Error;
 
-/// In place of `error`, which a parser found in the file `origin`, what is wrong with the file as a whole, if anything.
+/// Replaces a parser's `error` by what is wrong with the file `origin` as a whole, if anything is.
 pub(super) fn or_not_plain_text(error: Error, origin: &str, text: &str) -> Error {
     let cause = if text.contains('\0') {
         "it is not text, or is UTF-16 without a byte order mark; save it as UTF-8"

@@ -22,10 +22,10 @@ pub(crate) enum Node {
     Decision { player: Player, actions: Vec<(Action, NodeId)> },
     /// The next card of the board. After a called all-in, deals lead straight to a showdown.
     Deal { next: NodeId },
-    /// What each player gets: chips taken from the pot, less the rake, less chips put in after the root.
-    Fold { payoffs: [f64; 2] },
-    /// On a board of five cards.
-    Showdown { payoffs: [ShowdownPayoffs; 2] },
+    /// A player has folded. `committed` is what each has put in since the root, an uncalled bet included.
+    Fold { payoffs: [f64; 2], committed: [f64; 2] },
+    /// The hands are compared on a board of five cards.
+    Showdown { payoffs: [ShowdownPayoffs; 2], committed: [f64; 2] },
 }
 
 /// What a player does. An amount is the player's total on the street, in chips.
@@ -55,6 +55,16 @@ impl fmt::Display for Action {
             Self::Bet(total) => f.pad(&format!("bet {total}")),
             Self::Raise(total) => f.pad(&format!("raise {total}")),
             Self::AllIn(total) => f.pad(&format!("allin {total}")),
+        }
+    }
+}
+
+impl Node {
+    /// The actions, each with its child. Only a decision has any.
+    pub(crate) fn actions(&self) -> &[(Action, NodeId)] {
+        match self {
+            Self::Decision { actions, .. } => actions,
+            _ => &[],
         }
     }
 }

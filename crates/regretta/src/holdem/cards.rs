@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use super::spelled::serde_as_text;
 use crate::message::quote;
 use crate::{Error, Result};
 
@@ -26,6 +27,15 @@ impl Card {
     pub(crate) fn new(rank: u8, suit: u8) -> Self {
         debug_assert!(rank < 13 && suit < 4);
         Self(4 * rank + suit)
+    }
+
+    /// Reads a board of three to five different cards, such as `Td 9d 6h`, in the order written.
+    ///
+    /// # Errors
+    ///
+    /// If the text is anything else.
+    pub fn parse_board(text: &str) -> Result<Vec<Self>> {
+        parse_board(text)
     }
 
     pub(crate) fn all() -> impl Iterator<Item = Self> + Clone {
@@ -64,7 +74,8 @@ pub(crate) fn bits(cards: &[Card]) -> u64 {
 pub struct Combo([Card; 2]);
 
 impl Combo {
-    pub(crate) const COUNT: usize = 1326;
+    /// The number of combos.
+    pub const COUNT: usize = 1326;
 
     /// The two cards in either order, unless they are one and the same.
     pub fn new(one: Card, other: Card) -> Option<Self> {
@@ -81,8 +92,8 @@ impl Combo {
         self.0
     }
 
-    /// Its place among [`Self::all`].
-    pub(crate) fn index(self) -> usize {
+    /// Its index in [`Self::all`].
+    pub fn index(self) -> usize {
         let [high, low] = self.0.map(Card::index);
         high * (high - 1) / 2 + low
     }
@@ -142,11 +153,14 @@ impl FromStr for Combo {
     }
 }
 
-/// Three to five different cards, in the order written.
+serde_as_text!(Card, Combo);
+
+/// Reads three to five different cards, in the order written.
 pub(crate) fn parse_board(text: &str) -> Result<Vec<Card>> {
     let cards = parse_cards(text)?;
     if !(3..=5).contains(&cards.len()) {
-        let (count, plural) = (cards.len(), if cards.len() == 1 { "" } else { "s" });
+        let count = cards.len();
+        let plural = if count == 1 { "" } else { "s" };
         return Err(Error::input(format!(
             "the board has {count} card{plural}; write 3 for a flop, 4 for a turn or 5 for a river, \
              as in `Td 9d 6h`"

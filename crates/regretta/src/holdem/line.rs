@@ -2,11 +2,11 @@
 
 use std::fmt;
 use std::str::FromStr;
-
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use std::sync::Arc;
 
 use super::betting::NodeId;
 use super::size::{self, Purpose};
+use super::spelled::serde_as_text;
 use super::{Action, Card, Size, number};
 use crate::message::{comma_hint, place, quote};
 use crate::{Error, Result};
@@ -29,7 +29,10 @@ pub(super) const MAX_STEPS: usize = MAX_ACTIONS + 2;
 /// # Ok::<(), regretta::Error>(())
 /// ```
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Line(Vec<Step>);
+pub struct Line(
+    /// Clones share the steps, since a file may give one line to many locks.
+    Arc<Vec<Step>>,
+);
 
 /// One action or card of a [`Line`]. The lines that the library gives name every action as a [`Step::Action`].
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -65,12 +68,12 @@ impl Line {
 
     /// Adds an action, a card or another step at the end.
     pub fn push(&mut self, step: impl Into<Step>) {
-        self.0.push(step.into());
+        Arc::make_mut(&mut self.0).push(step.into());
     }
 
     /// Removes the last step, and returns it.
     pub fn pop(&mut self) -> Option<Step> {
-        self.0.pop()
+        Arc::make_mut(&mut self.0).pop()
     }
 
     /// The card of each deal. `None` is any card.
@@ -102,7 +105,7 @@ impl From<Card> for Step {
 
 impl<S: Into<Step>> FromIterator<S> for Line {
     fn from_iter<I: IntoIterator<Item = S>>(steps: I) -> Self {
-        Self(steps.into_iter().map(Into::into).collect())
+        Self(Arc::new(steps.into_iter().map(Into::into).collect()))
     }
 }
 
@@ -148,29 +151,7 @@ impl FromStr for Line {
     }
 }
 
-impl Serialize for Line {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
-
-impl Serialize for Step {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
-
-impl<'de> Deserialize<'de> for Line {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
-    }
-}
-
-impl<'de> Deserialize<'de> for Step {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
-    }
-}
+serde_as_text!(Line, Step);
 
 /// Splits a line such as `Check, all-in` into the texts of its steps, in lower case and with one spelling of `allin`.
 pub(crate) fn steps(line: &str) -> Vec<String> {
@@ -193,8 +174,8 @@ fn read_step(text: &str) -> Result<Step> {
     let rest = rest.trim();
     let refusal = || {
         Error::input(format!(
-            "there is no {}; a step is `fold`, `check`, `call`, `allin`, a bet or raise as in `bet 66`, \
-             `bet 33%` and `raise 3x`, or a card{}",
+            "{} is not an action or a card; write `fold`, `check`, `call`, `allin`, a bet or raise as in `bet 66`, \
+             `bet 33%` and `raise 3x`, or a card such as `Qh`{}",
             quote(text),
             comma_hint(text)
         ))
@@ -212,7 +193,7 @@ fn read_step(text: &str) -> Result<Step> {
         ("raise", _, Some(total)) => Action::Raise(total).into(),
         ("allin", _, Some(total)) => Action::AllIn(total).into(),
         // A bare number is chips in a line and per cent in a list of sizes, so it must not be read as a size.
-        _ if rest.contains([',', ';']) || rest.starts_with(['+', '-']) => return Err(refusal()),
+        _ if rest.contains([',', ';']) || rest.parse::<f64>().is_ok() => return Err(refusal()),
         ("bet", ..) => Step::Bet(Some(size::parse_one(rest, Purpose::Bet)?)),
         ("raise", ..) => Step::Raise(Some(size::parse_one(rest, Purpose::Raise)?)),
         _ => Step::Card(text.parse().map_err(|_| refusal())?),

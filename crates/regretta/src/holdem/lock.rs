@@ -2,14 +2,12 @@
 
 mod index;
 
-use std::fmt;
-
 pub(crate) use self::index::{DecisionLocks, Locks};
-use super::betting::{BettingTree, Node, NodeId};
+use super::betting::{BettingTree, NodeId};
 use super::cards::bits;
 use super::spot::Walker;
 use super::symmetry::{Renaming, rename, rename_both};
-use super::{Action, Card, Combo, Line, Range};
+use super::{Action, Card, Combo, Line, LockSpec, Range, Step};
 use crate::{Error, Player, Result, mix};
 
 /// The most locks of a spot. Each takes memory for its hands, and time to find the symmetry that it keeps.
@@ -31,43 +29,50 @@ fn check_length(line: &str) -> Result<()> {
     Err(Error::limit(format!("a lock's line has at most {MAX_LINE_BYTES} bytes, with its amounts")))
 }
 
-/// Where two locks hold for one hand, the later counts.
+pub(super) fn parse_line(line: &str) -> Result<Line> {
+    check_length(line)?;
+    line.parse()
+}
+
+/// The hands of a range that is given for a lock.
+pub(super) fn hands(range: &Range) -> Result<Vec<Combo>> {
+    match range.combos().find(|&(_, weight)| weight != 1.0) {
+        None => Ok(range.combos().map(|(combo, _)| combo).collect()),
+        Some((combo, weight)) => Err(Error::input(format!(
+            "a hand is locked or not, and {combo} has the weight {weight}; to mix, give its actions frequencies"
+        ))),
+    }
+}
+
+/// A lock whose line has been followed to its decision. Where two hold for one hand, the later counts.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Lock {
-    /// With each action's own name.
+    /// The line, with each action by its own name.
     pub line: Line,
     pub node: NodeId,
-    pub reach: Reach,
+    pub player: Player,
+    pub reach: LockScope,
     /// The probability of each action.
     pub strategy: Vec<f64>,
 }
 
 /// The cards and the hands for which a lock holds. They are known without the tree.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Reach {
-    /// For each deal on its line; `None` is any.
+pub(crate) struct LockScope {
+    /// The card of each deal on its line. `None` is any.
     pub cards: Vec<Option<Card>>,
-    /// In order; `None` is all.
+    /// The hands, in order. `None` is all.
     pub hands: Option<Vec<Combo>>,
 }
 
-impl Reach {
-    pub(crate) fn new(line: &str, hands: Option<&Range>) -> Result<Self> {
-        check_length(line)?;
-        if let Some((combo, weight)) =
-            hands.and_then(|hands| hands.combos().find(|&(_, weight)| weight != 1.0))
-        {
-            return Err(Error::input(format!(
-                "a hand is locked or not, and {combo} has the weight {weight}; to mix, give its actions frequencies"
-            )));
+impl LockScope {
+    pub(crate) fn of(spec: &LockSpec) -> Self {
+        let mut hands = spec.hands.clone();
+        if let Some(hands) = &mut hands {
+            hands.sort_unstable();
+            hands.dedup();
         }
-        if hands.is_some_and(|hands| hands.combos().next().is_none()) {
-            return Err(Error::input("a lock's hands are none; name some, or leave them out for all"));
-        }
-        Ok(Self {
-            cards: line.parse::<Line>()?.cards().collect(),
-            hands: hands.map(|hands| hands.combos().map(|(combo, _)| combo).collect()),
-        })
+        Self { cards: spec.line.cards().collect(), hands }
     }
 
     /// Whether renaming the suits of a spot on `board` leaves it the same.
@@ -79,7 +84,7 @@ impl Reach {
             && live.all(|&combo| self.holds(rename_both(suits, combo)))
     }
 
-    /// `dealt` are the cards since the root.
+    /// Whether it holds after the cards `dealt` since the root.
     pub(crate) fn is_on(&self, dealt: &[Card]) -> bool {
         self.cards.iter().zip(dealt).all(|(card, &dealt)| card.is_none_or(|card| card == dealt))
     }
@@ -90,52 +95,45 @@ impl Reach {
 }
 
 impl Lock {
-    /// `reach` is that of the line, and `strategy` is given the decision at the end of the line.
+    pub(crate) fn from_spec(root: Walker, spec: &LockSpec) -> Result<Self> {
+        let strategy = |walker: &Walker| {
+            mix::from_names(&spec.frequencies, walker.actions().len(), |step| walker.choose(step))
+        };
+        Self::new(root, spec, strategy).map_err(|error| error.at("cannot lock"))
+    }
+
+    /// Takes the line and the hands of `spec`, and what `strategy` gives for the decision at the end of the line.
     pub(crate) fn new(
         root: Walker,
-        line: &Line,
-        reach: Reach,
+        spec: &LockSpec,
         strategy: impl FnOnce(&Walker) -> Result<Vec<f64>>,
     ) -> Result<Self> {
-        let walker = root.follow(line)?;
-        walker.check_decision()?;
+        if spec.hands.as_ref().is_some_and(Vec::is_empty) {
+            return Err(Error::input("a lock's hands are none; name some, or leave them out for all"));
+        }
+        let walker = root.follow(&spec.line)?;
+        let player = walker.player()?;
         let strategy = strategy(&walker)?;
         // This spelling is saved, and must be read again.
         check_length(&walker.line().to_string())?;
-        Ok(Self { line: walker.line().clone(), node: walker.id(), reach, strategy })
-    }
-
-    /// With the frequencies of some actions, by their names.
-    pub(crate) fn named(
-        root: Walker,
-        line: &str,
-        reach: Reach,
-        frequencies: &[(impl AsRef<str>, f64)],
-    ) -> Result<Self> {
-        let strategy = |walker: &Walker| {
-            mix::from_names(frequencies, walker.actions().len(), |name| walker.choose(walker.read(name)?))
-        };
-        line.parse()
-            .and_then(|line| Self::new(root, &line, reach, strategy))
-            .map_err(|error| error.at("cannot lock"))
+        Ok(Self {
+            line: walker.line().clone(),
+            node: walker.id(),
+            player,
+            reach: LockScope::of(spec),
+            strategy,
+        })
     }
 
     pub(crate) fn decision<'a>(&self, tree: &'a BettingTree) -> (Player, &'a [(Action, NodeId)]) {
-        let Node::Decision { player, actions } = tree.node(self.node) else {
-            unreachable!("a lock is at a decision")
-        };
-        (*player, actions)
+        (self.player, tree.node(self.node).actions())
     }
 
-    pub(crate) fn hands(&self) -> Option<Range> {
-        self.reach.hands.as_ref().map(|hands| Range::from_combos(hands.iter().map(|&combo| (combo, 1.0))))
-    }
-
-    /// As a table of a spot file.
-    pub(crate) fn to_toml(&self, tree: &BettingTree) -> impl fmt::Display {
-        let taken = self.decision(tree).1.iter().zip(&self.strategy).filter(|&(_, &share)| share > 0.0);
-        let shares: Vec<_> = taken.map(|((action, _), share)| format!("\"{action}\" = {share:?}")).collect();
-        let key = self.hands().map_or("strategy".into(), |hands| format!("hands.\"{hands}\""));
-        format!("\n[[lock]]\nline = \"{}\"\n{key} = {{ {} }}\n", self.line, shares.join(", "))
+    pub(crate) fn to_spec(&self, tree: &BettingTree) -> LockSpec {
+        let shares = tree.node(self.node).actions().iter().zip(&self.strategy);
+        let taken = shares
+            .filter(|&(_, &share)| share > 0.0)
+            .map(|(&(action, _), &share)| (Step::from(action), share));
+        LockSpec::new(self.line.clone(), self.reach.hands.clone(), taken.collect())
     }
 }

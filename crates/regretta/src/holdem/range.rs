@@ -37,7 +37,7 @@ const MOST_MEBIBYTES: u64 = 1;
 /// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct Range {
-    /// By [`Combo::index`].
+    /// The weights, by [`Combo::index`].
     weights: Vec<f64>,
 }
 
@@ -58,7 +58,8 @@ impl Range {
     ///
     /// If the file cannot be read, or is not a range.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let (path, name) = (path.as_ref(), path.as_ref().display().to_string());
+        let path = path.as_ref();
+        let name = path.display().to_string();
         let text = read_text(path, MOST_MEBIBYTES)
             .map_err(|error| Error::input(format!("cannot read the range file {name}: {error}")))?;
         parse(&text).map_err(|(offset, error)| {

@@ -1,7 +1,7 @@
 //! The hands and the suit symmetry for which a spot is compiled.
 
 use super::cards::bits;
-use super::lock::Reach;
+use super::lock::LockScope;
 use super::symmetry::{Symmetry, rename_both};
 use super::{Card, Combo, Range, Spot};
 use crate::Player;
@@ -19,7 +19,7 @@ use crate::Player;
 /// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Scope {
-    /// In order.
+    /// Each player's hands, in order.
     pub(crate) hands: [Vec<Combo>; 2],
     pub(crate) symmetry: Symmetry,
 }
@@ -58,15 +58,17 @@ impl Scope {
         }
     }
 
-    /// Without the symmetry that some locks break.
-    pub(crate) fn keeping<'a>(self, locks: impl IntoIterator<Item = &'a Reach>, board: &[Card]) -> Self {
-        let only = |symmetry: Symmetry, lock: &Reach| symmetry.only(|suits| lock.is_kept_by(suits, board));
+    /// Gives up the symmetry that some locks break.
+    pub(crate) fn keeping<'a>(self, locks: impl IntoIterator<Item = &'a LockScope>, board: &[Card]) -> Self {
+        let only =
+            |symmetry: Symmetry, lock: &LockScope| symmetry.only(|suits| lock.is_kept_by(suits, board));
         Self { symmetry: locks.into_iter().fold(self.symmetry, only), ..self }
     }
 
     /// The cheapest scope on `board` that allows what either allows. A hand that is like one of its hands is one too.
     pub(crate) fn join(&self, other: &Self, board: &[Card]) -> Self {
-        let (symmetry, board) = (self.symmetry.common(&other.symmetry), bits(board));
+        let symmetry = self.symmetry.common(&other.symmetry);
+        let board = bits(board);
         let hands = [0, 1].map(|player| {
             let mut held = [false; Combo::COUNT];
             for &combo in self.hands[player].iter().chain(&other.hands[player]) {

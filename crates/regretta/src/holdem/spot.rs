@@ -1,32 +1,30 @@
 //! A situation to solve: a board, two ranges and the bets that are allowed.
 //!
-//! A `file` is read into a `description`, which is plain data. Its `rules` are counted in a `census`, and only
-//! then does the `builder` make the tree. Nothing after the description knows of TOML or of lines.
+//! A `config` is plain data. Its `rules` are counted in a `census`, and only then does `build` make the `tree`. A
+//! `walker` follows lines through that tree, with the same `state` of the chips that the rules use.
 
-mod builder;
+mod build;
 mod census;
+mod config;
 mod derived;
-mod description;
 mod edits;
 mod explicit;
-mod file;
 mod locking;
 mod memory;
 mod rules;
 mod state;
 mod stored;
 mod summary;
-mod survey;
 #[cfg(test)]
 mod tests;
+mod tree;
 mod walker;
-mod write;
 
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use self::file::SpotFile;
-pub use self::file::Template;
+pub use self::config::{BetSizes, Edit, LockSpec, Seat, SpotConfig, Template};
+use self::state::Stakes;
 pub(crate) use self::stored::StoredSpot;
 pub use self::summary::Summary;
 pub(crate) use self::walker::Walker;
@@ -47,18 +45,20 @@ pub(crate) struct SpotData {
     /// Three to five different cards.
     pub board: Vec<Card>,
     pub pot: f64,
-    /// Without the combos that the board blocks. Some pair of hands can be dealt.
+    /// The ranges without the combos that the board blocks. Some pair of hands can be dealt.
     pub ranges: [Range; 2],
     pub tree: Arc<BettingTree>,
-    /// The text of a spot file, up to its ranges.
-    pub betting: Arc<str>,
     /// Whether boards that differ only by suits which both ranges treat alike are solved once.
     pub isomorphism: bool,
     /// What is solved: at least the hands of the ranges, and at most their symmetry.
     pub scope: Scope,
     pub locks: Locks,
     pub summary: Summary,
-    stakes: Arc<state::Stakes>,
+    /// All of its config but the locks.
+    config: Arc<SpotConfig>,
+    /// The text that its solution file had for the betting, which is kept as it is.
+    stored_betting: Option<Arc<str>>,
+    stakes: Arc<Stakes>,
     layout: OnceLock<Layout>,
 }
 
@@ -83,7 +83,7 @@ impl Spot {
     /// If a file cannot be read or is not valid, or the betting tree is too large to build. Whether a solve
     /// fits within `limits` depends on its options, so the solver checks that.
     pub fn load(path: impl AsRef<Path>, limits: &Limits) -> Result<Self> {
-        Ok(Self(Arc::new(SpotFile::load(path.as_ref())?.build(limits)?)))
+        SpotConfig::load(path)?.build(limits)
     }
 
     /// Reads the text of a spot file, which messages call `spot`. The range files that it names are sought in
@@ -109,7 +109,7 @@ impl Spot {
     ///
     /// As for [`load`](Self::load).
     pub fn parse(text: &str, limits: &Limits) -> Result<Self> {
-        Ok(Self(Arc::new(SpotFile::parse(text, "spot", Path::new(""))?.build(limits)?)))
+        SpotConfig::from_toml(text)?.build(limits)
     }
 
     /// The three to five cards at the root.
@@ -164,11 +164,32 @@ impl Spot {
         self.0.summary.memory_bytes(precision, rule)
     }
 
-    /// The text of a spot file that stands on its own, and parses to this spot.
+    /// The config that builds this spot, with its present ranges and locks.
+    ///
+    /// A solution file keeps neither the combos that the board blocks nor the sizes of past streets, so the config of
+    /// a spot from one lacks them. If another program wrote the file with no valid `betting`, it has no sizes at all.
+    pub fn config(&self) -> SpotConfig {
+        let mut config = SpotConfig::clone(&self.0.config);
+        config.locks = self.0.locks.iter().map(|lock| lock.to_spec(&self.0.tree)).collect();
+        config
+    }
+
+    /// The text of a spot file that stands on its own, and parses to this spot. It leaves out what has no effect on
+    /// this board.
     pub fn to_toml(&self) -> String {
-        let SpotData { betting, ranges: [oop, ip], tree, locks, .. } = &*self.0;
-        let locks: String = locks.iter().map(|lock| lock.to_toml(tree).to_string()).collect();
-        format!("{betting}\n[ranges]\noop = \"{oop}\"\nip = \"{ip}\"\n{locks}")
+        let mut config = self.config();
+        config.set_ranges(self.0.ranges.each_ref());
+        self.betting() + &config.ranges_and_locks()
+    }
+
+    /// That text up to its ranges.
+    fn betting(&self) -> String {
+        if let Some(stored) = &self.0.stored_betting {
+            return stored.to_string();
+        }
+        let mut config = SpotConfig::clone(&self.0.config);
+        config.drop_unused_sizes();
+        config.betting()
     }
 
     pub(crate) fn layout(&self) -> &Layout {

@@ -129,7 +129,7 @@ impl<'a> RunoutLocks<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::holdem::lock::Reach;
+    use crate::holdem::lock::LockScope;
 
     /// Locks of one decision after two deals, over three cards and ten combos. Each has its number for a strategy.
     fn random_locks(count: usize, random: &mut fastrand::Rng) -> Locks {
@@ -137,10 +137,11 @@ mod tests {
             let cards = (0..2).map(|_| Card::all().take(3).nth(random.usize(..5))).collect();
             let hands = Combo::all().take(10).filter(|_| random.u8(..3) == 0).collect();
             let hands = if random.u8(..8) == 0 { None } else { Some(hands) };
-            let reach = Reach { cards, hands };
+            let reach = LockScope { cards, hands };
             Lock {
                 line: crate::holdem::Line::default(),
                 node: NodeId(7),
+                player: crate::Player(0),
                 reach,
                 strategy: vec![number as f64],
             }

@@ -58,13 +58,15 @@ impl<'a> Reader<'a> {
         numbers.filter(|word| hands::expand(word).is_err()).nth(FEWEST_LISTED - 1).is_some()
     }
 
-    /// One number for each combo, in order.
+    /// Reads one number for each combo, in order.
     fn list(mut self) -> Result<Range, Fault> {
         // A program may print the list in brackets.
         let separates = |c| is_separator(c) || matches!(c, '[' | ']');
-        let (start, mut weights) = (self.at, Vec::new());
+        let start = self.at;
+        let mut weights = Vec::new();
         while self.skip_to_more(separates) {
-            let (at, word) = (self.at, self.take_while(|c| !separates(c)));
+            let at = self.at;
+            let word = self.take_while(|c| !separates(c));
             weights.push(weight::parse(word, Unit::Fraction).map_err(|error| (at, error))?);
         }
         if weights.len() != Combo::COUNT {
@@ -77,14 +79,17 @@ impl<'a> Reader<'a> {
         Ok(Range { weights })
     }
 
-    /// Entries, perhaps after the share of all hands that they come to, as in `20.4%, 22+ Ax+`.
+    /// Reads entries, perhaps after the share of all hands that they come to, as in `20.4%, 22+ Ax+`.
     fn sized_entries(mut self) -> Result<Range, Fault> {
         let at = self.at;
         let Some((digits, after)) = self.rest().split_once('%') else { return self.entries() };
         let has_hands = after.starts_with(is_separator) && after.contains(|c| !is_separator(c));
         let stated = number::plain(&digits.trim_end_matches(is_space).replacen(',', ".", 1));
         // `100%` is an entry of its own.
-        let Some(stated) = stated.filter(|_| has_hands && digits != "100") else { return self.entries() };
+        if !has_hands || digits == "100" {
+            return self.entries();
+        }
+        let Some(stated) = stated else { return self.entries() };
         self.at += digits.len() + 1;
         let range = self.entries()?;
         let sizes = [range.total_weight(), range.combos().count() as f64];
@@ -149,7 +154,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// `[50]` or `[/50]`.
+    /// Reads `[50]` or `[/50]`.
     fn bracket(&mut self) -> Result<(), Fault> {
         let at = self.at;
         let inside = self.take_while(|c| c != ']')[1..].trim();
@@ -178,7 +183,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// Some hands, and perhaps a colon and their weight.
+    /// Reads some hands, and perhaps a colon and their weight.
     fn entry(&mut self) -> Result<(), Fault> {
         let at = self.at;
         let hands = self.hands();
@@ -208,7 +213,8 @@ impl<'a> Reader<'a> {
     }
 
     fn hands(&mut self) -> &'a str {
-        let (start, in_word) = (self.at, |c| !is_separator(c) && !matches!(c, ':' | '['));
+        let start = self.at;
+        let in_word = |c| !is_separator(c) && !matches!(c, ':' | '[');
         self.take_while(in_word);
         // `QQ - 99` is a span, but `QQ+ -KK` may be meant to take hands away, so both sides need a space.
         let after_dash = self.rest().trim_start_matches(is_space).strip_prefix(DASHES);
@@ -224,14 +230,15 @@ impl<'a> Reader<'a> {
         hands
     }
 
-    /// What follows the colon of the entry that starts at `entry`.
+    /// Reads what follows the colon of the entry that starts at `entry`.
     fn weight(&mut self, entry: usize) -> Result<f64, Fault> {
         let in_word = |c| !is_separator(c) && c != '[';
         self.take_while(is_space);
         let at = self.at;
         self.take_while(in_word);
         self.take_after_spaces("%");
-        let (word, whole) = (&self.text[at..self.at], &self.text[entry..self.at]);
+        let word = &self.text[at..self.at];
+        let whole = &self.text[entry..self.at];
         if word.is_empty() {
             let message = format!("{} has no weight after its colon; write one as in `AA:0.5`", quote(whole));
             return Err(fault(entry, message));
@@ -240,7 +247,8 @@ impl<'a> Reader<'a> {
         let next = self.rest().strip_prefix(',').and_then(|rest| rest.split(|c| !in_word(c)).next());
         let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
         if let Some(next) = next.filter(|next| is_digits(word) && is_digits(next.trim_end_matches('%'))) {
-            let (both, decimal) = (quote(&format!("{whole},{next}")), quote(&format!("{word}.{next}")));
+            let both = quote(&format!("{whole},{next}"));
+            let decimal = quote(&format!("{word}.{next}"));
             if hands::expand(next).is_err() {
                 return Err(fault(
                     entry,

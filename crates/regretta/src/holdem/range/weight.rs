@@ -13,7 +13,7 @@ pub(super) enum Unit {
     Percent,
 }
 
-/// A fraction from 0 to 1.
+/// Reads a weight as a fraction from 0 to 1.
 pub(super) fn parse(text: &str, unit: Unit) -> Result<f64> {
     let refuse = |reason: &str| Err(Error::input(format!("the weight {} {reason}", quote(text))));
     let (digits, unit) = text.strip_suffix('%').map_or((text, unit), |bare| (bare.trim_end(), Unit::Percent));
@@ -49,5 +49,5 @@ pub(super) fn parse(text: &str, unit: Unit) -> Result<f64> {
 
 /// Unlike [`str::parse`], it takes neither `inf` nor `NaN`.
 pub(super) fn number(text: &str) -> Option<f64> {
-    text.parse().ok().filter(|_| text.contains(|c: char| c.is_ascii_digit()))
+    if text.contains(|c: char| c.is_ascii_digit()) { text.parse().ok() } else { None }
 }

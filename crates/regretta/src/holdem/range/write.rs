@@ -11,7 +11,8 @@ impl fmt::Display for Range {
         self.push_line(&mut entries, (0..=ACE).map(|rank| Hand { high: rank, low: rank, suits: Suits::Any }));
         for high in (1..=ACE).rev() {
             let line = |suits| (0..high).map(move |low| Hand { high, low, suits });
-            let (mut together, mut apart) = (Vec::new(), Vec::new());
+            let mut together = Vec::new();
+            let mut apart = Vec::new();
             self.push_line(&mut together, line(Suits::Any));
             self.push_line(&mut apart, line(Suits::Suited));
             self.push_line(&mut apart, line(Suits::Offsuit));
@@ -26,7 +27,8 @@ impl Range {
     fn push_line(&self, entries: &mut Vec<String>, line: impl DoubleEndedIterator<Item = Hand>) {
         let line: Vec<_> = line.rev().map(|hand| (hand, self.common_weight(hand))).collect();
         for run in line.chunk_by(|(_, one), (_, other)| one.is_some() && one == other) {
-            let ((first, weight), (last, _)) = (run[0], run[run.len() - 1]);
+            let (first, weight) = run[0];
+            let (last, _) = run[run.len() - 1];
             match weight {
                 None => entries.extend(first.combos().filter_map(|combo| entry(combo, self.weight(combo)))),
                 Some(weight) if first == last => entries.extend(entry(first, weight)),

@@ -2,13 +2,13 @@
 
 use hashbrown::HashMap;
 
-use super::description::{Fault, Part};
+use super::config::Part;
 use super::rules::{Next, Rules};
 use super::state::State;
-use crate::Error;
 use crate::holdem::Street;
 use crate::holdem::betting::{BettingTree, Node, NodeId};
 use crate::holdem::line::MAX_ACTIONS;
+use crate::{Error, Result};
 
 /// The most nodes of a betting tree that is built.
 pub(super) const MAX_NODES: u64 = 1_000_000;
@@ -36,16 +36,17 @@ pub(super) struct Counts {
 }
 
 impl Census {
-    pub(super) fn take(rules: &Rules<'_>) -> Result<Self, Fault> {
+    pub(super) fn take(rules: &Rules<'_>) -> Result<Self> {
         let mut walk = Walk { rules, openings: HashMap::new(), visits: [0; 3], line: Vec::new() };
         let mut census = Self::default();
         walk.decision(&rules.root(), 0, &mut census)?;
         Ok(census)
     }
 
-    /// That of a tree that is built, and starts on `street`.
+    /// Counts a tree that is built, and starts on `street`.
     pub(super) fn of(tree: &BettingTree, street: Street) -> Self {
-        let (mut census, mut open) = (Self::default(), vec![(NodeId(0), street.index(), 0)]);
+        let mut census = Self::default();
+        let mut open = vec![(NodeId(0), street.index(), 0)];
         while let Some((id, street, offered)) = open.pop() {
             let counts = &mut census.streets[street];
             counts.nodes += 1;
@@ -101,8 +102,9 @@ struct Walk<'a> {
 impl Walk<'_> {
     /// Adds the subtree of `state` to `census`, and gives the length of its longest line. `offered` counts the actions
     /// at the decisions above it on its street.
-    fn decision(&mut self, state: &State, offered: u64, census: &mut Census) -> Result<usize, Fault> {
-        let (street, moves) = (state.street, self.rules.moves(state));
+    fn decision(&mut self, state: &State, offered: u64, census: &mut Census) -> Result<usize> {
+        let street = state.street;
+        let moves = self.rules.moves(state);
         self.line.push(street);
         self.check_line(0)?;
         self.visit(street, moves.len())?;
@@ -135,7 +137,7 @@ impl Walk<'_> {
         Ok(longest + 1)
     }
 
-    fn opening(&mut self, state: &State) -> Result<Census, Fault> {
+    fn opening(&mut self, state: &State) -> Result<Census> {
         if let Some(&known) = self.openings.get(state) {
             return self.check_line(known.longest).map(|()| known);
         }
@@ -145,7 +147,7 @@ impl Walk<'_> {
         Ok(census)
     }
 
-    fn check_line(&self, further: usize) -> Result<(), Fault> {
+    fn check_line(&self, further: usize) -> Result<()> {
         if self.line.len() + further <= MAX_ACTIONS {
             return Ok(());
         }
@@ -154,10 +156,10 @@ impl Walk<'_> {
             "a line of betting runs to more than {MAX_ACTIONS} actions, with small raises on the {street}; \
              use larger sizes or a smaller stack, or cap the raises, as with `max_raises = 3`"
         );
-        Err((Part::Street(street), Error::limit(message)))
+        Err(self.rules.config.place(Part::Street(street)).locate(Error::limit(message)))
     }
 
-    fn visit(&mut self, street: Street, nodes: usize) -> Result<(), Fault> {
+    fn visit(&mut self, street: Street, nodes: usize) -> Result<()> {
         self.visits[street.index()] += nodes as u64;
         if self.visits.iter().sum::<u64>() <= MAX_VISITS {
             return Ok(());
@@ -167,7 +169,7 @@ impl Walk<'_> {
             "the betting tree is far past the limit of {MAX_NODES} nodes, most of them on the {street}; \
              use fewer or larger sizes, or cap the raises, as with `max_raises = 3`"
         );
-        Err((Part::Street(street), Error::limit(message)))
+        Err(self.rules.config.place(Part::Street(street)).locate(Error::limit(message)))
     }
 }
 

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::census::Census;
-use super::description::live_ranges;
+use super::config::live_ranges;
 use super::{Spot, SpotData};
 use crate::Result;
 use crate::holdem::betting::{BettingTree, Node, NodeId};
 use crate::holdem::lock::Lock;
-use crate::holdem::{Card, Range, Scope, Street};
+use crate::holdem::{Card, Line, Range, Scope, Street};
 
 impl Spot {
     /// The same board, betting and locks with other ranges, as for [retargeting](crate::Solver::retarget) a solver.
@@ -18,7 +18,8 @@ impl Spot {
     /// If the board empties a range, or no pair of hands can be dealt.
     pub fn with_ranges(&self, oop: &Range, ip: &Range) -> Result<Self> {
         let ranges = live_ranges(self.board(), [oop, ip]).map_err(|(_, error)| error)?;
-        let spot = SpotData { ranges, ..SpotData::clone(&self.0) };
+        let mut spot = SpotData { ranges, ..SpotData::clone(&self.0) };
+        Arc::make_mut(&mut spot.config).set_ranges([oop, ip]);
         Ok(Self::changed(SpotData { scope: spot.least_scope(), ..spot }))
     }
 
@@ -32,17 +33,19 @@ impl Spot {
         }
     }
 
-    /// For a spot that has kept its tree.
+    /// Measures a spot again that has changed but for its tree.
     pub(super) fn changed(mut spot: SpotData) -> Self {
         spot.measure(spot.summary.footprint.census);
         Self(Arc::new(spot))
     }
 
     /// The river that starts at the decision `root`, for all of this spot's hands. Its node `i` is this spot's
-    /// `root + i`, and its payoffs still count from this spot's root.
+    /// `root + i`, and its payoffs still count from this spot's root. It is for solving only: its config and its
+    /// walker are not those of its tree.
     pub(crate) fn river(&self, root: NodeId, board: &[Card], ranges: [&Range; 2]) -> Result<Self> {
         let ranges = live_ranges(board, ranges).map_err(|(_, error)| error)?;
-        let (mut nodes, mut open) = (Vec::new(), 1);
+        let mut nodes = Vec::new();
+        let mut open = 1;
         while open > 0 {
             let mut node = self.0.tree.nodes[root.0 as usize + nodes.len()].clone();
             if let Node::Decision { actions, .. } = &mut node {
@@ -52,17 +55,21 @@ impl Spot {
             open -= 1;
             nodes.push(node);
         }
-        let (within, dealt) = (root.0..root.0 + nodes.len() as u32, &board[self.board().len()..]);
+        let within = root.0..root.0 + nodes.len() as u32;
+        let dealt = &board[self.board().len()..];
         let locks =
             self.0.locks.iter().filter(|lock| within.contains(&lock.node.0) && lock.reach.is_on(dealt));
         let locks = locks.map(|lock| {
             let mut lock = Lock::clone(lock);
             lock.node.0 -= root.0;
+            lock.line = Line::default();
             lock.reach.cards.clear();
             lock
         });
-        let (tree, locks) = (Arc::new(BettingTree { nodes }), locks.collect());
-        let (census, plain) = (Census::of(&tree, Street::River), self.0.scope.clone().without_symmetry());
+        let locks = locks.collect();
+        let tree = Arc::new(BettingTree { nodes });
+        let census = Census::of(&tree, Street::River);
+        let plain = self.0.scope.clone().without_symmetry();
         let scope = plain.join(&plain, board);
         let mut spot =
             SpotData { board: board.into(), ranges, tree, scope, locks, ..SpotData::clone(&self.0) };

@@ -1,6 +1,6 @@
 //! Adds single lines to the betting that the sizes give, and removes them.
 
-use super::description::{Fault, Part, Warning};
+use super::config::{Edit, Part, Warning};
 use super::rules::{Edited, Next, Rules};
 use super::state::{Move, State};
 use super::walker::Choice;
@@ -10,23 +10,21 @@ use crate::holdem::{Action, Line, Step};
 use crate::{Error, Result};
 
 impl Rules<'_> {
-    pub(super) fn apply_edits(&mut self, warnings: &mut Vec<Warning>) -> Result<(), Fault> {
+    pub(super) fn apply_edits(&mut self, warnings: &mut Vec<Warning>) -> Result<()> {
         let mut edits: Vec<_> = self.config.edits.iter().enumerate().collect();
         // Growing outwards and then pruning inwards makes the order in which they are listed irrelevant.
         edits.sort_by_key(|(_, edit)| {
-            let length = crate::holdem::line::steps(&edit.line).len();
+            let length = edit.line.steps().len();
             if edit.adds { length } else { usize::MAX - length }
         });
-        for (index, edit) in edits {
-            let part = Part::Edit(index);
-            let line = &edit.line;
-            let verb = if edit.adds { "add" } else { "remove" };
-            let changed = line
-                .parse()
-                .and_then(|line| self.apply(edit.adds, &line))
-                .map_err(|error| (part, error.at(format_args!("cannot {verb} `{line}`"))))?;
+        for (index, Edit { adds, line, .. }) in edits {
+            let place = self.config.place(Part::Edit(index));
+            let verb = if *adds { "add" } else { "remove" };
+            let changed = self
+                .apply(*adds, line)
+                .map_err(|error| place.locate(error.at(format_args!("cannot {verb} `{line}`"))))?;
             if !changed {
-                warnings.push((part, format!("`{line}` is in the tree already")));
+                warnings.push((place, format!("`{line}` is in the tree already")));
             }
         }
         Ok(())

@@ -90,7 +90,8 @@ impl Explicit<'_> {
     }
 
     fn histories(&self) -> u64 {
-        let (mut histories, mut runouts) = (1, self.deals().count() as u64);
+        let mut histories = 1;
+        let mut runouts = self.deals().count() as u64;
         for (street, seen) in Street::of(&self.0.board).onwards().zip(self.0.board.len() + 4..) {
             histories += runouts * self.0.summary.footprint.census.streets[street.index()].nodes;
             runouts *= (Card::COUNT - seen) as u64;
@@ -126,8 +127,8 @@ impl Game for Explicit<'_> {
                 let seen = state.board | hands[0].bits() | hands[1].bits();
                 Turn::uniform(Card::all().filter(|card| card.bit() & seen == 0).map(Event::Card))
             }
-            Node::Fold { payoffs } => Turn::Terminal(payoffs.into()),
-            Node::Showdown { payoffs: [first, second] } => {
+            Node::Fold { payoffs, .. } => Turn::Terminal(payoffs.into()),
+            Node::Showdown { payoffs: [first, second], .. } => {
                 let [oop, ip] = hands.map(|hand| strength(state.board | hand.bits()));
                 Turn::Terminal(match oop.cmp(&ip) {
                     Ordering::Greater => vec![first.win, second.lose],

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Spot, SpotData};
-use crate::Result;
+use super::{LockSpec, Spot, SpotData};
 use crate::holdem::betting::NodeId;
-use crate::holdem::lock::{self, Lock, Locks, Reach};
+use crate::holdem::lock::{self, Lock, Locks};
 use crate::holdem::{Card, Combo, Range};
+use crate::{Error, Result};
 
 impl Spot {
     /// Fixes the strategy of some `hands`, or of all, at the decision after a line such as `check, bet 66, call, Qh`.
@@ -28,11 +28,29 @@ impl Spot {
     /// If the line leads to no choice, an action does not exist, the frequencies do not add up to 1, or `hands` has
     /// a weight other than 0 and 1.
     pub fn lock(&mut self, line: &str, hands: Option<&Range>, frequencies: &[(&str, f64)]) -> Result<()> {
+        let read = || {
+            let line = lock::parse_line(line)?;
+            // At the decision, the error for a word that is no action can list those that are.
+            let walker = self.0.walker().follow(&line)?;
+            let frequencies = frequencies.iter().map(|&(action, share)| Ok((walker.read(action)?, share)));
+            let frequencies = frequencies.collect::<Result<_>>()?;
+            Ok(LockSpec::new(line, hands.map(lock::hands).transpose()?, frequencies))
+        };
+        self.add_lock(&read().map_err(|error: Error| error.at("cannot lock"))?)
+    }
+
+    /// As [`lock`](Self::lock), with no text to read.
+    ///
+    /// # Errors
+    ///
+    /// If the line leads to no choice, an action does not exist, or the frequencies do not add up to 1.
+    pub fn add_lock(&mut self, lock: &LockSpec) -> Result<()> {
         lock::check_count(self.0.locks.len() + 1)?;
-        let reach = Reach::new(line, hands).map_err(|error| error.at("cannot lock"))?;
-        let lock = Lock::named(self.0.walker(), line, reach, frequencies)?;
+        let lock = Lock::from_spec(self.0.walker(), lock)?;
         let spot = Arc::make_mut(&mut self.0);
-        spot.summary.warnings.extend(spot.doubt(&lock));
+        if let Some(warning) = spot.lock_warning(&lock) {
+            spot.summary.warnings.push(warning);
+        }
         spot.add_locks(vec![lock]);
         Ok(())
     }
@@ -66,7 +84,7 @@ impl SpotData {
         }
     }
 
-    /// In order.
+    /// The locked decisions, in order.
     pub(crate) fn locked_nodes(&self) -> Vec<NodeId> {
         self.locks.nodes().collect()
     }
@@ -77,13 +95,16 @@ impl SpotData {
         Combo::all().map(|combo| locks.as_ref()?.strategy(combo)).collect()
     }
 
-    /// A lock that holds for none of its player's hands was most likely meant for the other's.
-    pub(super) fn doubt(&self, lock: &Lock) -> Option<String> {
-        let player = lock.decision(&self.tree).0.0;
-        let is_void = !self.ranges[player].combos().any(|(combo, _)| lock.reach.holds(combo));
-        is_void.then(|| {
-            let (place, name) = (lock.line.place(), ["OOP", "IP"][player]);
-            format!("the lock {place} has no effect: {name} acts there, and has none of its hands")
-        })
+    /// Warns of a lock that holds for none of its player's hands, which was most likely meant for the other's.
+    pub(super) fn lock_warning(&self, lock: &Lock) -> Option<String> {
+        let player = lock.player.0;
+        if self.ranges[player].combos().any(|(combo, _)| lock.reach.holds(combo)) {
+            return None;
+        }
+        let name = ["OOP", "IP"][player];
+        Some(format!(
+            "the lock {} has no effect: {name} acts there, and has none of its hands",
+            lock.line.place()
+        ))
     }
 }

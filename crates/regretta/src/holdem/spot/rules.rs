@@ -1,13 +1,13 @@
 //! The rules of betting: what a player may do in a state, and where it leads.
 
-use super::description::{Description, Menu, Part, Warning};
+use super::config::{BetSizes, Part, SpotConfig, Warning};
 use super::state::{Move, Stakes, State};
 use crate::Player;
 use crate::holdem::decimal::Decimal;
 use crate::holdem::{Action, Size, Street};
 
 pub(super) struct Rules<'a> {
-    pub config: &'a Description,
+    pub config: &'a SpotConfig,
     pub stakes: Stakes,
     /// The decisions along added and removed lines. The root is the first, if there are any.
     pub edited: Vec<Edited>,
@@ -32,7 +32,7 @@ pub(super) enum Next {
 
 impl<'a> Rules<'a> {
     /// The rules of a checked config, before its edits.
-    pub(super) fn new(config: &'a Description) -> Self {
+    pub(super) fn new(config: &'a SpotConfig) -> Self {
         Self { config, stakes: config.stakes(), edited: Vec::new() }
     }
 
@@ -54,7 +54,7 @@ impl<'a> Rules<'a> {
         moves.extend(sizes.iter().map(|&size| Move::Wager(self.stakes.amount(state, size))));
         if let Some(most) = options.add_allin {
             let all_in = self.stakes.all_in(state);
-            if all_in <= state.faced + most.per_cent_of(self.stakes.called_pot(state)) {
+            if all_in <= state.faced + Decimal::new(most).per_cent_of(self.stakes.called_pot(state)) {
                 moves.push(Move::Wager(all_in));
             }
         }
@@ -95,14 +95,14 @@ impl<'a> Rules<'a> {
                 "`{}` and `{}` both come to `{action}` at the root, and merge into one",
                 sizes[first], sizes[later]
             );
-            Some((Part::Bet(root.street), text))
+            Some((self.config.place(Part::Option(root.street, root.player, "bet")), text))
         });
         merged.collect()
     }
 
     /// The player's options on the street and the sizes that apply, if the player can bet or raise at all.
-    fn sizes(&self, state: &State) -> Option<(&Menu, &[Size])> {
-        let options = &self.config.menus[state.street.index()].as_ref()?[state.player.0];
+    fn sizes(&self, state: &State) -> Option<(&BetSizes, &[Size])> {
+        let options = self.config.seats[state.player.0].sizes.get(&state.street)?;
         let is_capped = options.max_raises.is_some_and(|most| state.raises >= most);
         let sizes = match (&options.donk, &options.reraise) {
             (Some(donk), _) if state.donks => donk,

@@ -1,20 +1,22 @@
 //! A spot as the plain tables that a solution file holds; `docs/format.md` explains them. They give the betting
 //! tree node by node, so that a file means the same whatever becomes of the rules that built it.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::census::{Census, MAX_NODES};
-use super::description::live_ranges;
-use super::{Spot, SpotData, Summary};
+use super::config::live_ranges;
+use super::state::{Stakes, State};
+use super::{LockSpec, Seat, Spot, SpotConfig, SpotData};
 use crate::holdem::betting::{BettingTree, Node, NodeId};
 use crate::holdem::cards::parse_board;
+use crate::holdem::decimal::Decimal;
 use crate::holdem::line::MAX_STEPS;
-use crate::holdem::lock::{self, Lock, Locks, Reach};
+use crate::holdem::lock::{self, Lock};
 use crate::holdem::payout::ShowdownPayoffs;
 use crate::holdem::symmetry::{Renaming, Symmetry};
-use crate::holdem::{Action, Combo, Range, Scope, Street};
+use crate::holdem::{Action, Card, Combo, Range, Scope, Street};
 use crate::{Error, Player, Result, mix};
 
 const DEAL: u32 = 2;
@@ -32,7 +34,7 @@ pub(crate) struct StoredSpot {
     pub isomorphism: bool,
     pub suits_cfr: bool,
     pub betting: String,
-    /// For each player and combo.
+    /// The weight of each combo, for OOP and then for IP.
     pub ranges: Vec<f64>,
     pub hands: Vec<u8>,
     pub symmetry: Vec<Renaming>,
@@ -67,9 +69,9 @@ impl Spot {
 
 impl StoredLock {
     fn to_lock(&self, spot: &SpotData) -> Result<Lock> {
-        let hands = self.hands.as_deref().map(str::parse::<Range>).transpose()?;
-        let reach = Reach::new(&self.line, hands.as_ref())?;
-        Lock::new(spot.walker(), &self.line.parse()?, reach, |walker| match walker.actions().len() {
+        let hands = self.hands.as_deref().map(|hands| lock::hands(&hands.parse()?)).transpose()?;
+        let spec = LockSpec::new(lock::parse_line(&self.line)?, hands, Vec::new());
+        Lock::new(spot.walker(), &spec, |walker| match walker.actions().len() {
             1 => Err(flaw("its locks")),
             count => mix::check(&self.strategy, count).map(|()| self.strategy.clone()),
         })
@@ -78,9 +80,9 @@ impl StoredLock {
 
 impl StoredSpot {
     pub(crate) fn new(spot: &Spot) -> Self {
-        let SpotData { board, pot, ranges, tree, betting, isomorphism, scope, summary, .. } = &*spot.0;
-        let (mut nodes, mut amounts) =
-            (vec![[0, 0, NO_ACTION]; tree.nodes.len()], vec![[0.0; 3]; tree.nodes.len()]);
+        let SpotData { board, pot, ranges, tree, isomorphism, scope, summary, .. } = &*spot.0;
+        let mut nodes = vec![[0, 0, NO_ACTION]; tree.nodes.len()];
+        let mut amounts = vec![[0.0; 3]; tree.nodes.len()];
         for (index, node) in tree.nodes.iter().enumerate() {
             let (kind, children, payoffs) = match *node {
                 Node::Decision { player, ref actions } => {
@@ -90,8 +92,8 @@ impl StoredSpot {
                     (player.0 as u32, actions.len() as u32, [0.0; 2])
                 }
                 Node::Deal { .. } => (DEAL, 1, [0.0; 2]),
-                Node::Fold { payoffs } => (FOLD, 0, payoffs),
-                Node::Showdown { payoffs: [oop, _] } => (SHOWDOWN, 0, [oop.win, oop.lose]),
+                Node::Fold { payoffs, .. } => (FOLD, 0, payoffs),
+                Node::Showdown { payoffs: [oop, _], .. } => (SHOWDOWN, 0, [oop.win, oop.lose]),
             };
             nodes[index][..2].copy_from_slice(&[kind, children]);
             amounts[index][1..].copy_from_slice(&payoffs);
@@ -110,7 +112,7 @@ impl StoredSpot {
             stack: summary.stack,
             isomorphism: *isomorphism,
             suits_cfr: summary.suits_cfr,
-            betting: betting.to_string(),
+            betting: spot.betting(),
             ranges: ranges.iter().flat_map(|range| Combo::all().map(|combo| range.weight(combo))).collect(),
             hands: held(0).chain(held(1)).collect(),
             symmetry: scope.symmetry.renamings().to_vec(),
@@ -123,7 +125,7 @@ impl StoredSpot {
 
     /// Checks the tables, which may come from anywhere.
     pub(crate) fn to_spot(&self) -> Result<Spot> {
-        let (board, pot, isomorphism) = (parse_board(&self.board)?, self.pot, self.isomorphism);
+        let board = parse_board(&self.board)?;
         let (oop, ip) = self.ranges.split_at(self.ranges.len() / 2);
         let ranges = live_ranges(&board, [&Range::from_weights(oop)?, &Range::from_weights(ip)?])
             .map_err(|(_, e)| e)?;
@@ -132,49 +134,45 @@ impl StoredSpot {
             held.filter(|&(_, &held)| held != 0).map(|(combo, _)| combo).collect()
         });
         let symmetry = Symmetry::from_renamings(&self.symmetry).ok_or_else(|| flaw("its suit classes"))?;
-        let scope = Scope { hands, symmetry }.join(&Scope::least(&board, &ranges, isomorphism), &board);
+        let scope = Scope { hands, symmetry }.join(&Scope::least(&board, &ranges, self.isomorphism), &board);
 
-        let mut reader = TreeReader { stored: self, nodes: Vec::new() };
-        reader
-            .node(Street::of(&board), Some(0), 0)
-            .filter(|_| pot > 0.0)
-            .ok_or_else(|| flaw("its betting tree"))?;
-        let tree = Arc::new(BettingTree { nodes: reader.nodes });
-        let Node::Decision { actions, .. } = tree.node(NodeId(0)) else {
+        let config = self.config(&board, &ranges);
+        let mut reader = TreeReader { stored: self, stakes: config.stakes(), nodes: Vec::new() };
+        let is_read = reader.node(State::root(Street::of(&board)), Some(0), 0).is_some();
+        if !(is_read && self.pot > 0.0 && matches!(reader.nodes[0], Node::Decision { .. })) {
             return Err(flaw("its betting tree"));
-        };
+        }
+        let root_actions = reader.nodes[0].actions().iter().map(|&(action, _)| action).collect();
+        let mut spot = SpotData::new(config, ranges, scope, root_actions);
+        spot.tree = Arc::new(BettingTree { nodes: reader.nodes });
+        spot.stored_betting = Some(self.betting.as_str().into());
+        spot.summary.suits_cfr = self.suits_cfr;
+        spot.measure(Census::of(&spot.tree, Street::of(&board)));
         lock::check_count(self.locks.len())?;
-        let text = format!("{}\n[ranges]\noop = 'AA'\nip = 'KK'", self.betting);
-        let [exact_pot, stack, chip] = [pot, self.stack, 0.01].map(crate::holdem::decimal::Decimal::new);
-        let stakes = super::SpotFile::parse(&text, "spot", std::path::Path::new(""))
-            .ok()
-            .filter(|file| file.description.chip >= 1e-9)
-            .map_or(
-                super::state::Stakes { pot: exact_pot, stack, chip, force_allin: Default::default() },
-                |file| file.description.stakes(),
-            );
-        let root_actions = actions.iter().map(|&(action, _)| action).collect();
-        let summary = Summary::unmeasured(&board, pot, self.stack, root_actions, self.suits_cfr);
-        let (census, betting) = (Census::of(&tree, Street::of(&board)), self.betting.as_str().into());
-        let mut spot = SpotData {
-            board,
-            pot,
-            ranges,
-            tree,
-            betting,
-            isomorphism,
-            scope,
-            locks: Locks::default(),
-            summary,
-            stakes: stakes.into(),
-            layout: OnceLock::new(),
-        };
-        spot.measure(census);
         let locks = self.locks.iter().map(|lock| lock.to_lock(&spot)).collect::<Result<Vec<_>>>()?;
         spot.add_locks(locks);
         let spot = Spot(Arc::new(spot));
         // Whatever was mended or passed over on the way shows here.
         if Self::new(&spot) == *self { Ok(spot) } else { Err(flaw("its hands, boards and betting")) }
+    }
+
+    /// The config in its `betting` text. A file need not have a valid one, and its other fields count in any case.
+    fn config(&self, board: &[Card], ranges: &[Range; 2]) -> SpotConfig {
+        let mut config = match SpotConfig::from_betting(&self.betting) {
+            Some(config) if config.check_amounts().is_ok() && config.effective_stack() == self.stack => {
+                config
+            }
+            _ => SpotConfig::new(
+                Vec::new(),
+                self.pot,
+                ranges.clone().map(|range| Seat::new(self.stack, range)),
+            ),
+        };
+        config.board = board.into();
+        config.pot = self.pot;
+        config.isomorphism = self.isomorphism;
+        config.set_ranges(ranges.each_ref());
+        config
     }
 }
 
@@ -207,44 +205,46 @@ fn decode(kind: u32, total: f64) -> Option<Action> {
 
 struct TreeReader<'a> {
     stored: &'a StoredSpot,
+    stakes: Stakes,
     nodes: Vec<Node>,
 }
 
 impl TreeReader<'_> {
     /// Reads a subtree in which `mover` is next to decide, if anybody is. `None` is a tree that no spot has.
-    fn node(&mut self, street: Street, mover: Option<usize>, depth: usize) -> Option<()> {
+    fn node(&mut self, state: State, mover: Option<usize>, depth: usize) -> Option<()> {
         let index = self.nodes.len();
-        let (&[kind, children, _], &amounts) =
-            (self.stored.nodes.get(index)?, self.stored.amounts.get(index)?);
+        let &[kind, children, _] = self.stored.nodes.get(index)?;
+        let amounts @ [_, first, second] = *self.stored.amounts.get(index)?;
         if index as u64 >= MAX_NODES || depth > MAX_STEPS || !amounts.iter().all(|amount| amount.abs() < 1e15)
         {
             return None;
         }
-        let [_, first, second] = amounts;
-        self.nodes.push(match kind {
-            FOLD if mover.is_some() => Node::Fold { payoffs: [first, second] },
-            SHOWDOWN if street == Street::River => {
-                Node::Showdown { payoffs: [ShowdownPayoffs::split(first, second); 2] }
+        let committed = state.committed().map(Decimal::to_f64);
+        match kind {
+            FOLD if mover.is_some() => self.nodes.push(Node::Fold { payoffs: [first, second], committed }),
+            SHOWDOWN if state.street == Street::River => {
+                self.nodes
+                    .push(Node::Showdown { payoffs: [ShowdownPayoffs::split(first, second); 2], committed });
             }
-            _ if kind == DEAL || Some(kind as usize) == mover && children > 0 => {
-                Node::Deal { next: NodeId(index as u32 + 1) }
+            DEAL => {
+                self.nodes.push(Node::Deal { next: NodeId(index as u32 + 1) });
+                let mover = if self.stored.nodes.get(index + 1)?[0] == 0 { Some(0) } else { None };
+                self.node(state.opening(state.street.next()?), mover, depth + 1)?;
+            }
+            _ if Some(kind as usize) == mover && children > 0 => {
+                let player = Player(kind as usize);
+                self.nodes.push(Node::Decision { player, actions: Vec::new() });
+                let mut actions = Vec::new();
+                for _ in 0..children {
+                    let child = self.nodes.len();
+                    let action =
+                        decode(self.stored.nodes.get(child)?[2], self.stored.amounts.get(child)?[0])?;
+                    self.node(state.after(self.stakes.exact(&state, action)), Some(1 - player.0), depth + 1)?;
+                    actions.push((action, NodeId(child as u32)));
+                }
+                self.nodes[index] = Node::Decision { player, actions };
             }
             _ => return None,
-        });
-        if kind == DEAL {
-            let opens = self.stored.nodes.get(index + 1)?[0] == 0;
-            self.node(street.next()?, opens.then_some(0), depth + 1)?;
-        } else if kind < DEAL {
-            let (player, mut actions) = (Player(kind as usize), Vec::new());
-            for _ in 0..children {
-                let child = self.nodes.len();
-                self.node(street, Some(1 - player.0), depth + 1)?;
-                actions.push((
-                    decode(self.stored.nodes[child][2], self.stored.amounts[child][0])?,
-                    NodeId(child as u32),
-                ));
-            }
-            self.nodes[index] = Node::Decision { player, actions };
         }
         Some(())
     }

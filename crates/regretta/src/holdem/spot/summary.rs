@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::file::SpotFile;
+use super::SpotConfig;
 use super::memory::Footprint;
 use crate::holdem::{Action, Card};
 use crate::{Limits, Precision, Result, Rule};
@@ -15,7 +15,7 @@ pub struct Summary {
     pub board: Vec<Card>,
     /// The pot at the root.
     pub pot: f64,
-    /// What each player has behind at the root.
+    /// The smaller stack at the root, by which the betting goes.
     pub stack: f64,
     /// The combos of OOP and of IP that the board leaves.
     pub combos: [usize; 2],
@@ -42,26 +42,20 @@ impl Summary {
     ///
     /// If the file cannot be read or is not a valid spot, or its tree is too large even to count.
     pub fn load(path: impl AsRef<Path>, limits: &Limits) -> Result<Self> {
-        SpotFile::load(path.as_ref())?.summary(limits)
+        SpotConfig::load(path)?.summary(limits)
     }
 
     /// It has no sizes until its spot is measured.
-    pub(super) fn unmeasured(
-        board: &[Card],
-        pot: f64,
-        stack: f64,
-        root_actions: Vec<Action>,
-        suits_cfr: bool,
-    ) -> Self {
+    pub(super) fn unmeasured(config: &SpotConfig, root_actions: Vec<Action>) -> Self {
         Self {
-            board: board.into(),
-            pot,
-            stack,
+            board: config.board.clone(),
+            pot: config.pot,
+            stack: config.effective_stack(),
             combos: [0; 2],
             decision_nodes: [0; 3],
             entries: 0,
             root_actions,
-            suits_cfr,
+            suits_cfr: config.payout.is_constant_sum(config.pot),
             warnings: Vec::new(),
             range_files: Vec::new(),
             footprint: Footprint::default(),

@@ -10,7 +10,7 @@ use crate::holdem::decimal::Decimal;
 use crate::holdem::size::rounded;
 use crate::holdem::{Action, Card, Line, Size, Step, Street};
 use crate::message::{comma_hint, quote};
-use crate::{Error, Result};
+use crate::{Error, Player, Result};
 
 /// A decision at which a step is read. It needs no tree, so the lines that edit a tree are read by it too.
 pub(super) struct Choice<'a> {
@@ -132,7 +132,10 @@ impl Walker {
 
     /// What OOP and IP have put in since the root. The sums are decimal, so 0.1 and 0.2 make 0.3.
     pub(crate) fn committed(&self) -> [f64; 2] {
-        self.state.committed().map(Decimal::to_f64)
+        match *self.node() {
+            Node::Fold { committed, .. } | Node::Showdown { committed, .. } => committed,
+            _ => self.state.committed().map(Decimal::to_f64),
+        }
     }
 
     /// The pot at the root and all that has been put in since, a pending bet included.
@@ -143,10 +146,7 @@ impl Walker {
 
     /// The actions of the node, each with its child. Only a decision has any.
     pub(crate) fn actions(&self) -> &[(Action, NodeId)] {
-        match self.node() {
-            Node::Decision { actions, .. } => actions,
-            _ => &[],
-        }
+        self.node().actions()
     }
 
     /// Parses the text of a step. At a decision the error for a word that is no step lists the actions.
@@ -195,11 +195,11 @@ impl Walker {
         Ok(self)
     }
 
-    /// Refuses a node that is no decision.
-    pub(crate) fn check_decision(&self) -> Result<()> {
+    /// Who acts. It refuses a node that is no decision.
+    pub(crate) fn player(&self) -> Result<Player> {
         let place = || self.line.place();
         Err(Error::input(match *self.node() {
-            Node::Decision { .. } => return Ok(()),
+            Node::Decision { player, .. } => return Ok(player),
             Node::Deal { next } if matches!(self.tree.node(next), Node::Decision { .. }) => {
                 format!("a card comes {}; name it next, or write `*` for every card", place())
             }
@@ -208,7 +208,7 @@ impl Walker {
     }
 
     fn choice(&self) -> Result<Choice<'_>> {
-        self.check_decision()?;
+        self.player()?;
         let actions = self.actions().iter().map(|&(action, _)| action).collect();
         Ok(Choice { stakes: &self.stakes, state: &self.state, actions, line: &self.line })
     }

@@ -6,8 +6,8 @@ use crate::Player;
 #[track_caller]
 fn payoffs(spot: &Spot, line: &str) -> [f64; 2] {
     match *node(spot, line) {
-        Node::Fold { payoffs } => payoffs,
-        Node::Showdown { payoffs: [oop, _] } => [oop.win, oop.lose],
+        Node::Fold { payoffs, .. } => payoffs,
+        Node::Showdown { payoffs: [oop, _], .. } => [oop.win, oop.lose],
         _ => panic!("`{line}` does not end the hand"),
     }
 }

@@ -2,11 +2,11 @@
 
 use super::rules::{Next, Rules};
 use super::state::State;
+use crate::holdem::ShowdownPayoffs;
 use crate::holdem::betting::{BettingTree, Node, NodeId};
 use crate::holdem::decimal::Decimal;
-use crate::holdem::payout::ShowdownPayoffs;
 
-pub(super) fn tree(rules: &Rules<'_>, nodes: usize) -> BettingTree {
+pub(super) fn build(rules: &Rules<'_>, nodes: usize) -> BettingTree {
     let mut builder = Builder { rules, nodes: Vec::with_capacity(nodes) };
     builder.decision(&rules.root());
     debug_assert_eq!(builder.nodes.len(), nodes);
@@ -21,7 +21,9 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     fn decision(&mut self, state: &State) {
-        let (index, player, moves) = (self.nodes.len(), state.player, self.rules.moves(state));
+        let index = self.nodes.len();
+        let player = state.player;
+        let moves = self.rules.moves(state);
         self.nodes.push(Node::Decision { player, actions: Vec::new() });
         let mut actions = Vec::with_capacity(moves.len());
         for played in moves {
@@ -33,16 +35,15 @@ impl Builder<'_> {
                     self.decision(&next);
                 }
                 Next::Fold(end) => {
-                    let matched = end.committed()[player.0];
-                    let (win, lose) = self.payoffs(matched);
-                    let payoffs = [0, 1].map(|other| if other == player.0 { lose } else { win });
-                    self.nodes.push(Node::Fold { payoffs });
+                    let outcomes = self.payoffs(&end);
+                    let mut payoffs = outcomes.map(|outcome| outcome.win);
+                    payoffs[player.0] = outcomes[player.0].lose;
+                    self.nodes.push(Node::Fold { payoffs, committed: end.committed().map(Decimal::to_f64) });
                 }
                 Next::Showdown(end) => {
-                    let matched = end.committed()[player.0];
                     state.street.onwards().skip(1).for_each(|_| self.deal());
-                    let (win, lose) = self.payoffs(matched);
-                    self.nodes.push(Node::Showdown { payoffs: [ShowdownPayoffs::split(win, lose); 2] });
+                    let committed = end.committed().map(Decimal::to_f64);
+                    self.nodes.push(Node::Showdown { payoffs: self.payoffs(&end), committed });
                 }
             }
         }
@@ -53,10 +54,7 @@ impl Builder<'_> {
         self.nodes.push(Node::Deal { next: NodeId(self.nodes.len() as u32 + 1) });
     }
 
-    /// What the winner and the loser get when each has put in `matched`.
-    fn payoffs(&self, matched: Decimal) -> (f64, f64) {
-        let won = self.rules.stakes.pot + matched;
-        // A subtraction, since negating would give the loser of a checked pot -0.
-        (won.to_f64() - self.rules.config.rake.of((won + matched).to_f64()), 0.0 - matched.to_f64())
+    fn payoffs(&self, end: &State) -> [ShowdownPayoffs; 2] {
+        self.rules.config.payout.payoffs(self.rules.stakes.pot, end.committed())
     }
 }

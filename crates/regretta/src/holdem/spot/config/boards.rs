@@ -1,64 +1,35 @@
-//! A spot file on other boards than its own.
+//! A config on other boards than its own.
 
-use std::fmt;
 use std::path::Path;
-use std::sync::Arc;
 
-use super::SpotFile;
-use crate::holdem::spot::description::{Part, Wish, live_ranges};
+use super::{SpotConfig, live_ranges};
+use crate::holdem::lock::LockScope;
 use crate::holdem::symmetry::{Symmetry, rename};
 use crate::holdem::{Card, Spot};
 use crate::{Limits, Result};
 
-/// All that a spot file says but its board. The ranges still have the combos that the board blocks.
-pub struct Template(SpotFile);
-
-impl Template {
-    /// Reads a spot file.
-    ///
-    /// # Errors
-    ///
-    /// If it cannot be read or is misspelled. What it says is checked [on a board](Self::on).
-    pub fn load(path: &Path) -> Result<Self> {
-        SpotFile::load(path).map(Self::new)
-    }
-
-    fn new(mut file: SpotFile) -> Self {
-        file.description.board.clear();
-        Self(file)
-    }
-
-    /// The spot that the file would be with this board written in it. A lock whose line deals a card of the
-    /// board is never reached, and is left out.
-    ///
-    /// # Errors
-    ///
-    /// As for [`Spot::load`].
-    pub fn on(&self, board: &[Card], limits: &Limits) -> Result<Spot> {
-        let mut file = self.0.clone();
-        file.description.board = board.into();
-        let is_reached =
-            |(_, wish): &(usize, Wish)| !wish.reach.cards.iter().flatten().any(|card| board.contains(card));
-        let locks = std::mem::take(&mut file.description.locks);
-        for (index, wish) in locks.into_iter().enumerate().filter(is_reached) {
-            file.lines.insert(Part::Lock(file.description.locks.len()), self.0.line(Part::Lock(index)));
-            file.description.locks.push(wish);
-        }
-        Ok(Spot(Arc::new(file.build(limits)?)))
+impl SpotConfig {
+    /// The same config with another board. A lock whose line deals a card of that board is never reached, and is left
+    /// out.
+    #[must_use]
+    pub fn on_board(&self, board: &[Card]) -> Self {
+        let mut config = Self { board: board.into(), ..self.clone() };
+        config.locks.retain(|lock| !lock.line.cards().flatten().any(|card| board.contains(&card)));
+        config
     }
 
     /// Why the ranges rule this board out, if they do.
-    pub fn rules_out(&self, board: &[Card]) -> Option<String> {
-        live_ranges(board, self.0.description.ranges.each_ref()).err().map(|(_, error)| error.to_string())
+    pub(crate) fn rules_out(&self, board: &[Card]) -> Option<String> {
+        live_ranges(board, self.ranges()).err().map(|(_, error)| error.to_string())
     }
 
-    /// Of the flops that differ only by suits which the file treats alike, the highest and how many they are. The
-    /// highest flops and cards come first.
+    /// Groups all flops that differ only by suits which the ranges and locks treat alike, and gives each group's
+    /// highest flop and its size. The highest flops and cards come first.
     pub fn flops(&self) -> Vec<(Vec<Card>, usize)> {
-        let locks = &self.0.description.locks;
-        let keeps_locks = |suits| locks.iter().all(|lock| lock.reach.is_kept_by(suits, &[]));
-        let (symmetry, mut flops) =
-            (Symmetry::of(&[], &self.0.description.ranges).only(keeps_locks), Vec::new());
+        let locks: Vec<_> = self.locks.iter().map(LockScope::of).collect();
+        let keeps_locks = |suits| locks.iter().all(|lock| lock.is_kept_by(suits, &[]));
+        let symmetry = Symmetry::of(&[], &self.ranges().map(Clone::clone)).only(keeps_locks);
+        let mut flops = Vec::new();
         let below = |card: Card| Card::all().take(card.index());
         let pairs = Card::all().flat_map(|high| below(high).map(move |middle| [high, middle]));
         for flop in pairs.flat_map(|[high, middle]| below(middle).map(move |low| [high, middle, low])) {
@@ -76,16 +47,32 @@ impl Template {
         flops.sort_by_key(|(flop, _)| std::cmp::Reverse([0, 1, 2].map(|place| flop[place].rank())));
         flops
     }
-
-    /// It changes with what the file and its range files mean, and not with their comments or layout.
-    pub fn checksum(&self) -> u32 {
-        crc32fast::hash(format!("{:?}", self.0.description).as_bytes())
-    }
 }
 
-impl fmt::Debug for Template {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Template").field(&self.0.origin).finish()
+/// A config that is read for its boards.
+#[derive(Debug)]
+pub struct Template(SpotConfig);
+
+#[expect(missing_docs, clippy::missing_errors_doc)]
+impl Template {
+    pub fn load(path: &Path) -> Result<Self> {
+        SpotConfig::load(path).map(Self)
+    }
+
+    pub fn on(&self, board: &[Card], limits: &Limits) -> Result<Spot> {
+        self.0.on_board(board).build(limits)
+    }
+
+    pub fn rules_out(&self, board: &[Card]) -> Option<String> {
+        self.0.rules_out(board)
+    }
+
+    pub fn flops(&self) -> Vec<(Vec<Card>, usize)> {
+        self.0.flops()
+    }
+
+    pub fn checksum(&self) -> u32 {
+        self.0.checksum()
     }
 }
 
@@ -94,10 +81,10 @@ mod tests {
     use super::*;
     use crate::holdem::cards::parse_board;
 
-    fn template(oop: &str, locks: &str) -> Template {
+    fn template(oop: &str, locks: &str) -> SpotConfig {
         let start = "board = 'As Kd 7h'\npot = 1\nstack = 1\nflop = {}\nturn.bet = 'pot'\nriver = {}";
         let text = format!("{start}\nranges = {{ oop = '{oop}', ip = 'KK' }}\n{locks}");
-        Template::new(SpotFile::parse(&text, "spot", Path::new("")).unwrap())
+        SpotConfig::from_toml(&text).unwrap()
     }
 
     /// How many classes there are of each size.
@@ -127,7 +114,7 @@ mod tests {
     fn a_lock_is_left_out_where_its_card_cannot_come_and_the_others_keep_their_lines() {
         let lock = |line| format!("[[lock]]\nline = 'check, check, {line}'\nhands = {{ 22 = 'check' }}\n");
         let template = template("AA", &[lock("Qh"), lock("*, check")].concat());
-        let on = |board| template.on(&parse_board(board).unwrap(), &Limits::default()).unwrap();
+        let on = |board| template.on_board(&parse_board(board).unwrap()).build(&Limits::default()).unwrap();
         let (with, without) = (on("Qs Jh 5c"), on("Qh Jh 5c"));
         assert_eq!([with.locks(), without.locks()], [2, 1]);
         assert_eq!((with.warnings().len(), without.warnings()), (2, &with.warnings()[1..]));

@@ -1,0 +1,124 @@
+//! From a config to a spot: first all that can be known without the tree, and then the tree.
+
+use std::sync::{Arc, OnceLock};
+
+use super::census::{Census, MAX_NODES, busiest};
+use super::config::Part;
+use super::rules::Rules;
+use super::{Spot, SpotConfig, SpotData, Summary, memory, tree};
+use crate::holdem::lock::{Lock, LockScope, Locks};
+use crate::holdem::{Action, Range, Scope};
+use crate::{Error, ErrorKind, Limits, Precision, Result};
+
+/// An upper bound of what a node and the action that leads to it take in a betting tree.
+const TREE_BYTES_PER_NODE: u64 = 96;
+
+impl SpotConfig {
+    /// Checks the config and builds its betting tree.
+    ///
+    /// # Errors
+    ///
+    /// If it is not a valid spot, or its tree is too large to build. Whether a solve fits within `limits` depends on
+    /// its options, so the solver checks that.
+    pub fn build(&self, limits: &Limits) -> Result<Spot> {
+        let (rules, mut spot) = self.count()?;
+        self.check_tree_size(&spot.summary, limits)?;
+        spot.tree = tree::build(&rules, spot.summary.footprint.census.nodes() as usize).into();
+        let mut locks = Vec::with_capacity(self.locks.len());
+        for (index, spec) in self.locks.iter().enumerate() {
+            let place = || self.place(Part::Lock(index));
+            let lock = Lock::from_spec(spot.walker(), spec).map_err(|error| place().locate(error))?;
+            if let Some(warning) = spot.lock_warning(&lock) {
+                spot.summary.warnings.push(place().warning(&warning));
+            }
+            locks.push(lock);
+        }
+        spot.add_locks(locks);
+        Ok(Spot(Arc::new(spot)))
+    }
+
+    /// Counts the tree without building it, so the spot may be far too large to solve. Only for the sake of its locks
+    /// is a tree built, if `limits` allow.
+    ///
+    /// # Errors
+    ///
+    /// If it is not a valid spot, or its tree is too large even to count.
+    pub fn summary(&self, limits: &Limits) -> Result<Summary> {
+        let mut summary = self.count()?.1.summary;
+        if self.locks.is_empty() {
+            return Ok(summary);
+        }
+        match self.build(limits) {
+            Err(error) if error.kind() == ErrorKind::Limit => {
+                let warning = "the locks are not checked, since the tree is too large to build";
+                summary.warnings.push(self.place(Part::Lock(0)).warning(warning));
+                Ok(summary)
+            }
+            built => Ok(built?.summary().clone()),
+        }
+    }
+
+    /// Checks and counts the config. The spot that it gives has no tree and no locks yet.
+    fn count(&self) -> Result<(Rules<'_>, SpotData)> {
+        let mut warnings = self.spelling_warnings().to_vec();
+        let ranges = self.check(&mut warnings)?;
+        let mut rules = Rules::new(self);
+        warnings.extend(rules.merged_at_root());
+        rules.apply_edits(&mut warnings)?;
+        let census = Census::take(&rules)?;
+
+        let lock_scopes: Vec<_> = self.locks.iter().map(LockScope::of).collect();
+        let scope = Scope::least(&self.board, &ranges, self.isomorphism).keeping(&lock_scopes, &self.board);
+        let mut spot = SpotData::new(self.kept(), ranges, scope, rules.actions(&rules.root()));
+        spot.measure(census);
+        warnings.sort_by_cached_key(|(place, warning)| (place.line(), warning.clone()));
+        spot.summary.warnings = warnings.iter().map(|(place, warning)| place.warning(warning)).collect();
+        spot.summary.warnings.dedup();
+        spot.summary.range_files = self.range_files().to_vec();
+        Ok((rules, spot))
+    }
+
+    fn check_tree_size(&self, summary: &Summary, limits: &Limits) -> Result<()> {
+        let census = &summary.footprint.census;
+        let nodes = census.nodes();
+        let street = busiest(|street| census.streets[street.index()].nodes);
+        let locate = |error| self.place(Part::Street(street)).locate(error);
+        if nodes > MAX_NODES {
+            return Err(locate(Error::limit(format!(
+                "the betting tree has {nodes} nodes, most of them on the {street}, and the limit is {MAX_NODES}; \
+                 a solve would need about {} of memory; use fewer or larger sizes, or cap the raises, as with \
+                 `max_raises = 3`",
+                memory::size(summary.memory_bytes(None, None)),
+            ))));
+        }
+        if nodes * TREE_BYTES_PER_NODE > limits.memory_bytes {
+            summary.footprint.check(limits, Precision::SPOT_DEFAULT, None).map_err(locate)?;
+        }
+        Ok(())
+    }
+}
+
+impl SpotData {
+    /// A spot with no tree and no locks, which is yet to be measured.
+    pub(super) fn new(
+        config: SpotConfig,
+        ranges: [Range; 2],
+        scope: Scope,
+        root_actions: Vec<Action>,
+    ) -> Self {
+        Self {
+            board: config.board.clone(),
+            pot: config.pot,
+            ranges,
+            tree: Arc::default(),
+            isomorphism: config.isomorphism,
+            scope,
+            locks: Locks::default(),
+            summary: Summary::unmeasured(&config, root_actions),
+            stakes: config.stakes().into(),
+            config: config.into(),
+            stored_betting: None,
+            layout: OnceLock::new(),
+        }
+    }
+}

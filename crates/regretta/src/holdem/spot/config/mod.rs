@@ -1,0 +1,224 @@
+//! A spot as plain data. `docs/spots.md` lists the keys of its file.
+//!
+//! TOML `text`, or any `other` serde source, gives a tree of values. The `lenient` deserializer fills the structs of
+//! `read` and `streets` from it, and they make a config that remembers the `place` of each key. `check` refuses a
+//! config that is no spot, wherever it came from, and `write` turns one back into TOML.
+
+mod boards;
+mod check;
+mod checksum;
+mod lenient;
+mod other;
+mod place;
+mod read;
+mod streets;
+mod text;
+mod write;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub use self::boards::Template;
+pub(super) use self::check::live_ranges;
+use self::place::{Origin, Written};
+pub(super) use self::place::{Part, Place, Warning};
+use super::state::Stakes;
+use crate::holdem::decimal::Decimal;
+use crate::holdem::{Card, Combo, Line, Payout, Range, ShowdownPayoffs, Size, Step, Street};
+
+const PLAYERS: [&str; 2] = ["oop", "ip"];
+const DEFAULT_CHIP: f64 = 0.01;
+
+/// All that defines a [`Spot`](crate::holdem::Spot), as plain data. Only [`build`](Self::build) checks that it is one.
+///
+/// It serializes as, and deserializes from, the keys of a spot file. Errors about a config that was read name the
+/// line of its file; those about any other name the key.
+///
+/// ```
+/// use regretta::Limits;
+/// use regretta::holdem::{Action, BetSizes, Card, Seat, Size, SpotConfig, Street};
+///
+/// let mut sizes = BetSizes::default();
+/// sizes.bet = vec![Size::PerCent(50.0), Size::AllIn];
+/// let mut seats = [Seat::new(300.0, "AA,33".parse()?), Seat::new(800.0, "QQ".parse()?)];
+/// for seat in &mut seats {
+///     seat.sizes.insert(Street::River, sizes.clone());
+/// }
+/// let config = SpotConfig::new(Card::parse_board("Ks 9d 7h 4c 2s")?, 100.0, seats);
+///
+/// let spot = config.build(&Limits::default())?;
+/// assert_eq!(spot.root_actions(), [Action::Check, Action::Bet(50.0), Action::AllIn(300.0)]);
+/// assert_eq!(SpotConfig::from_toml(&config.to_toml())?, spot.config());
+/// # Ok::<(), regretta::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct SpotConfig {
+    /// Three to five different cards. It is empty if the file names none, as one for a report may.
+    pub board: Vec<Card>,
+    /// The pot at the root.
+    pub pot: f64,
+    /// The unit to which bets round.
+    pub chip: f64,
+    /// OOP's seat and IP's.
+    pub seats: [Seat; 2],
+    /// What the players play for.
+    pub payout: Payout,
+    /// Single lines to add to the betting or to remove from it. Their order does not matter.
+    pub edits: Vec<Edit>,
+    /// Fixed strategies. Where two hold for one hand, the later counts.
+    pub locks: Vec<LockSpec>,
+    /// Whether boards that differ only by suits which both ranges treat alike are solved once.
+    pub isomorphism: bool,
+    origin: Written<Arc<Origin>>,
+}
+
+/// One player of a [`SpotConfig`].
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Seat {
+    /// The chips behind at the root. Betting goes by the smaller stack.
+    pub stack: f64,
+    /// The blind that the player posts. It must be 0, since a spot starts after the flop.
+    pub posted: f64,
+    /// The player's hands. Those that the board blocks are dropped when the spot is built.
+    pub range: Range,
+    /// Each street that is still to be played needs its entry. The default is one that is checked through.
+    pub sizes: BTreeMap<Street, BetSizes>,
+}
+
+/// What one player may bet on one street.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct BetSizes {
+    /// The sizes when no bet is pending.
+    pub bet: Vec<Size>,
+    /// The sizes when facing a bet.
+    pub raise: Vec<Size>,
+    /// Replaces `raise` from the second raise of the street on.
+    pub reraise: Option<Vec<Size>>,
+    /// Replaces `bet` after OOP has ended the street before by calling. IP cannot have it.
+    pub donk: Option<Vec<Size>>,
+    /// The player does not raise once the street has had this many raises.
+    pub max_raises: Option<u32>,
+    /// An all-in of at most this many per cent of the pot joins the sizes, if there are any.
+    pub add_allin: Option<f64>,
+    /// A size becomes an all-in if the player has then put in at least this many per cent of the smaller stack.
+    pub force_allin: Option<f64>,
+}
+
+/// A line without its cards, such as `check, bet 40%`, whose last action is added to the tree or removed from it.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Edit {
+    /// Whether the action is added, and not removed.
+    pub adds: bool,
+    /// The actions from the root on.
+    pub line: Line,
+    written: Written<Option<Arc<place::Entry>>>,
+}
+
+/// A strategy to which some hands are held at one decision.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct LockSpec {
+    /// The line to the decision. It may have [`Step::AnyCard`].
+    pub line: Line,
+    /// The hands that are locked. `None` is all.
+    pub hands: Option<Vec<Combo>>,
+    /// Actions and their probabilities, which add up to 1. Those that are left out are never taken.
+    pub frequencies: Vec<(Step, f64)>,
+    written: Written<Option<Arc<place::Entry>>>,
+}
+
+impl SpotConfig {
+    /// A config for chips with no rake, a chip of 0.01, and no edits or locks.
+    pub fn new(board: Vec<Card>, pot: f64, seats: [Seat; 2]) -> Self {
+        Self {
+            board,
+            pot,
+            chip: DEFAULT_CHIP,
+            seats,
+            payout: Payout::default(),
+            edits: Vec::new(),
+            locks: Vec::new(),
+            isomorphism: true,
+            origin: Written::default(),
+        }
+    }
+
+    /// The smaller stack, by which the betting goes.
+    pub fn effective_stack(&self) -> f64 {
+        self.seats[0].stack.min(self.seats[1].stack)
+    }
+
+    /// What OOP and IP get if the hand ends when they have put in these amounts since the root.
+    pub fn payoffs(&self, committed: [f64; 2]) -> [ShowdownPayoffs; 2] {
+        self.payout.payoffs(Decimal::new(self.pot), committed.map(Decimal::new))
+    }
+
+    pub(super) fn ranges(&self) -> [&Range; 2] {
+        self.seats.each_ref().map(|seat| &seat.range)
+    }
+
+    pub(super) fn set_ranges(&mut self, ranges: [&Range; 2]) {
+        for (seat, range) in self.seats.iter_mut().zip(ranges) {
+            seat.range.clone_from(range);
+        }
+    }
+
+    pub(super) fn stakes(&self) -> Stakes {
+        let stack = Decimal::new(self.effective_stack());
+        let threshold = |seat: &Seat, street| {
+            Some(Decimal::new(seat.sizes.get(&street)?.force_allin?).per_cent_of(stack))
+        };
+        Stakes {
+            pot: Decimal::new(self.pot),
+            stack,
+            chip: Decimal::new(self.chip),
+            force_allin: Street::ALL.map(|street| self.seats.each_ref().map(|seat| threshold(seat, street))),
+        }
+    }
+
+    /// What a built spot keeps: no file, and no locks, which it holds in its own form.
+    pub(super) fn kept(&self) -> Self {
+        let edits = self.edits.iter().map(|edit| Edit::new(edit.adds, edit.line.clone())).collect();
+        Self {
+            chip: self.chip,
+            payout: self.payout.clone(),
+            edits,
+            isomorphism: self.isomorphism,
+            ..Self::new(self.board.clone(), self.pot, self.seats.clone())
+        }
+    }
+}
+
+impl Seat {
+    /// A seat with no post, and no sizes for any street yet.
+    pub fn new(stack: f64, range: Range) -> Self {
+        Self { stack, posted: 0.0, range, sizes: BTreeMap::new() }
+    }
+}
+
+impl Edit {
+    /// Adds the last action of the line, which must be a legal bet or raise.
+    pub fn add(line: Line) -> Self {
+        Self::new(true, line)
+    }
+
+    /// Removes the last action of the line.
+    pub fn remove(line: Line) -> Self {
+        Self::new(false, line)
+    }
+
+    fn new(adds: bool, line: Line) -> Self {
+        Self { adds, line, written: Written::default() }
+    }
+}
+
+impl LockSpec {
+    /// Locks some hands, or all, at the decision after `line`.
+    pub fn new(line: Line, hands: Option<Vec<Combo>>, frequencies: Vec<(Step, f64)>) -> Self {
+        Self { line, hands, frequencies, written: Written::default() }
+    }
+}
