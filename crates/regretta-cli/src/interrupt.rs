@@ -68,9 +68,3 @@ impl Drop for Listening {
 pub(crate) fn hold() {
     std::mem::forget(listen());
 }
-
-/// Runs `work`, which asks its argument whether to stop. Also returns whether a signal came.
-pub(crate) fn catching<T>(work: impl FnOnce(&dyn Fn() -> bool) -> T) -> (T, bool) {
-    let _listening = listen();
-    (work(&|| FLAG.is_cancelled()), FLAG.is_cancelled())
-}

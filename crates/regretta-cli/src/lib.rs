@@ -13,11 +13,9 @@ mod launcher;
 mod print;
 mod progress;
 mod range;
-mod saving;
 mod several;
 mod show;
 mod solve;
-mod task;
 mod text;
 #[doc(hidden)]
 pub mod values;

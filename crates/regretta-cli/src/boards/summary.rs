@@ -1,107 +1,143 @@
 //! What is printed of a report, as text and as JSON.
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::time::Duration;
 
-use regretta::{Device, StoppedBy};
-use serde_json::{Map, Value, json};
+use regretta::StoppedBy;
+use regretta::report::{Outcome, ReportJob};
+use serde::{Serialize, Serializer};
 
-use super::list::Board;
-use super::table::{Table, Totals};
 use crate::text::{self, digits, printable, row};
 
+/// `docs/reports.md` describes the fields.
+#[derive(Serialize)]
 pub(super) struct Summary<'a> {
-    pub game: &'a str,
-    pub table: Table<'a>,
-    /// Where the table is, if it was written.
-    pub out: Option<&'a Path>,
-    /// How many of the rows an earlier command solved, and how many are still missing.
-    pub resumed: usize,
-    pub unsolved: usize,
-    /// The boards that cannot come, and why.
-    pub skipped: &'a [(&'a Board, String)],
-    pub is_interrupted: bool,
-    pub device: Device,
-    pub load_seconds: f64,
-    pub solve_seconds: f64,
+    game: &'a str,
+    boards: usize,
+    resumed: usize,
+    unsolved: usize,
+    skipped: Vec<Skipped<'a>>,
+    weight: f64,
+    iterations: u64,
+    stopped_by: String,
+    values: [f64; 2],
+    equity: [f64; 2],
+    exploitability: f64,
+    exploitability_pct_pot: f64,
+    #[serde(serialize_with = "as_map")]
+    frequencies: Vec<(String, Option<f64>)>,
+    locks: usize,
+    device: String,
+    seconds: Seconds,
+    out: Option<String>,
+    /// The exploitability of the worst board, in per cent of the pot. Only the text has it.
+    #[serde(skip)]
+    worst_pct_pot: f64,
 }
 
-impl Summary<'_> {
-    /// The most decisions that are locked on a board.
-    fn locks(&self) -> usize {
-        self.table.rows.iter().map(|(_, row)| row.locks).max().unwrap_or(0)
-    }
+#[derive(Serialize)]
+struct Skipped<'a> {
+    board: String,
+    reason: &'a str,
+}
 
-    pub(super) fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
-        let Totals { weight, figures, iterations, stopped_by, frequencies } = &self.table.totals;
-        let [oop_ev, ip_ev, oop_equity, ip_equity, exploitability, percent] = figures;
-        let frequencies: Map<_, _> = frequencies.iter().map(|&(line, f)| (line.into(), f.into())).collect();
-        let skipped = self.skipped.iter().map(|(board, why)| json!({ "board": board.name(), "reason": why }));
-        let summary = json!({
-            "game": self.game,
-            "boards": self.table.rows.len(),
-            "resumed": self.resumed,
-            "unsolved": self.unsolved,
-            "skipped": skipped.collect::<Value>(),
-            "weight": weight,
-            "iterations": iterations,
-            "stopped_by": if self.is_interrupted { StoppedBy::Interrupt.to_string() } else { stopped_by.clone() },
-            "values": [oop_ev, ip_ev],
-            "equity": [oop_equity, ip_equity],
-            "exploitability": exploitability,
-            "exploitability_pct_pot": percent,
-            "frequencies": frequencies,
-            "locks": self.locks(),
-            "device": self.device.to_string(),
-            "seconds": { "load": self.load_seconds, "solve": self.solve_seconds },
-            "out": self.out.map(Path::to_string_lossy),
-        });
-        writeln!(out, "{}", text::json(&summary))
+#[derive(Serialize)]
+struct Seconds {
+    load: f64,
+    solve: f64,
+}
+
+fn as_map<S: Serializer>(entries: &[(String, Option<f64>)], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(entries.iter().map(|(key, value)| (key, value)))
+}
+
+impl<'a> Summary<'a> {
+    /// `read_time` is what the spot and the list took before the job ran.
+    pub(super) fn new(game: &'a str, job: &ReportJob, outcome: &'a Outcome, read_time: Duration) -> Self {
+        let report = &outcome.report;
+        let totals = report.totals().figures;
+        let skipped = outcome
+            .skipped
+            .iter()
+            .map(|skipped| Skipped { board: text::names(&skipped.board).join(" "), reason: &skipped.reason });
+        let table = if outcome.is_saved { job.table.as_deref() } else { None };
+        Self {
+            game,
+            boards: report.rows().len(),
+            resumed: outcome.resumed,
+            unsolved: outcome.unsolved,
+            skipped: skipped.collect(),
+            weight: totals.weight,
+            iterations: totals.iterations,
+            stopped_by: if outcome.is_cancelled {
+                StoppedBy::Interrupt.to_string()
+            } else {
+                totals.stopped_by
+            },
+            values: totals.values,
+            equity: totals.equity,
+            exploitability: totals.exploitability,
+            exploitability_pct_pot: totals.exploitability_pct_pot,
+            frequencies: text::names(report.lines()).into_iter().zip(totals.frequencies).collect(),
+            locks: outcome.locks,
+            device: outcome.device.to_string(),
+            seconds: Seconds {
+                load: (read_time + outcome.setup_time).as_secs_f64(),
+                solve: outcome.solve_time.as_secs_f64(),
+            },
+            out: table.map(|path| path.display().to_string()),
+            worst_pct_pot: report
+                .rows()
+                .iter()
+                .map(|row| row.figures.exploitability_pct_pot)
+                .fold(0.0, f64::max),
+        }
     }
 
     pub(super) fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
-        let (rows, totals) = (&self.table.rows, &self.table.totals);
-        let remark =
-            |count: usize, what| (count > 0).then(|| format!(", {} {what}", text::count(count as u64)));
-        let remarks = [
-            remark(self.resumed, "of them earlier"),
-            remark(self.unsolved, "still to solve"),
-            remark(self.skipped.len(), "skipped"),
-        ];
+        write!(out, "{}: {} solved", printable(self.game), super::boards(self.boards))?;
+        for (count, what) in [
+            (self.resumed, "of them earlier"),
+            (self.unsolved, "still to solve"),
+            (self.skipped.len(), "skipped"),
+        ] {
+            if count > 0 {
+                write!(out, ", {} {what}", text::count(count as u64))?;
+            }
+        }
+        let iterations = text::iterations(self.iterations);
+        writeln!(out, "; {iterations}, {} ({})", text::seconds(self.seconds.solve), self.device)?;
+        // If only boards of weight 0 are solved, there are no means.
+        if !self.exploitability.is_nan() {
+            self.write_totals(out)?;
+        }
+        match &self.out {
+            Some(path) => writeln!(out, "\nSaved to {}", printable(path)),
+            None => Ok(()),
+        }
+    }
+
+    fn write_totals(&self, out: &mut dyn Write) -> io::Result<()> {
         writeln!(
             out,
-            "{}: {} solved{}; {}, {} ({})",
-            printable(self.game),
-            super::boards(rows.len()),
-            remarks.into_iter().flatten().collect::<String>(),
-            text::iterations(totals.iterations),
-            text::seconds(self.solve_seconds),
-            self.device,
+            "Exploitability {} ({}% of the pot){}, and {}% on the worst board\n",
+            digits(self.exploitability, 3),
+            digits(self.exploitability_pct_pot, 2),
+            if self.locks > 0 { " in the locked game" } else { "" },
+            digits(self.worst_pct_pot, 2),
         )?;
-        let [oop_ev, ip_ev, oop_equity, ip_equity, exploitability, percent] = totals.figures;
-        if !exploitability.is_nan() {
-            let locked = if self.locks() > 0 { " in the locked game" } else { "" };
-            let worst = rows.iter().map(|(_, row)| row.figures).fold(0.0, |most, [.., own]| own.max(most));
-            let (mean, percent, worst) = (digits(exploitability, 3), digits(percent, 2), digits(worst, 2));
-            writeln!(
-                out,
-                "Exploitability {mean} ({percent}% of the pot){locked}, and {worst}% on the worst board\n"
-            )?;
-            let shown =
-                |share: f64| if share.is_nan() { "-".into() } else { format!("{:.2}%", 100.0 * share) };
-            let players = [
-                row!["", "value", "equity"],
-                row!["OOP", digits(oop_ev, 6), shown(oop_equity)],
-                row!["IP", digits(ip_ev, 6), shown(ip_equity)],
-            ];
-            text::table(out, 1, &players)?;
-            writeln!(out)?;
-            let mut lines = vec![row!["", "frequency"]];
-            lines.extend(totals.frequencies.iter().map(|&(line, share)| row![line, shown(share)]));
-            text::table(out, 1, &lines)?;
-        }
-        self.out
-            .iter()
-            .try_for_each(|path| writeln!(out, "\nSaved to {}", printable(&path.to_string_lossy())))
+        let percent = |share: f64| format!("{:.2}%", 100.0 * share);
+        let players = [
+            row!["", "value", "equity"],
+            row!["OOP", digits(self.values[0], 6), percent(self.equity[0])],
+            row!["IP", digits(self.values[1], 6), percent(self.equity[1])],
+        ];
+        text::table(out, 1, &players)?;
+        writeln!(out)?;
+        let mut lines = vec![row!["", "frequency"]];
+        lines.extend(
+            self.frequencies.iter().map(|(line, share)| row![line, share.map_or("-".into(), percent)]),
+        );
+        text::table(out, 1, &lines)
     }
 }

@@ -23,7 +23,6 @@ const FILES: &[(&str, &str)] = embed![
     "report/columns.js",
     "report/page.js",
     "report/texture.js",
-    "report/totals.js",
     "spot/classes.js",
     "spot/classify.js",
     "spot/grid.js",

@@ -19,7 +19,7 @@ pub(super) struct Subject {
 
 enum Contents {
     Solution(AnySolution),
-    Report(Value),
+    Report(report::Report),
 }
 
 impl Subject {
@@ -33,7 +33,7 @@ impl Subject {
                 let message = "--memory-limit is for a solution, and a report takes none; leave it out";
                 return Err(Failure::new(BAD_INPUT, message));
             }
-            Contents::Report(report::read(path).map_err(|cause| refuse(&cause))?)
+            Contents::Report(report::Report::read(path)?)
         } else {
             return Err(refuse(
                 "`view` reads a solution or a flop report (.csv); make a solution with `solve --out FILE.rgt`",
@@ -47,7 +47,12 @@ impl Subject {
         let name = &self.name;
         Some(match (&self.contents, topic) {
             (Contents::Report(report), "about") => {
-                Ok(json!({ "kind": "report", "game": name, "report": report }))
+                Ok(json!({ "kind": "report", "game": name, "report": report.page() }))
+            }
+            (Contents::Report(report), "totals") => {
+                let [suits, pairing, straights, high] =
+                    ["suits", "pairing", "straights", "high"].map(|field| query.text(field).into_owned());
+                Ok(json!(report.totals(&report::Filter { suits, pairing, straights, high })))
             }
             (Contents::Report(_), _) => return None,
             (Contents::Solution(solution), _) => match (solution, topic) {

@@ -160,7 +160,7 @@ fn a_board_that_cannot_come_or_does_not_fit_costs_no_other_its_row() {
 }
 
 #[test]
-fn a_faulty_order_is_refused_before_anything_is_written() {
+fn a_faulty_job_is_refused_before_anything_is_written() {
     let files = [
         ("bad.txt", "AsKd7h\nAsKd7x"),
         ("jacks.toml", &SPOT.replace("JJ, AQs:0.5, KJs", "JJ")),

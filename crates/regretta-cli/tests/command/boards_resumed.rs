@@ -1,4 +1,4 @@
-//! Reports that are cut short, and go on.
+//! Reports that are cut short, and resume.
 
 use std::process::{Child, Stdio};
 use std::time::Duration;
@@ -43,7 +43,7 @@ impl Folder {
 }
 
 #[test]
-fn a_killed_report_goes_on_to_the_same_table_also_from_torn_and_damaged_rows() {
+fn a_killed_report_resumes_to_the_same_table_also_from_torn_and_damaged_rows() {
     let folder = turns().killed();
     assert_eq!(folder.names(), [PROGRESS, "list.txt", "spot.toml"]);
     let progress = String::from_utf8(folder.read(PROGRESS)).unwrap();
@@ -86,12 +86,12 @@ fn progress_is_refused_unless_it_names_the_rule_that_is_now_the_default() {
     let folder = turns().killed();
     let progress = String::from_utf8(folder.read(PROGRESS)).unwrap();
     let record = progress.lines().nth(1).unwrap();
-    let terms = record.split_once(' ').unwrap().1;
-    for (terms, words) in [
-        (terms.replace("tremble=1", "tremble=2"), "tremble=2) where this has --rule"),
-        (terms.replace("settings", "options"), "from another version"),
+    let identity = record.split_once(' ').unwrap().1;
+    for (identity, words) in [
+        (identity.replace("tremble=1", "tremble=2"), "tremble=2) where this has --rule"),
+        (identity.replace("settings", "options"), "from another version"),
     ] {
-        let changed = format!("{:08x} {terms}", crc32fast::hash(terms.as_bytes()));
+        let changed = format!("{:08x} {identity}", crc32fast::hash(identity.as_bytes()));
         folder.write(PROGRESS, progress.replace(record, &changed));
         folder.assert_keeps(SOLVE, &[PROGRESS, words, "--overwrite"]);
     }

@@ -106,21 +106,26 @@ export interface Found {
   infosets: (Infoset & { index: number })[];
 }
 
-export interface Flop {
-  /** The flop from its highest card down, and then any turn and river. */
-  board: string[];
+/** The numbers of a board, or the totals of some boards. A mean over nothing is null. */
+export interface Figures {
   weight: number;
-  probability?: number;
-  oop_ev: number;
-  ip_ev: number;
-  oop_equity: number;
-  ip_equity: number;
-  exploitability: number;
-  exploitability_pct_pot: number;
+  oop_ev: Maybe;
+  ip_ev: Maybe;
+  oop_equity: Maybe;
+  ip_equity: Maybe;
+  exploitability: Maybe;
+  exploitability_pct_pot: Maybe;
   iterations: number;
-  stopped_by: string;
+  probability: Maybe;
   /** One for each of the report's lines. */
   frequencies: Maybe[];
+}
+
+export interface Flop extends Figures {
+  /** The flop from its highest card down, and then any turn and river. */
+  board: string[];
+  stopped_by: string;
+  texture: { suits: string; pairing: string; connectedness: string; high_card: string };
 }
 
 export interface Report {

@@ -15,16 +15,16 @@ const FIRST_LINES: usize = 100;
 #[derive(Debug)]
 pub struct Sheet {
     /// The title of each column.
-    pub titles: Row,
+    pub titles: Record,
     /// The rows that are not empty.
-    pub rows: Vec<Row>,
+    pub rows: Vec<Record>,
     /// What stands between the cells.
     pub delimiter: char,
 }
 
-/// One row of a [`Sheet`].
+/// The cells of one row of a [`Sheet`].
 #[derive(Debug)]
-pub struct Row {
+pub struct Record {
     /// The line of the text on which the row starts, from 1.
     pub line: usize,
     cells: StringRecord,
@@ -75,7 +75,7 @@ impl Sheet {
     /// # Errors
     ///
     /// If the row is longer, as it is when a decimal comma has split a cell.
-    pub fn check_width(&self, row: &Row) -> Result<(), String> {
+    pub fn check_width(&self, row: &Record) -> Result<(), String> {
         if row.width() <= self.titles.width() {
             return Ok(());
         }
@@ -112,10 +112,15 @@ impl Sheet {
     }
 }
 
-impl Row {
+impl Record {
     /// The text of a cell, which is empty past the end of the row.
     pub fn cell(&self, column: usize) -> &str {
         self.cells.get(column).unwrap_or_default()
+    }
+
+    /// The text of each cell, up to the last that is not empty.
+    pub fn cells(&self) -> impl Iterator<Item = &str> {
+        self.cells.iter().take(self.width())
     }
 
     /// Whether the row goes as far as this column, if only with empty cells.
@@ -135,7 +140,7 @@ impl Row {
 }
 
 /// The rows of `text` that are not empty.
-fn rows(text: &str, delimiter: u8, lines_above: usize) -> impl Iterator<Item = Row> {
+fn rows(text: &str, delimiter: u8, lines_above: usize) -> impl Iterator<Item = Record> {
     let mut line = lines_above + 1;
     let mut counted = 0;
     let rows = records(text, delimiter).map(move |cells| {
@@ -147,7 +152,7 @@ fn rows(text: &str, delimiter: u8, lines_above: usize) -> impl Iterator<Item = R
         // A spreadsheet that expects another delimiter puts each whole line into its first column.
         let is_whole_line = cells.len() == 1 && cells[0].contains(char::from(delimiter));
         let inner = if is_whole_line { records(&cells[0], delimiter).next() } else { None };
-        Row { line, cells: inner.unwrap_or(cells) }
+        Record { line, cells: inner.unwrap_or(cells) }
     });
     rows.filter(|row| row.width() > 0)
 }

@@ -2,17 +2,21 @@
 
 mod columns;
 
+use std::path::{Path, PathBuf};
+
 use hashbrown::HashMap;
-use hashbrown::hash_map::Entry;
 
 use super::Card;
 use super::advice::or_not_plain_text;
 use super::cards::{bits, is_blank, parse_board};
+use crate::disk::read_text;
 use crate::disk::sheet::{DecimalMark, Number};
 use crate::message::{COMMA_HINT, is_curly_quote, is_within_number, quote};
 use crate::{Error, Result};
 
-const MOST_WEIGHT: f64 = 1e12;
+/// Every turn with a weight would fit.
+const MAX_MEBIBYTES: u64 = 16;
+const MAX_WEIGHT: f64 = 1e12;
 /// What a spreadsheet may call its columns.
 const BOARD_TITLES: [&str; 4] = ["board", "boards", "flop", "flops"];
 const WEIGHT_TITLES: [&str; 3] = ["weight", "weights", "count"];
@@ -23,85 +27,166 @@ const SPREADSHEET_ERRORS: [&str; 6] = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#
 /// How many repeats get a warning of their own.
 const NAMED_REPEATS: usize = 20;
 
-/// What is wrong with a list, after its line.
+/// A line of a list, and what is wrong with it.
 type Fault = (usize, String);
 
-/// A board of a list.
-#[derive(Debug)]
-pub struct Board {
-    /// Three to five, in the order written.
+/// A board of a [`BoardList`].
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct WeightedBoard {
+    /// Three to five cards, in the order written.
     pub cards: Vec<Card>,
-    /// How much it counts in the totals.
+    /// How much the board counts in the totals.
     pub weight: f64,
-    /// Where a file first has it.
+    /// The line on which a text first has the board.
     pub line: Option<usize>,
 }
 
-impl Board {
-    /// As in `As Kd 7h`.
+impl WeightedBoard {
+    /// Spells the cards, as in `As Kd 7h`.
     pub fn name(&self) -> String {
-        self.cards.iter().map(Card::to_string).collect::<Vec<_>>().join(" ")
+        board_name(&self.cards)
     }
 }
 
-/// What a text lists.
-#[derive(Debug)]
+pub(crate) fn board_name(cards: &[Card]) -> String {
+    cards.iter().map(Card::to_string).collect::<Vec<_>>().join(" ")
+}
+
+/// Whether these are three to five different cards.
+pub(crate) fn is_board(cards: &[Card]) -> bool {
+    (3..=5).contains(&cards.len()) && bits(cards).count_ones() as usize == cards.len()
+}
+
+/// Boards with their weights. Some board has a weight above 0, and no two have the same cards.
+#[derive(Debug, Clone)]
 pub struct BoardList {
-    /// At least one, and no two of the same cards.
-    pub boards: Vec<Board>,
-    /// What is allowed, but may not be what was meant.
-    pub warnings: Vec<String>,
+    #[doc(hidden)]
+    pub boards: Vec<WeightedBoard>,
+    warnings: Vec<String>,
+    origin: String,
+    file: Option<PathBuf>,
 }
 
 impl BoardList {
-    /// Reads a text that messages call `origin`.
+    /// Lists boards of three to five cards, each with a weight from 0 to 10¹². The same cards again, in any order,
+    /// add to the weight of the first and get a warning.
     ///
     /// # Errors
     ///
-    /// If a line is not valid, or no board has a weight.
+    /// If a board or a weight is not valid, or no board has a weight above 0.
+    pub fn new(boards: impl IntoIterator<Item = (Vec<Card>, f64)>) -> Result<Self> {
+        let mut listed = Vec::new();
+        for (cards, weight) in boards {
+            let board = WeightedBoard { cards, weight: weight.abs(), line: None };
+            if !is_board(&board.cards) {
+                let name = quote(&board.name());
+                return Err(Error::input(format!("{name} is no board; give 3 to 5 different cards")));
+            }
+            if !(0.0..=MAX_WEIGHT).contains(&weight) {
+                let name = board.name();
+                return Err(Error::input(format!(
+                    "{name} has the weight {weight}; give a number from 0 to {MAX_WEIGHT:e}"
+                )));
+            }
+            listed.push(board);
+        }
+        Self::merged("boards", listed)
+    }
+
+    /// Reads a text file of up to 16 MiB.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, or as for [`parse`](Self::parse).
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let origin = path.display().to_string();
+        let text = read_text(path, MAX_MEBIBYTES).map_err(|cause| {
+            Error::input(format!("cannot read the list of boards: {cause}; name a text file, or `all`"))
+                .at(&origin)
+        })?;
+        Ok(Self { file: Some(path.into()), ..Self::parse(&text, &origin)? })
+    }
+
+    /// Reads a text that messages call `origin`: a board to a line, as in `AsKd7h:1.5`, or a spreadsheet's table.
+    ///
+    /// # Errors
+    ///
+    /// If a line is not valid, or no board has a weight above 0.
     pub fn parse(text: &str, origin: &str) -> Result<Self> {
-        let (mut boards, mut warnings, mut places) = (Vec::<Board>::new(), Vec::new(), HashMap::new());
-        let mut repeats = 0;
         let listed = listed(text).map_err(|(line, cause)| {
             or_not_plain_text(Error::input(format!("{origin}:{line}: {cause}")), origin, text)
         })?;
-        for Listed { cards, weight, line } in listed {
-            let board = Board { cards, weight, line: Some(line) };
-            match places.entry(bits(&board.cards)) {
-                Entry::Vacant(place) => {
-                    place.insert((boards.len(), line));
-                    boards.push(board);
-                }
-                Entry::Occupied(place) => {
-                    let &(index, first) = place.get();
-                    boards[index].weight += weight;
-                    repeats += 1;
-                    warnings.extend((repeats <= NAMED_REPEATS).then(|| {
-                        let name = board.name();
-                        format!("line {line}: {name} is on line {first} too; it gets one row, with the sum of the weights")
-                    }));
-                }
+        Self::merged(origin, listed)
+    }
+
+    /// Takes valid boards, of which no two have the same cards.
+    pub(crate) fn of_distinct(origin: &str, boards: Vec<WeightedBoard>) -> Self {
+        Self { boards, warnings: Vec::new(), origin: origin.into(), file: None }
+    }
+
+    /// Takes valid boards, and adds the weight of each repeat to the first of its cards.
+    fn merged(origin: &str, listed: Vec<WeightedBoard>) -> Result<Self> {
+        let mut list = Self::of_distinct(origin, Vec::new());
+        let mut indices = HashMap::new();
+        let mut repeats = 0;
+        for board in listed {
+            let index = *indices.entry(bits(&board.cards)).or_insert(list.boards.len());
+            let Some(first) = list.boards.get_mut(index) else {
+                list.boards.push(board);
+                continue;
+            };
+            first.weight += board.weight;
+            repeats += 1;
+            if repeats <= NAMED_REPEATS {
+                let repeat = match board.line.zip(first.line) {
+                    Some((line, first)) => format!("line {line}: {} is on line {first} too", board.name()),
+                    None => format!("{} is repeated", board.name()),
+                };
+                list.warnings.push(format!("{repeat}; it gets one row, with the sum of the weights"));
             }
         }
         if repeats > NAMED_REPEATS {
-            warnings.push(format!("in all, boards are repeated {repeats} times"));
+            list.warnings.push(format!("in all, boards are repeated {repeats} times"));
         }
-        let fault = if boards.is_empty() {
+        let fault = if list.boards.is_empty() {
             "the list has no board; write one on each line, as in `AsKd7h`"
-        } else if boards.iter().all(|board| board.weight == 0.0) {
+        } else if list.boards.iter().all(|board| board.weight == 0.0) {
             "every weight is 0, so there could be no totals; raise one"
         } else {
-            return Ok(Self { boards, warnings });
+            return Ok(list);
         };
         Err(Error::input(fault).at(origin))
     }
-}
 
-/// A board as one line has it.
-struct Listed {
-    cards: Vec<Card>,
-    weight: f64,
-    line: usize,
+    /// The boards, in the order given.
+    pub fn boards(&self) -> &[WeightedBoard] {
+        &self.boards
+    }
+
+    /// What in the list is allowed, but may not be what was meant.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// What messages call the list.
+    pub(crate) fn origin(&self) -> &str {
+        &self.origin
+    }
+
+    /// The file that the list was read from.
+    pub(crate) fn file(&self) -> Option<&Path> {
+        self.file.as_deref()
+    }
+
+    /// Names a board and where it is from, for a message.
+    pub(crate) fn place(&self, board: &WeightedBoard) -> String {
+        match board.line {
+            Some(line) => format!("{} ({}:{line})", board.name(), self.origin),
+            None => board.name(),
+        }
+    }
 }
 
 /// A board as a line without columns has it.
@@ -111,16 +196,16 @@ struct Written {
     /// Whether the weight can only have a decimal point, as `0.5` can and `1.500` cannot.
     shows_point: bool,
     /// Why the weight is ambiguous, unless another shows a decimal point.
-    doubt: Option<String>,
+    ambiguity: Option<String>,
 }
 
 /// Reads the text line by line, or else as a table with titles. If it is neither, the fault is that of the reading
 /// which came further.
-fn listed(text: &str) -> Result<Vec<Listed>, Fault> {
+fn listed(text: &str) -> Result<Vec<WeightedBoard>, Fault> {
     let mut listed = Vec::new();
     let mut needs_weights = false;
     let mut shows_point = false;
-    let mut first_doubt = None;
+    let mut first_ambiguity = None;
     for (line, whole) in (1..).zip(text.lines()) {
         let bare = without_comment(whole).replace(|c| matches!(c, '"' | '\'') || is_curly_quote(c), "");
         let bare = bare.trim_matches(is_separator);
@@ -135,12 +220,16 @@ fn listed(text: &str) -> Result<Vec<Listed>, Fault> {
                         return Err((line, MISSING_WEIGHT.into()));
                     }
                     shows_point |= entry.shows_point;
-                    first_doubt = first_doubt.or(entry.doubt.map(|cause| (line, cause)));
-                    listed.push(Listed { cards: entry.cards, weight: entry.weight.unwrap_or(1.0), line });
+                    first_ambiguity = first_ambiguity.or(entry.ambiguity.map(|cause| (line, cause)));
+                    listed.push(WeightedBoard {
+                        cards: entry.cards,
+                        weight: entry.weight.unwrap_or(1.0),
+                        line: Some(line),
+                    });
                 }
             }
             Err(cause) => {
-                let first_board = listed.first().map_or(usize::MAX, |first| first.line);
+                let first_board = listed.first().and_then(|first| first.line).unwrap_or(usize::MAX);
                 return match columns::read(text, first_board) {
                     Some(Ok(listed)) => Ok(listed),
                     Some(Err(fault)) if fault.0 >= line || listed.is_empty() => Err(fault),
@@ -149,7 +238,7 @@ fn listed(text: &str) -> Result<Vec<Listed>, Fault> {
             }
         }
     }
-    match first_doubt {
+    match first_ambiguity {
         Some(fault) if !shows_point => Err(fault),
         _ => Ok(listed),
     }
@@ -200,7 +289,7 @@ fn entry(text: &str) -> Result<Written, String> {
         format!("{error}; a line is a board and perhaps a weight, as in `AsKd7h:1.5`")
     })?;
     let Some((_, number)) = weighted else {
-        return Ok(Written { cards, weight: None, shows_point: false, doubt: None });
+        return Ok(Written { cards, weight: None, shows_point: false, ambiguity: None });
     };
     let bare = board.trim_end_matches(is_separator);
     let before_number = &text[bare.len()..text.len() - number.len()];
@@ -211,14 +300,14 @@ fn entry(text: &str) -> Result<Written, String> {
         ));
     }
     match number.trim().parse::<f64>() {
-        Ok(weight) if (0.0..=MOST_WEIGHT).contains(&weight) => {
+        Ok(weight) if (0.0..=MAX_WEIGHT).contains(&weight) => {
             // A spreadsheet that writes a decimal comma puts semicolons or tabs between its cells.
             let may_have_thousands = before_number.contains([';', '\t']);
             Ok(Written {
                 cards,
                 weight: Some(weight.abs()),
                 shows_point: DecimalMark::shown_by(number.trim()) == Some(DecimalMark::Point),
-                doubt: if may_have_thousands {
+                ambiguity: if may_have_thousands {
                     Number::check_no_thousands(number.trim()).err()
                 } else {
                     None
@@ -226,7 +315,7 @@ fn entry(text: &str) -> Result<Written, String> {
             })
         }
         _ => Err(format!(
-            "{} is no weight; write a number from 0 to {MOST_WEIGHT:e} with a decimal point, as in `AsKd7h:1.5`",
+            "{} is no weight; write a number from 0 to {MAX_WEIGHT:e} with a decimal point, as in `AsKd7h:1.5`",
             quote(number.trim())
         )),
     }
@@ -281,7 +370,7 @@ mod tests {
     }
 
     #[test]
-    fn other_weights_settle_whether_a_point_marks_thousands() {
+    fn other_weights_decide_whether_a_point_marks_thousands() {
         for (text, first) in [
             ("flop;count\nAs8d3c;1.500\nJh9h4c;0.5", "As 8d 3c:1.5"),
             ("flop;count\nAs8d3c;1.500\nJh9h4c;0,5", "As 8d 3c:1500"),

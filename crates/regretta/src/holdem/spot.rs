@@ -23,7 +23,7 @@ mod walker;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-pub use self::config::{BetSizes, Edit, LockSpec, Seat, SpotConfig, Template};
+pub use self::config::{BetSizes, Edit, LockSpec, Seat, SpotConfig};
 use self::state::Stakes;
 pub(crate) use self::stored::StoredSpot;
 pub use self::summary::Summary;

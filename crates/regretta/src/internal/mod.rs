@@ -23,7 +23,6 @@ pub mod disk {
 
 pub mod output {
     pub use crate::job::output::{Origin, Output};
-    pub use crate::output::check_not_range;
 }
 
 pub mod terminal {

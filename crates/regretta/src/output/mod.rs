@@ -13,7 +13,7 @@ use crate::{AnySolution, Error, Limits, Result, Solution, Solvable};
 /// # Errors
 ///
 /// As for [`check_not_input`].
-pub fn check_not_range(path: &Path, game: &impl Solvable) -> Result<()> {
+pub(crate) fn check_not_range(path: &Path, game: &impl Solvable) -> Result<()> {
     let Source::Spot(spot) = game.source() else { return Ok(()) };
     spot.summary()
         .range_files

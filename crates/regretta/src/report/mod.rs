@@ -1,1 +1,62 @@
 //! One spot on many boards, and one table of the results.
+//!
+//! A [`ReportJob`] solves a spot on each board of a [`BoardList`] and gives a [`Report`]: a [`Row`] for each board, and
+//! the [`Totals`] of any of them. A report is saved as a CSV table, and read from one.
+//!
+//! ```
+//! use regretta::holdem::SpotConfig;
+//! use regretta::report::{self, BoardList};
+//! use regretta::{Options, Stop};
+//!
+//! let spot = SpotConfig::from_toml(
+//!     r#"
+//!     board = "Ks 9d 7h 4c 2s"
+//!     pot = 100
+//!     stack = 300
+//!     ranges = { oop = "AA", ip = "KK" }
+//!     river = { bet = "50%" }
+//!     "#,
+//! )?;
+//! let boards = BoardList::parse("2c3d7h8sJc\nKc3d7h8sJc", "my boards")?;
+//! let report = report::solve(&spot, &boards, &Options::default(), &Stop::at_iterations(100))?;
+//!
+//! // IP has a set on the second board, but that board leaves only three of IP's six kings.
+//! assert_eq!(report.rows()[1].figures.equity[0], 0.0);
+//! assert!((report.totals().figures.equity[0] - 2.0 / 3.0).abs() < 1e-9);
+//! # Ok::<(), regretta::Error>(())
+//! ```
+
+mod agenda;
+mod data;
+mod flops;
+mod job;
+mod progress;
+mod run;
+mod solved;
+mod table;
+mod totals;
+
+pub use self::data::{Figures, Report, Row};
+pub use self::job::{Event, Outcome, ReportJob, Skipped, solve};
+pub use self::totals::Totals;
+pub use crate::holdem::board_list::{BoardList, WeightedBoard};
+
+/// The example of the guide runs as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../../../../docs/reports.md")]
+struct Guide;
+
+/// Counts boards for a message, as in `1,755 boards`.
+fn count_boards(count: usize) -> String {
+    let mut digits = count.to_string();
+    for place in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(place, ',');
+    }
+    format!("{digits} board{}", if count == 1 { "" } else { "s" })
+}
+
+#[test]
+fn a_count_has_commas_between_thousands() {
+    let counts = [1, 999, 1755, 270_725, 2_598_960].map(count_boards);
+    assert_eq!(counts, ["1 board", "999 boards", "1,755 boards", "270,725 boards", "2,598,960 boards"]);
+}

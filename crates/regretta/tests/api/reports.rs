@@ -1,1 +1,206 @@
 //! One spot on many boards.
+
+use std::fs;
+
+use regretta::holdem::{Card, Pairing, SpotConfig};
+use regretta::job::Cancel;
+use regretta::report::{self, BoardList, Event, Report, ReportJob};
+use regretta::{Device, ErrorKind, Stop};
+use serde_json::json;
+
+use crate::{assert_near, assert_refused, on, solve, spot};
+
+const SPOT: &str = r#"
+    board = "Qs Js 9h 2d 2c"
+    pot = 20
+    stack = 50
+    ranges = { oop = "QQ:0.25, 99, AKs, 87s", ip = "JJ, AQs:0.5, KJs" }
+    river = { bet = "75%" }
+"#;
+const LIST: &str = "2c3d7h8sJc:1.5\nKc3d7h8s9c";
+/// What the first release wrote for that spot and list, with `--iterations 4`.
+const STORED: &str = r#"board,weight,oop_ev,ip_ev,oop_equity,ip_equity,exploitability,exploitability_pct_pot,iterations,stopped_by,frequency: check,frequency: bet 15,"frequency: check, check","frequency: check, bet 15","frequency: bet 15, fold","frequency: bet 15, call",probability,spot
+2c 3d 7h 8s Jc,1.5,2.5077642243483966,17.4922374871564,0.3349753694581281,0.6650246305418719,1.0234938576597306,5.117469288298652,4,iterations,0.7593072426042402,0.2406927573957599,0.32188720558722955,0.6781127944127705,0.207786231327194,0.792213768672806,0.6071784646061814,3513989792
+Kc 3d 7h 8s 9c,1,20.21550910121898,-0.2155085602387512,0.9543147208121827,0.04568527918781734,0.690746235363374,3.45373117681687,4,iterations,0.6704450494516514,0.3295549505483486,0.9387139821517184,0.06128601784828167,0.8570219587432686,0.1429780412567315,0.39282153539381853,3513989792
+total,2.5,9.463747755242723,10.536253496454815,0.5782652043868395,0.4217347956131605,0.8927834257706333,4.463917128853167,8,iterations,0.7244002594515782,0.27559974054842185,0.546142703005051,0.45385729699494903,0.5127489393182365,0.4872510606817636,1,3513989792
+"#;
+
+fn cards(board: &str) -> Vec<Card> {
+    board.split(' ').map(|card| card.parse().unwrap()).collect()
+}
+
+fn job(list: &str) -> ReportJob {
+    let mut job =
+        ReportJob::new(SpotConfig::from_toml(SPOT).unwrap(), BoardList::parse(list, "list").unwrap());
+    job.options = on(Device::Cpu);
+    job.stop = Stop::at_iterations(4);
+    job
+}
+
+fn run(job: &ReportJob) -> regretta::Result<Report> {
+    job.run(&Cancel::new(), |_| {})?.into_report()
+}
+
+#[test]
+fn each_row_is_a_single_solve_of_its_board() {
+    let boards = ["Kc 3d 7h 8s 9c", "2c 3d 7h 8s Jc"];
+    let list = BoardList::new(boards.map(|board| (cards(board), 1.0))).unwrap();
+    let options = on(Device::Cpu);
+    let config = SpotConfig::from_toml(SPOT).unwrap();
+    let report = report::solve(&config, &list, &options, &Stop::at_iterations(9)).unwrap();
+    assert_eq!(report.rows().len(), 2);
+    for (row, board) in report.rows().iter().zip(boards) {
+        let single = solve(&spot(&SPOT.replace("Qs Js 9h 2d 2c", board)), &options, 9);
+        assert_eq!(row.board, cards(board));
+        assert_eq!(row.figures.values, single.values());
+        assert_eq!(row.figures.exploitability, single.exploitability());
+    }
+}
+
+#[test]
+fn a_stored_table_is_written_again_to_the_byte_with_totals_from_its_rows() {
+    let (rows, _) = STORED.split_once("total").unwrap();
+    let mut written = Vec::new();
+    Report::from_csv(rows).unwrap().write_csv(&mut written).unwrap();
+    assert_eq!(String::from_utf8(written).unwrap(), STORED);
+}
+
+#[test]
+fn a_stored_table_is_replaced_only_by_a_report_of_its_spot_with_all_its_boards() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.csv");
+    fs::write(&path, STORED).unwrap();
+    let fewer = run(&job("Kc3d7h8s9c")).unwrap();
+    assert_refused(fewer.save(&path, false), &["1 board that this table lacks", "`overwrite`"]);
+    let mut other = job(LIST);
+    other.spot = SpotConfig::from_toml(&SPOT.replace("75%", "70%")).unwrap();
+    other.table = Some(path.clone());
+    assert_refused(run(&other), &["another spot"]);
+    assert_eq!(fs::read_to_string(&path).unwrap(), STORED);
+
+    let mut same = job(LIST);
+    same.table = Some(path.clone());
+    let report = run(&same).unwrap();
+    let stored = Report::from_csv(STORED).unwrap();
+    assert_eq!(report.lines(), stored.lines());
+    assert_near(&report.totals().figures.values, &stored.totals().figures.values, 1e-4, "values");
+    assert_eq!(Report::load(&path).unwrap(), report);
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+
+    fewer.save(&path, true).unwrap();
+    assert_eq!(Report::load(&path).unwrap(), fewer);
+}
+
+/// The expected numbers are worked out by hand.
+#[test]
+fn totals_of_some_rows_go_by_probability_and_replies_also_by_reach() {
+    let table = "board,weight,oop_ev,ip_ev,oop_equity,ip_equity,exploitability,exploitability_pct_pot,iterations,\
+        stopped_by,frequency: check,frequency: bet 5,\"frequency: bet 5, call\",probability\n\
+        As Kd 7h,4,6,4,0.75,0.25,0,0,10,target,0.25,0.75,1,0.25\n\
+        9d 8d 7d,1,2,8,0.25,0.75,0,0,20,time,0.75,0.25,0,0.25\n\
+        Qs Qh 2s,3,9,1,0.5,0.5,0,0,40,target,1,,,0.5";
+    let report = Report::from_csv(table).unwrap();
+    let with = |pairing| report.totals_where(|row| row.texture().unwrap().pairing == pairing);
+    let expected = json!({
+        "boards": 2, "weight": 5.0, "values": [4.0, 6.0], "equity": [0.5, 0.5], "exploitability": 0.0,
+        "exploitability_pct_pot": 0.0, "iterations": 30, "stopped_by": "time", "frequencies": [0.5, 0.5, 0.75],
+        "probability": 0.5,
+    });
+    assert_eq!(json!(with(Pairing::Unpaired)), expected);
+    assert_eq!(with(Pairing::Paired).figures.frequencies, [Some(1.0), Some(0.0), None]);
+    assert_eq!(report.totals().figures.frequencies, [Some(0.75), Some(0.25), Some(0.75)]);
+    let none = with(Pairing::Trips);
+    assert!(none.boards == 0 && none.figures.probability == 0.0 && none.figures.values[0].is_nan());
+
+    let data = json!(report);
+    assert_eq!(data["lines"], json!(["check", "bet 5", "bet 5, call"]));
+    assert_eq!(data["rows"][2]["board"], json!(["Qs", "Qh", "2s"]));
+}
+
+#[test]
+fn events_tell_of_warnings_rows_and_progress() {
+    let mut job = job("2c3d7h8sJc\nJcJdJhJsAs\nKc3d7h8s9c\nJc8s7h3d2c");
+    job.spot = SpotConfig::from_toml(&SPOT.replace("JJ, AQs:0.5, KJs", "JJ")).unwrap();
+    let mut warnings = Vec::new();
+    let mut weights = Vec::new();
+    let mut counts = Vec::new();
+    let outcome = job.run(&Cancel::new(), |event| match event {
+        Event::Warning { origin, message, .. } => warnings.push(format!("{origin}: {message}")),
+        Event::Row { row, lines, .. } => {
+            assert_eq!((lines.len(), row.figures.frequencies.len()), (6, 6));
+            weights.push(row.figures.weight);
+        }
+        Event::Progress { solved, total, .. } => counts.push((solved, total)),
+        _ => panic!("{event:?}"),
+    });
+    let outcome = outcome.unwrap();
+    weights.sort_by(f64::total_cmp);
+    counts.dedup();
+    assert_eq!(weights, [1.0, 2.0]);
+    assert_eq!(counts, [(0, 2), (1, 2), (2, 2)]);
+    let [repeat, skip] = &warnings[..] else { panic!("{warnings:?}") };
+    assert!(repeat.starts_with("list: line 4: Jc 8s 7h 3d 2c is on line 1 too"), "{repeat}");
+    assert!(skip.contains("Jc Jd Jh Js As (list:2) is skipped"), "{skip}");
+    assert_eq!(outcome.skipped[0].board, cards("Jc Jd Jh Js As"));
+    assert!(!outcome.is_saved && outcome.into_report().is_ok());
+}
+
+#[test]
+fn a_cancelled_job_keeps_its_rows_and_resumes_to_the_same_report() {
+    let folder = tempfile::tempdir().unwrap();
+    let rivers = "56789TJQKA".chars().flat_map(|rank| "cdhs".chars().map(move |suit| (rank, suit)));
+    let mut job = job(&rivers.map(|(rank, suit)| format!("2c3d4h4s{rank}{suit}\n")).collect::<String>());
+    job.stop = Stop::at_iterations(2000);
+    job.options.threads = std::num::NonZeroUsize::new(1);
+    let whole = run(&job).unwrap();
+
+    job.table = Some(folder.path().join("a.csv"));
+    let cancel = Cancel::new();
+    let on_event = |event: Event<'_>| {
+        if matches!(event, Event::Row { .. }) {
+            cancel.cancel();
+        }
+    };
+    let first = job.run(&cancel, on_event).unwrap();
+    let solved = first.report.rows().len();
+    assert!(first.is_cancelled && !first.is_saved && solved > 0 && first.unsolved == 40 - solved);
+    assert_eq!(first.into_report().unwrap_err().kind(), ErrorKind::Interrupted);
+
+    let mut other = job.clone();
+    other.stop = Stop::at_iterations(5);
+    assert_refused(run(&other), &["a.csv.progress", "`iterations` 2000 where this has `iterations` 5"]);
+
+    let second = job.run(&Cancel::new(), |_| {}).unwrap();
+    assert!(second.resumed == solved && second.is_saved && !job.progress_file().unwrap().exists());
+    assert_eq!(second.report, whole);
+}
+
+#[test]
+fn a_refused_board_is_an_error_of_the_report_that_names_it() {
+    let mut job = job(LIST);
+    job.options.limits.memory_bytes = 1000;
+    let error = run(&job).unwrap_err();
+    assert!(error.kind() == ErrorKind::Limit && error.to_string().contains("(list:"), "{error}");
+}
+
+#[test]
+fn cards_in_memory_are_checked_as_a_text_is() {
+    let list =
+        |boards: &[(&str, f64)]| BoardList::new(boards.iter().map(|&(board, weight)| (cards(board), weight)));
+    let merged = list(&[("As Kd 7h", 1.0), ("7h As Kd", 0.5)]).unwrap();
+    assert_eq!((merged.boards().len(), merged.boards()[0].weight, merged.warnings().len()), (1, 1.5, 1));
+    assert_refused(list(&[("As Kd", 1.0)]), &["`As Kd` is no board"]);
+    assert_refused(list(&[("As Kd As", 1.0)]), &["different cards"]);
+    assert_refused(list(&[("As Kd 7h", f64::NAN)]), &["As Kd 7h has the weight NaN"]);
+    assert_refused(list(&[("As Kd 7h", -1.0)]), &["the weight -1"]);
+    assert_refused(list(&[("As Kd 7h", 0.0)]), &["every weight is 0"]);
+    assert_refused(list(&[]), &["no board"]);
+}
+
+#[test]
+fn all_flops_are_1755_that_stand_for_22100() {
+    let flops = BoardList::all_flops(&SpotConfig::from_toml(SPOT).unwrap());
+    let weight: f64 = flops.boards().iter().map(|board| board.weight).sum();
+    assert_eq!((flops.boards().len(), weight), (1755, 22_100.0));
+    assert_eq!(flops.boards()[0].name(), "As Ah Ad");
+}

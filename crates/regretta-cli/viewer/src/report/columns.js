@@ -3,44 +3,42 @@
 import { pokerColours } from "../colours.js";
 import { rankOf } from "../deck.js";
 import { h } from "../dom.js";
-import { count, decimalsFor, digits, fixed, mean, percent, sum } from "../numbers.js";
+import { count, decimalsFor, digits, fixed, percent } from "../numbers.js";
 import { mixBar, swatch } from "../widgets.js";
-import { odds, totalFrequency } from "./totals.js";
 
 /** @import { Child } from "../dom.js" */
-/** @import { Flop, Maybe, Report } from "../types.d.ts" */
+/** @import { Figures, Flop, Maybe, Report } from "../types.d.ts" */
 /**
  * @typedef {object} Column
  * @property {string} name Its title in the file.
  * @property {Child} title
- * @property {(flop: Flop) => Maybe} of
- * @property {(flops: Flop[]) => Maybe} total
+ * @property {(figures: Figures) => Maybe} of Reads its number from a flop or from the totals.
  * @property {(number: Maybe) => Child} write
  */
 
 /**
- * All but that of the board.
+ * Gives every column but that of the board.
  * @param {Report} report
  * @returns {Column[]}
  */
 export function columnsOf({ lines, flops }) {
-  const decimals = decimalsFor(flops[0].oop_ev + flops[0].ip_ev);
+  const decimals = decimalsFor((flops[0].oop_ev ?? 0) + (flops[0].ip_ev ?? 0));
   const chips = (/** @type {Maybe} */ value) => fixed(value, decimals);
   const whole = (/** @type {Maybe} */ number) => count(number ?? 0);
   return [
-    summed(figure("weight", "Weight", whole)),
+    figure("weight", "Weight", whole),
     figure("oop_ev", "OOP EV", chips),
     figure("ip_ev", "IP EV", chips),
     figure("oop_equity", "OOP equity", percent),
     figure("ip_equity", "IP equity", percent),
     ...lines.map((_, index) => frequency(lines, index)),
     figure("exploitability_pct_pot", "Expl., % of pot", (share) => digits(share, 2)),
-    summed(figure("iterations", "Iterations", whole)),
+    figure("iterations", "Iterations", whole),
   ];
 }
 
 /**
- * Greater for a higher flop.
+ * Gives a greater number for a higher flop.
  * @param {Flop} flop
  */
 export function height({ board }) {
@@ -48,22 +46,13 @@ export function height({ board }) {
 }
 
 /**
- * @param {Exclude<keyof Flop, "board" | "probability" | "stopped_by" | "frequencies">} name
+ * @param {Exclude<keyof Figures, "frequencies">} name
  * @param {string} title
  * @param {Column["write"]} write
  * @returns {Column}
  */
 function figure(name, title, write) {
-  const of = (/** @type {Flop} */ flop) => flop[name];
-  return { name, title, of, total: (flops) => mean(flops, odds, of), write };
-}
-
-/**
- * @param {Column} column
- * @returns {Column}
- */
-function summed(column) {
-  return { ...column, total: (flops) => sum(flops.map((flop) => column.of(flop) ?? 0)) };
+  return { name, title, of: (figures) => figures[name], write };
 }
 
 /**
@@ -80,8 +69,7 @@ function frequency(lines, index) {
   return {
     name: `frequency: ${lines[index]}`,
     title: [h("small", {}, who), " ", swatch(colour), action],
-    of: (flop) => flop.frequencies[index],
-    total: (flops) => totalFrequency(flops, lines, index),
+    of: (figures) => figures.frequencies[index],
     write: (share) => [percent(share), mixBar([share], [colour])],
   };
 }

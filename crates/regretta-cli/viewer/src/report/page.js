@@ -1,25 +1,27 @@
 // The table of a flop report.
 
 import { field, link } from "../address.js";
+import { ask } from "../api.js";
 import { h } from "../dom.js";
 import { count, percent } from "../numbers.js";
 import { cards, pager, panel, tableRow } from "../widgets.js";
 import { columnsOf, height } from "./columns.js";
-import { TEXTURES } from "./texture.js";
-import { shareOf } from "./totals.js";
+import { chosen, filtered, TEXTURES } from "./texture.js";
 
 /** @import { Child } from "../dom.js" */
 /** @import { Flop, Report } from "../types.d.ts" */
 
 const PAGE = 100;
 
-/** @param {Report} report */
-export function reportPage(report) {
+/**
+ * @param {Report} report
+ * @param {AbortSignal} signal
+ */
+export async function reportPage(report, signal) {
+  const filters = Object.fromEntries(TEXTURES.map(({ name }) => [name, chosen(name).join(",")]));
+  const totals = await ask("totals", filters, signal);
   const columns = columnsOf(report);
-  const shown = TEXTURES.reduce((flops, { name, of }) => {
-    const kinds = chosen(name);
-    return kinds.length > 0 ? flops.filter((flop) => kinds.includes(of(flop.board.slice(0, 3)))) : flops;
-  }, report.flops);
+  const shown = filtered(report.flops);
   const key = field("sort") === "board" ? height : columns.find(({ name }) => name === field("sort"))?.of;
   const from = Number(field("from"));
   const listed = (key ? sorted(shown, key) : shown).slice(from, from + PAGE);
@@ -34,12 +36,12 @@ export function reportPage(report) {
       columns.map(({ name, title }) => sorter(name, title)),
       h("th", { scope: "col" }, "Stopped by"),
     ),
-    tableRow(["Total", ...columns.map(({ total, write }) => write(total(shown))), ""]),
+    tableRow(["Total", ...columns.map(({ of, write }) => write(of(totals))), ""]),
   );
   const rows = listed.map((flop) =>
     tableRow([cards(flop.board), ...columns.map(({ of, write }) => write(of(flop))), flop.stopped_by]),
   );
-  const share = percent(shareOf(shown, report.flops));
+  const share = percent(totals.probability);
   return [
     h("div", { class: "filters" }, TEXTURES.map(filter)),
     panel(
@@ -48,11 +50,6 @@ export function reportPage(report) {
       h("div", { class: "scroll" }, h("table", { class: "report" }, head, h("tbody", {}, rows))),
     ),
   ];
-}
-
-/** @param {string} name That of a texture. */
-function chosen(name) {
-  return field(name).split(",").filter(Boolean);
 }
 
 /** @param {(typeof TEXTURES)[0]} texture */

@@ -1,44 +1,43 @@
-// The textures by which flops are filtered.
+// The filters of a report: one for each part of a flop's texture.
 
-import { hasStraight, RANKS, rankOf, rankSet, SINGLE_RANKS } from "../deck.js";
+import { field } from "../address.js";
+import { RANKS } from "../deck.js";
+
+/** @import { Flop } from "../types.d.ts" */
 
 /**
- * A board has three cards, from the highest down.
- * @type {{ name: string, title: string, kinds: string[], of: (board: string[]) => string }[]}
+ * `name` is the filter's field in the address and in the question `totals`.
+ * @type {{ name: string, title: string, kinds: string[], part: keyof Flop["texture"] }[]}
  */
 export const TEXTURES = [
-  {
-    name: "suits",
-    title: "Suits",
-    kinds: ["Rainbow", "Two-tone", "Monotone"],
-    of: (board) => ["Monotone", "Two-tone", "Rainbow"][new Set(board.map((card) => card[1])).size - 1],
-  },
-  {
-    name: "pairing",
-    title: "Pairing",
-    kinds: ["Unpaired", "Paired", "Trips"],
-    of: (board) => ["Trips", "Paired", "Unpaired"][new Set(board.map(rankOf)).size - 1],
-  },
+  { name: "suits", title: "Suits", kinds: ["Rainbow", "Two-tone", "Monotone"], part: "suits" },
+  { name: "pairing", title: "Pairing", kinds: ["Unpaired", "Paired", "Trips"], part: "pairing" },
   {
     name: "straights",
     title: "Connectedness",
     kinds: ["Connected", "Semi-connected", "Disconnected"],
-    of: connectedness,
+    part: "connectedness",
   },
-  { name: "high", title: "High card", kinds: RANKS, of: (board) => board[0][0] },
+  { name: "high", title: "High card", kinds: RANKS, part: "high_card" },
 ];
 
 /**
- * Whether two hole cards can make a straight, or else an open-ended draw: four ranks in a row, with room at
- * both ends.
- * @param {string[]} board
+ * The kinds that the address chooses for a filter.
+ * @param {string} name
  */
-function connectedness(board) {
-  const set = rankSet(board);
-  if (SINGLE_RANKS.some((one) => SINGLE_RANKS.some((other) => hasStraight(set | one | other))))
-    return "Connected";
-  const below = [...new Set(board.map(rankOf))].filter((rank) => rank < 14);
-  return below.some((rank, index) => index > 0 && below[index - 1] - rank <= 3)
-    ? "Semi-connected"
-    : "Disconnected";
+export function chosen(name) {
+  return field(name).split(",").filter(Boolean);
+}
+
+/**
+ * The flops that pass every filter.
+ * @param {Flop[]} flops
+ */
+export function filtered(flops) {
+  return TEXTURES.reduce((left, { name, part }) => {
+    const kinds = chosen(name).map((kind) => kind.toLowerCase());
+    return kinds.length > 0
+      ? left.filter(({ texture }) => kinds.includes(texture[part].toLowerCase()))
+      : left;
+  }, flops);
 }

@@ -1,7 +1,7 @@
 //! A list of boards as a spreadsheet's table, which may have more columns and have them in any order.
 
-use super::{BOARD_TITLES, Fault, Listed, MISSING_WEIGHT, MOST_WEIGHT, WEIGHT_TITLES};
-use crate::disk::sheet::{DecimalMark, Number, Row, Sheet};
+use super::{BOARD_TITLES, Fault, MAX_WEIGHT, MISSING_WEIGHT, WEIGHT_TITLES, WeightedBoard};
+use crate::disk::sheet::{DecimalMark, Number, Record, Sheet};
 use crate::holdem::Card;
 use crate::holdem::cards::{parse_board, parse_cards};
 use crate::message::quote;
@@ -10,7 +10,7 @@ use crate::message::quote;
 const STREET_TITLES: [[&str; 2]; 2] = [["turn", "turns"], ["river", "rivers"]];
 
 /// The result is `None` unless the text has a row of titles above the line `first_board`.
-pub(super) fn read(text: &str, first_board: usize) -> Option<Result<Vec<Listed>, Fault>> {
+pub(super) fn read(text: &str, first_board: usize) -> Option<Result<Vec<WeightedBoard>, Fault>> {
     let mut sheet = Sheet::find(text, &BOARD_TITLES)?;
     if sheet.titles.line > first_board || is_comment(&sheet.titles) {
         return None;
@@ -20,7 +20,7 @@ pub(super) fn read(text: &str, first_board: usize) -> Option<Result<Vec<Listed>,
     Some(columns.and_then(|columns| columns.listed(&sheet)))
 }
 
-fn is_comment(row: &Row) -> bool {
+fn is_comment(row: &Record) -> bool {
     row.cell(0).starts_with("//") || row.cell(0).starts_with('#') && row.cell(0) != "#"
 }
 
@@ -40,13 +40,13 @@ impl Columns {
         Ok(sheet.column(&BOARD_TITLES)?.map(|board| Self { board, streets, weight }))
     }
 
-    fn listed(&self, sheet: &Sheet) -> Result<Vec<Listed>, Fault> {
+    fn listed(&self, sheet: &Sheet) -> Result<Vec<WeightedBoard>, Fault> {
         let mark = sheet.decimal_mark(self.weight.as_slice())?;
         let rows = sheet.rows.iter().filter(|row| !row.cell(self.board).eq_ignore_ascii_case("total"));
         rows.map(|row| self.board(sheet, row, mark).map_err(|cause| (row.line, cause))).collect()
     }
 
-    fn board(&self, sheet: &Sheet, row: &Row, mark: Option<DecimalMark>) -> Result<Listed, String> {
+    fn board(&self, sheet: &Sheet, row: &Record, mark: Option<DecimalMark>) -> Result<WeightedBoard, String> {
         sheet.check_width(row)?;
         let cards = self.cards(row)?;
         let weight = match self.weight {
@@ -59,11 +59,11 @@ impl Columns {
             None => refuse_numbers(sheet, row).map(|()| 1.0)?,
         };
         self.refuse_other_cards(sheet, row)?;
-        Ok(Listed { cards, weight, line: row.line })
+        Ok(WeightedBoard { cards, weight, line: Some(row.line) })
     }
 
     /// The board's cell, and after it the turn and the river if the row has them.
-    fn cards(&self, row: &Row) -> Result<Vec<Card>, String> {
+    fn cards(&self, row: &Record) -> Result<Vec<Card>, String> {
         let mut text = row.cell(self.board).to_owned();
         let mut cards = parse_board(&text).map_err(|error| error.to_string())?;
         for (street, column) in self.streets.into_iter().enumerate() {
@@ -89,7 +89,7 @@ impl Columns {
     }
 
     /// Cards in a column that is not read may be meant as a part of the board.
-    fn refuse_other_cards(&self, sheet: &Sheet, row: &Row) -> Result<(), String> {
+    fn refuse_other_cards(&self, sheet: &Sheet, row: &Record) -> Result<(), String> {
         let is_read = |column: usize| column == self.board || self.streets.contains(&Some(column));
         let has_cards = |column: usize| parse_cards(row.cell(column)).is_ok_and(|cards| !cards.is_empty());
         let Some(column) = (0..row.width()).find(|&column| !is_read(column) && has_cards(column)) else {
@@ -105,14 +105,14 @@ impl Columns {
 
 fn weight(cell: &str, mark: Option<DecimalMark>) -> Result<f64, String> {
     match Number::read(cell, mark)? {
-        Some(Number { value, .. }) if (0.0..=MOST_WEIGHT).contains(&value) => Ok(value.abs()),
+        Some(Number { value, .. }) if (0.0..=MAX_WEIGHT).contains(&value) => Ok(value.abs()),
         _ if cell.is_empty() => Err(MISSING_WEIGHT.into()),
-        _ => Err(format!("{} is no weight; write a number from 0 to {MOST_WEIGHT:e}", quote(cell))),
+        _ => Err(format!("{} is no weight; write a number from 0 to {MAX_WEIGHT:e}", quote(cell))),
     }
 }
 
 /// Without a column of weights, any column of numbers may be meant as one.
-fn refuse_numbers(sheet: &Sheet, row: &Row) -> Result<(), String> {
+fn refuse_numbers(sheet: &Sheet, row: &Record) -> Result<(), String> {
     let is_number = |cell: &str| {
         let marks = [DecimalMark::Point, DecimalMark::Comma];
         marks.into_iter().any(|mark| matches!(Number::read(cell, Some(mark)), Ok(Some(_))))

@@ -1,12 +1,9 @@
 //! A config on other boards than its own.
 
-use std::path::Path;
-
 use super::{SpotConfig, live_ranges};
+use crate::holdem::Card;
 use crate::holdem::lock::LockScope;
 use crate::holdem::symmetry::{Symmetry, rename};
-use crate::holdem::{Card, Spot};
-use crate::{Limits, Result};
 
 impl SpotConfig {
     /// The same config with another board. A lock whose line deals a card of that board is never reached, and is left
@@ -49,36 +46,10 @@ impl SpotConfig {
     }
 }
 
-/// A config that is read for its boards.
-#[derive(Debug)]
-pub struct Template(SpotConfig);
-
-#[expect(missing_docs, clippy::missing_errors_doc)]
-impl Template {
-    pub fn load(path: &Path) -> Result<Self> {
-        SpotConfig::load(path).map(Self)
-    }
-
-    pub fn on(&self, board: &[Card], limits: &Limits) -> Result<Spot> {
-        self.0.on_board(board).build(limits)
-    }
-
-    pub fn rules_out(&self, board: &[Card]) -> Option<String> {
-        self.0.rules_out(board)
-    }
-
-    pub fn flops(&self) -> Vec<(Vec<Card>, usize)> {
-        self.0.flops()
-    }
-
-    pub fn checksum(&self) -> u32 {
-        self.0.checksum()
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Limits;
     use crate::holdem::cards::parse_board;
 
     fn template(oop: &str, locks: &str) -> SpotConfig {

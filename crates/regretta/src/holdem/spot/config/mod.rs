@@ -18,7 +18,6 @@ mod write;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use self::boards::Template;
 pub(super) use self::check::live_ranges;
 use self::place::{Origin, Written};
 pub(super) use self::place::{Part, Place, Warning};

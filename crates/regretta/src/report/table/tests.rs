@@ -1,4 +1,4 @@
-use super::*;
+use crate::report::Report;
 
 /// The totals are the means by `probability`, worked out by hand. By `weight`, that of `oop_ev` would be 1050.5.
 const REPORT: [&str; 5] = [
@@ -47,7 +47,12 @@ fn text(table: &[Vec<String>], delimiter: u8) -> String {
     String::from_utf8(writer.into_inner().unwrap()).unwrap()
 }
 
-fn read(table: &[Vec<String>]) -> Result<Value, String> {
+/// Leaves out the checksum, which a table need not have.
+fn parse(text: &str) -> Result<Report, String> {
+    Ok(Report { spot: None, ..Report::from_csv(text).map_err(|error| error.to_string())? })
+}
+
+fn read(table: &[Vec<String>]) -> Result<Report, String> {
     parse(&text(table, b','))
 }
 
@@ -60,10 +65,11 @@ fn assert_refused(table: &[Vec<String>], words: &str) {
 #[test]
 fn a_table_that_a_spreadsheet_saved_again_is_the_same() {
     let clean = read(&table()).unwrap();
-    assert_eq!(clean["lines"], json!(["check", "bet 66", "check, check", "check, bet 66"]));
-    assert_eq!(clean["flops"][0]["oop_ev"], 1200.5);
-    assert_eq!(clean["flops"][1]["probability"], 0.125);
-    assert_eq!(clean["flops"][1]["frequencies"], json!([1.0, null, 1.0, null]));
+    let lines: Vec<_> = clean.lines.iter().map(ToString::to_string).collect();
+    assert_eq!(lines, ["check", "bet 66", "check, check", "check, bet 66"]);
+    assert_eq!(clean.rows[0].figures.values[0], 1200.5);
+    assert_eq!(clean.rows[1].figures.probability, 0.125);
+    assert_eq!(clean.rows[1].figures.frequencies, [Some(1.0), None, Some(1.0), None]);
 
     let commas = rewritten("", |number| number.to_string().replace('.', ","));
     let grouped = text(&commas, b';').replace("1200,5", "1.200,5").replace(";1000;", ";1.000;");
@@ -90,7 +96,7 @@ fn a_table_that_a_spreadsheet_saved_again_is_the_same() {
 fn per_cent_of_the_pot_is_the_same_with_its_sign_as_a_unit_or_as_a_format() {
     for factor in [1.0, 100.0] {
         let table = rewritten("exploitability_pct_pot", |number| format!("{}%", factor * number));
-        let number = read(&table).unwrap()["flops"][1]["exploitability_pct_pot"].as_f64().unwrap();
+        let number = read(&table).unwrap().rows[1].figures.exploitability_pct_pot;
         assert!((number - 0.125).abs() < 1e-12, "{number}");
     }
 }
@@ -99,10 +105,10 @@ fn per_cent_of_the_pot_is_the_same_with_its_sign_as_a_unit_or_as_a_format() {
 fn rows_may_be_sorted_and_deleted_but_not_repeated() {
     let clean = read(&table()).unwrap();
     let picked = |rows: &[usize]| -> Table { rows.iter().map(|&row| table()[row].clone()).collect() };
-    let flops = |rows: &[usize]| Value::from_iter(rows.iter().map(|&row| clean["flops"][row - 1].clone()));
-    assert_eq!(read(&picked(&[0, 3, 4, 2, 1])).unwrap()["flops"], flops(&[3, 2, 1]));
-    assert_eq!(read(&picked(&[0, 1, 3, 4])).unwrap()["flops"], flops(&[1, 3]));
-    assert_eq!(read(&picked(&[0, 2, 3])).unwrap()["flops"], flops(&[2, 3]));
+    let flops = |rows: &[usize]| Vec::from_iter(rows.iter().map(|&row| clean.rows[row - 1].clone()));
+    assert_eq!(read(&picked(&[0, 3, 4, 2, 1])).unwrap().rows, flops(&[3, 2, 1]));
+    assert_eq!(read(&picked(&[0, 1, 3, 4])).unwrap().rows, flops(&[1, 3]));
+    assert_eq!(read(&picked(&[0, 2, 3])).unwrap().rows, flops(&[2, 3]));
     assert_refused(&picked(&[0, 1, 2, 1]), "the rows 2 and 4 have the same board");
 }
 
@@ -117,14 +123,22 @@ fn a_deleted_column_that_a_total_needs_is_named() {
 #[test]
 fn a_board_still_counts_at_a_node_whose_other_columns_were_deleted() {
     let report = read(&without("frequency: check, check")).unwrap();
-    assert_eq!(report["flops"][1]["frequencies"], json!([1.0, null, 0.0]));
-    assert_eq!(report["flops"][2]["frequencies"], json!([0.0, 1.0, null]));
+    assert_eq!(report.rows[1].figures.frequencies, [Some(1.0), None, Some(0.0)]);
+    assert_eq!(report.rows[2].figures.frequencies, [Some(0.0), Some(1.0), None]);
+}
+
+#[test]
+fn a_frequency_of_no_line_is_passed_over() {
+    let mut table = table();
+    table[0].push("frequency: all bets".into());
+    table[1..].iter_mut().for_each(|row| row.push("0.5".into()));
+    assert_eq!(read(&table), read(&self::table()));
 }
 
 #[test]
 fn rounding_is_refused_only_where_it_moves_the_totals() {
     let report = read(&rewritten("oop_ev", |value| format!("{value:.0}"))).unwrap();
-    assert_eq!(report["flops"][0]["oop_ev"], 1200.0);
+    assert_eq!(report.rows[0].figures.values[0], 1200.0);
     assert_refused(&rewritten("probability", |share| format!("{share:.1}")), "`probability` was rounded");
     assert_refused(&rewritten("probability", |share| format!("{share:.0}")), "`probability` is rounded to 0");
 }

@@ -1,0 +1,40 @@
+//! Which file a report may replace: an earlier table of the same spot, if the new one has all its boards.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::read::{Table, board};
+use crate::Result;
+use crate::disk::{has_contents, not_replaced};
+use crate::holdem::Card;
+use crate::holdem::cards::bits;
+use crate::report::count_boards;
+
+/// A larger file is not taken for a table. One of all 270,725 turns has about 100 MiB.
+const MAX_MEBIBYTES: u64 = 512;
+
+/// Refuses to lose what `path` holds to a table of these `boards`, of the spot with this checksum.
+pub(in crate::report) fn check_replaces<'a>(
+    path: &Path,
+    spot: Option<u32>,
+    boards: impl Iterator<Item = &'a [Card]>,
+) -> Result<()> {
+    if !has_contents(path) {
+        return Ok(());
+    }
+    let Some(old) = Table::load(path, MAX_MEBIBYTES).ok().filter(Table::is_as_written) else {
+        return Err(not_replaced(path, "the file is not a table as a report writes it"));
+    };
+    if old.spots().any(|old| old.is_none()) {
+        return Err(not_replaced(path, "the file holds a report that does not say of which spot it is"));
+    }
+    if old.spots().any(|old| old != spot) {
+        return Err(not_replaced(path, "the file holds the report of another spot"));
+    }
+    let kept: HashSet<_> = boards.map(bits).collect();
+    let is_kept = |cell: &str| board(cell).is_ok_and(|cards| kept.contains(&bits(&cards)));
+    let lost: Vec<_> = old.boards().filter(|cell| !is_kept(cell)).collect();
+    let Some(first) = lost.first() else { return Ok(()) };
+    let count = count_boards(lost.len());
+    Err(not_replaced(path, format_args!("the file has {count} that this table lacks, such as {first:.20}")))
+}
