@@ -42,7 +42,9 @@ pub(crate) unsafe extern "C" fn init(
 
 pub(crate) extern "C" fn finalize(context: Opaque) -> Code {
     guard("finalize", || {
-        Key::from_pointer(context).into_iter().for_each(registry::remove_all_of);
+        if let Some(key) = Key::from_pointer(context) {
+            registry::remove_all_of(key);
+        }
         Ok(())
     })
 }
@@ -122,10 +124,12 @@ pub(crate) unsafe extern "C" fn accept(listener: Opaque, result: *mut Opaque, _o
     guard("accept", || unsafe { offer(result, work) })
 }
 
-/// For listeners and both ends of connections. After a failed set-up NCCL closes null.
+/// Closes a listener or either end of a connection. After a failed set-up NCCL passes null.
 pub(crate) extern "C" fn close(thing: Opaque) -> Code {
     guard("close", || {
-        Key::from_pointer(thing).into_iter().for_each(registry::remove);
+        if let Some(key) = Key::from_pointer(thing) {
+            registry::remove(key);
+        }
         Ok(())
     })
 }
@@ -148,7 +152,7 @@ pub(crate) unsafe extern "C" fn reg_mr(
     guard("regMr", || unsafe { offer(result, work) })
 }
 
-/// After a failed set-up NCCL deregisters null.
+/// Deregisters memory. After a failed set-up NCCL passes null.
 pub(crate) extern "C" fn dereg_mr(connection: Opaque, region: Opaque) -> Code {
     guard("deregMr", || {
         Key::from_pointer(region).map_or(Ok(()), |region| find(connection)?.deregister(region))

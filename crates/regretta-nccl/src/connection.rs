@@ -23,7 +23,7 @@ pub(crate) struct Connection {
 struct State {
     /// `None` once it is closed.
     end: Option<End>,
-    /// With their addresses.
+    /// The registered regions, each with its range of addresses.
     regions: BTreeMap<Key, (Region, Range<usize>)>,
 }
 

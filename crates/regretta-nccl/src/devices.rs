@@ -10,7 +10,7 @@ use crate::interfaces::{self, Interface};
 use crate::settings::{DEFAULT_RDMA, Settings};
 use crate::{lock, log};
 
-/// In Mbit/s, for an interface that does not tell. NCCL's own sockets assume the same.
+/// The speed in Mbit/s of an interface that reports none. NCCL's own sockets assume the same.
 const DEFAULT_SPEED: c_int = 10_000;
 
 /// NCCL numbers the devices for the whole process, and keeps pointers to their names.
@@ -56,7 +56,8 @@ fn discover() -> Result<Vec<Device>> {
     Ok(devices)
 }
 
-/// Those that can take the data path, if any can. All have the same, since NCCL may join any two.
+/// Opens the interfaces that can take the data path, and fails if none can. All use the same data path, since NCCL
+/// may join any two.
 fn open_all(interfaces: &[Interface], config: &Config, data_path: DataPath) -> Result<Vec<Device>> {
     let mut devices = Vec::new();
     let mut first_failure = None;

@@ -9,7 +9,7 @@ use crate::settings::variable;
 /// Without `NCCL_SOCKET_IFNAME`, the first of these that matches any interface holds.
 const DEFAULT_PATTERNS: [&str; 5] = ["ib", "^docker,lo,virbr", "docker", "lo", "virbr"];
 
-/// As many as NCCL's own sockets take.
+/// The most interfaces that are used, as with NCCL's own sockets.
 const MOST: usize = 16;
 
 #[derive(Clone, Debug)]

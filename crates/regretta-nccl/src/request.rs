@@ -23,7 +23,7 @@ pub(crate) struct Slot(Mutex<Contents>);
 #[derive(Default)]
 struct Contents {
     flight: Option<Flight>,
-    /// From the last watched receive. With RDMA a new one would have to be pinned.
+    /// The buffer of the last watched receive, kept for the next. With RDMA a new one would have to be pinned.
     staging: Option<Buffer>,
 }
 

@@ -55,7 +55,7 @@ pub enum Error {
     NoAnswer {
         /// The address that was tried.
         peer: SocketAddr,
-        /// For how long.
+        /// How long the attempt lasted.
         waited: Duration,
     },
 
@@ -89,7 +89,7 @@ pub enum Error {
     PeerLost {
         /// The peer.
         peer: SocketAddr,
-        /// For how long.
+        /// How long it was silent.
         waited: Duration,
     },
 
@@ -99,7 +99,7 @@ pub enum Error {
     Stalled {
         /// The peer.
         peer: SocketAddr,
-        /// For how long.
+        /// How long no data reached it.
         waited: Duration,
     },
 

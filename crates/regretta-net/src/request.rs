@@ -41,7 +41,7 @@ impl Request {
         result.map(|()| buffer)
     }
 
-    /// The same, but gives the buffer back after an error too.
+    /// Waits as [`wait`](Self::wait) does, but gives the buffer back after an error too.
     pub fn wait_with_buffer(self) -> (Buffer, Result<()>) {
         let mut outcome = self.0.outcome.lock().unwrap_or_else(PoisonError::into_inner);
         loop {

@@ -54,9 +54,9 @@ pub struct PathStats {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct TransportStats {
-    /// Those that are no packets of this protocol.
+    /// Packets that are not of this protocol.
     pub malformed_packets: u64,
-    /// Those that are, but for no connection here.
+    /// Well-formed packets that belong to no connection here.
     pub stray_packets: u64,
 }
 

@@ -35,7 +35,7 @@ impl Transport {
         self.start_connect(peer)?.wait()
     }
 
-    /// The same, without waiting.
+    /// Starts to [`connect`](Self::connect), and does not wait.
     pub fn start_connect(&self, peer: SocketAddr) -> Result<Connecting> {
         Connecting::new(self.0.clone(), peer)
     }
@@ -63,7 +63,7 @@ impl Transport {
         }
     }
 
-    /// What it has dropped.
+    /// Counts the packets that it has dropped.
     pub fn stats(&self) -> TransportStats {
         let context = &self.0.context;
         TransportStats {

@@ -14,7 +14,7 @@ use crate::{Buffer, Error, Result};
 /// The longest payload of a datagram, and of a batch of them, over IPv4.
 const MAX_PAYLOAD: usize = 65507;
 
-/// What is asked for as a socket's buffers. The system may give less.
+/// A socket asks for buffers of this size. The system may give less.
 const SOCKET_BUFFER: usize = 16 << 20;
 
 /// Few enough that they are still in the cache when they are copied out.

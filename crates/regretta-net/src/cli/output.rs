@@ -165,7 +165,8 @@ impl Drop for Turn<'_> {
     }
 }
 
-/// By any of its names. Opening a pipe to compare it could block, so one is known by its name alone.
+/// Says whether `path` is standard output, under any of its names. Opening a pipe to compare it could block, so
+/// a pipe is known by its name alone.
 fn is_standard_output(path: &Path) -> bool {
     let named = ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"].iter().any(|name| path == Path::new(name));
     named

@@ -163,7 +163,9 @@ pub(super) fn run(scenario: &Scenario) -> Outcome {
 }
 
 fn set<T>(place: &mut T, value: Option<T>) {
-    value.into_iter().for_each(|value| *place = value);
+    if let Some(value) = value {
+        *place = value;
+    }
 }
 
 fn simulate(mut scenario: sim::Scenario, traffic: &Traffic) -> Outcome {

@@ -48,7 +48,7 @@ pub(super) enum Check {
 }
 
 impl Check {
-    /// In the order of their messages.
+    /// All the checks, in the order of their messages.
     pub(super) const ALL: [Self; 5] =
         [Self::Greeting, Self::HasDestination, Self::NoOtherTransfer, Self::NothingToReplace, Self::Writable];
 

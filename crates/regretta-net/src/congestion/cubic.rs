@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Acked, CongestionControl, INITIAL_WINDOW, Lost, Setup};
 
-/// What a loss leaves of the window.
+/// A loss multiplies the window by this.
 const BETA: f64 = 0.7;
 /// The curve's steepness, in chunks per second cubed.
 const C: f64 = 0.4;
@@ -18,7 +18,7 @@ const LEAST_WINDOW: f64 = 2.0;
 #[derive(Clone, Debug)]
 pub struct Cubic {
     chunk: f64,
-    /// In chunks, as are the other windows.
+    /// The congestion window. All windows here are in chunks.
     window: f64,
     /// The window at the last loss, to which the curve climbs back in `climb` seconds.
     plateau: f64,

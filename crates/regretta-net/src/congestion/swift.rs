@@ -20,9 +20,9 @@ const QUEUED_CHUNKS: f64 = 16.0;
 #[derive(Clone, Debug)]
 pub struct Swift {
     chunk: f64,
-    /// In chunks.
+    /// The congestion window, in chunks.
     window: f64,
-    /// In seconds, as are the other times.
+    /// The target delay, if the user has set one. All times here are in seconds.
     fixed_target: Option<f64>,
     rtt: f64,
     reduced_at: Duration,

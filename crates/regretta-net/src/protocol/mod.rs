@@ -54,7 +54,7 @@ impl Mode {
     }
 }
 
-/// What one end of a subflow holds fixed. The handshake settles it.
+/// The parameters of one end of a subflow, which the handshake negotiates.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Terms {
     /// Packets to this end carry it.

@@ -153,7 +153,7 @@ layouts! {
 
     /// Asks for one subflow of a connection.
     struct Hello = kind::HELLO {
-        /// The same for all its subflows.
+        /// It identifies the connection, and so is the same for all its subflows.
         connection: U64,
         /// Comes back in the welcome, for a first round-trip time.
         stamp: U64,
@@ -186,7 +186,7 @@ layouts! {
     struct Data {
         seq: U32,
         message: U32,
-        /// Of this datagram, in the message.
+        /// Where this datagram's payload starts in the message.
         offset: U64,
         chunk_len: U32,
         flags: u8,
@@ -236,7 +236,7 @@ layouts! {
     }
 
     struct Partial {
-        /// From the base.
+        /// How many chunks this one lies past the base.
         ahead: u8,
         segments: U64,
     }

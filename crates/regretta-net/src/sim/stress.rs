@@ -82,8 +82,13 @@ struct Stress {
     world: World,
     scenario: Scenario,
     rng: fastrand::Rng,
-    /// The lengths that each flow has yet to send, and the capacities that it has yet to post.
-    flows: Vec<(VecDeque<u64>, VecDeque<u64>)>,
+    flows: Vec<Remaining>,
+}
+
+/// The messages that a flow has yet to send, and the buffers that it has yet to post.
+struct Remaining {
+    lens: VecDeque<u64>,
+    capacities: VecDeque<u64>,
 }
 
 impl Stress {
@@ -92,7 +97,7 @@ impl Stress {
             let flow = self.world.connect(from, to);
             let lens: VecDeque<u64> = (0..MESSAGES).map(|_| self.length(chunk)).collect();
             let capacities = lens.iter().map(|len| len + pick(&mut self.rng, &[0, 0, 1, chunk])).collect();
-            self.flows.push((lens, capacities));
+            self.flows.push(Remaining { lens, capacities });
             for alarm in [flow, SENDS + flow] {
                 (0..pick(&mut self.rng, &[1, 4, 32, 200])).for_each(|_| self.later(alarm));
             }
@@ -118,15 +123,15 @@ impl Stress {
                     self.change_faults();
                 }
                 Notice::Alarm(flow @ ..SENDS) => {
-                    self.flows[flow]
-                        .1
-                        .pop_front()
-                        .into_iter()
-                        .for_each(|capacity| self.world.post(flow, capacity));
+                    if let Some(capacity) = self.flows[flow].capacities.pop_front() {
+                        self.world.post(flow, capacity);
+                    }
                 }
                 Notice::Alarm(alarm) => {
                     let flow = alarm - SENDS;
-                    self.flows[flow].0.pop_front().into_iter().for_each(|len| self.world.send(flow, len));
+                    if let Some(len) = self.flows[flow].lens.pop_front() {
+                        self.world.send(flow, len);
+                    }
                 }
             }
         }

@@ -49,7 +49,7 @@ pub(super) struct WorkCompletion {
     pub(super) number: u32,
     pub(super) failed: bool,
     pub(super) len: u32,
-    /// Present if a write landed.
+    /// The immediate data, if a write landed.
     pub(super) immediate: Option<u32>,
 }
 

@@ -1,8 +1,8 @@
 //! The traits of [`crate::rdma`] on libibverbs, which is loaded at run time.
 //!
-//! `objects` and `queue_pair` wrap the library's objects, `port` picks where to send from, and `device` opens that. A
-//! `nic` is made of an `inbox` and an `outbox` for datagrams and of connected `pairs`, which all report to one queue
-//! of `completions`. No file uses this one.
+//! From the bottom up: `objects` and `queue_pair` wrap the library's objects, `port` picks where to send from, and
+//! `device` opens that. `completions` reads an engine's completion queue, and `pool` holds registered buffers. On those
+//! stand an `inbox` and an `outbox` for datagrams, and the connected `pairs`. A `nic` is made of these three.
 
 mod completions;
 mod device;

@@ -24,7 +24,7 @@ pub(super) struct VerbsNic {
     capacity: u64,
     inbox: Inbox,
     outbox: Outbox,
-    /// Absent for UD.
+    /// UD has no connected pairs.
     pairs: Option<Pairs>,
     completions: Completions,
 }

@@ -19,7 +19,7 @@ use crate::{Error, Result};
 pub(super) const RECEIVES: usize = 4095;
 /// The most unfinished writes of one pair.
 const DEPTH: usize = 255;
-/// The most of all pairs together.
+/// The most unfinished writes of all pairs together.
 pub(super) const WRITES: usize = 4096;
 /// Chunks are welcome while fewer writes than this are unfinished. UC finishes one as it leaves.
 const UNRELIABLE_ROOM: usize = 128;

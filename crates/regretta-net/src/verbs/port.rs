@@ -29,14 +29,15 @@ pub(super) struct Port {
     pub(super) rate: u64,
     /// The most requests in a pair's queue.
     pub(super) max_requests: usize,
-    /// The most in a shared receive queue.
+    /// The most requests in a shared receive queue.
     pub(super) max_shared_requests: usize,
     gid_index: u8,
     link: Link,
     always_global: bool,
 }
 
-/// In rising order of preference. RoCE v1 cannot be routed, and has no UDP port to spread it over paths.
+/// The link layers, in rising order of preference. RoCE v1 cannot be routed, and has no UDP port to spread it
+/// over paths.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Link {
     RoceV1,
@@ -105,7 +106,7 @@ impl Port {
     }
 }
 
-/// One entry for each GID of each active port.
+/// Lists one entry for each GID of each active port.
 fn active_ports(device: &str, context: &Arc<Context>) -> io::Result<Vec<Port>> {
     let mut limits = ibv_device_attr::zeroed();
     // SAFETY: the context is open, and `limits` is writable.

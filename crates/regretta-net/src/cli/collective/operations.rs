@@ -69,7 +69,7 @@ impl Work {
         }
     }
 
-    /// After one run from [`prepare`](Self::prepare). A missing element is wrong too.
+    /// Counts the wrong or missing elements after one run from [`prepare`](Self::prepare).
     pub(super) fn count_wrong(&self, mesh: &Mesh) -> u64 {
         let expected = |piece, index| match self.collective {
             Collective::AllReduce => (0..mesh.ranks()).map(|rank| input(self.salt, rank, piece, index)).sum(),

@@ -18,7 +18,7 @@ const LOSSES_IN_A_ROW: u8 = 4;
 /// The allowance for reordering *within* a path, which is none until the receiver reports duplicates.
 #[derive(Debug, Default)]
 pub(super) struct Reordering {
-    /// In quarters of a round trip.
+    /// The allowance, in quarters of a round trip.
     quarters: u64,
     duplicates: u32,
     raised_at: Nanos,
@@ -61,7 +61,7 @@ impl Reordering {
     }
 }
 
-/// What an acknowledgement tells of time.
+/// The timestamps of an acknowledgement.
 struct Timing<'a> {
     now: Nanos,
     /// The receiver's, when it left.

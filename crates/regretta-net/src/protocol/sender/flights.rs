@@ -12,7 +12,7 @@ pub(super) struct Flight {
     pub(super) previous: u64,
     pub(super) bytes: u32,
     pub(super) path: u8,
-    /// Its last datagram.
+    /// The index of its last datagram within the chunk.
     pub(super) tail: u8,
     /// Whether its fate is unknown.
     pub(super) open: bool,
@@ -39,7 +39,7 @@ impl Flights {
         self.oldest + self.ring.len() as u64
     }
 
-    /// What the open flights weigh.
+    /// Returns the bytes in flight.
     pub(super) fn bytes(&self) -> u64 {
         self.bytes
     }

@@ -21,7 +21,7 @@ pub(super) struct Slot {
     pub(super) offset: u64,
     /// The datagrams that the receiver has.
     pub(super) arrived: u64,
-    /// Its latest flight.
+    /// The serial number of its latest flight.
     pub(super) serial: u64,
     pub(super) len: u32,
     pub(super) last: bool,

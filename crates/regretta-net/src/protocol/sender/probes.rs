@@ -38,7 +38,7 @@ struct Watch {
     /// How many tries have gone unanswered.
     strikes: u32,
     next_try: Nanos,
-    /// Of its path timeout.
+    /// How often its path timeout has doubled.
     doublings: u32,
     stage: Stage,
 }
@@ -342,7 +342,7 @@ impl Sender {
         self.probes.due.push_back(Probe::Driver(SenderAction::Replace { path }));
     }
 
-    /// All that is on the path counts as lost.
+    /// Gives a path up, and counts all that is in flight on it as lost.
     fn fail_path(&mut self, now: Nanos, path: u8) {
         self.enter(now, path, Stage::Failed, self.flights.next());
         self.drain(now, path, self.flights.next());

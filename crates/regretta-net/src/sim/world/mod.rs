@@ -141,7 +141,9 @@ impl World {
         for (at, failure) in
             [(scenario.spine_failure, Timer::SpineFailure), (scenario.link_failure, Timer::LinkFailure)]
         {
-            at.into_iter().for_each(|at| fabric.set_timer(picos(at), failure));
+            if let Some(at) = at {
+                fabric.set_timer(picos(at), failure);
+            }
         }
         Self {
             fabric,
@@ -217,7 +219,9 @@ impl World {
 
     pub(super) fn send(&mut self, index: usize, len: u64) {
         let flow = &mut self.flows[index];
-        flow.memory.iter_mut().for_each(|memory| memory.send(len));
+        if let Some(memory) = &mut flow.memory {
+            memory.send(len);
+        }
         flow.sender.push(len);
         self.wake(index);
     }
