@@ -30,9 +30,15 @@ impl Solver<Spot> {
     /// As for [`new`](Self::new).
     pub fn with_scope(spot: &Spot, options: &Options, scope: &Scope) -> Result<Self> {
         let mut solver = Self::new(&spot.within(scope), options)?;
-        let scope = scope.clone();
-        solver.in_scope = Some(Box::new(move |spot| spot.within(&scope)));
+        solver.set_scope(scope);
         Ok(solver)
+    }
+
+    /// Declares the scope for which the solver compiles whenever [`retarget`](Self::retarget) has to compile anew. A
+    /// solver that was [resumed](Self::resume) has none declared.
+    pub fn set_scope(&mut self, scope: &Scope) {
+        let scope = scope.clone();
+        self.in_scope = Some(Box::new(move |spot| spot.within(&scope)));
     }
 }
 
