@@ -15,8 +15,8 @@ const LARGEST_TENSOR: usize = 1 << 18;
 pub(crate) fn file(bytes: &[u8]) {
     // A real file starts with a multiple of 8.
     let mended = bytes.first().filter(|&first| first % 2 == 0).and_then(|_| mend(bytes.get(8..)?));
-    let (path, limits) =
-        (crate::file("solution.rgt", mended.as_deref().unwrap_or(bytes)), options(32).limits);
+    let path = crate::file("solution.rgt", mended.as_deref().unwrap_or(bytes));
+    let limits = options(32).limits;
     for (line, name) in [("", None), ("K, J, bet", None), ("#2, #1", None), ("", Some((None, "K")))] {
         let _ = regretta::internal::peek::infoset(&path, line, name, &limits);
     }
@@ -45,12 +45,14 @@ fn use_fully<G: Solvable>(solution: &Solution<G>, export: &ExportOptions) {
 fn mend(bytes: &[u8]) -> Option<Vec<u8>> {
     let mut values = serde_json::Deserializer::from_slice(bytes).into_iter::<Map<String, Value>>();
     let mut header = values.next()?.ok()?;
-    let (given, mut data) = (bytes.get(values.byte_offset().next_multiple_of(8)..)?, Vec::new());
+    let given = bytes.get(values.byte_offset().next_multiple_of(8)..)?;
+    let mut data = Vec::new();
     header.shift_remove("checksums");
     for tensor in header.values_mut() {
         let Some((start, len)) = extent(tensor).filter(|&(_, len)| len <= LARGEST_TENSOR) else { continue };
         tensor["data_offsets"] = json!([data.len(), data.len() + len]);
-        let (own, end) = (given.get(start..).unwrap_or_default(), data.len() + len);
+        let own = given.get(start..).unwrap_or_default();
+        let end = data.len() + len;
         data.extend_from_slice(&own[..len.min(own.len())]);
         data.resize(end, 0);
     }

@@ -99,7 +99,7 @@ fn a_goal_that_is_met_already_leaves_the_file_as_good_as_it_was() {
 }
 
 #[test]
-fn a_solution_that_goes_on_in_another_file_starts_from_the_further_of_the_two() {
+fn a_solution_that_resumes_in_another_file_starts_from_the_further_of_the_two() {
     let folder = Folder::with(&[("turn.toml", TURN)]);
     let iterations =
         |arguments| folder.regretta(&format!("solve {arguments} --json")).json()["iterations"].clone();

@@ -1,4 +1,4 @@
-//! `solve --out`, and going on from its file.
+//! `solve --out`, and resuming from its file.
 
 use std::fs;
 
@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::{Folder, PENNIES, TURN, assert_fields, assert_has, assert_seconds};
 
 #[test]
-fn a_solution_goes_on_in_its_own_file_with_its_own_method_and_its_game_gone() {
+fn a_solution_resumes_in_its_own_file_with_its_own_method_and_its_game_gone() {
     for (name, text, method) in [
         ("game.efg", PENNIES, "--rule pcfr+ --precision f32"),
         ("game.toml", TURN, "--updates simultaneous --precision 16"),
@@ -43,7 +43,7 @@ fn a_solution_goes_on_in_its_own_file_with_its_own_method_and_its_game_gone() {
 }
 
 #[test]
-fn a_solve_that_ran_out_of_time_goes_on_to_the_goal_that_it_had() {
+fn a_solve_that_ran_out_of_time_resumes_towards_the_goal_that_it_had() {
     let folder = Folder::with(&[]);
     let cut = folder.regretta("solve leduc_poker --iterations 321 --time-limit 0s --out a.rgt --json").json();
     assert_fields(&cut, json!({ "iterations": 0, "stopped_by": "time", "out": "a.rgt" }));

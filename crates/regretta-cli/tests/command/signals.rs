@@ -33,7 +33,7 @@ fn a_solve_under_nohup_outlives_its_terminal() {
 }
 
 #[test]
-fn a_signal_saves_all_that_it_takes_to_go_on_also_if_it_comes_twice_at_once() {
+fn a_signal_saves_all_that_it_takes_to_resume_also_if_it_comes_twice_at_once() {
     for signal in [libc::SIGINT, libc::SIGTERM] {
         let folder = Folder::with(&[("turn.toml", TURN)]);
         let mut solve =

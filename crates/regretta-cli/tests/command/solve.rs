@@ -42,7 +42,7 @@ fn the_options_of_the_method_reach_the_solver() {
 }
 
 #[test]
-fn the_current_strategy_is_judged_on_request_with_a_warning() {
+fn the_current_strategy_is_evaluated_on_request_with_a_warning() {
     // Heads is the better answer to a uniform guess, and one iteration puts all weight on it.
     let ran = Folder::with(&[("game.efg", PENNIES)])
         .regretta("solve game.efg --rule cfr --iterations 1 --strategy current --all-infosets --json");

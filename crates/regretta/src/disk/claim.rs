@@ -51,7 +51,7 @@ impl Drop for Claim {
     }
 }
 
-/// Opens a file and locks it until it is closed. Its holder may remove it. `None` if somebody else holds it.
+/// Opens a file and locks it until it is closed. Its holder may remove it. Returns `None` if somebody else holds it.
 ///
 /// `options` must not append: Windows can neither shorten a file that is open for that, nor always lock it.
 ///

@@ -9,7 +9,7 @@ use atomic_write_file::AtomicWriteFile;
 use super::{behind_links, cannot_write, is_open_at, names_solution};
 use crate::Result;
 
-/// File systems allow 255, of which a draft's name takes 8.
+/// File systems allow names of 255 bytes, of which a draft's name takes 8.
 const LONGEST_NAME: usize = 247;
 /// A draft that has a name is `.NAME.` and then this many random letters and digits.
 const RANDOM_CHARACTERS: usize = 6;
@@ -86,7 +86,7 @@ fn open(path: &Path) -> io::Result<AtomicWriteFile> {
     }
 }
 
-/// The files beside `path` that have the form of its drafts' names, each with the end of its name.
+/// Lists the files beside `path` that have the form of its drafts' names, each with the end of its name.
 fn named_like_drafts(path: &Path) -> impl Iterator<Item = (PathBuf, String)> {
     let prefix = [b".", path.file_name().unwrap_or_default().as_encoded_bytes(), b"."].concat();
     let entries = fs::read_dir(path.with_file_name(".")).into_iter().flatten().flatten();
@@ -98,7 +98,7 @@ fn named_like_drafts(path: &Path) -> impl Iterator<Item = (PathBuf, String)> {
     })
 }
 
-/// Whether a person could have chosen this ending, as in `.a.rgt.backup`, `.Old001` or `.250131`. Such a file is never
+/// Returns whether a person could have chosen this ending, as in `.a.rgt.backup`, `.Old001` or `.250131`. Such a file is never
 /// removed, so a draft that draws such a name is begun again.
 fn is_wordlike(suffix: &str) -> bool {
     let word = suffix.trim_end_matches(|c: char| c.is_ascii_digit());

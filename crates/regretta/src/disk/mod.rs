@@ -19,15 +19,15 @@ pub use self::text::read_text;
 pub(crate) use self::text::{decode, line_of};
 use crate::{Error, ErrorKind};
 
-/// As many as Linux follows.
+/// A path is followed through this many symbolic links, as in Linux.
 const MOST_LINKS: usize = 40;
 
-/// The error for a failure to write `path`.
+/// Makes the error for a failure to write `path`.
 pub fn cannot_write(path: &Path, cause: &dyn std::fmt::Display) -> Error {
     Error::new(ErrorKind::System, format!("{}: cannot write the file: {cause}", path.display()))
 }
 
-/// Whether `path` ends in this extension, in any case.
+/// Returns whether `path` ends in this extension, in any case.
 pub fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }
@@ -36,20 +36,20 @@ pub(crate) fn names_solution(path: &Path) -> bool {
     has_extension(path, "rgt")
 }
 
-/// Whether both paths lead to one file, through links of either kind or by other spellings.
+/// Returns whether both paths lead to one file, through links of either kind or by other spellings.
 pub fn is_same_file(one: &Path, other: &Path) -> bool {
     // Opening a pipe would wait for its writer.
     one.is_file() && File::open(one).is_ok_and(|file| is_open_at(&file, other))
 }
 
-/// Whether `path` leads to the file that is open.
+/// Returns whether `path` leads to the file that is open.
 pub(crate) fn is_open_at(file: &File, path: &Path) -> bool {
     let compare =
         || Ok::<_, std::io::Error>(Handle::from_file(file.try_clone()?)? == Handle::from_path(path)?);
     path.is_file() && compare().unwrap_or(false)
 }
 
-/// Where `path` leads, be there a file or not. A rename would replace a symbolic link itself.
+/// Returns where `path` leads, be there a file or not. A rename would replace a symbolic link itself.
 fn behind_links(path: &Path) -> PathBuf {
     let next = |path: &PathBuf| Some(path.parent()?.join(path.read_link().ok()?));
     std::iter::successors(Some(path.into()), next).take(MOST_LINKS).last().unwrap_or_default()

@@ -11,7 +11,7 @@ use crate::{Error, Result};
 /// The option that lifts a refusal, as Rust spells it. It ends the message.
 const OVERWRITE: &str = "`overwrite`";
 
-/// The refusal to replace `path`. `why` is a clause, such as "the file holds a solution of another game".
+/// Makes the refusal to replace `path`. `why` is a clause, such as "the file holds a solution of another game".
 pub fn not_replaced(path: &Path, why: impl Display) -> Error {
     Error::input(format!("{why}, so it is not replaced; name another file, or replace it with {OVERWRITE}"))
         .at(path.display())
@@ -26,7 +26,7 @@ pub fn spell_overwrite(error: &Error, spelling: &str) -> String {
     }
 }
 
-/// Whether a file is there, and has anything to lose.
+/// Returns whether a file is there, and has anything to lose.
 pub fn has_contents(path: &Path) -> bool {
     path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0)
 }

@@ -14,20 +14,21 @@ const WESTERN: &[u8] = b"de";
 /// thousands.
 const SAMPLE_BYTES: usize = 1 << 16;
 
-/// The text of a file or a pipe, with every line ending in `\n`.
+/// Reads the text of a file or a pipe, with every line ending in `\n`.
 ///
 /// # Errors
 ///
 /// If it cannot be read, or has more than so many `mebibytes`, past which it is not read.
 pub fn read_text(path: &Path, mebibytes: u64) -> io::Result<String> {
-    let (mut bytes, most) = (Vec::new(), mebibytes << 20);
+    let most = mebibytes << 20;
+    let mut bytes = Vec::new();
     if File::open(path)?.take(most + 1).read_to_end(&mut bytes)? as u64 > most {
         return Err(io::Error::other(format!("it is over {mebibytes} MiB, which is the limit for its kind")));
     }
     Ok(decode(&bytes).replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-/// The text in the encoding that a browser would find. UTF-8 is not copied.
+/// Decodes the text in the encoding that a browser would find. UTF-8 is not copied.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     let sample = bytes.len().min(Encoding::ascii_valid_up_to(bytes) + SAMPLE_BYTES);
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
@@ -35,7 +36,7 @@ pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     detector.guess(Some(WESTERN), Utf8Detection::Allow).decode(bytes).0
 }
 
-/// The line, from 1, of a byte of `text`. Lines end in LF, CRLF or CR.
+/// Returns the line, from 1, of a byte of `text`. Lines end in LF, CRLF or CR.
 pub(crate) fn line_of(text: &str, offset: usize) -> usize {
     let before = &text.as_bytes()[..offset.min(text.len())];
     let count = |byte| memchr::memchr_iter(byte, before);
