@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::time::Instant;
 
-use regretta::internal::bench::{Ladder, Rung, write_dot};
+use regretta::internal::bench::{Benchmark, Timing, write_dot};
 use regretta::{Options, Solvable, Source, SourceKind};
 use serde::Serialize;
 
@@ -20,7 +20,7 @@ pub(crate) fn run(arguments: &Bench, out: &mut dyn Write) -> Result<(), Failure>
         _ => Some(regretta::open(&arguments.game, &options)?),
     };
     let load_seconds = started.elapsed().as_secs_f64();
-    let ladder = match source {
+    let benchmark = match source {
         Some(Source::Tree(game)) => measure(&game, &options, arguments)?,
         Some(Source::Spot(spot)) => measure(&spot, &options, arguments)?,
         _ => {
@@ -31,26 +31,26 @@ pub(crate) fn run(arguments: &Bench, out: &mut dyn Write) -> Result<(), Failure>
         }
     };
     if arguments.json {
-        return Ok(text::write_json(out, &Answer::new(&name, &options, load_seconds, &ladder))?);
+        return Ok(text::write_json(out, &Answer::new(&name, &options, load_seconds, &benchmark))?);
     }
     writeln!(
         out,
         "{}: {}, {} updates, {}",
         printable(&name),
-        ladder.rule,
+        benchmark.rule,
         options.updates,
-        ladder.precision
+        benchmark.precision
     )?;
-    writeln!(out, "Load {}, compile {}\n", seconds(load_seconds), seconds(ladder.compile_seconds))?;
-    Ok(write_ladder(out, &ladder)?)
+    writeln!(out, "Load {}, compile {}\n", seconds(load_seconds), seconds(benchmark.compile_seconds))?;
+    Ok(write_paths(out, &benchmark)?)
 }
 
 /// Writes the graph first, so that a missing GPU or a bad path costs no wait.
-fn measure(game: &impl Solvable, options: &Options, arguments: &Bench) -> regretta::Result<Ladder> {
+fn measure(game: &impl Solvable, options: &Options, arguments: &Bench) -> regretta::Result<Benchmark> {
     if let Some(path) = &arguments.dot {
         write_dot(game, arguments.game.as_ref(), options, path, arguments.overwrite)?;
     }
-    Ladder::climb(game, options, arguments.time_per_path.as_secs_f64())
+    Benchmark::run(game, options, arguments.time_per_path.as_secs_f64())
 }
 
 #[derive(Serialize)]
@@ -98,52 +98,52 @@ struct FloorAnswer {
 }
 
 impl<'a> Answer<'a> {
-    fn new(game: &'a str, options: &Options, load: f64, ladder: &'a Ladder) -> Self {
-        let gpu = ladder.gpu.as_ref().ok();
+    fn new(game: &'a str, options: &Options, load: f64, benchmark: &'a Benchmark) -> Self {
+        let gpu = benchmark.gpu.as_ref().ok();
         Self {
             game,
-            rule: ladder.rule.to_string(),
+            rule: benchmark.rule.to_string(),
             updates: options.updates.to_string(),
-            precision: ladder.precision.to_string(),
-            gpu: gpu.map(|(name, _)| name.as_str()),
+            precision: benchmark.precision.to_string(),
+            gpu: gpu.map(|gpu| gpu.name.as_str()),
             seconds: StartSeconds {
                 load,
-                compile: ladder.compile_seconds,
-                gpu_start: gpu.map(|&(_, start)| start),
+                compile: benchmark.compile_seconds,
+                gpu_start: gpu.map(|gpu| gpu.seconds),
             },
-            paths: ladder.rungs.iter().map(PathAnswer::new).collect(),
-            floor: FloorAnswer::new(ladder),
-            break_even_iterations: ladder.break_even_iterations(),
+            paths: benchmark.paths.iter().map(PathAnswer::new).collect(),
+            floor: FloorAnswer::new(benchmark),
+            break_even_iterations: benchmark.break_even_iterations(),
         }
     }
 }
 
 impl PathAnswer {
-    fn new(rung: &Rung) -> Self {
+    fn new(timing: &Timing) -> Self {
         Self {
-            path: rung.path,
-            threads: rung.threads,
-            launches_per_iteration: rung.launches_per_iteration,
-            check_share: rung.check_share,
+            path: timing.path,
+            threads: timing.threads,
+            launches_per_iteration: timing.launches_per_iteration,
+            check_share: timing.check_share,
             seconds: PathSeconds {
-                setup: rung.setup_seconds,
-                warm_up: rung.warm_up_seconds,
-                iteration: rung.iteration_seconds,
-                evaluation: rung.evaluation_seconds,
+                setup: timing.setup_seconds,
+                warm_up: timing.warm_up_seconds,
+                iteration: timing.iteration_seconds,
+                evaluation: timing.evaluation_seconds,
             },
         }
     }
 }
 
 impl FloorAnswer {
-    fn new(ladder: &Ladder) -> Option<Self> {
-        let floor = ladder.floor?;
-        let ratio = ladder.best_gpu()?.iteration_seconds / floor.seconds;
+    fn new(benchmark: &Benchmark) -> Option<Self> {
+        let floor = benchmark.roofline?;
+        let ratio = benchmark.best_gpu()?.iteration_seconds / floor.seconds;
         Some(Self { bytes_per_second: floor.bytes_per_second, seconds: floor.seconds, ratio })
     }
 }
 
-fn write_ladder(out: &mut dyn Write, ladder: &Ladder) -> io::Result<()> {
+fn write_paths(out: &mut dyn Write, benchmark: &Benchmark) -> io::Result<()> {
     let mut rows = vec![row![
         "path",
         "set-up",
@@ -154,23 +154,24 @@ fn write_ladder(out: &mut dyn Write, ladder: &Ladder) -> io::Result<()> {
         "evaluation",
         "checks"
     ]];
-    for rung in &ladder.rungs {
-        let path = rung.path.replace('_', " ").replace("gpu", "GPU").replace("cpu", "CPU");
+    for timing in &benchmark.paths {
+        let path = timing.path.replace('_', " ").replace("gpu", "GPU").replace("cpu", "CPU");
         rows.push(row![
-            rung.threads
+            timing
+                .threads
                 .filter(|&threads| threads > 1)
                 .map_or(path.clone(), |n| format!("{path}, {n} threads")),
-            seconds(rung.setup_seconds),
-            seconds(rung.warm_up_seconds),
-            seconds(rung.iteration_seconds),
-            digits(ladder.rungs[0].iteration_seconds / rung.iteration_seconds, 3),
-            digits(rung.launches_per_iteration, 3),
-            seconds(rung.evaluation_seconds),
-            rung.check_share.map_or("-".into(), |share| format!("{:.1}%", 100.0 * share)),
+            seconds(timing.setup_seconds),
+            seconds(timing.warm_up_seconds),
+            seconds(timing.iteration_seconds),
+            digits(benchmark.paths[0].iteration_seconds / timing.iteration_seconds, 3),
+            digits(timing.launches_per_iteration, 3),
+            seconds(timing.evaluation_seconds),
+            timing.check_share.map_or("-".into(), |share| format!("{:.1}%", 100.0 * share)),
         ]);
     }
     text::table(out, 1, &rows)?;
-    if let Some(floor) = FloorAnswer::new(ladder) {
+    if let Some(floor) = FloorAnswer::new(benchmark) {
         let ratio = digits(floor.ratio, 3);
         let rate = digits(floor.bytes_per_second / 1e9, 3);
         let floor = seconds(floor.seconds);
@@ -179,13 +180,13 @@ fn write_ladder(out: &mut dyn Write, ladder: &Ladder) -> io::Result<()> {
             "\nAn iteration on the GPU takes {ratio} times the floor: {floor} to move the state at {rate} GB/s."
         )?;
     }
-    match (&ladder.gpu, ladder.break_even_iterations()) {
+    match (&benchmark.gpu, benchmark.break_even_iterations()) {
         (Err(reason), _) => writeln!(out, "\nThe GPU paths were skipped: {reason}."),
-        (Ok((gpu, start)), break_even) => {
+        (Ok(gpu), break_even) => {
             let verdict = break_even.map_or("never catches up with the CPU".into(), |iterations| {
                 format!("breaks even with the CPU at {}", text::iterations(iterations))
             });
-            writeln!(out, "\nThe {gpu} starts in {} and {verdict}.", seconds(*start))
+            writeln!(out, "\nThe {} starts in {} and {verdict}.", gpu.name, seconds(gpu.seconds))
         }
     }
 }

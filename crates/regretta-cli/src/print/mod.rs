@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 
 use regretta::job::{Outcome, Seconds, Summary};
-use regretta::{AnySolution, Solvable, StoppedBy};
+use regretta::{AnySolution, GameKind, StoppedBy};
 use serde::Serialize;
 
 use crate::text::{self, digits, printable, row};

@@ -58,7 +58,7 @@ impl Drop for Claim {
 /// # Errors
 ///
 /// If it cannot be opened. A file system that has no locks is no error.
-pub fn open_locked(path: &Path, options: &OpenOptions) -> io::Result<Option<File>> {
+pub(crate) fn open_locked(path: &Path, options: &OpenOptions) -> io::Result<Option<File>> {
     // The last holder may have removed the file between our opening and our locking it. A file that is replaced
     // again and again is in use.
     for _ in 0..8 {

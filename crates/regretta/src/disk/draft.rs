@@ -18,7 +18,7 @@ const RANDOM_CHARACTERS: usize = 6;
 /// and where the system can, the draft has no name and so leaves nothing behind. Elsewhere, the next draft of
 /// the same file removes one that a kill has left.
 #[derive(Debug)]
-pub struct Draft {
+pub(crate) struct Draft {
     file: AtomicWriteFile,
     path: PathBuf,
 }
@@ -29,7 +29,7 @@ impl Draft {
     /// # Errors
     ///
     /// If it cannot be written there.
-    pub fn new(path: &Path) -> Result<Self> {
+    pub(crate) fn new(path: &Path) -> Result<Self> {
         let real = behind_links(path);
         let opened = match real.metadata() {
             _ if real.file_name().is_some_and(|name| name.len() > LONGEST_NAME) => {
@@ -51,7 +51,7 @@ impl Draft {
     /// # Errors
     ///
     /// If the disk fails.
-    pub fn commit(self) -> Result<()> {
+    pub(crate) fn commit(self) -> Result<()> {
         self.file.commit().map_err(|error| cannot_write(&self.path, &error))
     }
 }

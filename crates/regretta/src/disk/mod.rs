@@ -3,7 +3,7 @@
 mod claim;
 mod draft;
 mod replace;
-pub mod sheet;
+pub(crate) mod sheet;
 mod text;
 
 use std::fs::File;
@@ -11,24 +11,23 @@ use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 
-pub(crate) use self::claim::Claim;
-pub use self::claim::open_locked;
-pub use self::draft::Draft;
-pub use self::replace::{check_not_input, has_contents, not_replaced, spell_overwrite, write_text};
-pub use self::text::read_text;
-pub(crate) use self::text::{decode, line_of};
+pub(crate) use self::claim::{Claim, open_locked};
+pub(crate) use self::draft::Draft;
+pub use self::replace::spell_overwrite;
+pub(crate) use self::replace::{check_not_input, has_contents, not_replaced, write_text};
+pub(crate) use self::text::{decode, line_of, read_text};
 use crate::{Error, ErrorKind};
 
 /// A path is followed through this many symbolic links, as in Linux.
 const MOST_LINKS: usize = 40;
 
 /// Makes the error for a failure to write `path`.
-pub fn cannot_write(path: &Path, cause: &dyn std::fmt::Display) -> Error {
+pub(crate) fn cannot_write(path: &Path, cause: &dyn std::fmt::Display) -> Error {
     Error::new(ErrorKind::System, format!("{}: cannot write the file: {cause}", path.display()))
 }
 
 /// Returns whether `path` ends in this extension, in any case.
-pub fn has_extension(path: &Path, extension: &str) -> bool {
+pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }
 
@@ -37,7 +36,7 @@ pub(crate) fn names_solution(path: &Path) -> bool {
 }
 
 /// Returns whether both paths lead to one file, through links of either kind or by other spellings.
-pub fn is_same_file(one: &Path, other: &Path) -> bool {
+pub(crate) fn is_same_file(one: &Path, other: &Path) -> bool {
     // Opening a pipe would wait for its writer.
     one.is_file() && File::open(one).is_ok_and(|file| is_open_at(&file, other))
 }

@@ -12,7 +12,7 @@ use crate::{Error, Result};
 const OVERWRITE: &str = "`overwrite`";
 
 /// Makes the refusal to replace `path`. `why` is a clause, such as "the file holds a solution of another game".
-pub fn not_replaced(path: &Path, why: impl Display) -> Error {
+pub(crate) fn not_replaced(path: &Path, why: impl Display) -> Error {
     Error::input(format!("{why}, so it is not replaced; name another file, or replace it with {OVERWRITE}"))
         .at(path.display())
 }
@@ -27,7 +27,7 @@ pub fn spell_overwrite(error: &Error, spelling: &str) -> String {
 }
 
 /// Returns whether a file is there, and has anything to lose.
-pub fn has_contents(path: &Path) -> bool {
+pub(crate) fn has_contents(path: &Path) -> bool {
     path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0)
 }
 
@@ -37,7 +37,7 @@ pub fn has_contents(path: &Path) -> bool {
 /// # Errors
 ///
 /// If `path` is that `input`, which the message calls `what`.
-pub fn check_not_input(path: &Path, input: &Path, what: &str) -> Result<()> {
+pub(crate) fn check_not_input(path: &Path, input: &Path, what: &str) -> Result<()> {
     if is_same_file(input, path) {
         return Err(Error::input(format!("this would replace {what}; name another file")).at(path.display()));
     }
@@ -50,7 +50,7 @@ pub fn check_not_input(path: &Path, input: &Path, what: &str) -> Result<()> {
 /// # Errors
 ///
 /// If it refuses, or the file cannot be written.
-pub fn write_text(
+pub(crate) fn write_text(
     path: &Path,
     overwrite: bool,
     write: impl Fn(&mut dyn Write) -> io::Result<()>,

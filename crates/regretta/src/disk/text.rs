@@ -19,7 +19,7 @@ const SAMPLE_BYTES: usize = 1 << 16;
 /// # Errors
 ///
 /// If it cannot be read, or has more than so many `mebibytes`, past which it is not read.
-pub fn read_text(path: &Path, mebibytes: u64) -> io::Result<String> {
+pub(crate) fn read_text(path: &Path, mebibytes: u64) -> io::Result<String> {
     let most = mebibytes << 20;
     let mut bytes = Vec::new();
     if File::open(path)?.take(most + 1).read_to_end(&mut bytes)? as u64 > most {

@@ -7,26 +7,26 @@ pub use crate::solution::{peek, study, table};
 pub use crate::solver::{Batch, doubts};
 use crate::{AnySolution, GameTree, Limits, Result, Solution};
 
-pub mod bench;
+/// What `regretta bench` measures and writes.
+pub mod bench {
+    pub use crate::bench::*;
+}
 
 /// One spot on many processes.
 pub mod cluster {
-    pub use crate::job::sharded::{Host, share_host, solve_sharded};
+    pub use crate::job::sharded::{share_host, solve_sharded};
     pub use crate::ranks::Ranks;
+    pub use crate::solver::cluster::Host;
 }
 
 pub mod boards;
 
 pub mod disk {
-    pub use crate::disk::*;
+    pub use crate::disk::spell_overwrite;
 }
 
 pub mod output {
     pub use crate::job::output::{Origin, Output};
-}
-
-pub mod terminal {
-    pub use crate::terminal::*;
 }
 
 /// The same spot, which a solver compiles for `scope` too.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::disk::{check_not_input, has_extension, is_same_file, not_replaced, write_text};
 use crate::holdem::Spot;
-use crate::output::check_not_range;
+use crate::solution::check_not_range;
 use crate::{AnySolution, Error, GameTree, Limits, Result, Source, SourceKind};
 
 /// Writes the game that `name_or_path` stands for or solves: as a Gambit `.efg` file, or a solution's spot as a `.toml`

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use crate::disk::{Claim, not_replaced};
-use crate::output::{load_same_game, unreadable};
+use crate::solution::unreadable;
+use crate::solver::load_same_game;
 use crate::{Limits, Options, Precision, Result, Run, SaveOptions, Solution, Solvable, StoppedBy};
 
 /// A solve's claim on its `.rgt` file. While it lasts, other solves and saves to that file are refused.

@@ -246,7 +246,7 @@ fn checkpoint<G: Solvable>(
     run: &mut Run<'_, G>,
     events: &mut dyn FnMut(Event<'_>),
 ) -> Result<()> {
-    let solution = run.solution()?;
+    let solution = run.view()?;
     if solution.stopped_by() != StoppedBy::Interrupt {
         return Ok(());
     }

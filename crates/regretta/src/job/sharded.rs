@@ -7,26 +7,13 @@ use std::time::Instant;
 use super::{Event, Job, Outcome, Start};
 use crate::holdem::Spot;
 use crate::ranks::Ranks;
-use crate::solver::cluster::{SHARDS, shard, take_seat};
+use crate::solver::cluster::{Host, SHARDS, divide_host, shard};
 use crate::{AnySolution, Error, Result, SaveOptions, Solution, Source, SourceKind};
-
-/// Where a rank runs, and what it shares there.
-#[derive(Debug, Clone, Copy)]
-pub struct Host<'a> {
-    /// The name of the host.
-    pub name: &'a str,
-    /// A name for the CPUs that the rank may use.
-    pub cpus: &'a str,
-    /// How many ranks, from the first, have work.
-    pub working_ranks: usize,
-    /// Whether the user has given the job's memory limit, which is then not divided.
-    pub has_memory_limit: bool,
-}
 
 /// Gives a rank's job its part of the host: its GPU, its threads and its memory. All ranks call it.
 pub fn share_host(ranks: &Arc<dyn Ranks>, job: &mut Job, host: Host<'_>) {
     let mut options = job.options();
-    take_seat(ranks, &mut options, [host.name, host.cpus], host.working_ranks, host.has_memory_limit);
+    divide_host(ranks, &mut options, host);
     job.threads = options.threads;
     job.limits = options.limits;
     job.local_rank = options.local_rank;

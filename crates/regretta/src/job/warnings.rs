@@ -1,6 +1,6 @@
 //! What to tell the user before a solve that may not end as was meant.
 
-use crate::solvable::Source;
+use crate::solution::kind::Source;
 use crate::{Options, Precision, Solvable, Stop, Strategy};
 
 const NO_GUARANTEE: &str = "CFR has no guarantee of an equilibrium unless there are two players whose payoffs add \

@@ -18,39 +18,47 @@ use super::Solver;
 use super::compiled::Compiled;
 use super::placement::Placement;
 use crate::holdem::Spot;
-use crate::holdem::spot::StoredSpot;
 use crate::plan::range::{Cut, Shares};
 pub(crate) use crate::ranks::Ranks;
 use crate::{Device, Error, Limits, Options, Result, Solution};
 use leader::Leader;
 pub(super) use rebuild::rebuild;
 
-/// What [`shard`] takes.
+/// The refusal of a game that [`shard`] does not take.
 pub(crate) const SHARDS: &str = "only a hold'em spot on the flop or the turn is sharded; solve this game without a \
     launcher, or give several games to spread them over the ranks";
 
+/// Where a rank runs, and what it shares there.
+#[derive(Debug, Clone, Copy)]
+pub struct Host<'a> {
+    /// The name of the host.
+    pub name: &'a str,
+    /// A name for the CPUs that the rank may use.
+    pub cpus: &'a str,
+    /// How many ranks, from the first, have work.
+    pub working_ranks: usize,
+    /// Whether the user has given the job's memory limit, which is then not divided.
+    pub has_memory_limit: bool,
+}
+
 /// Gives this rank its part of a host that it may share with others: its GPU, and unless they are set already, its
-/// threads and its memory. All ranks call it. `cpus` names the CPUs that this one may use, and only the
-/// first `working` ranks need anything.
-pub(crate) fn take_seat(
-    ranks: &Arc<dyn Ranks>,
-    options: &mut Options,
-    [host, cpus]: [&str; 2],
-    working: usize,
-    has_memory: bool,
-) {
-    let seats = ranks.exchange([host, cpus].map(String::from));
-    let neighbours = || {
-        seats
-            .iter()
-            .enumerate()
-            .filter(|&(rank, seat)| seat[0] == host && (rank < working || rank == ranks.rank()))
-    };
-    options.local_rank = neighbours().filter(|&(rank, _)| rank < ranks.rank()).count();
-    let rivals = neighbours().filter(|(_, seat)| seat[1] == cpus).count();
-    options.threads = options.threads.or(NonZeroUsize::new((options.max_threads() / rivals).max(1)));
-    if !has_memory {
-        options.limits = Limits::for_one_of(neighbours().count() as u64);
+/// threads and its memory. All ranks call it.
+pub(crate) fn divide_host(ranks: &Arc<dyn Ranks>, options: &mut Options, host: Host<'_>) {
+    let mut on_host = 0;
+    let mut on_same_cpus = 0;
+    let places = ranks.exchange([host.name, host.cpus].map(String::from));
+    for (rank, [name, cpus]) in places.iter().enumerate() {
+        if rank == ranks.rank() {
+            options.local_rank = on_host;
+        } else if name != host.name || rank >= host.working_ranks {
+            continue;
+        }
+        on_host += 1;
+        on_same_cpus += usize::from(cpus == host.cpus);
+    }
+    options.threads = options.threads.or(NonZeroUsize::new((options.max_threads() / on_same_cpus).max(1)));
+    if !host.has_memory_limit {
+        options.limits = Limits::for_one_of(on_host as u64);
     }
 }
 
@@ -67,9 +75,10 @@ pub(crate) fn shard(
     from: Option<&Solution<Spot>>,
     options: &Options,
 ) -> Result<Option<(Solver<Spot>, usize)>> {
-    let stored =
-        format!("{:?}{:?}", StoredSpot::new(spot), from.map(|from| (from.iterations(), from.nash_conv())));
-    if let Some((rank, _)) = all.odd_one(crc32fast::hash(stored.as_bytes())) {
+    // The text of a spot leaves out its scope, on which its entries depend.
+    let game = (crc32fast::hash(spot.to_toml().as_bytes()), spot.entries());
+    let stage = from.map(|from| (from.iterations(), from.nash_conv().to_bits()));
+    if let Some((rank, _)) = all.odd_one((game, stage)) {
         let what = if from.is_some() { "solution" } else { "spot" };
         return Err(Error::input(format!(
             "rank {rank} has read another {what} than rank 0; give every host the same files"
@@ -89,7 +98,7 @@ pub(crate) fn shard(
     compiled.ranks = Some(ranks.clone());
     let placed = devices::place(&compiled, options.device, &ranks)?;
     if ranks.rank() > 0 {
-        // The others wait for this rank, so its error must end the job.
+        // The others wait for this rank, so its error must end them all.
         ranks.or_abort(follower::serve(&ranks, &compiled, placed.engine));
         return Ok(None);
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use fastrand::Rng;
 
-use super::{shard, take_seat};
+use super::{Host, divide_host, shard};
 use crate::engine::range::tests::random_spot;
 use crate::holdem::Spot;
 use crate::ranks::threads;
@@ -142,10 +142,11 @@ fn ranks_whose_trunks_part_say_so() {
 
 #[test]
 fn the_ranks_of_a_host_divide_its_memory_and_the_cores_that_they_share() {
-    let seats = [["a", "all"], ["b", "first"], ["a", "all"], ["b", "second"], ["c", "all"], ["c", "all"]];
-    let taken = threads::run(seats.len(), |ranks| {
+    let hosts = [["a", "all"], ["b", "first"], ["a", "all"], ["b", "second"], ["c", "all"], ["c", "all"]];
+    let taken = threads::run(hosts.len(), |ranks| {
         let mut options = Options::with_limits(Limits::with_memory(u64::MAX));
-        take_seat(&ranks, &mut options, seats[ranks.rank()], 5, false);
+        let [name, cpus] = hosts[ranks.rank()];
+        divide_host(&ranks, &mut options, Host { name, cpus, working_ranks: 5, has_memory_limit: false });
         ((options.local_rank, options.threads.unwrap().get()), options.limits.memory_bytes)
     });
     let (places, memory): (Vec<_>, Vec<_>) = taken.into_iter().unzip();
