@@ -17,9 +17,10 @@ pub(crate) fn file(bytes: &[u8]) {
     let mended = bytes.first().filter(|&first| first % 2 == 0).and_then(|_| mend(bytes.get(8..)?));
     let path = crate::file("solution.rgt", mended.as_deref().unwrap_or(bytes));
     let limits = options(32).limits;
-    for (line, name) in [("", None), ("K, J, bet", None), ("#2, #1", None), ("", Some((None, "K")))] {
-        let _ = regretta::internal::peek::infoset(&path, line, name, &limits);
+    for line in ["", "K, J, bet", "#2, #1"] {
+        let _ = regretta::InfosetSummary::read_at(&path, line, &limits);
     }
+    let _ = regretta::InfosetSummary::read_named(&path, "K", None, &limits);
     match AnySolution::load(&path, &limits) {
         Ok(AnySolution::Tree(solution)) => use_fully(&solution, &ExportOptions::default()),
         Ok(AnySolution::Spot(solution)) => {
@@ -33,7 +34,7 @@ pub(crate) fn file(bytes: &[u8]) {
 }
 
 fn use_fully<G: Solvable>(solution: &Solution<G>, export: &ExportOptions) {
-    let _ = regretta::internal::table::rows(solution, export, |_| ControlFlow::Continue(()));
+    let _ = solution.visit_rows(export, |_| ControlFlow::Continue(()));
     let mut options = options(32);
     options.updates = solution.updates();
     let _ = Solver::resume(solution, &options)

@@ -7,32 +7,33 @@ use regretta::holdem::{Action, Combo, Range};
 
 const RANKS: [char; 13] = ['A', 'K', 'Q', 'J', 'T', '9', '8', '7', '6', '5', '4', '3', '2'];
 const SCREEN_WIDTH: usize = 80;
-/// With a gap between cells, the most that fits the screen.
+/// This is the most that fits the screen, with a gap between cells.
 const CELL_WIDTH: usize = 5;
 /// Blocks that fill one to seven eighths of a column, from the left.
 const EIGHTHS: [char; 7] = ['▏', '▎', '▍', '▌', '▋', '▊', '▉'];
 
 // No two actions differ only as red does from green, and bets darken as they grow.
-const FOLD: Paint = Paint { ground: 25, ink: WHITE };
-const PASSIVE: Paint = Paint { ground: 37, ink: BLACK };
+const FOLD: Paint = Paint { background: 25, foreground: WHITE };
+const PASSIVE: Paint = Paint { background: 37, foreground: BLACK };
 const BETS: [Paint; 6] = [
-    Paint { ground: 222, ink: BLACK },
-    Paint { ground: 214, ink: BLACK },
-    Paint { ground: 202, ink: BLACK },
-    Paint { ground: 160, ink: WHITE },
-    Paint { ground: 124, ink: WHITE },
-    Paint { ground: 88, ink: WHITE },
+    Paint { background: 222, foreground: BLACK },
+    Paint { background: 214, foreground: BLACK },
+    Paint { background: 202, foreground: BLACK },
+    Paint { background: 160, foreground: WHITE },
+    Paint { background: 124, foreground: WHITE },
+    Paint { background: 88, foreground: WHITE },
 ];
 const HELD: Paint = BETS[1];
-const NOT_HELD: Paint = Paint { ground: 239, ink: WHITE };
-const ABSENT: Paint = Paint { ground: 235, ink: 242 };
+const NOT_HELD: Paint = Paint { background: 239, foreground: WHITE };
+const ABSENT: Paint = Paint { background: 235, foreground: 242 };
 const BLACK: u8 = 16;
 const WHITE: u8 = 231;
 
 /// Fills each cell by the mean weight of its combos.
 pub(crate) fn write_range(out: &mut dyn Write, range: &Range) -> io::Result<()> {
-    let share = |cell: Cell| {
-        let weights = range.combos().filter(|&(combo, _)| Cell::of(combo) == cell).map(|(_, weight)| weight);
+    let share = |cell: StartingHand| {
+        let weights =
+            range.combos().filter(|&(combo, _)| StartingHand::of(combo) == cell).map(|(_, weight)| weight);
         weights.reduce(|sum, weight| sum + weight).map(|sum| sum / cell.combos())
     };
     if console::colors_enabled() {
@@ -48,29 +49,29 @@ pub(crate) fn write_range(out: &mut dyn Write, range: &Range) -> io::Result<()> 
     })
 }
 
-/// Draws what each cell does on average. A hand comes with its weight and the probability of each action.
-pub(crate) fn write_strategy(
-    out: &mut dyn Write,
-    actions: &[Action],
-    hands: &[(Combo, f64, Vec<f64>)],
-) -> io::Result<()> {
+/// A combo of a strategy that is drawn.
+pub(crate) struct Hand<'a> {
+    pub combo: Combo,
+    /// What it counts for in the average of its cell.
+    pub weight: f64,
+    /// The probability of each action.
+    pub strategy: &'a [f64],
+}
+
+/// Draws what each cell does on average.
+pub(crate) fn write_strategy(out: &mut dyn Write, actions: &[Action], hands: &[Hand]) -> io::Result<()> {
     draw_strategy(out, actions, hands, console::colors_enabled())
 }
 
-fn draw_strategy(
-    out: &mut dyn Write,
-    actions: &[Action],
-    hands: &[(Combo, f64, Vec<f64>)],
-    coloured: bool,
-) -> io::Result<()> {
+fn draw_strategy(out: &mut dyn Write, actions: &[Action], hands: &[Hand], coloured: bool) -> io::Result<()> {
     let mut cells: [[Mix; 13]; 13] = Default::default();
     let mut overall = Mix::default();
-    for (combo, weight, probabilities) in hands {
-        let cell = Cell::of(*combo);
-        cells[cell.row][cell.column].add(*weight, probabilities);
-        overall.add(*weight, probabilities);
+    for hand in hands {
+        let cell = StartingHand::of(hand.combo);
+        cells[cell.row][cell.column].add(hand);
+        overall.add(hand);
     }
-    let shares = |cell: Cell| cells[cell.row][cell.column].shares();
+    let shares = |cell: StartingHand| cells[cell.row][cell.column].shares();
     let keys = keys(actions);
     if coloured {
         write_painted(out, |cell| Some(keys.iter().map(|key| key.paint).zip(shares(cell)?).collect()))?;
@@ -93,17 +94,22 @@ fn draw_strategy(
     Ok(())
 }
 
+/// One of the 169 hands, such as `AKs`, by its cell of the grid.
 #[derive(Clone, Copy, PartialEq)]
-struct Cell {
+struct StartingHand {
     row: usize,
     column: usize,
 }
 
-impl Cell {
+impl StartingHand {
     fn of(combo: Combo) -> Self {
-        let name: Vec<char> = combo.to_string().chars().collect();
-        let [high, low] = [0, 2].map(|at| RANKS.iter().take_while(|&&rank| rank != name[at]).count());
-        if name[1] == name[3] { Self { row: high, column: low } } else { Self { row: low, column: high } }
+        let cards = combo.cards();
+        let [high, low] = cards.map(|card| RANKS.len() - 1 - usize::from(card.rank()));
+        if cards[0].suit() == cards[1].suit() {
+            Self { row: high, column: low }
+        } else {
+            Self { row: low, column: high }
+        }
     }
 
     fn label(self) -> String {
@@ -133,9 +139,9 @@ impl Cell {
 struct Mix(Vec<f64>);
 
 impl Mix {
-    fn add(&mut self, weight: f64, probabilities: &[f64]) {
-        self.0.resize(probabilities.len(), 0.0);
-        self.0.iter_mut().zip(probabilities).for_each(|(sum, probability)| *sum += weight * probability);
+    fn add(&mut self, hand: &Hand) {
+        self.0.resize(hand.strategy.len(), 0.0);
+        self.0.iter_mut().zip(hand.strategy).for_each(|(sum, probability)| *sum += hand.weight * probability);
     }
 
     fn shares(&self) -> Option<Vec<f64>> {
@@ -163,7 +169,8 @@ fn keys(actions: &[Action]) -> Vec<Key> {
             _ => size * (BETS.len() - 1) / sizes,
         };
         // A cell has room for one digit, so the tenth size is `a`.
-        let number = String::from_iter(char::from_digit(size as u32 + 1, 36).filter(|_| sizes > 1));
+        let number =
+            if sizes > 1 { String::from_iter(char::from_digit(size as u32 + 1, 36)) } else { String::new() };
         let (paint, code) = match action {
             Action::Fold => (FOLD, "F".into()),
             Action::Check => (PASSIVE, "X".into()),
@@ -180,15 +187,15 @@ fn keys(actions: &[Action]) -> Vec<Key> {
 /// Two of the 256 colours, which terminal themes leave alone, unlike the first 16.
 #[derive(Clone, Copy, PartialEq)]
 struct Paint {
-    ground: u8,
-    ink: u8,
+    background: u8,
+    foreground: u8,
 }
 
 impl Paint {
     fn apply(self, text: &str) -> String {
         Style::new()
-            .color256(self.ink)
-            .on_color256(self.ground)
+            .color256(self.foreground)
+            .on_color256(self.background)
             .force_styling(true)
             .apply_to(text)
             .to_string()
@@ -196,10 +203,13 @@ impl Paint {
 }
 
 /// `parts` gives the shares of a cell from left to right, or `None` if it is out of the range.
-fn write_painted(out: &mut dyn Write, parts: impl Fn(Cell) -> Option<Vec<(Paint, f64)>>) -> io::Result<()> {
+fn write_painted(
+    out: &mut dyn Write,
+    parts: impl Fn(StartingHand) -> Option<Vec<(Paint, f64)>>,
+) -> io::Result<()> {
     for row in 0..RANKS.len() {
         let cells = (0..RANKS.len()).map(|column| {
-            let cell = Cell { row, column };
+            let cell = StartingHand { row, column };
             painted(&cell.label(), &parts(cell).unwrap_or_else(|| vec![(ABSENT, 1.0)]))
         });
         writeln!(out, "{}", cells.collect::<Vec<_>>().join(" "))?;
@@ -225,9 +235,10 @@ fn painted(label: &str, parts: &[(Paint, f64)]) -> String {
             runs.remove((0..runs.len()).min_by_key(|&run| runs[run].len()).unwrap_or_default());
         }
         match runs[..] {
-            [left, right] => {
-                (Paint { ink: left[0].ground, ground: right[0].ground }, EIGHTHS[left.len() - 1])
-            }
+            [left, right] => (
+                Paint { foreground: left[0].background, background: right[0].background },
+                EIGHTHS[left.len() - 1],
+            ),
             _ => (runs[0][0], letter),
         }
     });
@@ -237,13 +248,13 @@ fn painted(label: &str, parts: &[(Paint, f64)]) -> String {
 }
 
 /// `text` gives what a cell shows, or `None` if it is out of the range.
-fn write_plain(out: &mut dyn Write, text: impl Fn(Cell) -> Option<String>) -> io::Result<()> {
+fn write_plain(out: &mut dyn Write, text: impl Fn(StartingHand) -> Option<String>) -> io::Result<()> {
     let header: String = RANKS.iter().map(|rank| format!(" {rank:>CELL_WIDTH$}")).collect();
     writeln!(out, " {header}")?;
     for (row, rank) in RANKS.iter().enumerate() {
         write!(out, "{rank}")?;
         for column in 0..RANKS.len() {
-            write!(out, " {:>CELL_WIDTH$}", text(Cell { row, column }).as_deref().unwrap_or("."))?;
+            write!(out, " {:>CELL_WIDTH$}", text(StartingHand { row, column }).as_deref().unwrap_or("."))?;
         }
         writeln!(out)?;
     }

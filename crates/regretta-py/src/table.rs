@@ -6,8 +6,7 @@ use std::ops::ControlFlow;
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
-use regretta::internal::table::{self, Cell, Kind};
-use regretta::{Limits, Player, Solution, Solvable};
+use regretta::{ColumnKind, Limits, Player, Solution, Solvable, TableValue};
 
 use crate::call::watched;
 use crate::options::parse;
@@ -61,12 +60,12 @@ pub(crate) fn collect<G: Solvable>(
 where
     Solution<G>: Sync,
 {
-    let columns = table::columns(solution, export);
+    let columns = solution.columns(export);
     let most_rows = Limits::default().memory_bytes / (CELL_BYTES * columns.len() as u64);
     let mut cells: Vec<_> = columns.iter().map(|_| Cells::default()).collect();
     watched(py, |watch| {
         let mut rows = 0;
-        table::rows(solution, export, |row| {
+        solution.visit_rows(export, |row| {
             cells.iter_mut().zip(row).for_each(|(column, cell)| column.push(cell));
             rows += 1;
             if rows % ROWS_PER_CHECK != 0 {
@@ -81,12 +80,12 @@ where
     let finished = columns.into_iter().zip(cells).map(|(column, cells)| Column {
         name: column.name,
         dtype: match column.kind {
-            Kind::Text | Kind::Integer => "int64",
-            Kind::Number => "float64",
-            Kind::Flag => "bool",
+            ColumnKind::Text | ColumnKind::Integer => "int64",
+            ColumnKind::Number => "float64",
+            ColumnKind::Flag => "bool",
         },
         data: PyByteArray::new(py, &cells.data).unbind(),
-        texts: matches!(column.kind, Kind::Text).then(|| cells.into_texts()),
+        texts: matches!(column.kind, ColumnKind::Text).then(|| cells.into_texts()),
     });
     Ok(finished.collect())
 }
@@ -99,17 +98,17 @@ fn too_many(most_rows: u64) -> PyErr {
 }
 
 impl Cells {
-    fn push(&mut self, cell: &Cell<'_>) {
+    fn push(&mut self, cell: &TableValue<'_>) {
         match *cell {
-            Cell::Text(text) => {
+            TableValue::Text(text) => {
                 let next = self.indices.len() as i64;
                 let known = self.indices.get(text).copied();
                 let index = known.unwrap_or_else(|| *self.indices.entry(text.into()).or_insert(next));
                 self.data.extend(index.to_ne_bytes());
             }
-            Cell::Integer(number) => self.data.extend(number.to_ne_bytes()),
-            Cell::Number(number) => self.data.extend(number.to_ne_bytes()),
-            Cell::Flag(flag) => self.data.push(flag.into()),
+            TableValue::Integer(number) => self.data.extend(number.to_ne_bytes()),
+            TableValue::Number(number) => self.data.extend(number.to_ne_bytes()),
+            TableValue::Flag(flag) => self.data.push(flag.into()),
         }
     }
 

@@ -15,8 +15,12 @@ fn drawn(coloured: bool) -> String {
 }
 
 fn draw(actions: &[Action], hands: &[(Combo, f64, Vec<f64>)], coloured: bool) -> String {
+    let hands: Vec<_> = hands
+        .iter()
+        .map(|(combo, weight, strategy)| Hand { combo: *combo, weight: *weight, strategy })
+        .collect();
     let mut out = Vec::new();
-    draw_strategy(&mut out, actions, hands, coloured).unwrap();
+    draw_strategy(&mut out, actions, &hands, coloured).unwrap();
     String::from_utf8(out).unwrap()
 }
 
@@ -41,7 +45,7 @@ fn with_colours_every_cell_is_labelled_and_those_out_of_range_are_dim() {
 fn a_cell_is_split_by_its_shares() {
     let halves = painted("AKs", &[(FOLD, 0.4), (HELD, 0.0), (PASSIVE, 0.6)]);
     assert_eq!(halves, FOLD.apply(" A") + &PASSIVE.apply("Ks "));
-    let edge = Paint { ink: FOLD.ground, ground: PASSIVE.ground };
+    let edge = Paint { foreground: FOLD.background, background: PASSIVE.background };
     assert_eq!(painted("AKs", &[(FOLD, 0.05), (PASSIVE, 0.95)]), edge.apply("▎") + &PASSIVE.apply("AKs "));
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use regretta::holdem::{Combo, Spot};
+use regretta::holdem::Spot;
 use regretta::{Player, Solution};
 use serde::{Serialize, Serializer};
 
@@ -24,15 +24,13 @@ pub(super) fn write_strategy(
     all_hands: bool,
 ) -> io::Result<()> {
     let actions = solution.game().root_actions();
-    let range = solution.game().range(Player(0));
     // A hand counts by how often it is dealt, as in `show`.
-    let others: Vec<_> = solution.game().range(Player(1)).combos().collect();
-    let dealt = |hand: Combo| {
-        let apart =
-            others.iter().filter(|(other, _)| !other.cards().iter().any(|card| hand.cards().contains(card)));
-        range.weight(hand) * apart.map(|(_, weight)| weight).sum::<f64>()
-    };
-    let hands = solution.root_strategy().map(|(hand, strategy)| (hand, dealt(hand), strategy.to_vec()));
+    let dealt = solution.cursor().probabilities(Player(0)).map_err(io::Error::other)?;
+    let hands = solution.root_strategy().map(|(combo, strategy)| grid::Hand {
+        combo,
+        weight: dealt[combo.index()],
+        strategy,
+    });
     writeln!(out, "\nOOP on {}", text::names(solution.game().board()).join(" "))?;
     grid::write_strategy(out, actions, &hands.collect::<Vec<_>>())?;
     if all_hands {

@@ -1,52 +1,59 @@
 //! `regretta show`
 
-pub(crate) mod spot;
-pub(crate) mod tree;
+mod spot;
+mod tree;
 
 use std::io::Write;
 
 use regretta::holdem::Spot;
-use regretta::internal::peek;
-use regretta::{AnySolution, Solution};
+use regretta::{AnySolution, InfosetSummary, Solution};
+use serde::Serialize;
 
 use crate::arguments::Show;
 use crate::failure::{BAD_INPUT, Failure};
 use crate::text;
 
-pub(crate) fn run(arguments: &Show, out: &mut dyn Write) -> Result<(), Failure> {
-    let (name, place) = (arguments.file.to_string_lossy(), &arguments.place);
-    let (line, refuse) =
-        (place.line.as_deref().unwrap_or_default(), |message| Failure::new(BAD_INPUT, message));
-    if !AnySolution::is_solution_file(&arguments.file) {
-        return Err(refuse(format!("{name}: `show` reads a solution; make one with `solve --out FILE.rgt`")));
-    }
-    let named = place.infoset.as_deref().map(|name| (place.player(), name));
-    let limits = arguments.memory.limits();
-    let json = if let Some(infoset) = peek::infoset(&arguments.file, line, named, &limits)? {
-        if arguments.hands.is_some() {
-            return Err(refuse("only a hold'em spot has hands".into()));
-        }
-        if !arguments.json {
-            return Ok(tree::write(out, &infoset)?);
-        }
-        tree::json(&name, &infoset)
-    } else {
-        if named.is_some() {
-            return Err(refuse(
-                "a hold'em spot has no named infosets; use --line, as in `check, bet 66`".into(),
-            ));
-        }
-        let solution = Solution::<Spot>::load(&arguments.file, &limits)?;
-        let (node, hands) = (solution.node(line)?, arguments.hands.as_ref());
-        if !arguments.json {
-            return Ok(spot::write(out, &node, hands)?);
-        }
-        spot::json(&name, &node, hands)
-    };
-    Ok(writeln!(out, "{}", text::json(&json))?)
+/// Puts the file's name in front of other fields, as the JSON of `show` has it.
+#[derive(Serialize)]
+pub(crate) struct Shown<'a, T> {
+    pub game: &'a str,
+    #[serde(flatten)]
+    pub fields: T,
 }
 
-/// In per cent, or a dash for no number.
+pub(crate) fn run(arguments: &Show, out: &mut dyn Write) -> Result<(), Failure> {
+    let Show { file, place, hands, .. } = arguments;
+    let game = &file.to_string_lossy();
+    let refuse = |message: &str| Err(Failure::new(BAD_INPUT, message));
+    if !AnySolution::is_solution_file(file) {
+        return refuse(&format!("{game}: `show` reads a solution; make one with `solve --out FILE.rgt`"));
+    }
+    let line = place.line.as_deref().unwrap_or_default();
+    let limits = arguments.memory.limits();
+    let infoset = match &place.infoset {
+        Some(name) => InfosetSummary::read_named(file, name, place.player(), &limits)?,
+        None => InfosetSummary::read_at(file, line, &limits)?,
+    };
+    match infoset {
+        Some(_) if hands.is_some() => return refuse("only a hold'em spot has hands"),
+        Some(infoset) if arguments.json => text::write_json(out, &Shown { game, fields: infoset })?,
+        Some(infoset) => tree::write(out, &infoset)?,
+        None if place.infoset.is_some() => {
+            return refuse("a hold'em spot has no named infosets; use --line, as in `check, bet 66`");
+        }
+        None => {
+            let node = Solution::<Spot>::load(file, &limits)?.node(line)?;
+            if arguments.json {
+                text::write_json(out, &Shown { game, fields: spot::listed(node, hands.as_ref()) })?;
+            } else {
+                spot::write(out, &node, hands.as_ref())?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Writes a share in per cent, or a dash for no number.
 fn percent(share: f64) -> String {
     if share.is_nan() { "-".into() } else { format!("{:.1}%", 100.0 * share) }
 }

@@ -3,47 +3,22 @@
 use std::io::{self, Write};
 
 use regretta::holdem::{HandStrategy, Node, Range};
-use serde_json::{Value, json};
 
 use super::percent;
 use crate::grid;
 use crate::text::{self, names, row};
 
-/// From the highest cards down.
-fn listed<'a>(node: &'a Node, only: Option<&Range>) -> impl Iterator<Item = &'a HandStrategy> {
-    node.hands.iter().rev().filter(move |hand| only.is_none_or(|range| range.weight(hand.combo) > 0.0))
-}
-
-pub(crate) fn json(name: &str, node: &Node, only: Option<&Range>) -> Value {
-    let hands = listed(node, only).map(|hand| {
-        let fields = json!({
-            "weight": hand.weight,
-            "probability": hand.probability,
-            "strategy": hand.strategy,
-            "action_values": hand.action_values,
-            "value": hand.value,
-            "equity": hand.equity,
-            "locked": hand.locked,
-        });
-        (hand.combo.to_string(), fields)
-    });
-    json!({
-        "game": name,
-        "line": node.line,
-        "player": node.player.0,
-        "board": names(&node.board),
-        "pot": node.pot,
-        "committed": node.committed,
-        "actions": names(&node.actions),
-        "frequencies": node.frequencies,
-        "solved_on_demand": node.solved_on_demand,
-        "locked": node.locked,
-        "hands": Value::from_iter(hands),
-    })
+/// Keeps only the hands of a range, if one is given.
+pub(super) fn listed(mut node: Node, only: Option<&Range>) -> Node {
+    if let Some(range) = only {
+        node.hands.retain(|hand| range.weight(hand.combo) > 0.0);
+    }
+    node
 }
 
 pub(super) fn write(out: &mut dyn Write, node: &Node, only: Option<&Range>) -> io::Result<()> {
-    let (player, board) = (["OOP", "IP"][node.player.0], names(&node.board).join(" "));
+    let player = ["OOP", "IP"][node.player.0];
+    let board = names(&node.board).join(" ");
     let after = if node.line.is_empty() { String::new() } else { format!(", after {}", node.line) };
     writeln!(out, "{player} on {board}{after}; the pot is {}", node.pot)?;
     if node.solved_on_demand {
@@ -74,17 +49,20 @@ pub(super) fn write(out: &mut dyn Write, node: &Node, only: Option<&Range>) -> i
             1.0
         }
     };
-    let hands: Vec<_> =
-        node.hands.iter().map(|hand| (hand.combo, share(hand), hand.strategy.clone())).collect();
+    let hands: Vec<_> = node
+        .hands
+        .iter()
+        .map(|hand| grid::Hand { combo: hand.combo, weight: share(hand), strategy: &hand.strategy })
+        .collect();
     writeln!(out)?;
     grid::write_strategy(out, &node.actions, &hands)?;
 
-    // Four digits of the pot.
+    // EVs get as many decimals as four digits of the pot take.
     let decimals = (3.0 - node.pot.log10().floor()).max(1.0) as usize;
     let chips = |value: f64| if value.is_nan() { "-".into() } else { format!("{value:.decimals$}") };
     let mut rows = vec![row!["", "weight", "equity", "EV"]];
     rows[0].extend(node.actions.iter().flat_map(|action| row![format!("  {action}"), "EV"]));
-    for hand in listed(node, only) {
+    for hand in listed(node.clone(), only).hands.iter().rev() {
         let combo = format!("{}{}", hand.combo, if hand.locked { "*" } else { "" });
         let mut row = row![combo, format!("{:.3}", hand.weight), percent(hand.equity), chips(hand.value)];
         row.extend(

@@ -2,29 +2,15 @@
 
 use std::io::{self, Write};
 
-use regretta::internal::peek::Glimpse;
-use serde_json::{Value, json};
+use regretta::InfosetSummary;
 
 use super::percent;
 use crate::text::{self, digits, printable, row};
 
-pub(crate) fn json(name: &str, infoset: &Glimpse) -> Value {
-    json!({
-        "game": name,
-        "infoset": &infoset.name,
-        "player": infoset.player.0,
-        "actions": infoset.actions,
-        "frequencies": infoset.frequencies,
-        "action_values": infoset.action_values,
-        "value": infoset.value,
-        "reach": infoset.reach,
-        "locked": infoset.locked,
-    })
-}
-
-pub(super) fn write(out: &mut dyn Write, infoset: &Glimpse) -> io::Result<()> {
+pub(super) fn write(out: &mut dyn Write, infoset: &InfosetSummary) -> io::Result<()> {
     let number = |value: f64| if value.is_nan() { "-".into() } else { digits(value, 6) };
-    let (player, name) = (printable(&infoset.player_name), printable(&infoset.name));
+    let player = printable(&infoset.player_name);
+    let name = printable(&infoset.name);
     writeln!(out, "{player} at `{name}`{}", if infoset.locked { ", which is locked" } else { "" })?;
     writeln!(
         out,

@@ -1,51 +1,39 @@
 //! The files of the page, which are part of the binary.
 
-macro_rules! embed {
-    ($($path:literal),* $(,)?) => { &[$(($path, include_str!(concat!("../../viewer/src/", $path)))),*] };
-}
+use axum::Router;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
 
-pub(super) const PAGE: &str = include_str!("../../viewer/src/index.html");
+#[derive(rust_embed::Embed)]
+#[folder = "viewer/src"]
+struct Assets;
 
-/// What the page loads.
-const FILES: &[(&str, &str)] = embed![
-    "address.js",
-    "api.js",
-    "colours.js",
-    "convergence.js",
-    "deck.js",
-    "definition.js",
-    "dom.js",
-    "header.js",
-    "icon.svg",
-    "keys.js",
-    "main.js",
-    "numbers.js",
-    "report/columns.js",
-    "report/page.js",
-    "report/texture.js",
-    "spot/classes.js",
-    "spot/classify.js",
-    "spot/grid.js",
-    "spot/marks.js",
-    "spot/page.js",
-    "spot/picker.js",
-    "spot/players.js",
-    "spot/range.js",
-    "spot/study.js",
-    "style/page.css",
-    "style/spot.css",
-    "style/widgets.css",
-    "tree/page.js",
-    "tree/search.js",
-    "widgets.js",
+/// The kinds of file that the page loads. No other is served.
+const MEDIA_TYPES: [(&str, &str); 3] = [
+    (".css", "text/css; charset=utf-8"),
+    (".js", "text/javascript; charset=utf-8"),
+    (".svg", "image/svg+xml; charset=utf-8"),
 ];
 
-const MEDIA_TYPES: [(&str, &str); 3] =
-    [(".css", "text/css"), (".js", "text/javascript"), (".svg", "image/svg+xml")];
+pub(super) async fn page() -> Response {
+    file("index.html", "text/html; charset=utf-8")
+}
 
-/// The media type and the text of a file that the page loads.
-pub(super) fn find(wanted: &str) -> Option<(&'static str, &'static str)> {
-    let (_, text) = FILES.iter().find(|(name, _)| *name == wanted)?;
-    let (_, media_type) = MEDIA_TYPES.iter().find(|(extension, _)| wanted.ends_with(extension))?;
-    Some((media_type, text))
+/// Makes a route for each file that the page loads.
+pub(super) fn routes() -> Router {
+    let mut routes = Router::new();
+    for name in Assets::iter() {
+        if let Some((_, media_type)) = MEDIA_TYPES.into_iter().find(|(ending, _)| name.ends_with(ending)) {
+            routes = routes.route(&format!("/{name}"), get(async move || file(&name, media_type)));
+        }
+    }
+    routes
+}
+
+fn file(name: &str, media_type: &'static str) -> Response {
+    match Assets::get(name) {
+        Some(file) => ([(header::CONTENT_TYPE, media_type)], file.data).into_response(),
+        None => StatusCode::NOT_FOUND.into_response(),
+    }
 }

@@ -1,18 +1,18 @@
 //! `regretta view`
 //!
 //! The `server` speaks HTTP on loopback. The `site` hands out the page's `assets`, whose sources are in `viewer/src`,
-//! and for those who have `access` it asks the `subject` for JSON: that of a `spot`, a `tree` or a flop `report`.
+//! and to those who have `access` the `topics` of the file: each is an `answer` about a `spot`, a `tree` or a `report`.
 
 mod access;
+mod answer;
 mod assets;
 mod browser;
 mod key;
-mod query;
 mod report;
 mod server;
 mod site;
 mod spot;
-mod subject;
+mod topics;
 mod tree;
 
 use std::io::{self, Write};
@@ -23,11 +23,10 @@ use crate::failure::{Failure, OTHER};
 use crate::{interrupt, text};
 use access::{Access, FileKey};
 use site::Site;
-use subject::Subject;
 
 pub(crate) fn run(arguments: &View, out: &mut dyn Write) -> Result<(), Failure> {
     interrupt::install();
-    let subject = Subject::open(&arguments.file, &arguments.memory)?;
+    let topics = topics::open(&arguments.file, &arguments.memory)?;
     let name = arguments.file.to_string_lossy();
     let cannot_serve = |error: io::Error| Failure::new(OTHER, format!("{name}: cannot serve it: {error}"));
 
@@ -59,8 +58,9 @@ pub(crate) fn run(arguments: &View, out: &mut dyn Write) -> Result<(), Failure> 
             Err(_) => text::warn(&name, "no browser could be started; open the address in one"),
         }
     }
-    let site = Site { subject, access, launcher: launcher.into() };
-    server::serve(&listener, &|request| site.respond(request))
+    let site = Site { access, launcher: launcher.into() };
+    let Err(error) = server::serve(listener, site.routes(topics));
+    Err(cannot_serve(error))
 }
 
 fn listen(port: u16) -> Result<TcpListener, Failure> {

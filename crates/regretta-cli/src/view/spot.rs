@@ -1,108 +1,183 @@
 //! What the page is told of a hold'em spot.
 
-use regretta::Solution;
-use regretta::holdem::{Combo, Range, Spot};
-use regretta::internal::study::{self, Holding, Next};
-use serde_json::{Value, json};
+use regretta::holdem::{Combo, Draw, HandClass, MadeHand, Node, Range, Spot, Step};
+use regretta::{Cursor, NodeKind, Player, Solution};
+use serde::{Deserialize, Serialize};
 
-use super::query::Query;
-use crate::failure::Failure;
-use crate::show;
-use crate::text::{count, names};
+use super::answer::{Answer, Definition, NoQuery, Viewed, json};
+use crate::show::Shown;
+use crate::text::{Pairs, count, names};
 
 /// A range's text leaves out the combos with less than this share of the greatest weight.
 const LEAST_WEIGHT: f64 = 1e-4;
+const OOP: Player = Player(0);
+const IP: Player = Player(1);
 
-/// The end of a line, with both ranges. A decision's `node` is what `show --json` prints.
-pub(super) fn place(solution: &Solution<Spot>, name: &str, query: Query<'_>) -> Result<Value, Failure> {
-    let place = study::place(solution, &query.text("line"))?;
-    let steps =
-        place.steps.iter().map(|step| json!({ "player": step.player.map(|p| p.0), "name": step.name }));
-    let next = match &place.next {
-        Next::Decision(node) => json!({ "kind": "decision", "node": show::spot::json(name, node, None) }),
-        Next::Card(cards) => json!({ "kind": "card", "cards": names(cards) }),
-        Next::Fold => json!({ "kind": "fold" }),
-        Next::Showdown => json!({ "kind": "showdown" }),
-    };
-    Ok(json!({
-        "steps": Value::from_iter(steps),
-        "board": names(&place.board),
-        "pot": place.pot,
-        "stack": solution.game().summary().stack,
-        "committed": place.committed,
-        "solved_on_demand": place.solved_on_demand,
-        "next": next,
-        "ranges": [range(&place.hands[0])?, range(&place.hands[1])?],
-    }))
+type File = Viewed<Solution<Spot>>;
+
+#[derive(Deserialize)]
+pub(super) struct LineQuery {
+    #[serde(default)]
+    line: String,
+}
+
+/// The end of a line, with both ranges.
+#[derive(Serialize)]
+struct Place<'a> {
+    steps: Vec<Played>,
+    board: Vec<String>,
+    pot: f64,
+    stack: f64,
+    committed: [f64; 2],
+    solved_on_demand: bool,
+    next: Next<'a>,
+    ranges: [PlayerRange; 2],
+    classes: Classes,
+}
+
+/// An action with its player, or a card.
+#[derive(Serialize)]
+struct Played {
+    player: Option<usize>,
+    name: Step,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+enum Next<'a> {
+    Decision { node: Box<Shown<'a, Node>> },
+    Card { cards: Vec<String> },
+    Fold,
+    Showdown,
+}
+
+#[derive(Serialize)]
+struct PlayerRange {
+    value: f64,
+    equity: f64,
+    text: String,
+    /// They go from the highest cards down.
+    hands: Pairs<Combo, Hand>,
+}
+
+#[derive(Serialize)]
+struct Hand {
+    weight: f64,
+    probability: f64,
+    value: f64,
+    equity: f64,
+    #[serde(flatten)]
+    class: HandClass,
+}
+
+/// The order in which the page lists the classes.
+#[derive(Serialize)]
+struct Classes {
+    made: &'static [MadeHand],
+    draw: &'static [Draw],
 }
 
 /// A decision in a few numbers, for comparing cards.
-pub(super) fn outline(solution: &Solution<Spot>, query: Query<'_>) -> Result<Value, Failure> {
-    let line = query.text("line");
-    let place = study::place(solution, &line)?;
-    let node = match place.next {
-        Next::Decision(node) => *node,
-        // For its error, which says what comes instead.
-        _ => solution.node(&line)?,
+#[derive(Serialize)]
+struct Outline {
+    player: usize,
+    actions: Vec<String>,
+    frequencies: Vec<f64>,
+    joint_reach: f64,
+    hands: usize,
+    locked_hands: usize,
+    street_has_locks: bool,
+    solved_on_demand: bool,
+    values: [f64; 2],
+    equities: [f64; 2],
+}
+
+pub(super) fn place(file: &File, query: LineQuery) -> Answer {
+    let cursor = file.contents.cursor().follow(&query.line)?;
+    let next = match cursor.kind() {
+        NodeKind::Decision(_) => {
+            Next::Decision { node: Box::new(Shown { game: &file.name, fields: cursor.node()? }) }
+        }
+        NodeKind::Chance => Next::Card { cards: names(&cursor.cards()) },
+        NodeKind::Fold => Next::Fold,
+        NodeKind::Showdown => Next::Showdown,
     };
-    Ok(json!({
-        "player": node.player.0,
-        "actions": names(&node.actions),
-        "frequencies": node.frequencies,
-        "joint_reach": place.joint_reach,
-        "hands": node.hands.len(),
-        "locked_hands": node.hands.iter().filter(|hand| hand.locked).count(),
-        "street_has_locks": place.street_has_locks,
-        "solved_on_demand": place.solved_on_demand,
-        "values": place.hands.each_ref().map(|hands| mean(hands, |hand| hand.value)),
-        "equities": place.hands.each_ref().map(|hands| mean(hands, |hand| hand.equity)),
+    let ancestors: Vec<Cursor> = std::iter::successors(cursor.parent(), Cursor::parent).collect();
+    let played =
+        |(before, &name): (&Cursor, &Step)| Played { player: before.player().map(|player| player.0), name };
+    Ok(json(&Place {
+        steps: ancestors.iter().rev().zip(cursor.line().steps()).map(played).collect(),
+        board: names(cursor.board()),
+        pot: cursor.pot(),
+        stack: file.contents.game().summary().stack,
+        committed: cursor.committed(),
+        solved_on_demand: cursor.is_solved_on_demand(),
+        next,
+        ranges: [player_range(&cursor, OOP)?, player_range(&cursor, IP)?],
+        classes: Classes { made: MadeHand::ALL, draw: Draw::ALL },
     }))
 }
 
-pub(super) fn definition(spot: &Spot) -> Value {
+pub(super) fn outline(file: &File, query: LineQuery) -> Answer {
+    let cursor = file.contents.cursor().follow(&query.line)?;
+    let node = cursor.node()?;
+    let value = |player| cursor.mean(player, &cursor.values(player)?);
+    let equity = |player| cursor.mean(player, &cursor.equity(player)?);
+    Ok(json(&Outline {
+        player: node.player.0,
+        actions: names(&node.actions),
+        frequencies: node.frequencies,
+        joint_reach: cursor.matchups(),
+        hands: node.hands.len(),
+        locked_hands: node.hands.iter().filter(|hand| hand.locked).count(),
+        street_has_locks: cursor.street_has_locks(),
+        solved_on_demand: node.solved_on_demand,
+        values: [value(OOP)?, value(IP)?],
+        equities: [equity(OOP)?, equity(IP)?],
+    }))
+}
+
+pub(super) fn definition(file: &File, _: NoQuery) -> Answer {
+    let spot = file.contents.game();
     let summary = spot.summary();
     let [oop, ip] = summary.combos.map(|combos| count(combos as u64));
-    json!({
-        "facts": [
-            ["Board", names(spot.board()).join(" ")],
-            ["Pot", spot.pot().to_string()],
-            ["Stack", summary.stack.to_string()],
-            ["Combos", format!("{oop} OOP, {ip} IP")],
-            ["Decision nodes", count(summary.decision_nodes.iter().sum())],
-        ],
-        "format": "toml",
-        "text": spot.to_toml(),
-        "whole": true,
+    let facts = vec![
+        ("Board", names(spot.board()).join(" ")),
+        ("Pot", spot.pot().to_string()),
+        ("Stack", summary.stack.to_string()),
+        ("Combos", format!("{oop} OOP, {ip} IP")),
+        ("Decision nodes", count(summary.decision_nodes.iter().sum())),
+    ];
+    Ok(json(&Definition { facts, format: "toml", text: spot.to_toml(), whole: true }))
+}
+
+fn player_range(cursor: &Cursor, player: Player) -> regretta::Result<PlayerRange> {
+    let weights = cursor.range(player)?;
+    let probabilities = cursor.probabilities(player)?;
+    let values = cursor.values(player)?;
+    let equities = cursor.equity(player)?;
+    let hand = |combo: Combo| {
+        let hand = Hand {
+            weight: weights[combo.index()],
+            probability: probabilities[combo.index()],
+            value: values[combo.index()],
+            equity: equities[combo.index()],
+            class: HandClass::of(combo, cursor.board())?,
+        };
+        Ok((combo, hand))
+    };
+    Ok(PlayerRange {
+        value: cursor.mean(player, &values)?,
+        equity: cursor.mean(player, &equities)?,
+        text: rounded(&weights)?.to_string(),
+        hands: Pairs(cursor.combos(player)?.into_iter().rev().map(hand).collect::<regretta::Result<_>>()?),
     })
 }
 
-fn range(hands: &[Holding]) -> Result<Value, Failure> {
-    let listed = hands.iter().rev().map(|&Holding { combo, weight, probability, value, equity }| {
-        let fields =
-            json!({ "weight": weight, "probability": probability, "value": value, "equity": equity });
-        (combo.to_string(), fields)
-    });
-    Ok(json!({
-        "value": mean(hands, |hand| hand.value),
-        "equity": mean(hands, |hand| hand.equity),
-        "text": rounded(hands)?.to_string(),
-        "hands": Value::from_iter(listed),
-    }))
-}
-
-/// Over the hands by their probability. NaN if play never comes here.
-fn mean(hands: &[Holding], of: fn(&Holding) -> f64) -> f64 {
-    let known = || hands.iter().filter(|hand| !of(hand).is_nan());
-    known().map(|hand| hand.probability * of(hand)).sum::<f64>()
-        / known().map(|hand| hand.probability).sum::<f64>()
-}
-
-/// With three digits to a weight.
-fn rounded(hands: &[Holding]) -> regretta::Result<Range> {
-    let least = LEAST_WEIGHT * hands.iter().map(|hand| hand.weight).fold(0.0, f64::max);
-    let weight = |combo| match hands.binary_search_by_key(&combo, |hand| hand.combo) {
-        Ok(index) if hands[index].weight >= least => format!("{:.2e}", hands[index].weight).parse().ok(),
-        _ => None,
-    };
-    Range::from_weights(&Combo::all().map(|combo| weight(combo).unwrap_or(0.0)).collect::<Vec<_>>())
+/// Rounds each weight to three digits.
+fn rounded(weights: &[f64]) -> regretta::Result<Range> {
+    let least = LEAST_WEIGHT * weights.iter().copied().fold(0.0, f64::max);
+    let round =
+        |&weight: &f64| if weight < least { 0.0 } else { format!("{weight:.2e}").parse().unwrap_or(weight) };
+    Range::from_weights(&weights.iter().map(round).collect::<Vec<_>>())
 }

@@ -1,13 +1,11 @@
 //! What the page is told of a game tree.
 
-use regretta::internal::peek::Glimpse;
-use regretta::internal::study::{self, Mover, Stage};
-use regretta::{GameTree, InfosetStrategy, Player, Solution};
-use serde_json::{Value, json};
+use regretta::{InfosetSummary, Player, Solution, TreeStep};
+use serde::{Deserialize, Serialize};
 
-use super::query::Query;
-use crate::failure::Failure;
-use crate::show;
+use super::answer::{Answer, Definition, NoQuery, Viewed, json};
+use crate::failure::{BAD_INPUT, Failure};
+use crate::show::Shown;
 use crate::text::{count, digits};
 
 /// How many infosets a search lists at once.
@@ -15,86 +13,125 @@ const PAGE: usize = 50;
 /// How many bytes of a game's `.efg` text are shown.
 const SHOWN_BYTES: usize = 1 << 16;
 
-/// The history at the end of `path`, or the first of `infoset`. Its `infoset` is what `show --json` prints.
-pub(super) fn history(solution: &Solution, name: &str, query: Query<'_>) -> Result<Value, Failure> {
-    let path = match query.number("infoset")? {
-        Some(infoset) => study::first_path(solution, infoset)?,
-        None => query.numbers("path")?,
-    };
-    let stages = study::stages(solution, &path)?;
-    let steps = stages.iter().zip(&path).map(|(stage, &action)| {
-        let (player, probability) = match &stage.mover {
-            Mover::Player(infoset) => (Some(infoset.player().0), infoset.frequencies()[action]),
-            Mover::Chance(probabilities) => (None, probabilities[action]),
-            Mover::Nobody(_) => unreachable!("no action follows the end of a game"),
+type File = Viewed<Solution>;
+
+/// Names the first history of an infoset, or else the end of a path. The page sends what it leaves out as empty.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct HistoryQuery {
+    infoset: String,
+    /// The positions of actions, with full stops between them.
+    path: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct SearchQuery {
+    search: String,
+    player: String,
+    from: String,
+}
+
+#[derive(Serialize)]
+struct History<'a> {
+    steps: Vec<TreeStep<'a>>,
+    next: Next<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+enum Next<'a> {
+    Decision { infoset: Shown<'a, InfosetSummary> },
+    Chance { actions: Vec<&'a str>, frequencies: &'a [f64] },
+    End { payoffs: &'a [f64] },
+}
+
+/// One page of a search.
+#[derive(Serialize)]
+struct Found<'a> {
+    total: usize,
+    page: usize,
+    infosets: Vec<Listed<'a>>,
+}
+
+#[derive(Serialize)]
+struct Listed<'a> {
+    #[serde(flatten)]
+    infoset: Shown<'a, InfosetSummary>,
+    index: usize,
+}
+
+pub(super) fn history(file: &File, query: HistoryQuery) -> Answer {
+    let solution = &file.contents;
+    let cursor = if let Some(index) = optional_number("infoset", &query.infoset)? {
+        let Some(infoset) = solution.infosets().nth(index) else {
+            let message = format!("there is no infoset {index}: the game has {}", solution.infosets().len());
+            return Err(Failure::new(BAD_INPUT, message));
         };
-        json!({ "player": player, "name": stage.actions[action], "position": action, "probability": probability })
-    });
-    let Stage { mover, actions } = &stages[path.len()];
-    let next = match mover {
-        Mover::Player(infoset) => json!({ "kind": "decision", "infoset": shown(solution, name, infoset) }),
-        Mover::Chance(shares) => json!({ "kind": "chance", "actions": actions, "frequencies": shares }),
-        Mover::Nobody(payoffs) => json!({ "kind": "end", "payoffs": payoffs }),
+        infoset.first_history()
+    } else {
+        let path = query.path.split_terminator('.').map(|word| number("path", word));
+        solution.cursor().play_path(&path.collect::<Result<Vec<_>, _>>()?)?
     };
-    Ok(json!({ "steps": Value::from_iter(steps), "next": next }))
+    let next = if let Some(infoset) = cursor.infoset() {
+        Next::Decision { infoset: Shown { game: &file.name, fields: infoset.summary() } }
+    } else if let Some(payoffs) = cursor.payoffs() {
+        Next::End { payoffs }
+    } else {
+        Next::Chance { actions: cursor.actions(), frequencies: cursor.frequencies() }
+    };
+    Ok(json(&History { steps: cursor.steps().collect(), next }))
 }
 
-/// One page of the infosets whose names hold `search`, in any case. Those that have just that name come first.
-pub(super) fn search(solution: &Solution, name: &str, query: Query<'_>) -> Result<Value, Failure> {
-    let (search, player) = (query.text("search"), query.number("player")?.map(Player));
-    let (first, part) = (query.number("from")?.unwrap_or(0), search.to_lowercase());
+/// Finds the infosets whose names hold `search`, in any case. Those that have just that name come first.
+pub(super) fn search(file: &File, query: SearchQuery) -> Answer {
+    let player = optional_number("player", &query.player)?.map(Player);
+    let first = optional_number("from", &query.from)?.unwrap_or(0);
+    let part = query.search.to_lowercase();
     let owned = || {
-        solution.infosets().enumerate().filter(|(_, infoset)| player.is_none_or(|p| p == infoset.player()))
+        let all = file.contents.infosets().enumerate();
+        all.filter(|(_, infoset)| player.is_none_or(|player| player == infoset.player()))
     };
-    let holds = |name: &str| name != search && (part.is_empty() || name.to_lowercase().contains(&part));
-    let found = owned()
-        .filter(|(_, infoset)| infoset.name() == search)
-        .chain(owned().filter(|(_, infoset)| holds(infoset.name())));
-    let (mut total, mut listed) = (0, Vec::new());
-    for (index, infoset) in found {
-        if total >= first && listed.len() < PAGE {
-            let mut fields = shown(solution, name, &infoset);
-            fields["index"] = index.into();
-            listed.push(fields);
+    let holds = |name: &str| name != query.search && (part.is_empty() || name.to_lowercase().contains(&part));
+    let exact = owned().filter(|(_, infoset)| infoset.name() == query.search);
+    let mut found = Found { total: 0, page: PAGE, infosets: Vec::new() };
+    for (index, infoset) in exact.chain(owned().filter(|(_, infoset)| holds(infoset.name()))) {
+        if found.total >= first && found.infosets.len() < PAGE {
+            found
+                .infosets
+                .push(Listed { infoset: Shown { game: &file.name, fields: infoset.summary() }, index });
         }
-        total += 1;
+        found.total += 1;
     }
-    Ok(json!({ "total": total, "page": PAGE, "infosets": listed }))
+    Ok(json(&found))
 }
 
-pub(super) fn definition(game: &GameTree) -> Value {
-    let (sizes, mut text) = (game.sizes(), vec![0; SHOWN_BYTES]);
+pub(super) fn definition(file: &File, _: NoQuery) -> Answer {
+    let game = file.contents.game();
+    let mut text = vec![0; SHOWN_BYTES];
     // A slice that is full refuses the rest, which ends the walk over a large game.
-    let mut room = &mut text[..];
-    let whole = game.write_efg(&mut room).is_ok();
-    let written = SHOWN_BYTES - room.len();
-    let end = text[..written].iter().rposition(|&byte| !whole && byte == b'\n').unwrap_or(written);
-    json!({
-        "facts": [
-            ["Title", game.title()],
-            ["Players", game.player_names().join(", ")],
-            ["Histories", count(sizes.histories)],
-            ["Terminals", count(sizes.terminals)],
-            ["Infosets", count(sizes.infosets.iter().sum())],
-            ["Payoff span", digits(game.payoff_span(), 4)],
-        ],
-        "format": "efg",
-        "text": String::from_utf8_lossy(&text[..end]),
-        "whole": whole,
-    })
+    let mut unused = &mut text[..];
+    let whole = game.write_efg(&mut unused).is_ok();
+    let mut end = SHOWN_BYTES - unused.len();
+    if !whole {
+        end = text[..end].iter().rposition(|&byte| byte == b'\n').unwrap_or(end);
+    }
+    let sizes = game.sizes();
+    let facts = vec![
+        ("Title", game.title().into()),
+        ("Players", game.player_names().join(", ")),
+        ("Histories", count(sizes.histories)),
+        ("Terminals", count(sizes.terminals)),
+        ("Infosets", count(sizes.infosets.iter().sum())),
+        ("Payoff span", digits(game.payoff_span(), 4)),
+    ];
+    Ok(json(&Definition { facts, format: "efg", text: String::from_utf8_lossy(&text[..end]).into(), whole }))
 }
 
-fn shown(solution: &Solution, name: &str, infoset: &InfosetStrategy<'_>) -> Value {
-    let glimpse = Glimpse {
-        player: infoset.player(),
-        player_name: solution.game().player_names()[infoset.player().0].clone(),
-        name: infoset.name().into(),
-        actions: infoset.actions().map(String::from).collect(),
-        frequencies: infoset.frequencies().into(),
-        action_values: infoset.action_values().into(),
-        value: infoset.value(),
-        reach: infoset.reach(),
-        locked: infoset.is_locked(),
-    };
-    show::tree::json(name, &glimpse)
+fn optional_number(field: &str, word: &str) -> Result<Option<usize>, Failure> {
+    if word.is_empty() { Ok(None) } else { number(field, word).map(Some) }
+}
+
+fn number(field: &str, word: &str) -> Result<usize, Failure> {
+    word.parse().map_err(|_| Failure::new(BAD_INPUT, format!("`{field}` has `{word}` for a whole number")))
 }

@@ -39,17 +39,22 @@ export interface Holding {
   probability: number;
   value: Maybe;
   equity: Maybe;
-  /** These three are there for the player who acts. */
-  strategy?: number[];
-  action_values?: Maybe[];
-  locked?: boolean;
+  made: string;
+  draw: string;
+}
+
+/** What a decision adds to the holdings of its player. */
+export interface HandStrategy {
+  strategy: number[];
+  action_values: Maybe[];
+  locked: boolean;
 }
 
 export interface Decision {
   player: number;
   actions: string[];
   frequencies: number[];
-  hands: Record<string, Holding>;
+  hands: Record<string, HandStrategy>;
 }
 
 export interface Place {
@@ -64,6 +69,8 @@ export interface Place {
     | { kind: "card"; cards: string[] }
     | { kind: "fold" | "showdown" };
   ranges: { value: Maybe; equity: Maybe; text: string; hands: Record<string, Holding> }[];
+  /** Every class, in the order in which they are listed. */
+  classes: { made: string[]; draw: string[] };
 }
 
 export interface Outline {

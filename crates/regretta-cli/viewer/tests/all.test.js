@@ -2,7 +2,6 @@
 
 import { after } from "node:test";
 import { cleanUp } from "./bed.js";
-import "./classify.js";
 import "./server.js";
 import "./secret.js";
 import "./restart.js";

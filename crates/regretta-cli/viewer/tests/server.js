@@ -61,6 +61,16 @@ describe("the server", () => {
     idle.destroy();
   });
 
+  test("refuses a request that is too long, and drops a client that stalls", async () => {
+    const stalled = connect({ host: "127.0.0.1", port, signal: AbortSignal.timeout(20000) });
+    stalled.write("GET /run HTTP/1.1\r\n");
+    assert.match(await get("/", `Cookie: ${"a".repeat(100000)}`), /^HTTP\/1.1 200/);
+    // The server may hang up before all of it is sent.
+    const tooLong = await get("/", `Cookie: ${"a".repeat(300000)}`).catch((error) => error.code);
+    assert.match(tooLong, /^(HTTP\/1.1 431|ECONNRESET|EPIPE)/);
+    assert.doesNotMatch(Buffer.concat(await stalled.toArray()).toString(), /^HTTP\/1.1 200/);
+  });
+
   test("refuses a port that is taken, and a file that is no solution", () => {
     write("junk.rgt", "junk");
     for (const [words, code, message] of [

@@ -31,7 +31,7 @@ pub struct HandClass {
     pub draw: Draw,
 }
 
-/// What the hole cards add to the best five cards. It displays and serialises as in `Top pair`.
+/// What the hole cards add to the best five cards. It displays and serializes as in `Top pair`.
 ///
 /// A pair on the board is nobody's pair, and neither is a pair that two higher ones have counterfeited.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -73,7 +73,7 @@ pub enum MadeHand {
     PlaysTheBoard,
 }
 
-/// What a card to come can make of a combo. It displays and serialises as in `Flush draw`.
+/// What a card to come can make of a combo. It displays and serializes as in `Flush draw`.
 ///
 /// A draw counts only if it then beats what that card makes of the board alone.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

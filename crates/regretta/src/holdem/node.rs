@@ -1,15 +1,18 @@
 //! What a solution says of one decision, as plain data.
 
+use serde::{Serialize, Serializer};
+
 use super::{Action, Card, Combo, Range};
 use crate::Player;
 
-/// A decision of a solved spot.
-#[derive(Debug, Clone)]
+/// A decision of a solved spot. It serializes as `regretta show --json` prints it, without the ranges.
+#[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Node {
     /// The actions and cards that lead here, such as `check, bet 66, call, Qh`.
     pub line: String,
     /// Who acts.
+    #[serde(serialize_with = "number")]
     pub player: Player,
     /// The cards so far.
     pub board: Vec<Card>,
@@ -18,29 +21,33 @@ pub struct Node {
     /// What each player has put in since the root.
     pub committed: [f64; 2],
     /// What the player may do.
+    #[serde(serialize_with = "names")]
     pub actions: Vec<Action>,
     /// How often each action is taken, over the hands by their [`probability`](HandStrategy::probability). If the
     /// opponent never comes here it goes by their weight, and if the player never does they count alike.
     pub frequencies: Vec<f64>,
     /// For each player, each hand's weight at the root times the probabilities of its actions on the way.
+    #[serde(skip)]
     pub ranges: [Range; 2],
-    /// The hands of the player's range at the root that the board leaves, in order.
-    pub hands: Vec<HandStrategy>,
     /// Whether this river was left out of the file, and has been solved just now from the ranges that reach it.
     pub solved_on_demand: bool,
     /// Whether any of the hands is locked.
     pub locked: bool,
+    /// The hands of the player's range at the root that the board leaves, in order.
+    #[serde(serialize_with = "by_combo")]
+    pub hands: Vec<HandStrategy>,
 }
 
-/// What one hand does at a [`Node`], and what it is worth there.
+/// What one hand does at a [`Node`], and its values there.
 ///
 /// A value is the chips taken from the pot less those put in after the root; add the player's
 /// [`committed`](Node::committed) to count from the node on. Values and equity are NaN if the opponent comes here
 /// with no hand that this one can meet, or with next to none.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct HandStrategy {
     /// The two cards.
+    #[serde(skip)]
     pub combo: Combo,
     /// As in [`Node::ranges`].
     pub weight: f64,
@@ -56,4 +63,17 @@ pub struct HandStrategy {
     pub equity: f64,
     /// Whether its strategy was [fixed](crate::holdem::Spot::lock), and not solved for.
     pub locked: bool,
+}
+
+fn number<S: Serializer>(player: &Player, serializer: S) -> Result<S::Ok, S::Error> {
+    player.0.serialize(serializer)
+}
+
+fn names<S: Serializer>(actions: &[Action], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(actions.iter().map(Action::to_string))
+}
+
+/// Writes a map from the highest cards down.
+fn by_combo<S: Serializer>(hands: &[HandStrategy], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(hands.iter().rev().map(|hand| (hand.combo, hand)))
 }

@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use crate::holdem::{Scope, Spot};
-pub use crate::solution::{peek, study, table};
 pub use crate::solver::{Batch, doubts};
 use crate::{AnySolution, GameTree, Limits, Result, Solution};
 

@@ -7,14 +7,13 @@ pub(crate) mod reading;
 mod resolver;
 pub(crate) mod spot;
 mod store;
-pub mod study;
 mod tree;
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-pub use export::{ExportOptions, table};
-pub use file::{SaveOptions, peek};
+pub use export::ExportOptions;
+pub use file::SaveOptions;
 pub(crate) use file::{check_not_range, load, unreadable};
 pub use kind::{AnySolution, GameKind};
 pub(crate) use resolver::Resolver;
@@ -34,8 +33,8 @@ pub struct Solution<G = GameTree> {
     outcome: Arc<Outcome>,
     /// For each of a game tree's sequences, the probability of its last action. For a spot, the root's strategy.
     probabilities: Arc<Vec<f64>>,
-    /// Of a game tree, once it is asked for.
-    worth: Arc<OnceLock<tree::Worth>>,
+    /// A game tree gets these once they are asked for.
+    sequence_values: Arc<OnceLock<tree::SequenceValues>>,
     pub(crate) warnings: Vec<String>,
 }
 
@@ -84,7 +83,7 @@ impl<G> Solution<G> {
     /// What the players would gain by their best responses, in sum. It is 0 at a Nash equilibrium.
     ///
     /// It is NaN for a file [without rivers](Solution::has_rivers): the rivers that are solved on demand are not those
-    /// that were judged, and may give away more. The last point of [`history`](Self::history) has the solve's own figure.
+    /// that were evaluated, and may give away more. The last point of [`history`](Self::history) has the solve's own figure.
     pub fn nash_conv(&self) -> f64 {
         if self.store.contents.rivers { self.outcome.evaluation.nash_conv } else { f64::NAN }
     }
@@ -155,7 +154,7 @@ impl<G: GameKind> Solution<G> {
             store,
             outcome: outcome.into(),
             probabilities: probabilities.into(),
-            worth: Arc::default(),
+            sequence_values: Arc::default(),
             warnings,
         }
     }

@@ -3,8 +3,10 @@
 use std::fs;
 
 use regretta::holdem::Spot;
-use regretta::internal::{EitherSolution, peek, table};
-use regretta::{Device, ErrorKind, Limits, SaveOptions, Solution, Solvable, Solver};
+use regretta::{
+    AnySolution, Device, ErrorKind, InfosetSummary, Limits, SaveOptions, Solution, Solvable, Solver,
+    TableValue,
+};
 use safetensors::SafeTensors;
 use serde_json::{Value, json};
 
@@ -18,19 +20,24 @@ fn saved<G: Solvable>(game: &G) -> (Solution<G>, Vec<u8>) {
 }
 
 /// Opens a file, and reads all of it that anything would.
-fn use_fully(bytes: &[u8]) -> regretta::Result<EitherSolution> {
+fn use_fully(bytes: &[u8]) -> regretta::Result<AnySolution> {
     let file = tempfile::Builder::new().suffix(".rgt").tempfile().unwrap();
     fs::write(&file, bytes).unwrap();
-    let peeked = [("K, J, bet", None), ("", Some((None, "K")))]
-        .map(|(line, name)| peek::infoset(file.path(), line, name, &Limits::with_memory(1 << 30)));
-    let solution = EitherSolution::load(&file, &Limits::with_memory(1 << 30))?;
+    let limits = Limits::with_memory(1 << 30);
+    let peeked = [
+        InfosetSummary::read_at(&file, "K, J, bet", &limits),
+        InfosetSummary::read_named(&file, "K", None, &limits),
+    ];
+    let solution = AnySolution::load(&file, &Limits::with_memory(1 << 30))?;
     peeked.into_iter().try_for_each(|peeked| peeked.map(drop))?;
-    let go_on = |_: &[table::Cell]| std::ops::ControlFlow::Continue(());
+    let keep_going = |_: &[TableValue]| std::ops::ControlFlow::Continue(());
     let options = regretta::Options::with_limits(Limits::with_memory(1 << 30));
     match &solution {
-        EitherSolution::Tree(tree) => table::rows(tree, &Default::default(), go_on)
+        AnySolution::Tree(tree) => tree
+            .visit_rows(&Default::default(), keep_going)
             .and_then(|()| Solver::resume(tree, &options)?.step(1)),
-        EitherSolution::Spot(spot) => table::rows(spot, &Default::default(), go_on)
+        AnySolution::Spot(spot) => spot
+            .visit_rows(&Default::default(), keep_going)
             .and_then(|()| Solver::resume(spot, &options)?.step(1)),
     }?;
     Ok(solution)
@@ -180,7 +187,7 @@ fn a_later_version_may_add_what_can_be_skipped_and_nothing_else() {
         json!({ "dtype": "U8", "shape": [2], "data_offsets": [data.len(), data.len() + 2] });
     data.extend(b"hi");
     let extended = with_record(&join(header.clone(), &data), "solve", |solve| solve["mood"] = "good".into());
-    let EitherSolution::Spot(opened) = use_fully(&extended).unwrap() else { panic!() };
+    let AnySolution::Spot(opened) = use_fully(&extended).unwrap() else { panic!() };
     assert_identical(&opened, &solution, "with more");
 
     assert_refused(
@@ -229,7 +236,7 @@ fn a_header_is_held_against_the_memory_limit_before_it_is_parsed() {
         with_record(&saved(&load("kuhn_poker")).1, "solve", |solve| solve["notes"] = vec![0; 100_000].into());
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, long).unwrap();
-    let open = |bytes| EitherSolution::load(&file, &Limits::with_memory(bytes));
+    let open = |bytes| AnySolution::load(&file, &Limits::with_memory(bytes));
     assert_eq!(open(1 << 20).unwrap_err().kind(), ErrorKind::Limit);
     open(1 << 30).unwrap();
 }

@@ -29,8 +29,9 @@ mod user_games;
 use std::ops::ControlFlow;
 
 use regretta::holdem::Spot;
-use regretta::internal::table::{self, Cell};
-use regretta::{Device, ExportOptions, GameTree, Limits, Options, Solution, Solvable, Solver, Stop};
+use regretta::{
+    Device, ExportOptions, GameTree, Limits, Options, Solution, Solvable, Solver, Stop, TableValue,
+};
 use tempfile::TempDir;
 
 /// All suits but diamonds are alike.
@@ -84,17 +85,17 @@ fn reloaded<G: Solvable>(solution: &Solution<G>, options: &regretta::SaveOptions
 /// Every row of the solution's table: its labels, and its numbers.
 fn rows<G: Solvable>(solution: &Solution<G>) -> Vec<(Vec<String>, Vec<f64>)> {
     let mut rows = Vec::new();
-    let visit = |cells: &[Cell]| {
+    let visit = |cells: &[TableValue]| {
         let labels = cells
             .iter()
-            .filter_map(|cell| if let Cell::Text(text) = cell { Some(text.to_string()) } else { None });
+            .filter_map(|cell| if let TableValue::Text(text) = cell { Some(text.to_string()) } else { None });
         let numbers = cells
             .iter()
-            .filter_map(|cell| if let Cell::Number(number) = cell { Some(*number) } else { None });
+            .filter_map(|cell| if let TableValue::Number(number) = cell { Some(*number) } else { None });
         rows.push((labels.collect(), numbers.collect()));
         ControlFlow::Continue(())
     };
-    table::rows(solution, &ExportOptions::default(), visit).unwrap();
+    solution.visit_rows(&ExportOptions::default(), visit).unwrap();
     rows
 }
 

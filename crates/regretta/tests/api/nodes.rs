@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use regretta::holdem::{Action, Spot};
-use regretta::{Device, GameTree, History, Limits, Player, Precision, SaveOptions, Solution, Strategy};
+use regretta::{
+    Device, GameTree, History, InfosetSummary, Limits, Player, Precision, SaveOptions, Solution, Strategy,
+};
 
 use crate::{CUDA, FLOP, RIVER, TURN, assert_near, assert_refused, load, on, reloaded, rows, solve, spot};
 
@@ -79,21 +81,21 @@ fn an_infoset_has_the_reach_and_the_values_of_its_histories() {
 }
 
 #[test]
-fn a_glimpse_into_a_file_sees_what_its_solution_says() {
+fn an_infoset_read_from_a_file_is_what_its_solution_says() {
     let mut options = on(Device::Cpu);
     for (name, strategy) in [("liars_dice", Strategy::Average), ("goofspiel(num_cards=3)", Strategy::Current)]
     {
         options.strategy = strategy;
         let (solution, folder) = reloaded(&solve(&load(name), &options, 7), &SaveOptions::default());
-        let peek = |line, name| {
-            let (path, limits) = (folder.path().join("a.rgt"), regretta::Limits::with_memory(1 << 30));
-            regretta::internal::peek::infoset(&path, line, name, &limits).unwrap().unwrap()
-        };
-        let by_name = solution.infosets().step_by(solution.infosets().len() / 9);
-        let by_name =
-            by_name.map(|infoset| (infoset, peek("", Some((Some(infoset.player()), infoset.name())))));
-        let by_line = ["", "#3, #2"].map(|line| (solution.infoset_at(line).unwrap(), peek(line, None)));
+        let path = folder.path().join("a.rgt");
+        let limits = Limits::with_memory(1 << 30);
+        let by_name = solution.infosets().step_by(solution.infosets().len() / 9).map(|infoset| {
+            (infoset, InfosetSummary::read_named(&path, infoset.name(), Some(infoset.player()), &limits))
+        });
+        let by_line = ["", "#3, #2"]
+            .map(|line| (solution.infoset_at(line).unwrap(), InfosetSummary::read_at(&path, line, &limits)));
         for (infoset, seen) in by_name.chain(by_line) {
+            let seen = seen.unwrap().unwrap();
             assert_eq!(
                 format!(
                     "{:?}",
@@ -145,8 +147,13 @@ fn assert_true_of_the_explicit_game(solution: &Solution<Spot>, tolerance: f64) {
             infoset.name(),
         );
     }
-    let judged = game.evaluate(|infoset| column(infoset, 0), &on(Device::Cpu)).unwrap();
-    assert_near(&judged.best_response_values, solution.best_response_values(), tolerance, "best responses");
+    let evaluation = game.evaluate(|infoset| column(infoset, 0), &on(Device::Cpu)).unwrap();
+    assert_near(
+        &evaluation.best_response_values,
+        solution.best_response_values(),
+        tolerance,
+        "best responses",
+    );
 }
 
 fn every_hand_has_the_values_of_its_histories(device: Device) {

@@ -4,14 +4,13 @@ import { field, link } from "../address.js";
 import { h } from "../dom.js";
 import { percent, sum } from "../numbers.js";
 import { mixBar, panel, swatch, table } from "../widgets.js";
-import { DRAWS, draw, MADE, madeHand } from "./classify.js";
 import { PLAYERS, pooled } from "./range.js";
 
 /** @import { Maybe } from "../types.d.ts" */
 /** @import { Range } from "./range.js" */
 
 /** @param {Range} range */
-export function classesPanel({ player, hands, board, actions, colours, ev, isEmpty }) {
+export function classesPanel({ player, hands, board, classes, actions, colours, ev, isEmpty }) {
   const title = `${PLAYERS[player]}'s hand classes`;
   if (isEmpty) {
     return panel(
@@ -26,16 +25,12 @@ export function classesPanel({ player, hands, board, actions, colours, ev, isEmp
     percent(part, 0).replace("%", actions.length > 4 ? "" : "%");
   const held = hands.filter((hand) => hand.share > 0);
 
-  /**
-   * @param {readonly string[]} names
-   * @param {(hole: string[], board: string[]) => string} classify
-   */
-  function rows(names, classify) {
-    const classes = held.map((hand) => classify(hand.cards, board));
-    return names
-      .filter((name) => classes.includes(name))
+  /** @param {"made" | "draw"} part */
+  function rows(part) {
+    return classes[part]
+      .filter((name) => held.some((hand) => hand[part] === name))
       .map((name) => {
-        const members = held.filter((_, index) => classes[index] === name);
+        const members = held.filter((hand) => hand[part] === name);
         const { share, strategy, equity, value } = pooled(members, actions);
         const isChosen = field("only") === name;
         const traits = {
@@ -46,7 +41,7 @@ export function classesPanel({ player, hands, board, actions, colours, ev, isEmp
         return [
           [h("a", traits, name), actions.length > 0 && mixBar(strategy, colours)],
           percent(share / total),
-          ...(actions.length > 0 ? strategy.map((part) => frequency(part)) : [percent(equity), ev(value)]),
+          ...(actions.length > 0 ? strategy.map(frequency) : [percent(equity), ev(value)]),
         ];
       });
   }
@@ -58,8 +53,8 @@ export function classesPanel({ player, hands, board, actions, colours, ev, isEmp
   const tables = h(
     "div",
     { class: "scroll" },
-    table("classes", ["Made hand", ...titles()], rows(MADE, madeHand)),
-    board.length < 5 && table("classes", ["Draw", ...titles()], rows(DRAWS, draw)),
+    table("classes", ["Made hand", ...titles()], rows("made")),
+    board.length < 5 && table("classes", ["Draw", ...titles()], rows("draw")),
   );
   return panel(title, null, tables);
 }

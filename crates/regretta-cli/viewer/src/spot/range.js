@@ -5,10 +5,10 @@ import { pokerColours } from "../colours.js";
 import { RANKS } from "../deck.js";
 import { decimalsFor, fixed, mean, sum } from "../numbers.js";
 
-/** @import { Holding, Maybe, Place } from "../types.d.ts" */
+/** @import { HandStrategy, Holding, Maybe, Place } from "../types.d.ts" */
 /**
  * `name` is its cell's, such as `AKs`, and `share` is what it counts for in an average.
- * @typedef {Holding & { cards: string[], name: string, share: number }} Hand
+ * @typedef {Holding & Partial<HandStrategy> & { cards: string[], name: string, share: number }} Hand
  */
 /** @typedef {ReturnType<typeof rangeAt>} Range */
 
@@ -27,20 +27,22 @@ export const CELLS = RANKS.flatMap((one, row) =>
  */
 export function rangeAt(place, player) {
   const node = place.next.kind === "decision" && place.next.node.player === player ? place.next.node : null;
-  const holdings = Object.entries((node ?? place.ranges[player]).hands);
+  const holdings = Object.entries(place.ranges[player].hands);
   const isReached = holdings.some(([, hand]) => hand.probability > 0);
   /** @type {Hand[]} */
   const hands = holdings.map(([combo, holding]) => {
     const [high, suit, low, otherSuit] = combo;
     const name = high + low + (high === low ? "" : suit === otherSuit ? "s" : "o");
     const share = isReached ? holding.probability : holding.weight;
-    return { ...holding, cards: [high + suit, low + otherSuit], name, share };
+    return { ...holding, ...node?.hands[combo], cards: [high + suit, low + otherSuit], name, share };
   });
   const actions = node?.actions ?? [];
-  const [offset, decimals] = [field("ev") === "node" ? place.committed[player] : 0, decimalsFor(place.pot)];
+  const offset = field("ev") === "node" ? place.committed[player] : 0;
+  const decimals = decimalsFor(place.pot);
   return {
     player,
     board: place.board,
+    classes: place.classes,
     hands,
     isReached,
     isEmpty: hands.every((hand) => hand.weight === 0),

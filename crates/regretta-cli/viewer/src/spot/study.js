@@ -5,7 +5,6 @@ import { fill, h } from "../dom.js";
 import { roam } from "../keys.js";
 import { fixed, percent } from "../numbers.js";
 import { cards, choice, lockMark, mixBar, panel, swatch, table } from "../widgets.js";
-import { draw, madeHand } from "./classify.js";
 import { grid } from "./grid.js";
 import { CELLS, PLAYERS } from "./range.js";
 
@@ -14,8 +13,7 @@ import { CELLS, PLAYERS } from "./range.js";
 /** @param {Range} range */
 export function studyPanels(range) {
   const only = field("only");
-  const isShown = (/** @type {Hand} */ hand) =>
-    only === "" || madeHand(hand.cards, range.board) === only || draw(hand.cards, range.board) === only;
+  const isShown = (/** @type {Hand} */ hand) => only === "" || hand.made === only || hand.draw === only;
   const hands = range.hands.filter(isShown);
   const { buttons, legend } = grid(range, hands, field("mode"), field("fill") === "full");
   const board = h("div", { class: "grid", role: "group", "aria-label": "Hands" }, buttons);
@@ -66,11 +64,11 @@ export function modeChoice(first) {
  * @param {Hand[]} hands
  * @param {string} name
  */
-function combos({ actions, colours, ev, board }, hands, name) {
+function combos({ actions, colours, ev }, hands, name) {
   const row = (/** @type {Hand} */ hand) => [
     h(
       "span",
-      { class: hand.weight > 0 ? "combo" : "combo gone", title: madeHand(hand.cards, board) },
+      { class: hand.weight > 0 ? "combo" : "combo gone", title: hand.made },
       cards(hand.cards),
       lockMark(hand.locked),
       hand.strategy && mixBar(hand.strategy, colours),

@@ -4,7 +4,7 @@
 mod parquet;
 mod replace;
 mod rows;
-pub mod table;
+pub(super) mod table;
 mod text;
 
 use std::fs::File;
@@ -12,13 +12,13 @@ use std::io;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use super::Solution;
+use super::{Solution, check_not_range};
 use crate::disk::{Draft, cannot_write, has_extension};
 use crate::holdem::Street;
-use crate::output::check_not_range;
-use crate::{Error, ErrorKind, Player, Result, Solvable};
+use crate::solution::GameKind;
+use crate::{Error, ErrorKind, Player, Result};
 use replace::{OldTable, Texts};
-use table::{Cell, Column, go_on};
+use table::{Column, TableValue, interrupted_by};
 
 /// How many rows go out between two calls of a watcher.
 const WATCH_EVERY: u64 = 256;
@@ -43,7 +43,7 @@ pub struct ExportOptions {
 
 /// A file format.
 trait Format {
-    fn row(&mut self, cells: &[Cell]) -> io::Result<()>;
+    fn row(&mut self, row: &[TableValue]) -> io::Result<()>;
 
     fn finish(self: Box<Self>) -> io::Result<()>;
 }
@@ -66,7 +66,7 @@ const CODECS: &[Codec] = &[
     Codec { extension: "parquet", begin: parquet::begin, read: parquet::read },
 ];
 
-impl<G: Solvable> Solution<G> {
+impl<G: GameKind> Solution<G> {
     /// Writes a table to a `.csv` or `.json` file, or with the feature `parquet` a `.parquet` file. It has a row for
     /// each action of each infoset, or of each hand at each decision. It streams, and replaces an older file only
     /// once it is complete.
@@ -102,14 +102,14 @@ impl<G: Solvable> Solution<G> {
             ))
             .at(path.display()));
         };
-        // A fault in the options shows by the first row, and is worth more than a refusal to replace the file.
-        match table::rows(self, export, |_| ControlFlow::Break(())) {
+        // A fault in the options shows by the first row, and helps more than a refusal to replace the file.
+        match self.visit_rows(export, |_| ControlFlow::Break(())) {
             Err(error) if error.kind() != ErrorKind::Interrupted => return Err(error),
             _ => {}
         }
         check_not_range(path, &self.game)?;
         let unwritten = |error| cannot_write(path, &error);
-        let columns = rows::columns(self, export);
+        let columns = self.columns(export);
         let mut draft = Draft::new(path)?;
         let old = OldTable { path, codec, columns: &columns };
         old.check(self, export)?;
@@ -118,7 +118,7 @@ impl<G: Solvable> Solution<G> {
         rows::visit(self, export, &mut |row| {
             count += 1;
             if count % WATCH_EVERY == 0 {
-                go_on(watch())?;
+                interrupted_by(watch())?;
             }
             format.row(row).map_err(unwritten)
         })?;

@@ -15,7 +15,7 @@ use parquet::schema::types::Type;
 
 use super::Format;
 use super::replace::Texts;
-use super::table::{Cell, Column, Kind};
+use super::table::{Column, ColumnKind, TableValue};
 use crate::disk::Draft;
 
 const GROUP_ROWS: usize = 1 << 17;
@@ -26,7 +26,7 @@ struct Parquet<'a> {
     rows: usize,
 }
 
-/// A column's part of a group. Only the list of its kind is used.
+/// Holds a column's part of a group. Only the list of its kind is used.
 #[derive(Default)]
 struct Values {
     texts: Vec<ByteArray>,
@@ -40,12 +40,12 @@ struct Values {
 pub(super) fn begin<'a>(out: &'a mut Draft, columns: &[Column]) -> io::Result<Box<dyn Format + 'a>> {
     let field = |column: &Column| {
         let (physical, repetition) = match column.kind {
-            Kind::Text => (Physical::BYTE_ARRAY, Repetition::REQUIRED),
-            Kind::Integer => (Physical::INT64, Repetition::REQUIRED),
-            Kind::Flag => (Physical::BOOLEAN, Repetition::REQUIRED),
-            Kind::Number => (Physical::DOUBLE, Repetition::OPTIONAL),
+            ColumnKind::Text => (Physical::BYTE_ARRAY, Repetition::REQUIRED),
+            ColumnKind::Integer => (Physical::INT64, Repetition::REQUIRED),
+            ColumnKind::Flag => (Physical::BOOLEAN, Repetition::REQUIRED),
+            ColumnKind::Number => (Physical::DOUBLE, Repetition::OPTIONAL),
         };
-        let logical = (column.kind == Kind::Text).then_some(LogicalType::String);
+        let logical = (column.kind == ColumnKind::Text).then_some(LogicalType::String);
         let field = Type::primitive_type_builder(&column.name, physical).with_repetition(repetition);
         field.with_logical_type(logical).build().map(Arc::new)
     };
@@ -90,20 +90,22 @@ impl Parquet<'_> {
 }
 
 impl Format for Parquet<'_> {
-    fn row(&mut self, cells: &[Cell]) -> io::Result<()> {
-        for (values, &cell) in self.columns.iter_mut().zip(cells) {
-            match cell {
-                Cell::Text(text) => {
+    fn row(&mut self, row: &[TableValue]) -> io::Result<()> {
+        for (values, &value) in self.columns.iter_mut().zip(row) {
+            match value {
+                TableValue::Text(text) => {
                     // Most labels repeat within a few rows, and a clone shares its bytes.
                     let known =
                         values.texts.iter().rev().take(8).find(|known| known.data() == text.as_bytes());
                     values.texts.push(known.cloned().unwrap_or_else(|| text.into()));
                 }
-                Cell::Integer(number) => values.integers.push(number),
-                Cell::Flag(flag) => values.flags.push(flag),
-                Cell::Number(number) => {
+                TableValue::Integer(number) => values.integers.push(number),
+                TableValue::Flag(flag) => values.flags.push(flag),
+                TableValue::Number(number) => {
                     values.present.push((!number.is_nan()).into());
-                    values.numbers.extend((!number.is_nan()).then_some(number));
+                    if !number.is_nan() {
+                        values.numbers.push(number);
+                    }
                 }
             }
         }

@@ -6,9 +6,9 @@ use std::path::Path;
 use super::table::Column;
 use super::{Codec, ExportOptions, text};
 use crate::disk::{cannot_write, has_contents, not_replaced};
-use crate::holdem::Street;
-use crate::solution::spot::Position;
-use crate::{AnySolution, GameTree, Result, Solution, Solvable};
+use crate::holdem::{Spot, Street};
+use crate::solution::GameKind;
+use crate::{AnySolution, GameTree, Result, Solution};
 
 /// The texts of one column of a table that is being read, from the top.
 pub(super) type Texts = Box<dyn Iterator<Item = io::Result<String>>>;
@@ -17,22 +17,20 @@ pub(super) type Texts = Box<dyn Iterator<Item = io::Result<String>>>;
 pub(super) struct OldTable<'a> {
     pub path: &'a Path,
     pub codec: &'a Codec,
-    /// Those of the table that is to replace it.
+    /// The columns of the table that is to replace it.
     pub columns: &'a [Column],
 }
 
 impl OldTable<'_> {
     /// Refuses an export that would lose what the file holds.
-    pub(super) fn check<G: Solvable>(&self, solution: &Solution<G>, export: &ExportOptions) -> Result<()> {
+    pub(super) fn check<G: GameKind>(&self, solution: &Solution<G>, export: &ExportOptions) -> Result<()> {
         if export.overwrite || !has_contents(self.path) {
             return Ok(());
         }
         self.texts(&self.columns[0].name).map(drop)?;
         let would_lose_rows = match solution.to_any() {
             _ if export.history => false,
-            AnySolution::Spot(solution) => {
-                self.has_more_of_a_spot(Position::root(&solution.store), export)?
-            }
+            AnySolution::Spot(solution) => self.has_more_of_a_spot(&solution, export)?,
             AnySolution::Tree(solution) => self.has_more_of_a_tree(&solution, export)?,
         };
         if would_lose_rows {
@@ -46,8 +44,8 @@ impl OldTable<'_> {
 
     /// Whether the table starts at the root and the export under it, or the table has rows under the export's start
     /// and also rows that the export lacks: on other lines, or on later streets.
-    fn has_more_of_a_spot(&self, root: Position, export: &ExportOptions) -> Result<bool> {
-        let start = root.follow(export.line.as_deref().unwrap_or_default())?.line();
+    fn has_more_of_a_spot(&self, solution: &Solution<Spot>, export: &ExportOptions) -> Result<bool> {
+        let start = solution.cursor().follow(export.line.as_deref().unwrap_or_default())?.line().to_string();
         if !start.is_empty() {
             let mut has_shared_lines = false;
             let mut has_other_lines = false;
@@ -77,8 +75,7 @@ impl OldTable<'_> {
     /// Whether the export is a part, and the table has all of its rows and more, or is of another game. Only a table
     /// of the same game can be known for a part.
     fn has_more_of_a_tree(&self, solution: &Solution<GameTree>, export: &ExportOptions) -> Result<bool> {
-        let named = export.infoset.as_deref().map(|name| (export.player, name));
-        let part: Vec<_> = solution.infosets_under(export.line.as_deref(), named)?.collect();
+        let part: Vec<_> = solution.exported_infosets(export)?.collect();
         if part.len() == solution.infosets().len() {
             return Ok(false);
         }

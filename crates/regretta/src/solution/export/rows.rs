@@ -1,43 +1,46 @@
 //! The columns and rows of each kind of table; `docs/solutions.md` explains them.
 
 use super::ExportOptions;
-use super::table::Cell::{Flag, Integer, Number, Text};
-use super::table::{Cell, Column, Kind};
-use crate::holdem::{Node, Street};
-use crate::solution::spot::Position;
-use crate::{AnySolution, Error, Result, Solution, Solvable};
+use super::table::TableValue::{Flag, Integer, Number, Text};
+use super::table::{Column, ColumnKind, TableValue};
+use crate::holdem::{Node, Spot, Street};
+use crate::solution::GameKind;
+use crate::{AnySolution, Cursor, Error, Evaluation, GameTree, NodeKind, Result, Solution};
 
-type Visit<'a> = &'a mut dyn FnMut(&[Cell]) -> Result<()>;
+type Visit<'a> = &'a mut dyn FnMut(&[TableValue]) -> Result<()>;
 
-const TREE: &[(&str, Kind)] = &[
-    ("player", Kind::Integer),
-    ("infoset", Kind::Text),
-    ("action", Kind::Text),
-    ("frequency", Kind::Number),
-    ("action_value", Kind::Number),
-    ("value", Kind::Number),
-    ("reach", Kind::Number),
+const TREE: &[(&str, ColumnKind)] = &[
+    ("player", ColumnKind::Integer),
+    ("infoset", ColumnKind::Text),
+    ("action", ColumnKind::Text),
+    ("frequency", ColumnKind::Number),
+    ("action_value", ColumnKind::Number),
+    ("value", ColumnKind::Number),
+    ("reach", ColumnKind::Number),
 ];
 
-const SPOT: &[(&str, Kind)] = &[
-    ("line", Kind::Text),
-    ("board", Kind::Text),
-    ("player", Kind::Integer),
-    ("hand", Kind::Text),
-    ("action", Kind::Text),
-    ("frequency", Kind::Number),
-    ("action_value", Kind::Number),
-    ("value", Kind::Number),
-    ("equity", Kind::Number),
-    ("weight", Kind::Number),
-    ("probability", Kind::Number),
-    ("solved_on_demand", Kind::Flag),
+const SPOT: &[(&str, ColumnKind)] = &[
+    ("line", ColumnKind::Text),
+    ("board", ColumnKind::Text),
+    ("player", ColumnKind::Integer),
+    ("hand", ColumnKind::Text),
+    ("action", ColumnKind::Text),
+    ("frequency", ColumnKind::Number),
+    ("action_value", ColumnKind::Number),
+    ("value", ColumnKind::Number),
+    ("equity", ColumnKind::Number),
+    ("weight", ColumnKind::Number),
+    ("probability", ColumnKind::Number),
+    ("solved_on_demand", ColumnKind::Flag),
 ];
 
-const HISTORY: &[(&str, Kind)] =
-    &[("iteration", Kind::Integer), ("nash_conv", Kind::Number), ("exploitability", Kind::Number)];
+const HISTORY: &[(&str, ColumnKind)] = &[
+    ("iteration", ColumnKind::Integer),
+    ("nash_conv", ColumnKind::Number),
+    ("exploitability", ColumnKind::Number),
+];
 
-pub(super) fn columns<G: Solvable>(solution: &Solution<G>, export: &ExportOptions) -> Vec<Column> {
+pub(super) fn columns<G: GameKind>(solution: &Solution<G>, export: &ExportOptions) -> Vec<Column> {
     let (fixed, for_each_player): (_, &[&str]) = match solution.to_any() {
         _ if export.history => (HISTORY, &["value", "best_response_value"]),
         AnySolution::Tree(_) => (TREE, &[]),
@@ -45,63 +48,95 @@ pub(super) fn columns<G: Solvable>(solution: &Solution<G>, export: &ExportOption
     };
     let numbered = for_each_player.iter().flat_map(|name| {
         (0..solution.values().len())
-            .map(move |player| Column { name: format!("{name}_{player}"), kind: Kind::Number })
+            .map(move |player| Column { name: format!("{name}_{player}"), kind: ColumnKind::Number })
     });
     fixed.iter().map(|&(name, kind)| Column { name: name.into(), kind }).chain(numbered).collect()
 }
 
-pub(super) fn visit<G: Solvable>(solution: &Solution<G>, export: &ExportOptions, visit: Visit) -> Result<()> {
-    let ExportOptions { line, infoset, player, until, history, .. } = export;
-    let refuse = |message: &str| Err(Error::input(message));
+pub(super) fn visit<G: GameKind>(solution: &Solution<G>, export: &ExportOptions, visit: Visit) -> Result<()> {
+    if export.history {
+        return history_rows(solution.history(), export, visit);
+    }
+    if export.player.is_some() && export.infoset.is_none() {
+        return Err(Error::input("a player only says whose infoset is meant; name the infoset too"));
+    }
     match solution.to_any() {
-        _ if *history && (line.is_some() || infoset.is_some() || player.is_some() || until.is_some()) => {
-            refuse(
-                "the history is that of the whole solve; export it without a line, an infoset, a player or a street",
-            )
-        }
-        _ if *history => solution.history().iter().try_for_each(|point| {
-            let numbers = [point.nash_conv, point.exploitability()]
-                .into_iter()
-                .chain([&point.values[..], &point.best_response_values].concat());
-            visit(
-                &[Integer(point.iteration as i64)].into_iter().chain(numbers.map(Number)).collect::<Vec<_>>(),
-            )
-        }),
-        _ if player.is_some() && infoset.is_none() => {
-            refuse("a player only says whose infoset is meant; name the infoset too")
-        }
-        AnySolution::Tree(_) if until.is_some() => refuse("only a hold'em spot has streets"),
-        AnySolution::Spot(_) if infoset.is_some() => {
-            refuse("a hold'em spot has no named infosets; give a line, such as `check, bet 66`")
-        }
-        AnySolution::Tree(solution) => {
-            for infoset in
-                solution.infosets_under(line.as_deref(), infoset.as_deref().map(|name| (*player, name)))?
-            {
-                let (player, name) = (Integer(infoset.player().0 as i64), Text(infoset.name()));
-                let (value, reach) = (Number(infoset.value()), Number(infoset.reach()));
-                for ((action, &frequency), &after) in
-                    infoset.actions().zip(infoset.frequencies()).zip(infoset.action_values())
-                {
-                    visit(&[player, name, Text(action), Number(frequency), Number(after), value, reach])?;
-                }
-            }
-            Ok(())
-        }
-        AnySolution::Spot(solution) => {
-            let (start, mut is_empty) =
-                (Position::root(&solution.store).follow(line.as_deref().unwrap_or_default())?, true);
-            start.with_decisions()?.walk(until.unwrap_or(Street::River), &mut |node| {
-                is_empty = false;
-                node_rows(node, visit)
-            })?;
-            if is_empty {
-                refuse("that street is over where the export would start; name a later one")
-            } else {
-                Ok(())
-            }
+        AnySolution::Tree(solution) => tree_rows(&solution, export, visit),
+        AnySolution::Spot(solution) => spot_rows(&solution, export, visit),
+    }
+}
+
+fn history_rows(history: &[Evaluation], export: &ExportOptions, visit: Visit) -> Result<()> {
+    let ExportOptions { line, infoset, player, until, .. } = export;
+    if line.is_some() || infoset.is_some() || player.is_some() || until.is_some() {
+        return Err(Error::input(
+            "the history is that of the whole solve; export it without a line, an infoset, a player or a street",
+        ));
+    }
+    for point in history {
+        let mut row =
+            vec![Integer(point.iteration as i64), Number(point.nash_conv), Number(point.exploitability())];
+        row.extend(point.values.iter().chain(&point.best_response_values).copied().map(Number));
+        visit(&row)?;
+    }
+    Ok(())
+}
+
+fn tree_rows(solution: &Solution<GameTree>, export: &ExportOptions, visit: Visit) -> Result<()> {
+    if export.until.is_some() {
+        return Err(Error::input("only a hold'em spot has streets"));
+    }
+    for infoset in solution.exported_infosets(export)? {
+        let value = infoset.value();
+        for ((action, &frequency), &action_value) in
+            infoset.actions().zip(infoset.frequencies()).zip(infoset.action_values())
+        {
+            visit(&[
+                Integer(infoset.player().0 as i64),
+                Text(infoset.name()),
+                Text(action),
+                Number(frequency),
+                Number(action_value),
+                Number(value),
+                Number(infoset.reach()),
+            ])?;
         }
     }
+    Ok(())
+}
+
+fn spot_rows(solution: &Solution<Spot>, export: &ExportOptions, visit: Visit) -> Result<()> {
+    if export.infoset.is_some() {
+        return Err(Error::input(
+            "a hold'em spot has no named infosets; give a line, such as `check, bet 66`",
+        ));
+    }
+    let start = solution.cursor().follow(export.line.as_deref().unwrap_or_default())?;
+    let until = export.until.unwrap_or(Street::River);
+    match start.kind() {
+        NodeKind::Fold | NodeKind::Showdown => Err(start.nobody_acts()),
+        _ if is_past(&start, until) => {
+            Err(Error::input("that street is over where the export would start; name a later one"))
+        }
+        _ => subtree_rows(&start, until, visit),
+    }
+}
+
+/// Whether the next decision is on a street after `until`.
+fn is_past(cursor: &Cursor, until: Street) -> bool {
+    let street = Street::of(cursor.board());
+    if cursor.kind() == NodeKind::Chance { street >= until } else { street > until }
+}
+
+/// Visits the decisions at and under a node, up to the end of a street, in the order of lines and cards.
+fn subtree_rows(cursor: &Cursor, until: Street, visit: Visit) -> Result<()> {
+    if is_past(cursor, until) {
+        return Ok(());
+    }
+    if cursor.player().is_some() {
+        node_rows(&cursor.node()?, visit)?;
+    }
+    cursor.children().try_for_each(|child| subtree_rows(&child?, until, visit))
 }
 
 fn node_rows(node: &Node, visit: Visit) -> Result<()> {

@@ -1,34 +1,36 @@
-//! The rows of an export, for the Python package to make a table of.
+//! The rows of an export, for a program that makes its own table of them.
 
 use std::ops::ControlFlow;
 
-use crate::{Error, ErrorKind, ExportOptions, Result, Solution, Solvable};
+use crate::solution::GameKind;
+use crate::{Error, ErrorKind, ExportOptions, Result, Solution};
 
 /// One column of a table.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Column {
     /// Its heading.
     pub name: String,
-    /// What its cells are.
-    pub kind: Kind,
+    /// What its values are.
+    pub kind: ColumnKind,
 }
 
-/// Which variant of [`Cell`] a column has.
+/// Which variant of [`TableValue`] a column has.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    /// [`Cell::Text`]
+pub enum ColumnKind {
+    /// [`TableValue::Text`]
     Text,
-    /// [`Cell::Integer`]
+    /// [`TableValue::Integer`]
     Integer,
-    /// [`Cell::Number`]
+    /// [`TableValue::Number`]
     Number,
-    /// [`Cell::Flag`]
+    /// [`TableValue::Flag`]
     Flag,
 }
 
-/// One cell of a row.
+/// One value of a row.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Cell<'a> {
+pub enum TableValue<'a> {
     /// A label, just as the game has it.
     Text(&'a str),
     /// A count or an index.
@@ -39,24 +41,27 @@ pub enum Cell<'a> {
     Flag(bool),
 }
 
-/// The columns of an export.
-pub fn columns<G: Solvable>(solution: &Solution<G>, export: &ExportOptions) -> Vec<Column> {
-    super::rows::columns(solution, export)
+impl<G: GameKind> Solution<G> {
+    /// The columns of the table that [`export`](Self::export) writes.
+    pub fn columns(&self, export: &ExportOptions) -> Vec<Column> {
+        super::rows::columns(self, export)
+    }
+
+    /// Visits the rows of that table, with a value for each of its [`columns`](Self::columns).
+    ///
+    /// # Errors
+    ///
+    /// If `export` picks nothing that exists, or the solution's own file is damaged. It is
+    /// [`Interrupted`](ErrorKind::Interrupted) when `visit` breaks.
+    pub fn visit_rows(
+        &self,
+        export: &ExportOptions,
+        mut visit: impl FnMut(&[TableValue<'_>]) -> ControlFlow<()>,
+    ) -> Result<()> {
+        super::rows::visit(self, export, &mut |row| interrupted_by(visit(row)))
+    }
 }
 
-/// Visits the rows of an export.
-///
-/// # Errors
-///
-/// As for [`Solution::export_with`], if `visit` breaks too.
-pub fn rows<G: Solvable>(
-    solution: &Solution<G>,
-    export: &ExportOptions,
-    mut visit: impl FnMut(&[Cell<'_>]) -> ControlFlow<()>,
-) -> Result<()> {
-    super::rows::visit(solution, export, &mut |row| go_on(visit(row)))
-}
-
-pub(super) fn go_on(flow: ControlFlow<()>) -> Result<()> {
+pub(super) fn interrupted_by(flow: ControlFlow<()>) -> Result<()> {
     flow.continue_value().ok_or_else(|| Error::new(ErrorKind::Interrupted, "the export was interrupted"))
 }

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::Format;
 use super::replace::Texts;
-use super::table::{Cell, Column};
+use super::table::{Column, TableValue};
 use crate::disk::Draft;
 use crate::terminal;
 
@@ -17,12 +17,12 @@ const BUFFER: usize = 1 << 18;
 const LONGEST_START: u64 = 16 << 20;
 
 /// Writes anything but a text as JSON does. A number is the shortest that reads back the same.
-fn write_plain(out: &mut impl Write, cell: Cell) -> io::Result<()> {
-    Ok(match cell {
-        Cell::Integer(number) => serde_json::to_writer(out, &number),
-        Cell::Number(number) => serde_json::to_writer(out, &number),
-        Cell::Flag(flag) => serde_json::to_writer(out, &flag),
-        Cell::Text(text) => serde_json::to_writer(out, text),
+fn write_plain(out: &mut impl Write, value: TableValue) -> io::Result<()> {
+    Ok(match value {
+        TableValue::Integer(number) => serde_json::to_writer(out, &number),
+        TableValue::Number(number) => serde_json::to_writer(out, &number),
+        TableValue::Flag(flag) => serde_json::to_writer(out, &flag),
+        TableValue::Text(text) => serde_json::to_writer(out, text),
     }?)
 }
 
@@ -41,14 +41,14 @@ pub(super) fn csv<'a>(out: &'a mut Draft, columns: &[Column]) -> io::Result<Box<
 }
 
 impl Format for Csv<'_> {
-    fn row(&mut self, cells: &[Cell]) -> io::Result<()> {
+    fn row(&mut self, row: &[TableValue]) -> io::Result<()> {
         self.record.clear();
-        for &cell in cells {
+        for &value in row {
             self.field.clear();
-            match cell {
-                Cell::Text(label) => write_label(&mut self.field, &terminal::printable(label)),
-                Cell::Number(number) if number.is_nan() => {}
-                _ => write_plain(&mut self.field, cell)?,
+            match value {
+                TableValue::Text(label) => write_label(&mut self.field, &terminal::printable(label)),
+                TableValue::Number(number) if number.is_nan() => {}
+                _ => write_plain(&mut self.field, value)?,
             }
             self.record.push_field(&self.field);
         }
@@ -72,7 +72,7 @@ fn write_label(field: &mut Vec<u8>, label: &str) {
     }
 }
 
-/// A label as a CSV table has it.
+/// Spells a label as a CSV table has it.
 pub(super) fn label(text: &str) -> Vec<u8> {
     let mut field = Vec::new();
     write_label(&mut field, &terminal::printable(text));
@@ -109,7 +109,7 @@ pub(super) fn read_json(file: File, column: &str) -> io::Result<(Vec<String>, Te
 /// A list of objects, one on each line.
 struct Json<'a> {
     out: BufWriter<&'a mut Draft>,
-    /// What comes before each cell of a row.
+    /// The text that comes before each value of a row.
     keys: Vec<String>,
     is_empty: bool,
 }
@@ -124,15 +124,15 @@ pub(super) fn json<'a>(out: &'a mut Draft, columns: &[Column]) -> io::Result<Box
 }
 
 impl Format for Json<'_> {
-    fn row(&mut self, cells: &[Cell]) -> io::Result<()> {
+    fn row(&mut self, row: &[TableValue]) -> io::Result<()> {
         self.out.write_all(if std::mem::take(&mut self.is_empty) { b"\n" } else { b",\n" })?;
-        for (key, &cell) in self.keys.iter().zip(cells) {
+        for (key, &value) in self.keys.iter().zip(row) {
             self.out.write_all(key.as_bytes())?;
-            match cell {
-                Cell::Text(label) if terminal::printable(label) != label => {
+            match value {
+                TableValue::Text(label) if terminal::printable(label) != label => {
                     terminal::write_json(&mut self.out, &label)?
                 }
-                _ => write_plain(&mut self.out, cell)?,
+                _ => write_plain(&mut self.out, value)?,
             }
         }
         self.out.write_all(b"}")

@@ -5,7 +5,7 @@
 
 mod archive;
 mod load;
-pub mod peek;
+pub(super) mod peek;
 mod positioned;
 mod record;
 mod replace;

@@ -1,4 +1,4 @@
-//! Reads one infoset from the file of a game tree, without loading the game. This serves `regretta show`.
+//! Reads one infoset from the file of a game tree, without loading the game.
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
@@ -10,37 +10,18 @@ use super::{Archive, Element, INFOSET_VALUES, tensor_name};
 use crate::engine::normalise;
 use crate::game::{Actions, Infoset, Lookup, Node, StoredLock, find};
 use crate::solution::store::tree_strategy_array;
-use crate::{Limits, Player, Result};
+use crate::{InfosetSummary, Limits, Player, Result};
 
 /// How many items of a table are read at once.
 const PAGE: usize = 1 << 15;
 
-/// What an [`InfosetStrategy`](crate::InfosetStrategy) would say, in fields of the same names.
-#[derive(Debug, Clone)]
-#[allow(missing_docs)]
-pub struct Glimpse {
-    pub player: Player,
-    pub player_name: String,
-    pub name: String,
-    pub actions: Vec<String>,
-    pub frequencies: Vec<f64>,
-    pub action_values: Vec<f64>,
-    pub value: f64,
-    pub reach: f64,
-    pub locked: bool,
-}
-
-/// The infoset that is `named`, or else that at the end of `line`. `None` if the file is a spot's.
-///
-/// # Errors
-///
-/// As for loading the file, and for finding the infoset in its solution.
-pub fn infoset(
+/// Reads the infoset that is `named`, or else that at the end of `line`. It gives `None` if the file is a spot's.
+pub(in crate::solution) fn infoset(
     path: &Path,
     line: &str,
     named: Option<(Option<Player>, &str)>,
     limits: &Limits,
-) -> Result<Option<Glimpse>> {
+) -> Result<Option<InfosetSummary>> {
     let (archive, solve) = open_known(path, limits)?;
     let GameRecord::Tree { players, .. } = archive.record("game")? else { return Ok(None) };
     let locks: Vec<StoredLock> = solve.locks(&archive)?;
@@ -61,7 +42,7 @@ pub fn infoset(
     let mut action_values =
         archive.numbers(INFOSET_VALUES, first + index..first + index + 1 + u64::from(count))?;
     let reach = action_values.remove(0);
-    Ok(Some(Glimpse {
+    Ok(Some(InfosetSummary {
         player: Player(player as usize),
         player_name: players.get(player as usize).ok_or_else(|| archive.misfit("game.infosets"))?.clone(),
         name: tree.name(infoset)?.into(),

@@ -16,7 +16,7 @@ use crate::holdem::Combo;
 use crate::holdem::spot::StoredSpot;
 use crate::solution::kind::{GameKind, Source};
 use crate::solution::store::{Contents, Reader, Scales};
-use crate::solution::tree::Worth;
+use crate::solution::tree::SequenceValues;
 use crate::{GameTree, Limits, Precision, Result, Solution};
 
 impl<G: GameKind> Solution<G> {
@@ -125,7 +125,7 @@ fn infoset_values<'a>(game: &'a GameTree, probabilities: &'a [f64]) -> Tensor<'a
     let tree = &*game.0;
     let len = tree.infosets.len() + probabilities.len() - tree.players();
     Tensor::streamed(INFOSET_VALUES, Dtype::F64, len as u64, move |sink| {
-        let Worth { values, reach } = Worth::new(tree, probabilities);
+        let SequenceValues { values, reach } = SequenceValues::new(tree, probabilities);
         tree.infosets
             .iter()
             .zip(reach)

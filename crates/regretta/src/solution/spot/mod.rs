@@ -1,24 +1,30 @@
 //! How to read the solution of a hold'em spot.
 //!
-//! A `position` follows a line with both players' reach, on the `view` of each real board. At a decision it gives a
-//! `node`, with `values` that are stored before the river and worked out on it.
+//! A `cursor` is the public face of a `position`, which carries both players' reach along a line on the real `board`.
+//! From it come the arrays over `hands`: `strategies` are read from the store, `values` are stored before the river
+//! and swept on it, and `equity` deals the cards to come. A `node` gathers them for one decision.
 
-mod line;
+mod board;
+mod cursor;
+mod equity;
+mod hands;
 mod node;
 mod opening;
-pub(super) mod place;
 mod position;
 mod river;
+mod strategies;
 mod values;
-mod view;
 
+use std::sync::Arc;
+
+pub use cursor::{Cursor, NodeKind};
 pub use opening::{Frequency, Opening};
-pub(super) use position::Position;
-pub(super) use river::River;
+use position::Position;
 pub(crate) use values::board_values;
 
 use super::Solution;
-use crate::holdem::{Combo, HandStrategy, Node, Spot};
+use super::store::SpotStore;
+use crate::holdem::{Combo, Node, Spot};
 use crate::{Player, Result};
 
 impl Solution<Spot> {
@@ -35,13 +41,19 @@ impl Solution<Spot> {
     /// What each hand of the player who is out of position does at the root: the probability of each of the
     /// spot's [`root_actions`](Spot::root_actions). Unlike [`node`](Self::node) it computes nothing.
     pub fn root_strategy(&self) -> impl Iterator<Item = (Combo, &[f64])> {
-        let (actions, range) = (self.game.root_actions().len(), self.game.range(Player(0)));
+        let actions = self.game.root_actions().len();
+        let range = self.game.range(Player(0));
         let choices = self.probabilities.chunks(actions).chain(std::iter::repeat(&[1.0][..]));
         self.game.0.scope.hands[0]
             .iter()
             .copied()
             .zip(choices)
             .filter(|&(combo, _)| range.weight(combo) > 0.0)
+    }
+
+    /// A cursor at the root, from which every node can be read.
+    pub fn cursor(&self) -> Cursor {
+        Cursor(Position::root(&self.store))
     }
 
     /// The decision after a line such as `check, bet 66, call, Qh`. The empty line is the root.
@@ -51,8 +63,7 @@ impl Solution<Spot> {
     /// If a step of the line does not exist or nobody acts at its end, with a list of what could come next; or if
     /// the part of the file that is needed is damaged.
     pub fn node(&self, line: &str) -> Result<Node> {
-        let position = Position::root(&self.store).follow(line)?;
-        position.node()?.ok_or_else(|| position.nobody_acts())
+        self.cursor().follow(line)?.node()
     }
 
     /// Whether it holds the strategies of the rivers. Without them, each is solved when it is asked for.
@@ -61,10 +72,9 @@ impl Solution<Spot> {
     }
 }
 
-/// What [`Solution::root_strategy`] shows, from a file.
-pub(super) fn root_probabilities(store: &std::sync::Arc<super::store::SpotStore>) -> Result<Vec<f64>> {
-    let root = Position::root(store);
-    let (strategy, mut order): (_, Vec<usize>) = (root.strategy()?, (0..root.reach[0].len()).collect());
-    order.sort_unstable_by_key(|&hand| root.view.combos[0][hand]);
-    Ok(order.into_iter().flat_map(|hand| strategy.iter().map(move |row| row[hand])).collect())
+/// Reads what [`Solution::root_strategy`] shows from a file.
+pub(super) fn root_probabilities(store: &Arc<SpotStore>) -> Result<Vec<f64>> {
+    let strategy = Cursor(Position::root(store)).strategy()?;
+    let hands = store.spot().0.scope.hands[0].iter();
+    Ok(hands.flat_map(|combo| strategy.iter().map(|row| row[combo.index()])).collect())
 }

@@ -1,12 +1,10 @@
 //! How often each action is taken at a spot's first two decisions. Unlike a node, this needs no values or equities.
 
-use super::Position;
-use super::values::per_meeting;
-use super::view::times;
+use super::Cursor;
+use super::board::times;
 use crate::engine::normalise;
 use crate::holdem::Spot;
-use crate::holdem::betting::Node;
-use crate::{Precision, Result, Solution};
+use crate::{Result, Solution};
 
 /// The start of a solved spot.
 #[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
@@ -24,7 +22,7 @@ pub struct Frequency {
     pub line: String,
     /// How likely play is to come to the action's node.
     pub reach: f64,
-    /// As in [`Node::frequencies`](super::Node::frequencies).
+    /// As in [`Node::frequencies`](crate::holdem::Node::frequencies).
     pub share: f64,
 }
 
@@ -35,41 +33,32 @@ impl Opening {
     ///
     /// If the GPU or the file that holds the strategy fails.
     pub fn of(solution: &Solution<Spot>) -> Result<Self> {
-        let root = Position::root(&solution.store);
-        let (mut frequencies, children): (Vec<_>, Vec<_>) = root.choices(1.0)?.into_iter().unzip();
+        let root = solution.cursor();
+        let (mut frequencies, children): (Vec<_>, Vec<_>) = choices(&root, 1.0)?.into_iter().unzip();
         for (index, child) in children.iter().enumerate() {
-            let replies = child.choices(frequencies[index].share)?;
+            let replies = choices(child, frequencies[index].share)?;
             frequencies.extend(replies.into_iter().map(|(frequency, _)| frequency));
         }
-        Ok(Self { matchups: root.dealt(0).iter().sum(), frequencies })
+        Ok(Self { matchups: root.matchups(), frequencies })
     }
 }
 
-impl Position {
-    /// Each action's frequency, and where it leads. Play comes here with the probability `reach`.
-    fn choices(&self, reach: f64) -> Result<Vec<(Frequency, Self)>> {
-        let Node::Decision { player, actions } = self.here() else { return Ok(Vec::new()) };
-        let (strategy, range) = (self.strategy()?, &self.spot.0.ranges[player.0]);
-        let alike = self.view.combos[player.0].iter().map(|&combo| f64::from(range.weight(combo) > 0.0));
-        let weights = [self.dealt(player.0), self.reach[player.0].clone()]
-            .into_iter()
-            .find(|weights| weights.iter().any(|&weight| weight > 0.0))
-            .unwrap_or_else(|| alike.collect());
-        let mut shares: Vec<f64> = strategy.iter().map(|row| times(row, &weights).iter().sum()).collect();
-        normalise(&mut shares);
-        let choice = |index: usize| {
-            let next = self.act(*player, actions[index], &strategy[index]);
-            (Frequency { line: next.line(), reach, share: shares[index] }, next)
-        };
-        Ok((0..actions.len()).map(choice).collect())
-    }
-
-    /// For each of the hero's hands, its reach times that of the hands which it can meet.
-    fn dealt(&self, hero: usize) -> Vec<f64> {
-        let other = &self.reach[1 - hero];
-        let met = self.view.met(hero, other);
-        let joint = times(&self.reach[hero], &met).into_iter();
-        let is_met = per_meeting(&met, &met, other, Precision::F64);
-        joint.zip(is_met).map(|(joint, one_or_nan)| if one_or_nan.is_nan() { 0.0 } else { joint }).collect()
-    }
+/// Gives each action's frequency, and where it leads. Play comes to the cursor with the probability `reach`.
+///
+/// The shares are those of [`Cursor::frequencies`], but they round as the stored tables of reports do.
+fn choices(Cursor(position): &Cursor, reach: f64) -> Result<Vec<(Frequency, Cursor)>> {
+    let Some(player) = position.actor() else { return Ok(Vec::new()) };
+    let range = &position.spot.0.ranges[player];
+    let alike = position.board.combos[player].iter().map(|&combo| f64::from(range.weight(combo) > 0.0));
+    let weights = [position.matchups(player), position.reach[player].clone()]
+        .into_iter()
+        .find(|weights| weights.iter().any(|&weight| weight > 0.0))
+        .unwrap_or_else(|| alike.collect());
+    let mut shares: Vec<f64> =
+        position.strategy()?.iter().map(|row| times(row, &weights).iter().sum()).collect();
+    normalise(&mut shares);
+    let children = position.after_actions()?.into_iter().map(Cursor);
+    let choice =
+        |(child, share): (Cursor, f64)| (Frequency { line: child.line().to_string(), reach, share }, child);
+    Ok(children.zip(shares).map(choice).collect())
 }

@@ -14,32 +14,31 @@ const MOST_ITERATIONS: u64 = 2000;
 /// Under this, as [`Weights::mass`], the ranges as good as never meet.
 const LEAST_MASS: f64 = 1e-9;
 
-/// Kept until the module's list drops it.
-pub(in crate::solution) struct River;
-
 impl Position {
     /// The position must be the first decision of a river.
     pub(super) fn solve_river(&self) -> Result<Arc<SpotStore>> {
-        self.store.resolver.resolve(self.line(), || self.river_subgame())
+        self.store.resolver.resolve(self.walker.line().to_string(), || self.river_subgame())
     }
 
     fn river_subgame(&self) -> Result<(Spot, Stop)> {
         // Where play never comes any strategy will do, and one against the range at the root is a sensible one.
         let at_root = &self.spot.0.ranges;
         let [oop, ip] = [0, 1].map(|player| {
-            let (range, most) = (self.range(player), self.reach[player].iter().copied().fold(0.0, f64::max));
+            let range = self.range(player);
+            let most = self.reach[player].iter().copied().fold(0.0, f64::max);
             if most > 0.0 {
                 Range::from_fn(|combo| range.weight(combo) / most)
             } else {
                 at_root[player].clone()
             }
         });
-        let river = |ranges| self.spot.river(self.id, &self.board, ranges);
+        let river = |ranges| self.spot.river(self.walker.id(), self.walker.board(), ranges);
         let spot = match river([&oop, &ip]) {
             Ok(spot) if Weights::new(&spot).mass >= LEAST_MASS => spot,
             _ => river(at_root.each_ref())?,
         };
-        let target = Target::Absolute(TARGET * (self.spot.pot() + self.committed[0] + self.committed[1]));
+        let committed = self.walker.committed();
+        let target = Target::Absolute(TARGET * (self.spot.pot() + committed[0] + committed[1]));
         let stop = Stop { iterations: Some(MOST_ITERATIONS), ..Stop::at_target(target) };
         Ok((spot, stop))
     }

@@ -1,82 +1,136 @@
-//! What hands are worth: a plain sweep over one street of one board, and equity over the cards to come.
+//! Finds the values of hands by a plain sweep over one street of one board.
+//!
+//! The sweep carries the opponent's reach down and brings *counterfactual* values up: a hand's payoffs, summed over
+//! the opponent's hands by their reach. A reader wants *expected* values, so each is divided by the hand's compatible
+//! reach. If the opponent comes to a showdown with `QQ` at 0.5 and `AK` at 0.25, and a hand wins 100 from the first
+//! and loses 100 to the second, its counterfactual value is 25 and its expected value is 25 / 0.75.
 
-use super::view::{View, carried, times};
-use crate::holdem::betting::{Node, NodeId};
-use crate::holdem::cards::bits;
-use crate::holdem::payout::ShowdownPayoffs;
-use crate::holdem::{Card, Spot};
-use crate::plan::range::{Board, RangePlan};
+use super::board::{RealBoard, add_products, carried, times};
+use super::strategies::Strategies;
+use crate::holdem::Card;
+use crate::holdem::betting::{BettingTree, Node, NodeId};
+use crate::plan::range::RangePlan;
+use crate::plan::range::showdown::Terminal;
 use crate::solution::store::SpotReader;
-use crate::{Precision, Result};
+use crate::{Error, Precision, Result};
 
-/// Card removal takes the hands that are blocked away from all hands. If less than this share is left, what is
-/// left is mostly rounding: in `f64`, and in `f32`.
+/// Card removal subtracts the blocked hands from all hands. If less than this share is left, what is left is mostly
+/// rounding. The first is for `f64`, and the second for `f32`.
 const LEAST_SHARE: f64 = 1e-12;
 const LEAST_SHARE_F32: f64 = 1e-5;
 /// Under this much reach, `f32` runs out of exponent.
 const LEAST_REACH_F32: f64 = 1e-30;
 
-/// Divides what is weighed by the opponent's `reach` by the part of it that each hand meets, or gives NaN if that is
-/// too little.
-pub(super) fn per_meeting(weighed: &[f64], met: &[f64], reach: &[f64], precision: Precision) -> Vec<f64> {
+/// A hand has a value only if its compatible part of the opponent's `reach` is above this.
+pub(super) fn least_compatible_reach(reach: &[f64], precision: Precision) -> f64 {
     let total: f64 = reach.iter().sum();
-    let least = if precision == Precision::F64 {
+    if precision == Precision::F64 {
         LEAST_SHARE * total
     } else {
         (LEAST_SHARE_F32 * total).max(LEAST_REACH_F32)
-    };
-    weighed.iter().zip(met).map(|(value, &met)| if met > least { value / met } else { f64::NAN }).collect()
-}
-
-/// Finds counterfactual values in chips, within one street.
-pub(super) struct Sweep<'a> {
-    pub reader: &'a SpotReader<'a>,
-    pub view: &'a View,
-    pub hero: usize,
-    pub at_deal: AtDeal<'a>,
-    pub visit: Visit<'a>,
-}
-
-/// Gives the values at a deal, from the opponent's reach.
-type AtDeal<'a> = &'a dyn Fn(NodeId, &[f64]) -> Result<Vec<f64>>;
-/// Hears of each node's values, and the opponent's reach there.
-type Visit<'a> = &'a mut dyn FnMut(NodeId, &[f64], &[f64]);
-
-impl Sweep<'_> {
-    pub(super) fn values(&mut self, id: NodeId, reach: &[f64]) -> Result<Vec<f64>> {
-        let (view, hero) = (self.view, self.hero);
-        let values = match self.reader.spot().0.tree.node(id) {
-            Node::Fold { payoffs, .. } => {
-                view.met(hero, reach).iter().map(|met| met * payoffs[hero]).collect()
-            }
-            Node::Showdown { payoffs, .. } => {
-                let ShowdownPayoffs { win, lose, .. } = payoffs[hero];
-                let settled = view.board.settle(hero, reach).into_iter();
-                settled.map(|[met, lead]| (met * (win + lose) + lead * (win - lose)) / 2.0).collect()
-            }
-            Node::Deal { .. } => (self.at_deal)(id, reach)?,
-            Node::Decision { player, actions } => {
-                let mut total = vec![0.0; view.combos[hero].len()];
-                for (strategy, &(_, child)) in
-                    view.strategy(self.reader, id, player.0, actions.len())?.iter().zip(actions)
-                {
-                    let part = if player.0 == hero {
-                        times(strategy, &self.values(child, reach)?)
-                    } else {
-                        self.values(child, &times(strategy, reach))?
-                    };
-                    total.iter_mut().zip(part).for_each(|(total, part)| *total += part);
-                }
-                total
-            }
-        };
-        (self.visit)(id, &values, reach);
-        Ok(values)
     }
 }
 
-/// The hero's values at every node of a flop or turn that is solved, as they are stored. `at_deal` gives those of
-/// the engine, which has summed over all that lies below.
+/// Finds the hero's expected values at a node of the river, against the opponent's `reach` there.
+pub(super) fn river_values(sweep: Sweep, id: NodeId, reach: &[f64]) -> Result<Vec<f64>> {
+    let values = sweep.counterfactual(id, reach, &mut River)?;
+    Ok(sweep.expected(&values, reach, Precision::F64))
+}
+
+/// A sweep finds the values of one player, the hero, in chips.
+#[derive(Clone, Copy)]
+pub(super) struct Sweep<'a> {
+    pub tree: &'a BettingTree,
+    pub board: &'a RealBoard,
+    pub strategies: &'a Strategies,
+    pub hero: usize,
+}
+
+/// What sets the sweep of a river apart from that of an earlier street. `reach` is the opponent's.
+trait Street {
+    /// Gives the counterfactual values where a card comes.
+    fn at_deal(&self, id: NodeId, reach: &[f64]) -> Result<Vec<f64>>;
+
+    /// Hears of the counterfactual values at each node.
+    fn record(&mut self, _id: NodeId, _values: &[f64], _reach: &[f64]) {}
+}
+
+struct River;
+
+impl Street for River {
+    fn at_deal(&self, _: NodeId, _: &[f64]) -> Result<Vec<f64>> {
+        Err(Error::input("the betting tree has a card after the river"))
+    }
+}
+
+impl Sweep<'_> {
+    fn counterfactual(&self, id: NodeId, reach: &[f64], street: &mut impl Street) -> Result<Vec<f64>> {
+        let Self { tree, board, strategies, hero } = *self;
+        let values = match tree.node(id) {
+            Node::Fold { payoffs, .. } => {
+                board.terminals.evaluate(Terminal::Fold(payoffs[hero]), hero, reach)
+            }
+            Node::Showdown { payoffs, .. } => {
+                board.terminals.evaluate(Terminal::Showdown(payoffs[hero]), hero, reach)
+            }
+            Node::Deal { .. } => street.at_deal(id, reach)?,
+            Node::Decision { player, actions } => {
+                let mut totals = vec![0.0; board.combos[hero].len()];
+                for (strategy, &(_, child)) in strategies.at(id).iter().zip(actions) {
+                    if player.0 == hero {
+                        add_products(&mut totals, strategy, &self.counterfactual(child, reach, street)?);
+                    } else {
+                        let parts = self.counterfactual(child, &times(strategy, reach), street)?;
+                        totals.iter_mut().zip(parts).for_each(|(total, part)| *total += part);
+                    }
+                }
+                totals
+            }
+        };
+        street.record(id, &values, reach);
+        Ok(values)
+    }
+
+    /// Turns counterfactual values into expected ones, or into NaN where too little reach is compatible.
+    fn expected(&self, counterfactual: &[f64], reach: &[f64], precision: Precision) -> Vec<f64> {
+        let least = least_compatible_reach(reach, precision);
+        let pairs = counterfactual.iter().zip(self.board.compatible_reach(self.hero, reach));
+        pairs
+            .map(|(value, compatible)| if compatible > least { value / compatible } else { f64::NAN })
+            .collect()
+    }
+}
+
+/// The flop or the turn of a live engine, whose values are gathered in the order in which they are stored.
+struct EarlyStreet<'a> {
+    sweep: Sweep<'a>,
+    reader: &'a SpotReader<'a>,
+    plan: &'a RangePlan,
+    engine_values: &'a dyn Fn(NodeId) -> Result<Vec<f64>>,
+    stored: &'a mut [f64],
+}
+
+impl Street for EarlyStreet<'_> {
+    fn at_deal(&self, id: NodeId, reach: &[f64]) -> Result<Vec<f64>> {
+        let Sweep { board, hero, .. } = self.sweep;
+        let units = &self.plan.units;
+        let pairs = (self.engine_values)(id)?.into_iter().zip(board.compatible_reach(hero, reach));
+        Ok(pairs.map(|(value, compatible)| units.scale * value + units.offsets[hero] * compatible).collect())
+    }
+
+    fn record(&mut self, id: NodeId, values: &[f64], reach: &[f64]) {
+        let precision = self.reader.store.precision;
+        let first = self.reader.spot().layout().places[id.0 as usize].number * values.len();
+        for (stored, value) in
+            self.stored[first..].iter_mut().zip(self.sweep.expected(values, reach, precision))
+        {
+            *stored = if precision == Precision::F64 { value } else { f64::from(value as f32) };
+        }
+    }
+}
+
+/// Finds the hero's values at every node of a flop or turn that is solved, as they are stored. `at_deal` gives those
+/// of the engine, which has summed over all that lies below.
 pub(crate) fn board_values(
     reader: &SpotReader,
     plan: &RangePlan,
@@ -84,74 +138,59 @@ pub(crate) fn board_values(
     dealt: &[Card],
     at_deal: &dyn Fn(NodeId) -> Result<Vec<f64>>,
 ) -> Result<Vec<f64>> {
-    let (spot, precision, other) = (reader.spot(), reader.store.precision, 1 - hero);
-    let mut view = View::root(spot);
-    let mut openings = vec![(NodeId(0), plan.weights[other].clone())];
+    let spot = reader.spot();
+    let opponent = 1 - hero;
+    let mut board = RealBoard::root(spot);
+    // These are the first nodes of the board's street, each with the opponent's reach.
+    let mut tops = vec![(NodeId(0), plan.weights[opponent].clone())];
     for &card in dealt {
-        let (next, mut below) = (view.after(spot, card), Vec::new());
-        while let Some((id, reach)) = openings.pop() {
-            match spot.0.tree.node(id) {
-                &Node::Deal { next: id } => below.push((id, carried(&next.board, other, &reach))),
-                Node::Decision { player, actions } => {
-                    let strategy = view.strategy(reader, id, player.0, actions.len())?;
-                    let onwards =
-                        |strategy| if player.0 == hero { reach.clone() } else { times(strategy, &reach) };
-                    openings.extend(
-                        actions
-                            .iter()
-                            .zip(&strategy)
-                            .map(|(&(_, child), strategy)| (child, onwards(strategy))),
-                    );
-                }
-                Node::Fold { .. } | Node::Showdown { .. } => {}
+        let next = board.after(spot, card);
+        let mut next_tops = Vec::new();
+        for (top, reach) in tops {
+            for (id, reach) in reach_after_deals(reader, &board, opponent, top, reach)? {
+                next_tops.push((id, carried(&next.terminals, opponent, &reach)));
             }
         }
-        (view, openings) = (next, below);
+        board = next;
+        tops = next_tops;
     }
 
-    let (layout, hands) = (spot.layout(), view.combos[hero].len());
-    let mut all = vec![0.0; layout.valued[layout.boards[layout.board(dealt)].street.index()] * hands];
-    let in_chips = |id, reach: &[f64]| {
-        let values = at_deal(id)?.into_iter().zip(view.met(hero, reach));
-        Ok(values.map(|(value, met)| plan.units.scale * value + plan.units.offsets[hero] * met).collect())
-    };
-    let mut keep = |id: NodeId, values: &[f64], reach: &[f64]| {
-        let values = per_meeting(values, &view.met(hero, reach), reach, precision);
-        for (kept, value) in all[layout.places[id.0 as usize].number * hands..].iter_mut().zip(values) {
-            *kept = if precision == Precision::F64 { value } else { f64::from(value as f32) };
-        }
-    };
-    let mut sweep = Sweep { reader, view: &view, hero, at_deal: &in_chips, visit: &mut keep };
-    openings.iter().try_for_each(|(id, reach)| sweep.values(*id, reach).map(drop))?;
-    Ok(all)
+    let layout = spot.layout();
+    let nodes = layout.valued[layout.boards[board.stored_board].street.index()];
+    let mut stored = vec![0.0; nodes * board.combos[hero].len()];
+    for (top, reach) in tops {
+        let strategies = Strategies::of_street(reader, &board, top)?;
+        let sweep = Sweep { tree: &spot.0.tree, board: &board, strategies: &strategies, hero };
+        let mut street = EarlyStreet { sweep, reader, plan, engine_values: at_deal, stored: &mut stored };
+        sweep.counterfactual(top, &reach, &mut street)?;
+    }
+    Ok(stored)
 }
 
-/// Each of the hero's hands' chance to win plus half its chance to tie against `reach`, over all cards to come.
-pub(super) fn equity(spot: &Spot, view: &View, hero: usize, reach: &[f64]) -> Vec<f64> {
-    let cards = bits(spot.board()) | bits(&view.dealt);
-    let left = || Card::all().filter(move |card| card.bit() & cards == 0).map(Card::bit);
-    let runouts: Vec<u64> = match cards.count_ones() {
-        3 => left()
-            .flat_map(|turn| left().filter(move |&river| river < turn).map(move |river| turn | river))
-            .collect(),
-        4 => left().collect(),
-        _ => Vec::new(),
-    };
-    let (mut met, mut lead): (Vec<f64>, Vec<f64>) =
-        view.board.settle(hero, reach).into_iter().map(<(f64, f64)>::from).unzip();
-    let is_met = per_meeting(&met, &met, reach, Precision::F64);
-    if !runouts.is_empty() {
-        (met, lead) = (vec![0.0; met.len()], vec![0.0; met.len()]);
-    }
-    for runout in runouts {
-        let (board, _) = Board::alone(&view.combos, cards | runout);
-        for (hand, [more, better]) in
-            board.hands[hero].iter().zip(board.settle(hero, &carried(&board, 1 - hero, reach)))
-        {
-            met[usize::from(hand.above)] += more;
-            lead[usize::from(hand.above)] += better;
+/// Carries a player's `reach` from `top` to the node after each deal that ends its street.
+fn reach_after_deals(
+    reader: &SpotReader,
+    board: &RealBoard,
+    player: usize,
+    top: NodeId,
+    reach: Vec<f64>,
+) -> Result<Vec<(NodeId, Vec<f64>)>> {
+    let strategies = Strategies::of_street(reader, board, top)?;
+    let mut open = vec![(top, reach)];
+    let mut found = Vec::new();
+    while let Some((id, reach)) = open.pop() {
+        match reader.spot().0.tree.node(id) {
+            &Node::Deal { next } => found.push((next, reach)),
+            Node::Decision { player: actor, actions } => {
+                for (&(_, child), strategy) in actions.iter().zip(strategies.at(id)) {
+                    open.push((
+                        child,
+                        if actor.0 == player { times(strategy, &reach) } else { reach.clone() },
+                    ));
+                }
+            }
+            Node::Fold { .. } | Node::Showdown { .. } => {}
         }
     }
-    let equities = lead.iter().zip(met).map(|(lead, met)| ((1.0 + lead / met) / 2.0).clamp(0.0, 1.0));
-    equities.zip(is_met).map(|(equity, one_or_nan)| equity * one_or_nan).collect()
+    Ok(found)
 }

@@ -1,12 +1,18 @@
 //! How to read the solution of a game tree.
 
-pub(super) mod path;
+mod cursor;
+mod summary;
+mod values;
 
 use std::fmt;
 
+pub use cursor::{TreeCursor, TreeNodeKind, TreeStep};
+pub use summary::InfosetSummary;
+pub(super) use values::SequenceValues;
+
 use super::Solution;
-use crate::game::{Infoset, Locks, Tree, find};
-use crate::{GameTree, Player, Result};
+use crate::game::{Infoset, find};
+use crate::{ExportOptions, GameTree, Player, Result};
 
 impl Solution<GameTree> {
     /// The strategy at every infoset, in the order in which a depth-first walk of the game first meets them.
@@ -35,56 +41,14 @@ impl Solution<GameTree> {
         Ok(InfosetStrategy { solution: self, infoset: find::at_line(&*self.game.0, line)? })
     }
 
-    /// The infosets at and under the histories that a line, a name, both or neither pick out.
-    pub(super) fn infosets_under(
+    /// Lists the infosets at and under the histories that an export's line and infoset pick out.
+    pub(super) fn exported_infosets(
         &self,
-        line: Option<&str>,
-        name: Option<(Option<Player>, &str)>,
+        export: &ExportOptions,
     ) -> Result<impl Iterator<Item = InfosetStrategy<'_>>> {
-        let chosen = find::under(&*self.game.0, line, name)?;
+        let name = export.infoset.as_deref().map(|name| (export.player, name));
+        let chosen = find::under(&*self.game.0, export.line.as_deref(), name)?;
         Ok(self.infosets().filter(move |infoset| chosen[infoset.infoset.0 as usize]))
-    }
-}
-
-/// What each sequence is worth to its owner while all keep to the strategy.
-pub(super) struct Worth {
-    /// The expected payoff after its last action.
-    pub values: Vec<f64>,
-    /// For each infoset, how likely play is to come there.
-    pub reach: Vec<f64>,
-}
-
-impl Worth {
-    pub(super) fn new(tree: &Tree, probabilities: &[f64]) -> Self {
-        let mut own = probabilities.to_vec();
-        for infoset in &tree.infosets {
-            infoset.sequences().for_each(|sequence| own[sequence] *= own[infoset.parent.0 as usize]);
-        }
-        // Both are weighed by how likely chance and the other players are to lead there.
-        let (mut values, mut masses) = (vec![0.0; own.len()], vec![0.0; own.len()]);
-        tree.for_each_terminal(&Locks::new(), |chance, sequences, payoffs| {
-            for (player, (sequence, payoff)) in sequences.iter().zip(payoffs).enumerate() {
-                let others = sequences[..player].iter().chain(&sequences[player + 1..]);
-                let mass = others.fold(chance, |mass, other| mass * own[other.0 as usize]);
-                values[sequence.0 as usize] += mass * payoff;
-                masses[sequence.0 as usize] += mass;
-            }
-        });
-        let mut reach = vec![0.0; tree.infosets.len()];
-        for (infoset, reach) in tree.infosets.iter().zip(&mut reach).rev() {
-            let mean = |of: &[f64]| {
-                infoset.sequences().map(|sequence| probabilities[sequence] * of[sequence]).sum::<f64>()
-            };
-            let (parent, value, mass) = (infoset.parent.0 as usize, mean(&values), mean(&masses));
-            values[parent] += value;
-            masses[parent] += mass;
-            *reach = own[parent] * mass;
-        }
-        values
-            .iter_mut()
-            .zip(masses)
-            .for_each(|(value, mass)| *value = if mass > 0.0 { *value / mass } else { f64::NAN });
-        Self { values, reach }
     }
 }
 
@@ -130,12 +94,12 @@ impl<'a> InfosetStrategy<'a> {
 
     /// How likely play is to come here. The first call of this or of a value takes a pass over the game.
     pub fn reach(&self) -> f64 {
-        self.worth().reach[self.infoset.0 as usize]
+        self.sequence_values().reach[self.infoset.0 as usize]
     }
 
     /// The player's expected payoff after each action. It is NaN if chance and the others never lead here.
     pub fn action_values(&self) -> &'a [f64] {
-        &self.worth().values[self.solution.game.0.infoset(self.infoset).sequences()]
+        &self.sequence_values().values[self.solution.game.0.infoset(self.infoset).sequences()]
     }
 
     /// The player's expected payoff here, or NaN as for [`action_values`](Self::action_values).
@@ -147,9 +111,9 @@ impl<'a> InfosetStrategy<'a> {
             .sum()
     }
 
-    fn worth(&self) -> &'a Worth {
-        let Solution { game, probabilities, worth, .. } = self.solution;
-        worth.get_or_init(|| Worth::new(&game.0, probabilities))
+    fn sequence_values(&self) -> &'a SequenceValues {
+        let Solution { game, probabilities, sequence_values, .. } = self.solution;
+        sequence_values.get_or_init(|| SequenceValues::new(&game.0, probabilities))
     }
 }
 

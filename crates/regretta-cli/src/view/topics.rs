@@ -1,0 +1,106 @@
+//! Opens the one file that is viewed, and routes the questions that it answers.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use axum::Router;
+use regretta::holdem::Spot;
+use regretta::job::Summary;
+use regretta::{AnySolution, GameTree, Solution, Solvable};
+use serde::Serialize;
+
+use super::answer::{Answer, NoQuery, Viewed, json, topic};
+use super::report::{Filter, Page, Report};
+use super::{spot, tree};
+use crate::arguments::{Memory, has_extension};
+use crate::failure::{BAD_INPUT, Failure};
+use crate::print::{Base, players};
+use crate::show::Shown;
+
+const REPORT_EXTENSIONS: [&str; 3] = ["csv", "tsv", "txt"];
+
+pub(super) fn open(path: &Path, memory: &Memory) -> Result<Router, Failure> {
+    let name = path.to_string_lossy().into_owned();
+    if AnySolution::is_solution_file(path) {
+        return Ok(match AnySolution::load(path, &memory.limits())? {
+            AnySolution::Spot(contents) => spot_topics().with_state(Arc::new(Viewed { name, contents })),
+            AnySolution::Tree(contents) => tree_topics().with_state(Arc::new(Viewed { name, contents })),
+        });
+    }
+    if !REPORT_EXTENSIONS.iter().any(|extension| has_extension(path, extension)) {
+        let cause =
+            "`view` reads a solution or a flop report (.csv); make a solution with `solve --out FILE.rgt`";
+        return Err(Failure::new(BAD_INPUT, format!("{name}: {cause}")));
+    }
+    if memory.is_given() {
+        let message = "--memory-limit is for a solution, and a report takes none; leave it out";
+        return Err(Failure::new(BAD_INPUT, message));
+    }
+    let contents = Report::read(path)?;
+    Ok(report_topics().with_state(Arc::new(Viewed { name, contents })))
+}
+
+fn spot_topics() -> Router<Arc<Viewed<Solution<Spot>>>> {
+    Router::new()
+        .route("/about", topic(|file, NoQuery {}| about_solution(file, "spot")))
+        .route("/definition", topic(spot::definition))
+        .route("/place", topic(spot::place))
+        .route("/outline", topic(spot::outline))
+}
+
+fn tree_topics() -> Router<Arc<Viewed<Solution<GameTree>>>> {
+    Router::new()
+        .route("/about", topic(|file, NoQuery {}| about_solution(file, "tree")))
+        .route("/definition", topic(tree::definition))
+        .route("/history", topic(tree::history))
+        .route("/infosets", topic(tree::search))
+}
+
+fn report_topics() -> Router<Arc<Viewed<Report>>> {
+    Router::new().route("/about", topic(about_report)).route("/totals", topic(totals))
+}
+
+#[derive(Serialize)]
+struct AboutSolution<'a> {
+    #[serde(flatten)]
+    summary: Shown<'a, Summary>,
+    kind: &'static str,
+    players: Vec<String>,
+    base: Base,
+    history: Vec<Point>,
+}
+
+#[derive(Serialize)]
+struct Point {
+    iteration: u64,
+    exploitability: f64,
+}
+
+#[derive(Serialize)]
+struct AboutReport<'a> {
+    kind: &'static str,
+    game: &'a str,
+    report: Page<'a>,
+}
+
+fn about_solution<G: Solvable>(file: &Viewed<Solution<G>>, kind: &'static str) -> Answer {
+    let solution = file.contents.to_any();
+    let points = file.contents.history().iter();
+    Ok(json(&AboutSolution {
+        summary: Shown { game: &file.name, fields: Summary::new(&solution) },
+        kind,
+        players: players(&solution),
+        base: Base::of(&solution),
+        history: points
+            .map(|point| Point { iteration: point.iteration, exploitability: point.exploitability() })
+            .collect(),
+    }))
+}
+
+fn about_report(file: &Viewed<Report>, _: NoQuery) -> Answer {
+    Ok(json(&AboutReport { kind: "report", game: &file.name, report: file.contents.page() }))
+}
+
+fn totals(file: &Viewed<Report>, filter: Filter) -> Answer {
+    Ok(json(&file.contents.totals(&filter)))
+}

@@ -1,0 +1,181 @@
+//! Moves through a solved spot. `hands.rs` has what a cursor says of the players' hands.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::Position;
+use crate::holdem::betting::Node;
+use crate::holdem::{Action, Card, Line, Step, line};
+use crate::{Error, Player, Result};
+
+/// A node of a solved spot, on a board with its real suits. [`Solution::cursor`](crate::Solution::cursor) gives the
+/// root.
+///
+/// A cursor never changes: a step gives a new one, which remembers its parent. It shares the numbers of its solution
+/// and keeps them alive, and a clone costs next to nothing. Only the players' ranges are worked out on the way, and
+/// all else when it is asked for.
+///
+/// An array has an entry for each of the 1,326 combos, in the order of [`Combo::all`](crate::holdem::Combo::all).
+///
+/// ```
+/// use regretta::holdem::{Action, Combo, Spot};
+/// use regretta::{NodeKind, Options, Player, Stop, Target};
+///
+/// let options = Options::default();
+/// let text = "board = 'Ks 9d 7h 4c 2s'\npot = 100\nstack = 100\nranges = { oop = 'AA, 33', ip = 'QQ' }\nriver.oop.bet = 'allin'";
+/// let spot = Spot::parse(text, &options.limits)?;
+/// let solution = regretta::solve(&spot, &options, &Stop::at_target(Target::Percent(0.01)))?;
+///
+/// let showdown = solution.cursor().follow("allin")?.play(Action::Call)?;
+/// assert_eq!((showdown.kind(), showdown.pot()), (NodeKind::Showdown, 300.0));
+/// let aces: Combo = "AsAh".parse()?;
+/// assert_eq!(showdown.values(Player(0))?[aces.index()].round(), 200.0);
+/// # Ok::<(), regretta::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Cursor(pub(super) Arc<Position>);
+
+/// What happens at a [`Cursor`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum NodeKind {
+    /// This player acts.
+    Decision(Player),
+    /// A card comes, and the betting goes on.
+    Chance,
+    /// A player has folded.
+    Fold,
+    /// The betting is over. After an all-in the board may lack cards, and the values are means over them.
+    Showdown,
+}
+
+impl Cursor {
+    /// What happens here.
+    pub fn kind(&self) -> NodeKind {
+        match self.0.walker.node() {
+            Node::Decision { player, .. } => NodeKind::Decision(*player),
+            Node::Deal { .. } if self.0.is_chance() => NodeKind::Chance,
+            Node::Fold { .. } => NodeKind::Fold,
+            Node::Deal { .. } | Node::Showdown { .. } => NodeKind::Showdown,
+        }
+    }
+
+    /// Who acts, if this is a decision.
+    pub fn player(&self) -> Option<Player> {
+        self.0.actor().map(Player)
+    }
+
+    /// The actions and cards that lead here, with each amount in chips.
+    pub fn line(&self) -> &Line {
+        self.0.walker.line()
+    }
+
+    /// The cards so far.
+    pub fn board(&self) -> &[Card] {
+        self.0.walker.board()
+    }
+
+    /// The pot at the root and all that has been put in since, a pending bet included.
+    pub fn pot(&self) -> f64 {
+        self.0.walker.pot()
+    }
+
+    /// What each player has put in since the root.
+    pub fn committed(&self) -> [f64; 2] {
+        self.0.walker.committed()
+    }
+
+    /// Whether this river was left out of the file, and has been solved just now from the ranges that reach it.
+    pub fn is_solved_on_demand(&self) -> bool {
+        self.0.on_demand_from.is_some()
+    }
+
+    /// What the player may do. Only a decision has actions.
+    pub fn actions(&self) -> Vec<Action> {
+        self.0.walker.actions().iter().map(|&(action, _)| action).collect()
+    }
+
+    /// The cards that can come, which are those that the board and some pair of hands leave. Only chance has any.
+    pub fn cards(&self) -> Vec<Card> {
+        if self.0.is_chance() {
+            Card::all().filter(|&card| self.0.can_deal(card)).collect()
+        } else {
+            Vec::new()
+        }
+    }
+
+    /// The node after each of the [`actions`](Self::actions) or [`cards`](Self::cards). Each is made when the iterator
+    /// comes to it, and can fail as [`play`](Self::play) can.
+    pub fn children(&self) -> impl Iterator<Item = Result<Self>> + use<> {
+        let actions = self.actions().into_iter().map(Step::from);
+        let steps = actions.chain(self.cards().into_iter().map(Step::from));
+        let parent = self.clone();
+        steps.map(move |step| parent.play(step))
+    }
+
+    /// The node one step back. The root has none.
+    pub fn parent(&self) -> Option<Self> {
+        self.0.parent.clone().map(Self)
+    }
+
+    /// Takes an [`Action`], deals a [`Card`] or plays any other [`Step`]. A river that the file left out is solved now.
+    ///
+    /// # Errors
+    ///
+    /// If the step does not exist here, with a list of what could come; or if the part of the file that is needed is
+    /// damaged.
+    pub fn play(&self, step: impl Into<Step>) -> Result<Self> {
+        self.0.play(step.into()).map(Self)
+    }
+
+    /// Plays every step of a line from here on.
+    ///
+    /// # Errors
+    ///
+    /// As for [`play`](Self::play).
+    pub fn play_line(&self, line: &Line) -> Result<Self> {
+        line.steps().iter().try_fold(self.clone(), |cursor, &step| cursor.play(step))
+    }
+
+    /// Plays a line that is given as text, such as `check, bet 33%, call, Qh`, from here on.
+    ///
+    /// # Errors
+    ///
+    /// As for [`play`](Self::play), also for a word that is no step.
+    pub fn follow(&self, line: &str) -> Result<Self> {
+        line::steps(line).iter().try_fold(self.clone(), |cursor, text| {
+            let step = match cursor.player() {
+                Some(_) => cursor.0.walker.read(text)?,
+                None => text.parse().map_err(|_| cursor.nobody_acts())?,
+            };
+            cursor.play(step)
+        })
+    }
+
+    /// The probability that play comes here, the chances of the line's cards included.
+    pub fn reach(&self) -> f64 {
+        let mut root = &self.0;
+        while let Some(parent) = &root.parent {
+            root = parent;
+        }
+        // Each card is one of those that the board and both hands leave.
+        let unseen = |board: usize| (Card::COUNT - board - 4) as f64;
+        let runouts: f64 = (root.walker.board().len()..self.board().len()).map(unseen).product();
+        self.matchups() / Self(root.clone()).matchups() / runouts
+    }
+
+    /// The pairs of hands that can be dealt on this board, each counted by the product of its weights here.
+    pub fn matchups(&self) -> f64 {
+        self.0.matchups(0).iter().sum()
+    }
+
+    /// Says what comes here in the place of a decision.
+    pub(in crate::solution) fn nobody_acts(&self) -> Error {
+        self.0.nobody_acts()
+    }
+}
+
+impl fmt::Debug for Cursor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Cursor").field("line", &self.line().to_string()).field("kind", &self.kind()).finish()
+    }
+}
