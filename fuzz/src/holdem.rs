@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use regretta::holdem::{Range, Spot};
-use regretta::internal::boards::BoardList;
+use regretta::report::BoardList;
 use regretta::{GameTree, Solution, Stop};
 use serde_json::json;
 
@@ -72,7 +72,7 @@ pub(crate) fn line(bytes: &[u8]) {
 
 pub(crate) fn boards(bytes: &[u8]) {
     let Ok(list) = BoardList::parse(&String::from_utf8_lossy(bytes), "list") else { return };
-    for board in list.boards {
+    for board in list.boards() {
         assert!((3..=5).contains(&board.cards.len()) && board.weight.is_finite() && board.weight >= 0.0);
     }
 }

@@ -1,8 +1,9 @@
 //! The decisions of a spot, as a policy from outside is asked about them.
 
-use super::betting::{Node, NodeId};
+use super::betting::Node;
 use super::cards::bits;
 use super::layout::Rows;
+use super::spot::Walker;
 use super::{Action, Card, Combo, Spot};
 use crate::{Player, Result};
 
@@ -23,45 +24,50 @@ pub struct Decision {
 }
 
 impl Decision {
-    /// Visits each at which some hand is not locked, with its rows, in a spot whose scope has no symmetry.
+    /// Visits each decision at which some hand is not locked, with its rows, in a spot whose scope has no symmetry.
     pub(crate) fn for_each(spot: &Spot, mut visit: impl FnMut(&Self, &Rows) -> Result<()>) -> Result<()> {
-        let (layout, mut open) = (spot.layout(), vec![(NodeId(0), Vec::<String>::new(), Vec::<Card>::new())]);
-        while let Some((id, steps, dealt)) = open.pop() {
-            let (board, then) =
-                ([spot.board(), &dealt].concat(), |step: String| [&steps[..], &[step]].concat());
-            let first_child = open.len();
-            match *spot.0.tree.node(id) {
+        let mut open = vec![spot.0.walker()];
+        while let Some(walker) = open.pop() {
+            match *walker.node() {
                 Node::Deal { next } if matches!(spot.0.tree.node(next), Node::Decision { .. }) => {
-                    let cards = Card::all().filter(|card| !board.contains(card));
-                    open.extend(
-                        cards.map(|card| (next, then(card.to_string()), [&dealt[..], &[card]].concat())),
-                    );
+                    let cards: Vec<_> = Card::all().filter(|card| !walker.board().contains(card)).collect();
+                    for &card in cards.iter().rev() {
+                        let mut child = walker.clone();
+                        child.play(card.into())?;
+                        open.push(child);
+                    }
                 }
                 Node::Decision { player, ref actions } => {
-                    open.extend(
-                        actions
-                            .iter()
-                            .map(|(action, child)| (*child, then(action.to_string()), dealt.clone())),
-                    );
-                    let hands =
-                        spot.0.scope.hands[player.0].iter().filter(|combo| combo.bits() & bits(&dealt) == 0);
-                    let (combos, row): (Vec<_>, _) =
-                        (hands.copied().collect(), layout.places[id.0 as usize].row);
-                    let locks = spot.0.locks_at(id, &dealt);
-                    if actions.len() > 1 && combos.iter().any(|combo| locks[combo.index()].is_none()) {
-                        let rows = Rows {
-                            board: layout.board(&dealt),
-                            player: player.0,
-                            rows: row..row + actions.len(),
-                        };
-                        let actions = actions.iter().map(|&(action, _)| action).collect();
-                        visit(&Self { line: steps.join(", "), player, board, actions, combos }, &rows)?;
+                    for index in (0..actions.len()).rev() {
+                        let mut child = walker.clone();
+                        child.act(index);
+                        open.push(child);
+                    }
+                    if let Some((decision, rows)) = Self::at(spot, &walker, player) {
+                        visit(&decision, &rows)?;
                     }
                 }
                 _ => {}
             }
-            open[first_child..].reverse();
         }
         Ok(())
+    }
+
+    /// The decision at which `walker` stands and its rows, unless no hand has a choice there.
+    fn at(spot: &Spot, walker: &Walker, player: Player) -> Option<(Self, Rows)> {
+        let dealt = &walker.board()[spot.board().len()..];
+        let hands = spot.0.scope.hands[player.0].iter().copied();
+        let combos: Vec<_> = hands.filter(|combo| combo.bits() & bits(dealt) == 0).collect();
+        let actions: Vec<_> = walker.actions().iter().map(|&(action, _)| action).collect();
+        let locks = spot.0.locks.at(walker.id()).map(|locks| locks.on(dealt));
+        let is_locked = |&combo: &Combo| locks.as_ref().is_some_and(|locks| locks.strategy(combo).is_some());
+        if actions.len() < 2 || combos.iter().all(is_locked) {
+            return None;
+        }
+        let layout = spot.layout();
+        let row = layout.places[walker.id().0 as usize].row;
+        let rows = Rows { board: layout.board(dealt), player: player.0, rows: row..row + actions.len() };
+        let line = walker.line().to_string();
+        Some((Self { line, player, board: walker.board().into(), actions, combos }, rows))
     }
 }

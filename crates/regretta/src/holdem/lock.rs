@@ -51,7 +51,7 @@ pub(crate) struct Lock {
     pub line: Line,
     pub node: NodeId,
     pub player: Player,
-    pub reach: LockScope,
+    pub scope: LockScope,
     /// The probability of each action.
     pub strategy: Vec<f64>,
 }
@@ -120,7 +120,7 @@ impl Lock {
             line: walker.line().clone(),
             node: walker.id(),
             player,
-            reach: LockScope::of(spec),
+            scope: LockScope::of(spec),
             strategy,
         })
     }
@@ -134,6 +134,6 @@ impl Lock {
         let taken = shares
             .filter(|&(_, &share)| share > 0.0)
             .map(|(&(action, _), &share)| (Step::from(action), share));
-        LockSpec::new(self.line.clone(), self.reach.hands.clone(), taken.collect())
+        LockSpec::new(self.line.clone(), self.scope.hands.clone(), taken.collect())
     }
 }

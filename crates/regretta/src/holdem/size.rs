@@ -9,7 +9,7 @@ use crate::message::quote;
 use crate::{Error, Result};
 
 /// A bare number below this is more likely a multiple, of the pot or of a bet, than per cent.
-pub(super) const DOUBTFUL_BELOW: f64 = 5.0;
+pub(super) const AMBIGUOUS_BELOW: f64 = 5.0;
 
 /// The size of a bet or a raise. It displays as, and parses from, its spelling in a spot file.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -85,7 +85,7 @@ pub(super) fn parse(text: &str, purpose: Purpose, warn: &mut dyn FnMut(String)) 
     Ok(sizes)
 }
 
-/// `33,75` is a list, as PioSOLVER writes them. `33,5` and `1,000c` may be one number each.
+/// Refuses `33,5` and `1,000c`, which may be one number each. `33,75` is a list, as PioSOLVER writes them.
 pub(super) fn refuse_decimal_commas(text: &str) -> Result<()> {
     for word in text.split([' ', ';']) {
         for (left, rest) in word.split(',').zip(word.split(',').skip(1)) {
@@ -93,13 +93,13 @@ pub(super) fn refuse_decimal_commas(text: &str) -> Result<()> {
             let (Ok(first), Ok(second)) = (left.parse::<u64>(), right.parse::<u64>()) else { continue };
             let thirds = right.len() == 2 && first.abs_diff(second) <= 1;
             let odd = left.len() == 1 || right.len() == 1 || right.starts_with('0') || thirds;
-            let doubtful = match unit {
+            let is_ambiguous = match unit {
                 "" | "%" => odd,
                 // Nobody raises to 50.3 times the bet, so `50,3x` is a list.
                 "x" => first < 20,
                 _ => unit == "c",
             };
-            if doubtful {
+            if is_ambiguous {
                 let point = if right.len() == 3 && first > 0 { "" } else { "." };
                 return Err(Error::input(format!(
                     "`{left},{rest}` can mean one size or two; write `{left}{point}{rest}` or `{left}{unit}, {rest}`"
@@ -131,7 +131,7 @@ fn one(word: &str, purpose: Purpose, warn: &mut dyn FnMut(String)) -> Result<Siz
              multiply; write `{}%` for the pot, or list it under `raise`",
             Decimal::new(number).times(Decimal::HUNDRED),
         )),
-        (_, Some(number), "") if number < DOUBTFUL_BELOW => {
+        (_, Some(number), "") if number < AMBIGUOUS_BELOW => {
             let (other, spelled) = match purpose {
                 Purpose::Raise if number > 1.0 => ("the bet", format!("{number}x")),
                 _ => ("the pot", format!("{}%", Decimal::new(number).times(Decimal::HUNDRED))),

@@ -66,7 +66,7 @@ impl SpotData {
     /// The cheapest scope for its ranges and its locks.
     pub(crate) fn least_scope(&self) -> Scope {
         Scope::least(&self.board, &self.ranges, self.isomorphism)
-            .keeping(self.locks.iter().map(|lock| &lock.reach), &self.board)
+            .keeping(self.locks.iter().map(|lock| &lock.scope), &self.board)
     }
 }
 

@@ -32,13 +32,15 @@ pub(crate) fn strength(cards: u64) -> u32 {
         };
     }
     let [c, d, h, s] = [0, 16, 32, 48].map(|shift| Ranks::from((suits >> shift) as u16));
-    let (held, odd) = (c | d | h | s, c ^ d ^ h ^ s);
+    let held = c | d | h | s;
+    let odd = c ^ d ^ h ^ s;
     // So do five different ranks.
     let tops = straights(held);
     if tops != 0 {
         return score(Category::Straight, highest(tops), 0);
     }
-    let (pairs, three_or_more) = (held ^ odd, (c & d | h & s) & (c & h | d & s));
+    let pairs = held ^ odd;
+    let three_or_more = (c & d | h & s) & (c & h | d & s);
     if three_or_more == 0 && but_lowest(but_lowest(pairs)) == 0 {
         // Nine hands in ten come here, and a branch on the number of pairs would often be mispredicted.
         let category = [Category::HighCard, Category::Pair, Category::TwoPair]

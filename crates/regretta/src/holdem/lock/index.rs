@@ -82,10 +82,10 @@ impl FromIterator<Lock> for Locks {
 
 impl DecisionLocks {
     fn push(&mut self, lock: Arc<Lock>) {
-        let pattern = [0, 1].map(|deal| lock.reach.cards.get(deal).copied().flatten());
+        let pattern = [0, 1].map(|deal| lock.scope.cards.get(deal).copied().flatten());
         let latest = self.by_pattern.entry(pattern).or_default();
         let place = self.locks.len() as u32;
-        match &lock.reach.hands {
+        match &lock.scope.hands {
             None => *latest = Latest { for_all_hands: Some(place), by_combo: Vec::new() },
             Some(hands) => {
                 for &combo in hands {
@@ -137,12 +137,12 @@ mod tests {
             let cards = (0..2).map(|_| Card::all().take(3).nth(random.usize(..5))).collect();
             let hands = Combo::all().take(10).filter(|_| random.u8(..3) == 0).collect();
             let hands = if random.u8(..8) == 0 { None } else { Some(hands) };
-            let reach = LockScope { cards, hands };
+            let scope = LockScope { cards, hands };
             Lock {
                 line: crate::holdem::Line::default(),
                 node: NodeId(7),
                 player: crate::Player(0),
-                reach,
+                scope,
                 strategy: vec![number as f64],
             }
         };
@@ -161,7 +161,7 @@ mod tests {
             for dealt in runouts() {
                 let found = locks.at(NodeId(7)).unwrap().on(&dealt);
                 for combo in Combo::all().take(11) {
-                    let last = locks.iter().rfind(|lock| lock.reach.is_on(&dealt) && lock.reach.holds(combo));
+                    let last = locks.iter().rfind(|lock| lock.scope.is_on(&dealt) && lock.scope.holds(combo));
                     assert_eq!(found.strategy(combo), last.map(|lock| &lock.strategy[..]));
                 }
             }

@@ -58,12 +58,12 @@ impl Spot {
         let within = root.0..root.0 + nodes.len() as u32;
         let dealt = &board[self.board().len()..];
         let locks =
-            self.0.locks.iter().filter(|lock| within.contains(&lock.node.0) && lock.reach.is_on(dealt));
+            self.0.locks.iter().filter(|lock| within.contains(&lock.node.0) && lock.scope.is_on(dealt));
         let locks = locks.map(|lock| {
             let mut lock = Lock::clone(lock);
             lock.node.0 -= root.0;
             lock.line = Line::default();
-            lock.reach.cards.clear();
+            lock.scope.cards.clear();
             lock
         });
         let locks = locks.collect();

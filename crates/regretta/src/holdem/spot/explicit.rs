@@ -140,11 +140,11 @@ impl Game for Explicit<'_> {
     }
 
     fn play(&self, state: &State, event: &Event) -> State {
-        let (board, node) = match (event, self.0.tree.node(state.node)) {
-            (Event::Hands(hands), _) => return State { hands: Some(*hands), ..state.clone() },
-            (Event::Card(card), Node::Deal { next }) => (state.board | card.bit(), *next),
-            (Event::Action(_, place), Node::Decision { actions, .. }) => (state.board, actions[*place].1),
-            _ => unreachable!("`turn` lists cards at deals only, and actions at decisions only"),
+        let (board, node) = match *event {
+            Event::Hands(hands) => return State { hands: Some(hands), ..state.clone() },
+            // The nodes are in prefix order, so a deal's only child comes next.
+            Event::Card(card) => (state.board | card.bit(), NodeId(state.node.0 + 1)),
+            Event::Action(_, index) => (state.board, self.0.tree.node(state.node).actions()[index].1),
         };
         let line = format!("{}{} {event}", state.line, if state.line.is_empty() { ':' } else { ',' });
         State { hands: state.hands, board, node, line }

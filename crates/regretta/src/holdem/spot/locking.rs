@@ -71,7 +71,7 @@ impl Spot {
 impl SpotData {
     /// The one way in which a spot gets locks. They may break its symmetry, and they take memory.
     pub(super) fn add_locks(&mut self, locks: Vec<Lock>) {
-        let scope = self.scope.clone().keeping(locks.iter().map(|lock| &lock.reach), &self.board);
+        let scope = self.scope.clone().keeping(locks.iter().map(|lock| &lock.scope), &self.board);
         for lock in locks {
             if self.locks.at(lock.node).is_none() {
                 self.measure_lock(&lock);
@@ -98,7 +98,7 @@ impl SpotData {
     /// Warns of a lock that holds for none of its player's hands, which was most likely meant for the other's.
     pub(super) fn lock_warning(&self, lock: &Lock) -> Option<String> {
         let player = lock.player.0;
-        if self.ranges[player].combos().any(|(combo, _)| lock.reach.holds(combo)) {
+        if self.ranges[player].combos().any(|(combo, _)| lock.scope.holds(combo)) {
             return None;
         }
         let name = ["OOP", "IP"][player];

@@ -60,7 +60,7 @@ impl Spot {
         let list = |hands: &Vec<Combo>| hands.iter().map(Combo::to_string).collect::<Vec<_>>().join(",");
         let stored = |lock: &Lock| StoredLock {
             line: lock.line.to_string(),
-            hands: lock.reach.hands.as_ref().map(list),
+            hands: lock.scope.hands.as_ref().map(list),
             strategy: lock.strategy.clone(),
         };
         self.0.locks.iter().map(|lock| stored(lock)).collect()

@@ -122,7 +122,7 @@ impl Reader<'_> {
         let Some(at @ At { name: key, value: word, .. }) = at else { return Ok(None) };
         let digits = word.trim().strip_suffix('%').unwrap_or(word);
         Err(self.place(at).refusal(match number::plain(digits.trim()) {
-            Some(number) if number > 0.0 && number < size::DOUBTFUL_BELOW && !word.contains('%') => {
+            Some(number) if number > 0.0 && number < size::AMBIGUOUS_BELOW && !word.contains('%') => {
                 let other = Decimal::new(number).times(Decimal::HUNDRED);
                 format!("`{key} = {number}` can mean {number}% or {other}%; write `\"{number}%\"` or `\"{other}%\"`")
             }

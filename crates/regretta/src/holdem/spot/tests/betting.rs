@@ -143,3 +143,18 @@ fn the_largest_amounts_and_sizes_do_not_overflow() {
     assert_eq!(actions(&spot, ""), "check, bet 500000000000, allin 1000000000000");
     assert_eq!(actions(&spot, "bet 500000000000"), "fold, call, allin 1000000000000");
 }
+
+#[test]
+fn what_each_player_has_put_in_is_summed_in_decimals() {
+    let spot = spot(TURN, 0.7, 9.0, "turn.bet = '0.1c'\nriver = { bet = '0.2c', raise = 'allin' }");
+    for (line, committed, pot) in [
+        ("check, bet 0.1", [0.0, 0.1], 0.8),
+        ("bet 0.1, call", [0.1, 0.1], 0.9),
+        ("bet 0.1, call, 2c, bet 0.2", [0.3, 0.1], 1.1),
+        ("bet 0.1, call, 2c, bet 0.2, allin, fold", [0.3, 9.0], 10.0),
+        ("bet 0.1, call, 2c, check, bet 0.2, call", [0.3, 0.3], 1.3),
+    ] {
+        let walker = spot.0.walker().follow(&line.parse().unwrap()).unwrap();
+        assert_eq!((walker.committed(), walker.pot()), (committed, pot), "{line}");
+    }
+}
