@@ -25,6 +25,11 @@ fn a_solver_takes_no_more_memory_than_its_estimate_on_any_number_of_threads() {
         // The scratch of a thread grows with the width and the depth of the betting.
         spot("Js 8d 4s 2c", &format!("river = {{ bet = [{sizes}], raise = 'allin' }}\n[turn]")),
         spot("Js 8d 4s 2c", "river = { bet = '5c', raise = '1c' }\n[turn]"),
+        // Many lines of the turn give each of 300 threads a task.
+        spot(
+            "Js 8d 4s 2c",
+            "turn = { bet = ['33%', '75%'], raise = '3x' }\nriver = { bet = ['33%', '75%'], raise = '3x' }",
+        ),
         spot("Js 8d 4s 2c 3h", "river = { bet = ['10%', '25%', '50%', '100%'], raise = ['40%', '100%'] }"),
     ];
     for (index, spot) in spots.iter().enumerate() {
@@ -45,12 +50,29 @@ fn a_solver_takes_no_more_memory_than_its_estimate_on_any_number_of_threads() {
     assert!(peak(&spots[0], &options(128)) > tight.limits.memory_bytes);
     assert_holds("under a limit", &spots[0], &tight, tight.limits.memory_bytes - PROGRAM_BYTES);
 
+    assert_the_reference_engine_keeps_its_limit(&spots[4]);
+
     let before = HELD.load(Relaxed);
     let tree = GameTree::load("leduc_poker(players=3)", &Limits::default()).unwrap();
     let beside_tree = tree.memory_bytes(None) - (HELD.load(Relaxed) - before);
     for threads in THREADS {
         assert_holds("a game tree", &tree, &options(threads), beside_tree);
     }
+    let mut reference = options(1);
+    reference.device = Device::Reference;
+    let more_in_f64 = tree.memory_bytes(Some(Precision::F64)) - tree.memory_bytes(None);
+    assert!(peak(&tree, &reference) <= beside_tree + more_in_f64);
+}
+
+/// It has no public estimate, but it is refused with less memory than it takes, and admitted with a little more.
+fn assert_the_reference_engine_keeps_its_limit(spot: &Spot) {
+    let mut options = options(1);
+    options.device = Device::Reference;
+    let taken = peak_of(|| Solver::new(spot, &options).unwrap().step(1).map(drop).unwrap());
+    options.limits = Limits::with_memory(taken + PROGRAM_BYTES);
+    assert!(Solver::new(spot, &options).is_err());
+    options.limits = Limits::with_memory(taken + 2 * PROGRAM_BYTES);
+    assert!(Solver::new(spot, &options).is_ok());
 }
 
 fn spot(board: &str, betting: &str) -> Spot {
@@ -79,9 +101,13 @@ fn assert_holds(case: &str, game: &impl Solvable, options: &Options, estimate: u
 /// The most memory that making a solver takes. An iteration allocates nothing, so none is run, and most of the memory
 /// is never touched.
 fn peak(game: &impl Solvable, options: &Options) -> u64 {
+    peak_of(|| drop(Solver::new(game, options).unwrap()))
+}
+
+fn peak_of(work: impl FnOnce()) -> u64 {
     let before = HELD.load(Relaxed);
     PEAK.store(before, Relaxed);
-    drop(Solver::new(game, options).unwrap());
+    work();
     let peak = PEAK.load(Relaxed) - before;
     // The threads free their queues as they end, which should not be taken off the next peak.
     std::thread::sleep(Duration::from_millis(20));

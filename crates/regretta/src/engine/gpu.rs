@@ -23,7 +23,23 @@ pub(crate) struct Gpu {
     modules: Arc<Mutex<Vec<(&'static str, Module)>>>,
 }
 
+/// The sizes of a GPU that decide how work is laid out for it.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Capacity {
+    pub multiprocessors: u32,
+    /// The most shared memory of a block.
+    pub shared_bytes: u32,
+}
+
 impl Gpu {
+    pub(crate) fn capacity(&self) -> Capacity {
+        let properties = self.open.properties();
+        Capacity {
+            multiprocessors: properties.multiprocessors,
+            shared_bytes: properties.shared_bytes_per_block,
+        }
+    }
+
     pub(super) fn module(&self, ptx: &'static str) -> Result<Module> {
         let mut modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, module)) = modules.iter().find(|(known, _)| *known == ptx) {

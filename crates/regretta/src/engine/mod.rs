@@ -15,6 +15,7 @@ use regretta_graph::Graph;
 
 use crate::plan::Units;
 use crate::{Result, Rule, Strategy, Updates};
+pub(crate) use sequence::State;
 
 /// What the engines of both plans can do. [`sequence::SequenceEngine`] and [`range::RangeEngine`] add the way to their
 /// state.
@@ -88,18 +89,6 @@ impl Algorithm {
         };
         (0..players / together).map(move |pass| pass * together..(pass + 1) * together)
     }
-}
-
-/// All that a solve has learned, in the plan's order and independent of any engine's layout.
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct State {
-    pub iteration: u64,
-    pub regrets: Vec<f64>,
-    /// What the next iteration plays in proportion to. With a predictive rule it does not follow from the
-    /// regrets; with any other, the range plan leaves it empty.
-    pub strategy: Vec<f64>,
-    /// The weighted sums of each action's reach. Within a decision they are in proportion to the average.
-    pub sums: Vec<f64>,
 }
 
 /// Scales weights to a sum of 1, or makes them uniform if they are all zero.

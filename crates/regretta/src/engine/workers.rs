@@ -18,6 +18,7 @@ pub(crate) struct Pool {
 impl Pool {
     pub(crate) fn new(count: usize, level: Level) -> Result<Self> {
         let threads = (count > 1).then(|| Threads::start(count)).transpose()?;
+        tracing::debug!(threads = count, simd = simd_name(level), "starting a CPU engine");
         Ok(Self { level, count: count.max(1), threads })
     }
 
@@ -37,6 +38,11 @@ impl Pool {
             None => work(workers),
         }
     }
+}
+
+fn simd_name(level: Level) -> String {
+    let debug = format!("{level:?}");
+    debug.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default().to_owned()
 }
 
 /// Running threads, and the process that has them. A fork inherits their pool but not them, as under Python's

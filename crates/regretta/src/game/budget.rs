@@ -1,22 +1,21 @@
 //! Holds a tree, as it is or as it is expected to become, to the limits.
 
 use super::estimate::Counts;
-use super::tree::{InfosetData, PackedNode, Tree};
-use crate::footprint::Footprint;
-use crate::{Error, Limits, Precision, Result};
+use super::tree::{InfosetData, PackedNode, Tree, TreeCounts};
+use crate::{Error, Limits, Result};
 
 /// The limits under which a tree is built.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Budget {
     pub limits: Limits,
-    /// That of the solve which must fit too. Without one, only the tree counts.
-    pub precision: Option<Precision>,
+    /// Says what the solve takes that must fit beside the tree. Only the engines know that.
+    pub solve_bytes: fn(&TreeCounts) -> u64,
 }
 
 impl Budget {
-    /// For a solve whose precision is not known yet, and so may be the narrowest.
-    pub(crate) fn to_solve(limits: &Limits) -> Self {
-        Self { limits: *limits, precision: Some(Precision::F32) }
+    /// Returns the budget for a tree that need not be solved.
+    pub(crate) fn for_tree_alone(limits: &Limits) -> Self {
+        Self { limits: *limits, solve_bytes: |_| 0 }
     }
 
     /// Refuses a tree that is past the limits, or will be once it has reached the `expected` counts.
@@ -38,15 +37,15 @@ impl Budget {
             + to_come(expected.infosets, tree.infosets.len()) * size_of::<InfosetData>() as f64
             + to_come(name_bytes, tree.infoset_names.bytes());
         let tree_bytes = tree.bytes().saturating_add(growth as u64);
-        let so_far = tree.footprint;
-        let footprint = Footprint {
+        let so_far = tree.counts;
+        let counts = TreeCounts {
             infosets: so_far.infosets.max(expected.infosets as u64),
             decisions: so_far.decisions.max(expected.decisions as u64),
             slots: so_far.slots.max(expected.slots as u64),
             payoffs: so_far.payoffs.max(expected.payoffs as u64),
             ..so_far
         };
-        let solve = self.precision.map_or(0, |precision| footprint.solve_bytes(precision));
+        let solve = (self.solve_bytes)(&counts);
         scratch.with_tree(tree_bytes).max(tree_bytes.saturating_add(solve))
     }
 }
@@ -63,32 +62,6 @@ impl Scratch {
     pub(super) fn with_tree(self, tree_bytes: u64) -> u64 {
         tree_bytes.saturating_mul(2).saturating_add(2 * self.growing as u64 + self.fixed as u64)
     }
-}
-
-/// About how many stubs the CPU engine makes, which has the smallest tiles: one for each slot of a decision
-/// that has too much under it for a tile, and one for each decision right under such a slot or under a root.
-/// They are few unless a tree is very deep or very wide, and then they take most of the memory.
-pub(super) fn count_stubs(tree: &Tree) -> u64 {
-    /// The most work in one subtree of a tile and the work of a slot, in payoffs, as the engine counts them.
-    const SUBTREE_WORK: u64 = 32_000;
-    const SLOT_WORK: u64 = 6;
-    const IN_TRUNK: u32 = u32::MAX;
-
-    let most = SUBTREE_WORK / (SLOT_WORK + tree.footprint.payoffs / u64::from(tree.sequences));
-    let (mut under, mut stubs) = (vec![0; tree.sequences as usize], 0);
-    for infoset in tree.infosets.iter().rev() {
-        let size = infoset.actions.count + under[infoset.sequences()].iter().sum::<u32>();
-        under[infoset.parent.0 as usize] += size;
-        if u64::from(size) > most {
-            under[infoset.sequences()].fill(IN_TRUNK);
-            stubs += u64::from(infoset.actions.count);
-        }
-    }
-    under[..tree.players()].fill(IN_TRUNK);
-    let is_top = |infoset: &&InfosetData| {
-        under[infoset.parent.0 as usize] == IN_TRUNK && under[infoset.first.0 as usize] != IN_TRUNK
-    };
-    stubs + tree.infosets.iter().filter(is_top).count() as u64
 }
 
 pub(super) fn check_histories(at_least: u64) -> Result<()> {

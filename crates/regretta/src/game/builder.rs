@@ -11,12 +11,12 @@ use std::hash::BuildHasher;
 use hashbrown::{DefaultHashBuilder, HashTable};
 
 use super::Player;
-use super::budget::{Budget, Scratch, check_histories, count_stubs};
+use super::budget::{Budget, Scratch, check_histories};
 use super::estimate::Counts;
+use super::tree::TreeCounts;
 use super::tree::{
     Actions, Infoset, InfosetData, Lottery, LotteryData, Node, Outcome, PackedNode, Sequence, Tree,
 };
-use crate::footprint::Footprint;
 use crate::{Error, Result};
 
 /// Sums of a few payoffs up to this size stay finite.
@@ -53,9 +53,9 @@ impl TreeBuilder {
             return Err(Error::input("a game needs at least one player"));
         }
         let players = player_names.len() as u32;
-        let footprint = Footprint { players: players.into(), ..Footprint::default() };
+        let counts = TreeCounts { players: players.into(), ..TreeCounts::default() };
         Ok(Self {
-            tree: Tree { title, player_names, sequences: players, footprint, ..Tree::default() },
+            tree: Tree { title, player_names, sequences: players, counts, ..Tree::default() },
             budget,
             path: Vec::new(),
             current: (0..players).map(Sequence).collect(),
@@ -111,10 +111,10 @@ impl TreeBuilder {
         });
         tree.infoset_names.push(name);
         tree.sequences += actions.count;
-        tree.footprint.infosets += 1;
+        tree.counts.infosets += 1;
         if actions.count > 1 {
-            tree.footprint.decisions += 1;
-            tree.footprint.slots += u64::from(actions.count);
+            tree.counts.decisions += 1;
+            tree.counts.slots += u64::from(actions.count);
         }
         let hash =
             |&known: &Infoset| hasher.hash_one((tree.infoset(known).player(), tree.infoset_name(known)));
@@ -176,8 +176,8 @@ impl TreeBuilder {
         let outcome = self.outcome(payoffs)?;
         self.tree.nodes.push(PackedNode::new(Node::Terminal(outcome)));
         self.tree.terminals += 1;
-        self.tree.footprint.depth = self.tree.footprint.depth.max(self.path.len() as u64);
-        self.tree.footprint.payoffs += payoffs.iter().filter(|&&payoff| payoff != 0.0).count() as u64;
+        self.tree.counts.depth = self.tree.counts.depth.max(self.path.len() as u64);
+        self.tree.counts.payoffs += payoffs.iter().filter(|&&payoff| payoff != 0.0).count() as u64;
         // Move on to the next action of the deepest ancestor that has one left, and keep each player's sequence in step.
         while let Some(ancestor) = self.path.last_mut() {
             ancestor.action += 1;
@@ -209,7 +209,6 @@ impl TreeBuilder {
         debug_assert!(self.is_complete());
         self.check_limits()?;
         self.tree.shrink_to_fit();
-        self.tree.footprint.stubs = count_stubs(&self.tree);
         Ok(self.tree)
     }
 

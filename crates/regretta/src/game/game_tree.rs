@@ -7,34 +7,13 @@ use std::{fmt, io};
 use super::budget::Budget;
 use super::tree::Tree;
 use super::{Game, Locks, gambit, source, walk};
-use crate::{Limits, Options, Precision, Result};
+use crate::{Limits, Result};
 
 /// A finite game with perfect recall, checked and ready to solve. Clones share one tree.
 #[derive(Clone)]
 pub struct GameTree(pub(crate) Arc<Tree>, pub(crate) Arc<Locks>);
 
 impl GameTree {
-    /// Loads a built-in game by its OpenSpiel name, such as `liars_dice(dice_sides=4)`, or a Gambit `.efg` or
-    /// `.nfg` file by its path.
-    ///
-    /// # Errors
-    ///
-    /// If there is no such game, the file does not parse, or for the reasons of [`build`](Self::build).
-    pub fn load(name_or_path: impl AsRef<OsStr>, limits: &Limits) -> Result<Self> {
-        source::load(name_or_path.as_ref(), Budget::to_solve(limits)).map(Self::from_tree)
-    }
-
-    /// As [`load`](Self::load), for a solve with these options. `load` must allow for the narrowest precision,
-    /// so only this refuses early a game that fits at `f32` and is to be solved at `f64`.
-    ///
-    /// # Errors
-    ///
-    /// As for [`load`](Self::load).
-    pub fn load_for(name_or_path: impl AsRef<OsStr>, options: &Options) -> Result<Self> {
-        let precision = Some(options.precision.unwrap_or(Precision::DEFAULT));
-        source::load(name_or_path.as_ref(), Budget { limits: options.limits, precision }).map(Self::from_tree)
-    }
-
     /// As [`load`](Self::load), for a game that is only to be measured or exported: its tree must fit within
     /// `limits`, but a solve of it need not.
     ///
@@ -42,17 +21,15 @@ impl GameTree {
     ///
     /// As for [`load`](Self::load).
     pub fn inspect(name_or_path: impl AsRef<OsStr>, limits: &Limits) -> Result<Self> {
-        source::load(name_or_path.as_ref(), Budget { limits: *limits, precision: None }).map(Self::from_tree)
+        Self::load_within(name_or_path.as_ref(), Budget::for_tree_alone(limits))
     }
 
-    /// Walks the rules of a game.
-    ///
-    /// # Errors
-    ///
-    /// If the game is past `limits`, lacks perfect recall, has probabilities that do not add up to 1 or
-    /// payoffs that are not finite, or offers different actions within one infoset.
-    pub fn build(game: &impl Game, limits: &Limits) -> Result<Self> {
-        walk::tree(game, Budget::to_solve(limits)).map(Self::from_tree)
+    pub(crate) fn load_within(name_or_path: &OsStr, budget: Budget) -> Result<Self> {
+        source::load(name_or_path, budget).map(Self::from_tree)
+    }
+
+    pub(crate) fn build_within(game: &impl Game, budget: Budget) -> Result<Self> {
+        walk::tree(game, budget).map(Self::from_tree)
     }
 
     pub(crate) fn from_tree(tree: Tree) -> Self {
@@ -72,13 +49,6 @@ impl GameTree {
     /// The size of the game as it was given.
     pub fn sizes(&self) -> Sizes {
         self.0.sizes()
-    }
-
-    /// An upper estimate of the host memory of loading the game and solving it on any device, at this
-    /// precision or at the default one.
-    pub fn memory_bytes(&self, precision: Option<Precision>) -> u64 {
-        let solve = self.0.footprint.solve_bytes(precision.unwrap_or(Precision::DEFAULT));
-        self.0.bytes().saturating_add(solve).max(self.0.load_bytes)
     }
 
     /// The highest payoff of any player at any terminal, less the lowest.

@@ -28,8 +28,8 @@ pub(super) struct NameIndex {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct StoredLock {
-    infoset: u32,
-    strategy: Vec<f64>,
+    pub infoset: u32,
+    pub strategy: Vec<f64>,
 }
 
 impl GameTree {

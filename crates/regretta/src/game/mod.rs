@@ -18,9 +18,10 @@ mod tree;
 pub(crate) mod views;
 mod walk;
 
+pub(crate) use budget::Budget;
 pub use game_tree::{GameTree, Sizes};
 pub(crate) use locks::{Locks, StoredLock};
 pub(crate) use lookup::Lookup;
 pub use rules::{Game, Player, Turn};
 pub(crate) use stored::{Names, StoredTree};
-pub(crate) use tree::{Actions, Infoset, Node, Sequence, Tree};
+pub(crate) use tree::{Actions, Infoset, Node, Sequence, Tree, TreeCounts};

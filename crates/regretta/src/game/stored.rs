@@ -70,7 +70,7 @@ impl<'a> StoredTree<'a> {
 
     /// Checks the tables, which may come from anywhere. `payoffs`, if given, has those of each terminal in turn.
     pub(crate) fn to_game(&self, payoffs: Option<&[f64]>, limits: &Limits) -> Result<GameTree> {
-        let (players, budget) = (self.players.len(), Budget { limits: *limits, precision: None });
+        let (players, budget) = (self.players.len(), Budget::for_tree_alone(limits));
         let mut builder = TreeBuilder::new(self.title.clone(), self.players.clone(), budget)?;
         let names = (0..self.action_names.ends.len()).map(|index| self.action_names.get(index));
         let names = names.collect::<Result<Vec<_>>>()?;

@@ -6,7 +6,6 @@ use std::sync::OnceLock;
 use super::locks::NameIndex;
 use super::texts::Texts;
 use super::{Player, Sizes};
-use crate::footprint::Footprint;
 
 /// An index into [`Tree::infosets`], in order of first visit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -116,11 +115,26 @@ pub(crate) struct Tree {
     /// The outcomes, one after the other. Each is that of at least one terminal.
     pub(super) payoffs: Vec<f64>,
     pub(super) terminals: u64,
-    pub(super) footprint: Footprint,
+    pub counts: TreeCounts,
     /// An upper estimate of the memory that building the tree took.
-    pub(super) load_bytes: u64,
+    pub load_bytes: u64,
     /// Finds infosets by name. It is made only when the game gets many locks.
     pub(super) name_index: OnceLock<NameIndex>,
+}
+
+/// The counts from which plans and engines work out their memory. They grow while the tree is built.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct TreeCounts {
+    pub players: u64,
+    pub infosets: u64,
+    /// The infosets with more than one action.
+    pub decisions: u64,
+    /// The actions of the decisions.
+    pub slots: u64,
+    /// The payoffs that are not zero, over all terminals and players.
+    pub payoffs: u64,
+    /// The most ancestors of a history.
+    pub depth: u64,
 }
 
 impl Tree {

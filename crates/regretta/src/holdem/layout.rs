@@ -2,17 +2,18 @@
 //! tree and the scope alone, and owes nothing to a plan or an engine.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::betting::{Node, NodeId};
-use super::cards::bits;
+use super::runouts::Runouts;
 use super::spot::SpotData;
-use super::symmetry::Symmetry;
 use super::{Card, Street};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Layout {
-    /// One of each suit class: street by street, and within a street by their cards.
-    pub boards: Vec<Runout>,
+    runouts: Arc<Runouts>,
+    /// For each run-out: street by street, and within a street by their cards.
+    pub boards: Vec<StoredBoard>,
     /// For each node of the betting tree.
     pub places: Vec<Place>,
     /// For each street and player, the decisions with a choice.
@@ -27,9 +28,9 @@ pub(crate) struct Layout {
     pub values: [u64; 2],
 }
 
-/// A board that is solved.
+/// Where the numbers of a run-out lie.
 #[derive(Debug, Clone)]
-pub(crate) struct Runout {
+pub(crate) struct StoredBoard {
     /// The cards since the root.
     pub dealt: Vec<Card>,
     pub street: Street,
@@ -57,8 +58,10 @@ pub(crate) struct Rows {
 
 impl Layout {
     pub(super) fn new(spot: &SpotData) -> Self {
+        let runouts = &spot.summary.counts.runouts;
         let mut layout = Self {
-            boards: Vec::new(),
+            runouts: runouts.clone(),
+            boards: Vec::with_capacity(runouts.all.len()),
             places: vec![Place::default(); spot.tree.nodes.len()],
             choices: Default::default(),
             rows: [[0; 2]; 3],
@@ -68,17 +71,10 @@ impl Layout {
         };
         layout.place_nodes(spot);
         layout.valued[Street::River.index()] = 0;
-        layout.add_board(spot, Vec::new());
-        let mut symmetries: Vec<Symmetry> = vec![spot.scope.symmetry.clone()];
-        let mut parent = 0;
-        while layout.boards[parent].street < Street::River {
-            let dealt = layout.boards[parent].dealt.clone();
-            let symmetry = symmetries[parent].clone();
-            for (card, _) in symmetry.deals(bits(&spot.board) | bits(&dealt)) {
-                layout.add_board(spot, [&dealt[..], &[card]].concat());
-                symmetries.push(symmetry.after(card));
+        for layer in &runouts.layers {
+            for runout in &runouts.all[layer.runouts.clone()] {
+                layout.add_board(layer.street, runout.hands);
             }
-            parent += 1;
         }
         layout
     }
@@ -104,15 +100,19 @@ impl Layout {
         }
     }
 
-    fn add_board(&mut self, spot: &SpotData, dealt: Vec<Card>) {
-        let (street, cards) = (Street::of(&[&spot.board[..], &dealt].concat()), bits(&dealt));
-        let hands =
-            spot.scope.hands.each_ref().map(|all| all.iter().filter(|hand| hand.bits() & cards == 0).count());
-        let (first_entry, first_values, rows) = (self.entries[1], self.values, self.rows[street.index()]);
-        self.boards.push(Runout { dealt, street, hands, first_entry, first_values });
-        self.entries[1] += (rows[0] * hands[0] + rows[1] * hands[1]) as u64;
-        self.values =
-            [0, 1].map(|player| first_values[player] + (self.valued[street.index()] * hands[player]) as u64);
+    fn add_board(&mut self, street: Street, hands: [usize; 2]) {
+        let dealt = self.runouts.dealt(self.boards.len());
+        self.boards.push(StoredBoard {
+            dealt,
+            street,
+            hands,
+            first_entry: self.entries[1],
+            first_values: self.values,
+        });
+        for (player, hands) in hands.into_iter().enumerate() {
+            self.entries[1] += (self.rows[street.index()][player] * hands) as u64;
+            self.values[player] += (self.valued[street.index()] * hands) as u64;
+        }
         if street < Street::River {
             self.entries[0] = self.entries[1];
         }
@@ -145,7 +145,7 @@ impl Layout {
 
     /// Where some rows lie in an array of state.
     pub(crate) fn entries(&self, Rows { board, player, rows }: &Rows) -> Range<u64> {
-        let Runout { street, hands, first_entry, .. } = self.boards[*board];
+        let StoredBoard { street, hands, first_entry, .. } = self.boards[*board];
         let first = first_entry + (player * self.rows[street.index()][0] * hands[0]) as u64;
         first + (rows.start * hands[*player]) as u64..first + (rows.end * hands[*player]) as u64
     }
@@ -166,7 +166,7 @@ impl Layout {
 
     /// Where a player's values at a node of the flop or the turn lie in the array of values.
     pub(crate) fn values_at(&self, board: usize, player: usize, node: NodeId) -> Range<u64> {
-        let Runout { hands, first_values, .. } = self.boards[board];
+        let StoredBoard { hands, first_values, .. } = self.boards[board];
         let before = self.places[node.0 as usize].number * hands[player];
         let first = player as u64 * self.values[0] + first_values[player] + before as u64;
         first..first + hands[player] as u64
@@ -174,6 +174,6 @@ impl Layout {
 
     /// The board with these cards, which must be the lowest of their class.
     pub(crate) fn board(&self, dealt: &[Card]) -> usize {
-        self.boards.partition_point(|board| (board.dealt.len(), &board.dealt[..]) < (dealt.len(), dealt))
+        self.runouts.find(dealt)
     }
 }

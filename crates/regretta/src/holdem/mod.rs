@@ -14,6 +14,7 @@ mod node;
 mod number;
 pub(crate) mod payout;
 pub(crate) mod range;
+pub(crate) mod runouts;
 mod scope;
 mod size;
 mod spelled;

@@ -6,11 +6,11 @@
 mod build;
 mod census;
 mod config;
+mod counts;
 mod derived;
 mod edits;
 mod explicit;
 mod locking;
-mod memory;
 mod rules;
 mod state;
 mod stored;
@@ -23,7 +23,10 @@ mod walker;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+pub(crate) use self::build::SolveMemory;
+pub(crate) use self::census::busiest;
 pub use self::config::{BetSizes, Edit, LockSpec, Seat, SpotConfig};
+pub(crate) use self::counts::{LockedCounts, SpotCounts};
 use self::state::Stakes;
 pub(crate) use self::stored::StoredSpot;
 pub use self::summary::Summary;
@@ -31,8 +34,9 @@ pub(crate) use self::walker::Walker;
 use super::betting::BettingTree;
 use super::layout::Layout;
 use super::lock::Locks;
-use super::{Action, Card, Range, Scope, Street};
-use crate::{GameTree, Limits, Player, Precision, Result, Rule};
+use super::{Action, Card, Range, Scope};
+use crate::game::Budget;
+use crate::{GameTree, Player, Result};
 
 /// A heads-up hold'em spot on the flop, the turn or the river, checked and ready to solve. Clones share it.
 ///
@@ -74,42 +78,6 @@ impl Spot {
     /// Whether `path` names a spot file, which is to say that it ends in `.toml`.
     pub fn is_spot_file(path: impl AsRef<Path>) -> bool {
         crate::disk::has_extension(path.as_ref(), "toml")
-    }
-
-    /// Reads a spot file. The range files that it names are sought beside it.
-    ///
-    /// # Errors
-    ///
-    /// If a file cannot be read or is not valid, or the betting tree is too large to build. Whether a solve
-    /// fits within `limits` depends on its options, so the solver checks that.
-    pub fn load(path: impl AsRef<Path>, limits: &Limits) -> Result<Self> {
-        SpotConfig::load(path)?.build(limits)
-    }
-
-    /// Reads the text of a spot file, which messages call `spot`. The range files that it names are sought in
-    /// the current folder.
-    ///
-    /// ```
-    /// use regretta::Limits;
-    /// use regretta::holdem::{Action, Spot};
-    ///
-    /// let text = r#"
-    ///     board = "Ks 9d 7h 4c 2s"
-    ///     pot = 100
-    ///     stack = 300
-    ///     ranges = { oop = "AA,33", ip = "QQ" }
-    ///     river = { bet = ["50%", "allin"] }
-    /// "#;
-    /// let spot = Spot::parse(text, &Limits::default())?;
-    /// assert_eq!(spot.root_actions(), [Action::Check, Action::Bet(50.0), Action::AllIn(300.0)]);
-    /// # Ok::<(), regretta::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    ///
-    /// As for [`load`](Self::load).
-    pub fn parse(text: &str, limits: &Limits) -> Result<Self> {
-        SpotConfig::from_toml(text)?.build(limits)
     }
 
     /// The three to five cards at the root.
@@ -158,12 +126,6 @@ impl Spot {
         self.0.summary.entries
     }
 
-    /// An estimate of the host memory of a solve. `None` is the default: [`Precision::F32`], and the rule that
-    /// a solver picks.
-    pub fn memory_bytes(&self, precision: Option<Precision>, rule: Option<Rule>) -> u64 {
-        self.0.summary.memory_bytes(precision, rule)
-    }
-
     /// The config that builds this spot, with its present ranges and locks.
     ///
     /// A solution file keeps neither the combos that the board blocks nor the sizes of past streets, so the config of
@@ -201,28 +163,8 @@ impl Spot {
         self.0.layout.get_or_init(|| layout)
     }
 
-    /// Refuses a solve that would not fit, and says what to cut. It holds `fraction` of the later streets.
-    pub(crate) fn check_memory(
-        &self,
-        limits: &Limits,
-        precision: Precision,
-        rule: Rule,
-        fraction: f64,
-    ) -> Result<()> {
-        self.0.summary.footprint.share(Street::of(self.board()), fraction).check(
-            limits,
-            precision,
-            Some(rule),
-        )
-    }
-
-    /// The spot as an ordinary game, with a history for every pair of hands and every card. Its infosets have
-    /// names like `AhKh: check, bet 66, call, Qh`, and the locks of its hands.
-    ///
-    /// # Errors
-    ///
-    /// If that game has more than 50 million histories or is past `limits`, as all but small spots are.
-    pub fn to_game_tree(&self, limits: &Limits) -> Result<GameTree> {
-        explicit::game_tree(&self.0, limits)
+    /// Implements [`to_game_tree`](Self::to_game_tree).
+    pub(crate) fn to_game_tree_within(&self, budget: Budget) -> Result<GameTree> {
+        explicit::game_tree(&self.0, budget)
     }
 }

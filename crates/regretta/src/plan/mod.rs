@@ -11,6 +11,13 @@ pub(crate) struct Units {
     pub offsets: Vec<f64>,
 }
 
+impl Units {
+    /// Returns a player's payoff in these units.
+    fn value(&self, player: usize, payoff: f64) -> f64 {
+        (payoff - self.offsets[player]) / self.scale
+    }
+}
+
 /// The power of two that brings `largest` to between 1 and 2.
 fn scale_for(largest: f64) -> f64 {
     if largest > 0.0 { libm::scalbn(1.0, libm::ilogb(largest)) } else { 1.0 }

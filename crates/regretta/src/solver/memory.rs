@@ -2,6 +2,8 @@
 
 use bytesize::ByteSize;
 
+use crate::engine::gpu::Gpu;
+use crate::footprint::SpotMemory;
 use crate::holdem::Spot;
 use crate::plan::range::Shares;
 use crate::solution::GameKind;
@@ -41,23 +43,29 @@ impl MemoryPlan {
         rule: Rule,
         share: Option<(&Shares, usize)>,
     ) -> Result<Self> {
+        let limits = &options.limits;
         let fraction = share.map_or(1.0, |(shares, rank)| shares.fraction(rank));
-        spot.check_memory(&options.limits, precision, rule, fraction).map_err(|error| match share {
+        spot.check_memory(limits, precision, rule, fraction).map_err(|error| match share {
             Some((shares, _)) => error.at(format_args!("for each of {} ranks", shares.runs.len())),
             None => error,
         })?;
-        let mut max_threads = spot.threads_within(options, precision, Some(rule), fraction);
+        let memory = SpotMemory::new(spot.counts(), Some(rule), fraction);
+        if options.device == Device::Reference {
+            limits.check_memory("about", memory.reference_bytes())?;
+        }
+        let mut max_threads = most_threads(options.max_threads(), |threads| {
+            memory.host_bytes(precision, threads) <= limits.memory_bytes
+        });
         let mut widening = WideningMemory::default();
         if options.precision.is_none() {
-            (widening, max_threads) =
-                WideningMemory::reserve(spot, rule, fraction, max_threads, &options.limits);
+            (widening, max_threads) = WideningMemory::reserve(spot, rule, fraction, max_threads, limits);
         }
         if share.is_some() {
             // No rank has room for a copy of the whole.
             return Ok(Self { max_threads, has_room_to_move: false, spare_bytes: 0, widening });
         }
-        let bytes_in = |precision| spot.memory_bytes_on(max_threads, Some(precision), Some(rule));
-        let limit = options.limits.memory_bytes;
+        let bytes_in = |precision| memory.host_bytes(precision, max_threads);
+        let limit = limits.memory_bytes;
         Ok(Self {
             max_threads,
             has_room_to_move: bytes_in(Precision::F64) <= limit / 2,
@@ -93,14 +101,17 @@ impl MemoryPlan {
 const SMALL_BYTES: u64 = 128 << 20;
 /// So does a river with more entries than these.
 const WAVE_ENTRIES: u64 = 2 << 20;
-/// What a small spot's solution holds beside its state, and its tables on their way to a GPU: in all, and for each
-/// decision.
-const SPOT_BYTES: [u64; 2] = [100_000, 4_000];
+/// A small spot's solution holds this much beside its state, with its tables on their way to a GPU.
+const KEPT_BYTES: u64 = 100_000;
+/// It holds this much more for each decision.
+const KEPT_BYTES_PER_DECISION: u64 = 4_000;
 
+/// What a scheduler must know of a game before it is compiled.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Size {
-    /// The host memory of a solve, and what its solution keeps of that.
+    /// The host memory of a solve.
     pub working_bytes: u64,
+    /// What its solution keeps of that.
     pub kept_bytes: u64,
     /// Whether it is a river that can share its launches with others.
     pub joins_waves: bool,
@@ -123,38 +134,37 @@ impl Size {
                     widening_bytes: 0,
                 }
             }
-            Source::Spot(spot) => {
-                let precision = options.precision.unwrap_or(Precision::SPOT_DEFAULT);
-                let on = |threads| spot.memory_bytes_on(threads, Some(precision), options.rule);
-                let least_bytes = on(1);
-                let bytes = if matches!(options.device, Device::Cuda(_)) || on(usize::MAX) == least_bytes {
-                    least_bytes
-                } else {
-                    on(spot.threads_within(options, precision, options.rule, 1.0))
-                };
-                let joins_waves =
-                    spot.board().len() == 5 && spot.0.locks.is_empty() && spot.entries() <= WAVE_ENTRIES;
-                let widening_bytes = match options.precision {
-                    None => extra_bytes(spot, options.rule, usize::MAX),
-                    Some(_) => 0,
-                };
-                let mut size = Self {
-                    working_bytes: bytes,
-                    kept_bytes: bytes,
-                    joins_waves,
-                    least_bytes,
-                    widening_bytes,
-                };
-                if size.is_small() {
-                    let arrays = 2 + u64::from(options.rule.is_some_and(|rule| rule.predicts()));
-                    let cell = precision.bytes();
-                    let ([fixed, each], decisions) =
-                        (SPOT_BYTES, spot.summary().decision_nodes.iter().sum::<u64>());
-                    size.kept_bytes = bytes.min(arrays * cell * spot.entries() + fixed + each * decisions);
-                }
-                size
-            }
+            Source::Spot(spot) => Self::of_spot(spot, options),
         }
+    }
+
+    fn of_spot(spot: &Spot, options: &Options) -> Self {
+        let precision = options.precision.unwrap_or(Precision::SPOT_DEFAULT);
+        let memory = SpotMemory::new(spot.counts(), options.rule, 1.0);
+        let bytes_on = |threads| memory.host_bytes(precision, threads);
+        let least_bytes = bytes_on(1);
+        // Asking the system for its threads takes longer than measuring a small spot.
+        let working_bytes =
+            if matches!(options.device, Device::Cuda(_)) || bytes_on(usize::MAX) == least_bytes {
+                least_bytes
+            } else {
+                bytes_on(most_threads(options.max_threads(), |threads| {
+                    bytes_on(threads) <= options.limits.memory_bytes
+                }))
+            };
+        let mut size = Self {
+            working_bytes,
+            kept_bytes: working_bytes,
+            joins_waves: spot.board().len() == 5 && spot.0.locks.is_empty() && spot.entries() <= WAVE_ENTRIES,
+            least_bytes,
+            widening_bytes: if options.precision.is_none() { extra_bytes(&memory, usize::MAX) } else { 0 },
+        };
+        if size.is_small() {
+            let state = spot.entries() * memory.storage(precision).entry_bytes() as u64;
+            let decisions: u64 = spot.summary().decision_nodes.iter().sum();
+            size.kept_bytes = working_bytes.min(state + KEPT_BYTES + KEPT_BYTES_PER_DECISION * decisions);
+        }
+        size
     }
 
     pub(super) fn is_small(&self) -> bool {
@@ -162,12 +172,31 @@ impl Size {
     }
 }
 
-/// What widening `spot` on so many `threads` takes beyond its solve in `f32`: a state twice as large. Half of that is
-/// given back afterwards.
-fn extra_bytes(spot: &Spot, rule: Option<Rule>, threads: usize) -> u64 {
-    let narrow = spot.memory_bytes_on(threads, Some(Precision::F32), rule);
-    let wide = spot.memory_bytes_on(threads, Some(Precision::F64), rule);
-    (wide - narrow).saturating_mul(2)
+/// Returns an upper estimate of what a solve of a spot takes of a GPU's memory, before it widens.
+pub(super) fn device_bytes(spot: &Spot, options: &Options, gpu: &Gpu) -> u64 {
+    let precision = options.precision.unwrap_or(Precision::SPOT_DEFAULT);
+    SpotMemory::new(spot.counts(), options.rule, 1.0).device_bytes(precision, gpu.capacity())
+}
+
+/// Returns the most threads, up to `most`, with which a solve `fits`, or 1. More threads never take less memory.
+fn most_threads(mut most: usize, fits: impl Fn(usize) -> bool) -> usize {
+    let mut fitting = 1;
+    while fitting < most {
+        let middle = most - (most - fitting) / 2;
+        if fits(middle) {
+            fitting = middle;
+        } else {
+            most = middle - 1;
+        }
+    }
+    fitting
+}
+
+/// Returns what widening a spot on so many `threads` takes beyond its solve in `f32`: a state twice as large. Half of
+/// that is given back afterwards.
+fn extra_bytes(memory: &SpotMemory, threads: usize) -> u64 {
+    (memory.host_bytes(Precision::F64, threads) - memory.host_bytes(Precision::F32, threads))
+        .saturating_mul(2)
 }
 
 /// Whether one solve has the memory to widen.
@@ -183,30 +212,19 @@ impl WideningMemory {
     /// For a solve that holds `fraction` of the later streets, with the most of its `threads` that leave it room to
     /// widen. So whether it can widen does not depend on the threads: it can if it could on one.
     fn reserve(spot: &Spot, rule: Rule, fraction: f64, threads: usize, limits: &Limits) -> (Self, usize) {
-        let narrow_bytes = |threads| spot.memory_bytes_on(threads, Some(Precision::F32), Some(rule));
+        let whole = SpotMemory::new(spot.counts(), Some(rule), 1.0);
+        let own = SpotMemory::new(spot.counts(), Some(rule), fraction);
         let on = |threads| {
-            let extra_bytes = (fraction * extra_bytes(spot, Some(rule), threads) as f64) as u64;
-            // The spot's own check counts one thread.
-            let other_threads = narrow_bytes(threads) - narrow_bytes(1);
-            let rest = limits.memory_bytes.saturating_sub(extra_bytes).saturating_sub(other_threads);
-            let fits = spot.check_memory(&Limits::with_memory(rest), Precision::F32, rule, fraction).is_ok();
-            Self { extra_bytes, limit: limits.memory_bytes, fits }
+            let extra_bytes = (fraction * extra_bytes(&whole, threads) as f64) as u64;
+            let peak = own.host_bytes(Precision::F32, threads).saturating_add(extra_bytes);
+            Self { extra_bytes, limit: limits.memory_bytes, fits: peak <= limits.memory_bytes }
         };
         let alone = on(1);
         if !alone.fits {
             return (alone, threads);
         }
-        // The last count that fits lies between these.
-        let (mut fitting, mut most) = (1, threads);
-        while fitting < most {
-            let middle = most - (most - fitting) / 2;
-            if on(middle).fits {
-                fitting = middle;
-            } else {
-                most = middle - 1;
-            }
-        }
-        (on(fitting), fitting)
+        let threads = most_threads(threads, |threads| on(threads).fits);
+        (on(threads), threads)
     }
 
     fn check(self) -> Result<()> {
@@ -226,7 +244,8 @@ mod tests {
     fn a_solve_gives_up_the_threads_that_would_keep_it_from_widening() {
         let text = include_str!("../../tests/spots/flop_3bet.toml");
         let spot = Spot::parse(text, &Limits::with_memory(u64::MAX)).unwrap();
-        let peak = |threads| spot.memory_bytes_on(threads, None, None) + extra_bytes(&spot, None, threads);
+        let memory = SpotMemory::new(spot.counts(), None, 1.0);
+        let peak = |threads| spot.memory_bytes_on(threads, None, None) + extra_bytes(&memory, threads);
         let reserve = |limit| {
             let (memory, threads) =
                 WideningMemory::reserve(&spot, Rule::LADCFR, 1.0, 128, &Limits::with_memory(limit));

@@ -3,6 +3,7 @@
 mod cell;
 pub(crate) mod cpu;
 pub(crate) mod cuda;
+mod footprint;
 pub(crate) mod reference;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -17,6 +18,7 @@ use crate::plan::range::program::{REACH_LANES, reach_lane};
 use crate::plan::range::{ROOT_REACH, RangePlan, Span};
 use crate::rule::{Discounts, Shaping};
 use crate::{Result, Rule, Strategy};
+pub(crate) use footprint::{Footprint, Storage};
 
 trait Backend: Send {
     /// Runs the iterations with these numbers.

@@ -4,10 +4,15 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
+use super::footprint::{FIXED_BYTES, Footprint};
 use super::{Array, Backend, Driver, Port, RangeEngine};
 use crate::engine::{Algorithm, normalise};
-use crate::plan::range::{Board, LockRows, Node, ROOT_REACH, RangePlan, Span};
+use crate::holdem::Street;
+use crate::plan::range::{Board, LockRows, Node, Payoffs, PlanSize, ROOT_REACH, RangePlan, Span};
 use crate::{Result, Rule, Strategy};
+
+/// It keeps every [`Array`], whatever the rule.
+const ARRAYS: usize = 3;
 
 pub(crate) fn engine(plan: Arc<RangePlan>, algorithm: Algorithm) -> Box<dyn RangeEngine> {
     let arrays = std::array::from_fn(|_| vec![0.0; plan.entries()]);
@@ -20,13 +25,26 @@ pub(crate) fn engine(plan: Arc<RangePlan>, algorithm: Algorithm) -> Box<dyn Rang
     )
 }
 
+/// Returns the host memory of a solve by this engine.
+pub(crate) fn footprint(size: &PlanSize) -> Footprint {
+    let mut by_street = [0.0; 3];
+    for level in &size.levels {
+        // Each sweep copies one of the arrays, and the ports keep a row of values each.
+        let state = (ARRAYS + 1) as f64 * level.entries(|hands| hands);
+        let ports = level.ports * (level.boards.len() * size.most_hands) as f64;
+        by_street[level.street.index()] = level.plan_bytes() + (state + ports) * size_of::<f64>() as f64;
+    }
+    by_street[Street::River.index()] += FIXED_BYTES;
+    Footprint { by_street, threads: 0.0 }
+}
+
 struct Reference {
     plan: Arc<RangePlan>,
     algorithm: Algorithm,
     /// For each level, the first entry of each board and player.
     firsts: Vec<Vec<usize>>,
     /// By [`Array`].
-    arrays: [Vec<f64>; 3],
+    arrays: [Vec<f64>; ARRAYS],
     /// The values of the last sweep that followed a strategy.
     ports: HashMap<Port, Vec<f64>>,
 }
@@ -68,7 +86,7 @@ struct Sweep<'a> {
     plan: &'a RangePlan,
     rule: &'a Rule,
     firsts: &'a [Vec<usize>],
-    arrays: &'a mut [Vec<f64>; 3],
+    arrays: &'a mut [Vec<f64>; ARRAYS],
     ports: &'a mut HashMap<Port, Vec<f64>>,
     hero: usize,
     weights: &'a [f64],
@@ -80,7 +98,7 @@ impl Sweep<'_> {
     fn values(&mut self, level: usize, board: usize, node: usize, reach: &[Vec<f64>; 2]) -> Vec<f64> {
         let (plan, hero, weights) = (self.plan, self.hero, self.weights);
         match plan.nodes[node] {
-            Node::Terminal { sure, stake } => {
+            Node::Terminal(Payoffs { base: sure, margin: stake }) => {
                 let settled = plan.levels[level].boards[board].settle(hero, &reach[1 - hero]);
                 settled.iter().map(|[all, lead]| sure[hero] * all + stake * lead).collect()
             }
@@ -177,7 +195,7 @@ impl Sweep<'_> {
                 [0, 1].map(|p| board.hands[p].iter().map(|hand| reach[p][usize::from(hand.above)]).collect());
             let values = self.values(level, index, below.subtrees[subtree].root, &reach);
             for (hand, value) in board.hands[hero].iter().zip(values) {
-                total[usize::from(hand.above)] += board.copies as f64 * value;
+                total[usize::from(hand.above)] += board.weight * value;
             }
         }
         parent.symmetrise(hero, &mut total, &mut vec![[0.0; 2]; reach[hero].len()], below.chance);

@@ -5,6 +5,7 @@
 
 pub(crate) mod cpu;
 pub(crate) mod cuda;
+mod footprint;
 pub(crate) mod reference;
 mod start;
 #[cfg(test)]
@@ -12,9 +13,21 @@ mod tests;
 
 use std::sync::Arc;
 
-use super::{Engine, Evaluation, State, iterate_to_target_from_host, normalise};
+use super::{Engine, Evaluation, iterate_to_target_from_host, normalise};
 use crate::plan::sequence::SequencePlan;
 use crate::{Result, Strategy};
+pub(crate) use footprint::host_bytes;
+
+/// All that a solve has learned, for each slot of the plan. It is independent of any engine's layout.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct State {
+    pub iteration: u64,
+    pub regrets: Vec<f64>,
+    /// What the next iteration plays in proportion to. With a predictive rule it does not follow from the regrets.
+    pub strategy: Vec<f64>,
+    /// The weighted sums of each action's reach. Within a decision they are in proportion to the average strategy.
+    pub sums: Vec<f64>,
+}
 
 /// An engine of the sequence plan. Its state is small enough to pass as a whole.
 pub(crate) trait SequenceEngine: Engine {

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::Result;
-use crate::engine::sequence::SequenceEngine;
-use crate::engine::{Algorithm, Engine, Evaluation, State, normalise};
+use crate::engine::sequence::{SequenceEngine, State};
+use crate::engine::{Algorithm, Engine, Evaluation, normalise};
 use crate::plan::sequence::SequencePlan;
 
 pub(crate) struct ReferenceEngine {

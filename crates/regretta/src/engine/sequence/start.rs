@@ -4,7 +4,8 @@ use fastrand::Rng;
 
 use super::reference::{spread_reach, terminal_value};
 use crate::Rule;
-use crate::engine::{State, normalise};
+use crate::engine::normalise;
+use crate::engine::sequence::State;
 use crate::plan::sequence::SequencePlan;
 
 /// A regret that makes an action be played, and that any regret which is really met outweighs.

@@ -28,7 +28,7 @@ const EFFORTS: [usize; 3] = [1, 4, 16];
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(super) struct Counts {
     pub histories: f64,
-    /// This and the next three mean what they do in [`Footprint`](crate::footprint::Footprint).
+    /// This and the next three mean what they do in [`TreeCounts`](super::TreeCounts).
     pub payoffs: f64,
     pub infosets: f64,
     pub decisions: f64,

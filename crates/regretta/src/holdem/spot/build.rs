@@ -2,28 +2,32 @@
 
 use std::sync::{Arc, OnceLock};
 
+use bytesize::ByteSize;
+
 use super::census::{Census, MAX_NODES, busiest};
 use super::config::Part;
 use super::rules::Rules;
-use super::{Spot, SpotConfig, SpotData, Summary, memory, tree};
+use super::{Spot, SpotConfig, SpotData, Summary, tree};
 use crate::holdem::lock::{Lock, LockScope, Locks};
 use crate::holdem::{Action, Range, Scope};
-use crate::{Error, ErrorKind, Limits, Precision, Result};
+use crate::{Error, ErrorKind, Limits, Result};
 
 /// An upper bound of what a node and the action that leads to it take in a betting tree.
 const TREE_BYTES_PER_NODE: u64 = 96;
 
+/// Says what a solve would take, for the messages that refuse a tree. Only the engines know that.
+pub(crate) struct SolveMemory {
+    pub bytes: fn(&Summary) -> u64,
+    /// Refuses a solve that is past the limits.
+    pub check: fn(&Summary, &Limits) -> Result<()>,
+}
+
 impl SpotConfig {
-    /// Checks the config and builds its betting tree.
-    ///
-    /// # Errors
-    ///
-    /// If it is not a valid spot, or its tree is too large to build. Whether a solve fits within `limits` depends on
-    /// its options, so the solver checks that.
-    pub fn build(&self, limits: &Limits) -> Result<Spot> {
+    /// Implements [`build`](Self::build).
+    pub(crate) fn build_with(&self, limits: &Limits, solve: &SolveMemory) -> Result<Spot> {
         let (rules, mut spot) = self.count()?;
-        self.check_tree_size(&spot.summary, limits)?;
-        spot.tree = tree::build(&rules, spot.summary.footprint.census.nodes() as usize).into();
+        self.check_tree_size(&spot.summary, limits, solve)?;
+        spot.tree = tree::build(&rules, spot.summary.counts.census.nodes() as usize).into();
         let mut locks = Vec::with_capacity(self.locks.len());
         for (index, spec) in self.locks.iter().enumerate() {
             let place = || self.place(Part::Lock(index));
@@ -37,18 +41,13 @@ impl SpotConfig {
         Ok(Spot(Arc::new(spot)))
     }
 
-    /// Counts the tree without building it, so the spot may be far too large to solve. Only for the sake of its locks
-    /// is a tree built, if `limits` allow.
-    ///
-    /// # Errors
-    ///
-    /// If it is not a valid spot, or its tree is too large even to count.
-    pub fn summary(&self, limits: &Limits) -> Result<Summary> {
+    /// Implements [`summary`](Self::summary).
+    pub(crate) fn summary_with(&self, limits: &Limits, solve: &SolveMemory) -> Result<Summary> {
         let mut summary = self.count()?.1.summary;
         if self.locks.is_empty() {
             return Ok(summary);
         }
-        match self.build(limits) {
+        match self.build_with(limits, solve) {
             Err(error) if error.kind() == ErrorKind::Limit => {
                 let warning = "the locks are not checked, since the tree is too large to build";
                 summary.warnings.push(self.place(Part::Lock(0)).warning(warning));
@@ -78,8 +77,8 @@ impl SpotConfig {
         Ok((rules, spot))
     }
 
-    fn check_tree_size(&self, summary: &Summary, limits: &Limits) -> Result<()> {
-        let census = &summary.footprint.census;
+    fn check_tree_size(&self, summary: &Summary, limits: &Limits, solve: &SolveMemory) -> Result<()> {
+        let census = &summary.counts.census;
         let nodes = census.nodes();
         let street = busiest(|street| census.streets[street.index()].nodes);
         let locate = |error| self.place(Part::Street(street)).locate(error);
@@ -88,11 +87,11 @@ impl SpotConfig {
                 "the betting tree has {nodes} nodes, most of them on the {street}, and the limit is {MAX_NODES}; \
                  a solve would need about {} of memory; use fewer or larger sizes, or cap the raises, as with \
                  `max_raises = 3`",
-                memory::size(summary.memory_bytes(None, None)),
+                ByteSize((solve.bytes)(summary)).display().si(),
             ))));
         }
         if nodes * TREE_BYTES_PER_NODE > limits.memory_bytes {
-            summary.footprint.check(limits, Precision::SPOT_DEFAULT, None).map_err(locate)?;
+            (solve.check)(summary, limits).map_err(locate)?;
         }
         Ok(())
     }

@@ -17,7 +17,7 @@ const MAX_VISITS: u64 = 2 * MAX_NODES;
 
 /// The size of a betting tree, by street.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Census {
+pub(crate) struct Census {
     pub streets: [Counts; 3],
     /// The actions in the longest line.
     longest: usize,
@@ -25,7 +25,7 @@ pub(super) struct Census {
 
 /// A deal belongs to the street before its card, and every showdown to the river.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Counts {
+pub(crate) struct Counts {
     pub nodes: u64,
     pub decisions: u64,
     pub deals: u64,
@@ -174,6 +174,6 @@ impl Walk<'_> {
 }
 
 /// The street with the most of something.
-pub(super) fn busiest(amount: impl Fn(Street) -> u64) -> Street {
+pub(crate) fn busiest(amount: impl Fn(Street) -> u64) -> Street {
     Street::ALL.into_iter().max_by_key(|&street| amount(street)).unwrap_or(Street::River)
 }

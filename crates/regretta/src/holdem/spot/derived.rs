@@ -35,7 +35,7 @@ impl Spot {
 
     /// Measures a spot again that has changed but for its tree.
     pub(super) fn changed(mut spot: SpotData) -> Self {
-        spot.measure(spot.summary.footprint.census);
+        spot.measure(spot.summary.counts.census);
         Self(Arc::new(spot))
     }
 

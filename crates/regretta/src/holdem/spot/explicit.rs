@@ -9,19 +9,20 @@ use hashbrown::HashMap;
 use hashbrown::hash_map::Entry;
 
 use super::SpotData;
+use crate::game::Budget;
 use crate::holdem::Street;
 use crate::holdem::betting::{Node, NodeId};
 use crate::holdem::cards::bits;
 use crate::holdem::strength::strength;
 use crate::holdem::{Action, Card, Combo};
-use crate::{Error, Game, GameTree, Limits, Player, Result, Turn};
+use crate::{Error, Game, GameTree, Player, Result, Turn};
 
 /// Past this an `.efg` file takes gigabytes and minutes.
 const MAX_HISTORIES: u64 = 50_000_000;
 /// About what a history takes in a game tree and a solve of it.
 const BYTES_PER_HISTORY: u64 = 32;
 
-pub(super) fn game_tree(spot: &SpotData, limits: &Limits) -> Result<GameTree> {
+pub(super) fn game_tree(spot: &SpotData, budget: Budget) -> Result<GameTree> {
     let game = Explicit(spot);
     let histories = game.histories();
     if histories > MAX_HISTORIES {
@@ -30,8 +31,8 @@ pub(super) fn game_tree(spot: &SpotData, limits: &Limits) -> Result<GameTree> {
              ranges, use fewer sizes or start on a later street"
         )));
     }
-    limits.check_memory("about", histories * BYTES_PER_HISTORY)?;
-    let mut tree = GameTree::build(&game, limits)?;
+    budget.limits.check_memory("about", histories * BYTES_PER_HISTORY)?;
+    let mut tree = GameTree::build_within(&game, budget)?;
     if !spot.locks.is_empty() {
         tree.1 = Arc::new(locks(spot, &tree)?.into_iter().collect());
     }
@@ -93,7 +94,7 @@ impl Explicit<'_> {
         let mut histories = 1;
         let mut runouts = self.deals().count() as u64;
         for (street, seen) in Street::of(&self.0.board).onwards().zip(self.0.board.len() + 4..) {
-            histories += runouts * self.0.summary.footprint.census.streets[street.index()].nodes;
+            histories += runouts * self.0.summary.counts.census.streets[street.index()].nodes;
             runouts *= (Card::COUNT - seen) as u64;
         }
         histories

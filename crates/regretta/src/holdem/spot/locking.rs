@@ -80,7 +80,7 @@ impl SpotData {
         }
         if scope != self.scope {
             self.scope = scope;
-            self.measure(self.summary.footprint.census);
+            self.measure(self.summary.counts.census);
         }
     }
 

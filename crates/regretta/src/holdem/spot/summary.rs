@@ -1,11 +1,9 @@
 //! What is known of a spot before its tree is built.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::SpotConfig;
-use super::memory::Footprint;
+use super::{SpotConfig, SpotCounts};
 use crate::holdem::{Action, Card};
-use crate::{Limits, Precision, Result, Rule};
 
 /// The size of a spot, and the facts that its file shows at a glance.
 #[derive(Debug, Clone)]
@@ -31,20 +29,10 @@ pub struct Summary {
     pub warnings: Vec<String>,
     /// The files from which its ranges were read.
     pub range_files: Vec<PathBuf>,
-    pub(super) footprint: Footprint,
+    pub(crate) counts: SpotCounts,
 }
 
 impl Summary {
-    /// Reads a spot file and counts its tree without building it, so the spot may be far too large to solve. Only
-    /// for the sake of its locks is a tree built, if `limits` allow.
-    ///
-    /// # Errors
-    ///
-    /// If the file cannot be read or is not a valid spot, or its tree is too large even to count.
-    pub fn load(path: impl AsRef<Path>, limits: &Limits) -> Result<Self> {
-        SpotConfig::load(path)?.summary(limits)
-    }
-
     /// It has no sizes until its spot is measured.
     pub(super) fn unmeasured(config: &SpotConfig, root_actions: Vec<Action>) -> Self {
         Self {
@@ -58,13 +46,7 @@ impl Summary {
             suits_cfr: config.payout.is_constant_sum(config.pot),
             warnings: Vec::new(),
             range_files: Vec::new(),
-            footprint: Footprint::default(),
+            counts: SpotCounts::default(),
         }
-    }
-
-    /// An estimate of the host memory of a solve. `None` is the default: [`Precision::F32`], and the rule that
-    /// a solver picks.
-    pub fn memory_bytes(&self, precision: Option<Precision>, rule: Option<Rule>) -> u64 {
-        self.footprint.bytes(precision.unwrap_or(Precision::SPOT_DEFAULT), rule)
     }
 }

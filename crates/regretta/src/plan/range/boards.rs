@@ -1,109 +1,135 @@
-//! Deals the boards of every level, and orders the hands on each.
+//! Turns the run-outs of a spot into the boards of a plan's levels, and orders the hands on each.
+
+use std::ops::Range;
 
 use super::{Board, Hand, Level, NO_HAND, Shard, Shares};
-use crate::holdem::cards::bits;
-use crate::holdem::spot::SpotData;
+use crate::holdem::runouts::{Runout, Runouts};
 use crate::holdem::strength::strength;
 use crate::holdem::symmetry::Symmetry;
-use crate::holdem::{Card, Combo};
+use crate::holdem::{Combo, Spot};
 
 const RIVER_CARDS: u32 = 5;
-const HOLE_CARDS: u32 = 4;
 
-/// A board whose children are still to be dealt.
-struct Dealt {
-    cards: u64,
-    symmetry: Symmetry,
-    combos: [Vec<Combo>; 2],
-}
+/// Each player's hands on a board, in that board's order.
+type Combos = [Vec<Combo>; 2];
 
-/// The levels with their boards and no subtrees. With `is_cut` the river's board has a level more. With `part`
-/// they have that rank's boards alone.
+/// Returns the levels with their boards and no subtrees. If a river `is_cut`, its one board has a second level. With
+/// `share` the levels have only the boards of that rank.
 pub(super) fn levels(
-    spot: &SpotData,
+    spot: &Spot,
     is_cut: bool,
-    mut part: Option<(&Shares, usize)>,
+    share: Option<(&Shares, usize)>,
 ) -> (Vec<Level>, Option<Shard>) {
-    let (root, dealt) = deal(&spot.scope.hands, bits(&spot.board), spot.scope.symmetry.clone());
-    let (mut levels, mut parents) =
-        (vec![Level { boards: vec![root], chance: 1.0, ..Level::default() }], vec![dealt]);
-    let (cards, mut shard) = (spot.board.len() as u32, None);
-    for cards in cards..RIVER_CARDS + u32::from(is_cut) {
-        let chance = if is_cut { 1.0 } else { 1.0 / f64::from(Card::COUNT as u32 - cards - HOLE_CARDS) };
-        let (mut level, mut children) = (Level { chance, ..Level::default() }, Vec::new());
-        let above = levels.len() - 1;
-        for (index, (parent, board)) in parents.iter().zip(&mut levels[above].boards).enumerate() {
-            let deals: Vec<_> = if is_cut {
-                vec![(None, parent.symmetry.clone(), 1)]
-            } else {
-                let deals = parent.symmetry.deals(parent.cards);
-                deals.map(|(card, copies)| (Some(card), parent.symmetry.after(card), copies)).collect()
-            };
-            board.children = level.boards.len()..level.boards.len() + deals.len();
-            for (card, symmetry, copies) in deals {
-                let (child, dealt) = deal(&parent.combos, parent.cards | card.map_or(0, Card::bit), symmetry);
-                level.boards.push(Board { parent: index, card, copies, ..child });
-                children.extend((cards + 1 < RIVER_CARDS).then_some(dealt));
+    let Runouts { all, layers } = &**spot.runouts();
+    let (root, root_combos) = Board::of(&all[0], &spot.0.scope.hands);
+    let mut levels = vec![Level { boards: vec![root], chance: 1.0, ..Level::default() }];
+    if is_cut {
+        let (again, _) = Board::of(&all[0], &root_combos);
+        levels[0].boards[0].children = 0..1;
+        levels.push(Level { boards: vec![again], chance: 1.0, ..Level::default() });
+        return (levels, None);
+    }
+
+    let mut shard = None;
+    let mut parent_combos = vec![root_combos];
+    for (depth, layer) in layers.iter().enumerate().skip(1) {
+        let above = &mut levels[depth - 1];
+        let parents = &all[above.first_runout..][..above.boards.len()];
+        let first_runout = parents[0].children.start;
+        let mut level = Level { first_runout, chance: layer.chance, ..Level::default() };
+        let mut combos = Vec::new();
+        for (index, parent) in parents.iter().enumerate() {
+            above.boards[index].children =
+                parent.children.start - first_runout..parent.children.end - first_runout;
+            for runout in &all[parent.children.clone()] {
+                let (board, own_combos) = Board::of(runout, &parent_combos[index]);
+                level.boards.push(Board { parent: index, ..board });
+                if !runout.children.is_empty() {
+                    combos.push(own_combos);
+                }
             }
         }
-        if let Some((shares, rank)) = part.take() {
-            shard = Some(Shard::cut(shares, rank, &mut levels[0].boards[0], &mut level));
-            children =
-                children.into_iter().take(shares.runs[rank].end).skip(shares.runs[rank].start).collect();
+        if let (1, Some((shares, rank))) = (depth, share) {
+            shard = Some(Shard::cut(shares, rank, &mut above.boards[0], &mut level));
+            let Range { start, end } = shares.runs[rank];
+            combos = combos.into_iter().take(end).skip(start).collect();
         }
         levels.push(level);
-        parents = children;
+        parent_combos = combos;
     }
     (levels, shard)
 }
 
+/// One of a player's hands while a board is made.
+struct Ranked {
+    /// It is 0 before the river.
+    strength: u32,
+    /// The hand's place on the parent board.
+    above: u16,
+    combo: Combo,
+}
+
 impl Board {
-    /// A board outside any plan, with those of `combos` that it leaves. Also returns them, in the board's order.
-    pub(crate) fn alone(combos: &[Vec<Combo>; 2], cards: u64) -> (Self, [Vec<Combo>; 2]) {
-        let (board, dealt) = deal(combos, cards, Symmetry::none());
-        (board, dealt.combos)
+    /// Makes a board outside any plan, with those of `combos` that its `cards` leave. Also returns those combos, in the
+    /// board's order.
+    pub(crate) fn alone(combos: &Combos, cards: u64) -> (Self, Combos) {
+        Self::new(combos, cards, &Symmetry::none())
+    }
+
+    fn of(runout: &Runout, parent_combos: &Combos) -> (Self, Combos) {
+        let (board, combos) = Self::new(parent_combos, runout.board, &runout.symmetry);
+        (Self { weight: runout.weight, ..board }, combos)
+    }
+
+    fn new(parent_combos: &Combos, cards: u64, symmetry: &Symmetry) -> (Self, Combos) {
+        let ranked = parent_combos.each_ref().map(|combos| rank(combos, cards));
+        let places = ranked.each_ref().map(|ranked| {
+            let mut places = [NO_HAND; Combo::COUNT];
+            for (hand, place) in ranked.iter().zip(0..) {
+                places[hand.combo.index()] = place;
+            }
+            places
+        });
+        let hands = [0, 1].map(|player| {
+            let hand = |&Ranked { above, combo, .. }: &Ranked| Hand {
+                cards: combo.cards().map(|card| card.index() as u8),
+                above,
+                like: places[player][symmetry.representative(combo).index()],
+                twin: places[1 - player][combo.index()],
+            };
+            ranked[player].iter().map(hand).collect()
+        });
+        let board = Self { parent: 0, children: 0..0, weight: 1.0, hands, classes: classes(&ranked) };
+        (board, ranked.map(|ranked| ranked.iter().map(|hand| hand.combo).collect()))
     }
 }
 
-/// The board `cards`, with those of the parent's `combos` that it leaves.
-fn deal(combos: &[Vec<Combo>; 2], cards: u64, symmetry: Symmetry) -> (Board, Dealt) {
-    let rank =
-        |combo: Combo| if cards.count_ones() == RIVER_CARDS { strength(cards | combo.bits()) } else { 0 };
-    let ranked = combos.each_ref().map(|combos| {
-        let left = combos.iter().zip(0u16..).filter(|(combo, _)| combo.bits() & cards == 0);
-        let mut ranked: Vec<_> = left.map(|(&combo, above)| (rank(combo), above, combo)).collect();
-        ranked.sort_unstable_by_key(|&(rank, above, _)| u64::from(rank) << 16 | u64::from(above));
-        ranked
-    });
-    let places = ranked.each_ref().map(|ranked| {
-        let mut places = [NO_HAND; Combo::COUNT];
-        ranked.iter().zip(0..).for_each(|(&(_, _, combo), place)| places[combo.index()] = place);
-        places
-    });
-    let hands = [0, 1].map(|player| {
-        let hand = |&(_, above, combo): &(u32, u16, Combo)| Hand {
-            cards: combo.cards().map(|card| card.index() as u8),
-            above,
-            like: places[player][symmetry.representative(combo).index()],
-            twin: places[1 - player][combo.index()],
-        };
-        ranked[player].iter().map(hand).collect()
-    });
-    let classes = classes(ranked.each_ref().map(|ranked| ranked.iter().map(|hand| hand.0).collect()));
-    let combos = ranked.map(|ranked| ranked.into_iter().map(|hand| hand.2).collect());
-    (
-        Board { parent: 0, children: 0..0, card: None, copies: 1, hands, classes },
-        Dealt { cards, symmetry, combos },
-    )
+/// Returns those of `combos` that the `cards` leave, from the weakest to the strongest. Equals keep their order.
+fn rank(combos: &[Combo], cards: u64) -> Vec<Ranked> {
+    let is_river = cards.count_ones() == RIVER_CARDS;
+    let mut ranked = Vec::with_capacity(combos.len());
+    for (&combo, above) in combos.iter().zip(0..) {
+        if combo.bits() & cards == 0 {
+            let strength = if is_river { strength(cards | combo.bits()) } else { 0 };
+            ranked.push(Ranked { strength, above, combo });
+        }
+    }
+    ranked.sort_unstable_by_key(|hand| u64::from(hand.strength) << 16 | u64::from(hand.above));
+    ranked
 }
 
-/// Where each class ends. Strengths in a row that only one player has make one class, since no showdown tells
-/// them apart.
-fn classes(ranks: [Vec<u32>; 2]) -> Vec<[u16; 2]> {
-    let (mut classes, mut ends, mut last_holders) = (Vec::new(), [0; 2], [true; 2]);
-    while let Some(&rank) = (0..2).filter_map(|player| ranks[player].get(ends[player])).min() {
-        let counts =
-            [0, 1].map(|player| ranks[player][ends[player]..].iter().take_while(|&&r| r == rank).count());
+/// Returns where each class of strength ends among each player's hands. Strengths in a row that only one player has
+/// make one class, since no showdown tells them apart.
+fn classes(ranked: &[Vec<Ranked>; 2]) -> Vec<[u16; 2]> {
+    let mut classes = Vec::new();
+    let mut ends = [0; 2];
+    let mut last_holders = [true; 2];
+    while let Some(weakest) =
+        (0..2).filter_map(|player| Some(ranked[player].get(ends[player])?.strength)).min()
+    {
+        let counts = [0, 1].map(|player| {
+            ranked[player][ends[player]..].iter().take_while(|hand| hand.strength == weakest).count()
+        });
         let holders = counts.map(|count| count > 0);
         if holders == last_holders && holders != [true; 2] {
             classes.pop();

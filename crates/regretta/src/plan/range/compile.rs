@@ -1,10 +1,12 @@
 //! Compiles a spot to a [`RangePlan`].
 
-use super::{Home, Level, LockRows, Locked, Node, PAYOFF_SIZE, RangePlan, Shares, Subtree, Weights, boards};
+use super::{
+    Home, Level, LockRows, Locked, Node, Payoffs, RangePlan, Shares, Subtree, Weights, boards, terminal,
+};
 use crate::holdem::Spot;
 use crate::holdem::betting::{self, BettingTree, NodeId};
 use crate::holdem::lock::Locks;
-use crate::plan::{Units, scale_for};
+use crate::plan::Units;
 
 /// A river spot has a single board, so a large one is cut into two levels, whose lower subtrees can run side by
 /// side.
@@ -34,7 +36,7 @@ impl Cut {
 impl RangePlan {
     /// With `part`, that rank's alone.
     pub(crate) fn compile(spot: &Spot, weights: Weights, cut: Cut, part: Option<(&Shares, usize)>) -> Self {
-        let (mut levels, shard) = boards::levels(&spot.0, cut.applies(spot).is_some(), part);
+        let (mut levels, shard) = boards::levels(spot, cut.applies(spot).is_some(), part);
         let plan = Self::fill(spot, weights, cut, &mut levels);
         Self { levels: levels.into(), shard: shard.map(Into::into), ..plan }
     }
@@ -52,8 +54,10 @@ impl RangePlan {
 
     /// Gives the levels their subtrees, and returns the rest of the plan.
     fn fill(spot: &Spot, weights: Weights, cut: Cut, levels: &mut [Level]) -> Self {
-        let (cut_at, spot) = (cut.applies(spot), &*spot.0);
-        let units = units(&spot.tree, spot.pot);
+        let cut_at = cut.applies(spot);
+        let runouts = spot.runouts().clone();
+        let spot = &*spot.0;
+        let units = terminal::units(&spot.tree, spot.pot);
         let mut compiler = Compiler {
             tree: &spot.tree,
             units: &units,
@@ -77,19 +81,20 @@ impl RangePlan {
             _ => None,
         };
         let Weights { hands: weights, mass } = weights;
-        Self { nodes, levels: [].into(), homes, locked, cut, shard: None, root_actions, weights, mass, units }
+        Self {
+            nodes,
+            levels: [].into(),
+            runouts,
+            homes,
+            locked,
+            cut,
+            shard: None,
+            root_actions,
+            weights,
+            mass,
+            units,
+        }
     }
-}
-
-/// Each player starts with half the pot, so that without rake a showdown has no sure part.
-fn units(tree: &BettingTree, pot: f64) -> Units {
-    let payoffs = tree.nodes.iter().flat_map(|node| match *node {
-        betting::Node::Fold { payoffs, .. } => payoffs,
-        betting::Node::Showdown { payoffs: [oop, _], .. } => [oop.win, oop.lose],
-        _ => [pot / 2.0; 2],
-    });
-    let largest = payoffs.map(|payoff| (payoff - pot / 2.0).abs()).fold(0.0, f64::max);
-    Units { scale: scale_for(largest) / PAYOFF_SIZE, offsets: vec![pot / 2.0; 2] }
 }
 
 /// The decisions at and under each node.
@@ -129,7 +134,7 @@ impl Compiler<'_> {
                 ports: ports..self.next_roots.len(),
                 terminals: self.nodes[nodes..]
                     .iter()
-                    .filter(|node| matches!(node, Node::Terminal { .. }))
+                    .filter(|node| matches!(node, Node::Terminal(_)))
                     .count(),
             });
         }
@@ -137,7 +142,6 @@ impl Compiler<'_> {
 
     /// The betting tree bounds the length of a line, and so this recursion.
     fn add(&mut self, id: NodeId, rows: &mut [usize; 2]) -> usize {
-        let value = |payoff: f64| (payoff - self.units.offsets[0]) / self.units.scale;
         let is_cut =
             self.cut.as_ref().is_some_and(|(most, counts)| (2..=*most).contains(&counts[id.0 as usize]));
         let node = match *self.tree.node(id) {
@@ -146,11 +150,10 @@ impl Compiler<'_> {
                 self.homes[id.0 as usize] = Some(Home { level: self.level, index: self.next_roots.len() });
                 self.port(next)
             }
-            betting::Node::Fold { payoffs, .. } => Node::Terminal { sure: payoffs.map(value), stake: 0.0 },
-            betting::Node::Showdown { payoffs: [oop, _], .. } => Node::Terminal {
-                sure: [(value(oop.win) + value(oop.lose)) / 2.0; 2],
-                stake: (value(oop.win) - value(oop.lose)) / 2.0,
-            },
+            betting::Node::Fold { payoffs, .. } => Node::Terminal(Payoffs::at_fold(payoffs, self.units)),
+            betting::Node::Showdown { payoffs, .. } => {
+                Node::Terminal(Payoffs::at_showdown(payoffs, self.units))
+            }
             betting::Node::Decision { ref actions, .. } if actions.len() == 1 => {
                 return self.add(actions[0].1, rows);
             }

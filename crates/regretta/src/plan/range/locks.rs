@@ -9,7 +9,10 @@ use std::sync::Arc;
 
 use super::{ROOT_REACH, RangePlan, Span};
 use crate::holdem::lock::DecisionLocks;
+use crate::holdem::spot::LockedCounts;
 use crate::holdem::{Card, Combo};
+
+const GATE_ROWS: usize = 2;
 
 /// Where the rows lie that follow a locked decision's own.
 #[derive(Debug, Clone, Copy)]
@@ -25,7 +28,12 @@ impl LockRows {
     /// For the decision whose own rows start at `first`.
     pub(crate) fn new(first: usize, actions: usize) -> Self {
         let gate = first + 2 * actions;
-        Self { fixed: first + actions, gate, end: gate + 2 }
+        Self { fixed: first + actions, gate, end: gate + GATE_ROWS }
+    }
+
+    /// Returns how many rows follow those of some locked decisions.
+    pub(super) fn added(locked: LockedCounts) -> u64 {
+        locked.actions + GATE_ROWS as u64 * locked.decisions
     }
 }
 
@@ -41,12 +49,7 @@ pub(crate) struct Locked {
 impl Locked {
     /// For each of the player's hands on a board of its level, the strategy that it is held to.
     pub(crate) fn by_hand(&self, plan: &RangePlan, board: usize) -> Vec<Option<&[f64]>> {
-        let (mut dealt, mut above) = (Vec::new(), board);
-        for level in plan.levels[..=self.level].iter().rev() {
-            dealt.extend(level.boards[above].card);
-            above = level.boards[above].parent;
-        }
-        dealt.reverse();
+        let dealt = plan.runouts.dealt(plan.levels[self.level].first_runout + board);
         let locks = self.locks.on(&dealt);
         let hands = &plan.levels[self.level].boards[board].hands[self.player];
         let combo =

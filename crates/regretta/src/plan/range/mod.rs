@@ -15,6 +15,8 @@ pub(crate) mod program;
 pub(crate) mod sequences;
 mod shard;
 pub(crate) mod showdown;
+mod size;
+mod terminal;
 mod translate;
 mod weights;
 
@@ -22,22 +24,27 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Units;
-use crate::holdem::Card;
+use crate::holdem::runouts::Runouts;
 pub(crate) use compile::Cut;
 pub(crate) use locks::{LockRows, Locked};
 pub(crate) use shard::{Shard, Shares};
+pub(crate) use size::{LevelSize, PlanSize};
+pub(crate) use terminal::Payoffs;
 pub(crate) use weights::Weights;
 
 /// The size of the largest payoff, and a player's own reach at the root. They put regrets and strategy sums
 /// in the middle of what 16 bits can hold.
 pub(crate) const PAYOFF_SIZE: f64 = 2048.0;
 pub(crate) const ROOT_REACH: f64 = 32768.0;
+/// On a CPU, starting a row costs about as much as this many of its hands.
+const ROW_WORK: usize = 64;
 
 #[derive(Debug)]
 pub(crate) struct RangePlan {
     pub nodes: Vec<Node>,
     /// From the root's, which has one board and one subtree, to the river's.
     pub levels: Arc<[Level]>,
+    runouts: Arc<Runouts>,
     /// For each node of the betting tree, what became of it.
     pub homes: Vec<Option<Home>>,
     /// In the order of [`Locked::place`].
@@ -69,8 +76,8 @@ pub(crate) enum Node {
     Decision { player: usize, row: usize, children: Vec<usize>, is_locked: bool },
     /// The subtree with this number in the next level.
     Port(usize),
-    /// A player gets `sure[player]`, and the better hand takes `stake` from the worse. At a fold that is 0.
-    Terminal { sure: [f64; 2], stake: f64 },
+    /// A fold or a showdown.
+    Terminal(Payoffs),
 }
 
 #[derive(Debug, Default)]
@@ -78,6 +85,8 @@ pub(crate) struct Level {
     pub subtrees: Vec<Subtree>,
     /// Those that follow one board of the level above are in a run.
     pub boards: Vec<Board>,
+    /// The boards are the spot's [run-outs](Runouts) from this one on.
+    pub first_runout: usize,
     /// The rows of state that each player has on a board: one for each action of each decision.
     pub rows: [usize; 2],
     /// The probability of each card that leads here, given both hands.
@@ -99,10 +108,8 @@ pub(crate) struct Board {
     pub parent: usize,
     /// Among the boards of the level below.
     pub children: Range<usize>,
-    /// The card that leads here, unless this is the root's board.
-    pub card: Option<Card>,
-    /// How many cards lead from the parent to this board or a renaming of it.
-    pub copies: usize,
+    /// How many deals lead from the parent to this board or a renaming of it.
+    pub weight: f64,
     /// Each player's hands that the board leaves, from the weakest to the strongest.
     pub hands: [Vec<Hand>; 2],
     /// For each class of strength, where it ends among each player's hands. Before the river there is one.
@@ -131,7 +138,7 @@ impl RangePlan {
 
     /// Whether there is no card to deal, so that every level has the root's board alone.
     pub(crate) fn is_river(&self) -> bool {
-        self.levels.iter().all(|level| level.boards[0].card.is_none())
+        self.runouts.layers.len() == 1
     }
 
     /// How many boards a level has over all ranks. Whatever decides how sums round must follow from this, and not
@@ -173,9 +180,9 @@ impl RangePlan {
         self.blocks().map(|block| block.entries().len()).sum()
     }
 
-    /// The work of an iteration on a CPU, in entries. A row costs about as much to start as 64 hands take.
+    /// The work of an iteration on a CPU, in entries.
     pub(crate) fn work(&self) -> usize {
-        self.blocks().map(|block| block.rows * (block.hands + 64)).sum()
+        self.blocks().map(|block| block.rows * (block.hands + ROW_WORK)).sum()
     }
 }
 
@@ -219,7 +226,7 @@ impl Block {
 
 impl Board {
     /// Replaces each value by `factor` times the mean over the hands that are like its hand. Applied to the sum
-    /// over the child boards, each times its copies, this gives the sum over all cards. `room` is scratch.
+    /// over the child boards, each times its weight, this gives the sum over all cards. `room` is scratch.
     pub(crate) fn symmetrise<T>(&self, player: usize, values: &mut [T], room: &mut [[T; 2]], factor: T)
     where
         T: Copy + From<u8> + std::ops::AddAssign + std::ops::Mul<Output = T> + std::ops::Div<Output = T>,

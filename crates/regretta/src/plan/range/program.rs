@@ -54,6 +54,16 @@ pub(crate) struct Batch {
     pub waiting: usize,
 }
 
+impl Batch {
+    /// Estimates the rows that one hero's batch keeps alive: its probes, and two for each operation that waits.
+    pub(crate) const fn most_rows(self) -> usize {
+        self.probes + 2 * self.waiting
+    }
+}
+
+/// Beside its batch, a program keeps about this many rows for each action on the way to a node.
+pub(crate) const ROWS_PER_ACTION: f64 = 3.0;
+
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Program {
     pub operations: Vec<Operation>,

@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::{Node, RangePlan};
+use super::{Node, Payoffs, RangePlan};
 
 pub(crate) struct Sequences {
     /// The empty one, then the rest by depth. The actions of a decision are in a run.
@@ -66,7 +66,7 @@ impl Sequences {
             let mut open = vec![start];
             while let Some(Visit { level, node, path }) = open.pop() {
                 match plan.nodes[node] {
-                    Node::Terminal { sure, stake } => {
+                    Node::Terminal(Payoffs { base: sure, margin: stake }) => {
                         terminals.push(Terminal { sure: sure[hero], stake, path })
                     }
                     Node::Port(port) => open.push(root(level + 1, port, path)),

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Board, Level};
-use crate::holdem::{Card, Spot};
+use crate::holdem::Spot;
 
 /// How the cards of the first deal are shared out. They go in runs, so that the order of ranks is that of cards.
 #[derive(Debug, Clone)]
@@ -18,14 +18,15 @@ pub(crate) struct Shares {
 impl Shares {
     /// The spot must have a card to deal.
     pub(crate) fn new(spot: &Spot, ranks: usize) -> Self {
-        let layout = spot.layout();
-        let (mut sizes, mut boards) = (Vec::new(), vec![0; 6 - spot.board().len()]);
-        layout.boards.iter().for_each(|board| boards[board.dealt.len()] += 1);
-        sizes.resize(boards[1], 0);
-        for rows in layout.blocks(true).filter(|rows| rows.board > 0) {
-            let (board, entries) = (&layout.boards[rows.board], layout.entries(&rows));
-            // A board costs something even where nobody has a choice.
-            sizes[layout.board(&board.dealt[..1]) - 1] += 1 + entries.end - entries.start;
+        let runouts = spot.runouts();
+        let boards: Vec<usize> = runouts.layers.iter().map(|layer| layer.runouts.len()).collect();
+        let mut sizes = vec![0; boards[1]];
+        for rows in spot.layout().blocks(true) {
+            if let Some(deal) = runouts.first_deal(rows.board) {
+                let entries = spot.layout().entries(&rows);
+                // A board costs something even where nobody has a choice.
+                sizes[deal] += 1 + entries.end - entries.start;
+            }
         }
         Self { runs: balanced(&sizes, ranks.min(sizes.len())), sizes, boards }
     }
@@ -64,12 +65,14 @@ pub(crate) struct Shard {
     pub rank: usize,
     /// The slots of each rank.
     pub width: usize,
-    /// The board in each slot. One that is spare has no hands and no copies.
+    /// The board in each slot. One that is spare has no hands and no weight.
     pub slots: Vec<Board>,
     /// The root's board, with the slots for children.
     pub root: Board,
     /// The boards of each level, over all ranks.
     pub boards: Vec<usize>,
+    /// As [`Shares::runs`].
+    runs: Vec<Range<usize>>,
 }
 
 impl Shard {
@@ -81,15 +84,15 @@ impl Shard {
             |run: &Range<usize>| deal.boards[run.clone()].iter().cloned().chain(spare.clone()).take(width);
         let slots: Vec<_> = shares.runs.iter().flat_map(slots).collect();
         deal.boards = deal.boards[shares.runs[rank].clone()].to_vec();
+        deal.first_runout += shares.runs[rank].start;
         root.children = 0..deal.boards.len();
         let root = Board { children: 0..slots.len(), ..root.clone() };
-        Self { rank, width, slots, root, boards: shares.boards.clone() }
+        Self { rank, width, slots, root, boards: shares.boards.clone(), runs: shares.runs.clone() }
     }
 
-    /// The rank that holds the boards below a first card.
-    pub(crate) fn owner(&self, card: Card) -> usize {
-        let slot = self.slots.iter().position(|board| board.card == Some(card));
-        slot.expect("the plan and the layout solve the same board of each suit class") / self.width
+    /// Returns the rank that holds the boards below one of the [first deals](crate::holdem::runouts::Runouts::first_deal).
+    pub(crate) fn owner(&self, first_deal: usize) -> usize {
+        self.runs.partition_point(|run| run.end <= first_deal)
     }
 }
 

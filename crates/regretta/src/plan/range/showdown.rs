@@ -150,7 +150,7 @@ impl RangePlan {
 
     fn leads_after(&self, level: usize, board: &Board, weights: &[Vec<f64>; 2]) -> impl Iterator<Item = f64> {
         let children = self.levels[level + 1].boards[board.children.clone()].iter();
-        children.map(move |child| child.copies as f64 * self.lead(level + 1, child, weights, &[]))
+        children.map(move |child| child.weight * self.lead(level + 1, child, weights, &[]))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Walks subtrees depth first and lists their operations, with a new row for every vector.
 
 use super::program::{Batch, Direction, Operation, Piece, Probe, Purpose, Row, Target, Term, reach_lane};
-use super::{Level, LockRows, Node, RangePlan};
+use super::{Level, LockRows, Node, Payoffs, RangePlan};
 
 pub(super) fn operations(
     plan: &RangePlan,
@@ -89,10 +89,10 @@ impl Translator<'_> {
                 self.decision((player, row, is_locked), children, views)
             }
             Node::Port(port) => views.iter().for_each(|view| self.port(port, view)),
-            Node::Terminal { sure, stake } if self.direction == Direction::Up => {
+            Node::Terminal(Payoffs { base: sure, margin: stake }) if self.direction == Direction::Up => {
                 views.iter().for_each(|view| self.terminal(sure[view.hero], stake, view));
             }
-            Node::Terminal { .. } => {}
+            Node::Terminal(_) => {}
         }
     }
 
@@ -181,10 +181,10 @@ impl Translator<'_> {
     /// The fold then needs no probe of its own, which saves a fifth of them on the river.
     fn derivable_fold(&self, children: &[usize]) -> Option<[f64; 2]> {
         let nodes = &self.plan.nodes;
-        let Node::Terminal { sure, stake: 0.0 } = nodes[children[0]] else { return None };
+        let Node::Terminal(Payoffs { base: sure, margin: 0.0 }) = nodes[children[0]] else { return None };
         let is_probed = |&child: &usize| match &nodes[child] {
-            Node::Decision { children, .. } => matches!(nodes[children[0]], Node::Terminal { .. }),
-            other => matches!(other, Node::Terminal { .. }),
+            Node::Decision { children, .. } => matches!(nodes[children[0]], Node::Terminal(_)),
+            other => matches!(other, Node::Terminal(_)),
         };
         (self.direction == Direction::Up && children[1..].iter().all(is_probed)).then_some(sure)
     }

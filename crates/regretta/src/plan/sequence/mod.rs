@@ -17,12 +17,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Units;
-use crate::game::{Locks, Player, Tree};
+use crate::game::{Locks, Player, Tree, TreeCounts};
 use rows::Rows;
 
 /// No row is longer, so that a row is a small piece of work. What a longer one has beyond this hangs under
 /// its slot in *relays*: decisions with a single action.
 const MAX_ROW: usize = 64;
+/// The work of updating a slot whose row is empty, in units of one entry of a row.
+const SLOT_WORK: u64 = 6;
 
 /// A game in sequence form. Slot `p` is the root of player `p`; the slots of the decisions follow in order.
 #[derive(Debug, Clone)]
@@ -82,6 +84,22 @@ pub(crate) struct Row<'a> {
 }
 
 impl SequencePlan {
+    /// Estimates the host memory of the plan of a tree, with the most that compiling it takes.
+    pub(crate) fn bytes(counts: &TreeCounts) -> f64 {
+        let columns = size_of::<Slot>() as u64 * counts.players.saturating_sub(1);
+        let terms = [
+            // A payoff has its columns, and a share of a relay with its stub.
+            (counts.payoffs, size_of::<f64>() as u64 + columns + 384 / MAX_ROW as u64),
+            (counts.slots, size_of::<rows::Run>() as u64),
+            // A decision is also in an engine, and an infoset in a solution.
+            (counts.decisions, size_of::<Decision>() as u64 + 12),
+            (counts.infosets, size_of::<Option<Slot>>() as u64 + 24),
+            // The compiler walks the tree on a stack.
+            (counts.depth, 48),
+        ];
+        terms.iter().map(|&(count, bytes)| count as f64 * bytes as f64).sum()
+    }
+
     pub(crate) fn row(&self, slot: usize) -> Row<'_> {
         self.rows.get(slot)
     }
@@ -120,7 +138,7 @@ impl SequencePlan {
 
     /// The work of updating one slot, in units of one entry of a row.
     fn slot_work(&self, slot: usize) -> u64 {
-        6 + self.row(slot).payoffs.len() as u64
+        SLOT_WORK + self.row(slot).payoffs.len() as u64
     }
 
     /// The work of an iteration, in units of one entry of a row.

@@ -6,7 +6,8 @@
 
 use std::ops::Range;
 
-use super::{Decision, SequencePlan, Slot};
+use super::{Decision, SLOT_WORK, SequencePlan, Slot};
+use crate::game::Tree;
 
 #[derive(Debug)]
 pub(crate) struct Partition {
@@ -128,6 +129,28 @@ impl<'a> Partitioner<'a> {
         }
         Partition { heaviest: dealer.loads.into_iter().max().unwrap_or(0), ..partition }
     }
+}
+
+/// Estimates, before a tree is compiled, the stubs of a [cut](Partitioner::cut) whose subtrees have at most
+/// `subtree_work`. There is one for each slot of the trunk, and one for each decision right under such a slot or under a
+/// root. They are few unless a tree is very deep or very wide, and then they take most of the memory.
+pub(crate) fn estimate_stubs(tree: &Tree, subtree_work: u64) -> u64 {
+    let most_slots = subtree_work / (SLOT_WORK + tree.counts.payoffs / u64::from(tree.sequences));
+    let mut slots_under = vec![0; tree.sequences as usize];
+    let mut stubs = 0;
+    for infoset in tree.infosets.iter().rev() {
+        let slots = infoset.actions.count + slots_under[infoset.sequences()].iter().sum::<u32>();
+        slots_under[infoset.parent.0 as usize] += slots;
+        if u64::from(slots) > most_slots {
+            slots_under[infoset.sequences()].fill(IN_TRUNK);
+            stubs += u64::from(infoset.actions.count);
+        }
+    }
+    slots_under[..tree.players()].fill(IN_TRUNK);
+    let is_in_trunk = |sequence: u32| slots_under[sequence as usize] == IN_TRUNK;
+    let tops =
+        tree.infosets.iter().filter(|infoset| is_in_trunk(infoset.parent.0) && !is_in_trunk(infoset.first.0));
+    stubs + tops.count() as u64
 }
 
 /// Lays pieces of work end to end, and gives each to the tile in whose share its middle falls.

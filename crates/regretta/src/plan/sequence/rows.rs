@@ -31,7 +31,7 @@ pub(super) fn for_each_entry(
             payoffs.iter().enumerate().filter(|&(_, &payoff)| payoff != 0.0 && chance != 0.0)
         {
             let others = [&sequences[..player], &sequences[player + 1..]];
-            visit(sequences[player], others, chance * ((payoff - units.offsets[player]) / units.scale));
+            visit(sequences[player], others, chance * units.value(player, payoff));
         }
     });
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::pool::Pool;
 use super::threads::{WATCH_EVERY, supervise};
-use super::{Retention, Scheduler, Task, Waves, Work};
+use super::{Retention, Scheduler, Task, WaveBatch, Work};
 use crate::solver::memory::Size;
 use crate::solver::{Solvable, forecast};
 use crate::{Device, Error, ErrorKind, Options, Result, Solution, Stop, Target};
@@ -46,6 +46,8 @@ pub struct BatchProgress {
     pub total: usize,
     /// The time since the call began.
     pub elapsed: Duration,
+    /// How long it took to ready the GPU and to compile the rivers for it. It is zero until the last call of `watch`.
+    pub compile_time: Duration,
 }
 
 impl Scheduler {
@@ -66,7 +68,12 @@ impl Scheduler {
         mut watch: impl FnMut(&BatchProgress) -> ControlFlow<()>,
     ) -> (Vec<Result<Solution<G>>>, Duration) {
         let started = Instant::now();
-        let progress = |solved| BatchProgress { solved, total: games.len(), elapsed: started.elapsed() };
+        let progress = |solved| BatchProgress {
+            solved,
+            total: games.len(),
+            elapsed: started.elapsed(),
+            compile_time: Duration::ZERO,
+        };
         let mut results: Vec<_> = games.iter().map(|_| None).collect();
         let mut solved = 0;
         let mut compiling = Duration::ZERO;
@@ -97,7 +104,7 @@ impl Scheduler {
             }
         }
         if flow.is_continue() {
-            let _ = watch(&progress(solved));
+            let _ = watch(&BatchProgress { compile_time: compiling, ..progress(solved) });
         }
         let results = results.into_iter().map(|result| result.unwrap_or_else(|| Err(unsolved.clone())));
         (results.collect(), compiling)
@@ -150,7 +157,7 @@ impl Scheduler {
             is_cancelled,
         };
         let rivers = admitted.iter().filter(|game| is_for_gpu(game) && game.size.joins_waves);
-        let waves = Waves {
+        let waves = WaveBatch {
             work: &work,
             games: rivers.map(|game| game.game).collect(),
             options: self.gpu_options(),

@@ -17,11 +17,12 @@ use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::memory::Size;
+use super::memory::{Size, device_bytes};
 use super::placement::{Placement, gpu_passed_over};
 use super::widening::Allowance;
 use super::{Solvable, Solver};
 use crate::engine::gpu::{self, Gpu};
+use crate::solution::kind::Source;
 use crate::{Device, Error, ErrorKind, Options, Result, Solution, Stop};
 pub use batch::{BatchProgress, solve_many, solve_many_with};
 use pool::Pool;
@@ -65,7 +66,7 @@ enum Retention {
 }
 
 /// What a kind of game needs to solve some games of a batch in waves.
-pub(crate) struct Waves<'a, G> {
+pub(crate) struct WaveBatch<'a, G> {
     pub work: &'a Work<'a, G>,
     pub games: Vec<usize>,
     /// Its device is the GPU.
@@ -73,6 +74,8 @@ pub(crate) struct Waves<'a, G> {
     pub streams: &'a [Gpu],
     pub threads: usize,
 }
+
+pub(crate) use WaveBatch as Waves;
 
 /// A game that is still to be solved.
 #[derive(Clone, Copy)]
@@ -196,7 +199,13 @@ impl Scheduler {
         if worker.gpu.is_none() && !size.is_small() {
             at_once = at_once.min(self.threads.div_ceil(LARGE_GAME_THREADS));
         }
-        let claim = pool.claim(bytes, at_once);
+        let claimed_bytes = match (worker.gpu, game.source()) {
+            (Some(gpu), Source::Spot(spot)) => {
+                bytes.max(pool.part_for(device_bytes(spot, &self.options, gpu)))
+            }
+            _ => bytes,
+        };
+        let claim = pool.claim(claimed_bytes, at_once);
         if work.is_cancelled() {
             return Ok(0);
         }
@@ -211,7 +220,11 @@ impl Scheduler {
             Some(solver) => solver?,
             None => self.solver(&game, threads, self.gpu_error.as_ref())?,
         };
-        let spare = claim.bytes().saturating_sub(bytes);
+        let mut spare = claim.bytes().saturating_sub(claimed_bytes);
+        if claimed_bytes > bytes {
+            // Widening is counted in the host's bytes, and takes as many times more of the GPU as the solve does.
+            spare = (spare as f64 * bytes as f64 / claimed_bytes as f64) as u64;
+        }
         solver.allowance = match work.retention {
             Retention::Dropped if is_shared => Allowance::BytesForNow(spare),
             Retention::Dropped => Allowance::Any,

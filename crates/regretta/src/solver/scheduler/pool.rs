@@ -14,6 +14,8 @@ pub(super) struct Pool {
     bytes: u64,
     /// The most that one solve takes beyond what its solution keeps.
     largest_claim: u64,
+    /// The free memory of the GPU, if the solves share that too.
+    device_bytes: Option<u64>,
     claimed: Mutex<u64>,
     freed: Condvar,
     /// It is held by whoever is next, so that small claims do not keep a large one waiting.
@@ -32,10 +34,21 @@ impl Pool {
             kept: 0,
             bytes,
             largest_claim: 0,
+            device_bytes: None,
             claimed: 0.into(),
             freed: Condvar::new(),
             queue: Mutex::default(),
         }
+    }
+
+    /// Returns a pool that stands for both the host's `bytes` and a GPU's `device_bytes`.
+    pub(super) fn with_device(bytes: u64, device_bytes: u64) -> Self {
+        Self { device_bytes: Some(device_bytes.max(1)), ..Self::new(bytes.min(device_bytes)) }
+    }
+
+    /// Returns the part of the pool that stands for so many bytes of the GPU. It is 0 if the pool has no GPU.
+    pub(super) fn part_for(&self, device_bytes: u64) -> u64 {
+        self.device_bytes.map_or(0, |all| (self.bytes as f64 * device_bytes as f64 / all as f64) as u64)
     }
 
     /// Sets aside what a game's solution will keep. A game that is past the limit by itself is left for its solver to
@@ -110,6 +123,12 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
+
+    #[test]
+    fn a_part_of_the_gpu_is_the_same_part_of_the_pool() {
+        let pools = [Pool::with_device(100, 1000), Pool::with_device(5000, 1000), Pool::new(100)];
+        assert_eq!(pools.map(|pool| pool.part_for(250)), [25, 250, 0]);
+    }
 
     #[test]
     fn a_claim_waits_until_it_fits_and_one_that_never_would_gets_the_whole_pool() {

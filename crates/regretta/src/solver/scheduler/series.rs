@@ -10,16 +10,13 @@ use crate::solver::forecast;
 use crate::solver::placement::gpu_passed_over;
 use crate::{Device, Options, Result, Solution, Stop, StoppedBy};
 
-/// A spot may take more memory on a GPU than on the host. Up to this many times as much is allowed for.
-const GPU_MARGIN: u64 = 2;
-
 /// A scheduler whose device is chosen once, for many spots of about one size.
 #[derive(Debug)]
 pub struct Series {
     scheduler: Scheduler,
     stop: Stop,
-    /// What the solves that are under way may take together.
-    memory_bytes: u64,
+    /// What the GPU had free at the start, if the spots are solved on one.
+    device_bytes: Option<u64>,
     warning: Option<String>,
 }
 
@@ -33,13 +30,11 @@ impl Series {
         let mut scheduler = Scheduler::new(options);
         scheduler.open_streams(count, count as f64 * forecast::gain_in_batch(sample, false, stop))?;
         let warning = scheduler.gpu_error.take().map(|cause| gpu_passed_over(&cause));
-        let mut memory_bytes = options.limits.memory_bytes;
-        match scheduler.streams.first() {
-            Some(gpu) => memory_bytes = memory_bytes.min(gpu.free_bytes()? / GPU_MARGIN),
-            None if options.device == Device::Auto => scheduler.options.device = Device::Cpu,
-            None => {}
+        let device_bytes = scheduler.streams.first().map(|gpu| gpu.free_bytes()).transpose()?;
+        if device_bytes.is_none() && options.device == Device::Auto {
+            scheduler.options.device = Device::Cpu;
         }
-        Ok(Self { scheduler, stop: *stop, memory_bytes, warning })
+        Ok(Self { scheduler, stop: *stop, device_bytes, warning })
     }
 
     /// Returns where the spots are solved.
@@ -89,7 +84,9 @@ impl Series {
                     is_done: items.iter().map(|_| false.into()).collect(),
                     is_cancelled,
                 };
-                self.scheduler.run(&work, &tasks, Pool::new(self.memory_bytes));
+                let limit = self.scheduler.options.limits.memory_bytes;
+                let pool = self.device_bytes.map_or(Pool::new(limit), |free| Pool::with_device(limit, free));
+                self.scheduler.run(&work, &tasks, pool);
             },
             watch,
         )

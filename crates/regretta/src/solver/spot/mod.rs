@@ -16,7 +16,7 @@ use super::forecast::SpotShape;
 use super::memory::MemoryPlan;
 use super::placement::{self, Mobility};
 use super::recipe::{algorithm, spot_precision};
-use super::scheduler::Waves;
+use super::scheduler::WaveBatch;
 use super::solvable::{Compile, Rebuild, SharedEngine, Solvable};
 use super::widening::Rounding;
 use crate::engine::range::{self, Array, RangeEngine};
@@ -197,7 +197,7 @@ impl Compile for Spot {
         }
     }
 
-    fn solve_in_waves(waves: Waves<Self>) -> Duration {
+    fn solve_in_waves(waves: WaveBatch<Self>) -> Duration {
         wave::solve(waves)
     }
 }

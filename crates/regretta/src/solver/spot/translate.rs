@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use crate::Result;
 use crate::engine::range::{Array, Port, RangeEngine, RangeState};
+use crate::holdem::Spot;
 use crate::holdem::betting::{Node, NodeId};
 use crate::holdem::layout::Rows;
-use crate::holdem::{Card, Spot};
 use crate::plan::range::{Home, RangePlan, Span};
 use crate::ranks::Ranks;
 use crate::solver::cluster::requests::Request;
@@ -77,7 +77,7 @@ impl<'a> Translator<'a> {
             return Ok(ranks.ask(owner, &Request::AtDeal { hero, board, deal: deal.0 }));
         }
         let Home { level, index } = self.home(deal);
-        let board = self.board(level, &self.spot.layout().boards[board].dealt);
+        let board = self.board(level, board);
         let values = engine.port_values(hero, Port { level, board, index })?;
         Ok(self.order(level, board, hero).into_iter().map(|hand| values[hand]).collect())
     }
@@ -86,7 +86,7 @@ impl<'a> Translator<'a> {
     fn elsewhere(self, board: usize) -> Option<(&'a Arc<dyn Ranks>, usize)> {
         let ranks = self.followers?;
         let shard = self.plan.shard.as_ref()?;
-        let owner = shard.owner(*self.spot.layout().boards[board].dealt.first()?);
+        let owner = shard.owner(self.spot.runouts().first_deal(board)?);
         (owner != shard.rank).then_some((ranks, owner))
     }
 
@@ -98,7 +98,6 @@ impl<'a> Translator<'a> {
     fn spans(self, rows: &Rows) -> Vec<Span> {
         let layout = self.spot.layout();
         let mut spans = Vec::<Span>::new();
-        let runout = &layout.boards[rows.board];
         for &decision in layout.decisions(rows) {
             let Node::Decision { actions, .. } = self.spot.0.tree.node(decision) else { continue };
             let Home { level, index } = self.home(decision);
@@ -106,23 +105,19 @@ impl<'a> Translator<'a> {
                 Some(last) if (last.level, last.rows.end) == (level, index) => last.rows.end += actions.len(),
                 _ => spans.push(Span {
                     level,
-                    board: self.board(level, &runout.dealt),
+                    board: self.board(level, rows.board),
                     player: rows.player,
                     rows: index..index + actions.len(),
-                    hands: runout.hands[rows.player],
+                    hands: layout.boards[rows.board].hands[rows.player],
                 }),
             }
         }
         spans
     }
 
-    /// The board of a level that these cards lead to.
-    fn board(self, level: usize, dealt: &[Card]) -> usize {
-        self.plan.levels.windows(2).take(level).enumerate().fold(0, |board, (depth, pair)| {
-            let mut children = pair[0].boards[board].children.clone();
-            let child = children.find(|&child| pair[1].boards[child].card == dealt.get(depth).copied());
-            child.expect("the plan and the layout solve the same board of each suit class")
-        })
+    /// Returns the place of a run-out among the boards of its level.
+    fn board(self, level: usize, runout: usize) -> usize {
+        runout - self.plan.levels[level].first_runout
     }
 
     /// The places of a player's hands on a board of the plan, in the order of their combos.

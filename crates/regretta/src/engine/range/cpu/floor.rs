@@ -11,8 +11,10 @@ use super::task::{Play, Ports, Scratch, Task};
 use crate::engine::range::cell::{Cell, MOST_LANES};
 use crate::engine::real::Real;
 use crate::engine::workers::Workers;
-use crate::plan::range::program::{Batch, Direction, Piece, Program, Purpose, REACH_LANES, VALUE_LANES};
-use crate::plan::range::{Board, Level, RangePlan, Shard};
+use crate::plan::range::program::{
+    Batch, Direction, Piece, Program, Purpose, REACH_LANES, ROWS_PER_ACTION, VALUE_LANES,
+};
+use crate::plan::range::{Board, Level, LevelSize, RangePlan, Shard};
 use crate::ranks::Ranks;
 
 /// With this many tasks for each thread between two joins, little time is lost at the joins.
@@ -76,6 +78,26 @@ fn programs(
     purposes.iter().map(|purpose| pieces.iter().map(|piece| both_ways(piece, purpose)).collect()).collect()
 }
 
+/// Returns how many of a level's `boards` go down together, so that their `children` keep the `threads` busy.
+fn group_len(threads: usize, boards: usize, children: usize) -> usize {
+    TASKS_PER_THREAD.saturating_mul(threads).div_ceil(children.max(1)).min(boards)
+}
+
+/// Returns the rows that [`Floor::all`] allocates for the ports of a level: their `reach` and what is `collected`, and
+/// the `values` of the level below.
+pub(super) fn port_rows(level: &LevelSize, threads: usize) -> f64 {
+    let boards = level.boards.len();
+    let children = level.most_children();
+    let children_at_once = group_len(threads, boards, children) * children;
+    level.ports * (boards * (REACH_LANES + VALUE_LANES) + children_at_once * VALUE_LANES) as f64
+}
+
+/// Returns an upper estimate of a thread's [`Scratch`] in rows, if up to so many actions are `offered` along a line.
+pub(super) fn scratch_rows(offered: f64) -> f64 {
+    // The terminals are transposed into two arrays of columns. Simultaneous updates double the programs' rows.
+    (2 * MOST_LANES + 2 * BATCH.most_rows()) as f64 + ROWS_PER_ACTION * offered
+}
+
 impl<C: Cell> Floor<C> {
     /// Every level of a plan.
     pub(super) fn all(
@@ -100,7 +122,7 @@ impl<C: Cell> Floor<C> {
             });
             let ports = plan.ports(index);
             let children = level.boards.iter().map(|board| board.children.len()).max().unwrap_or(0);
-            let wave = (TASKS_PER_THREAD * threads).div_ceil(children.max(1)).min(level.boards.len());
+            let wave = group_len(threads, level.boards.len(), children);
             floors.push(Self {
                 programs: programs(plan, level, &pieces, purposes),
                 tasks: tasks.collect(),
@@ -225,7 +247,7 @@ impl<C: Cell> Floor<C> {
                         let from = ((index - first_child) * ports + group * PORTS_PER_TASK) * port_len
                             + lane * stride;
                         let child = &children[index];
-                        let copies = C::Real::narrow(child.copies as f64);
+                        let copies = C::Real::narrow(child.weight);
                         for (total, values) in
                             totals.chunks_mut(port_len).zip(values[from..].chunks(port_len))
                         {

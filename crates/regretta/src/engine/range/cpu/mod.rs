@@ -3,6 +3,7 @@
 mod aligned;
 mod decisions;
 mod floor;
+mod footprint;
 mod prefetch;
 mod settle;
 mod task;
@@ -19,6 +20,7 @@ use crate::plan::range::{RangePlan, Span};
 use crate::ranks::Ranks;
 use crate::{Precision, Result, Strategy};
 use floor::{Floor, Sweep};
+pub(crate) use footprint::footprint;
 use task::{Play, Scratch, padded};
 
 /// The work that pays for waking one more thread.
@@ -27,7 +29,11 @@ const THREAD_WORK: usize = 80_000;
 /// How many threads pay for this plan.
 pub(crate) fn threads(plan: &RangePlan) -> usize {
     let tasks = plan.levels.iter().map(|level| level.boards.len() * level.subtrees.len()).max().unwrap_or(1);
-    (plan.work() / THREAD_WORK).min(tasks)
+    useful_threads(plan.work(), tasks)
+}
+
+fn useful_threads(work: usize, tasks: usize) -> usize {
+    (work / THREAD_WORK).min(tasks)
 }
 
 /// A sharded plan needs its `ranks`.

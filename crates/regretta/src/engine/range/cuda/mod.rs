@@ -3,6 +3,7 @@
 
 mod draft;
 mod encode;
+mod footprint;
 mod river;
 mod stage;
 mod steps;
@@ -19,13 +20,14 @@ use regretta_graph::{Buffer, Foreign, Graph, Kernel, Launch};
 use super::cell::{self, Cell, Half};
 use super::{Array, Backend, Driver, Port, RangeEngine, root_reach};
 use crate::engine::Algorithm;
-use crate::engine::gpu::{Chunk, Chunks, Gpu, Runnable, Tuning};
+use crate::engine::gpu::{Capacity, Chunk, Chunks, Gpu, Runnable, Tuning};
 use crate::engine::nccl::Nccl;
 use crate::engine::real::Real;
 use crate::plan::range::program::{Purpose, VALUE_LANES};
 use crate::plan::range::{RangePlan, Span};
 use crate::{Error, Precision, Result, Strategy};
 use draft::{RESERVED_BYTES, STEP_LEN};
+pub(crate) use footprint::device_bytes;
 use river::{Hero, River};
 use stage::{Call, Exchange, Scheduler, Stage, Work};
 use steps::Steps;
@@ -98,10 +100,10 @@ impl<C: Cell> Cuda<C> {
         let boards_len = tables.len();
         nccl.iter().for_each(|nccl| boards.need_as_much_as(&*nccl.ranks));
         let mut lay_out = || {
-            let calls = schedule::<C>(gpu, &plan, &algorithm, tuning, (&boards, &exchange), &mut tables)?;
-            let scratch = calls.iter().flatten().map(|call| call.device_len).max().unwrap_or(0);
-            let cells = Array::all(&algorithm.rule).len() * boards.cells;
-            let buffers = Buffers::new(gpu, [cells, exchange.len, scratch], &boards, &tables)?;
+            let calls =
+                schedule::<C>(gpu.capacity(), &plan, &algorithm, tuning, &boards, &exchange, &mut tables)?;
+            let lens = BufferLens::new(&algorithm, &boards, &exchange, &calls);
+            let buffers = Buffers::new(gpu, lens, &boards, &tables)?;
             buffers.exchange.write(0, &root_reach(&plan, exchange.stride))?;
             Ok((calls, buffers.declare(gpu, ptx)?, buffers))
         };
@@ -165,11 +167,12 @@ impl<C: Cell> Cuda<C> {
 /// Appends the programs to the tables. Returns the launches of an iteration, and those that judge each hero and
 /// both.
 fn schedule<C: Cell>(
-    gpu: &Gpu,
+    capacity: Capacity,
     plan: &RangePlan,
     algorithm: &Algorithm,
     tuning: Tuning,
-    (boards, exchange): (&Boards, &Exchange),
+    boards: &Boards,
+    exchange: &Exchange,
     tables: &mut Chunks,
 ) -> Result<[Vec<Call>; 4]> {
     let rule = &algorithm.rule;
@@ -178,13 +181,14 @@ fn schedule<C: Cell>(
         boards,
         exchange,
         tables,
-        multiprocessor_bytes: gpu.properties().shared_bytes_per_block as usize + RESERVED_BYTES,
+        multiprocessor_bytes: capacity.shared_bytes as usize + RESERVED_BYTES,
         predicts: rule.predicts(),
-        multiprocessors: tuning.blocks.unwrap_or(gpu.properties().multiprocessors) as usize,
-        shared_bytes: gpu.properties().shared_bytes_per_block.min(tuning.max_shared_bytes) as usize,
+        multiprocessors: tuning.blocks.unwrap_or(capacity.multiprocessors) as usize,
+        shared_bytes: capacity.shared_bytes.min(tuning.max_shared_bytes) as usize,
     };
     let [mut iteration, mut judges @ ..]: [Vec<Call>; 4] = Default::default();
     if let Some(river) = tuning.river_kernels.then(|| River::new::<C::Real>(&mut scheduler)).flatten() {
+        tracing::debug!("scheduled the river kernels");
         iteration.extend(algorithm.passes(2).flat_map(|heroes| river.sweep(heroes, Work::UpdateTiles)));
         judges = [0..1, 1..2, 0..2].map(|heroes| river.sweep(heroes, Work::JudgeTiles));
     } else {
@@ -223,17 +227,34 @@ fn check_room(gpu: &Gpu, bytes: u64) -> Result<()> {
     )))
 }
 
+/// The lengths of the large [`Buffers`], which [`device_bytes`] estimates before there is a plan.
+struct BufferLens {
+    cells: usize,
+    exchange: usize,
+    scratch: usize,
+}
+
+impl BufferLens {
+    fn new(algorithm: &Algorithm, boards: &Boards, exchange: &Exchange, calls: &[Vec<Call>]) -> Self {
+        Self {
+            cells: Array::all(&algorithm.rule).len() * boards.cells,
+            exchange: exchange.len,
+            scratch: calls.iter().flatten().map(|call| call.device_len).max().unwrap_or(0),
+        }
+    }
+
+    fn bytes<C: Cell>(&self, tables: &Chunks) -> u64 {
+        let reals = (self.exchange + self.scratch) * size_of::<C::Real>();
+        (self.cells * size_of::<C>() + reals + size_of_val(tables.as_slice())) as u64
+    }
+}
+
 impl<C: Cell> Buffers<C> {
-    fn new(
-        gpu: &Gpu,
-        [cells, exchange, scratch]: [usize; 3],
-        boards: &Boards,
-        tables: &Chunks,
-    ) -> Result<Self> {
-        let bytes = cells * size_of::<C>()
-            + (exchange + scratch) * size_of::<C::Real>()
-            + size_of_val(tables.as_slice());
-        check_room(gpu, bytes as u64)?;
+    fn new(gpu: &Gpu, lens: BufferLens, boards: &Boards, tables: &Chunks) -> Result<Self> {
+        let bytes = lens.bytes::<C>(tables);
+        tracing::debug!(bytes, "allocating device memory");
+        check_room(gpu, bytes)?;
+        let BufferLens { cells, exchange, scratch } = lens;
         Ok(Self {
             cells: gpu.zeroed(cells)?,
             exchange: gpu.zeroed(exchange)?,
@@ -365,11 +386,12 @@ impl<C: Cell> Backend for Cuda<C> {
             let mut tables = Chunks::default();
             tables.zeros::<Chunk>(self.boards_len);
             schedule::<C>(
-                &self.gpu,
+                self.gpu.capacity(),
                 plan,
                 &self.algorithm,
                 self.tuning,
-                (&self.boards, &self.exchange),
+                &self.boards,
+                &self.exchange,
                 &mut tables,
             )?;
             self.buffers.tables.write(self.boards_len, &tables.as_slice()[self.boards_len..])?;

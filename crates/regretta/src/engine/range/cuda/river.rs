@@ -117,6 +117,13 @@ impl River {
     }
 }
 
+/// Returns an upper estimate of a terminal's tables, if up to so many actions are `offered` on the way to it.
+pub(super) fn most_path_bytes(offered: usize) -> usize {
+    size_of::<DeviceSequence>()
+        + size_of::<[f64; 2]>()
+        + offered.next_multiple_of(PATH_GROUP) * size_of::<PathRow>()
+}
+
 /// The first cell of a player's move.
 pub(super) fn cell(boards: &Boards, player: usize, Move { level, row, action, .. }: Move) -> u32 {
     let side = boards.all[boards.levels[level].0].sides[player];

@@ -10,8 +10,10 @@ use crate::Result;
 use crate::engine::gpu::Chunks;
 use crate::engine::range::Port;
 use crate::engine::real::Real;
-use crate::plan::range::RangePlan;
-use crate::plan::range::program::{Batch, Direction, Program, Purpose, REACH_LANES, VALUE_LANES};
+use crate::plan::range::program::{
+    Batch, Direction, Program, Purpose, REACH_LANES, ROWS_PER_ACTION, VALUE_LANES,
+};
+use crate::plan::range::{PlanSize, RangePlan};
 
 pub(super) const WARP: usize = 32;
 /// How many operations may wait for terminals, in the programs that are tried for a large launch.
@@ -20,6 +22,14 @@ const WAITING: [usize; 6] = [32, 7, 6, 5, 4, 3];
 const BLOCKS_PER_MULTIPROCESSOR: usize = 128;
 /// A launch with few blocks gives each up to this many threads, since settling can use more than the hands can.
 const SPARE_THREADS: usize = 512;
+/// Programs whose rows are in device memory get this many blocks for each multiprocessor.
+pub(super) const DEVICE_BLOCKS_PER_MULTIPROCESSOR: usize = 2;
+
+/// Returns an upper estimate of a block's scratch in rows, if up to so many actions are `offered` along a line.
+pub(super) fn most_block_rows(offered: f64) -> f64 {
+    // With the longest wait a batch seldom keeps all these rows, which leaves room for the results and the walk.
+    Batch { probes: PROBES, waiting: WAITING[0] }.most_rows() as f64 + ROWS_PER_ACTION * offered
+}
 
 /// `Stage` in `kernels/layout.cuh`, which explains the fields.
 #[derive(Debug, Clone, Copy, Default, Pod, Zeroable)]
@@ -134,6 +144,21 @@ impl Exchange {
         let shard = plan.shard.as_ref().filter(|_| plan.ports(0) > 0);
         let slots = shard.map(|shard| (starts[1][1], shard.width * plan.ports(0) * VALUE_LANES * stride));
         Self { stride, starts, slots, len }
+    }
+
+    /// Returns the rows that [`Self::new`] lays out for a plan of this size.
+    pub(super) fn rows(size: &PlanSize) -> f64 {
+        let mut rows = (REACH_LANES + 2 * VALUE_LANES) as f64;
+        for (above, level) in size.levels.iter().zip(&size.levels[1..]) {
+            let each_port =
+                above.boards.len() * (REACH_LANES + VALUE_LANES) + level.boards.len() * VALUE_LANES;
+            rows += above.ports * each_port as f64;
+        }
+        if let [river] = &size.levels[..] {
+            // A cut makes a port of at most every other decision.
+            rows += river.decisions / 2.0 * (REACH_LANES + 2 * VALUE_LANES) as f64;
+        }
+        rows
     }
 
     /// Where the first lane of values that came up to a port starts.
@@ -253,9 +278,11 @@ impl Scheduler<'_> {
         let (work, blocks, shared_len, device_len) = if len * size_of::<T>() <= self.shared_bytes {
             (Work::RunInSharedMemory, own_items, len, 0)
         } else {
-            let blocks = own_items.min(2 * self.multiprocessors);
+            let blocks = own_items.min(DEVICE_BLOCKS_PER_MULTIPROCESSOR * self.multiprocessors);
             (Work::RunInDeviceMemory, blocks, 0, blocks * len)
         };
+        let block_bytes = len * size_of::<T>();
+        tracing::debug!(level = index, ?purpose, ?direction, kernel = ?work, blocks, block_bytes, "scheduled programs");
         Ok(Call { work, blocks, threads, shared_len, device_len, stage, heroes: None })
     }
 }

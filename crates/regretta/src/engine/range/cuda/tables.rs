@@ -2,10 +2,11 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::walk::Walk;
+use super::walk::{Lookup, Walk};
 use crate::engine::gpu::Chunks;
 use crate::engine::real::Real;
-use crate::plan::range::{Board, NO_HAND, RangePlan};
+use crate::holdem::runouts::Runout;
+use crate::plan::range::{Board, CARDS, NO_HAND, RangePlan};
 use crate::ranks::Ranks;
 
 /// The kernel that sums over a deal takes this many boards at a time.
@@ -79,8 +80,7 @@ impl Boards {
                     boards.cells += level.rows[player] * side.hands as usize;
                     side
                 });
-                let mut copies: Vec<T> =
-                    children.iter().map(|child| T::narrow(child.copies as f64)).collect();
+                let mut copies: Vec<T> = children.iter().map(|child| T::narrow(child.weight)).collect();
                 copies.resize(children.len().next_multiple_of(bunch::<T>()), T::ZERO);
                 boards.all.push(DeviceBoard {
                     sides,
@@ -107,6 +107,17 @@ impl Boards {
             }
         }
     }
+}
+
+/// Returns an upper estimate of what [`Boards::write`] writes for one board.
+pub(super) fn most_board_bytes(board: &Runout) -> usize {
+    let children = board.children.len().next_multiple_of(bunch::<f32>());
+    // A hand has its place on the parent and on each child, its orbit and its look-up. In the walks it has a slot, a
+    // record for each of its cards and perhaps two empty records.
+    let hand = size_of::<u16>() * (1 + children + 2 + 5) + size_of::<Lookup>();
+    // Each card's list has a start, and is padded to four records.
+    let lists = 2 * CARDS * size_of::<u16>() * (2 + 3);
+    hand * (padded(board.hands[0]) + padded(board.hands[1])) + lists + children * size_of::<f64>()
 }
 
 fn side<T>(board: &Board, children: &[Board], player: usize, needs: &mut Needs, tables: &mut Chunks) -> Side {

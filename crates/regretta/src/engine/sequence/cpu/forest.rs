@@ -6,8 +6,8 @@
 
 use std::ops::Range;
 
-use crate::engine::State;
 use crate::engine::real::Real;
+use crate::engine::sequence::State;
 use crate::plan::sequence::Slot;
 use crate::plan::sequence::partition::Member;
 
@@ -25,6 +25,11 @@ pub(super) struct Forest<T> {
     pub values: Vec<T>,
     /// In an evaluation, each slot's share of its owner's value.
     pub shares: Vec<T>,
+}
+
+/// Returns what a [`Forest`] holds for each slot, with numbers of `real` bytes.
+pub(super) fn slot_bytes(real: u64) -> u64 {
+    (size_of::<Option<Slot>>() + size_of::<f64>()) as u64 + 4 * real
 }
 
 #[derive(Clone, Copy)]

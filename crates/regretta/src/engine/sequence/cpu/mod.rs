@@ -7,23 +7,42 @@ mod sweeps;
 
 use std::sync::Arc;
 
+use super::footprint::Costs;
 use crate::engine::real::Real;
-use crate::engine::sequence::SequenceEngine;
+use crate::engine::sequence::{SequenceEngine, State};
 use crate::engine::workers::Pool;
-use crate::engine::{Algorithm, Engine, Evaluation, State};
+use crate::engine::{Algorithm, Engine, Evaluation};
+use crate::game::Tree;
 use crate::plan::sequence::SequencePlan;
-use crate::plan::sequence::partition::Partitioner;
+use crate::plan::sequence::partition::{Member, Partitioner, estimate_stubs};
 use crate::{Precision, Result, Strategy};
 use pass::Pass;
 
 /// The work of a tile that stays in a core's second-level cache from its product to the end of its sweep.
 pub(crate) const TILE_WORK: u64 = 64_000;
+/// The most work in one subtree, as a part of a tile's.
+const SUBTREE_SHARE: f64 = 0.5;
 /// The work of a pass that pays for waking one more thread.
 const THREAD_WORK: u64 = 32_000;
 
 /// How many threads pay for this plan.
 pub(crate) fn threads(plan: &SequencePlan, algorithm: &Algorithm) -> usize {
     (plan.work() / algorithm.passes(plan.players).len() as u64 / THREAD_WORK) as usize
+}
+
+/// Estimates how many stubs this engine cuts a tree into. It has the smallest tiles, so no other engine makes more.
+pub(crate) fn stubs(tree: &Tree) -> u64 {
+    estimate_stubs(tree, (SUBTREE_SHARE * TILE_WORK as f64) as u64)
+}
+
+/// Returns what this engine holds while its state is read, with numbers of `real` bytes.
+pub(super) fn costs(real: u64) -> Costs {
+    // A slot is in a forest, and has its reach under both strategies.
+    let laid_out = forest::slot_bytes(real) + 2 * real;
+    // It also has four indices, in the slices and while those are made, and three numbers in a `State`.
+    let slot = laid_out + 4 * size_of::<u32>() as u64 + 3 * size_of::<f64>() as u64;
+    // A stub takes up to three more slots, and is a member of both the trunk and a tile.
+    Costs { slot, stub: 3 * laid_out + 2 * size_of::<Member>() as u64 }
 }
 
 pub(crate) fn engine(
@@ -57,7 +76,7 @@ impl<T: Real> CpuEngine<T> {
         let partitioner = Partitioner::new(&plan);
         let partitions = algorithm.passes(plan.players).map(|players| {
             let tiles = partitioner.work(&players).div_ceil(tile_work) as usize;
-            partitioner.cut(players, tiles.next_multiple_of(pool.threads()), 0.5)
+            partitioner.cut(players, tiles.next_multiple_of(pool.threads()), SUBTREE_SHARE)
         });
         let partitions = partitions.collect();
         drop(partitioner);

@@ -7,9 +7,9 @@ use super::control::{BATCH, Control, NarrowDiscounts};
 use super::layout::{Grid, Layout};
 use super::part::Part;
 use crate::Result;
-use crate::engine::State;
 use crate::engine::gpu::{Chunk, Gpu};
 use crate::engine::real::Real;
+use crate::engine::sequence::State;
 use crate::plan::sequence::{SequencePlan, Slot};
 
 /// `Setup` in `kernels/steps.cuh`, which explains the fields.

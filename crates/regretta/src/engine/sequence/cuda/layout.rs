@@ -1,6 +1,6 @@
 //! Chooses how many blocks share a plan and whether it stays in shared memory, and lays it out for that.
 
-use super::part::{Order, Part};
+use super::part::{Order, Part, slot_bytes};
 use crate::engine::Algorithm;
 use crate::engine::gpu::Chunks;
 use crate::engine::real::Real;
@@ -67,7 +67,7 @@ impl Layout {
         let mut choices = vec![if work <= LONE_WORK { 1 } else { shared }, shared, room.multiprocessors];
         choices.iter_mut().for_each(|blocks| *blocks = room.blocks.unwrap_or(*blocks));
         choices.dedup();
-        let least_bytes = plan.slots * (size_of::<f64>() + 4 * size_of::<T>() + 3 * size_of::<u32>());
+        let least_bytes = plan.slots * slot_bytes(size_of::<T>());
         for blocks in
             choices.into_iter().filter(|&blocks| least_bytes <= blocks as usize * room.shared_bytes as usize)
         {

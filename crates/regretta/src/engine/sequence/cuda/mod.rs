@@ -13,16 +13,26 @@ use std::sync::Arc;
 use regretta_graph::Graph;
 
 use super::checks;
+use super::footprint::Costs;
 use crate::engine::gpu::{Gpu, Runnable, Tuning};
 use crate::engine::real::Real;
-use crate::engine::sequence::SequenceEngine;
-use crate::engine::{Algorithm, Engine, Evaluation, State};
-use crate::plan::sequence::SequencePlan;
+use crate::engine::sequence::{SequenceEngine, State};
+use crate::engine::{Algorithm, Engine, Evaluation};
+use crate::plan::sequence::partition::Member;
+use crate::plan::sequence::{SequencePlan, Slot};
 use crate::{Precision, Result, Strategy};
 use board::Board;
 use control::{BATCH, Control, NarrowDiscounts};
 use layout::{Layout, Room};
 use stepwise::Stepwise;
+
+/// Returns what the host holds while it lays a plan out for the device, with numbers of `real` bytes.
+pub(super) fn costs(real: u64) -> Costs {
+    let laid_out = part::slot_bytes(real as usize);
+    // A slot also has two origins and four indices, and its work and a flag in the partitioner.
+    let slot = laid_out + 2 * size_of::<Option<Slot>>() + 4 * size_of::<u32>() + size_of::<u64>() + 1;
+    Costs { slot: slot as u64, stub: (laid_out + 2 * size_of::<Member>()) as u64 }
+}
 
 pub(crate) fn engine(
     gpu: &Gpu,
@@ -69,6 +79,12 @@ impl<T: Real> CudaEngine<T> {
         } else {
             Schedule::Stepwise(Box::new(Stepwise::new(gpu, &board, average, tuning)?))
         };
+        tracing::debug!(
+            schedule = if matches!(schedule, Schedule::Fused(_)) { "fused" } else { "stepwise" },
+            blocks = board.grid.blocks,
+            fits_in_shared_memory = board.grid.shared_bytes > 0,
+            "scheduled a game tree"
+        );
         let discounts = Vec::with_capacity(BATCH as usize);
         let mut engine =
             Self { gpu: gpu.clone(), plan, algorithm, iteration: 0, board, schedule, discounts, launches: 0 };

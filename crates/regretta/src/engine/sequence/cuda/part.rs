@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::engine::State;
 use crate::engine::gpu::{Chunk, Chunks};
 use crate::engine::real::Real;
+use crate::engine::sequence::State;
 use crate::plan::sequence::partition::Member;
 use crate::plan::sequence::slices::{self, Slices};
 use crate::plan::sequence::{SequencePlan, Slot};
@@ -45,6 +45,11 @@ pub(super) struct Part {
     /// The rows start here.
     pub columns: u32,
     payoffs: u32,
+}
+
+/// Returns what a part holds for each slot: a sum, four numbers of `real` bytes and three indices.
+pub(super) fn slot_bytes(real: usize) -> usize {
+    size_of::<f64>() + 4 * real + 3 * size_of::<u32>()
 }
 
 /// The members of a part in breadth-first order, with the decisions under a slot in the order of their sum.

@@ -12,8 +12,9 @@ use fearless_simd::Level;
 
 use super::reference::ReferenceEngine;
 use super::{SequenceEngine, checks};
+use crate::engine::sequence::State;
 use crate::engine::workers::Pool;
-use crate::engine::{Algorithm, Engine, State, normalise};
+use crate::engine::{Algorithm, Engine, normalise};
 use crate::plan::sequence::SequencePlan;
 use crate::{GameTree, Limits, Precision, Rule, Strategy, Updates};
 use random_game::RandomGame;

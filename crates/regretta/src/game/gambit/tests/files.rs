@@ -93,7 +93,7 @@ fn the_file_counts_once() {
 
 #[test]
 fn a_very_wide_or_deep_game_has_a_stub_for_most_sequences_and_a_small_one_for_its_first_moves() {
-    let stubs = |file: &str| super::load(file).footprint.stubs;
+    let stubs = |file: &str| crate::engine::sequence::cpu::stubs(&super::load(file));
     assert_eq!(stubs(COIN), 3);
     assert_eq!(stubs(&format!("NFG 1 R \"\" {{ \"Ann\" }} {{ 20000 }} {}", "1 ".repeat(20_000))), 20_000);
     let chain: String =

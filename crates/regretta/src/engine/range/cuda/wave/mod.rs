@@ -116,6 +116,7 @@ impl<C: Cell> Waves for Cuda<C> {
     fn begin(&mut self, members: &[&Member]) -> Result<()> {
         let shape =
             members.iter().map(|member| member.shape).reduce(Shape::join).expect("a wave has members");
+        tracing::debug!(members = members.len(), ?shape, "beginning a wave of rivers");
         let arrays = Array::all(&self.algorithm.rule).len();
         let (mut headers, mut cells, mut tables) = (Vec::new(), 0, 0);
         for member in members {

@@ -1,0 +1,122 @@
+//! The device memory that the CUDA engine will allocate for a plan, before the plan is compiled.
+
+use super::stage::{DEVICE_BLOCKS_PER_MULTIPROCESSOR, Exchange, most_block_rows};
+use super::tables::{most_board_bytes, padded};
+use crate::engine::gpu::Capacity;
+use crate::engine::range::footprint::Storage;
+use crate::plan::range::PlanSize;
+
+/// A node's operations in the programs of all sweeps.
+const PROGRAM_BYTES_PER_NODE: f64 = 512.0;
+/// The driver rounds each of the seven buffers up to 2 MiB, and keeps the graphs and the kernels on the device too.
+const DRIVER_BYTES: u64 = 32 << 20;
+
+/// Returns an upper estimate of what a solve in one process takes of a GPU's memory.
+pub(crate) fn device_bytes(size: &PlanSize, storage: Storage, capacity: Capacity) -> u64 {
+    buffer_bytes(size, storage, capacity).saturating_add(DRIVER_BYTES)
+}
+
+/// Estimates [`BufferLens::bytes`](super::BufferLens::bytes).
+pub(super) fn buffer_bytes(size: &PlanSize, storage: Storage, capacity: Capacity) -> u64 {
+    let row_bytes = (padded(size.most_hands) * storage.real_bytes()) as f64;
+    let mut bytes = Exchange::rows(size) * row_bytes;
+    let mut scratch_bytes = 0.0_f64;
+    for level in &size.levels {
+        bytes += level.entries(padded) * storage.entry_bytes();
+        bytes += level.sum_over_boards(most_board_bytes) + level.nodes * PROGRAM_BYTES_PER_NODE;
+
+        let block_bytes = most_block_rows(level.offered) * row_bytes;
+        if block_bytes > f64::from(capacity.shared_bytes) {
+            let subtrees = if size.levels.len() == 1 { level.decisions } else { level.subtrees };
+            let most_blocks = DEVICE_BLOCKS_PER_MULTIPROCESSOR as f64 * f64::from(capacity.multiprocessors);
+            let blocks = most_blocks.min(level.boards.len() as f64 * subtrees);
+            scratch_bytes = scratch_bytes.max(blocks * block_bytes);
+        }
+    }
+    if let [river] = &size.levels[..] {
+        // The river kernels keep a row of values and a path for each hero and terminal.
+        let terminals = 2.0 * (river.nodes - river.decisions);
+        scratch_bytes = scratch_bytes.max(terminals * row_bytes);
+        bytes += terminals * super::river::most_path_bytes(river.offered as usize) as f64;
+    }
+    (bytes + scratch_bytes) as u64
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::super::tables::Boards;
+    use super::super::{BufferLens, engine, schedule};
+    use super::*;
+    use crate::engine::Algorithm;
+    use crate::engine::gpu::{self, Chunks, Tuning};
+    use crate::engine::range::cell::Cell;
+    use crate::holdem::Spot;
+    use crate::plan::range::{Cut, RangePlan, Weights};
+    use crate::{Limits, Precision, Rule, Strategy, Updates};
+
+    const H100: Capacity = Capacity { multiprocessors: 132, shared_bytes: 227 << 10 };
+    const T4: Capacity = Capacity { multiprocessors: 40, shared_bytes: 64 << 10 };
+    const ALGORITHM: Algorithm =
+        Algorithm { rule: Rule::LADCFR, updates: Updates::Alternating, strategy: Strategy::Average };
+    const FLOP: &str = include_str!("../../../../tests/spots/flop_3bet.toml");
+    const TURN: &str = include_str!("../../../../tests/spots/turn_weighted.toml");
+    const RIVER: &str = include_str!("../../../../tests/spots/river_full_rake.toml");
+
+    fn compile(text: &str) -> (Spot, Arc<RangePlan>) {
+        let spot = Spot::parse(text, &Limits::with_memory(u64::MAX)).unwrap();
+        let plan = RangePlan::compile(&spot, Weights::new(&spot), Cut::EARLY, None);
+        (spot, plan.into())
+    }
+
+    /// Lays a plan out as the engine does, and returns the bytes that it would then allocate.
+    fn laid_out_bytes<C: Cell>(plan: &RangePlan, capacity: Capacity) -> u64 {
+        let mut tables = Chunks::default();
+        let exchange = Exchange::new(plan);
+        let boards = Boards::write::<C::Real>(plan, &mut tables);
+        let calls =
+            schedule::<C>(capacity, plan, &ALGORITHM, Tuning::default(), &boards, &exchange, &mut tables)
+                .unwrap();
+        BufferLens::new(&ALGORITHM, &boards, &exchange, &calls).bytes::<C>(&tables)
+    }
+
+    #[test]
+    fn the_estimate_covers_the_buffers_on_large_and_small_gpus() {
+        for text in [RIVER, TURN, FLOP] {
+            let (spot, plan) = compile(text);
+            let cases = [
+                (H100, Precision::F32, laid_out_bytes::<f32>(&plan, H100)),
+                (T4, Precision::F64, laid_out_bytes::<f64>(&plan, T4)),
+            ];
+            for (capacity, precision, taken) in cases {
+                let storage = Storage { precision, rule: ALGORITHM.rule };
+                let estimate = buffer_bytes(&PlanSize::new(spot.counts(), 1.0), storage, capacity);
+                assert!(
+                    (taken..taken * 3 / 2 + (64 << 20)).contains(&estimate),
+                    "{estimate} for {taken}\n{text}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    #[ignore = "needs a GPU"]
+    fn the_estimate_covers_what_an_engine_takes_of_the_gpu() {
+        let gpu = gpu::open(0).unwrap();
+        let (spot, plan) = compile(FLOP);
+        for precision in [Precision::F64, Precision::F32, Precision::Bits16] {
+            let storage = Storage { precision, rule: ALGORITHM.rule };
+            let estimate = device_bytes(&PlanSize::new(spot.counts(), 1.0), storage, gpu.capacity());
+            let before = gpu.free_bytes().unwrap();
+            let mut engine =
+                engine(&gpu, plan.clone(), ALGORITHM, precision, Tuning::default(), None).unwrap();
+            engine.iterate(9).unwrap();
+            let taken = before - gpu.free_bytes().unwrap();
+            assert!(
+                (taken..2 * taken + DRIVER_BYTES).contains(&estimate),
+                "{precision}: {estimate} for {taken}"
+            );
+        }
+    }
+}

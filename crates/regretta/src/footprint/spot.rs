@@ -1,0 +1,207 @@
+//! The memory of a solve of a spot, the refusal of one that would not fit, and the loaders whose messages quote it.
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::thread;
+
+use bytesize::ByteSize;
+
+use crate::engine::gpu::Capacity;
+use crate::engine::range::{Footprint, Storage, cpu, cuda, reference};
+use crate::game::Budget;
+use crate::holdem::spot::{SolveMemory, SpotCounts, busiest};
+use crate::holdem::{Spot, SpotConfig, Summary};
+use crate::plan::range::PlanSize;
+use crate::{Error, GameTree, Limits, Precision, Result, Rule};
+
+/// The memory of the solves of one spot under one rule.
+pub(crate) struct SpotMemory<'a> {
+    size: PlanSize<'a>,
+    rule: Rule,
+}
+
+impl<'a> SpotMemory<'a> {
+    /// `None` is the rule that a solver picks. The process holds `share` of the boards after the root's.
+    pub(crate) fn new(counts: &'a SpotCounts, rule: Option<Rule>, share: f64) -> Self {
+        Self { size: PlanSize::new(counts, share), rule: rule.unwrap_or(Rule::LADCFR) }
+    }
+
+    pub(crate) fn storage(&self, precision: Precision) -> Storage {
+        Storage { precision, rule: self.rule }
+    }
+
+    /// Returns the host memory on up to so many `threads`. A solve on a GPU takes less than one on a single thread.
+    pub(crate) fn host_bytes(&self, precision: Precision, threads: usize) -> u64 {
+        self.on_cpu(precision, threads).total()
+    }
+
+    pub(crate) fn reference_bytes(&self) -> u64 {
+        reference::footprint(&self.size).total()
+    }
+
+    pub(crate) fn device_bytes(&self, precision: Precision, capacity: Capacity) -> u64 {
+        cuda::device_bytes(&self.size, self.storage(precision), capacity)
+    }
+
+    /// Refuses a solve that would not fit even on one thread, and says what to cut.
+    pub(crate) fn check(&self, limits: &Limits, precision: Precision) -> Result<()> {
+        let footprint = self.on_cpu(precision, 1);
+        let bytes = footprint.total();
+        if bytes <= limits.memory_bytes {
+            return Ok(());
+        }
+        let street = busiest(|street| footprint.by_street[street.index()] as u64);
+        let percent = 100.0 * footprint.by_street[street.index()] / footprint.by_street.iter().sum::<f64>();
+        // Each line of an earlier street has its own copy of the later ones.
+        let has_earlier = self.size.levels.iter().any(|level| level.street < street && level.decisions > 0.0);
+        let or_earlier = if has_earlier { " or before it" } else { "" };
+        let fits = |&precision: &Precision| self.host_bytes(precision, 1) <= limits.memory_bytes;
+        let way_out = match [Precision::F32, Precision::Bits16].into_iter().find(fits) {
+            Some(narrower) => {
+                format!("precision {narrower} would fit, with {}", display(self.host_bytes(narrower, 1)))
+            }
+            None => "no narrower precision would fit".into(),
+        };
+        Err(Error::limit(format!(
+            "the spot needs about {} of memory and the memory limit is {}; the {street} takes {percent:.0}% of \
+             it, so cut bet or raise sizes on the {street}{or_earlier}, set `max_raises` or narrow the ranges; \
+             {way_out}",
+            display(bytes),
+            display(limits.memory_bytes),
+        )))
+    }
+
+    fn on_cpu(&self, precision: Precision, threads: usize) -> Footprint {
+        cpu::footprint(&self.size, self.storage(precision), threads)
+    }
+}
+
+fn display(bytes: u64) -> impl std::fmt::Display {
+    ByteSize(bytes).display().si()
+}
+
+/// The memory of a solve with the default options.
+const DEFAULT_SOLVE: SolveMemory = SolveMemory {
+    bytes: |summary| summary.memory_bytes(None, None),
+    check: |summary, limits| {
+        SpotMemory::new(&summary.counts, None, 1.0).check(limits, Precision::SPOT_DEFAULT)
+    },
+};
+
+impl SpotConfig {
+    /// Checks the config and builds its betting tree.
+    ///
+    /// # Errors
+    ///
+    /// If it is not a valid spot, or its tree is too large to build. Whether a solve fits within `limits` depends on
+    /// its options, so the solver checks that.
+    pub fn build(&self, limits: &Limits) -> Result<Spot> {
+        self.build_with(limits, &DEFAULT_SOLVE)
+    }
+
+    /// Counts the tree without building it, so the spot may be far too large to solve. Only for the sake of its locks
+    /// is a tree built, if `limits` allow.
+    ///
+    /// # Errors
+    ///
+    /// If it is not a valid spot, or its tree is too large even to count.
+    pub fn summary(&self, limits: &Limits) -> Result<Summary> {
+        self.summary_with(limits, &DEFAULT_SOLVE)
+    }
+}
+
+impl Summary {
+    /// Reads a spot file and counts its tree without building it, so the spot may be far too large to solve. Only
+    /// for the sake of its locks is a tree built, if `limits` allow.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read or is not a valid spot, or its tree is too large even to count.
+    pub fn load(path: impl AsRef<Path>, limits: &Limits) -> Result<Self> {
+        SpotConfig::load(path)?.summary(limits)
+    }
+
+    /// Returns an estimate of the host memory of a solve. `None` is the default: [`Precision::F32`], and the rule that
+    /// a solver picks.
+    pub fn memory_bytes(&self, precision: Option<Precision>, rule: Option<Rule>) -> u64 {
+        let memory = SpotMemory::new(&self.counts, rule, 1.0);
+        let precision = precision.unwrap_or(Precision::SPOT_DEFAULT);
+        let least = memory.host_bytes(precision, 1);
+        // Asking the system for its threads takes longer than measuring a small spot.
+        if memory.host_bytes(precision, usize::MAX) == least {
+            return least;
+        }
+        memory.host_bytes(precision, thread::available_parallelism().map_or(1, NonZeroUsize::get))
+    }
+}
+
+impl Spot {
+    /// Reads a spot file. The range files that it names are sought beside it.
+    ///
+    /// # Errors
+    ///
+    /// If a file cannot be read or is not valid, or the betting tree is too large to build. Whether a solve
+    /// fits within `limits` depends on its options, so the solver checks that.
+    pub fn load(path: impl AsRef<Path>, limits: &Limits) -> Result<Self> {
+        SpotConfig::load(path)?.build(limits)
+    }
+
+    /// Reads the text of a spot file, which messages call `spot`. The range files that it names are sought in
+    /// the current folder.
+    ///
+    /// ```
+    /// use regretta::Limits;
+    /// use regretta::holdem::{Action, Spot};
+    ///
+    /// let text = r#"
+    ///     board = "Ks 9d 7h 4c 2s"
+    ///     pot = 100
+    ///     stack = 300
+    ///     ranges = { oop = "AA,33", ip = "QQ" }
+    ///     river = { bet = ["50%", "allin"] }
+    /// "#;
+    /// let spot = Spot::parse(text, &Limits::default())?;
+    /// assert_eq!(spot.root_actions(), [Action::Check, Action::Bet(50.0), Action::AllIn(300.0)]);
+    /// # Ok::<(), regretta::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`load`](Self::load).
+    pub fn parse(text: &str, limits: &Limits) -> Result<Self> {
+        SpotConfig::from_toml(text)?.build(limits)
+    }
+
+    /// Returns an estimate of the host memory of a solve. `None` is the default: [`Precision::F32`], and the rule that
+    /// a solver picks.
+    pub fn memory_bytes(&self, precision: Option<Precision>, rule: Option<Rule>) -> u64 {
+        self.summary().memory_bytes(precision, rule)
+    }
+
+    /// As [`memory_bytes`](Self::memory_bytes), on at most so many CPU threads rather than those of this machine.
+    pub fn memory_bytes_on(&self, threads: usize, precision: Option<Precision>, rule: Option<Rule>) -> u64 {
+        SpotMemory::new(self.counts(), rule, 1.0)
+            .host_bytes(precision.unwrap_or(Precision::SPOT_DEFAULT), threads)
+    }
+
+    /// Refuses a solve that would not fit, and says what to cut. It holds `share` of the later streets.
+    pub(crate) fn check_memory(
+        &self,
+        limits: &Limits,
+        precision: Precision,
+        rule: Rule,
+        share: f64,
+    ) -> Result<()> {
+        SpotMemory::new(self.counts(), Some(rule), share).check(limits, precision)
+    }
+
+    /// Returns the spot as an ordinary game, with a history for every pair of hands and every card. Its infosets have
+    /// names like `AhKh: check, bet 66, call, Qh`, and the locks of its hands.
+    ///
+    /// # Errors
+    ///
+    /// If that game has more than 50 million histories or is past `limits`, as all but small spots are.
+    pub fn to_game_tree(&self, limits: &Limits) -> Result<GameTree> {
+        self.to_game_tree_within(Budget::to_solve(limits))
+    }
+}
