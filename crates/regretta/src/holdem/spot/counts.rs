@@ -67,7 +67,7 @@ impl SpotData {
 
     /// Counts the first lock of a decision.
     pub(super) fn measure_lock(&mut self, lock: &Lock) {
-        let street = Street::of(&self.board).index() + lock.reach.cards.len();
+        let street = Street::of(&self.board).index() + lock.scope.cards.len();
         let (player, actions) = lock.decision(&self.tree);
         let locked = &mut self.summary.counts.locked[street][player.0];
         locked.decisions += 1;
