@@ -84,7 +84,8 @@ pub(crate) fn open_if_present(ordinal: usize) -> Result<Option<Gpu>> {
 
 /// Refuses a GPU that is too old for the kernels, and keeps any other started.
 fn accept(ordinal: usize, gpu: regretta_graph::Gpu) -> Result<Gpu> {
-    let (name, (major, minor)) = (&gpu.properties().name, gpu.properties().compute_capability);
+    let name = &gpu.properties().name;
+    let (major, minor) = gpu.properties().compute_capability;
     if (major, minor) < COMPUTE_CAPABILITY {
         let message =
             format!("the {name} has compute capability {major}.{minor}; 7.5 (Turing) or later is needed");

@@ -93,7 +93,8 @@ impl Algorithm {
 
 /// Scales weights to a sum of 1, or makes them uniform if they are all zero.
 pub(crate) fn normalise(weights: &mut [f64]) {
-    let (total, uniform) = (weights.iter().sum::<f64>(), 1.0 / weights.len() as f64);
+    let total = weights.iter().sum::<f64>();
+    let uniform = 1.0 / weights.len() as f64;
     weights.iter_mut().for_each(|weight| *weight = if total > 0.0 { *weight / total } else { uniform });
 }
 

@@ -98,14 +98,16 @@ pub(crate) struct Nccl {
 impl Nccl {
     /// All ranks call it. It fails on all if NCCL is missing; after that a failure ends the job.
     pub(crate) fn join(gpu: &Gpu, ranks: &Arc<dyn Ranks>, is_shared: bool) -> Result<Arc<Self>> {
-        let (rank, count) = (ranks.rank() as c_int, ranks.count() as c_int);
+        let rank = ranks.rank() as c_int;
+        let count = ranks.count() as c_int;
         // NCCL refuses two ranks of one host on one GPU, and takes them through the network if they name two.
         if is_shared && std::env::var_os("NCCL_HOSTID").is_none() {
             // SAFETY: NCCL has not started yet, and the threads of MPI and of the driver wait for work. NCCL sets
             // variables at this point too.
             unsafe { std::env::set_var("NCCL_HOSTID", format!("regretta-rank-{rank}")) };
         }
-        let (api, mut id) = (ranks.agree(Api::get())?, Id([0; 128]));
+        let api = ranks.agree(Api::get())?;
+        let mut id = Id([0; 128]);
         if rank == 0 {
             // SAFETY: NCCL writes one id.
             ranks.or_abort(api.check(unsafe { (api.unique_id)(&mut id) }));
@@ -138,7 +140,9 @@ impl Nccl {
         len: usize,
     ) -> Foreign {
         assert!(first + len * self.ranks.count() <= buffer.len(), "the slots lie within the exchange");
-        let (nccl, first, bytes) = (self.clone(), first * size_of::<T>(), len * size_of::<T>());
+        let nccl = self.clone();
+        let first = first * size_of::<T>();
+        let bytes = len * size_of::<T>();
         let gather = Foreign::new(move |call| {
             let all = call.addresses()[0] + first as u64;
             let own = all + (nccl.ranks.rank() * bytes) as u64;

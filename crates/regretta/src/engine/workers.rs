@@ -88,7 +88,7 @@ pub(crate) struct Workers {
 impl Workers {
     /// The calling thread's number.
     pub(crate) fn index(self) -> usize {
-        rayon::current_thread_index().filter(|_| self.parallel).unwrap_or(0)
+        if self.parallel { rayon::current_thread_index().unwrap_or(0) } else { 0 }
     }
 
     /// Runs `step` on each item with its own part of `shared`, unless that is empty. `shared` starts with the

@@ -12,7 +12,7 @@ pub(super) trait Cell: bytemuck::Pod + Send + Sync {
 
     fn new(value: Self::Real, dither: u32) -> Self;
 
-    /// The cell that any engine read as `value`.
+    /// Returns the cell that any engine read as `value`.
     fn exactly(value: Self::Real) -> Self {
         Self::new(value, 0)
     }
@@ -33,7 +33,7 @@ pub(super) trait Cell: bytemuck::Pod + Send + Sync {
     }
 }
 
-/// Of any SIMD vector.
+/// No SIMD vector has more lanes than this.
 pub(super) const MOST_LANES: usize = 16;
 
 impl<T: Real> Cell for T {
@@ -76,7 +76,7 @@ const BIAS: i32 = 112;
 const SMALLEST_NORMAL: i32 = 0x0400;
 const LARGEST: i32 = 0x7bff;
 
-/// Steps through its range by the golden ratio, so that any stretch of iterations covers it evenly.
+/// FactorTable through its range by the golden ratio, so that any stretch of iterations covers it evenly.
 pub(super) fn dither(iteration: u64) -> u32 {
     (iteration as u32).wrapping_mul(0x9e37_79b9) >> (32 - DROPPED_BITS)
 }
@@ -84,6 +84,7 @@ pub(super) fn dither(iteration: u64) -> u32 {
 impl Cell for Half {
     type Real = f32;
 
+    /// Unlike a conversion instruction, these integer operations vectorise on every instruction set.
     #[inline(always)]
     fn get(self) -> f32 {
         let bits = (i32::from(self.0) << DROPPED_BITS) as u32 & (SIGN | 0x7fff << DROPPED_BITS);

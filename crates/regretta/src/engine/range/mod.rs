@@ -14,7 +14,7 @@ use regretta_graph::Graph;
 
 use super::real::Real;
 use super::{Algorithm, Engine, Evaluation, normalise};
-use crate::plan::range::program::{REACH_LANES, reach_lane};
+use crate::plan::range::program::{REACH_CHANNELS, reach_channel};
 use crate::plan::range::{ROOT_REACH, RangePlan, Span};
 use crate::rule::{Discounts, Shaping};
 use crate::{Result, Rule, Strategy};
@@ -25,15 +25,15 @@ trait Backend: Send {
     fn iterate(&mut self, iterations: std::ops::Range<u64>) -> Result<()>;
 
     /// The counterfactual value of each of the hero's hands on the root's board: under the strategy that is
-    /// judged, and under a best response.
-    fn judge(&mut self, hero: usize) -> Result<[Vec<f64>; 2]>;
+    /// evaluated, and under a best response.
+    fn evaluate(&mut self, hero: usize) -> Result<[Vec<f64>; 2]>;
 
-    /// [`Self::judge`] for each hero.
-    fn judge_both(&mut self) -> Result<[[Vec<f64>; 2]; 2]> {
-        Ok([self.judge(0)?, self.judge(1)?])
+    /// Does [`Self::evaluate`] for each hero.
+    fn evaluate_both(&mut self) -> Result<[[Vec<f64>; 2]; 2]> {
+        Ok([self.evaluate(0)?, self.evaluate(1)?])
     }
 
-    /// The values at a port of a board, after [`Self::judge`] and under the strategy that is judged.
+    /// The values at a port of a board, after [`Self::evaluate`] and under the strategy that is evaluated.
     fn port_values(&mut self, hero: usize, port: Port) -> Result<Vec<f64>>;
 
     fn read(&mut self, span: &Span, array: Array) -> Result<Vec<f64>>;
@@ -108,10 +108,10 @@ impl Array {
     }
 }
 
-/// The numbers of one iteration. The sums are kept divided by the iteration's number, which bounds them by the
+/// The update rule in one iteration, reduced to numbers. The sums are kept divided by the iteration's number, which bounds them by the
 /// reach, so that they fit in 16 bits however long the solve.
 #[derive(Debug, Clone, Copy, Default)]
-struct Step {
+struct Factors {
     discounts: Discounts,
     shaping: Shaping,
     /// The weight of this iteration's reach in the sums.
@@ -124,9 +124,10 @@ struct Step {
     dither: u32,
 }
 
-impl Step {
+impl Factors {
     fn new(rule: &Rule, t: u64) -> Self {
-        let (discounts, reach) = (rule.discounts(t), 1.0 / t as f64);
+        let discounts = rule.discounts(t);
+        let reach = 1.0 / t as f64;
         Self {
             discounts: Discounts { sums: discounts.sums * (1.0 - reach), ..discounts },
             shaping: rule.shaping(t as f64),
@@ -138,12 +139,12 @@ impl Step {
     }
 }
 
-/// The reach at the root, as if at a port above it: [`REACH_LANES`] rows of `stride`, in the scope's order.
+/// The reach at the root, as if at a port above it: [`REACH_CHANNELS`] rows of `stride`, in the scope's order.
 fn root_reach<T: Real>(plan: &RangePlan, stride: usize) -> Vec<T> {
-    let mut reach = vec![0.0; REACH_LANES * stride];
+    let mut reach = vec![0.0; REACH_CHANNELS * stride];
     for (player, weights) in plan.weights.iter().enumerate() {
-        reach[reach_lane(player, player) * stride..][..weights.len()].fill(ROOT_REACH);
-        reach[reach_lane(1 - player, player) * stride..][..weights.len()].copy_from_slice(weights);
+        reach[reach_channel(player, player) * stride..][..weights.len()].fill(ROOT_REACH);
+        reach[reach_channel(1 - player, player) * stride..][..weights.len()].copy_from_slice(weights);
     }
     reach.into_iter().map(T::narrow).collect()
 }
@@ -154,30 +155,32 @@ struct Driver<B> {
     algorithm: Algorithm,
     iteration: u64,
     /// The hero whose values under the present state the ports hold.
-    judged: Option<usize>,
+    evaluated: Option<usize>,
     /// Whether the state has the rows of the plan's locks.
-    is_pinned: bool,
+    has_lock_rows: bool,
     backend: B,
 }
 
 impl<B: Backend + 'static> Driver<B> {
     fn boxed(plan: Arc<RangePlan>, algorithm: Algorithm, backend: B) -> Box<dyn RangeEngine> {
-        Box::new(Self { plan, algorithm, iteration: 0, judged: None, is_pinned: false, backend })
+        Box::new(Self { plan, algorithm, iteration: 0, evaluated: None, has_lock_rows: false, backend })
     }
 }
 
 impl<B: Backend> Driver<B> {
-    /// The backend, ready to sweep.
-    fn pinned(&mut self) -> Result<&mut B> {
-        for locked in self.plan.locked.iter().filter(|_| !self.is_pinned) {
-            for board in 0..self.plan.levels[locked.level].boards.len() {
-                let (span, entries) = locked.pinned(&self.plan, board);
-                Array::all(&self.algorithm.rule)
-                    .iter()
-                    .try_for_each(|&array| self.backend.write(&span, array, &entries))?;
+    /// Returns the backend, ready to sweep: it first writes the rows of the locks, if the state lacks them.
+    fn ready_backend(&mut self) -> Result<&mut B> {
+        if !self.has_lock_rows {
+            for locked in &self.plan.locked {
+                for board in 0..self.plan.levels[locked.level].boards.len() {
+                    let (span, entries) = locked.lock_rows(&self.plan, board);
+                    for &array in Array::all(&self.algorithm.rule) {
+                        self.backend.write(&span, array, &entries)?;
+                    }
+                }
             }
+            self.has_lock_rows = true;
         }
-        self.is_pinned = true;
         Ok(&mut self.backend)
     }
 }
@@ -242,7 +245,7 @@ pub(crate) fn iterate_to_target(
     super::iterate_to_target_from_host(engine, target, until, last, |last| next_check(target, last))
 }
 
-/// From the rows that [`Backend::judge`] gives for each hero, which may be padded.
+/// Makes an evaluation from the rows that [`Backend::evaluate`] gives for each hero, which may be padded.
 fn evaluation<T: Real>(plan: &RangePlan, iteration: u64, values: [[&[T]; 2]; 2]) -> Evaluation {
     let roots = [0, 1].map(|hero| {
         let weights =
@@ -259,17 +262,17 @@ impl<B: Backend> Engine for Driver<B> {
     }
 
     fn iterate(&mut self, count: u64) -> Result<()> {
-        self.judged = None;
+        self.evaluated = None;
         let first = self.iteration + 1;
-        self.pinned()?.iterate(first..first + count)?;
+        self.ready_backend()?.iterate(first..first + count)?;
         self.iteration += count;
         Ok(())
     }
 
     fn evaluate(&mut self) -> Result<Evaluation> {
-        self.judged = None;
-        let values = self.pinned()?.judge_both()?;
-        let rows = values.each_ref().map(|lanes| lanes.each_ref().map(Vec::as_slice));
+        self.evaluated = None;
+        let values = self.ready_backend()?.evaluate_both()?;
+        let rows = values.each_ref().map(|channels| channels.each_ref().map(Vec::as_slice));
         Ok(evaluation(&self.plan, self.iteration, rows))
     }
 
@@ -302,21 +305,21 @@ impl<B: Backend> RangeEngine for Driver<B> {
     }
 
     fn write(&mut self, span: &Span, array: Array, entries: &[f64]) -> Result<()> {
-        self.judged = None;
+        self.evaluated = None;
         self.backend.write(span, array, entries)
     }
 
     fn set_iteration(&mut self, iteration: u64) {
         self.iteration = iteration;
-        self.judged = None;
-        self.is_pinned = false;
+        self.evaluated = None;
+        self.has_lock_rows = false;
     }
 
     fn evaluate_ports(&mut self, hero: usize) -> Result<()> {
-        if self.judged.take() != Some(hero) {
-            self.pinned()?.judge(hero)?;
+        if self.evaluated.take() != Some(hero) {
+            self.ready_backend()?.evaluate(hero)?;
         }
-        self.judged = Some(hero);
+        self.evaluated = Some(hero);
         Ok(())
     }
 

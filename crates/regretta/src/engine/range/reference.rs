@@ -8,6 +8,7 @@ use super::footprint::{FIXED_BYTES, Footprint};
 use super::{Array, Backend, Driver, Port, RangeEngine};
 use crate::engine::{Algorithm, normalise};
 use crate::holdem::Street;
+use crate::plan::range::showdown::Terminal;
 use crate::plan::range::{Board, LockRows, Node, Payoffs, PlanSize, ROOT_REACH, RangePlan, Span};
 use crate::{Result, Rule, Strategy};
 
@@ -76,10 +77,10 @@ impl Reference {
 /// What the hero does at a decision.
 #[derive(Clone, Copy)]
 enum Aim {
-    /// Follows the strategy and learns from it, in the iteration with this number.
-    Learn(f64),
+    /// Follows the strategy and updates its regrets, in the iteration with this number.
+    Update(f64),
     Follow,
-    Respond,
+    BestRespond,
 }
 
 struct Sweep<'a> {
@@ -96,11 +97,15 @@ struct Sweep<'a> {
 impl Sweep<'_> {
     /// The counterfactual value of each of the hero's hands at a node.
     fn values(&mut self, level: usize, board: usize, node: usize, reach: &[Vec<f64>; 2]) -> Vec<f64> {
-        let (plan, hero, weights) = (self.plan, self.hero, self.weights);
+        let plan = self.plan;
+        let hero = self.hero;
+        let weights = self.weights;
         match plan.nodes[node] {
-            Node::Terminal(Payoffs { base: sure, margin: stake }) => {
-                let settled = plan.levels[level].boards[board].settle(hero, &reach[1 - hero]);
-                settled.iter().map(|[all, lead]| sure[hero] * all + stake * lead).collect()
+            Node::Terminal(Payoffs { base, margin }) => {
+                let board = &plan.levels[level].boards[board];
+                let bases = board.evaluate(Terminal::Fold(base[hero]), hero, &reach[1 - hero]);
+                let leads = board.evaluate(Terminal::LEAD, hero, &reach[1 - hero]);
+                bases.iter().zip(leads).map(|(base, lead)| base + margin * lead).collect()
             }
             Node::Port(index) => {
                 let values = self.deal(level + 1, &plan.levels[level].boards[board], index, reach);
@@ -119,12 +124,15 @@ impl Sweep<'_> {
                 let learned: Vec<Vec<f64>> = (0..hands).map(|hand| self.strategy(entries(hand))).collect();
                 let LockRows { fixed, gate, .. } = LockRows::new(row, children.len());
                 let is_fixed = |hand: usize| is_locked && weights[entry(gate + 1, hand)] > 0.0;
-                let played = |hand| match is_fixed(hand) {
-                    true => self.strategy(entries_from(fixed, hand)),
-                    false => learned[hand].clone(),
+                let played = |hand| {
+                    if is_fixed(hand) {
+                        self.strategy(entries_from(fixed, hand))
+                    } else {
+                        learned[hand].clone()
+                    }
                 };
                 let strategy: Vec<Vec<f64>> = (0..hands).map(played).collect();
-                let uniform = if let Aim::Learn(t) = self.aim { self.rule.uniform_share(t) } else { 0.0 };
+                let uniform = if let Aim::Update(t) = self.aim { self.rule.uniform_share(t) } else { 0.0 };
                 let mut by_action = Vec::new();
                 for (action, &child) in children.iter().enumerate() {
                     let mut reach = reach.clone();
@@ -168,8 +176,8 @@ impl Sweep<'_> {
         let mean = values.clone().zip(strategy).map(|(value, probability)| value * probability).sum();
         let t = match self.aim {
             Aim::Follow => return mean,
-            Aim::Respond => return values.fold(f64::NEG_INFINITY, f64::max),
-            Aim::Learn(t) => t,
+            Aim::BestRespond => return values.fold(f64::NEG_INFINITY, f64::max),
+            Aim::Update(t) => t,
         };
         let [regrets, sums, predictions] = &mut *self.arrays;
         let older_weight = ((t - 1.0) / t).powf(self.rule.gamma + 1.0);
@@ -187,7 +195,8 @@ impl Sweep<'_> {
 
     /// The mean over the next card of the values of a subtree of `level`.
     fn deal(&mut self, level: usize, parent: &Board, subtree: usize, reach: &[Vec<f64>; 2]) -> Vec<f64> {
-        let (below, hero) = (&self.plan.levels[level], self.hero);
+        let below = &self.plan.levels[level];
+        let hero = self.hero;
         let mut total = vec![0.0; reach[hero].len()];
         for index in parent.children.clone() {
             let board = &below.boards[index];
@@ -208,15 +217,15 @@ impl Backend for Reference {
         for t in iterations {
             for heroes in self.algorithm.passes(2) {
                 let weights = self.weights(Strategy::Current);
-                heroes.for_each(|hero| drop(self.sweep(hero, &weights, Aim::Learn(t as f64))));
+                heroes.for_each(|hero| drop(self.sweep(hero, &weights, Aim::Update(t as f64))));
             }
         }
         Ok(())
     }
 
-    fn judge(&mut self, hero: usize) -> Result<[Vec<f64>; 2]> {
+    fn evaluate(&mut self, hero: usize) -> Result<[Vec<f64>; 2]> {
         let weights = self.weights(self.algorithm.strategy);
-        Ok([Aim::Follow, Aim::Respond].map(|aim| self.sweep(hero, &weights, aim)))
+        Ok([Aim::Follow, Aim::BestRespond].map(|aim| self.sweep(hero, &weights, aim)))
     }
 
     fn port_values(&mut self, _: usize, port: Port) -> Result<Vec<f64>> {

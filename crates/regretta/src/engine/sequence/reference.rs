@@ -20,8 +20,9 @@ pub(crate) struct ReferenceEngine {
 
 impl ReferenceEngine {
     pub(crate) fn new(plan: Arc<SequencePlan>, algorithm: Algorithm) -> Self {
-        let (state, reach, values) =
-            (State::initial(&plan, &algorithm.rule), vec![1.0; plan.slots], vec![0.0; plan.slots]);
+        let state = State::initial(&plan, &algorithm.rule);
+        let reach = vec![1.0; plan.slots];
+        let values = vec![0.0; plan.slots];
         Self { plan, algorithm, state, reach, values }
     }
 
@@ -61,7 +62,8 @@ pub(super) fn spread_reach(plan: &SequencePlan, strategy: &[f64], reach: &mut [f
 
 /// What the terminals that end a slot's sequence pay, each weighed by how likely the others are to go there.
 pub(super) fn terminal_value(plan: &SequencePlan, slot: usize, reach: &[f64]) -> f64 {
-    let (row, opponents) = (plan.row(slot), plan.opponents());
+    let row = plan.row(slot);
+    let opponents = plan.opponents();
     let weighed = row.payoffs.iter().enumerate().map(|(entry, &payoff)| {
         row.columns[entry * opponents..][..opponents]
             .iter()

@@ -12,7 +12,7 @@ use crate::plan::sequence::SequencePlan;
 const TOKEN_REGRET: f64 = 1e-30;
 /// How many strategies of the others an action must be best against. With fewer, more decisions start with a pure
 /// strategy that is wrong: at four, the built-in games take a tenth more iterations.
-const PROBES: usize = 8;
+const TRIALS: usize = 8;
 /// Values that differ by less than this share are equal but for rounding.
 const TIE: f64 = 1e-12;
 
@@ -50,7 +50,7 @@ impl State {
     }
 }
 
-/// For each slot, whether its action is in a best response to each of [`PROBES`] random strategies of the others. A
+/// For each slot, whether its action is in a best response to each of [`TRIALS`] random strategies of the others. A
 /// dominant action always is, and few others are.
 fn unbeaten_actions(plan: &SequencePlan) -> Vec<bool> {
     let mut is_unbeaten = vec![true; plan.slots];
@@ -58,7 +58,7 @@ fn unbeaten_actions(plan: &SequencePlan) -> Vec<bool> {
     // This holds the random strategy until its reach is spread.
     let mut values = vec![0.0; plan.slots];
     let mut random = Rng::with_seed(0);
-    for _ in 0..PROBES {
+    for _ in 0..TRIALS {
         for decision in &plan.decisions {
             decision.slots().for_each(|slot| values[slot] = lopsided_weight(&mut random));
             normalise(&mut values[decision.slots()]);

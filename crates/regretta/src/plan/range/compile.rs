@@ -1,7 +1,7 @@
 //! Compiles a spot to a [`RangePlan`].
 
 use super::{
-    Home, Level, LockRows, Locked, Node, Payoffs, RangePlan, Shares, Subtree, Weights, boards, terminal,
+    Level, LockRows, Locked, Node, NodePlace, Payoffs, RangePlan, Shares, Subtree, Weights, boards, terminal,
 };
 use crate::holdem::Spot;
 use crate::holdem::betting::{self, BettingTree, NodeId};
@@ -65,15 +65,16 @@ impl RangePlan {
             locked: Vec::new(),
             nodes: Vec::new(),
             next_roots: vec![NodeId(0)],
-            homes: vec![None; spot.tree.nodes.len()],
+            places: vec![None; spot.tree.nodes.len()],
             level: 0,
             cut: cut_at,
         };
         for level in levels {
             compiler.fill(level);
-            (compiler.level, compiler.cut) = (compiler.level + 1, None);
+            compiler.level = compiler.level + 1;
+            compiler.cut = None;
         }
-        let Compiler { nodes, homes, mut locked, .. } = compiler;
+        let Compiler { nodes, places, mut locked, .. } = compiler;
         locked.sort_unstable_by_key(Locked::place);
 
         let root_actions = match spot.tree.node(NodeId(0)) {
@@ -85,7 +86,7 @@ impl RangePlan {
             nodes,
             levels: [].into(),
             runouts,
-            homes,
+            places,
             locked,
             cut,
             shard: None,
@@ -114,7 +115,7 @@ struct Compiler<'a> {
     locks: &'a Locks,
     locked: Vec<Locked>,
     nodes: Vec<Node>,
-    homes: Vec<Option<Home>>,
+    places: Vec<Option<NodePlace>>,
     /// The number of the level being filled.
     level: usize,
     /// What the ports of the level being filled lead to.
@@ -126,7 +127,9 @@ struct Compiler<'a> {
 impl Compiler<'_> {
     fn fill(&mut self, level: &mut Level) {
         for root in std::mem::take(&mut self.next_roots) {
-            let (rows, ports, nodes) = (level.rows, self.next_roots.len(), self.nodes.len());
+            let rows = level.rows;
+            let ports = self.next_roots.len();
+            let nodes = self.nodes.len();
             let root = self.add(root, &mut level.rows);
             level.subtrees.push(Subtree {
                 root,
@@ -147,7 +150,8 @@ impl Compiler<'_> {
         let node = match *self.tree.node(id) {
             betting::Node::Decision { .. } if is_cut => self.port(id),
             betting::Node::Deal { next } => {
-                self.homes[id.0 as usize] = Some(Home { level: self.level, index: self.next_roots.len() });
+                self.places[id.0 as usize] =
+                    Some(NodePlace { level: self.level, index: self.next_roots.len() });
                 self.port(next)
             }
             betting::Node::Fold { payoffs, .. } => Node::Terminal(Payoffs::at_fold(payoffs, self.units)),
@@ -159,7 +163,7 @@ impl Compiler<'_> {
             }
             betting::Node::Decision { player, ref actions } => {
                 let row = rows[player.0];
-                self.homes[id.0 as usize] = Some(Home { level: self.level, index: row });
+                self.places[id.0 as usize] = Some(NodePlace { level: self.level, index: row });
                 rows[player.0] += actions.len();
                 let locks = self.locks.at(id).cloned();
                 let is_locked = locks.is_some();

@@ -58,7 +58,7 @@ impl Locked {
     }
 
     /// The fixed rows and the gate on a board, with what every array of state must hold there.
-    pub(crate) fn pinned(&self, plan: &RangePlan, board: usize) -> (Span, Vec<f64>) {
+    pub(crate) fn lock_rows(&self, plan: &RangePlan, board: usize) -> (Span, Vec<f64>) {
         let hands = self.by_hand(plan, board);
         let LockRows { fixed, gate, end } = LockRows::new(self.rows.start, self.rows.len());
         let weight = |row: usize, strategy: Option<&[f64]>| match strategy {
@@ -67,7 +67,9 @@ impl Locked {
         };
         let entries = (fixed..end)
             .flat_map(|row| hands.iter().map(move |&strategy| ROOT_REACH * weight(row, strategy)));
-        let (level, player, rows) = (self.level, self.player, fixed..end);
+        let level = self.level;
+        let player = self.player;
+        let rows = fixed..end;
         (Span { level, board, player, rows, hands: hands.len() }, entries.collect())
     }
 
@@ -78,7 +80,7 @@ impl Locked {
 }
 
 impl RangePlan {
-    /// Puts the fixed strategies in place of what the locked hands of `span` have learned in vain.
+    /// Puts the fixed strategies in place of what the locked hands of `span` have learned and never play.
     pub(crate) fn overwrite_locked(&self, span: &Span, entries: &mut [f64]) {
         let first_from = |row: usize| {
             self.locked.partition_point(|locked| locked.place() < (span.level, span.player, row))

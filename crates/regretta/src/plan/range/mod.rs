@@ -1,7 +1,7 @@
 //! The range plan, for hold'em: one public betting tree, with a vector over hands at each node.
 //!
 //! The tree is cut at its deals into *levels*. A level has *subtrees* and *boards*, and each subtree is played
-//! on each board. Where a subtree goes on in the next level it ends in a *port*: reach goes down through it,
+//! on each board. Where a subtree continues in the next level it ends in a *port*: reach goes down through it,
 //! and values come back up. Boards that differ only by a renaming of the suits appear once.
 //!
 //! Hands that a board's symmetry makes alike get their values from the same numbers in the same order. So their
@@ -10,6 +10,7 @@
 mod allocate;
 mod boards;
 mod compile;
+mod emit;
 mod locks;
 pub(crate) mod program;
 pub(crate) mod sequences;
@@ -17,7 +18,6 @@ mod shard;
 pub(crate) mod showdown;
 mod size;
 mod terminal;
-mod translate;
 mod weights;
 
 use std::ops::Range;
@@ -45,8 +45,8 @@ pub(crate) struct RangePlan {
     /// From the root's, which has one board and one subtree, to the river's.
     pub levels: Arc<[Level]>,
     runouts: Arc<Runouts>,
-    /// For each node of the betting tree, what became of it.
-    pub homes: Vec<Option<Home>>,
+    /// For each node of the betting tree, where the plan has it.
+    pub places: Vec<Option<NodePlace>>,
     /// In the order of [`Locked::place`].
     pub locked: Vec<Locked>,
     cut: Cut,
@@ -62,7 +62,7 @@ pub(crate) struct RangePlan {
 
 /// Where the plan has a decision with a choice, or a deal.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Home {
+pub(crate) struct NodePlace {
     pub level: usize,
     /// A decision's first row of state, or a deal's port.
     pub index: usize,
@@ -104,9 +104,9 @@ pub(crate) struct Subtree {
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Board {
-    /// Among the boards of the level above.
+    /// Its place among the boards of the level above.
     pub parent: usize,
-    /// Among the boards of the level below.
+    /// Their places among the boards of the level below.
     pub children: Range<usize>,
     /// How many deals lead from the parent to this board or a renaming of it.
     pub weight: f64,
@@ -159,20 +159,17 @@ impl RangePlan {
 
     /// Every board's rows of one player, level by level.
     pub(crate) fn blocks(&self) -> impl Iterator<Item = Block> {
-        let mut first = 0;
-        let boards = self
-            .levels
-            .iter()
-            .enumerate()
-            .flat_map(|(l, level)| (0..level.boards.len()).map(move |b| (l, b)));
-        boards.flat_map(|(level, board)| [(level, board, 0), (level, board, 1)]).map(
-            move |(level, board, player)| {
-                let (rows, hands) =
-                    (self.levels[level].rows[player], self.levels[level].boards[board].hands[player].len());
-                first += rows * hands;
-                Block { level, board, player, rows, hands, first: first - rows * hands }
-            },
-        )
+        let mut end = 0;
+        let boards = self.levels.iter().enumerate().flat_map(|(level, Level { boards, .. })| {
+            (0..boards.len()).flat_map(move |board| [(level, board, 0), (level, board, 1)])
+        });
+        boards.map(move |(level, board, player)| {
+            let rows = self.levels[level].rows[player];
+            let hands = self.levels[level].boards[board].hands[player].len();
+            let first = end;
+            end += rows * hands;
+            Block { level, board, player, rows, hands, first }
+        })
     }
 
     /// The pairs of a hand and an action, over all boards and decisions.
@@ -226,20 +223,20 @@ impl Block {
 
 impl Board {
     /// Replaces each value by `factor` times the mean over the hands that are like its hand. Applied to the sum
-    /// over the child boards, each times its weight, this gives the sum over all cards. `room` is scratch.
-    pub(crate) fn symmetrise<T>(&self, player: usize, values: &mut [T], room: &mut [[T; 2]], factor: T)
+    /// over the child boards, each times its weight, this gives the sum over all cards. `orbits` is scratch.
+    pub(crate) fn symmetrise<T>(&self, player: usize, values: &mut [T], orbits: &mut [[T; 2]], factor: T)
     where
         T: Copy + From<u8> + std::ops::AddAssign + std::ops::Mul<Output = T> + std::ops::Div<Output = T>,
     {
         let hands = &self.hands[player];
-        room[..hands.len()].fill([0.into(); 2]);
+        orbits[..hands.len()].fill([0.into(); 2]);
         for (hand, &value) in hands.iter().zip(&*values) {
-            let [sum, count] = &mut room[usize::from(hand.like)];
+            let [sum, count] = &mut orbits[usize::from(hand.like)];
             *sum += value;
             *count += 1.into();
         }
         for (hand, value) in hands.iter().zip(values) {
-            let [sum, count] = room[usize::from(hand.like)];
+            let [sum, count] = orbits[usize::from(hand.like)];
             *value = sum * factor / count;
         }
     }

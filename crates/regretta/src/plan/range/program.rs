@@ -2,36 +2,68 @@
 //! hands. The same program runs on every board of the level, and the fast engines interpret it.
 //!
 //! A *hero* is a player whose values are wanted. Rows hold the hero's own reach, the opponent's reach times
-//! the opponent's weights, and the hero's counterfactual values. Terminals are collected and settled several at
-//! a time, since they share one order of hands and so can share SIMD lanes.
+//! the opponent's weights, and the hero's counterfactual values. A *probe* is a row of the opponent's reach that leads
+//! to terminals. Probes are collected and evaluated several at a time, since they share one order of hands and so can
+//! share SIMD lanes.
+//!
+//! # An example
+//!
+//! On a river with a pot of 100, OOP checks to a showdown or bets 50, and IP then folds or calls. This program updates
+//! OOP. `o0` to `o2` are rows over OOP's hands, and `i0` and `i1` rows over IP's. Payoffs are given in chips beyond half
+//! the pot, and `total` and `lead` are the [two sums](super::Payoffs) of a probe.
+//!
+//! ```text
+//! Prefetch   IP's state
+//! Import     o0 = OOP's reach
+//! Import     i0 = IP's reach
+//! Descend    i1 = i0 * IP's probability to call
+//! Prefetch   OOP's state
+//! Terminals  probe i0:  o1  =   0 * total +  50 * lead     the showdown after a check
+//!                       o2  =  50 * total                  as if every hand folded to the bet
+//!            probe i1:  o2 += -50 * total + 100 * lead     the hands that call go to a showdown instead
+//! Update     OOP's regrets from the values o1 and o2, and its sums from the reach o0;  o0 = the decision's value
+//! Send       o0
+//! ```
+//!
+//! Nothing reads the reach of OOP's actions or of IP's fold, so the program does not compute them.
 
 use std::ops::Range;
 
-use super::{Level, RangePlan, allocate, translate};
+use super::Level;
 
-/// At each port, reach has a row for each hero and player, and values have two rows.
-pub(crate) const REACH_LANES: usize = 4;
-pub(crate) const VALUE_LANES: usize = 2;
+/// A port has a row for each of its *channels*. Reach has a channel for each hero and player, and values have two.
+pub(crate) const REACH_CHANNELS: usize = 4;
+pub(crate) const VALUE_CHANNELS: usize = 2;
 
-pub(crate) fn reach_lane(hero: usize, player: usize) -> usize {
+pub(crate) fn reach_channel(hero: usize, player: usize) -> usize {
     2 * hero + player
 }
 
 /// What a sweep over the whole tree is for.
 #[derive(Debug, Clone)]
 pub(crate) enum Purpose {
-    /// To update these heroes. Each has its own lane of values.
-    Learn(Range<usize>),
-    /// To find this hero's value, in lane 0, and best-response value, in lane 1.
-    Judge(usize),
+    /// To update these heroes. Each has its own channel of values.
+    Update(Range<usize>),
+    /// To find this hero's value, in channel 0, and best-response value, in channel 1.
+    Evaluate(usize),
+}
+
+/// A channel of values that a sweep uses, and whose values it carries.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct ValueChannel {
+    pub channel: usize,
+    pub hero: usize,
 }
 
 impl Purpose {
-    /// Whose values each lane holds.
-    pub(crate) fn lanes(&self) -> Vec<(usize, usize)> {
-        match self {
-            Self::Learn(heroes) => heroes.clone().map(|hero| (hero, hero)).collect(),
-            &Self::Judge(hero) => vec![(0, hero), (1, hero)],
+    pub(crate) fn channels(&self) -> Vec<ValueChannel> {
+        match *self {
+            Self::Update(ref heroes) => {
+                heroes.clone().map(|hero| ValueChannel { channel: hero, hero }).collect()
+            }
+            Self::Evaluate(hero) => {
+                (0..VALUE_CHANNELS).map(|channel| ValueChannel { channel, hero }).collect()
+            }
         }
     }
 }
@@ -45,16 +77,16 @@ pub(crate) enum Direction {
     Up,
 }
 
-/// When terminals are settled. Waiting longer fills more lanes, and keeps more rows alive.
+/// When terminals are evaluated. Waiting longer fills more SIMD lanes, and keeps more rows alive.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Batch {
+pub(crate) struct TerminalBatch {
     /// The most probes at once.
     pub probes: usize,
     /// The most operations that wait for them.
     pub waiting: usize,
 }
 
-impl Batch {
+impl TerminalBatch {
     /// Estimates the rows that one hero's batch keeps alive: its probes, and two for each operation that waits.
     pub(crate) const fn most_rows(self) -> usize {
         self.probes + 2 * self.waiting
@@ -88,26 +120,26 @@ pub(crate) struct Target {
 #[derive(Debug, Clone)]
 pub(crate) enum Operation {
     /// Takes a subtree's reach from the port above it, on the parent board.
-    Import { subtree: usize, lane: usize, to: Target },
+    Import { subtree: usize, channel: usize, to: Target },
     /// Splits reach among a decision's actions, leaving out those that nothing needs.
     Descend { state: usize, from: Row, to: Vec<Option<Target>> },
     /// Hands reach to a port.
-    Export { port: usize, lane: usize, from: Row },
+    Export { port: usize, channel: usize, from: Row },
     /// Says which rows of each player's state are first needed from here up to the next such operation, so that
-    /// they can be on their way while terminals are settled. A player who `learns` needs the sums too.
-    Expect { rows: [Range<usize>; 2], learns: [bool; 2] },
+    /// they can be on their way while terminals are evaluated. A player who `updates` needs the sums too.
+    Prefetch { rows: [Range<usize>; 2], updates: [bool; 2] },
     /// Adds the values of terminals.
-    Settle { hero: usize, probes: Vec<Probe> },
+    Terminals { hero: usize, probes: Vec<Probe> },
     /// Adds the values of a port.
-    Fetch { port: usize, lane: usize, to: Target },
+    Fetch { port: usize, channel: usize, to: Target },
     /// Adds a decision's value, and updates its regrets and sums.
     Update { state: usize, reach: Row, values: Vec<Row>, to: Target },
-    /// Adds the mean of some rows under a strategy that is not learned: one that is being judged, or a lock's.
+    /// Adds the mean of some rows under a strategy that is not updated: one that is being evaluated, or a lock's.
     Mean { state: usize, values: Vec<Row>, to: Target },
     /// Adds the value of a decision's best action.
     Best { values: Vec<Row>, to: Target },
     /// Hands a subtree's values to the level above.
-    Send { subtree: usize, lane: usize, from: Row },
+    Send { subtree: usize, channel: usize, from: Row },
 }
 
 /// A row of the opponent's reach, with the terminals that it leads to.
@@ -117,11 +149,11 @@ pub(crate) struct Probe {
     pub terms: Vec<Term>,
 }
 
-/// Adds `sure` times the opponent's reach, and `stake` times its weaker part less its stronger.
+/// Adds `base` times a probe's total, and `margin` times its lead; see [`Payoffs`](super::Payoffs).
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Term {
-    pub sure: f64,
-    pub stake: f64,
+    pub base: f64,
+    pub margin: f64,
     pub to: Target,
 }
 
@@ -134,11 +166,13 @@ pub(crate) struct Piece {
 }
 
 impl Level {
-    /// About `count` pieces of like size, or one for each subtree if there are fewer.
+    /// Returns about `count` pieces of like size, or one for each subtree if there are fewer.
     pub(crate) fn pieces(&self, count: usize) -> Vec<Piece> {
         let size = |index: usize| 1 + self.subtrees[index].terminals + self.subtrees[index].ports.len();
         let total: usize = (0..self.subtrees.len()).map(size).sum();
-        let (mut pieces, mut start, mut done) = (Vec::new(), 0, 0);
+        let mut pieces = Vec::new();
+        let mut start = 0;
+        let mut done = 0;
         for (index, last) in self.subtrees.iter().enumerate() {
             let share = done * count / total;
             done += size(index);
@@ -157,42 +191,9 @@ impl Level {
     }
 }
 
-impl Program {
-    pub(crate) fn new(
-        plan: &RangePlan,
-        level: &Level,
-        piece: &Piece,
-        (purpose, direction): (&Purpose, Direction),
-        batch: Batch,
-    ) -> Self {
-        let Self { operations, rows } = allocate::rows(
-            translate::operations(plan, level, piece, purpose, direction, batch),
-            batch.probes,
-        );
-        let updates = |player| {
-            operations.iter().any(|o| matches!(o, Operation::Update { to, .. } if to.row.player == player))
-        };
-        let (learns, mut ends, mut announced) =
-            ([0, 1].map(updates), piece.rows.clone().map(|rows| rows.start), Vec::new());
-        for stretch in operations.chunk_by(|_, next| !matches!(next, Operation::Settle { .. })) {
-            let starts = ends;
-            stretch
-                .iter()
-                .filter_map(Operation::state_end)
-                .for_each(|(player, end)| ends[player] = ends[player].max(end));
-            announced.extend(
-                (ends != starts)
-                    .then(|| Operation::Expect { rows: [0, 1].map(|p| starts[p]..ends[p]), learns }),
-            );
-            announced.extend_from_slice(stretch);
-        }
-        Self { operations: announced, rows }
-    }
-}
-
 impl Operation {
-    /// The player whose state it reads, and the end of those rows.
-    fn state_end(&self) -> Option<(usize, usize)> {
+    /// Returns the player whose state it reads, and the end of those rows.
+    pub(super) fn state_end(&self) -> Option<(usize, usize)> {
         match self {
             Self::Descend { state, from, to } => Some((from.player, state + to.len())),
             Self::Update { state, values, to, .. } | Self::Mean { state, values, to } => {

@@ -1,7 +1,7 @@
 //! A river spot as one hero sees it: a tree of the hero's own sequences, with the terminals that follow each.
 //!
 //! A terminal's value needs only the opponent's moves on the way to it, and a hand's update needs only that hand's
-//! values. So all terminals can be settled side by side, and then all hands updated side by side.
+//! values. So all terminals can be evaluated side by side, and then all hands updated side by side.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -37,8 +37,8 @@ pub(crate) struct Move {
 
 /// The hero's side of a [`Node::Terminal`].
 pub(crate) struct Terminal {
-    pub sure: f64,
-    pub stake: f64,
+    pub base: f64,
+    pub margin: f64,
     /// The opponent's moves on the way.
     pub path: Vec<Move>,
 }
@@ -58,16 +58,19 @@ impl Sequences {
             node: plan.levels[level].subtrees[subtree].root,
             path,
         };
-        let (mut all, mut terminals) = (vec![Sequence::default()], Vec::new());
+        let mut all = vec![Sequence::default()];
+        let mut terminals = Vec::new();
         let mut waiting = VecDeque::from([root(0, 0, Vec::new())]);
         while let Some(start) = waiting.pop_front() {
             let parent = all.len() - waiting.len() - 1;
-            let (first_child, first_terminal, depth) = (all.len(), terminals.len(), all[parent].depth + 1);
+            let first_child = all.len();
+            let first_terminal = terminals.len();
+            let depth = all[parent].depth + 1;
             let mut open = vec![start];
             while let Some(Visit { level, node, path }) = open.pop() {
                 match plan.nodes[node] {
-                    Node::Terminal(Payoffs { base: sure, margin: stake }) => {
-                        terminals.push(Terminal { sure: sure[hero], stake, path })
+                    Node::Terminal(Payoffs { base, margin }) => {
+                        terminals.push(Terminal { base: base[hero], margin, path })
                     }
                     Node::Port(port) => open.push(root(level + 1, port, path)),
                     Node::Decision { player, row, ref children, .. } => {
@@ -116,7 +119,10 @@ mod tests {
 
     #[test]
     fn each_terminal_follows_the_heros_last_move() {
-        let (check, bet, fold, call) = (0, 1, 0, 1);
+        let check = 0;
+        let bet = 1;
+        let fold = 0;
+        let call = 1;
         let expected = [
             (0, vec![]),
             (0, vec![vec![check]]),

@@ -37,23 +37,32 @@ impl Shares {
     }
 }
 
-/// `count` runs, none empty, whose largest is as small as can be.
+/// Cuts `sizes` into `count` runs, none empty, whose largest sum is as small as can be.
 fn balanced(sizes: &[u64], count: usize) -> Vec<Range<usize>> {
-    // For each end: the least that the largest run can be up to there, and the runs that reach it.
-    let mut best = vec![Some((0, Vec::new()))];
-    for _ in 0..count {
-        let extend = |end: usize| {
-            let starts =
-                best.iter().take(end).enumerate().filter_map(|(start, best)| Some((start, best.as_ref()?)));
-            let ways = starts.map(|(start, (largest, runs)): (_, &(u64, Vec<_>))| {
-                (sizes[start..end].iter().sum::<u64>().max(*largest), end - start, runs)
-            });
-            let (largest, len, runs) = ways.min_by_key(|&(largest, len, _)| (largest, len))?;
-            Some((largest, runs.iter().cloned().chain(std::iter::once(end - len..end)).collect()))
-        };
-        best = (0..=sizes.len()).map(extend).collect();
+    #[derive(Clone, Default)]
+    struct Split {
+        largest: u64,
+        runs: Vec<Range<usize>>,
     }
-    best.pop().flatten().map_or(Vec::new(), |(_, runs)| runs)
+
+    // `best[end]` is the best split of `sizes[..end]` into the runs so far, if there is one. Each round adds a run.
+    let mut best = vec![Some(Split::default())];
+    for _ in 0..count {
+        let with_last_run_to = |end: usize| {
+            let candidates = best.iter().take(end).enumerate().filter_map(|(start, before)| {
+                let before = before.as_ref()?;
+                Some((sizes[start..end].iter().sum::<u64>().max(before.largest), start, before))
+            });
+            // Of equal splits, the one with the shortest last run wins.
+            let (largest, start, before) =
+                candidates.min_by_key(|&(largest, start, _)| (largest, end - start))?;
+            let mut runs = before.runs.clone();
+            runs.push(start..end);
+            Some(Split { largest, runs })
+        };
+        best = (0..=sizes.len()).map(with_last_run_to).collect();
+    }
+    best.pop().flatten().unwrap_or_default().runs
 }
 
 /// What a rank's plan knows of the others'. Its own levels have only its own boards.

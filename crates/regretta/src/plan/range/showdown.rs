@@ -108,16 +108,6 @@ impl Board {
         let all = &self.hands[player];
         all[hands].iter().map(|hand| &all[usize::from(hand.like)])
     }
-
-    /// Gives each hand's compatible reach and lead. The reference engine still calls this.
-    pub(crate) fn settle(&self, hero: usize, reach: &[f64]) -> Vec<[f64; 2]> {
-        let leads = self.evaluate(Terminal::LEAD, hero, reach);
-        self.evaluate(Terminal::COMPATIBLE_REACH, hero, reach)
-            .into_iter()
-            .zip(leads)
-            .map(<[f64; 2]>::from)
-            .collect()
-    }
 }
 
 /// Gives the reach of the opponent's hand with the same two cards.

@@ -19,12 +19,12 @@ impl Weights {
         let ranges = &spot.0.ranges;
         let dealt = [0, 1].map(|player| {
             let present = Range::from_fn(|combo| f64::from(ranges[1 - player].weight(combo) > 0.0));
-            let opponents = apart(&present);
+            let opponents = compatible_weight(&present);
             let weight = |combo| if opponents(combo) > 0.0 { ranges[player].weight(combo) } else { 0.0 };
             let total: f64 = Combo::all().map(weight).sum();
             Range::from_fn(|combo| weight(combo) / total)
         });
-        let against = apart(&dealt[1]);
+        let against = compatible_weight(&dealt[1]);
         Self {
             mass: dealt[0].combos().map(|(combo, weight)| weight * against(combo)).sum(),
             hands: [0, 1].map(|player| {
@@ -35,8 +35,9 @@ impl Weights {
 }
 
 /// The weight of those of a range's combos that share no card with a given one.
-fn apart(range: &Range) -> impl Fn(Combo) -> f64 {
-    let (total, mut by_card) = (range.total_weight(), [0.0; CARDS]);
+fn compatible_weight(range: &Range) -> impl Fn(Combo) -> f64 {
+    let total = range.total_weight();
+    let mut by_card = [0.0; CARDS];
     for (combo, weight) in range.combos() {
         combo.cards().iter().for_each(|card| by_card[card.index()] += weight);
     }

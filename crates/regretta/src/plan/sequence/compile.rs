@@ -6,7 +6,7 @@ use crate::game::{GameTree, Locks, Tree};
 use crate::plan::{Units, scale_for};
 
 /// A decision before the slots are numbered. Its `first` and `parent` are still sequences of the game.
-struct Draft {
+struct Unnumbered {
     decision: Decision,
     /// Which piece of its parent's row a relay carries, from 1. It is 0 for an infoset.
     piece: u32,
@@ -15,30 +15,35 @@ struct Draft {
 impl SequencePlan {
     /// A `lock_tremble` above 0 keeps what lies behind the actions that locks rule out, so that it is learned too.
     pub(crate) fn compile(game: &GameTree, lock_tremble: f64) -> Self {
-        let (tree, players) = (&*game.0, game.0.players());
+        let tree = &*game.0;
+        let players = game.0.players();
         let units = units(tree);
         let stand_ins = stand_ins(game);
         let mut rows = Rows::collect(&with_trembling_locks(game, lock_tremble), &stand_ins, &units);
-        let mut drafts = drafts(game, &stand_ins, &rows.runs);
-        drafts.sort_by_key(|Draft { decision, .. }| (decision.depth, decision.actions, decision.player));
+        let mut unnumbered = list_decisions(game, &stand_ins, &rows.runs);
+        unnumbered
+            .sort_by_key(|Unnumbered { decision, .. }| (decision.depth, decision.actions, decision.player));
 
         let piece = |sequence: usize, piece: u32| {
-            let (whole, skipped) = (rows.runs[sequence], piece as usize * MAX_ROW);
+            let whole = rows.runs[sequence];
+            let skipped = piece as usize * MAX_ROW;
             Run { start: whole.start + skipped, len: (whole.len - skipped).min(MAX_ROW) }
         };
         let mut slot_of: Vec<Slot> = (0..tree.sequences).map(Slot).collect();
-        let mut runs =
-            Vec::with_capacity(players + drafts.iter().map(|d| d.decision.actions as usize).sum::<usize>());
+        let mut runs = Vec::with_capacity(
+            players + unnumbered.iter().map(|item| item.decision.actions as usize).sum::<usize>(),
+        );
         runs.extend((0..players).map(|root| piece(root, 0)));
-        let mut decisions = Vec::with_capacity(drafts.len());
-        for draft in drafts {
-            let (first, parent) = (Slot(runs.len() as u32), slot_of[draft.decision.parent.index()]);
-            decisions.push(Decision { first, parent, ..draft.decision });
-            for sequence in draft.decision.slots() {
-                if draft.piece == 0 {
+        let mut decisions = Vec::with_capacity(unnumbered.len());
+        for item in unnumbered {
+            let first = Slot(runs.len() as u32);
+            let parent = slot_of[item.decision.parent.index()];
+            decisions.push(Decision { first, parent, ..item.decision });
+            for sequence in item.decision.slots() {
+                if item.piece == 0 {
                     slot_of[sequence] = Slot(runs.len() as u32);
                 }
-                runs.push(piece(sequence, draft.piece));
+                runs.push(piece(sequence, item.piece));
             }
         }
         rows.columns.iter_mut().for_each(|column| *column = slot_of[column.index()]);
@@ -89,25 +94,26 @@ pub(super) fn stand_ins(game: &GameTree) -> Vec<u32> {
 }
 
 /// A decision for each infoset with a choice, and the relays that the long rows need.
-fn drafts(game: &GameTree, stand_ins: &[u32], runs: &[Run]) -> Vec<Draft> {
+fn list_decisions(game: &GameTree, stand_ins: &[u32], runs: &[Run]) -> Vec<Unnumbered> {
     let relays = |sequence: usize, depth: u32, player: u32| {
         let slot = Slot(sequence as u32);
         let decision = Decision { first: slot, actions: 1, parent: slot, depth, player };
-        (1..runs[sequence].len.div_ceil(MAX_ROW) as u32).map(move |piece| Draft { decision, piece })
+        (1..runs[sequence].len.div_ceil(MAX_ROW) as u32).map(move |piece| Unnumbered { decision, piece })
     };
-    let mut drafts: Vec<Draft> =
+    let mut unnumbered: Vec<Unnumbered> =
         (0..game.0.players()).flat_map(|root| relays(root, 0, root as u32)).collect();
     let mut depth_under = vec![0; stand_ins.len()];
     for (infoset, _) in game.choices().filter(|&(_, is_choice)| is_choice) {
         let parent = Slot(stand_ins[infoset.parent.0 as usize]);
-        let (depth, player) = (depth_under[parent.index()], infoset.player().0 as u32);
+        let depth = depth_under[parent.index()];
+        let player = infoset.player().0 as u32;
         let decision =
             Decision { first: Slot(infoset.first.0), actions: infoset.actions.count, parent, depth, player };
-        drafts.push(Draft { decision, piece: 0 });
+        unnumbered.push(Unnumbered { decision, piece: 0 });
         for sequence in infoset.sequences() {
             depth_under[sequence] = depth + 1;
-            drafts.extend(relays(sequence, depth + 1, player));
+            unnumbered.extend(relays(sequence, depth + 1, player));
         }
     }
-    drafts
+    unnumbered
 }

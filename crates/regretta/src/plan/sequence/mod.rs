@@ -131,7 +131,8 @@ impl SequencePlan {
         tree: &'a Tree,
     ) -> impl Iterator<Item = (Range<usize>, Range<usize>)> + 'a {
         tree.infosets.iter().zip(&self.first_slots).filter_map(|(infoset, first)| {
-            let (first, sequences) = (first.as_ref()?.index(), infoset.sequences());
+            let first = first.as_ref()?.index();
+            let sequences = infoset.sequences();
             Some((sequences.clone(), first..first + sequences.len()))
         })
     }

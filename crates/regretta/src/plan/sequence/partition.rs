@@ -12,16 +12,16 @@ use crate::game::Tree;
 #[derive(Debug)]
 pub(crate) struct Partition {
     pub players: Range<usize>,
-    /// The members of each part are in the plan's order, with the rows last.
-    pub trunk: Vec<Member>,
-    pub tiles: Vec<Vec<Member>>,
+    /// The nodes of each part are in the plan's order, with the rows last.
+    pub trunk: Vec<PartNode>,
+    pub tiles: Vec<Vec<PartNode>>,
     /// The work of the tile that has the most.
     pub heaviest: u64,
 }
 
 /// A decision in the trunk or in a tile.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Member {
+pub(crate) struct PartNode {
     pub first: Slot,
     pub actions: u32,
     pub parent: Slot,
@@ -30,7 +30,7 @@ pub(crate) struct Member {
     pub stub: Option<u32>,
 }
 
-impl Member {
+impl PartNode {
     fn new(decision: &Decision, stub: Option<u32>) -> Self {
         let &Decision { first, actions, parent, depth, .. } = decision;
         Self { first, actions, parent, depth, stub }
@@ -99,7 +99,7 @@ impl<'a> Partitioner<'a> {
             .chain(upper.flat_map(Decision::slots))
             .filter(|&slot| self.ends_game[slot])
             .collect();
-        let mut dealer = Dealer { loads: vec![0; tiles], total: self.work(&players), dealt: 0 };
+        let mut filler = TileFiller { loads: vec![0; tiles], total: self.work(&players), assigned: 0 };
 
         let mut partition = Partition {
             players: players.clone(),
@@ -109,25 +109,27 @@ impl<'a> Partitioner<'a> {
         };
         let mut tile_of = vec![IN_TRUNK; plan.slots];
         for decision in decisions() {
-            let (mut tile, mut stub) = (tile_of[decision.parent.index()], None);
+            let mut tile = tile_of[decision.parent.index()];
+            let mut stub = None;
             if tile == IN_TRUNK {
                 let work = subtree_work(decision);
                 if work <= largest {
-                    (tile, stub) = (dealer.deal(work), Some(partition.trunk.len() as u32));
+                    tile = filler.assign(work);
+                    stub = Some(partition.trunk.len() as u32);
                 }
-                partition.trunk.push(Member::new(decision, stub));
+                partition.trunk.push(PartNode::new(decision, stub));
             }
             if tile != IN_TRUNK {
                 tile_of[decision.slots()].fill(tile);
-                partition.tiles[tile as usize].push(Member::new(decision, stub));
+                partition.tiles[tile as usize].push(PartNode::new(decision, stub));
             }
         }
         for slot in rows {
-            let row = Member::row(Slot(slot as u32), partition.trunk.len() as u32);
+            let row = PartNode::row(Slot(slot as u32), partition.trunk.len() as u32);
             partition.trunk.push(row);
-            partition.tiles[dealer.deal(plan.slot_work(slot)) as usize].push(row);
+            partition.tiles[filler.assign(plan.slot_work(slot)) as usize].push(row);
         }
-        Partition { heaviest: dealer.loads.into_iter().max().unwrap_or(0), ..partition }
+        Partition { heaviest: filler.loads.into_iter().max().unwrap_or(0), ..partition }
     }
 }
 
@@ -154,16 +156,16 @@ pub(crate) fn estimate_stubs(tree: &Tree, subtree_work: u64) -> u64 {
 }
 
 /// Lays pieces of work end to end, and gives each to the tile in whose share its middle falls.
-struct Dealer {
+struct TileFiller {
     loads: Vec<u64>,
     total: u64,
-    dealt: u64,
+    assigned: u64,
 }
 
-impl Dealer {
-    fn deal(&mut self, work: u64) -> u32 {
-        let tile = (self.dealt + work / 2) * self.loads.len() as u64 / self.total;
-        self.dealt += work;
+impl TileFiller {
+    fn assign(&mut self, work: u64) -> u32 {
+        let tile = (self.assigned + work / 2) * self.loads.len() as u64 / self.total;
+        self.assigned += work;
         self.loads[tile as usize] += work;
         tile as u32
     }

@@ -24,7 +24,8 @@ impl SequencePlan {
         let mut slot_of: Vec<usize> = (0..old.sequences as usize).collect();
         let mut sequence_of: Vec<u32> = (0..self.slots as u32).collect();
         for (sequence, slot) in self.choices(old).flat_map(|(sequences, slots)| sequences.zip(slots)) {
-            (slot_of[sequence], sequence_of[slot]) = (slot, sequence as u32);
+            slot_of[sequence] = slot;
+            sequence_of[slot] = sequence as u32;
         }
         // What relays carry follows their parent's row in the arrays.
         let mut runs = self.rows.runs.clone();
@@ -34,7 +35,9 @@ impl SequencePlan {
 
         let mut plan = Self { units: units(new), locks: locks.clone(), ..self.clone() };
         plan.rows.payoffs.fill(0.0);
-        let (stand_ins, width, mut fits) = (stand_ins(game), self.opponents(), true);
+        let stand_ins = stand_ins(game);
+        let width = self.opponents();
+        let mut fits = true;
         let trembling = with_trembling_locks(game, self.lock_tremble);
         for_each_entry(&trembling, &plan.units, |own, [before, after], payoff| {
             // A row is sorted by the sequences of its columns.
@@ -44,7 +47,8 @@ impl SequencePlan {
                 columns.iter().map(|column| sequence_of[column.index()]).cmp(wanted.clone())
             };
             let run = runs[slot_of[stand_ins[own.0 as usize] as usize]];
-            let (mut low, mut high) = (run.start, run.start + run.len);
+            let mut low = run.start;
+            let mut high = run.start + run.len;
             while low < high {
                 let middle = low.midpoint(high);
                 match order(middle) {

@@ -78,7 +78,9 @@ impl Rows {
     /// Sorts each row, and adds up the entries that differ only by moves of chance that nobody saw.
     fn merge_equal_columns(&mut self) {
         let width = self.opponents;
-        let (mut order, mut payoffs, mut columns) = (Vec::new(), Vec::new(), Vec::new());
+        let mut order = Vec::new();
+        let mut payoffs = Vec::new();
+        let mut columns = Vec::new();
         for index in 0..self.runs.len() {
             let row = self.get(index);
             let key = |entry: usize| &row.columns[entry * width..][..width];

@@ -40,10 +40,12 @@ impl<T: Copy> Slices<T> {
         for slice in targets[..filled].chunks(width) {
             steps.push(steps[steps.len() - 1] + len(slice[0]) as u32);
         }
-        let (opponents, entries) = (plan.opponents(), steps[steps.len() - 1] as usize * width);
+        let opponents = plan.opponents();
+        let entries = steps[steps.len() - 1] as usize * width;
         let mut columns = vec![0; entries * opponents];
         for (position, &target) in targets[..filled].iter().enumerate() {
-            let (row, lane) = (rows[target as usize], position % width);
+            let row = rows[target as usize];
+            let lane = position % width;
             let first = steps[position / width] as usize;
             for (index, column) in row.columns.iter().enumerate() {
                 columns[(first * opponents + index) * width + lane] = places[column.index()];
@@ -63,7 +65,8 @@ pub(crate) fn payoffs<T: Copy>(
     convert: impl Fn(f64) -> T,
 ) -> Vec<T> {
     let len = |slice: &[Slot]| plan.row(slice[0].index()).payoffs.len() * width;
-    let (mut payoffs, mut first) = (vec![convert(0.0); filled.chunks(width).map(len).sum()], 0);
+    let mut payoffs = vec![convert(0.0); filled.chunks(width).map(len).sum()];
+    let mut first = 0;
     for slice in filled.chunks(width) {
         for (lane, slot) in slice.iter().enumerate() {
             let places = payoffs[first + lane..].iter_mut().step_by(width);

@@ -7,7 +7,7 @@ use crate::engine::range::{Array, Port, RangeEngine, RangeState};
 use crate::holdem::Spot;
 use crate::holdem::betting::{Node, NodeId};
 use crate::holdem::layout::Rows;
-use crate::plan::range::{Home, RangePlan, Span};
+use crate::plan::range::{NodePlace, RangePlan, Span};
 use crate::ranks::Ranks;
 use crate::solver::cluster::requests::Request;
 
@@ -76,7 +76,7 @@ impl<'a> Translator<'a> {
         if let Some((ranks, owner)) = self.elsewhere(board) {
             return Ok(ranks.ask(owner, &Request::AtDeal { hero, board, deal: deal.0 }));
         }
-        let Home { level, index } = self.home(deal);
+        let NodePlace { level, index } = self.place(deal);
         let board = self.board(level, board);
         let values = engine.port_values(hero, Port { level, board, index })?;
         Ok(self.order(level, board, hero).into_iter().map(|hand| values[hand]).collect())
@@ -90,8 +90,8 @@ impl<'a> Translator<'a> {
         (owner != shard.rank).then_some((ranks, owner))
     }
 
-    fn home(self, node: NodeId) -> Home {
-        self.plan.homes[node.0 as usize].expect("the plan has every deal and every decision with a choice")
+    fn place(self, node: NodeId) -> NodePlace {
+        self.plan.places[node.0 as usize].expect("the plan has every deal and every decision with a choice")
     }
 
     /// The plan's rows for these, in as few runs as there can be.
@@ -100,7 +100,7 @@ impl<'a> Translator<'a> {
         let mut spans = Vec::<Span>::new();
         for &decision in layout.decisions(rows) {
             let Node::Decision { actions, .. } = self.spot.0.tree.node(decision) else { continue };
-            let Home { level, index } = self.home(decision);
+            let NodePlace { level, index } = self.place(decision);
             match spans.last_mut() {
                 Some(last) if (last.level, last.rows.end) == (level, index) => last.rows.end += actions.len(),
                 _ => spans.push(Span {

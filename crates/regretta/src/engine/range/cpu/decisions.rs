@@ -3,19 +3,19 @@
 use fearless_simd::Simd;
 
 use crate::engine::lanes::{Lanes, Widest};
-use crate::engine::range::Step;
+use crate::engine::range::Factors;
 use crate::engine::range::cell::Cell;
 use crate::engine::real::Real;
 use crate::plan::range::program::{Row, Target};
 
 /// One player's rows on a board. `len` entries of each are in use, a multiple of every SIMD width.
-pub(super) struct Rows<'a, T> {
+pub(super) struct ScratchRows<'a, T> {
     pub items: &'a mut [T],
     pub stride: usize,
     pub len: usize,
 }
 
-impl<T> Rows<'_, T> {
+impl<T> ScratchRows<'_, T> {
     #[inline(always)]
     fn start(&self, row: Row) -> usize {
         row.index * self.stride
@@ -25,14 +25,15 @@ impl<T> Rows<'_, T> {
 /// Sets or adds to a part of a row.
 #[inline(always)]
 pub(super) fn put<S: Simd, T: Real, L: Lanes<S, T>>(simd: S, value: L, fresh: bool, to: &mut [T], at: usize) {
-    if fresh { value } else { L::load(simd, to, at) + value }.store(to, at);
+    let sum = if fresh { value } else { L::load(simd, to, at) + value };
+    sum.store(to, at);
 }
 
-/// Turns a decision's weights into probabilities: an action's is `weight.max(0) * scale + uniform`.
+/// Regret matching. It turns a decision's weights into probabilities: an action's is `weight.max(0) * scale + uniform`.
 #[derive(Clone, Copy)]
 struct Matching<L> {
     zero: L,
-    /// Of the positive weights.
+    /// The sum of the positive weights.
     total: L,
     scale: L,
     uniform: L,
@@ -41,11 +42,12 @@ struct Matching<L> {
 impl<L> Matching<L> {
     /// `weights` holds a row of `len` for each of the `actions`.
     #[inline(always)]
-    fn new<S: Simd, C: Cell>(simd: S, weights: &[C], (actions, len): (usize, usize), at: usize) -> Self
+    fn new<S: Simd, C: Cell>(simd: S, weights: &[C], actions: usize, len: usize, at: usize) -> Self
     where
         L: Lanes<S, C::Real>,
     {
-        let (zero, one) = (L::all(simd, C::Real::ZERO), L::all(simd, C::Real::ONE));
+        let zero = L::all(simd, C::Real::ZERO);
+        let one = L::all(simd, C::Real::ONE);
         let mut total = zero;
         for action in 0..actions {
             let weight: L = C::load(simd, weights, action * len + at);
@@ -74,7 +76,7 @@ impl<L> Matching<L> {
         self,
         simd: S,
         weights: &[C],
-        rows: &Rows<C::Real>,
+        rows: &ScratchRows<C::Real>,
         values: &[Row],
         at: usize,
     ) -> L
@@ -109,40 +111,43 @@ macro_rules! unrolled {
 pub(super) fn descend<S: Simd, C: Cell>(
     simd: S,
     weights: &[C],
-    rows: Rows<C::Real>,
+    rows: ScratchRows<C::Real>,
     from: Row,
     to: &[Option<Target>],
-    step: &Step,
+    factors: &Factors,
 ) {
-    unrolled!(to, descend_in::<S, C, Vector<S, C>>(simd, weights, rows, from, to, step));
+    unrolled!(to, descend_in::<S, C, Vector<S, C>>(simd, weights, rows, from, to, factors));
 }
 
 #[inline(always)]
 pub(super) fn update<S: Simd, C: Cell>(
     simd: S,
-    learned: Learned<C>,
-    rows: Rows<C::Real>,
-    (reach, values, to): (Row, &[Row], Target),
-    step: &Step,
+    state: DecisionState<C>,
+    rows: ScratchRows<C::Real>,
+    UpdateRows { reach, values, to }: UpdateRows,
+    factors: &Factors,
 ) {
-    unrolled!(values, update_in::<S, C, Vector<S, C>>(simd, learned, rows, (reach, values, to), step));
+    unrolled!(
+        values,
+        update_in::<S, C, Vector<S, C>>(simd, state, rows, UpdateRows { reach, values, to }, factors)
+    );
 }
 
 #[inline(always)]
 fn descend_in<S: Simd, C: Cell, L: Lanes<S, C::Real>>(
     simd: S,
     weights: &[C],
-    rows: Rows<C::Real>,
+    rows: ScratchRows<C::Real>,
     from: Row,
     to: &[Option<Target>],
-    step: &Step,
+    factors: &Factors,
 ) {
-    let trembles = step.uniform_share > 0.0;
+    let trembles = factors.uniform_share > 0.0;
     for at in (0..rows.len).step_by(L::WIDTH) {
-        let mut matching = Matching::<L>::new(simd, weights, (to.len(), rows.len), at);
+        let mut matching = Matching::<L>::new(simd, weights, to.len(), rows.len, at);
         if trembles {
-            let kept = L::all(simd, C::Real::narrow(1.0 - step.uniform_share));
-            let even = L::all(simd, C::Real::narrow(step.uniform_share / to.len() as f64));
+            let kept = L::all(simd, C::Real::narrow(1.0 - factors.uniform_share));
+            let even = L::all(simd, C::Real::narrow(factors.uniform_share / to.len() as f64));
             matching.scale = matching.scale * kept;
             matching.uniform = matching.uniform * kept + even;
         }
@@ -156,8 +161,15 @@ fn descend_in<S: Simd, C: Cell, L: Lanes<S, C::Real>>(
     }
 }
 
+/// The rows of an [update](crate::plan::range::program::Operation::Update).
+pub(super) struct UpdateRows<'a> {
+    pub reach: Row,
+    pub values: &'a [Row],
+    pub to: Target,
+}
+
 /// A decision's state, from its first row on.
-pub(super) struct Learned<'a, C> {
+pub(super) struct DecisionState<'a, C> {
     pub regrets: &'a mut [C],
     pub sums: &'a mut [C],
     /// Empty unless the rule is predictive.
@@ -167,20 +179,24 @@ pub(super) struct Learned<'a, C> {
 #[inline(always)]
 fn update_in<S: Simd, C: Cell, L: Lanes<S, C::Real>>(
     simd: S,
-    Learned { regrets, sums, predictions }: Learned<C>,
-    rows: Rows<C::Real>,
-    (reach, values, to): (Row, &[Row], Target),
-    step: &Step,
+    DecisionState { regrets, sums, predictions }: DecisionState<C>,
+    rows: ScratchRows<C::Real>,
+    UpdateRows { reach, values, to }: UpdateRows,
+    factors: &Factors,
 ) {
-    let [before, positive, negative, play, prediction] = step.discounts.of_regrets().map(C::Real::narrow);
-    let (older_weight, new_weight) = (C::Real::narrow(step.discounts.sums), C::Real::narrow(step.reach));
-    let extra_reach = L::all(simd, C::Real::narrow(step.extra_reach));
-    let [damping, boost, lookahead] = step.shaping.numbers().map(C::Real::narrow);
-    let (zero, predictive, dither) = (L::all(simd, C::Real::ZERO), !predictions.is_empty(), step.dither);
-    let (one, least) = (L::all(simd, C::Real::ONE), L::all(simd, C::Real::NEGLIGIBLE));
+    let [before, positive, negative, play, prediction] = factors.discounts.of_regrets().map(C::Real::narrow);
+    let older_weight = C::Real::narrow(factors.discounts.sums);
+    let new_weight = C::Real::narrow(factors.reach);
+    let extra_reach = L::all(simd, C::Real::narrow(factors.extra_reach));
+    let [damping, boost, lookahead] = factors.shaping.numbers().map(C::Real::narrow);
+    let zero = L::all(simd, C::Real::ZERO);
+    let predictive = !predictions.is_empty();
+    let dither = factors.dither;
+    let one = L::all(simd, C::Real::ONE);
+    let least = L::all(simd, C::Real::NEGLIGIBLE);
     for at in (0..rows.len).step_by(L::WIDTH) {
         let weights = if predictive { &*predictions } else { &*regrets };
-        let matching = Matching::<L>::new(simd, weights, (values.len(), rows.len), at);
+        let matching = Matching::<L>::new(simd, weights, values.len(), rows.len, at);
         let mean = matching.mean(simd, weights, &rows, values, at);
         let reach =
             L::load(simd, rows.items, rows.start(reach) + at) * L::all(simd, new_weight) + extra_reach;
@@ -192,7 +208,8 @@ fn update_in<S: Simd, C: Cell, L: Lanes<S, C::Real>>(
         let damped = rising * L::all(simd, damping);
         let weight = one - damped / (matching.total + rising + damped).at_least(least);
         let boosted = weight + weight * L::all(simd, boost);
-        let (mut total, mut gain) = (zero, zero);
+        let mut total = zero;
+        let mut gain = zero;
         for (action, &row) in values.iter().enumerate() {
             let entry = action * rows.len + at;
             let old: L = C::load(simd, regrets, entry);
@@ -217,8 +234,8 @@ fn update_in<S: Simd, C: Cell, L: Lanes<S, C::Real>>(
                 );
             }
         }
-        let (start, value) =
-            (rows.start(to.row), mean + L::all(simd, lookahead) * (gain / total.at_least(least)));
+        let start = rows.start(to.row);
+        let value = mean + L::all(simd, lookahead) * (gain / total.at_least(least));
         put(simd, value, to.fresh, rows.items, start + at);
     }
 }
@@ -227,12 +244,12 @@ fn update_in<S: Simd, C: Cell, L: Lanes<S, C::Real>>(
 pub(super) fn mean<S: Simd, C: Cell>(
     simd: S,
     weights: &[C],
-    rows: Rows<C::Real>,
+    rows: ScratchRows<C::Real>,
     values: &[Row],
     to: Target,
 ) {
     for at in (0..rows.len).step_by(<Vector<S, C> as Lanes<S, C::Real>>::WIDTH) {
-        let mean = Matching::<Vector<S, C>>::new(simd, weights, (values.len(), rows.len), at)
+        let mean = Matching::<Vector<S, C>>::new(simd, weights, values.len(), rows.len, at)
             .mean(simd, weights, &rows, values, at);
         let start = rows.start(to.row);
         put(simd, mean, to.fresh, rows.items, start + at);
@@ -240,7 +257,7 @@ pub(super) fn mean<S: Simd, C: Cell>(
 }
 
 #[inline(always)]
-pub(super) fn best<S: Simd, T: Real>(simd: S, rows: Rows<T>, values: &[Row], to: Target) {
+pub(super) fn best<S: Simd, T: Real>(simd: S, rows: ScratchRows<T>, values: &[Row], to: Target) {
     for at in (0..rows.len).step_by(<Widest<S, T> as Lanes<S, T>>::WIDTH) {
         let mut best = <Widest<S, T>>::all(simd, T::narrow(f64::NEG_INFINITY));
         for &row in values {

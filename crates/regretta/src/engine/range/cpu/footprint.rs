@@ -1,6 +1,6 @@
 //! The memory that the CPU engine will allocate for a plan. `tests/memory.rs` holds this to a counting allocator.
 
-use super::floor::{port_rows, scratch_rows};
+use super::level::{port_rows, scratch_rows};
 use super::task::padded;
 use super::useful_threads;
 use crate::engine::range::footprint::{FIXED_BYTES, Footprint, Storage};

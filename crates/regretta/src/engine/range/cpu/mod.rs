@@ -2,25 +2,25 @@
 
 mod aligned;
 mod decisions;
-mod floor;
 mod footprint;
+mod level;
 mod prefetch;
-mod settle;
 mod task;
+mod terminals;
 
 use std::sync::{Arc, Mutex};
 
 use super::cell::{self, Cell, Half};
-use super::{Array, Backend, Driver, Port, RangeEngine, Step, root_reach};
+use super::{Array, Backend, Driver, Factors, Port, RangeEngine, root_reach};
 use crate::engine::Algorithm;
 use crate::engine::real::Real;
 use crate::engine::workers::Pool;
-use crate::plan::range::program::Purpose;
+use crate::plan::range::program::{Purpose, ValueChannel};
 use crate::plan::range::{RangePlan, Span};
 use crate::ranks::Ranks;
 use crate::{Precision, Result, Strategy};
-use floor::{Floor, Sweep};
 pub(crate) use footprint::footprint;
+use level::{CpuLevel, Sweep};
 use task::{Play, Scratch, padded};
 
 /// The work that pays for waking one more thread.
@@ -52,22 +52,22 @@ pub(crate) fn engine(
     engine(plan, algorithm, pool, ranks)
 }
 
-/// Judging each player, then the passes of an iteration.
+/// Returns the purposes of all sweeps: the evaluation of each player, then the passes of an iteration.
 fn purposes(algorithm: &Algorithm) -> Vec<Purpose> {
-    (0..2).map(Purpose::Judge).chain(algorithm.passes(2).map(Purpose::Learn)).collect()
+    (0..2).map(Purpose::Evaluate).chain(algorithm.passes(2).map(Purpose::Update)).collect()
 }
 
 struct Cpu<C: Cell> {
     plan: Arc<RangePlan>,
     algorithm: Algorithm,
     pool: Pool,
-    floors: Vec<Floor<C>>,
-    /// For each of the [`purposes`].
-    lanes: Vec<Vec<(usize, usize)>>,
+    cpu_levels: Vec<CpuLevel<C>>,
+    /// The channels of each of the [`purposes`].
+    channels: Vec<Vec<ValueChannel>>,
     root_reach: Vec<C::Real>,
     /// The length of a row at a port.
     stride: usize,
-    /// For each thread.
+    /// Each thread has its own.
     scratch: Vec<Mutex<Scratch<C::Real>>>,
 }
 
@@ -81,44 +81,44 @@ impl<C: Cell> Cpu<C> {
         let purposes = purposes(&algorithm);
         let hands = plan.most_hands();
         let stride = padded(hands[0].max(hands[1]));
-        let mut floors =
-            Floor::all(&plan, &purposes, Array::all(&algorithm.rule).len(), stride, pool.threads());
+        let mut cpu_levels =
+            CpuLevel::all(&plan, &purposes, Array::all(&algorithm.rule).len(), stride, pool.threads());
         if let Some((shard, ranks)) = plan.shard.clone().zip(ranks) {
-            Floor::share(&mut floors, shard, ranks, stride);
+            CpuLevel::share(&mut cpu_levels, shard, ranks, stride);
         }
         let backend = Self {
-            lanes: purposes.iter().map(Purpose::lanes).collect(),
+            channels: purposes.iter().map(Purpose::channels).collect(),
             root_reach: root_reach(&plan, stride),
             scratch: (0..pool.threads())
-                .map(|_| Mutex::new(Scratch::new(floors.iter().flat_map(Floor::programs), hands)))
+                .map(|_| Mutex::new(Scratch::new(cpu_levels.iter().flat_map(CpuLevel::programs), hands)))
                 .collect(),
             plan: plan.clone(),
             algorithm,
             pool,
-            floors,
+            cpu_levels,
             stride,
         };
         Driver::boxed(plan, algorithm, backend)
     }
 
-    /// Runs a sweep for each purpose and step.
-    fn sweep(&mut self, sweeps: impl Iterator<Item = (usize, Step)> + Send, strategy: Strategy) {
+    /// Runs a sweep for each purpose, with its factors.
+    fn sweep(&mut self, sweeps: impl Iterator<Item = (usize, Factors)> + Send, strategy: Strategy) {
         let Self {
             plan,
             algorithm: Algorithm { rule, .. },
             pool,
-            floors,
-            lanes,
+            cpu_levels,
+            channels,
             root_reach,
             stride,
             scratch,
         } = self;
         pool.run(|workers| {
-            for (purpose, step) in sweeps {
-                let play = Play { from: Array::of(strategy, rule), step };
+            for (purpose, factors) in sweeps {
+                let play = Play { from: Array::of(strategy, rule), factors };
                 let sweep =
-                    Sweep { workers, scratch, stride: *stride, purpose, lanes: &lanes[purpose], play };
-                Floor::sweep(floors, &plan.levels, 0..1, root_reach, &sweep);
+                    Sweep { workers, scratch, stride: *stride, purpose, channels: &channels[purpose], play };
+                CpuLevel::sweep(cpu_levels, &plan.levels, 0..1, root_reach, &sweep);
             }
         });
     }
@@ -126,26 +126,28 @@ impl<C: Cell> Cpu<C> {
 
 impl<C: Cell> Backend for Cpu<C> {
     fn iterate(&mut self, iterations: std::ops::Range<u64>) -> Result<()> {
-        let passes = 2..self.lanes.len();
+        let passes = 2..self.channels.len();
         let rule = self.algorithm.rule;
-        let steps = iterations.map(|t| Step::new(&rule, t));
+        let all_factors = iterations.map(|t| Factors::new(&rule, t));
         self.sweep(
-            steps.flat_map(|step| passes.clone().map(move |purpose| (purpose, step))),
+            all_factors.flat_map(|factors| passes.clone().map(move |purpose| (purpose, factors))),
             Strategy::Current,
         );
         Ok(())
     }
 
-    fn judge(&mut self, hero: usize) -> Result<[Vec<f64>; 2]> {
-        self.sweep(std::iter::once((hero, Step::default())), self.algorithm.strategy);
-        let (values, hands) = (&self.floors[0].values, self.plan.most_hands()[hero]);
-        Ok([0, 1]
-            .map(|lane| values[lane * self.stride..][..hands].iter().map(|value| value.widen()).collect()))
+    fn evaluate(&mut self, hero: usize) -> Result<[Vec<f64>; 2]> {
+        self.sweep(std::iter::once((hero, Factors::default())), self.algorithm.strategy);
+        let values = &self.cpu_levels[0].values;
+        let hands = self.plan.most_hands()[hero];
+        Ok([0, 1].map(|channel| {
+            values[channel * self.stride..][..hands].iter().map(|value| value.widen()).collect()
+        }))
     }
 
     fn port_values(&mut self, hero: usize, Port { level, board, index }: Port) -> Result<Vec<f64>> {
         let hands = self.plan.levels[level].boards[board].hands[hero].len();
-        Ok(self.floors[level].collected(board, index, self.stride)[..hands]
+        Ok(self.cpu_levels[level].collected(board, index, self.stride)[..hands]
             .iter()
             .map(|value| value.widen())
             .collect())
@@ -153,7 +155,7 @@ impl<C: Cell> Backend for Cpu<C> {
 
     fn read(&mut self, span: &Span, array: Array) -> Result<Vec<f64>> {
         let mut entries = Vec::with_capacity(span.rows.len() * span.hands);
-        for task in self.floors[span.level].tasks_of(span.board) {
+        for task in self.cpu_levels[span.level].tasks_of(span.board) {
             let (cells, _) = task.cells(array, span.player, &span.rows);
             cell::unpad(cells, span.hands, padded(span.hands), &mut entries);
         }
@@ -161,7 +163,7 @@ impl<C: Cell> Backend for Cpu<C> {
     }
 
     fn write(&mut self, span: &Span, array: Array, mut entries: &[f64]) -> Result<()> {
-        for task in self.floors[span.level].tasks_of(span.board) {
+        for task in self.cpu_levels[span.level].tasks_of(span.board) {
             let (cells, rows) = task.cells(array, span.player, &span.rows);
             cell::pad(entries, span.hands, padded(span.hands), cells);
             entries = &entries[rows.len() * span.hands..];
@@ -170,12 +172,13 @@ impl<C: Cell> Backend for Cpu<C> {
     }
 
     fn restart(&mut self, plan: &Arc<RangePlan>) -> Result<()> {
-        let (old, purposes) = (std::mem::replace(&mut self.plan, plan.clone()), purposes(&self.algorithm));
-        for (floor, level) in self.floors.iter_mut().zip(plan.levels.iter()) {
+        let old = std::mem::replace(&mut self.plan, plan.clone());
+        let purposes = purposes(&self.algorithm);
+        for (cpu_level, level) in self.cpu_levels.iter_mut().zip(plan.levels.iter()) {
             if old.nodes != plan.nodes {
-                floor.set_payoffs(plan, level, &purposes);
+                cpu_level.set_payoffs(plan, level, &purposes);
             }
-            self.pool.run(|workers| workers.chunks(&mut floor.tasks, 1, &|_, tasks| tasks[0].clear()));
+            self.pool.run(|workers| workers.chunks(&mut cpu_level.tasks, 1, &|_, tasks| tasks[0].clear()));
         }
         self.root_reach = root_reach(plan, self.stride);
         Ok(())

@@ -1,6 +1,6 @@
 //! Brings state towards the core a line at a time, from within work that needs none of it.
 //!
-//! A program alternates between streaming state and settling terminals, and the processor's own prefetcher
+//! A program alternates between streaming state and evaluating terminals, and the processor's own prefetcher
 //! stops whenever the streaming does.
 
 use std::ops::Range;
@@ -24,7 +24,7 @@ impl Prefetcher {
     }
 
     #[inline(always)]
-    pub(super) fn step(&mut self) {
+    pub(super) fn advance(&mut self) {
         if self.current.start < self.current.end {
             #[cfg(target_arch = "x86_64")]
             // SAFETY: a prefetch is a hint that never faults, and every x86-64 processor has it.

@@ -2,17 +2,17 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::dispatch;
 
 use super::aligned::Aligned;
-use super::decisions::{self, Learned, Rows};
+use super::decisions::{self, DecisionState, ScratchRows, UpdateRows};
 use super::prefetch::Prefetcher;
-use super::settle::{Columns, settle};
+use super::terminals::{self, Columns, Probes};
 use crate::engine::range::cell::{Cell, MOST_LANES};
-use crate::engine::range::{Array, Step};
+use crate::engine::range::{Array, Factors};
 use crate::engine::real::Real;
-use crate::plan::range::Board;
-use crate::plan::range::program::{Operation, Piece, Program, REACH_LANES, Row, VALUE_LANES};
+use crate::plan::range::program::{Operation, Piece, Program, REACH_CHANNELS, Row, VALUE_CHANNELS};
+use crate::plan::range::{Board, Level};
 
 /// The length of a row of this many hands.
 pub(super) fn padded(hands: usize) -> usize {
@@ -41,7 +41,7 @@ impl<T: Real> Scratch<T> {
         let rows =
             [0, 1].map(|player| programs.clone().map(|program| program.rows[player]).max().unwrap_or(0));
         let terms = programs.flat_map(|program| &program.operations).map(|operation| match operation {
-            Operation::Settle { probes, .. } => probes.iter().map(|probe| probe.terms.len()).sum(),
+            Operation::Terminals { probes, .. } => probes.iter().map(|probe| probe.terms.len()).sum(),
             _ => 0,
         });
         // An odd number of cache lines keeps the rows from all falling into a few sets of the cache.
@@ -62,12 +62,19 @@ impl<T: Real> Scratch<T> {
     }
 
     #[inline(always)]
-    fn rows(&mut self, player: usize, lens: [usize; 2]) -> Rows<'_, T> {
-        Rows { items: &mut self.rows[player], stride: self.strides[player], len: lens[player] }
+    fn rows(&mut self, player: usize, lens: [usize; 2]) -> ScratchRows<'_, T> {
+        ScratchRows { items: &mut self.rows[player], stride: self.strides[player], len: lens[player] }
     }
 }
 
-/// What a program reads and writes beyond its task. Each lane of a port is a row of `stride`.
+/// What a task runs in one half of a sweep.
+pub(super) struct Job<'a> {
+    pub board: &'a Board,
+    pub piece: &'a Piece,
+    pub program: &'a Program,
+}
+
+/// What a program reads and writes beyond its task. Each channel of a port is a row of `stride`.
 pub(super) struct Ports<'a, T> {
     pub stride: usize,
     /// The reach of each subtree, on the parent board.
@@ -78,18 +85,19 @@ pub(super) struct Ports<'a, T> {
     pub out: &'a mut [T],
 }
 
-/// What a sweep plays from, and how it learns.
+/// What a sweep plays from, and the factors of its updates.
 #[derive(Clone, Copy)]
 pub(super) struct Play {
     pub from: Array,
-    pub step: Step,
+    pub factors: Factors,
 }
 
 impl<C: Cell> Task<C> {
-    pub(super) fn new((index, board): (usize, &Board), piece: (usize, &Piece), arrays: usize) -> Self {
-        let (rows, lens) = (piece.1.rows.clone(), [0, 1].map(|player| padded(board.hands[player].len())));
+    pub(super) fn new(level: &Level, pieces: &[Piece], board: usize, piece: usize, arrays: usize) -> Self {
+        let rows = pieces[piece].rows.clone();
+        let lens = [0, 1].map(|player| padded(level.boards[board].hands[player].len()));
         let state = Aligned::zeroed(arrays * (rows[0].len() * lens[0] + rows[1].len() * lens[1]));
-        Self { board: index, piece: piece.0, state, rows, lens }
+        Self { board, piece, state, rows, lens }
     }
 
     #[inline(always)]
@@ -123,91 +131,101 @@ impl<C: Cell> Task<C> {
     ) -> (&mut [C], Range<usize>) {
         let own = &self.rows[player];
         let rows = wanted.start.clamp(own.start, own.end)..wanted.end.clamp(own.start, own.end);
-        let (start, span) = (array as usize * self.array_len(), self.span(player, rows.start, rows.len()));
+        let start = array as usize * self.array_len();
+        let span = self.span(player, rows.start, rows.len());
         (&mut self.state[start..][span], rows)
     }
 
     #[inline(always)]
-    fn learned(&mut self, player: usize, first: usize, count: usize) -> Learned<'_, C> {
-        let (span, len) = (self.span(player, first, count), self.array_len());
+    fn decision_state(&mut self, player: usize, first: usize, count: usize) -> DecisionState<'_, C> {
+        let span = self.span(player, first, count);
+        let len = self.array_len();
         let (regrets, rest) = self.state.split_at_mut(len);
         let (sums, predictions) = rest.split_at_mut(len);
         let predictions = predictions.get_mut(span.clone()).unwrap_or_default();
-        Learned { regrets: &mut regrets[span.clone()], sums: &mut sums[span], predictions }
+        DecisionState { regrets: &mut regrets[span.clone()], sums: &mut sums[span], predictions }
     }
 
     pub(super) fn run(
         &mut self,
-        level: Level,
-        (board, piece, program): (&Board, &Piece, &Program),
+        simd_level: fearless_simd::Level,
+        Job { board, piece, program }: Job,
         Ports { stride, above, below, out }: Ports<C::Real>,
         play: &Play,
         scratch: &mut Scratch<C::Real>,
     ) {
-        let (lens, mut prefetcher) = (self.lens, Prefetcher::default());
+        let lens = self.lens;
+        let mut prefetcher = Prefetcher::default();
         for operation in &program.operations {
             match *operation {
-                Operation::Import { subtree, lane, to } => {
-                    let from = &above[(subtree * REACH_LANES + lane) * stride..][..stride];
-                    let (hands, to) = (&board.hands[to.row.player], scratch.row(to.row, lens[to.row.player]));
+                Operation::Import { subtree, channel, to } => {
+                    let from = &above[(subtree * REACH_CHANNELS + channel) * stride..][..stride];
+                    let hands = &board.hands[to.row.player];
+                    let to = scratch.row(to.row, lens[to.row.player]);
                     to[hands.len()..].fill(C::Real::ZERO);
                     to.iter_mut().zip(hands).for_each(|(reach, hand)| *reach = from[usize::from(hand.above)]);
                 }
-                Operation::Export { port, lane, from } => {
-                    let (start, len) =
-                        (((port - piece.ports.start) * REACH_LANES + lane) * stride, lens[from.player]);
+                Operation::Export { port, channel, from } => {
+                    let start = ((port - piece.ports.start) * REACH_CHANNELS + channel) * stride;
+                    let len = lens[from.player];
                     out[start..][..len].copy_from_slice(scratch.row(from, len));
                 }
-                Operation::Send { subtree, lane, from } => {
-                    let (start, len) =
-                        (((subtree - piece.subtrees.start) * VALUE_LANES + lane) * stride, lens[from.player]);
+                Operation::Send { subtree, channel, from } => {
+                    let start = ((subtree - piece.subtrees.start) * VALUE_CHANNELS + channel) * stride;
+                    let len = lens[from.player];
                     out[start..][..len].copy_from_slice(scratch.row(from, len));
                 }
-                Operation::Fetch { port, lane, to } => {
-                    let from = &below[(port * VALUE_LANES + lane) * stride..][..stride];
+                Operation::Fetch { port, channel, to } => {
+                    let from = &below[(port * VALUE_CHANNELS + channel) * stride..][..stride];
                     for (value, &more) in scratch.row(to.row, lens[to.row.player]).iter_mut().zip(from) {
                         *value = if to.fresh { more } else { *value + more };
                     }
                 }
-                Operation::Expect { ref rows, learns } => {
-                    prefetcher = self.prefetcher(rows, learns, play.from)
+                Operation::Prefetch { ref rows, updates } => {
+                    prefetcher = self.prefetcher(rows, updates, play.from)
                 }
-                Operation::Settle { hero, ref probes } => {
-                    let (rows, prefetcher) =
-                        ((&mut scratch.rows, scratch.strides), std::mem::take(&mut prefetcher));
-                    settle(level, (board, hero, probes), rows, &mut scratch.columns, prefetcher);
+                Operation::Terminals { hero, ref probes } => {
+                    let probes = Probes { board, hero, all: probes };
+                    let Scratch { rows, strides, columns, .. } = scratch;
+                    terminals::evaluate(
+                        simd_level,
+                        probes,
+                        rows,
+                        *strides,
+                        columns,
+                        std::mem::take(&mut prefetcher),
+                    );
                 }
                 Operation::Descend { state, from, ref to } => {
-                    let (weights, rows) = (
-                        self.weights(play.from, from.player, state, to.len()),
-                        scratch.rows(from.player, lens),
-                    );
-                    dispatch!(level, simd => decisions::descend(simd, weights, rows, from, to, &play.step));
+                    let weights = self.weights(play.from, from.player, state, to.len());
+                    let rows = scratch.rows(from.player, lens);
+                    dispatch!(simd_level, simd => decisions::descend(simd, weights, rows, from, to, &play.factors));
                 }
                 Operation::Update { state, reach, ref values, to } => {
-                    let (learned, rows) =
-                        (self.learned(reach.player, state, values.len()), scratch.rows(reach.player, lens));
-                    dispatch!(level, simd => decisions::update(simd, learned, rows, (reach, values, to), &play.step));
+                    let state = self.decision_state(reach.player, state, values.len());
+                    let rows = scratch.rows(reach.player, lens);
+                    let update = UpdateRows { reach, values, to };
+                    dispatch!(simd_level, simd => decisions::update(simd, state, rows, update, &play.factors));
                 }
                 Operation::Mean { state, ref values, to } => {
                     let weights = self.weights(play.from, to.row.player, state, values.len());
-                    dispatch!(level, simd => decisions::mean(simd, weights, scratch.rows(to.row.player, lens), values, to));
+                    dispatch!(simd_level, simd => decisions::mean(simd, weights, scratch.rows(to.row.player, lens), values, to));
                 }
                 Operation::Best { ref values, to } => {
-                    dispatch!(level, simd => decisions::best(simd, scratch.rows(to.row.player, lens), values, to));
+                    dispatch!(simd_level, simd => decisions::best(simd, scratch.rows(to.row.player, lens), values, to));
                 }
             }
         }
     }
 
-    fn prefetcher(&self, rows: &[Range<usize>; 2], learns: [bool; 2], from: Array) -> Prefetcher {
+    fn prefetcher(&self, rows: &[Range<usize>; 2], updates: [bool; 2], from: Array) -> Prefetcher {
         let mut prefetcher = Prefetcher::default();
         for (player, rows) in rows.iter().enumerate() {
-            let learned =
-                [Array::Sums, Array::Regrets].into_iter().filter(|&array| learns[player] && array != from);
-            learned
-                .chain([from])
-                .for_each(|array| prefetcher.add(self.weights(array, player, rows.start, rows.len())));
+            let mut add = |array| prefetcher.add(self.weights(array, player, rows.start, rows.len()));
+            if updates[player] {
+                [Array::Sums, Array::Regrets].into_iter().filter(|&array| array != from).for_each(&mut add);
+            }
+            add(from);
         }
         prefetcher
     }

@@ -1,7 +1,9 @@
 //! The device memory that the CUDA engine will allocate for a plan, before the plan is compiled.
 
-use super::stage::{DEVICE_BLOCKS_PER_MULTIPROCESSOR, Exchange, most_block_rows};
-use super::tables::{most_board_bytes, padded};
+use super::exchange::Exchange;
+use super::layout::padded;
+use super::planner::{DEVICE_BLOCKS_PER_MULTIPROCESSOR, most_block_rows};
+use super::tables::most_board_bytes;
 use crate::engine::gpu::Capacity;
 use crate::engine::range::footprint::Storage;
 use crate::plan::range::PlanSize;

@@ -1,12 +1,14 @@
 //! The range plan on a GPU: a block to each piece of each board, in graphs that the host replays. A river
 //! spot has kernels of its own.
 
-mod draft;
 mod encode;
+mod exchange;
+mod factors;
 mod footprint;
+mod layout;
+mod planner;
+mod programs;
 mod river;
-mod stage;
-mod steps;
 mod tables;
 mod walk;
 pub(crate) mod wave;
@@ -23,15 +25,17 @@ use crate::engine::Algorithm;
 use crate::engine::gpu::{Capacity, Chunk, Chunks, Gpu, Runnable, Tuning};
 use crate::engine::nccl::Nccl;
 use crate::engine::real::Real;
-use crate::plan::range::program::{Purpose, VALUE_LANES};
+use crate::plan::range::program::{Purpose, VALUE_CHANNELS};
 use crate::plan::range::{RangePlan, Span};
 use crate::{Error, Precision, Result, Strategy};
-use draft::{RESERVED_BYTES, STEP_LEN};
+use exchange::Exchange;
+use factors::FactorTable;
 pub(crate) use footprint::device_bytes;
-use river::{Hero, River};
-use stage::{Call, Exchange, Scheduler, Stage, Work};
-use steps::Steps;
-use tables::{Boards, DeviceBoard, bunch, padded};
+use layout::{Call, FACTORS_LEN, Hero, Stage, Work, padded};
+use planner::CallPlanner;
+use programs::RESERVED_BYTES;
+use river::RiverCalls;
+use tables::{Boards, DeviceBoard, boards_at_once};
 
 /// The iterations in the long graph.
 const LONG: u32 = 8;
@@ -60,7 +64,7 @@ struct Buffers<C: Cell> {
     scratch: Buffer<C::Real>,
     boards: Buffer<DeviceBoard>,
     tables: Buffer<Chunk>,
-    steps: Steps<C::Real>,
+    factors: FactorTable<C::Real>,
     /// What stands for [`Work::Gather`].
     gather: Option<Foreign>,
 }
@@ -77,8 +81,8 @@ struct Cuda<C: Cell> {
     buffers: Buffers<C>,
     /// [`LONG`] iterations, and one.
     iterations: [Runnable; 2],
-    /// For each hero, and for both.
-    judges: [Runnable; 3],
+    /// There is one for each hero, and one for both.
+    evaluations: [Runnable; 3],
     /// Sets the state to zero.
     clear: Graph,
     launches: u64,
@@ -95,10 +99,13 @@ impl<C: Cell> Cuda<C> {
         tuning: Tuning,
         nccl: Option<&Arc<Nccl>>,
     ) -> Result<Box<dyn RangeEngine>> {
-        let (mut tables, exchange) = (Chunks::default(), Exchange::new(&plan));
+        let mut tables = Chunks::default();
+        let exchange = Exchange::new(&plan);
         let mut boards = Boards::write::<C::Real>(&plan, &mut tables);
         let boards_len = tables.len();
-        nccl.iter().for_each(|nccl| boards.need_as_much_as(&*nccl.ranks));
+        if let Some(nccl) = nccl {
+            boards.take_largest_needs_of(&*nccl.ranks);
+        }
         let mut lay_out = || {
             let calls =
                 schedule::<C>(gpu.capacity(), &plan, &algorithm, tuning, &boards, &exchange, &mut tables)?;
@@ -107,23 +114,22 @@ impl<C: Cell> Cuda<C> {
             buffers.exchange.write(0, &root_reach(&plan, exchange.stride))?;
             Ok((calls, buffers.declare(gpu, ptx)?, buffers))
         };
-        let ([iteration, judges @ ..], kernels, mut buffers) = match nccl {
+        let ([iteration, evaluations @ ..], kernels, mut buffers) = match nccl {
             Some(nccl) => nccl.ranks.agree(lay_out())?,
             None => lay_out()?,
         };
-        buffers.gather = nccl
-            .zip(exchange.slots)
-            .map(|(nccl, (first, len))| nccl.gather(gpu, &buffers.exchange, first, len));
+        if let (Some(nccl), Some(gathered)) = (nccl, exchange.gathered) {
+            buffers.gather = Some(nccl.gather(gpu, &buffers.exchange, gathered.start, gathered.len_per_rank));
+        }
         let mut clear = Graph::new();
         clear.zero("state", &buffers.cells)?;
 
         let graph = |calls: &[Call], iterations: u32| {
             Runnable::new(gpu, buffers.graph(&kernels, calls, iterations)?, tuning)
         };
-        let (iterations, judges) = (
-            [graph(&iteration, LONG)?, graph(&iteration, 1)?],
-            [graph(&judges[0], 0)?, graph(&judges[1], 0)?, graph(&judges[2], 0)?],
-        );
+        let iterations = [graph(&iteration, LONG)?, graph(&iteration, 1)?];
+        let evaluations =
+            [graph(&evaluations[0], 0)?, graph(&evaluations[1], 0)?, graph(&evaluations[2], 0)?];
         let backend = Self {
             gpu: gpu.clone(),
             plan: plan.clone(),
@@ -135,36 +141,37 @@ impl<C: Cell> Cuda<C> {
             exchange,
             buffers,
             iterations,
-            judges,
+            evaluations,
             launches: 0,
             _nccl: nccl.cloned(),
         };
         Ok(Driver::boxed(plan, algorithm, backend))
     }
 
-    /// Runs one of the `judges`, and returns each hero's lanes at the root. Only those that it judged are fresh.
-    fn run_judge(&self, judge: usize) -> Result<[[Vec<f64>; 2]; 2]> {
-        self.judges[judge].run(1)?;
-        let (stride, hands) = (self.exchange.stride, self.plan.most_hands());
-        let mut values = vec![C::Real::ZERO; 2 * VALUE_LANES * stride];
+    /// Runs one of the `evaluations`, and returns each hero's channels at the root. Only those of the heroes that it evaluated are fresh.
+    fn run_evaluation(&self, index: usize) -> Result<[[Vec<f64>; 2]; 2]> {
+        self.evaluations[index].run(1)?;
+        let stride = self.exchange.stride;
+        let hands = self.plan.most_hands();
+        let mut values = vec![C::Real::ZERO; 2 * VALUE_CHANNELS * stride];
         self.buffers.exchange.read(self.exchange.root_values(0), &mut values)?;
-        let row = |hero: usize, lane: usize| &values[(hero * VALUE_LANES + lane) * stride..][..hands[hero]];
-        Ok([0, 1].map(|hero| [0, 1].map(|lane| row(hero, lane).iter().map(|value| value.widen()).collect())))
+        let row = |hero: usize, channel: usize| {
+            &values[(hero * VALUE_CHANNELS + channel) * stride..][..hands[hero]]
+        };
+        Ok([0, 1]
+            .map(|hero| [0, 1].map(|channel| row(hero, channel).iter().map(|value| value.widen()).collect())))
     }
 
-    /// The first of a span's cells, and room for them.
+    /// Returns the first of a span's cells, and a buffer for them.
     fn cells(&self, span: &Span, array: Array) -> (usize, Vec<C>) {
-        let side = self.boards.all[self.boards.levels[span.level].0 + span.board].sides[span.player];
-        (
-            array as usize * self.boards.cells
-                + side.state_at as usize
-                + span.rows.start * padded(span.hands),
-            vec![C::zeroed(); span.rows.len() * padded(span.hands)],
-        )
+        let side = self.boards.all[self.boards.levels[span.level].first + span.board].sides[span.player];
+        let stride = padded(span.hands);
+        let first = array as usize * self.boards.cells + side.state_at as usize + span.rows.start * stride;
+        (first, vec![C::zeroed(); span.rows.len() * stride])
     }
 }
 
-/// Appends the programs to the tables. Returns the launches of an iteration, and those that judge each hero and
+/// Appends the programs to the tables. Returns the launches of an iteration, and those that evaluate each hero and
 /// both.
 fn schedule<C: Cell>(
     capacity: Capacity,
@@ -176,7 +183,7 @@ fn schedule<C: Cell>(
     tables: &mut Chunks,
 ) -> Result<[Vec<Call>; 4]> {
     let rule = &algorithm.rule;
-    let mut scheduler = Scheduler {
+    let mut planner = CallPlanner {
         plan,
         boards,
         exchange,
@@ -186,19 +193,20 @@ fn schedule<C: Cell>(
         multiprocessors: tuning.blocks.unwrap_or(capacity.multiprocessors) as usize,
         shared_bytes: capacity.shared_bytes.min(tuning.max_shared_bytes) as usize,
     };
-    let [mut iteration, mut judges @ ..]: [Vec<Call>; 4] = Default::default();
-    if let Some(river) = tuning.river_kernels.then(|| River::new::<C::Real>(&mut scheduler)).flatten() {
+    let [mut iteration, mut evaluations @ ..]: [Vec<Call>; 4] = Default::default();
+    let river = if tuning.river_kernels { RiverCalls::new::<C::Real>(&mut planner) } else { None };
+    if let Some(river) = river {
         tracing::debug!("scheduled the river kernels");
         iteration.extend(algorithm.passes(2).flat_map(|heroes| river.sweep(heroes, Work::UpdateTiles)));
-        judges = [0..1, 1..2, 0..2].map(|heroes| river.sweep(heroes, Work::JudgeTiles));
+        evaluations = [0..1, 1..2, 0..2].map(|heroes| river.sweep(heroes, Work::EvaluateTiles));
     } else {
         for heroes in algorithm.passes(2) {
-            iteration.extend(scheduler.sweep::<C::Real>(&Purpose::Learn(heroes))?);
+            iteration.extend(planner.sweep::<C::Real>(&Purpose::Update(heroes))?);
         }
         for hero in [0, 1] {
-            judges[hero] = scheduler.sweep::<C::Real>(&Purpose::Judge(hero))?;
+            evaluations[hero] = planner.sweep::<C::Real>(&Purpose::Evaluate(hero))?;
         }
-        judges[2] = judges[..2].concat();
+        evaluations[2] = evaluations[..2].concat();
     }
 
     let at = |array: Array| {
@@ -206,22 +214,23 @@ fn schedule<C: Cell>(
     };
     let playing = |mut calls: Vec<Call>, strategy| {
         for Call { stage, .. } in &mut calls {
-            (stage.play_at, stage.sums_at) = (at(Array::of(strategy, rule)), at(Array::Sums));
+            stage.play_at = at(Array::of(strategy, rule));
+            stage.sums_at = at(Array::Sums);
             stage.predictions_at = at(Array::Predictions);
         }
         calls
     };
-    let [first, second, both] = judges.map(|calls| playing(calls, algorithm.strategy));
+    let [first, second, both] = evaluations.map(|calls| playing(calls, algorithm.strategy));
     Ok([playing(iteration, Strategy::Current), first, second, both])
 }
 
-fn check_room(gpu: &Gpu, bytes: u64) -> Result<()> {
+fn check_free_memory(gpu: &Gpu, bytes: u64) -> Result<()> {
     let free = gpu.free_bytes()?;
     if bytes <= free {
         return Ok(());
     }
-    let (name, [bytes, free]) =
-        (&gpu.properties().name, [bytes, free].map(|bytes| ByteSize(bytes).display().si()));
+    let name = &gpu.properties().name;
+    let [bytes, free] = [bytes, free].map(|bytes| ByteSize(bytes).display().si());
     Err(Error::limit(format!(
         "the spot needs {bytes} on the GPU and the {name} has {free} free; try a narrower precision or the CPU"
     )))
@@ -253,7 +262,7 @@ impl<C: Cell> Buffers<C> {
     fn new(gpu: &Gpu, lens: BufferLens, boards: &Boards, tables: &Chunks) -> Result<Self> {
         let bytes = lens.bytes::<C>(tables);
         tracing::debug!(bytes, "allocating device memory");
-        check_room(gpu, bytes)?;
+        check_free_memory(gpu, bytes)?;
         let BufferLens { cells, exchange, scratch } = lens;
         Ok(Self {
             cells: gpu.zeroed(cells)?,
@@ -261,7 +270,7 @@ impl<C: Cell> Buffers<C> {
             scratch: gpu.zeroed(scratch)?,
             boards: gpu.upload(&boards.all)?,
             tables: gpu.upload(tables.as_slice())?,
-            steps: Steps::new(gpu)?,
+            factors: FactorTable::new(gpu)?,
             gather: None,
         })
     }
@@ -275,7 +284,7 @@ impl<C: Cell> Buffers<C> {
             self.scratch.len(),
             self.boards.len(),
             self.tables.len(),
-            self.steps.table.len(),
+            self.factors.table.len(),
         ];
         let declare = |name: &'static str| {
             let check = move |launch: &Launch| {
@@ -283,15 +292,17 @@ impl<C: Cell> Buffers<C> {
                 launch.expect_writes::<C::Real>(1, lens[1])?;
                 launch.expect_reads::<DeviceBoard>(3, lens[3])?;
                 launch.expect_reads::<Chunk>(4, lens[4])?;
-                launch.expect_reads::<[C::Real; STEP_LEN]>(5, lens[5])?;
+                launch.expect_reads::<[C::Real; FACTORS_LEN]>(5, lens[5])?;
                 launch.expect_writes::<u32>(6, 1)?;
-                let (stage, shape) = (launch.expect_value::<Stage>(7)?, launch.shape());
+                let stage = launch.expect_value::<Stage>(7)?;
+                let shape = launch.shape();
                 let scratch = stage.scratch.len as usize;
-                let (blocks, stride) = (shape.blocks as usize, stage.stride as usize);
+                let blocks = shape.blocks as usize;
+                let stride = stage.stride as usize;
                 let (shared, on_device) = match name {
                     "run_in_shared_memory" => (scratch, 0),
                     "run_in_device_memory" => (0, blocks * scratch),
-                    "collect" => (bunch::<C::Real>() * stride, 0),
+                    "collect" => (boards_at_once::<C::Real>() * stride, 0),
                     "advance" => (0, 0),
                     _ => {
                         let terminals = launch.expect_value::<[Hero; 2]>(8)?[0].terminals as usize;
@@ -304,13 +315,13 @@ impl<C: Cell> Buffers<C> {
                 launch.expect_writes::<C::Real>(2, on_device)
             };
             // SAFETY: the check covers every buffer's length. The indices in the tables and the stages were
-            // made for these lengths, and no more iterations are launched than a batch has steps.
+            // made for these lengths, and no more iterations are launched than a batch has factors.
             unsafe { module.kernel(name, check) }
         };
         Ok(Work::KERNELS.into_iter().map(declare).collect::<Result<_, _>>()?)
     }
 
-    /// `calls` for each of some iterations, or once and for no iteration.
+    /// Returns a graph that makes the `calls` for each of some iterations. With 0 it makes them once, and leaves the cursor.
     fn graph(&self, kernels: &[Kernel], calls: &[Call], iterations: u32) -> Result<Graph> {
         let mut graph = Graph::new();
         let mut add = |call: &Call, ahead: u32| {
@@ -326,8 +337,11 @@ impl<C: Cell> Buffers<C> {
             let launch = Launch::new(kernel, call.blocks as u32, call.threads as u32).shared_bytes(shared);
             let launch =
                 launch.writes(&self.cells).writes(&self.exchange).writes(&self.scratch).reads(&self.boards);
-            let launch =
-                launch.reads(&self.tables).reads(&self.steps.table).writes(&self.steps.cursor).value(stage);
+            let launch = launch
+                .reads(&self.tables)
+                .reads(&self.factors.table)
+                .writes(&self.factors.cursor)
+                .value(stage);
             graph.kernel(kernel.name(), call.heroes.into_iter().fold(launch, Launch::value))
         };
         for ahead in 0..iterations.max(1) {
@@ -342,7 +356,7 @@ impl<C: Cell> Buffers<C> {
 
 impl<C: Cell> Backend for Cuda<C> {
     fn iterate(&mut self, iterations: Range<u64>) -> Result<()> {
-        self.buffers.steps.run(&self.algorithm.rule, iterations, |count| {
+        self.buffers.factors.run(&self.algorithm.rule, iterations, |count| {
             for (graph, times) in self.iterations.iter().zip([count / LONG, count % LONG]) {
                 self.launches += graph.run(times)?;
             }
@@ -351,12 +365,12 @@ impl<C: Cell> Backend for Cuda<C> {
         Ok(self.gpu.synchronize()?)
     }
 
-    fn judge(&mut self, hero: usize) -> Result<[Vec<f64>; 2]> {
-        Ok(std::mem::take(&mut self.run_judge(hero)?[hero]))
+    fn evaluate(&mut self, hero: usize) -> Result<[Vec<f64>; 2]> {
+        Ok(std::mem::take(&mut self.run_evaluation(hero)?[hero]))
     }
 
-    fn judge_both(&mut self) -> Result<[[Vec<f64>; 2]; 2]> {
-        self.run_judge(2)
+    fn evaluate_both(&mut self) -> Result<[[Vec<f64>; 2]; 2]> {
+        self.run_evaluation(2)
     }
 
     fn port_values(&mut self, hero: usize, port: Port) -> Result<Vec<f64>> {
@@ -367,8 +381,8 @@ impl<C: Cell> Backend for Cuda<C> {
     }
 
     fn read(&mut self, span: &Span, array: Array) -> Result<Vec<f64>> {
-        let ((first, mut cells), mut entries) =
-            (self.cells(span, array), Vec::with_capacity(span.rows.len() * span.hands));
+        let (first, mut cells) = self.cells(span, array);
+        let mut entries = Vec::with_capacity(span.rows.len() * span.hands);
         self.buffers.cells.read(first, &mut cells)?;
         cell::unpad(&cells, span.hands, padded(span.hands), &mut entries);
         Ok(entries)

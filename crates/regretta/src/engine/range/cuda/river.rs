@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::draft::Scratch;
-use super::stage::{Call, Scheduler, WARP, Work};
+use super::layout::{Call, Hero, Scratch, WARP, Work};
+use super::planner::CallPlanner;
 use super::tables::Boards;
 use crate::engine::gpu::{Chunk, Chunks};
 use crate::engine::real::Real;
@@ -22,18 +22,6 @@ const MAX_TILE_THREADS: usize = 512;
 /// A path is loaded this many rows at a time.
 const PATH_GROUP: usize = 8;
 const NO_ROW: u32 = u32::MAX;
-
-#[derive(Debug, Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Hero {
-    player: u32,
-    sequences_at: u32,
-    pub sequences: u32,
-    depth: u32,
-    terminals_at: u32,
-    pub terminals: u32,
-    path_rows: u32,
-}
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -55,29 +43,33 @@ struct PathRow {
     closes: u16,
 }
 
-pub(super) struct River {
+const _: () = assert!(size_of::<DeviceSequence>() == 32 && size_of::<PathRow>() == 8);
+
+pub(super) struct RiverCalls {
     heroes: [Hero; 2],
-    /// The two launches of a sweep for one hero, but for who that is.
-    settle: Call,
+    /// The two launches of a sweep for one hero, before that hero is filled in.
+    terminals: Call,
     tiles: Call,
 }
 
-impl River {
+impl RiverCalls {
     /// Writes the tables, unless the spot has cards to deal or locks, or outgrows the shared memory.
-    pub(super) fn new<T: Real>(scheduler: &mut Scheduler) -> Option<Self> {
-        let plan = scheduler.plan;
+    pub(super) fn new<T: Real>(planner: &mut CallPlanner) -> Option<Self> {
+        let plan = planner.plan;
         let rows = [0, 1].map(|player| plan.levels.iter().map(|level| level.rows[player]).sum::<usize>());
         let sequences = 1 + rows[0].max(rows[1]);
-        let (mut stage, needs) = (scheduler.stage(0), scheduler.boards.levels[0].1);
-        stage.out_at = scheduler.exchange.root_values(0) as u64;
-        let (stride, per_chunk) = (stage.stride as usize, size_of::<Chunk>() / size_of::<T>());
+        let mut stage = planner.stage(0);
+        let needs = planner.boards.levels[0].needs;
+        stage.out_at = planner.exchange.root_values(0) as u64;
+        let stride = stage.stride as usize;
+        let per_chunk = size_of::<Chunk>() / size_of::<T>();
 
         let walk_at = stride + per_chunk * needs[0].result_slots.max(needs[1].result_slots);
-        let settle_len = walk_at + per_chunk * needs[0].walk_chunks.max(needs[1].walk_chunks);
+        let terminal_len = walk_at + per_chunk * needs[0].walk_chunks.max(needs[1].walk_chunks);
         let tile_len = TILE_ARRAYS * TILE * sequences;
         if !plan.is_river()
             || !plan.locked.is_empty()
-            || settle_len.max(tile_len) * size_of::<T>() > scheduler.shared_bytes
+            || terminal_len.max(tile_len) * size_of::<T>() > planner.shared_bytes
         {
             return None;
         }
@@ -86,21 +78,28 @@ impl River {
         let terminals = trees[0].terminals.len();
         let call = |work, blocks: usize, threads: usize, scratch: Scratch| {
             let mut stage = stage;
-            (stage.pieces, stage.scratch) = (blocks as u32, scratch);
-            let (threads, shared_len) = (threads.next_multiple_of(WARP), scratch.len as usize);
+            stage.pieces = blocks as u32;
+            stage.scratch = scratch;
+            let threads = threads.next_multiple_of(WARP);
+            let shared_len = scratch.len as usize;
             Call { work, blocks, threads, shared_len, device_len: terminals * stride, stage, heroes: None }
         };
-        let settle = Scratch {
+        let terminal = Scratch {
             results_at: stride as u32,
             walk_at: walk_at as u32,
-            len: settle_len as u32,
+            len: terminal_len as u32,
             ..Scratch::default()
         };
         let tile = Scratch { len: tile_len as u32, ..Scratch::default() };
         let tile_threads = (sequences * TILE / 2).min(MAX_TILE_THREADS);
         Some(Self {
-            heroes: [0, 1].map(|player| write(&trees[player], player, scheduler.boards, scheduler.tables)),
-            settle: call(Work::SettleTerminals, terminals, scheduler.threads(0).max(WARP + CARDS), settle),
+            heroes: [0, 1].map(|player| write(&trees[player], player, planner.boards, planner.tables)),
+            terminals: call(
+                Work::EvaluateTerminals,
+                terminals,
+                planner.threads(0).max(WARP + CARDS),
+                terminal,
+            ),
             tiles: call(Work::UpdateTiles, stride.div_ceil(TILE), tile_threads, tile),
         })
     }
@@ -113,7 +112,7 @@ impl River {
             heroes: Some([self.heroes[heroes.start], self.heroes[heroes.end - 1]]),
             ..call
         };
-        vec![for_heroes(self.settle), for_heroes(Call { work, ..self.tiles })]
+        vec![for_heroes(self.terminals), for_heroes(Call { work, ..self.tiles })]
     }
 }
 
@@ -126,7 +125,7 @@ pub(super) fn most_path_bytes(offered: usize) -> usize {
 
 /// The first cell of a player's move.
 pub(super) fn cell(boards: &Boards, player: usize, Move { level, row, action, .. }: Move) -> u32 {
-    let side = boards.all[boards.levels[level].0].sides[player];
+    let side = boards.all[boards.levels[level].first].sides[player];
     side.state_at as u32 + (row + action) as u32 * side.hands
 }
 
@@ -154,8 +153,9 @@ pub(super) fn write_sequences(tree: &Sequences, player: usize, boards: &Boards, 
 
 fn write(tree: &Sequences, player: usize, boards: &Boards, tables: &mut Chunks) -> Hero {
     let hero = write_sequences(tree, player, boards, tables);
-    let lens = tree.terminals.iter().map(|terminal| terminal.path.iter().map(|step| step.actions).sum());
-    let (path_rows, terminals_at) = (lens.max().unwrap_or(0usize).next_multiple_of(PATH_GROUP), tables.len());
+    let lens = tree.terminals.iter().map(|terminal| terminal.path.iter().map(|taken| taken.actions).sum());
+    let path_rows = lens.max().unwrap_or(0usize).next_multiple_of(PATH_GROUP);
+    let terminals_at = tables.len();
     for terminal in &tree.terminals {
         let rows = terminal.path.iter().flat_map(|&taken| {
             (0..taken.actions).map(move |action| PathRow {
@@ -165,7 +165,7 @@ fn write(tree: &Sequences, player: usize, boards: &Boards, tables: &mut Chunks) 
             })
         });
         let padding = std::iter::repeat(PathRow { cell: NO_ROW, ..PathRow::zeroed() });
-        tables.push(&[terminal.sure, terminal.stake]);
+        tables.push(&[terminal.base, terminal.margin]);
         tables.push(&rows.chain(padding).take(path_rows).collect::<Vec<_>>());
     }
     Hero { terminals_at: terminals_at as u32, path_rows: path_rows as u32, ..hero }

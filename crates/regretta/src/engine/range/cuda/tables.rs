@@ -2,21 +2,17 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::layout::padded;
 use super::walk::{Lookup, Walk};
 use crate::engine::gpu::Chunks;
 use crate::engine::real::Real;
 use crate::holdem::runouts::Runout;
-use crate::plan::range::{Board, CARDS, NO_HAND, RangePlan};
+use crate::plan::range::{Board, CARDS, Hand, NO_HAND, RangePlan};
 use crate::ranks::Ranks;
 
 /// The kernel that sums over a deal takes this many boards at a time.
-pub(super) fn bunch<T>() -> usize {
+pub(super) fn boards_at_once<T>() -> usize {
     32 / size_of::<T>()
-}
-
-/// The length of a row of this many hands.
-pub(super) fn padded(hands: usize) -> usize {
-    hands.next_multiple_of(4)
 }
 
 #[derive(Debug, Clone, Copy, Default, Pod, Zeroable)]
@@ -41,10 +37,12 @@ pub(super) struct DeviceBoard {
     parent: u32,
     first_child: u32,
     children: u32,
-    copies_at: u32,
+    weights_at: u32,
 }
 
-/// What settling needs of the scratch, on the boards of one level.
+const _: () = assert!(size_of::<Side>() == 48 && size_of::<DeviceBoard>() == 112);
+
+/// What one hero's terminals need of the scratch, on the boards of one level.
 #[derive(Debug, Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
 pub(super) struct Needs {
     pub hands: usize,
@@ -52,11 +50,18 @@ pub(super) struct Needs {
     pub walk_chunks: usize,
 }
 
+#[derive(Debug, Clone, Copy, serde::Serialize, serde::Deserialize)]
+pub(super) struct LevelBoards {
+    /// Where the level's boards start among all.
+    pub first: usize,
+    /// What each hero needs.
+    pub needs: [Needs; 2],
+}
+
 /// The boards of all levels in a row.
 pub(super) struct Boards {
     pub all: Vec<DeviceBoard>,
-    /// For each level: where its boards start, and each hero's needs.
-    pub levels: Vec<(usize, [Needs; 2])>,
+    pub levels: Vec<LevelBoards>,
     /// The length of each array of state.
     pub cells: usize,
 }
@@ -65,7 +70,8 @@ impl Boards {
     pub(super) fn write<T: Real>(plan: &RangePlan, tables: &mut Chunks) -> Self {
         let mut boards = Self { all: Vec::new(), levels: Vec::new(), cells: 0 };
         for (index, level) in plan.levels.iter().enumerate() {
-            let (first, mut needs) = (boards.all.len(), [Needs::default(); 2]);
+            let first = boards.all.len();
+            let mut needs = [Needs::default(); 2];
             for board in &level.boards {
                 let children = match (&plan.shard, plan.levels.get(index + 1)) {
                     (Some(shard), _) if index == 0 => &shard.slots,
@@ -80,27 +86,26 @@ impl Boards {
                     boards.cells += level.rows[player] * side.hands as usize;
                     side
                 });
-                let mut copies: Vec<T> = children.iter().map(|child| T::narrow(child.weight)).collect();
-                copies.resize(children.len().next_multiple_of(bunch::<T>()), T::ZERO);
+                let mut weights: Vec<T> = children.iter().map(|child| T::narrow(child.weight)).collect();
+                weights.resize(children.len().next_multiple_of(boards_at_once::<T>()), T::ZERO);
                 boards.all.push(DeviceBoard {
                     sides,
                     parent: board.parent as u32,
                     first_child: board.children.start as u32,
                     children: children.len() as u32,
-                    copies_at: tables.push(&copies) as u32,
+                    weights_at: tables.push(&weights) as u32,
                 });
             }
-            boards.levels.push((first, needs));
+            boards.levels.push(LevelBoards { first, needs });
         }
         boards
     }
 
     /// The needs decide which programs are chosen, and so how sums round. All ranks call this.
-    pub(super) fn need_as_much_as(&mut self, ranks: &(dyn Ranks + 'static)) {
+    pub(super) fn take_largest_needs_of(&mut self, ranks: &(dyn Ranks + 'static)) {
         for other in ranks.exchange(self.levels.clone()) {
-            let pairs =
-                self.levels.iter_mut().zip(other).flat_map(|(own, other)| own.1.iter_mut().zip(other.1));
-            for (own, other) in pairs {
+            let own_needs = self.levels.iter_mut().flat_map(|level| &mut level.needs);
+            for (own, other) in own_needs.zip(other.into_iter().flat_map(|level| level.needs)) {
                 own.hands = own.hands.max(other.hands);
                 own.result_slots = own.result_slots.max(other.result_slots);
                 own.walk_chunks = own.walk_chunks.max(other.walk_chunks);
@@ -111,7 +116,7 @@ impl Boards {
 
 /// Returns an upper estimate of what [`Boards::write`] writes for one board.
 pub(super) fn most_board_bytes(board: &Runout) -> usize {
-    let children = board.children.len().next_multiple_of(bunch::<f32>());
+    let children = board.children.len().next_multiple_of(boards_at_once::<f32>());
     // A hand has its place on the parent and on each child, its orbit and its look-up. In the walks it has a slot, a
     // record for each of its cards and perhaps two empty records.
     let hand = size_of::<u16>() * (1 + children + 2 + 5) + size_of::<Lookup>();
@@ -121,25 +126,18 @@ pub(super) fn most_board_bytes(board: &Runout) -> usize {
 }
 
 fn side<T>(board: &Board, children: &[Board], player: usize, needs: &mut Needs, tables: &mut Chunks) -> Side {
-    let (hands, len) = (&board.hands[player], padded(board.hands[player].len()));
+    let hands = &board.hands[player];
+    let len = padded(board.hands[player].len());
     let mut above: Vec<u16> = hands.iter().map(|hand| hand.above).collect();
     above.resize(len, NO_HAND);
 
-    let mut below = vec![NO_HAND; children.len().next_multiple_of(bunch::<T>()) * len];
+    let mut below = vec![NO_HAND; children.len().next_multiple_of(boards_at_once::<T>()) * len];
     for (index, child) in children.iter().enumerate() {
-        child.hands[player]
-            .iter()
-            .zip(0..)
-            .for_each(|(hand, place)| below[index * len + usize::from(hand.above)] = place);
+        for (hand, place) in child.hands[player].iter().zip(0..) {
+            below[index * len + usize::from(hand.above)] = place;
+        }
     }
-    let mut orbits: Vec<[u16; 2]> =
-        (0..if children.is_empty() { 0 } else { len as u16 }).map(|hand| [hand, NO_HAND]).collect();
-    for (hand, index) in
-        hands.iter().zip(0..orbits.len()).filter(|&(hand, index)| usize::from(hand.like) != index)
-    {
-        let next = std::mem::replace(&mut orbits[usize::from(hand.like)][1], index as u16);
-        orbits[index] = [hand.like, next];
-    }
+    let orbits = if children.is_empty() { Vec::new() } else { orbits(hands) };
 
     let walk = Walk::new(board, player);
     let walk_at = tables.push(&walk.words);
@@ -158,4 +156,17 @@ fn side<T>(board: &Board, children: &[Board], player: usize, needs: &mut Needs, 
         orbits_at: tables.push(&orbits) as u32,
         ..Side::default()
     }
+}
+
+/// Links the hands that suits make alike into lists. Each hand gets the first hand of its list, and the one after itself.
+fn orbits(hands: &[Hand]) -> Vec<[u16; 2]> {
+    let mut orbits: Vec<[u16; 2]> = (0..padded(hands.len()) as u16).map(|hand| [hand, NO_HAND]).collect();
+    for (hand, place) in hands.iter().zip(0..) {
+        if hand.like != place {
+            let [_, after_first] = &mut orbits[usize::from(hand.like)];
+            let next = std::mem::replace(after_first, place);
+            orbits[usize::from(place)] = [hand.like, next];
+        }
+    }
+    orbits
 }

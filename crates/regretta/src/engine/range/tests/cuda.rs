@@ -48,7 +48,8 @@ fn the_river_kernels_step_like_the_reference() {
 #[test]
 #[ignore = "needs a GPU"]
 fn a_river_takes_two_launches_a_pass() {
-    let (gpu, case) = (gpu::open(0).unwrap(), wide_river(0));
+    let gpu = gpu::open(0).unwrap();
+    let case = wide_river(0);
     let mut engine = case.cuda(&gpu, Tuning { replayed: false, ..Tuning::default() });
     engine.iterate(1).unwrap();
     // One more moves the cursor.
@@ -58,7 +59,8 @@ fn a_river_takes_two_launches_a_pass() {
 #[test]
 #[ignore = "needs a GPU"]
 fn a_restart_with_other_payoffs_equals_a_new_engine() {
-    let (gpu, raked) = (gpu::open(0).unwrap(), wide_river(0));
+    let gpu = gpu::open(0).unwrap();
+    let raked = wide_river(0);
     let free = Case::new(0, raked.text.replace("rake = {", "# {"));
     assert!(raked.plan.nodes != free.plan.nodes);
     for tuning in [Tuning::default(), programs()] {
@@ -72,7 +74,8 @@ fn a_restart_with_other_payoffs_equals_a_new_engine() {
 #[test]
 #[ignore = "needs a GPU"]
 fn a_long_run_is_the_same_however_it_is_divided() {
-    let (gpu, case) = (gpu::open(0).unwrap(), Case::random(2));
+    let gpu = gpu::open(0).unwrap();
+    let case = Case::random(2);
     let [mut whole, mut divided] = [(); 2].map(|()| case.cuda(&gpu, Tuning::default()));
     whole.iterate(1300).unwrap();
     for counts in [&[700][..], &[5], &[512, 1, 500]] {

@@ -59,7 +59,8 @@ impl Case {
             strategy: if random.u8(..4) > 0 { Strategy::Average } else { Strategy::Current },
         };
         let precision = [Precision::F64, Precision::F32, Precision::Bits16][random.usize(..3)];
-        let (spot, cut) = (parse(&text), if random.bool() { Cut::EARLY } else { Cut::LATE });
+        let spot = parse(&text);
+        let cut = if random.bool() { Cut::EARLY } else { Cut::LATE };
         Self {
             seed,
             plan: Arc::new(RangePlan::compile(&spot, Weights::new(&spot), cut, None)),
@@ -102,7 +103,8 @@ impl Case {
                 .map(|_| if random.u8(..8) == 0 && low == 0 { 0.0 } else { number(&mut random) })
                 .collect()
         };
-        let (regrets, sums) = (draw(2048.0, 2), draw(ROOT_REACH / 32.0, 0));
+        let regrets = draw(2048.0, 2);
+        let sums = draw(ROOT_REACH / 32.0, 0);
         let strategy = if self.algorithm.rule.predicts() { draw(128.0, -8) } else { Vec::new() };
         let flip = |(index, regret): (usize, &f64)| {
             if index % 5 == 0 && self.algorithm.updates == Updates::Simultaneous { -regret } else { *regret }
@@ -133,7 +135,8 @@ impl Case {
 
     /// One evaluation and one iteration from a random state agree with the reference engine's.
     fn assert_steps_like_the_reference(&self, engine: &mut dyn RangeEngine) {
-        let (state, mut reference) = (self.random_state(), self.reference());
+        let state = self.random_state();
+        let mut reference = self.reference();
         let (arithmetic, storage) = match self.precision {
             Precision::F64 => (1e-12, 1e-12),
             Precision::F32 => (3e-6, 3e-6),
@@ -142,7 +145,8 @@ impl Case {
         let close = |what: &str, got: &[f64], want: &[f64], tolerance: f64| {
             assert_eq!(got.len(), want.len());
             for (index, (got, want)) in got.iter().zip(want).enumerate() {
-                let (seed, text) = (self.seed, &self.text);
+                let seed = self.seed;
+                let text = &self.text;
                 assert!(
                     (got - want).abs() <= tolerance,
                     "seed {seed}: {what} {index} is {got} for {want}\n{text}"
@@ -154,7 +158,8 @@ impl Case {
             // Both players meet uniform play, so rounding decides no strategy here either.
             engine.iterate(1).unwrap();
             reference.iterate(1).unwrap();
-            let (got, want) = (self.state(&mut *engine), self.state(&mut *reference));
+            let got = self.state(&mut *engine);
+            let want = self.state(&mut *reference);
             close("first sum", &got.sums, &want.sums, 2.0 * storage * ROOT_REACH);
             if self.algorithm.rule.name() != "ladcfr" {
                 close("first regret", &got.regrets, &want.regrets, storage * 65536.0);
@@ -163,7 +168,8 @@ impl Case {
             self.set_state(&mut *reference, &state);
         }
         for _ in 0..2 {
-            let (got, want) = (engine.evaluate().unwrap(), reference.evaluate().unwrap());
+            let got = engine.evaluate().unwrap();
+            let want = reference.evaluate().unwrap();
             close("value", &got.values, &want.values, arithmetic * payoffs);
             close(
                 "best response",
@@ -176,13 +182,14 @@ impl Case {
         }
         engine.iterate(1).unwrap();
         reference.iterate(1).unwrap();
-        let (got, want) = (self.state(&mut *engine), self.state(&mut *reference));
+        let got = self.state(&mut *engine);
+        let want = self.state(&mut *reference);
         close("regret", &got.regrets, &want.regrets, storage * 65536.0);
         close("prediction", &got.strategy, &want.strategy, storage * 65536.0);
         close("sum", &got.sums, &want.sums, storage * ROOT_REACH);
     }
 
-    /// A fresh engine that is paused, judged and reloaded on its way ends exactly where `plain` ends.
+    /// A fresh engine that is paused, evaluated and reloaded on its way ends exactly where `plain` ends.
     fn assert_same_bits(&self, engine: &mut dyn RangeEngine, plain: &mut dyn RangeEngine) {
         engine.iterate(3).unwrap();
         let saved = self.state(&mut *engine);
@@ -199,7 +206,8 @@ impl Case {
     /// stayed exactly alike.
     fn assert_stays_symmetric_and_honest(&self, engine: &mut dyn RangeEngine) {
         engine.iterate(25).unwrap();
-        let (state, mut reference) = (self.state(&mut *engine), self.reference());
+        let state = self.state(&mut *engine);
+        let mut reference = self.reference();
         for block in self.plan.blocks() {
             let hands = &self.plan.levels[block.level].boards[block.board].hands[block.player];
             for row in state.regrets[block.entries()].chunks(block.hands.max(1)) {
@@ -211,7 +219,8 @@ impl Case {
             }
         }
         self.set_state(&mut *reference, &state);
-        let (got, want) = (engine.evaluate().unwrap().nash_conv, reference.evaluate().unwrap().nash_conv);
+        let got = engine.evaluate().unwrap().nash_conv;
+        let want = reference.evaluate().unwrap().nash_conv;
         assert!(
             (got - want).abs() <= 0.02 * self.plan.units.scale / self.plan.mass,
             "{got} for {want}\n{}",

@@ -15,13 +15,13 @@ pub(crate) fn text(seed: u64, cards: usize, hands: usize, symmetric: bool) -> St
     let lowest = if hands < 30 { random.u8(5..9) } else { 0 };
     let free =
         |combo: &Combo| combo.cards().iter().all(|card| !board.contains(card) && card.rank() >= lowest);
-    let range = |random: &mut Rng, sure: Combo| {
+    let range = |random: &mut Rng, held: Combo| {
         let class = |combo: Combo| {
             (combo.cards().map(Card::rank), combo.cards()[0].suit() == combo.cards()[1].suit())
         };
         let count = random.usize(..hands) / if symmetric { 8 } else { 1 };
         let mut chosen = random.choose_multiple(Combo::all().filter(free), count);
-        chosen.push(sure);
+        chosen.push(held);
         let weights: Vec<f64> =
             chosen.iter().map(|_| [1.0, 1.0, 0.5, 0.125, 0.003][random.usize(..5)]).collect();
         let weight = |combo| chosen.iter().position(|&c| c == combo || symmetric && class(c) == class(combo));
@@ -30,12 +30,12 @@ pub(crate) fn text(seed: u64, cards: usize, hands: usize, symmetric: bool) -> St
             .collect::<Vec<_>>()
             .join(",")
     };
-    let sure =
+    let held =
         random.choose_multiple(Card::all().filter(|card| !board.contains(card) && card.rank() >= lowest), 4);
-    let [oop, ip] = [0, 2].map(|first| range(&mut random, Combo::new(sure[first], sure[first + 1]).unwrap()));
+    let [oop, ip] = [0, 2].map(|first| range(&mut random, Combo::new(held[first], held[first + 1]).unwrap()));
     let rake = if random.u8(..3) == 0 { "rake = { rate = 0.05, cap = 9 }" } else { "" };
-    let (board, stack) =
-        (board.iter().map(Card::to_string).collect::<String>(), [40, 150, 600][random.usize(..3)]);
+    let board = board.iter().map(Card::to_string).collect::<String>();
+    let stack = [40, 150, 600][random.usize(..3)];
     let mut text = format!(
         "board = '{board}'\npot = 100\nstack = {stack}\n{rake}\nranges = {{ oop = '{oop}', ip = '{ip}' }}\n"
     );
@@ -43,7 +43,8 @@ pub(crate) fn text(seed: u64, cards: usize, hands: usize, symmetric: bool) -> St
     let raises = ["[]", "['allin']", "['2.5x', 'allin']"];
     for street in &["flop", "turn", "river"][cards - 3..] {
         for player in ["oop", "ip"] {
-            let (bet, raise) = (bets[random.usize(..cards)], raises[random.usize(..cards - 2)]);
+            let bet = bets[random.usize(..cards)];
+            let raise = raises[random.usize(..cards - 2)];
             text += &format!("[{street}.{player}]\nbet = {bet}\nraise = {raise}\n");
         }
     }

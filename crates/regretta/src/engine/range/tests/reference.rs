@@ -17,12 +17,12 @@ fn assert_close(got: &[f64], want: &[f64], tolerance: f64, text: &str) {
 }
 
 #[test]
-fn the_uniform_strategy_is_judged_as_by_brute_force_over_pairs_of_hands() {
+fn the_uniform_strategy_is_evaluated_as_by_brute_force_over_pairs_of_hands() {
     for seed in 0..48 {
         let (cards, hands) = [(5, 1), (5, 25), (5, 60), (4, 8), (4, 8), (3, 3)][seed as usize % 6];
         let text = random_spot::text(seed, cards, hands, seed / 6 % 2 == 1 && cards > 3);
-        let (spot, options) =
-            (parse(&text), Options { precision: Some(Precision::F64), ..Options::default() });
+        let spot = parse(&text);
+        let options = Options { precision: Some(Precision::F64), ..Options::default() };
         let want = outcome(&spot.to_game_tree(&options.limits).unwrap(), &options, 0);
         for device in [Device::Reference, Device::Cpu] {
             assert_close(&outcome(&spot, &Options { device, ..options.clone() }, 0), &want, 1e-8, &text);
@@ -37,10 +37,12 @@ const TURN: &str = "board = 'Ks Js Th 7d'\npot = 20\nstack = 60\n\
 
 #[test]
 fn the_export_solved_on_the_sequence_plan_has_the_same_value() {
-    let (spot, mut file) = (parse(TURN), tempfile::Builder::new().suffix(".efg").tempfile().unwrap());
+    let spot = parse(TURN);
+    let mut file = tempfile::Builder::new().suffix(".efg").tempfile().unwrap();
     spot.to_game_tree(&Limits::default()).unwrap().write_efg(&mut file).unwrap();
     let game = GameTree::load(file.path(), &Limits::default()).unwrap();
-    let (got, want) = (outcome(&spot, &Options::default(), 2000), outcome(&game, &Options::default(), 2000));
+    let got = outcome(&spot, &Options::default(), 2000);
+    let want = outcome(&game, &Options::default(), 2000);
     assert_close(&got, &want, 2e-3, TURN);
     assert_close(&got[..2], &got[2..], 2e-3, TURN);
 }
@@ -67,11 +69,8 @@ fn every_rule_and_order_takes_the_first_steps_of_the_sequence_plan() {
 
 #[test]
 fn the_rule_for_spots_needs_fewer_iterations_than_dcfr_and_refuses_a_game_tree() {
-    let (spot, with) = (parse(include_str!("../../../../tests/spots/paper_turn.toml")), |rule| Options {
-        rule: Some(rule),
-        device: Device::Cpu,
-        ..Options::default()
-    });
+    let spot = parse(include_str!("../../../../tests/spots/paper_turn.toml"));
+    let with = |rule| Options { rule: Some(rule), device: Device::Cpu, ..Options::default() };
     let [ours, dcfr] = [Rule::LADCFR, Rule::DCFR]
         .map(|rule| solve(&spot, &with(rule), &Stop::at_iterations(60)).unwrap().nash_conv());
     assert!(ours < 0.7 * dcfr, "{ours} against {dcfr}");
@@ -97,13 +96,15 @@ fn the_rule_for_spots_does_not_stall_where_few_hands_cycle() {
 fn a_solve_with_isomorphism_is_a_solve_of_the_whole_game() {
     for seed in 0..9 {
         let text = random_spot::text(seed, [4, 4, 3][seed as usize % 3], 24, true);
-        let (mut folded, mut whole) =
-            (Case::new(seed, text.clone()), Case::new(seed, format!("isomorphism = false\n{text}")));
+        let mut folded = Case::new(seed, text.clone());
+        let mut whole = Case::new(seed, format!("isomorphism = false\n{text}"));
         assert!(folded.plan.levels[1].boards.len() < whole.plan.levels[1].boards.len());
         assert_close(&folded.plan.equity(&[]), &whole.plan.equity(&[]), 1e-12, &text);
         let [folded, whole] = [&mut folded, &mut whole].map(|case| {
-            (case.algorithm.rule, case.algorithm.strategy) = (Rule::DCFR, crate::Strategy::Average);
-            (case.algorithm.updates, case.precision) = (Updates::Alternating, Precision::F64);
+            case.algorithm.rule = Rule::DCFR;
+            case.algorithm.strategy = crate::Strategy::Average;
+            case.algorithm.updates = Updates::Alternating;
+            case.precision = Precision::F64;
             let mut engine = case.cpu(1, fearless_simd::Level::new());
             let uniform = engine.evaluate().unwrap();
             engine.iterate(150).unwrap();

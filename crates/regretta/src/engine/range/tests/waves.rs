@@ -20,12 +20,14 @@ fn assert_equal_to_single_engines(gpu: &Gpu, waves: &mut dyn Waves, first: &Case
     let members: Vec<_> = cases.iter().map(|case| member(case, precision)).collect();
     assert!(members.iter().map(|member| member.shape).reduce(wave::Shape::join).unwrap().fits(gpu));
     waves.begin(&members.iter().collect::<Vec<_>>()).unwrap();
-    let (mut left, mut done) = (Vec::from_iter(0..cases.len()), 0);
+    let mut left = Vec::from_iter(0..cases.len());
+    let mut done = 0;
     while !left.is_empty() {
         let count = if done == 0 { 9 } else { 1 };
         waves.iterate(&left, count).unwrap();
         done += count;
-        let (place, evaluations) = (left.len() / 2, waves.evaluate(&left).unwrap());
+        let place = left.len() / 2;
+        let evaluations = waves.evaluate(&left).unwrap();
         let leaver = left.remove(place);
         let plan = members[leaver].plan.clone();
         let mut single = cuda::engine(gpu, plan, algorithm, precision, Tuning::default(), None).unwrap();
@@ -43,7 +45,8 @@ fn assert_equal_to_single_engines(gpu: &Gpu, waves: &mut dyn Waves, first: &Case
 
 /// Two waves in the same buffers, for each of some algorithms and precisions.
 fn assert_random_waves_are_exact(methods: u64, sizes: [usize; 2]) {
-    let (gpu, mut rivers) = (gpu::open(0).unwrap(), (0..).filter(|seed| seed % 8 < 4).map(Case::random));
+    let gpu = gpu::open(0).unwrap();
+    let mut rivers = (0..).filter(|seed| seed % 8 < 4).map(Case::random);
     for (seed, precision) in
         (0..methods).zip([Precision::F32, Precision::F64, Precision::Bits16].into_iter().cycle())
     {
@@ -75,11 +78,12 @@ fn other_boards_instantiate_no_graph() {
     let river = |board: &str| {
         Case::new(0, include_str!("../../../../tests/spots/river_srp.toml").replace("Ks 9d 7h 4c 2s", board))
     };
-    let (gpu, first) = (gpu::open(0).unwrap(), river("Ks 9d 7h 4c 2s"));
+    let gpu = gpu::open(0).unwrap();
+    let first = river("Ks 9d 7h 4c 2s");
     let mut waves = wave::waves(&gpu, first.algorithm, first.precision).unwrap();
     for boards in [["Ks 9d 7h 4c 2s", "Qs 9d 6h 4c 3s"], ["Kh 9c 7d 4s 2s", "Qh 8d 7h 4c 2c"]] {
         assert_equal_to_single_engines(&gpu, &mut *waves, &first, &boards.map(river));
-        // Eight iterations, one, and the judge.
+        // Eight iterations, one, and the evaluation.
         assert_eq!(waves.graphs_built(), 3);
     }
 }

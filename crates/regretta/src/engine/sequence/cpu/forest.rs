@@ -9,7 +9,7 @@ use std::ops::Range;
 use crate::engine::real::Real;
 use crate::engine::sequence::State;
 use crate::plan::sequence::Slot;
-use crate::plan::sequence::partition::Member;
+use crate::plan::sequence::partition::PartNode;
 
 pub(super) struct Forest<T> {
     /// A band comes after those above it.
@@ -49,45 +49,52 @@ impl Band {
 }
 
 impl<T: Real> Forest<T> {
-    /// Lays out a trunk, whose ports are the roots of `players`. Also returns the first slot of each member.
-    pub(super) fn trunk(players: Range<usize>, members: &[Member], local: &mut [u32]) -> (Self, Vec<u32>) {
+    /// Lays out a trunk, whose ports are the roots of `players`. Also returns the first slot of each node.
+    pub(super) fn trunk(players: Range<usize>, nodes: &[PartNode], local: &mut [u32]) -> (Self, Vec<u32>) {
         players.clone().zip(0..).for_each(|(root, port)| local[root] = port);
         let mut forest =
-            Self::with_bands(players.len(), members, |m| if m.stub.is_some() { 1 } else { m.actions });
-        let mut first_slots = Vec::with_capacity(members.len());
-        for (member, slots) in members.iter().zip(decision_slots(&forest.bands)) {
-            forest.parents.push(local[member.parent.index()]);
+            Self::with_bands(players.len(), nodes, |node| if node.stub.is_some() { 1 } else { node.actions });
+        let mut first_slots = Vec::with_capacity(nodes.len());
+        for (node, slots) in nodes.iter().zip(decision_slots(&forest.bands)) {
+            forest.parents.push(local[node.parent.index()]);
             first_slots.extend(slots.clone().next().map(|first| first as u32));
-            for (origin, slot) in member.slots().zip(slots).filter(|_| member.stub.is_none()) {
-                local[origin] = slot as u32;
-                forest.origins[slot] = Some(Slot(origin as u32));
+            if node.stub.is_none() {
+                for (origin, slot) in node.slots().zip(slots) {
+                    local[origin] = slot as u32;
+                    forest.origins[slot] = Some(Slot(origin as u32));
+                }
             }
         }
         (forest, first_slots)
     }
 
-    /// Lays out a tile, with a port for each member that has a stub. Also returns the plan's slot whose row
+    /// Lays out a tile, with a port for each node that has a stub. Also returns the plan's slot whose row
     /// and reach each slot holds.
-    pub(super) fn tile(members: &[Member], local: &mut [u32]) -> (Self, Vec<Option<Slot>>) {
-        let ports = members.iter().filter(|member| member.stub.is_some()).count();
-        let mut forest = Self::with_bands(ports, members, |member| member.actions);
-        let (mut rows, mut next_port) = (vec![None; forest.len()], 0..);
-        for (member, slots) in members.iter().zip(decision_slots(&forest.bands)) {
-            let port = member.stub.and_then(|_| next_port.next());
-            forest.parents.push(port.unwrap_or(local[member.parent.index()]));
-            for (origin, slot) in member.slots().zip(slots) {
+    pub(super) fn tile(nodes: &[PartNode], local: &mut [u32]) -> (Self, Vec<Option<Slot>>) {
+        let ports = nodes.iter().filter(|node| node.stub.is_some()).count();
+        let mut forest = Self::with_bands(ports, nodes, |node| node.actions);
+        let mut rows = vec![None; forest.len()];
+        let mut next_port = 0..;
+        for (node, slots) in nodes.iter().zip(decision_slots(&forest.bands)) {
+            let port = if node.stub.is_some() { next_port.next() } else { None };
+            forest.parents.push(port.unwrap_or(local[node.parent.index()]));
+            for (origin, slot) in node.slots().zip(slots) {
                 local[origin] = slot as u32;
                 rows[slot] = Some(Slot(origin as u32));
-                forest.origins[slot] = rows[slot].filter(|_| !member.is_row());
+                if !node.is_row() {
+                    forest.origins[slot] = rows[slot];
+                }
             }
         }
         (forest, rows)
     }
 
-    fn with_bands(ports: usize, members: &[Member], actions: impl Fn(&Member) -> u32) -> Self {
-        let (mut bands, mut slots, mut decisions) = (Vec::new(), ports, 0);
+    fn with_bands(ports: usize, nodes: &[PartNode], actions: impl Fn(&PartNode) -> u32) -> Self {
+        let mut bands = Vec::new();
+        let mut slots = ports;
+        let mut decisions = 0;
         let mut strategy = vec![T::ONE; ports];
-        for run in members.chunk_by(|a, b| a.depth == b.depth && actions(a) == actions(b)) {
+        for run in nodes.chunk_by(|a, b| a.depth == b.depth && actions(a) == actions(b)) {
             let actions = actions(&run[0]) as usize;
             bands.push(Band { first_slot: slots, first_decision: decisions, decisions: run.len(), actions });
             slots += run.len() * actions;

@@ -14,7 +14,7 @@ use crate::engine::workers::Pool;
 use crate::engine::{Algorithm, Engine, Evaluation};
 use crate::game::Tree;
 use crate::plan::sequence::SequencePlan;
-use crate::plan::sequence::partition::{Member, Partitioner, estimate_stubs};
+use crate::plan::sequence::partition::{PartNode, Partitioner, estimate_stubs};
 use crate::{Precision, Result, Strategy};
 use pass::Pass;
 
@@ -41,8 +41,8 @@ pub(super) fn costs(real: u64) -> Costs {
     let laid_out = forest::slot_bytes(real) + 2 * real;
     // It also has four indices, in the slices and while those are made, and three numbers in a `State`.
     let slot = laid_out + 4 * size_of::<u32>() as u64 + 3 * size_of::<f64>() as u64;
-    // A stub takes up to three more slots, and is a member of both the trunk and a tile.
-    Costs { slot, stub: 3 * laid_out + 2 * size_of::<Member>() as u64 }
+    // A stub takes up to three more slots, and is a node of both the trunk and a tile.
+    Costs { slot, stub: 3 * laid_out + 2 * size_of::<PartNode>() as u64 }
 }
 
 pub(crate) fn engine(
@@ -66,8 +66,8 @@ struct CpuEngine<T> {
     passes: Vec<Pass<T>>,
     /// The reach of every slot under the current strategy.
     reach: Vec<T>,
-    /// The same under the strategy that is being judged.
-    judged_reach: Vec<T>,
+    /// The same under the strategy that is being evaluated.
+    evaluated_reach: Vec<T>,
     pool: Pool,
 }
 
@@ -81,8 +81,9 @@ impl<T: Real> CpuEngine<T> {
         let partitions = partitions.collect();
         drop(partitioner);
         let (passes, slots) = pass::lay_out(&plan, partitions);
-        let (reach, judged_reach) = (vec![T::ZERO; slots], vec![T::ZERO; slots]);
-        let mut engine = Self { plan, algorithm, iteration: 0, passes, reach, judged_reach, pool };
+        let reach = vec![T::ZERO; slots];
+        let evaluated_reach = vec![T::ZERO; slots];
+        let mut engine = Self { plan, algorithm, iteration: 0, passes, reach, evaluated_reach, pool };
         if algorithm.rule.trembles() {
             engine.restore(&State::initial(&engine.plan, &algorithm.rule));
         } else {
@@ -124,9 +125,9 @@ impl<T: Real> Engine for CpuEngine<T> {
         let mut roots = vec![[0.0; 2]; self.plan.players];
         self.pool.run(|workers| {
             for pass in &mut self.passes {
-                pass.spread(workers, self.algorithm.strategy, &mut self.judged_reach);
+                pass.spread(workers, self.algorithm.strategy, &mut self.evaluated_reach);
             }
-            self.passes.iter_mut().for_each(|pass| pass.judge(workers, &self.judged_reach, &mut roots));
+            self.passes.iter_mut().for_each(|pass| pass.evaluate(workers, &self.evaluated_reach, &mut roots));
         });
         Ok(Evaluation::new(&self.plan.units, self.iteration, &roots))
     }

@@ -32,30 +32,35 @@ struct Tile<T> {
 
 /// Lays out the passes of an iteration, and returns them with the length of their reach.
 pub(super) fn lay_out<T: Real>(plan: &SequencePlan, partitions: Vec<Partition>) -> (Vec<Pass<T>>, usize) {
-    let (mut local, mut places, mut end) = (vec![0; plan.slots], vec![0; plan.slots], 0);
-    let mut drafts = Vec::new();
+    let mut local = vec![0; plan.slots];
+    let mut places = vec![0; plan.slots];
+    let mut end = 0;
+    let mut placed = Vec::new();
     for partition in partitions {
         let (trunk, first_slots) = Forest::trunk(partition.players.clone(), &partition.trunk, &mut local);
-        let (pass_start, mut tiles) = (end, Vec::new());
+        let pass_start = end;
+        let mut tiles = Vec::new();
         end += trunk.len();
-        for members in partition.tiles.into_iter().filter(|members| !members.is_empty()) {
-            let (forest, rows) = Forest::tile(&members, &mut local);
+        for nodes in partition.tiles.into_iter().filter(|nodes| !nodes.is_empty()) {
+            let (forest, rows) = Forest::tile(&nodes, &mut local);
             for (row, place) in rows.iter().zip(end as u32..) {
-                row.inspect(|slot| places[slot.index()] = place);
+                if let Some(slot) = row {
+                    places[slot.index()] = place;
+                }
             }
             let stubs: Vec<u32> =
-                members.iter().filter_map(|member| Some(first_slots[member.stub? as usize])).collect();
+                nodes.iter().filter_map(|node| Some(first_slots[node.stub? as usize])).collect();
             let start = end;
             end += forest.len();
             tiles.push((forest, rows, stubs, start));
         }
-        drafts.push((
+        placed.push((
             Pass { players: partition.players, span: pass_start..end, trunk, tiles: Vec::new() },
             tiles,
         ));
     }
     // Rows point into the tiles of other passes, so they wait until all are placed.
-    let passes = drafts.into_iter().map(|(pass, tiles)| {
+    let passes = placed.into_iter().map(|(pass, tiles)| {
         let tiles = tiles.into_iter().map(|(forest, rows, stubs, start)| Tile {
             forest,
             product: Product::new(plan, &rows, &places),
@@ -98,19 +103,19 @@ impl<T: Real> Pass<T> {
     }
 
     /// Writes each player's value and best-response value against `reach` to the player's entry of `roots`.
-    pub(super) fn judge(&mut self, workers: Workers, reach: &[T], roots: &mut [[f64; 2]]) {
+    pub(super) fn evaluate(&mut self, workers: Workers, reach: &[T], roots: &mut [[f64; 2]]) {
         workers.each(&mut self.tiles, &mut [(); 0], &|tile| tile.start, &|Tile { forest, product, start, .. }, _| {
             dispatch!(workers.level, simd => {
                 product.multiply(simd, reach, &mut forest.values);
                 for ((share, &value), &reach) in forest.shares.iter_mut().zip(&forest.values).zip(&reach[*start..]) {
                     *share = value * reach;
                 }
-                forest.judge(simd);
+                forest.evaluate(simd);
             });
         });
         self.collect(|forest| &mut forest.values);
         self.collect(|forest| &mut forest.shares);
-        dispatch!(workers.level, simd => self.trunk.judge(simd));
+        dispatch!(workers.level, simd => self.trunk.evaluate(simd));
         for (port, root) in roots[self.players.clone()].iter_mut().enumerate() {
             *root = [self.trunk.shares[port].widen(), self.trunk.values[port].widen()];
         }

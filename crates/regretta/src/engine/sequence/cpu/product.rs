@@ -36,11 +36,13 @@ impl<T: Real> Product<T> {
         values.fill(T::ZERO);
         assert!(self.columns_end <= reach.len());
         let Slices { targets, steps, payoffs, columns, .. } = &self.slices;
-        let (payoffs, columns) = (payoffs.as_chunks::<WIDTH>().0, columns.as_chunks::<WIDTH>().0);
+        let payoffs = payoffs.as_chunks::<WIDTH>().0;
+        let columns = columns.as_chunks::<WIDTH>().0;
         for (targets, steps) in targets.chunks(WIDTH).zip(steps.windows(2)) {
-            let (first, end) = (steps[0] as usize, steps[1] as usize);
-            let (payoffs, columns) =
-                (&payoffs[first..end], &columns[first * self.opponents..end * self.opponents]);
+            let first = steps[0] as usize;
+            let end = steps[1] as usize;
+            let payoffs = &payoffs[first..end];
+            let columns = &columns[first * self.opponents..end * self.opponents];
             let mut sums = [T::ZERO; WIDTH];
             for lane in (0..WIDTH)
                 .step_by(<Widest<S, T> as Lanes<S, T>>::WIDTH)

@@ -81,9 +81,9 @@ impl<T: Real> Forest<T> {
 
     /// Carries `shares` up to the ports by summing, and `values` by taking the best action.
     #[inline(always)]
-    pub(super) fn judge<S: Simd>(&mut self, simd: S) {
+    pub(super) fn evaluate<S: Simd>(&mut self, simd: S) {
         for &band in self.bands.iter().rev() {
-            across!(judge(simd, band, &self.parents, &mut self.values, &mut self.shares));
+            across!(evaluate(simd, band, &self.parents, &mut self.values, &mut self.shares));
         }
     }
 }
@@ -138,7 +138,8 @@ fn normalise<S: Simd, T: Real, L: Lanes<S, T>>(
     added: T,
     weights: &mut [T],
 ) {
-    let (zero, one) = (L::all(simd, T::ZERO), L::all(simd, T::ONE));
+    let zero = L::all(simd, T::ZERO);
+    let one = L::all(simd, T::ONE);
     let divisor = total.if_above(zero, total, L::all(simd, T::narrow(band.actions as f64)));
     for slot in band.slots(lane) {
         let probability = total.if_above(zero, L::load(simd, weights, slot), one) / divisor;
@@ -163,7 +164,7 @@ fn spread<S: Simd, T: Real, L: Lanes<S, T>>(
 }
 
 #[inline(always)]
-fn judge<S: Simd, T: Real, L: Lanes<S, T>>(
+fn evaluate<S: Simd, T: Real, L: Lanes<S, T>>(
     simd: S,
     band: Band,
     lane: usize,
@@ -171,7 +172,8 @@ fn judge<S: Simd, T: Real, L: Lanes<S, T>>(
     values: &mut [T],
     shares: &mut [T],
 ) {
-    let (mut best, mut share) = (L::all(simd, T::narrow(f64::NEG_INFINITY)), L::all(simd, T::ZERO));
+    let mut best = L::all(simd, T::narrow(f64::NEG_INFINITY));
+    let mut share = L::all(simd, T::ZERO);
     for slot in band.slots(lane) {
         let value = L::load(simd, values, slot);
         best = value.at_least(best);

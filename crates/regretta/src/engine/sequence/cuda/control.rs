@@ -7,9 +7,9 @@ use crate::rule::Discounts;
 
 /// The most iterations in a batch, and so the length of the table of discounts.
 pub(super) const BATCH: u64 = 16_384;
-/// A turn ends at each check, of which a batch has at most √`BATCH` / 2, and at the end of the batch.
-const MAX_TURNS: usize = 72;
-const _: () = assert!((BATCH.isqrt() / 2 + 1) < MAX_TURNS as u64);
+/// A stretch ends at each check, of which a batch has at most √`BATCH` / 2, and at the end of the batch.
+const MAX_STRETCHES: usize = 72;
+const _: () = assert!((BATCH.isqrt() / 2 + 1) < MAX_STRETCHES as u64);
 
 /// `Control` in `kernels/steps.cuh`, which explains the fields.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -17,12 +17,12 @@ const _: () = assert!((BATCH.isqrt() / 2 + 1) < MAX_TURNS as u64);
 pub(super) struct Control {
     target: f64,
     pub cursor: u32,
-    judged_at: u32,
-    turn: u32,
-    turn_count: u32,
+    evaluated_at: u32,
+    stretch: u32,
+    stretch_count: u32,
     arrivals: u32,
     awaited: u32,
-    turns: [[u32; 2]; MAX_TURNS],
+    stretches: [[u32; 2]; MAX_STRETCHES],
 }
 
 /// `Discounts` in `kernels/sweeps.cuh`. The host narrows them, so that a kernel need not wait for their load
@@ -47,13 +47,16 @@ impl<T: Real> From<Discounts> for NarrowDiscounts<T> {
     }
 }
 
+const _: () = assert!(size_of::<Control>() == 608);
+const _: () = assert!(size_of::<NarrowDiscounts<f32>>() == 40 && size_of::<NarrowDiscounts<f64>>() == 64);
+
 const NEVER: u32 = u32::MAX;
 
 impl Control {
     /// Asks for `count` iterations, with an evaluation after each number of them in `checks`, and a stop at
     /// the first that meets `target`, which is in the plan's units.
     pub(super) fn new(count: u32, checks: impl Iterator<Item = u32>, target: f64) -> Self {
-        let mut control = Self { target, judged_at: NEVER, ..Self::zeroed() };
+        let mut control = Self { target, evaluated_at: NEVER, ..Self::zeroed() };
         let mut last = None;
         for check in checks {
             control.push(check, true);
@@ -65,13 +68,13 @@ impl Control {
         control
     }
 
-    fn push(&mut self, end: u32, judged: bool) {
-        self.turns[self.turn_count as usize] = [end, judged.into()];
-        self.turn_count += 1;
+    fn push(&mut self, end: u32, evaluated: bool) {
+        self.stretches[self.stretch_count as usize] = [end, evaluated.into()];
+        self.stretch_count += 1;
     }
 
     /// After how many of the batch's iterations the last evaluation was.
-    pub(super) fn judged_at(&self) -> Option<u32> {
-        (self.judged_at != NEVER).then_some(self.judged_at)
+    pub(super) fn evaluated_at(&self) -> Option<u32> {
+        (self.evaluated_at != NEVER).then_some(self.evaluated_at)
     }
 }

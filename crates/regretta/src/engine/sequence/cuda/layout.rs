@@ -1,6 +1,6 @@
 //! Chooses how many blocks share a plan and whether it stays in shared memory, and lays it out for that.
 
-use super::part::{Order, Part, slot_bytes};
+use super::part::{Part, PartOrder, slot_bytes};
 use crate::engine::Algorithm;
 use crate::engine::gpu::Chunks;
 use crate::engine::real::Real;
@@ -19,7 +19,7 @@ const TRUNK_WORK: u64 = 6_000;
 
 /// What a GPU offers.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Room {
+pub(super) struct BlockLimits {
     pub multiprocessors: u32,
     pub shared_bytes: u32,
     /// The number of blocks, if it is not to be chosen.
@@ -53,32 +53,39 @@ pub(super) struct Grid {
 
 /// How long a pass takes, in units of work: the trunk comes after the slowest tile.
 fn duration(partition: &Partition) -> u64 {
-    let slots: u64 = partition.trunk.iter().filter(|m| m.stub.is_none()).map(|m| u64::from(m.actions)).sum();
+    let slots: u64 =
+        partition.trunk.iter().filter(|node| node.stub.is_none()).map(|node| u64::from(node.actions)).sum();
     // A slot of the trunk costs about as much as one of a tile, and a stub only its way through memory.
     let trunk = TRUNK_WORK + 8 * slots + 3 * partition.trunk.len() as u64;
     partition.heaviest + if slots > 0 { trunk } else { 0 }
 }
 
 impl Layout {
-    pub(super) fn choose<T: Real>(plan: &SequencePlan, algorithm: &Algorithm, room: Room) -> Result<Self> {
+    pub(super) fn choose<T: Real>(
+        plan: &SequencePlan,
+        algorithm: &Algorithm,
+        limits: BlockLimits,
+    ) -> Result<Self> {
         let partitioner = Partitioner::new(plan);
         let work = plan.work() / algorithm.passes(plan.players).len() as u64;
-        let shared = (work / BLOCK_WORK).max(2).min(room.multiprocessors.into()) as u32;
-        let mut choices = vec![if work <= LONE_WORK { 1 } else { shared }, shared, room.multiprocessors];
-        choices.iter_mut().for_each(|blocks| *blocks = room.blocks.unwrap_or(*blocks));
+        let many_blocks = (work / BLOCK_WORK).max(2).min(limits.multiprocessors.into()) as u32;
+        let mut choices =
+            vec![if work <= LONE_WORK { 1 } else { many_blocks }, many_blocks, limits.multiprocessors];
+        choices.iter_mut().for_each(|blocks| *blocks = limits.blocks.unwrap_or(*blocks));
         choices.dedup();
         let least_bytes = plan.slots * slot_bytes(size_of::<T>());
-        for blocks in
-            choices.into_iter().filter(|&blocks| least_bytes <= blocks as usize * room.shared_bytes as usize)
+        for blocks in choices
+            .into_iter()
+            .filter(|&blocks| least_bytes <= blocks as usize * limits.shared_bytes as usize)
         {
             let mut layout = Self::new::<T>(plan, algorithm, &partitioner, blocks)?;
-            if layout.make_resident::<T>(room.shared_bytes, true)
-                || layout.make_resident::<T>(room.shared_bytes, false)
+            if layout.make_resident::<T>(limits.shared_bytes, true)
+                || layout.make_resident::<T>(limits.shared_bytes, false)
             {
                 return Ok(layout);
             }
         }
-        let blocks = room.blocks.unwrap_or(shared);
+        let blocks = limits.blocks.unwrap_or(many_blocks);
         Self::new::<T>(plan, algorithm, &partitioner, blocks)
     }
 
@@ -89,29 +96,32 @@ impl Layout {
         partitioner: &Partitioner,
         blocks: u32,
     ) -> Result<Self> {
-        let (mut places, mut orders) = (vec![0; plan.slots], Vec::new());
-        let (mut reach_len, mut stubs_len) = (0, 0);
+        let mut places = vec![0; plan.slots];
+        let mut orders = Vec::new();
+        let mut reach_len = 0;
+        let mut stubs_len = 0;
         for players in algorithm.passes(plan.players) {
             let cuts = SUBTREE_SHARES
                 .iter()
                 .map(|&shares| partitioner.cut(players.clone(), blocks as usize, shares));
             let Some(partition) = cuts.min_by_key(duration) else { continue };
-            let (trunk, stubs) = Order::trunk(partition.players, &partition.trunk);
+            let (trunk, stubs) = PartOrder::trunk(partition.players, &partition.trunk);
             orders.push((trunk, false, stubs_len));
             stubs_len += 2 * stubs.len();
-            for members in partition.tiles {
-                let (tile, start) = (Order::tile(&members, &stubs), reach_len);
-                tile.slots
-                    .iter()
-                    .flatten()
-                    .zip(start as u32..)
-                    .for_each(|(slot, place)| places[slot.index()] = place);
+            for nodes in partition.tiles {
+                let tile = PartOrder::tile(&nodes, &stubs);
+                let start = reach_len;
+                for (slot, place) in tile.slots.iter().flatten().zip(start as u32..) {
+                    places[slot.index()] = place;
+                }
                 reach_len += tile.slots.len();
                 orders.push((tile, true, start));
             }
         }
-        let (mut memory, mut parts, mut origins, mut rows) =
-            (Chunks::default(), Vec::new(), Vec::new(), Vec::new());
+        let mut memory = Chunks::default();
+        let mut parts = Vec::new();
+        let mut origins = Vec::new();
+        let mut rows = Vec::new();
         for (order, is_tile, exchange_at) in orders {
             let (mut part, filled) = order.write::<T>(plan, is_tile.then_some(&places), &mut memory);
             if part.copied_bytes == u32::MAX {
@@ -128,9 +138,10 @@ impl Layout {
         Ok(Self { memory, parts, origins, rows, grid, reach_len, stubs_len })
     }
 
-    /// Gives every part a place in shared memory, with or without its rows, if they fit in `room` bytes.
-    fn make_resident<T>(&mut self, room: u32, with_rows: bool) -> bool {
-        let (mut parts, blocks) = (self.parts.clone(), self.grid.blocks as usize);
+    /// Gives every part a place in shared memory, with or without its rows, if they fit in `shared_bytes`.
+    fn make_resident<T>(&mut self, shared_bytes: u32, with_rows: bool) -> bool {
+        let mut parts = self.parts.clone();
+        let blocks = self.grid.blocks as usize;
         let mut end = (2 * parts.len() / (blocks + 1) * size_of::<Part>()) as u64;
         let place = |part: &mut Part, end: &mut u64| {
             part.copied_bytes = if with_rows { part.copied_bytes } else { part.columns };
@@ -144,9 +155,12 @@ impl Layout {
             parts[1 + block..].iter_mut().step_by(blocks + 1).for_each(|tile| place(tile, &mut block_end));
             end = end.max(block_end);
         }
-        let shared_reach_at = if blocks == 1 { end as u32 } else { 0 };
-        end += if blocks == 1 { (self.reach_len * size_of::<T>()) as u64 } else { 0 };
-        let fits = end <= room.into();
+        let mut shared_reach_at = 0;
+        if blocks == 1 {
+            shared_reach_at = end as u32;
+            end += (self.reach_len * size_of::<T>()) as u64;
+        }
+        let fits = end <= shared_bytes.into();
         if fits {
             self.parts = parts;
             self.grid = Grid { shared_bytes: end as u32, shared_reach_at, ..self.grid };

@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use crate::engine::gpu::{Chunk, Chunks};
 use crate::engine::real::Real;
 use crate::engine::sequence::State;
-use crate::plan::sequence::partition::Member;
+use crate::plan::sequence::partition::PartNode;
 use crate::plan::sequence::slices::{self, Slices};
 use crate::plan::sequence::{SequencePlan, Slot};
 
@@ -47,14 +47,16 @@ pub(super) struct Part {
     payoffs: u32,
 }
 
+const _: () = assert!(size_of::<Part>() == 112);
+
 /// Returns what a part holds for each slot: a sum, four numbers of `real` bytes and three indices.
 pub(super) fn slot_bytes(real: usize) -> usize {
     size_of::<f64>() + 4 * real + 3 * size_of::<u32>()
 }
 
-/// The members of a part in breadth-first order, with the decisions under a slot in the order of their sum.
+/// The nodes of a part in breadth-first order, with the decisions under a slot in the order of their sum.
 #[derive(Default)]
-pub(super) struct Order {
+pub(super) struct PartOrder {
     roots: usize,
     /// The first decision and the first slot of each level, and then the ends.
     level_starts: Vec<[u32; 2]>,
@@ -76,51 +78,51 @@ pub(super) struct Stub {
     parent: u32,
 }
 
-impl Order {
-    /// Also returns the place of each member that is a stub.
-    pub(super) fn trunk(players: Range<usize>, members: &[Member]) -> (Self, Vec<Stub>) {
+impl PartOrder {
+    /// Also returns the place of each node that is a stub.
+    pub(super) fn trunk(players: Range<usize>, nodes: &[PartNode]) -> (Self, Vec<Stub>) {
         let mut order = Self { roots: players.len(), ..Self::default() };
         players.for_each(|root| order.push_slot(Slot(root as u32), 0, true));
-        let placed = order.arrange(members, Vec::new(), |member| member.stub.is_none());
-        let mut stubs = vec![Stub::default(); members.len()];
-        for ((member, &parent), decision) in placed.into_iter().zip(&order.parents).zip(0..) {
-            stubs[member] = Stub { decision, parent };
+        let placed = order.arrange(nodes, Vec::new(), |node| node.stub.is_none());
+        let mut stubs = vec![Stub::default(); nodes.len()];
+        for ((node, &parent), decision) in placed.into_iter().zip(&order.parents).zip(0..) {
+            stubs[node] = Stub { decision, parent };
         }
         (order, stubs)
     }
 
-    pub(super) fn tile(members: &[Member], stubs: &[Stub]) -> Self {
-        let (mut order, mut tops) = (Self::default(), Vec::new());
-        for (index, member) in members.iter().enumerate() {
-            let Some(stub) = member.stub.map(|stub| stubs[stub as usize]) else { continue };
+    pub(super) fn tile(nodes: &[PartNode], stubs: &[Stub]) -> Self {
+        let mut order = Self::default();
+        let mut tops = Vec::new();
+        for (index, node) in nodes.iter().enumerate() {
+            let Some(stub) = node.stub.map(|stub| stubs[stub as usize]) else { continue };
             tops.push(index);
             order.parents.push(stub.parent);
             order.stubs.push(stub.decision);
         }
-        order.arrange(members, tops, |_| true);
+        order.arrange(nodes, tops, |_| true);
         order
     }
 
-    /// Places the `tops`, then all that lies under them or under the roots. Returns each decision's member.
+    /// Places the `tops`, then all that lies under them or under the roots. Returns each decision's node.
     fn arrange(
         &mut self,
-        members: &[Member],
+        nodes: &[PartNode],
         tops: Vec<usize>,
-        has_slots: impl Fn(&Member) -> bool,
+        has_slots: impl Fn(&PartNode) -> bool,
     ) -> Vec<usize> {
         let is_tile = self.roots == 0;
-        let mut by_parent: Vec<usize> = (0..members.len()).rev().collect();
-        by_parent.retain(|&index| !is_tile || members[index].stub.is_none());
-        by_parent.sort_by_key(|&index| members[index].parent);
+        let mut by_parent: Vec<usize> = (0..nodes.len()).rev().collect();
+        by_parent.retain(|&index| !is_tile || nodes[index].stub.is_none());
+        by_parent.sort_by_key(|&index| nodes[index].parent);
 
         let mut placed = tops;
         loop {
             for slot in self.first_children.len()..self.slots.len() {
                 self.first_children.push(placed.len() as u32);
                 let Some(origin) = self.origins[slot] else { continue };
-                let first = by_parent.partition_point(|&index| members[index].parent < origin);
-                placed
-                    .extend(by_parent[first..].iter().take_while(|&&index| members[index].parent == origin));
+                let first = by_parent.partition_point(|&index| nodes[index].parent < origin);
+                placed.extend(by_parent[first..].iter().take_while(|&&index| nodes[index].parent == origin));
                 self.parents.resize(placed.len(), slot as u32);
             }
             let level = self.first_slots.len()..placed.len();
@@ -129,10 +131,12 @@ impl Order {
                 break;
             }
             for decision in level {
-                let member = &members[placed[decision]];
+                let node = &nodes[placed[decision]];
                 self.first_slots.push(self.slots.len() as u32);
-                for slot in member.slots().filter(|_| has_slots(member)) {
-                    self.push_slot(Slot(slot as u32), decision as u32, !member.is_row());
+                if has_slots(node) {
+                    for slot in node.slots() {
+                        self.push_slot(Slot(slot as u32), decision as u32, !node.is_row());
+                    }
                 }
             }
         }
@@ -157,7 +161,8 @@ impl Order {
     ) -> (Part, Vec<Slot>) {
         let rows =
             places.map(|places| Slices::new(plan, &self.slots, places, WARP, T::narrow)).unwrap_or_default();
-        let (slots, decisions) = (self.slots.len(), self.parents.len());
+        let slots = self.slots.len();
+        let decisions = self.parents.len();
         let mut strategy = vec![T::ONE; self.roots];
         for ends in self.first_slots.windows(2) {
             strategy.resize(ends[1] as usize, T::narrow(1.0 / f64::from(ends[1] - ends[0])));
@@ -240,7 +245,8 @@ impl Part {
         let (sums, regrets, strategy) = self.split::<T>(chunks);
         for (slot, origin) in origins.iter().enumerate() {
             let Some(origin) = origin.map(Slot::index) else { continue };
-            (state.sums[origin], state.regrets[origin]) = (sums[slot], regrets[slot].widen());
+            state.sums[origin] = sums[slot];
+            state.regrets[origin] = regrets[slot].widen();
             state.strategy[origin] = strategy[slot].widen();
         }
     }
@@ -250,7 +256,8 @@ impl Part {
         let (sums, regrets, strategy) = self.split::<T>(chunks);
         for (slot, origin) in origins.iter().enumerate() {
             let Some(origin) = origin.map(Slot::index) else { continue };
-            (sums[slot], regrets[slot]) = (state.sums[origin], T::narrow(state.regrets[origin]));
+            sums[slot] = state.sums[origin];
+            regrets[slot] = T::narrow(state.regrets[origin]);
             strategy[slot] = T::narrow(state.strategy[origin]);
         }
     }

@@ -3,7 +3,7 @@
 
 use regretta_graph::{Graph, Kernel};
 
-use super::board::{Board, Setup};
+use super::buffers::{DeviceBuffers, Setup};
 use crate::Result;
 use crate::engine::gpu::{Gpu, Runnable, Tuning};
 use crate::engine::real::Real;
@@ -17,13 +17,18 @@ pub(super) struct Stepwise {
     /// One iteration, for what is left over.
     short: Runnable,
     /// An evaluation, after which the reach is the current strategy's again.
-    judge: Runnable,
+    evaluate: Runnable,
     /// Works out the reach from the strategy.
     refresh: Runnable,
 }
 
 impl Stepwise {
-    pub(super) fn new<T: Real>(gpu: &Gpu, board: &Board<T>, average: bool, tuning: Tuning) -> Result<Self> {
+    pub(super) fn new<T: Real>(
+        gpu: &Gpu,
+        buffers: &DeviceBuffers<T>,
+        average: bool,
+        tuning: Tuning,
+    ) -> Result<Self> {
         let ptx = if size_of::<T>() == 4 {
             include_str!("kernels/stepwise_f32.ptx")
         } else {
@@ -31,14 +36,14 @@ impl Stepwise {
         };
         let module = gpu.module(ptx)?;
         let steps = Steps {
-            board,
-            update_tiles: board.declare(&module, "update_tiles")?,
-            update_trunk: board.declare(&module, "update_and_spread_trunk")?,
-            spread_trunk: board.declare(&module, "spread_one_trunk")?,
-            spread_tiles: board.declare(&module, "spread_tiles")?,
-            judge_tiles: board.declare(&module, "judge_tiles")?,
-            judge_trunk: board.declare(&module, "judge_one_trunk")?,
-            advance: board.declare(&module, "advance")?,
+            buffers,
+            update_tiles: buffers.declare(&module, "update_tiles")?,
+            update_trunk: buffers.declare(&module, "update_and_spread_trunk")?,
+            spread_trunk: buffers.declare(&module, "spread_one_trunk")?,
+            spread_tiles: buffers.declare(&module, "spread_tiles")?,
+            evaluate_tiles: buffers.declare(&module, "evaluate_tiles")?,
+            evaluate_trunk: buffers.declare(&module, "evaluate_one_trunk")?,
+            advance: buffers.declare(&module, "advance")?,
         };
         let long = steps.iterations(LONG)?;
         let mut refresh = Graph::new();
@@ -47,7 +52,7 @@ impl Stepwise {
         let stepwise = Self {
             long: runnable(long)?,
             short: runnable(steps.iterations(1)?)?,
-            judge: runnable(steps.evaluation(average)?)?,
+            evaluate: runnable(steps.evaluation(average)?)?,
             refresh: runnable(refresh)?,
         };
         stepwise.refresh()?;
@@ -59,8 +64,8 @@ impl Stepwise {
         Ok(self.long.run(count / LONG)? + self.short.run(count % LONG)?)
     }
 
-    pub(super) fn judge(&self) -> Result<()> {
-        self.judge.run(1).map(drop)
+    pub(super) fn evaluate(&self) -> Result<()> {
+        self.evaluate.run(1).map(drop)
     }
 
     pub(super) fn refresh(&self) -> Result<()> {
@@ -69,30 +74,31 @@ impl Stepwise {
 }
 
 struct Steps<'a, T> {
-    board: &'a Board<T>,
+    buffers: &'a DeviceBuffers<T>,
     update_tiles: Kernel,
     update_trunk: Kernel,
     spread_trunk: Kernel,
     spread_tiles: Kernel,
-    judge_tiles: Kernel,
-    judge_trunk: Kernel,
+    evaluate_tiles: Kernel,
+    evaluate_trunk: Kernel,
     advance: Kernel,
 }
 
 impl<T: Real> Steps<'_, T> {
     fn iterations(&self, count: u32) -> Result<Graph> {
-        let (mut graph, tiles) = (Graph::new(), self.board.grid.blocks);
+        let mut graph = Graph::new();
+        let tiles = self.buffers.grid.blocks;
         for ahead in 0..count {
             for mut setup in self.passes() {
                 setup.ahead = ahead;
                 self.add(&mut graph, &self.update_tiles, tiles, setup)?;
-                if self.board.trunk_has_choices(setup.pass) {
+                if self.buffers.trunk_has_choices(setup.pass) {
                     self.add(&mut graph, &self.update_trunk, 1, setup)?;
                 }
                 self.add(&mut graph, &self.spread_tiles, tiles, setup)?;
             }
         }
-        let mut setup = self.board.setup;
+        let mut setup = self.buffers.setup;
         setup.ahead = count;
         self.add(&mut graph, &self.advance, 1, setup)?;
         Ok(graph)
@@ -102,8 +108,8 @@ impl<T: Real> Steps<'_, T> {
         let mut graph = Graph::new();
         self.spread(&mut graph, average)?;
         for setup in self.passes() {
-            self.add(&mut graph, &self.judge_tiles, self.board.grid.blocks, setup)?;
-            self.add(&mut graph, &self.judge_trunk, 1, setup)?;
+            self.add(&mut graph, &self.evaluate_tiles, self.buffers.grid.blocks, setup)?;
+            self.add(&mut graph, &self.evaluate_trunk, 1, setup)?;
         }
         self.spread(&mut graph, false)?;
         Ok(graph)
@@ -112,24 +118,24 @@ impl<T: Real> Steps<'_, T> {
     fn spread(&self, graph: &mut Graph, average: bool) -> Result<()> {
         for mut setup in self.passes() {
             setup.average = average.into();
-            if self.board.trunk_has_choices(setup.pass) {
+            if self.buffers.trunk_has_choices(setup.pass) {
                 self.add(graph, &self.spread_trunk, 1, setup)?;
             }
-            self.add(graph, &self.spread_tiles, self.board.grid.blocks, setup)?;
+            self.add(graph, &self.spread_tiles, self.buffers.grid.blocks, setup)?;
         }
         Ok(())
     }
 
     fn passes(&self) -> impl Iterator<Item = Setup> {
-        (0..self.board.setup.passes).map(|pass| {
-            let mut setup = self.board.setup;
+        (0..self.buffers.setup.passes).map(|pass| {
+            let mut setup = self.buffers.setup;
             setup.pass = pass;
             setup
         })
     }
 
     fn add(&self, graph: &mut Graph, kernel: &Kernel, blocks: u32, setup: Setup) -> Result<()> {
-        graph.kernel(kernel.name(), self.board.launch(kernel, blocks, setup))?;
+        graph.kernel(kernel.name(), self.buffers.launch(kernel, blocks, setup))?;
         Ok(())
     }
 }

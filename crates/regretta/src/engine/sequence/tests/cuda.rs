@@ -65,13 +65,16 @@ fn real_games_give_the_bits_of_the_cpu_with_any_shared_memory() {
 #[test]
 #[ignore = "needs a GPU"]
 fn the_device_stops_at_the_check_where_the_host_would_also_after_many_batches() {
-    let (gpu, mut case) = (gpu::open(0).unwrap(), Case::named(0, "kuhn_poker"));
-    (case.algorithm.rule, case.algorithm.strategy) = (crate::Rule::CFR, crate::Strategy::Average);
+    let gpu = gpu::open(0).unwrap();
+    let mut case = Case::named(0, "kuhn_poker");
+    case.algorithm.rule = crate::Rule::CFR;
+    case.algorithm.strategy = crate::Strategy::Average;
     case.algorithm.updates = crate::Updates::Alternating;
     for (target, at_least) in [(1e-2, 16), (1e-5, 20_000)] {
-        let (mut device, mut host) =
-            (case.cuda(&gpu, Tuning::default()), case.cpu((fearless_simd::Level::new(), 1, u64::MAX)));
-        let (mut check, mut expected) = (device.evaluate().unwrap(), host.evaluate().unwrap());
+        let mut device = case.cuda(&gpu, Tuning::default());
+        let mut host = case.cpu((fearless_simd::Level::new(), 1, u64::MAX));
+        let mut check = device.evaluate().unwrap();
+        let mut expected = host.evaluate().unwrap();
         device.iterate_to_target(target, 1_000_000, &mut check).unwrap();
         host.iterate_to_target(target, 1_000_000, &mut expected).unwrap();
         assert_eq!(check, expected);

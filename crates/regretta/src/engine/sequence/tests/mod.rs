@@ -61,7 +61,8 @@ impl Case {
         let mut random = Rng::with_seed(self.seed);
         let mut state = State { iteration: random.u64(2..1000), ..State::uniform(&self.plan) };
         for decision in &self.plan.decisions {
-            let (hopeless, unreached) = (random.f64() < 0.1, random.f64() < 0.1);
+            let hopeless = random.f64() < 0.1;
+            let unreached = random.f64() < 0.1;
             for slot in decision.slots() {
                 state.regrets[slot] = if hopeless { -20.0 } else { 2.0 * random.f64() - 1.0 };
                 state.strategy[slot] = random.f64();
@@ -94,20 +95,22 @@ impl Case {
         let mut reference = ReferenceEngine::new(self.plan.clone(), self.algorithm);
         reference.set_state(&state).unwrap();
         engine.set_state(&state).unwrap();
-        let (got, want) = (engine.evaluate().unwrap(), reference.evaluate().unwrap());
+        let got = engine.evaluate().unwrap();
+        let want = reference.evaluate().unwrap();
         close("value", &got.values, &want.values, self.plan.units.scale);
         close("best response", &got.best_response_values, &want.best_response_values, self.plan.units.scale);
 
         engine.iterate(1).unwrap();
         reference.iterate(1).unwrap();
-        let (got, want) = (engine.state().unwrap(), reference.state().unwrap());
+        let got = engine.state().unwrap();
+        let want = reference.state().unwrap();
         assert_eq!(got.iteration, state.iteration + 1);
         close("regret", &got.regrets, &want.regrets, 1.0);
         close("strategy", &got.strategy, &want.strategy, 1.0);
         close("sum", &got.sums, &want.sums, 1.0);
     }
 
-    /// A fresh engine that is paused, judged and reloaded on its way ends exactly where one thread ends.
+    /// A fresh engine that is paused, evaluated and reloaded on its way ends exactly where one thread ends.
     fn assert_same_bits_as_one_thread(&self, engine: &mut dyn SequenceEngine) {
         let mut plain = self.cpu((Level::new(), 1, u64::MAX));
         assert_eq!(engine.evaluate().unwrap(), plain.evaluate().unwrap(), "seed {}", self.seed);

@@ -16,7 +16,8 @@ type Belief = Vec<(History, f64)>;
 impl Oracle<'_> {
     /// What `player` gets from these histories by following the strategy, or by the best response to it.
     fn value(&self, player: Player, mut pending: Belief, responds: bool) -> f64 {
-        let (mut value, mut infosets) = (0.0, BTreeMap::<String, (Vec<u32>, Belief)>::new());
+        let mut value = 0.0;
+        let mut infosets = BTreeMap::<String, (Vec<u32>, Belief)>::new();
         while let Some((history, reach)) = pending.pop() {
             let moves = match self.game.turn(&history) {
                 Turn::Terminal(payoffs) => {

@@ -37,8 +37,8 @@ impl RandomGame {
         let (depth, most_actions) = [(1, 5), (3, 3), (3, 24), (5, 7), (7, 4), (12, 2)][seed as usize % 6];
         let (offset, size) =
             [(0.0, 1.0), (0.0, 1.0), (0.0, 1e-60), (0.0, 1e60), (-500.0, 10.0)][random.usize(..5)];
-        let (players, sight) =
-            ([1, 2, 2, 2, 3, 4][random.usize(..6)], [0.0, 0.4, 0.9, 1.0][random.usize(..4)]);
+        let players = [1, 2, 2, 2, 3, 4][random.usize(..6)];
+        let sight = [0.0, 0.4, 0.9, 1.0][random.usize(..4)];
         Self { seed, players, depth, most_actions, sight, offset, size }
     }
 
@@ -85,7 +85,8 @@ impl Game for RandomGame {
     }
 
     fn play(&self, history: &History, &action: &u32) -> History {
-        let (mut random, mut next) = (Rng::with_seed(mix(history.path, 2)), history.clone());
+        let mut random = Rng::with_seed(mix(history.path, 2));
+        let mut next = history.clone();
         for (player, view) in next.views.iter_mut().enumerate() {
             if player == self.mover(history) {
                 *view = mix(*view, action.into());

@@ -6,13 +6,13 @@
 
 #include "layout.cuh"
 
-// Of a normal number.
+// Approximates 1 / x. x must be a normal number.
 __device__ __forceinline__ float inverse(float x) {
   asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
   return x;
 }
 
-// Two steps of Newton's method. A division would call a routine for the other numbers, and registers would spill.
+// Two iterations of Newton's method. A division would call a routine for the other numbers, and registers would spill.
 __device__ __forceinline__ double inverse(double x) {
   double guess;
   asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));
@@ -29,7 +29,7 @@ __device__ __forceinline__ Pair safe_inverse(Pair x) {
   return {inverse(x.a), inverse(x.b)};
 }
 
-// Turns a decision's weights into probabilities.
+// Regret matching: turns a decision's weights into probabilities.
 struct Matching {
   Pair total, scale, uniform;
 
@@ -40,7 +40,7 @@ struct Matching {
     uniform = {a ? 0 : part.a, b ? 0 : part.b};
   }
 
-  // The same with `share` of the probability split evenly among the `actions`.
+  // Returns the same with `share` of the probability split evenly among the `actions`.
   __device__ Matching trembling(Real share, u32 actions) const {
     Matching mixed = *this;
     if (share > 0) {
@@ -58,7 +58,7 @@ template <u32 K>
 struct Actions {
   static constexpr u32 GROUP = K > 0 ? K : 1;
   u32 count;
-  u32 stride;  // between the actions' cells
+  u32 stride;  // the distance between the actions' cells
   const u32* row_table;
 
   __device__ u32 size() const { return K > 0 ? K : count; }
@@ -88,7 +88,7 @@ struct Actions {
     return Matching(total, size());
   }
 
-  // After `match`. Leaves the last group's values in `values`.
+  // Returns the decision's value. It must follow `match`, and leaves the last group's values in `values`.
   __device__ Pair mean(const Cell* cells, Matching matching, Rows scratch, Pair (&weights)[GROUP],
                        Pair (&values)[GROUP]) const {
     Pair mean = both(0);
@@ -107,9 +107,9 @@ struct Actions {
 };
 
 template <u32 K>
-__device__ __forceinline__ void descend(Actions<K> actions, const Cell* play, const Step& step, Rows scratch, u32 from) {
+__device__ __forceinline__ void descend(Actions<K> actions, const Cell* play, const Factors& factors, Rows scratch, u32 from) {
   Pair weights[actions.GROUP];
-  const Matching matching = actions.match(play, weights).trembling(step.uniform_share, actions.size());
+  const Matching matching = actions.match(play, weights).trembling(factors.uniform_share, actions.size());
   const Pair reach = scratch[from];
   for (u32 group = 0; group < actions.groups(); group++) {
     u32 rows[actions.GROUP];
@@ -135,33 +135,33 @@ __device__ __forceinline__ Pair best(Actions<0> actions, Rows scratch) {
   return best;
 }
 
-// One decision's step of the update rule; see `rule/shaping.rs`.
-struct Lesson {
+// One decision's update of its regrets; see `rule/shaping.rs`.
+struct RegretUpdate {
   Pair weight, total = both(0), gain = both(0);
 
-  // From the sums of the positive parts of the stored regrets and of the fresh ones. Without damping the weight is
-  // exactly 1.
-  __device__ Lesson(Pair held, Pair rising, const Step& step) {
-    const Pair damped = rising * both(step.damping);
+  // `held` and `rising` are the sums of the positive parts of the stored regrets and of the fresh ones. Without damping
+  // the weight is exactly 1.
+  __device__ RegretUpdate(Pair held, Pair rising, const Factors& factors) {
+    const Pair damped = rising * both(factors.damping);
     weight = fused(damped, both(0) - safe_inverse(held + rising + damped), both(1));
   }
 
-  // An action's new regret.
-  __device__ Pair regret(Pair old, Pair fresh, const Step& step) {
-    const Pair sum = fused(fused(positive(fresh), both(step.boost), fresh), weight, old * both(step.before));
-    const Pair regret = sum * Pair{sum.a > 0 ? step.positive : step.negative, sum.b > 0 ? step.positive : step.negative};
+  // Returns an action's new regret.
+  __device__ Pair regret(Pair old, Pair fresh, const Factors& factors) {
+    const Pair sum = fused(fused(positive(fresh), both(factors.boost), fresh), weight, old * both(factors.before));
+    const Pair regret = sum * Pair{sum.a > 0 ? factors.positive : factors.negative, sum.b > 0 ? factors.positive : factors.negative};
     total = total + positive(regret);
     gain = fused(positive(regret), fresh, gain);
     return regret;
   }
 
   // The value to pass up, after `regret` for each action.
-  __device__ Pair value(Pair mean, const Step& step) const { return fused(gain * safe_inverse(total), both(step.lookahead), mean); }
+  __device__ Pair value(Pair mean, const Factors& factors) const { return fused(gain * safe_inverse(total), both(factors.lookahead), mean); }
 };
 
 // Updates a decision that plays from the cells at `play`, and returns its value. A predictive rule needs `K` = 0.
 template <u32 K>
-__device__ __forceinline__ Pair update(Actions<K> actions, Cell* play, const Stage& stage, const Step& step,
+__device__ __forceinline__ Pair update(Actions<K> actions, Cell* play, const Stage& stage, const Factors& factors,
                                        Rows scratch, u32 reach_row) {
   const bool predicts = K == 0 && stage.predictions_at > 0;
   Cell *regrets = K == 0 ? play - stage.play_at : play, *sums = regrets + stage.sums_at;
@@ -169,14 +169,14 @@ __device__ __forceinline__ Pair update(Actions<K> actions, Cell* play, const Sta
   if (K > 0) actions.load_cells(sums, 0, old_sums);
   const Matching matching = actions.match(play, weights);
   const Pair mean = actions.mean(play, matching, scratch, weights, values);
-  const Pair reach = fused(scratch[reach_row], both(step.new_weight), both(step.extra_reach));
+  const Pair reach = fused(scratch[reach_row], both(factors.new_weight), both(factors.extra_reach));
   Pair rising = both(0);
   for (u32 group = 0; group < actions.groups(); group++) {
     if (K == 0) values[0] = scratch[actions.row_table[group]];
 #pragma unroll
     for (u32 i = 0; i < actions.GROUP; i++) rising = rising + positive(values[i] - mean);
   }
-  Lesson lesson(matching.total, rising, step);
+  RegretUpdate regret_update(matching.total, rising, factors);
   for (u32 group = 0; group < actions.groups(); group++) {
     if (K == 0) {
       actions.load_cells(play, group, weights);
@@ -185,13 +185,13 @@ __device__ __forceinline__ Pair update(Actions<K> actions, Cell* play, const Sta
     }
 #pragma unroll
     for (u32 i = 0; i < actions.GROUP; i++) {
-      const u32 cell = actions.cell(group, i), dither = step.dither;
-      store(sums + cell, fused(old_sums[i], both(step.older_weight), reach * matching(weights[i])), dither);
+      const u32 cell = actions.cell(group, i), dither = factors.dither;
+      store(sums + cell, fused(old_sums[i], both(factors.older_weight), reach * matching(weights[i])), dither);
       const Pair old = predicts ? load(regrets + cell) : weights[i];
-      const Pair fresh = values[i] - mean, regret = lesson.regret(old, fresh, step);
+      const Pair fresh = values[i] - mean, regret = regret_update.regret(old, fresh, factors);
       store(regrets + cell, regret, dither);
-      if (predicts) store(play + cell, fused(regret, both(step.play), fresh * both(step.prediction)), dither);
+      if (predicts) store(play + cell, fused(regret, both(factors.play), fresh * both(factors.prediction)), dither);
     }
   }
-  return lesson.value(mean, step);
+  return regret_update.value(mean, factors);
 }

@@ -1,4 +1,4 @@
-// What the kernels of the range plan are given, as `tables.rs`, `draft.rs` and `stage.rs` write it.
+// What the kernels of the range plan are given, as `layout.rs`, `tables.rs` and `factors.rs` write it.
 // Whoever includes this defines `Real`, the type of the arithmetic, and `Cell`, that of the stored state.
 //
 // A block runs one program on one board. Thread `i` owns the hands `2i` and `2i + 1` of both players in every
@@ -16,9 +16,9 @@ constexpr u32 MAX_THREADS = 608;
 constexpr u32 NO_HAND = 0xffff;
 constexpr u32 NO_PLAYER = 2;
 constexpr u32 NO_ROW = 0xffffffff;
-constexpr u32 REACH_LANES = 4;
-constexpr u32 VALUE_LANES = 2;
-// How many probes are settled at once.
+constexpr u32 REACH_CHANNELS = 4;
+constexpr u32 VALUE_CHANNELS = 2;
+// How many probes are evaluated at once.
 constexpr u32 PROBES = 8;
 
 // One player's side of a board. Tables are in units of 16 bytes from the start of all tables.
@@ -26,7 +26,7 @@ struct alignas(16) Side {
   u64 state_at;     // the first cell of the player's rows of state
   u32 hands;        // padded to a multiple of 4
   u32 above_at;     // each hand's place on the parent board
-  u32 walk_at;      // for settling this player's terminals: see `settle.cuh`
+  u32 walk_at;      // for evaluating this player's terminals: see `terminals.cuh`
   u32 walk_size;
   u32 lists;
   u32 lookups_at;
@@ -38,22 +38,22 @@ struct alignas(16) Side {
 struct alignas(16) Board {
   Side sides[2];
   u32 parent, first_child, children;
-  u32 copies_at;  // for each child, as a `Real`
+  u32 weights_at;  // for each child, its weight as a `Real`
 };
 
-// One iteration of the update rule; see `Step` in `mod.rs`.
-struct alignas(16) Step {
+// One iteration of the update rule; see `Factors` in `engine/range/mod.rs`.
+struct alignas(16) Factors {
   Real before, positive, negative, dither;
   Real damping, boost, older_weight, new_weight;
   Real lookahead, play, prediction, extra_reach;
-  // Only the first iteration has a uniform share, and the cursor never rests there. So a sweep that judges may read
-  // this from the step at the cursor.
+  // Only the first iteration has a uniform share, and the cursor never rests there. So an evaluation may read
+  // this from the factors at the cursor.
   Real uniform_share, unused[3];
 };
 
 // Where a block keeps what, in numbers from the start of its scratch. The rows come first.
 struct Scratch {
-  u32 results_at, result_slots, walk_at;  // see `settle.cuh`
+  u32 results_at, result_slots, walk_at;  // see `terminals.cuh`
   u32 program_at;                         // a `Context`, then the program
   u32 len;
 };
@@ -66,15 +66,21 @@ struct Stage {
   u32 stride;                            // of a row at a port
   u32 programs_at, pieces;               // a table of where each piece's program starts, and of the end
   Scratch scratch;
-  u32 ahead;                             // of the cursor, in the table of steps
-  u32 lanes;                             // for collecting: a bit for each lane in use, then one for its player
+  u32 ahead;                             // of the cursor, in the table of factors
+  u32 channels;                             // for collecting: a bit for each channel in use, then one for its player
   u32 unused[2];
   double chance;
 };
 
+static_assert(sizeof(Side) == 48, "the host writes this layout");
+static_assert(sizeof(Board) == 112, "the host writes this layout");
+static_assert(sizeof(Factors) == 16 * sizeof(Real), "the host writes this layout");
+static_assert(sizeof(Scratch) == 20, "the host writes this layout");
+static_assert(sizeof(Stage) == 120, "the host writes this layout");
+
 #define PARAMETERS                                                                                              \
   Cell *__restrict__ cells, Real *__restrict__ exchange, Real *device_scratch, const Board *__restrict__ boards, \
-      const uint4 *__restrict__ tables, const Step *__restrict__ steps, u32 *cursor, Stage stage
+      const uint4 *__restrict__ tables, const Factors *__restrict__ factor_table, u32 *cursor, Stage stage
 
 extern __shared__ uint4 shared[];
 

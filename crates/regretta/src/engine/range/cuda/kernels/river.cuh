@@ -1,6 +1,6 @@
 // The kernels for a river spot, whose tables `river.rs` writes. A sweep is two launches.
 //
-// In the first a block owns a terminal. It works out the opponent's reach there, settles it, and leaves the hero's
+// In the first a block owns a terminal. It works out the opponent's reach there, evaluates the terminal, and leaves the hero's
 // values in a row of the device's scratch. In the second a block owns a tile of the hero's hands, and a thread one
 // pair of them in some of the hero's sequences.
 //
@@ -8,7 +8,7 @@
 #pragma once
 
 #include "sequences.cuh"
-#include "settle.cuh"
+#include "terminals.cuh"
 
 constexpr u32 TILE_PAIRS = 4;
 constexpr u32 PATH_GROUP = 8;
@@ -20,7 +20,7 @@ struct Heroes {
 
 // In the tables, each terminal is followed by the rows of its path.
 struct alignas(16) Terminal {
-  double sure, stake;
+  double base, margin;
 };
 
 // An action of one of the opponent's decisions on the way to a terminal, or padding with `NO_ROW`.
@@ -29,6 +29,9 @@ struct alignas(8) PathRow {
   u16 is_taken;
   u16 closes;  // the number of actions if this is the last, or 0
 };
+
+static_assert(sizeof(Terminal) == 16, "the host writes this layout");
+static_assert(sizeof(PathRow) == 8, "the host writes this layout");
 
 __device__ __forceinline__ bool is_second_hero(const Stage& stage) { return blockIdx.x >= stage.pieces; }
 __device__ __forceinline__ Hero own_hero(const Stage& stage, const Heroes& all) { return is_second_hero(stage) ? all.second : all.first; }
@@ -43,7 +46,7 @@ __device__ __forceinline__ Pair root_reach(const Real* exchange, const uint4* ta
 }
 
 // The probability that the calling thread's hands take every move of a path.
-__device__ __forceinline__ Pair follow(const PathRow* path, u32 rows, const Cell* play, const Step& step) {
+__device__ __forceinline__ Pair follow(const PathRow* path, u32 rows, const Cell* play, const Factors& factors) {
   Pair reach = both(1), total = both(0), taken = both(0);
 #pragma unroll 1
   for (const PathRow* end = path + rows; path < end; path += PATH_GROUP) {
@@ -58,7 +61,7 @@ __device__ __forceinline__ Pair follow(const PathRow* path, u32 rows, const Cell
       total = total + positive(weights[i]);
       if (group[i].is_taken) taken = weights[i];
       if (group[i].closes) {
-        reach = reach * Matching(total, group[i].closes).trembling(step.uniform_share, group[i].closes)(taken);
+        reach = reach * Matching(total, group[i].closes).trembling(factors.uniform_share, group[i].closes)(taken);
         total = both(0);
       }
     }
@@ -66,8 +69,8 @@ __device__ __forceinline__ Pair follow(const PathRow* path, u32 rows, const Cell
   return reach;
 }
 
-// This is `settle` for one probe, which starts the scratch. It needs a warp, and a thread more for each card.
-extern "C" __global__ void __launch_bounds__(MAX_THREADS, 1) settle_terminals(PARAMETERS, Heroes heroes) {
+// This is `evaluate_probes` for one probe, whose row starts the scratch. It needs a warp, and a thread more for each card.
+extern "C" __global__ void __launch_bounds__(MAX_THREADS, 1) evaluate_terminals(PARAMETERS, Heroes heroes) {
   Real *reach = reinterpret_cast<Real*>(shared), *results = reach + stage.scratch.results_at;
   const Hero hero = own_hero(stage, heroes);
   const Side own = boards->sides[hero.player], other = boards->sides[1 - hero.player];
@@ -78,8 +81,8 @@ extern "C" __global__ void __launch_bounds__(MAX_THREADS, 1) settle_terminals(PA
   if (2 * threadIdx.x < other.hands) {
     const Pair weight = root_reach(exchange, tables, stage, other, hero.player, 1 - hero.player, threadIdx.x);
     const Cell* play = cells + stage.play_at + 2 * threadIdx.x;
-    const Step& step = steps[*cursor + stage.ahead];
-    pair_in(reach) = weight * follow(reinterpret_cast<const PathRow*>(record + 1), hero.path_rows, play, step);
+    const Factors& factors = factor_table[*cursor + stage.ahead];
+    pair_in(reach) = weight * follow(reinterpret_cast<const PathRow*>(record + 1), hero.path_rows, play, factors);
   }
   copy(reinterpret_cast<uint4*>(reach + stage.scratch.walk_at), tables + own.walk_at, own.walk_size);
   Lookup hands[2];
@@ -104,7 +107,7 @@ extern "C" __global__ void __launch_bounds__(MAX_THREADS, 1) settle_terminals(PA
     look_up(hands[i], reinterpret_cast<const Result*>(results), reinterpret_cast<const u8*>(reach), rows, total[i], lead[i]);
   }
   const Pair totals{total[0].at[0], total[1].at[0]}, leads{lead[0].at[0], lead[1].at[0]};
-  pair_in(device_scratch + blockIdx.x * stage.stride) = payoff(totals, leads, terminal.sure, terminal.stake);
+  pair_in(device_scratch + blockIdx.x * stage.stride) = payoff(totals, leads, terminal.base, terminal.margin);
 }
 
 using LoneTile = Tile<4>;
@@ -121,31 +124,31 @@ __device__ __forceinline__ void start(const LoneTile& tile, const Cell* cells, c
 extern "C" __global__ void __launch_bounds__(MAX_THREADS, 1) update_tiles(PARAMETERS, Heroes heroes) {
   const LoneTile tile = own_tile(boards, tables, stage, heroes);
   const u32 hero = tile.hero.player;
-  const Step step = steps[*cursor + stage.ahead];
+  const Factors factors = factor_table[*cursor + stage.ahead];
   const Pair root = tile.has_hands ? root_reach(exchange, tables, stage, boards->sides[hero], hero, hero, tile.pair) : both(0);
   start(tile, cells, device_scratch, stage);
   // The chain up the tree only tries each update, in shared memory. The stores follow side by side.
   tile.ascend(1, [&](uint2 children, u32 index) {
     tile.values[index] = tile.add_decisions(tile.values[index], children, [&](u32 first, u32 end) {
       const Pair mean = tile.mean(first, end);
-      Lesson lesson = tile.lesson(first, end, mean, step);
-      for (u32 child = first; child < end; child++) lesson.regret(tile.spare[child], tile.values[child] - mean, step);
-      return lesson.value(mean, step);
+      RegretUpdate regret_update = tile.regret_update(first, end, mean, factors);
+      for (u32 child = first; child < end; child++) regret_update.regret(tile.spare[child], tile.values[child] - mean, factors);
+      return regret_update.value(mean, factors);
     });
   });
   tile.for_each([&](const Sequence& sequence, u32 index) {
     if (index == 0) return;
     const u32 first = sequence.first_sibling, end = first + sequence.actions;
     const Pair mean = tile.mean(first, end);
-    Lesson lesson = tile.lesson(first, end, mean, step);
-    tile.update(index, mean, lesson, root * both(step.new_weight), cells + sequence.cell + 2 * tile.pair, stage.sums_at,
-                stage.predictions_at, step);
+    RegretUpdate regret_update = tile.regret_update(first, end, mean, factors);
+    tile.update(index, mean, regret_update, root * both(factors.new_weight), cells + sequence.cell + 2 * tile.pair, stage.sums_at,
+                stage.predictions_at, factors);
   });
 }
 
-// Leaves the values at the root in the hero's two lanes.
-extern "C" __global__ void __launch_bounds__(MAX_THREADS, 1) judge_tiles(PARAMETERS, Heroes heroes) {
+// Leaves the values at the root in the hero's two channels.
+extern "C" __global__ void __launch_bounds__(MAX_THREADS, 1) evaluate_tiles(PARAMETERS, Heroes heroes) {
   const LoneTile tile = own_tile(boards, tables, stage, heroes);
   start(tile, cells, device_scratch, stage);
-  tile.judge(exchange + stage.out_at + tile.hero.player * VALUE_LANES * stage.stride, stage.stride);
+  tile.evaluate(exchange + stage.out_at + tile.hero.player * VALUE_CHANNELS * stage.stride, stage.stride);
 }

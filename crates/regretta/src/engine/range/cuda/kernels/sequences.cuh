@@ -1,5 +1,5 @@
 // A river spot as a tree of the hero's sequences, whose tables `river.rs` writes. The kernels for one spot and those
-// for a wave of spots share this and `settle.cuh`, and must agree bit for bit.
+// for a wave of spots share this and `terminals.cuh`, and must agree bit for bit.
 #pragma once
 
 #include "decisions.cuh"
@@ -19,8 +19,11 @@ struct alignas(16) Sequence {
   uint2 children, terminals;  // the first and the end
 };
 
+static_assert(sizeof(Hero) == 28, "the host writes this layout");
+static_assert(sizeof(Sequence) == 32, "the host writes this layout");
+
 // A terminal's value, from what `look_up` finds.
-__device__ __forceinline__ Pair payoff(Pair total, Pair lead, Real sure, Real stake) { return fused(lead, both(stake), total * both(sure)); }
+__device__ __forceinline__ Pair payoff(Pair total, Pair lead, Real base, Real margin) { return fused(lead, both(margin), total * both(base)); }
 
 // The calling thread's pair of hands in an array of shared memory that has a tile for each sequence.
 struct Column {
@@ -97,15 +100,15 @@ struct Tile {
     return sum;
   }
 
-  // For one decision, whose value under the strategy is `mean`.
-  __device__ Lesson lesson(u32 first, u32 end, Pair mean, const Step& step) const {
+  // Starts the update of one decision, whose value under the strategy is `mean`.
+  __device__ RegretUpdate regret_update(u32 first, u32 end, Pair mean, const Factors& factors) const {
     Pair held = both(0), rising = both(0);
 #pragma unroll UNROLL
     for (u32 index = first; index < end; index++) {
       held = held + positive(spare[index]);
       rising = rising + positive(values[index] - mean);
     }
-    return Lesson(held, rising, step);
+    return RegretUpdate(held, rising, factors);
   }
 
   // Adds to `sum` what `value` makes of the first and the end of the actions of each decision among some `children`.
@@ -130,24 +133,24 @@ struct Tile {
   }
 
   // Updates a sequence whose decision has the value `mean`. `cells` are its regrets, `reach` is the hands' own at the
-  // root times the step's new weight, and no predictions is 0.
+  // root times the factors' new weight, and no predictions is 0.
   template <class Offset>
-  __device__ void update(u32 index, Pair mean, Lesson& lesson, Pair reach, Cell* cells, Offset sums_at, Offset predictions_at,
-                         const Step& step) const {
+  __device__ void update(u32 index, Pair mean, RegretUpdate& regret_update, Pair reach, Cell* cells, Offset sums_at, Offset predictions_at,
+                         const Factors& factors) const {
     const Pair old = load(cells), old_sum = load(cells + sums_at);
 #pragma unroll 1
     for (u32 above = index; above > 0; above = sequences[above].parent) reach = reach * strategy[above];
-    reach = fused(strategy[index], both(step.extra_reach), reach);
-    const Pair fresh = values[index] - mean, regret = lesson.regret(old, fresh, step);
-    store(cells + sums_at, fused(old_sum, both(step.older_weight), reach), step.dither);
-    store(cells, regret, step.dither);
+    reach = fused(strategy[index], both(factors.extra_reach), reach);
+    const Pair fresh = values[index] - mean, regret = regret_update.regret(old, fresh, factors);
+    store(cells + sums_at, fused(old_sum, both(factors.older_weight), reach), factors.dither);
+    store(cells, regret, factors.dither);
     if (predictions_at > 0) {
-      store(cells + predictions_at, fused(regret, both(step.play), fresh * both(step.prediction)), step.dither);
+      store(cells + predictions_at, fused(regret, both(factors.play), fresh * both(factors.prediction)), factors.dither);
     }
   }
 
-  // After `start`. Writes the values at the root to two rows: under the strategy, and under a best response.
-  __device__ void judge(Real* rows, u32 stride) const {
+  // Follows `start`, and writes the values at the root to two rows: under the strategy, and under a best response.
+  __device__ void evaluate(Real* rows, u32 stride) const {
     const Column best = spare;
     for_each([&](const Sequence&, u32 index) { best[index] = values[index]; });
     ascend(0, [&](uint2 children, u32 index) {

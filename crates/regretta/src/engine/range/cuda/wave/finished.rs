@@ -14,7 +14,8 @@ pub(super) struct Finished<C> {
 impl<C: Cell> RangeState for Finished<C> {
     fn read(&mut self, span: &Span, array: Array) -> Result<Vec<f64>> {
         let side = self.header.sides[span.player];
-        let (stride, mut entries) = (side.hands as usize, Vec::with_capacity(span.rows.len() * span.hands));
+        let stride = side.hands as usize;
+        let mut entries = Vec::with_capacity(span.rows.len() * span.hands);
         let rows = &self.cells[array as usize * self.header.array_len as usize + side.state_at as usize..];
         cell::unpad(
             &rows[span.rows.start * stride..span.rows.end * stride],

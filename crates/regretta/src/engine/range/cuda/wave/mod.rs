@@ -16,11 +16,11 @@ use crate::engine::range::{Array, RangeState, evaluation};
 use crate::engine::real::Real;
 use crate::engine::{Algorithm, Evaluation};
 use crate::plan::range::RangePlan;
-use crate::plan::range::program::VALUE_LANES;
+use crate::plan::range::program::VALUE_CHANNELS;
 use crate::{Precision, Result};
 use finished::Finished;
 pub(crate) use graphs::MOST_MEMBERS;
-use graphs::{Graphs, Room};
+use graphs::{BufferLens, Graphs};
 use member::DeviceMember;
 pub(crate) use member::Member;
 pub(crate) use shape::Shape;
@@ -66,8 +66,9 @@ struct Cuda<C: Cell> {
 struct Wave<C: Cell> {
     graphs: Graphs<C>,
     shape: Shape,
-    members: Vec<(Arc<RangePlan>, DeviceMember)>,
-    /// Of state, for each member.
+    plans: Vec<Arc<RangePlan>>,
+    headers: Vec<DeviceMember>,
+    /// How many arrays of state each member has.
     arrays: usize,
     iteration: u64,
     /// The host memory for the states of the first members, and for the values at the roots.
@@ -78,7 +79,7 @@ struct Wave<C: Cell> {
 impl<C: Cell> Wave<C> {
     /// Readies the host memory of the first `members`, and touches every page.
     fn take_memory(&mut self, members: usize) {
-        for (_, header) in self.members.iter().take(members).skip(self.states.len()) {
+        for header in self.headers.iter().take(members).skip(self.states.len()) {
             let len = self.arrays * header.array_len as usize;
             // The compiler would ask for zeroed pages, which come only when they are used.
             let mut cells = std::hint::black_box(Vec::with_capacity(len));
@@ -99,14 +100,14 @@ impl<C: Cell> Cuda<C> {
     }
 
     /// The last wave's graphs, unless their buffers are too small.
-    fn graphs(&mut self, needed: Room) -> Result<Graphs<C>> {
+    fn graphs(&mut self, needed: BufferLens) -> Result<Graphs<C>> {
         let last = self.wave.take().map(|wave| wave.graphs);
-        let room = last.as_ref().map_or(Room::default(), |graphs| graphs.room).grown(needed);
-        let Some(graphs) = last.filter(|graphs| graphs.room == room) else {
-            return Graphs::new(&self.gpu, self.ptx, self.algorithm, room);
+        let lens = last.as_ref().map_or(BufferLens::default(), |graphs| graphs.lens).grown(needed);
+        let Some(graphs) = last.filter(|graphs| graphs.lens == lens) else {
+            return Graphs::new(&self.gpu, self.ptx, self.algorithm, lens);
         };
         let mut clear = Graph::new();
-        clear.zero("state", &graphs.frame.cells)?;
+        clear.zero("state", &graphs.builder.cells)?;
         clear.run_eagerly(&self.gpu)?;
         Ok(graphs)
     }
@@ -118,22 +119,27 @@ impl<C: Cell> Waves for Cuda<C> {
             members.iter().map(|member| member.shape).reduce(Shape::join).expect("a wave has members");
         tracing::debug!(members = members.len(), ?shape, "beginning a wave of rivers");
         let arrays = Array::all(&self.algorithm.rule).len();
-        let (mut headers, mut cells, mut tables) = (Vec::new(), 0, 0);
+        let mut headers = Vec::new();
+        let mut cells = 0;
+        let mut tables = 0;
         for member in members {
             let mut header = member.header;
-            (header.cells_at, header.tables_at) = (cells as u64, tables as u32);
-            (cells, tables) = (cells + arrays * header.array_len as usize, tables + member.tables.len());
+            header.cells_at = cells as u64;
+            header.tables_at = tables as u32;
+            cells = cells + arrays * header.array_len as usize;
+            tables = tables + member.tables.len();
             headers.push(header);
         }
-        let graphs = self.graphs(Room::new(&shape, members.len(), cells, tables))?;
-        graphs.frame.members.write(0, &headers)?;
+        let graphs = self.graphs(BufferLens::new(&shape, members.len(), cells, tables))?;
+        graphs.builder.members.write(0, &headers)?;
         let tables: Vec<_> = members.iter().map(|member| member.tables.as_slice()).collect();
-        graphs.frame.tables.write(0, &tables.concat())?;
-        let members = members.iter().map(|member| member.plan.clone()).zip(headers).collect();
+        graphs.builder.tables.write(0, &tables.concat())?;
+        let plans = members.iter().map(|member| member.plan.clone()).collect();
         self.wave = Some(Wave {
             graphs,
             shape,
-            members,
+            plans,
+            headers,
             arrays,
             iteration: 0,
             states: Vec::new(),
@@ -147,23 +153,25 @@ impl<C: Cell> Waves for Cuda<C> {
         wave.graphs.iterate(wave.shape, members, wave.iteration + 1..wave.iteration + 1 + count)?;
         wave.iteration += count;
         wave.take_memory(
-            wave.states.len() + (count as usize * wave.members.len()).div_ceil(MEMORY_ITERATIONS),
+            wave.states.len() + (count as usize * wave.headers.len()).div_ceil(MEMORY_ITERATIONS),
         );
         Ok(self.gpu.synchronize()?)
     }
 
     fn evaluate(&mut self, members: &[usize]) -> Result<Vec<Evaluation>> {
         let wave = self.wave();
-        wave.graphs.judge(wave.shape, members)?;
-        let (stride, each) = (wave.shape.hands, 2 * VALUE_LANES * wave.shape.hands);
+        wave.graphs.evaluate(wave.shape, members)?;
+        let stride = wave.shape.hands;
+        let each = 2 * VALUE_CHANNELS * wave.shape.hands;
         wave.roots.resize(members.len() * each, C::Real::ZERO);
-        wave.graphs.frame.roots.read(0, &mut wave.roots)?;
+        wave.graphs.builder.roots.read(0, &mut wave.roots)?;
         let evaluate = |(&member, values): (&usize, &[C::Real])| {
-            let row = |hero: usize, lane: usize| &values[(hero * VALUE_LANES + lane) * stride..][..stride];
+            let row =
+                |hero: usize, channel: usize| &values[(hero * VALUE_CHANNELS + channel) * stride..][..stride];
             evaluation(
-                &wave.members[member].0,
+                &wave.plans[member],
                 wave.iteration,
-                [0, 1].map(|hero| [0, 1].map(|lane| row(hero, lane))),
+                [0, 1].map(|hero| [0, 1].map(|channel| row(hero, channel))),
             )
         };
         Ok(members.iter().zip(wave.roots.chunks(each)).map(evaluate).collect())
@@ -172,9 +180,9 @@ impl<C: Cell> Waves for Cuda<C> {
     fn finish(&mut self, member: usize) -> Result<Box<dyn RangeState>> {
         let wave = self.wave();
         wave.take_memory(member + 1);
-        let (_, header) = wave.members[member];
+        let header = wave.headers[member];
         let mut cells = std::mem::take(&mut wave.states[member]);
-        wave.graphs.frame.cells.read(header.cells_at as usize, &mut cells)?;
+        wave.graphs.builder.cells.read(header.cells_at as usize, &mut cells)?;
         Ok(Box::new(Finished { header, cells }))
     }
 

@@ -3,15 +3,15 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::super::river::{Hero, TILE_ARRAYS};
-use super::super::stage::WARP;
+use super::super::layout::{Hero, WARP};
+use super::super::river::TILE_ARRAYS;
 use super::super::tables::Needs;
 use crate::Precision;
 use crate::engine::gpu::{Chunk, Gpu};
 use crate::plan::range::CARDS;
 
-/// As in `kernels/wave.cuh`.
-pub(super) const BUNCH: usize = 4;
+/// This and the next are as in `kernels/wave.cuh`.
+pub(super) const BLOCK_PROBES: usize = 4;
 const ROW_GAP: usize = 8;
 /// The pairs of hands in a tile: the most with which several blocks still share a multiprocessor, and the least.
 const TILE_PAIRS: [usize; 4] = [32, 16, 8, 4];
@@ -29,10 +29,10 @@ pub(crate) struct Shape {
     walk_chunks: usize,
 }
 
-/// `Pass` in `kernels/wave.cuh`, which explains the fields.
+/// `WaveArgs` in `kernels/wave.cuh`, which explains the fields.
 #[derive(Debug, Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Pass {
+pub(super) struct WaveArgs {
     pub first_hero: u32,
     pub heroes: u32,
     pub pieces: u32,
@@ -46,6 +46,8 @@ pub(super) struct Pass {
     pub ahead: u32,
 }
 
+const _: () = assert!(size_of::<WaveArgs>() == 44);
+
 /// The blocks that one launch has for one hero of one member.
 #[derive(Clone, Copy)]
 pub(super) struct Blocks {
@@ -58,7 +60,7 @@ impl Shape {
     pub(super) fn of(precision: Precision, hero: &Hero, needs: &Needs) -> Self {
         Self {
             cell_bytes: precision.bytes() as usize,
-            sequences: (hero.sequences as usize).next_multiple_of(BUNCH),
+            sequences: (hero.sequences as usize).next_multiple_of(BLOCK_PROBES),
             terminals: (hero.terminals as usize).next_multiple_of(8),
             hands: needs.hands.next_multiple_of(2 * WARP),
             result_slots: needs.result_slots.next_multiple_of(1024),
@@ -81,7 +83,7 @@ impl Shape {
     /// Whether its blocks fit in the GPU's shared memory. The smaller blocks of `river.rs` then fit too, so a single
     /// solve of any member does the same arithmetic.
     pub(crate) fn fits(&self, gpu: &Gpu) -> bool {
-        self.bunches().shared_bytes.max(self.tiles(TILE_ARRAYS).shared_bytes)
+        self.probe_blocks().shared_bytes.max(self.tiles(TILE_ARRAYS).shared_bytes)
             <= gpu.properties().shared_bytes_per_block as usize
     }
 
@@ -90,28 +92,28 @@ impl Shape {
         (self.sequences + self.terminals) * self.hands
     }
 
-    pub(super) fn pass(&self) -> Pass {
-        Pass {
+    pub(super) fn args(&self) -> WaveArgs {
+        WaveArgs {
             stride: self.hands as u32,
             terminals: self.terminals as u32,
             result_slots: self.result_slots as u32,
             tile_shift: self.tile_pairs().ilog2(),
             sequences: self.sequences as u32,
-            ..Pass::default()
+            ..WaveArgs::default()
         }
     }
 
-    /// A thread for each pair of hands, and enough to scan and to walk every card's list at once.
-    pub(super) fn bunches(&self) -> Blocks {
-        let numbers = BUNCH * (self.hands + ROW_GAP + self.result_slots);
+    /// Returns the blocks that evaluate terminals. They have a thread for each pair of hands, and enough to scan and to walk every card's list at once.
+    pub(super) fn probe_blocks(&self) -> Blocks {
+        let numbers = BLOCK_PROBES * (self.hands + ROW_GAP + self.result_slots);
         Blocks {
-            count: self.sequences / BUNCH,
-            threads: (self.hands / 2).max(BUNCH / 2 * WARP + BUNCH * CARDS / WARP * WARP),
+            count: self.sequences / BLOCK_PROBES,
+            threads: (self.hands / 2).max(BLOCK_PROBES / 2 * WARP + BLOCK_PROBES * CARDS / WARP * WARP),
             shared_bytes: numbers * self.real_bytes() + self.walk_chunks * size_of::<Chunk>(),
         }
     }
 
-    /// With some of a tile's `arrays`.
+    /// Returns the blocks that own a tile each, with so many of its `arrays` in shared memory.
     pub(super) fn tiles(&self, arrays: usize) -> Blocks {
         let pairs = self.tile_pairs();
         Blocks {

@@ -1,4 +1,4 @@
-// A whole turn in one cooperative launch: its iterations, its evaluation, and the decision to go on.
+// A whole stretch in one cooperative launch: its iterations, its evaluation, and the decision to continue.
 // The grid has one block for each tile of a pass. Whoever includes this defines `Real`.
 #pragma once
 
@@ -67,15 +67,15 @@ __device__ __forceinline__ void iterate(const Place& place, const Discounts& dis
   }
 }
 
-// Leaves the result with block 0, and the judged strategy's reach in place of the current one's.
+// Leaves the result with block 0, and the evaluated strategy's reach in place of the current one's.
 template <class Place>
-__device__ __forceinline__ void judge(const Place& place, GridBarrier& barrier) {
+__device__ __forceinline__ void evaluate(const Place& place, GridBarrier& barrier) {
   const Setup& setup = place.buffers.setup;
   spread_all(place, setup.average, barrier);
-  for (u32 pass = 0; pass < setup.passes; pass++) judge_tile(place, pass);
+  for (u32 pass = 0; pass < setup.passes; pass++) evaluate_tile(place, pass);
   barrier.sync();
   if (blockIdx.x > 0) return;
-  for (u32 pass = 0; pass < setup.passes; pass++) judge_trunk(place, pass);
+  for (u32 pass = 0; pass < setup.passes; pass++) evaluate_trunk(place, pass);
 }
 
 // As `Evaluation` computes it on the host, but in the plan's units. Their scale is a power of two.
@@ -89,46 +89,46 @@ __device__ __forceinline__ double exploitability(const double* roots, const Setu
 }
 
 template <class Place>
-__device__ __forceinline__ void take_turn(const Place& place, regretta_graph::Condition again) {
+__device__ __forceinline__ void take_stretch(const Place& place, regretta_graph::Condition again) {
   const auto& buffers = place.buffers;
   Control& control = *buffers.control;
   const u32 begin = control.cursor;
-  const Turn turn = control.turns[control.turn];
+  const Stretch stretch = control.stretches[control.stretch];
   GridBarrier barrier{&control.arrivals, control.awaited};
 
   // Reach is not kept between launches. The barrier here also lets block 0 write the control block later.
   spread_all(place, false, barrier);
 #pragma unroll 1
-  for (u32 cursor = begin; cursor < turn.end; cursor++) {
+  for (u32 cursor = begin; cursor < stretch.end; cursor++) {
     typename Place::HeldDiscounts discounts = buffers.discounts[cursor];
     iterate(place, discounts, barrier);
   }
-  if (turn.judged) judge(place, barrier);
+  if (stretch.evaluated) evaluate(place, barrier);
 
   if (blockIdx.x > 0 || threadIdx.x > 0) return;
-  const bool reached = turn.judged && exploitability(buffers.roots, buffers.setup) <= control.target;
-  if (turn.judged) control.judged_at = turn.end;
-  control.cursor = turn.end;
+  const bool reached = stretch.evaluated && exploitability(buffers.roots, buffers.setup) <= control.target;
+  if (stretch.evaluated) control.evaluated_at = stretch.end;
+  control.cursor = stretch.end;
   control.awaited = barrier.awaited;
-  again.set(++control.turn < control.turn_count && !reached);
+  again.set(++control.stretch < control.stretch_count && !reached);
 }
 
 // The most that leave a thread enough registers.
 constexpr u32 MAX_THREADS = 768;
 
-extern "C" __global__ void __launch_bounds__(MAX_THREADS, 1) streamed_turn(PARAMETERS, regretta_graph::Condition again) {
+extern "C" __global__ void __launch_bounds__(MAX_THREADS, 1) streamed_stretch(PARAMETERS, regretta_graph::Condition again) {
   const Buffers<Real> buffers{ARGUMENTS};
-  take_turn(Streamed<Real>{buffers}, again);
+  take_stretch(Streamed<Real>{buffers}, again);
 }
 
 constexpr u32 MAX_RESIDENT_THREADS = 512;
 
 extern "C" __global__ void __launch_bounds__(MAX_RESIDENT_THREADS, 1)
-    resident_turn(PARAMETERS, regretta_graph::Condition again) {
+    resident_stretch(PARAMETERS, regretta_graph::Condition again) {
   extern __shared__ uint4 shared[];
   const Buffers<Real> buffers{ARGUMENTS};
   const Resident<Real> place{buffers, reinterpret_cast<u8*>(shared)};
   place.load();
-  take_turn(place, again);
+  take_stretch(place, again);
   place.store();
 }

@@ -4,31 +4,34 @@
 
 #include "sweeps.cuh"
 
-constexpr u32 MAX_TURNS = 72;
+constexpr u32 MAX_STRETCHES = 72;
 
 // A stretch of iterations, perhaps with an evaluation after it.
-struct Turn {
+struct Stretch {
   u32 end;  // in the table of discounts
-  u32 judged;
+  u32 evaluated;
 };
 
 // What the host asks for, and how far the device has come; see `control.rs`.
 struct Control {
   double target;  // the exploitability at which to stop
   u32 cursor;     // the next iteration's place in the table of discounts
-  u32 judged_at;  // the cursor at the last evaluation
-  u32 turn, turn_count;
+  u32 evaluated_at;  // the cursor at the last evaluation
+  u32 stretch, stretch_count;
   u32 arrivals, awaited;  // the grid barrier's count, and what it was at the end of the last launch
-  Turn turns[MAX_TURNS];
+  Stretch stretches[MAX_STRETCHES];
 };
 
-// What is fixed when a kernel is added to a graph; see `board.rs`.
+// What is fixed when a kernel is added to a graph; see `buffers.rs`.
 struct Setup {
   u32 players, passes, tiles;
   u32 average;          // whether to spread the average strategy rather than the current one
   u32 pass, ahead;      // for a single step: its pass, and its iteration's distance from the cursor
   u32 shared_reach_at;  // where a lone block keeps the published reach in shared memory, or 0
 };
+
+static_assert(sizeof(Control) == 608, "the host writes this layout");
+static_assert(sizeof(Setup) == 28, "the host writes this layout");
 
 template <class T>
 struct Buffers {
@@ -142,7 +145,7 @@ __device__ __forceinline__ void value_tile(const Place<T>& place, u32 pass) {
 template <class T, template <class> class Place>
 __device__ __forceinline__ void update_tile(const Place<T>& place, u32 pass, const Discounts& discounts) {
   const View<T> tile = place.tile(pass);
-  learn(tile, place.own_reach(tile), discounts);
+  update_regrets(tile, place.own_reach(tile), discounts);
 }
 
 template <class T, template <class> class Place>
@@ -150,7 +153,7 @@ __device__ __forceinline__ void update_trunk(const Place<T>& place, u32 pass, co
   const View<T> trunk = place.trunk(pass);
   receive(trunk, place.buffers.stubs + trunk.part.exchange_at);
   sum_values(trunk);
-  learn(trunk, trunk.reach(), discounts);
+  update_regrets(trunk, trunk.reach(), discounts);
 }
 
 template <class T, template <class> class Place>
@@ -169,7 +172,7 @@ __device__ __forceinline__ void spread_tile(const Place<T>& place, u32 pass, boo
 }
 
 template <class T, template <class> class Place>
-__device__ __forceinline__ void judge_tile(const Place<T>& place, u32 pass) {
+__device__ __forceinline__ void evaluate_tile(const Place<T>& place, u32 pass) {
   const View<T> tile = place.tile(pass), trunk = place.trunk(pass);
   T* stubs = place.buffers.stubs + trunk.part.exchange_at;
   multiply(tile, place.published(), place.buffers.setup.players - 1);
@@ -180,7 +183,7 @@ __device__ __forceinline__ void judge_tile(const Place<T>& place, u32 pass) {
 
 // Finishes an evaluation, in one block: writes the value and best-response value of the pass's players.
 template <class T, template <class> class Place>
-__device__ __forceinline__ void judge_trunk(const Place<T>& place, u32 pass) {
+__device__ __forceinline__ void evaluate_trunk(const Place<T>& place, u32 pass) {
   const View<T> trunk = place.trunk(pass);
   const T *stubs = place.buffers.stubs + trunk.part.exchange_at, *shares = stubs + trunk.part.decisions;
   each(0, trunk.part.decisions, [&](u32 decision) { trunk.decision_shares()[decision] = shares[decision]; });

@@ -30,14 +30,14 @@ STEP spread_tiles(PARAMETERS) {
   spread_tile(Streamed<Real>{buffers}, setup.pass, setup.average);
 }
 
-STEP judge_tiles(PARAMETERS) {
+STEP evaluate_tiles(PARAMETERS) {
   const Buffers<Real> buffers{ARGUMENTS};
-  judge_tile(Streamed<Real>{buffers}, setup.pass);
+  evaluate_tile(Streamed<Real>{buffers}, setup.pass);
 }
 
-STEP judge_one_trunk(PARAMETERS) {
+STEP evaluate_one_trunk(PARAMETERS) {
   const Buffers<Real> buffers{ARGUMENTS};
-  judge_trunk(Streamed<Real>{buffers}, setup.pass);
+  evaluate_trunk(Streamed<Real>{buffers}, setup.pass);
 }
 
 // Moves the cursor past the iterations of a graph.

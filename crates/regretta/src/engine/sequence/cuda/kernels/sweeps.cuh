@@ -12,6 +12,8 @@ struct Discounts {
   Real before, positive, negative, play, prediction, added_probability;
 };
 
+static_assert(sizeof(Discounts) == 16 + 6 * sizeof(Real), "the host writes this layout");
+
 // Four times the smallest normal number.
 __device__ __forceinline__ float negligible(float) { return 0x1p-124f; }
 __device__ __forceinline__ double negligible(double) { return 0x1p-1020; }
@@ -97,7 +99,7 @@ __device__ __forceinline__ T with_children(const View<T>& view, u32 slot, T own,
 // Calls `on_decision(decision, its first slot, its end)` and then `on_slot` for the level above, from the
 // deepest level to the top. Stubs are passed over.
 template <class T, class OnDecision, class OnSlot>
-__device__ __forceinline__ void climb(const View<T>& view, OnDecision on_decision, OnSlot on_slot) {
+__device__ __forceinline__ void sweep_up(const View<T>& view, OnDecision on_decision, OnSlot on_slot) {
   if (view.part.levels == 0) return;
   u32 end = view.part.decisions;
   Level level = view.level(view.part.levels - 1);
@@ -121,7 +123,7 @@ __device__ __forceinline__ void climb(const View<T>& view, OnDecision on_decisio
 template <class T>
 __device__ __forceinline__ void sum_values(const View<T>& view) {
   T* values = view.values();
-  climb(
+  sweep_up(
       view,
       [&](u32 decision, u32 first, u32 end) {
         T value = 0;
@@ -141,7 +143,7 @@ __device__ __forceinline__ void sum_best_responses(const View<T>& view, const T*
   T *values = view.values(), *shares = view.reach();
   each(view.part.roots, view.part.slots, [&](u32 slot) { shares[slot] = values[slot] * reach[slot]; });
   __syncthreads();
-  climb(
+  sweep_up(
       view,
       [&](u32 decision, u32 first, u32 end) {
         T best = values[first];
@@ -180,7 +182,7 @@ __device__ __forceinline__ void normalise(const View<T>& view, T* probabilities,
 
 // After `sum_values`: updates the regrets, the sums and the strategy. `reach` is that of the old strategy.
 template <class T>
-__device__ __forceinline__ void learn(const View<T>& view, const T* reach, const Discounts& discounts) {
+__device__ __forceinline__ void update_regrets(const View<T>& view, const T* reach, const Discounts& discounts) {
   each(view.part.roots, view.part.slots, [&](u32 slot) {
     const double played = double(reach[slot]) + discounts.extra_reach * double(view.strategy()[slot]);
     const double sum = view.sums()[slot] * discounts.sums + played;

@@ -1,4 +1,5 @@
-// Terminals: up to eight rows of the opponent's reach, the probes, become values of the hero's hands.
+// Terminals: up to eight rows of the opponent's reach, the probes, become values of the hero's hands. `walk.rs` derives
+// the sums, lays out the tables and works an example.
 //
 // First the block fills a table of *results*, each with a number for every probe:
 // - A warp scans two probes over all hands, and keeps the running sum wherever a class of strength ends.
@@ -20,7 +21,7 @@ struct alignas(4 * sizeof(Real)) Four {
 };
 
 struct alignas(16) Term {
-  Real sure, stake;
+  Real base, margin;
   u32 target;
 };
 
@@ -35,6 +36,10 @@ struct alignas(16) Lookup {
 struct ListStart {
   u16 four, slot;
 };
+
+static_assert(sizeof(Term) == 4 * sizeof(Real), "the host writes this layout");
+static_assert(sizeof(Lookup) == 16, "the host writes this layout");
+static_assert(sizeof(ListStart) == 4, "the host writes this layout");
 
 // Results lie in planes of as many probes as one load can take.
 constexpr u32 PLANE = 16 / sizeof(Real);
@@ -81,6 +86,7 @@ __device__ __forceinline__ void scan(const Real* first_reach, const Real* second
   }
 }
 
+// Walks one card's list for one probe, and writes its results to `column`.
 __device__ __forceinline__ void walk_list(const Real* reach, const uint2* records, ListStart start, u32 end, Real* column) {
   Real sum = 0, opened = 0;
   column += PLANE * start.slot;
@@ -108,8 +114,8 @@ __device__ __forceinline__ void walk_list(const Real* reach, const uint2* record
   *column = sum;
 }
 
-// For one plane's probes: the opponent's reach that shares no card with a hand, and its weaker part less its
-// stronger.
+// Makes a hand's seven look-ups for one plane's probes. `total` gets the opponent's reach that shares no card with the
+// hand, and `lead` its weaker part less its stronger.
 __device__ __forceinline__ void look_up(const Lookup& hand, const Result* plane, const u8* scratch,
                                         const u32 (&rows)[PLANE], Result& total, Result& lead) {
   const Result all = plane[hand.total], first = plane[hand.card_total[0]], second = plane[hand.card_total[1]];
@@ -124,11 +130,14 @@ __device__ __forceinline__ void look_up(const Lookup& hand, const Result* plane,
   }
 }
 
-// `operation` is the header, with a byte for each probe's count of terms and the count of probes; then the probes' rows, then the terms.
+// Adds the values of an operation's terminals to the hero's rows. After the `header` come the probes' rows, then the terms.
 // The hero's walk is in the scratch already, or on its way there.
 template <bool LEAN>
-__device__ __forceinline__ void settle(const uint4* operation, uint4 header, const Side& own, u32 other_hands,
-                                       const uint4* tables, const Stage& stage, Real* scratch, Rows own_rows) {
+__device__ __forceinline__ void evaluate_probes(const uint4* operation, uint4 header, const Side& own, u32 other_hands,
+                                                const uint4* tables, const Stage& stage, Real* scratch, Rows own_rows) {
+  // These have a byte for each probe, which counts its terms.
+  const u32 first_four_counts = header.y;
+  const u32 last_four_counts = header.z;
   const u32 probes = header.w;
   const u8* bytes = reinterpret_cast<const u8*>(scratch);
   const bool has_hands = 2 * threadIdx.x < own.hands;
@@ -146,12 +155,12 @@ __device__ __forceinline__ void settle(const uint4* operation, uint4 header, con
   __syncthreads();
 
   // The lists are longest first, and the scans take the warps that the last of them leave idle.
-  const u32 list_turns = (lists * PROBES + WARP - 1) / WARP;
+  const u32 list_tasks = (lists * PROBES + WARP - 1) / WARP;
 #pragma unroll 1
-  for (u32 turn = threadIdx.x / WARP; turn < list_turns + (probes + 1) / 2; turn += blockDim.x / WARP) {
-    const u32 list = (turn * WARP + threadIdx.x % WARP) / PROBES;
-    if (turn >= list_turns) {
-      const u32 scanned = 2 * (turn - list_turns);
+  for (u32 task = threadIdx.x / WARP; task < list_tasks + (probes + 1) / 2; task += blockDim.x / WARP) {
+    const u32 list = (task * WARP + threadIdx.x % WARP) / PROBES;
+    if (task >= list_tasks) {
+      const u32 scanned = 2 * (task - list_tasks);
       scan(row(scanned), row(scanned + 1), other_hands, keeps, result_column(results, stage.scratch.result_slots, scanned));
     } else if (list < lists) {
       walk_list(reach, records, starts[list], starts[list + 1].four, result_column(results, stage.scratch.result_slots, probe));
@@ -169,14 +178,14 @@ __device__ __forceinline__ void settle(const uint4* operation, uint4 header, con
     Result total[2], lead[2];
     look_up(LEAN ? lookups[0] : hands[0], plane, bytes, plane_rows, total[0], lead[0]);
     look_up(LEAN ? lookups[1] : hands[1], plane, bytes, plane_rows, total[1], lead[1]);
-    const u32 counts = (first < 4 ? header.y : header.z) >> 8 * (first % 4);
+    const u32 counts = (first < 4 ? first_four_counts : last_four_counts) >> 8 * (first % 4);
 #pragma unroll
     for (u32 i = 0; i < PLANE; i++) {
       const Pair totals{total[0].at[i], total[1].at[i]}, leads{lead[0].at[i], lead[1].at[i]};
 #pragma unroll 1
       for (u32 left = counts >> 8 * i & 0xff; left > 0; left--) {
         const Term now = *term++;
-        own_rows.put(now.target, fused(leads, both(now.stake), totals * both(now.sure)));
+        own_rows.put(now.target, fused(leads, both(now.margin), totals * both(now.base)));
       }
     }
   }

@@ -1,33 +1,34 @@
-//! The numbers of the coming iterations on the device, and the cursor with which kernels find theirs.
+//! The factors of the coming iterations on the device, and the cursor with which kernels find theirs.
 
 use std::ops::Range;
 
 use regretta_graph::{Buffer, Gpu};
 
-use super::draft::STEP_LEN;
-use crate::engine::range::Step;
+use super::layout::FACTORS_LEN;
+use crate::engine::range::Factors;
 use crate::engine::real::Real;
 use crate::{Result, Rule};
 
-/// How many steps are uploaded at once.
+/// How many iterations are uploaded at once.
 const BATCH: usize = 512;
 
 /// Each upload waits for the GPU, so a short solve makes none but to rewind the cursor.
-pub(super) struct Steps<T> {
+pub(super) struct FactorTable<T> {
     /// One more than a batch, since the cursor comes to rest past the last.
-    pub table: Buffer<[T; STEP_LEN]>,
+    pub table: Buffer<[T; FACTORS_LEN]>,
     pub cursor: Buffer<u32>,
     /// The iterations that the table holds.
     held: Range<u64>,
     /// The iteration that the cursor points to, if that is known.
     next: Option<u64>,
-    /// Room for a batch.
-    batch: Vec<[T; STEP_LEN]>,
+    /// The host's copy of a batch, kept so that an iteration allocates nothing.
+    batch: Vec<[T; FACTORS_LEN]>,
 }
 
-impl<T: Real> Steps<T> {
+impl<T: Real> FactorTable<T> {
     pub(super) fn new(gpu: &Gpu) -> Result<Self> {
-        let (table, cursor) = (gpu.zeroed(BATCH + 1)?, gpu.zeroed(1)?);
+        let table = gpu.zeroed(BATCH + 1)?;
+        let cursor = gpu.zeroed(1)?;
         Ok(Self { table, cursor, held: 0..0, next: None, batch: Vec::with_capacity(BATCH) })
     }
 
@@ -39,7 +40,8 @@ impl<T: Real> Steps<T> {
         mut launch: impl FnMut(u32) -> Result<()>,
     ) -> Result<()> {
         while !iterations.is_empty() {
-            let (first, mut next) = (iterations.start, self.next.take());
+            let first = iterations.start;
+            let mut next = self.next.take();
             if !self.held.contains(&first) {
                 self.upload(rule, first..first.saturating_add(BATCH as u64))?;
                 next = None;
@@ -56,33 +58,22 @@ impl<T: Real> Steps<T> {
 
     fn upload(&mut self, rule: &Rule, iterations: Range<u64>) -> Result<()> {
         self.batch.clear();
-        self.batch.extend(iterations.clone().map(|t| {
-            let Step { discounts, shaping, reach, extra_reach, uniform_share, dither } = Step::new(rule, t);
-            let [before, positive, negative, play, prediction] = discounts.of_regrets();
-            let ([damping, boost, lookahead], sums, dither) =
-                (shaping.numbers(), discounts.sums, dither.into());
-            [
-                before,
-                positive,
-                negative,
-                dither,
-                damping,
-                boost,
-                sums,
-                reach,
-                lookahead,
-                play,
-                prediction,
-                extra_reach,
-                uniform_share,
-                0.0,
-                0.0,
-                0.0,
-            ]
-            .map(T::narrow)
-        }));
+        self.batch.extend(iterations.clone().map(|t| in_kernel_order(Factors::new(rule, t)).map(T::narrow)));
         self.table.write(0, &self.batch)?;
         self.held = iterations;
         Ok(())
     }
+}
+
+/// Lays the factors out as `kernels/layout.cuh` has them.
+fn in_kernel_order(factors: Factors) -> [f64; FACTORS_LEN] {
+    let Factors { discounts, shaping, reach, extra_reach, uniform_share, dither } = factors;
+    let [before, positive, negative, play, prediction] = discounts.of_regrets();
+    let [damping, boost, lookahead] = shaping.numbers();
+    bytemuck::cast([
+        [before, positive, negative, f64::from(dither)],
+        [damping, boost, discounts.sums, reach],
+        [lookahead, play, prediction, extra_reach],
+        [uniform_share, 0.0, 0.0, 0.0],
+    ])
 }

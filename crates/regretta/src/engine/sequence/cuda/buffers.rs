@@ -25,8 +25,10 @@ pub(super) struct Setup {
     shared_reach_at: u32,
 }
 
+const _: () = assert!(size_of::<Setup>() == 28);
+
 /// `Buffers` in `kernels/steps.cuh`, with what the host keeps of the layout.
-pub(super) struct Board<T> {
+pub(super) struct DeviceBuffers<T> {
     pub grid: Grid,
     pub setup: Setup,
     pub discounts: Buffer<NarrowDiscounts<T>>,
@@ -41,7 +43,7 @@ pub(super) struct Board<T> {
     rows: Vec<Vec<Slot>>,
 }
 
-impl<T: Real> Board<T> {
+impl<T: Real> DeviceBuffers<T> {
     pub(super) fn upload(gpu: &Gpu, plan: &SequencePlan, layout: Layout) -> Result<Self> {
         let Layout { memory, parts, origins, rows, grid, reach_len, stubs_len } = layout;
         let setup = Setup {
@@ -72,12 +74,16 @@ impl<T: Real> Board<T> {
         self.parts[(pass * (self.grid.blocks + 1)) as usize].has_choices != 0
     }
 
-    /// Declares a kernel of the sequence plan for launches on this board.
+    /// Declares a kernel of the sequence plan for launches on these buffers.
     pub(super) fn declare(&self, module: &Module, name: &str) -> Result<Kernel> {
-        let (chunks, parts, reach, stubs) =
-            (self.memory.len(), self.parts.len(), self.reach.len(), self.stubs.len());
-        let (expected, grid) = (self.setup, self.grid);
-        let (fused, resident) = (name.ends_with("_turn"), name == "resident_turn");
+        let chunks = self.memory.len();
+        let parts = self.parts.len();
+        let reach = self.reach.len();
+        let stubs = self.stubs.len();
+        let expected = self.setup;
+        let grid = self.grid;
+        let fused = name.ends_with("_stretch");
+        let resident = name == "resident_stretch";
         let check = move |launch: &Launch| {
             launch.expect_writes::<Chunk>(0, chunks)?;
             launch.expect_reads::<Part>(1, parts)?;
@@ -86,7 +92,8 @@ impl<T: Real> Board<T> {
             launch.expect_reads::<NarrowDiscounts<T>>(4, BATCH as usize)?;
             launch.expect_writes::<Control>(5, 1)?;
             launch.expect_writes::<[f64; 2]>(6, expected.players as usize)?;
-            let (setup, shape) = (launch.expect_value::<Setup>(7)?, launch.shape());
+            let setup = launch.expect_value::<Setup>(7)?;
+            let shape = launch.shape();
             if setup.pass >= expected.passes || shape.blocks > grid.blocks {
                 return Err("the pass or a block has no part".into());
             }
@@ -94,7 +101,7 @@ impl<T: Real> Board<T> {
                 return Err("the parts do not fit in the shared memory".into());
             }
             if fused && (shape.blocks != grid.blocks || !shape.cooperative) {
-                return Err("a turn needs all its blocks at once".into());
+                return Err("a stretch needs all its blocks at once".into());
             }
             if fused { launch.expect_condition(8) } else { Ok(()) }
         };

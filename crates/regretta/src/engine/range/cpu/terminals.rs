@@ -2,6 +2,10 @@
 //!
 //! The running sums of a showdown cannot be spread over the hands, but all terminals of a board walk the hands
 //! in one order. So the probes' rows are transposed, walked once together, and transposed back.
+//!
+//! The walk notes for each of the hero's hands the compatible reach before its class of strength plus that after it. The
+//! stronger part is the total less the second of those, so the note less the total is the hand's
+//! [lead](crate::plan::range::Payoffs).
 
 use fearless_simd::{Level, Simd, SimdBase, dispatch};
 
@@ -32,8 +36,8 @@ pub(super) struct Columns<T> {
 struct ReadyTerm<T> {
     lane: usize,
     start: usize,
-    sure: T,
-    stake: T,
+    base: T,
+    margin: T,
     fresh: bool,
 }
 
@@ -48,13 +52,13 @@ impl<T: Real> Columns<T> {
 }
 
 /// The opponent's reach over the hands that have been walked: in all, and by card.
-struct Tally<L> {
+struct RunningSums<L> {
     total: L,
     by_card: [L; CARD_SLOTS],
 }
 
-impl<L: Copy + std::ops::Sub<Output = L>> Tally<L> {
-    /// Without the hands that share a card with `hand`. Its twin is taken away twice.
+impl<L: Copy + std::ops::Sub<Output = L>> RunningSums<L> {
+    /// Returns the total without the hands that share a card with `hand`. Its twin is taken away twice.
     #[inline(always)]
     fn without(&self, hand: &Hand) -> L {
         self.total
@@ -63,32 +67,43 @@ impl<L: Copy + std::ops::Sub<Output = L>> Tally<L> {
     }
 }
 
-/// `rows` are each player's rows, `stride` apart.
-pub(super) fn settle<T: Real>(
-    level: Level,
-    (board, hero, probes): (&Board, usize, &[Probe]),
-    rows: (&mut [Aligned<T>; 2], [usize; 2]),
+/// The probes of one operation, and the board and the hero that they are evaluated for.
+#[derive(Clone, Copy)]
+pub(super) struct Probes<'a> {
+    pub board: &'a Board,
+    pub hero: usize,
+    pub all: &'a [Probe],
+}
+
+/// Adds the values of the probes' terminals to the hero's rows. Each player's `rows` are that player's `stride` apart.
+pub(super) fn evaluate<T: Real>(
+    simd_level: Level,
+    probes: Probes,
+    rows: &mut [Aligned<T>; 2],
+    stride: [usize; 2],
     columns: &mut Columns<T>,
     prefetcher: Prefetcher,
 ) {
-    dispatch!(level, simd => settle_with(simd, board, hero, probes, rows, columns, prefetcher));
+    dispatch!(simd_level, simd => evaluate_with(simd, probes, rows, stride, columns, prefetcher));
 }
 
 #[inline(always)]
-fn settle_with<S: Simd, T: Real>(
+fn evaluate_with<S: Simd, T: Real>(
     simd: S,
-    board: &Board,
-    hero: usize,
-    probes: &[Probe],
-    (rows, stride): (&mut [Aligned<T>; 2], [usize; 2]),
+    Probes { board, hero, all: probes }: Probes,
+    rows: &mut [Aligned<T>; 2],
+    stride: [usize; 2],
     columns: &mut Columns<T>,
     mut prefetcher: Prefetcher,
 ) {
     let width = <Widest<S, T> as Lanes<S, T>>::WIDTH;
-    let (own, other) = (&board.hands[hero], &board.hands[1 - hero]);
+    let own = &board.hands[hero];
+    let other = &board.hands[1 - hero];
     let zero = <Widest<S, T>>::all(simd, T::ZERO);
-    let (reach, ahead) = (&mut *columns.reach, &mut *columns.ahead);
+    let reach = &mut *columns.reach;
+    let ahead = &mut *columns.ahead;
     for probes in probes.chunks(width) {
+        // Spare lanes repeat the first probes.
         let mut starts = [0; MOST_LANES];
         for (start, probe) in starts.iter_mut().zip(probes.iter().cycle()) {
             *start = probe.from.index * stride[1 - hero];
@@ -99,82 +114,90 @@ fn settle_with<S: Simd, T: Real>(
             for lane in 0..width {
                 square[lane] = Lanes::load(simd, from, starts[lane] + first);
             }
-            (0..width / 4).for_each(|_| prefetcher.step());
-            let (square, to) = (transpose::<S, T>(square), &mut reach[first * width..][..width * width]);
+            (0..width / 4).for_each(|_| prefetcher.advance());
+            let square = transpose::<S, T>(square);
+            let to = &mut reach[first * width..][..width * width];
             for (lane, column) in square.iter().enumerate().take(width) {
                 column.store(to, lane * width);
             }
         }
         zero.store(reach, other.len() * width);
 
-        let mut all = Tally { total: zero, by_card: [zero; CARD_SLOTS] };
-        walk(simd, (board, hero), reach, ahead, &mut all, &mut prefetcher);
+        let mut all = RunningSums { total: zero, by_card: [zero; CARD_SLOTS] };
+        walk(simd, board, hero, reach, ahead, &mut all, &mut prefetcher);
 
         columns.terms.clear();
         for (lane, probe) in probes.iter().enumerate() {
-            columns.terms.extend(probe.terms.iter().map(|&Term { sure, stake, to }| {
-                let (sure, stake) = (T::narrow(sure), T::narrow(stake));
-                ReadyTerm { lane, start: to.row.index * stride[hero], sure, stake, fresh: to.fresh }
+            columns.terms.extend(probe.terms.iter().map(|&Term { base, margin, to }| {
+                let base = T::narrow(base);
+                let margin = T::narrow(margin);
+                ReadyTerm { lane, start: to.row.index * stride[hero], base, margin, fresh: to.fresh }
             }));
         }
         let to = &mut *rows[hero];
         for (first, hands) in (0..).step_by(width).zip(own.chunks(width)) {
-            let (mut totals, mut leads) = ([zero; MOST_LANES], [zero; MOST_LANES]);
+            let mut totals = [zero; MOST_LANES];
+            let mut leads = [zero; MOST_LANES];
             for (lane, hand) in hands.iter().enumerate().take(width) {
-                prefetcher.step();
+                prefetcher.advance();
                 let like = usize::from(hand.like);
-                let (total, twin) = (all.without(&own[like]), usize::from(own[like].twin).min(other.len()));
+                let total = all.without(&own[like]);
+                let twin = usize::from(own[like].twin).min(other.len());
                 totals[lane] = total + Lanes::load(simd, reach, twin * width);
                 leads[lane] = <Widest<S, T>>::load(simd, ahead, like * width) - total;
             }
-            let (totals, leads) = (transpose::<S, T>(totals), transpose::<S, T>(leads));
+            let totals = transpose::<S, T>(totals);
+            let leads = transpose::<S, T>(leads);
             for term in &columns.terms {
-                let (total, lead) = (totals[term.lane % MOST_LANES], leads[term.lane % MOST_LANES]);
-                let value = total * Lanes::all(simd, term.sure) + lead * Lanes::all(simd, term.stake);
+                let total = totals[term.lane % MOST_LANES];
+                let lead = leads[term.lane % MOST_LANES];
+                let value = total * Lanes::all(simd, term.base) + lead * Lanes::all(simd, term.margin);
                 put(simd, value, term.fresh, to, term.start + first);
             }
         }
     }
 }
 
-/// Walks both players' hands from the weakest class to the strongest, adding the opponent's to `tally` and filling
+/// Walks both players' hands from the weakest class to the strongest, adding the opponent's to `sums` and filling
 /// `ahead`.
 #[inline(always)]
 fn walk<S: Simd, T: Real, L: Lanes<S, T>>(
     simd: S,
-    (board, hero): (&Board, usize),
+    board: &Board,
+    hero: usize,
     reach: &[T],
     ahead: &mut [T],
-    tally: &mut Tally<L>,
+    sums: &mut RunningSums<L>,
     prefetcher: &mut Prefetcher,
 ) {
     let mut starts = [0; 2];
     for ends in &board.classes {
         let ends = ends.map(usize::from);
-        let (own, other) = (starts[hero]..ends[hero], starts[1 - hero]..ends[1 - hero]);
+        let own = starts[hero]..ends[hero];
+        let other = starts[1 - hero]..ends[1 - hero];
         starts = ends;
         let ahead = &mut ahead[own.start * L::WIDTH..own.end * L::WIDTH];
         let own = &board.hands[hero][own];
         for (hand, ahead) in own.iter().zip(ahead.chunks_exact_mut(L::WIDTH)) {
-            tally.without(hand).store(ahead, 0);
+            sums.without(hand).store(ahead, 0);
         }
         let reach = reach[other.start * L::WIDTH..other.end * L::WIDTH].chunks(RUN * L::WIDTH);
         for (hands, reach) in board.hands[1 - hero][other].chunks(RUN).zip(reach) {
             let mut run = L::all(simd, T::ZERO);
             for (hand, reach) in hands.iter().zip(reach.chunks_exact(L::WIDTH)) {
                 let reach = L::load(simd, reach, 0);
-                prefetcher.step();
+                prefetcher.advance();
                 run = run + reach;
                 for card in hand.cards {
-                    let sum = &mut tally.by_card[usize::from(card) % CARD_SLOTS];
+                    let sum = &mut sums.by_card[usize::from(card) % CARD_SLOTS];
                     *sum = *sum + reach;
                 }
             }
-            tally.total = tally.total + run;
+            sums.total = sums.total + run;
         }
         for (hand, ahead) in own.iter().zip(ahead.chunks_exact_mut(L::WIDTH)) {
-            prefetcher.step();
-            (L::load(simd, ahead, 0) + tally.without(hand)).store(ahead, 0);
+            prefetcher.advance();
+            (L::load(simd, ahead, 0) + sums.without(hand)).store(ahead, 0);
         }
     }
 }
@@ -187,7 +210,8 @@ fn transpose<S: Simd, T: Real>(mut square: [Widest<S, T>; MOST_LANES]) -> [Wides
         let old = square;
         for pair in 0..width / 2 {
             let (low, high) = old[pair].0.interleave(old[pair + width / 2].0);
-            (square[2 * pair], square[2 * pair + 1]) = (Vector(low), Vector(high));
+            square[2 * pair] = Vector(low);
+            square[2 * pair + 1] = Vector(high);
         }
     }
     square
