@@ -4,11 +4,10 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use super::betting::NodeId;
 use super::size::{self, Purpose};
 use super::spelled::serde_as_text;
 use super::{Action, Card, Size, number};
-use crate::message::{comma_hint, place, quote};
+use crate::message::{comma_hint, quote};
 use crate::{Error, Result};
 
 /// The most actions in one line. Walks of a betting tree recurse, so this bounds their stacks.
@@ -198,57 +197,4 @@ fn read_step(text: &str) -> Result<Step> {
         ("raise", ..) => Step::Raise(Some(size::parse_one(rest, Purpose::Raise)?)),
         _ => Step::Card(text.parse().map_err(|_| refusal())?),
     })
-}
-
-/// The word of a step and its amount, if nothing else follows the word.
-fn verb_and_amount(step: &str) -> Option<(&str, Option<f64>)> {
-    match step.split_at(step.find(|c: char| !c.is_alphabetic()).unwrap_or(step.len())) {
-        (verb, "") => Some((verb, None)),
-        (verb, amount) => Some((verb, Some(number::unsigned(amount.trim())?))),
-    }
-}
-
-/// Whether a call may go by this amount: the total on the street, or what it adds to the caller's `own`, as hand
-/// histories have it.
-fn is_call(amount: f64, own: f64, faced: f64) -> bool {
-    // Amounts have nine decimals, but their difference is rounded.
-    amount == faced || (own + amount - faced).abs() <= 2.0 * f64::EPSILON * faced
-}
-
-/// The place of the action that one of the [`steps`] names, at the decision to which `path` leads. The path has
-/// each action's own name.
-pub(crate) fn choose(step: &str, actions: &[(Action, NodeId)], path: &[String]) -> Result<usize> {
-    let mut wagers = path.iter().rev().map_while(|step| verb_and_amount(step)?.1);
-    let (faced, own) = (wagers.next(), wagers.next().unwrap_or(0.0));
-    let names = |verb: &str, amount: Option<f64>, action: Action| match (verb, action) {
-        ("fold", Action::Fold) | ("check", Action::Check) => amount.is_none(),
-        ("call", Action::Call) => amount.zip(faced).is_none_or(|(amount, faced)| is_call(amount, own, faced)),
-        ("bet", Action::Bet(total)) | ("raise", Action::Raise(total)) | ("allin", Action::AllIn(total)) => {
-            amount.is_none_or(|amount| amount == total)
-        }
-        ("bet" | "raise", Action::AllIn(total)) => amount == Some(total),
-        _ => false,
-    };
-    let find = |verb: &str, amount| -> Vec<usize> {
-        (0..actions.len()).filter(|&index| names(verb, amount, actions[index].0)).collect()
-    };
-    let wager = if faced.is_some() { "raise" } else { "bet" };
-    let named = match verb_and_amount(step) {
-        // An all-in is the bet or the raise where there is no other.
-        Some((verb, None)) if verb == wager && find(verb, None).is_empty() => find("allin", None),
-        Some((verb, amount)) => find(verb, amount),
-        None => Vec::new(),
-    };
-    match named[..] {
-        [index] => Ok(index),
-        [] => Err(refusal("no", step, actions.iter().map(|&(action, _)| action), path)),
-        _ => Err(refusal("more than one", step, actions.iter().map(|&(action, _)| action), path)),
-    }
-}
-
-/// Says `how_many` of the `actions` after `path` a step names.
-fn refusal(how_many: &str, step: &str, actions: impl Iterator<Item = Action>, path: &[String]) -> Error {
-    let all = actions.map(|action| format!("`{action}`")).collect::<Vec<_>>().join(", ");
-    let (hint, step, place) = (comma_hint(step), quote(step), place(path));
-    Error::input(format!("there is {how_many} {step} {place}; the actions there are {all}{hint}"))
 }

@@ -200,7 +200,8 @@ fn without_text_errors_and_warnings_name_the_key() {
 
 #[test]
 fn plain_data_is_checked_as_a_file_is() {
-    let cases: [(fn(&mut SpotConfig), &str); 12] = [
+    type Spoil = fn(&mut SpotConfig);
+    let cases: [(Spoil, &str); 12] = [
         (|config| config.board[1] = config.board[0], "board"),
         (|config| config.pot = f64::NAN, "pot"),
         (|config| config.chip = 0.0, "chip"),

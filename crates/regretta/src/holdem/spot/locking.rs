@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::{LockSpec, Spot, SpotData};
+use crate::holdem::Range;
 use crate::holdem::betting::NodeId;
 use crate::holdem::lock::{self, Lock, Locks};
-use crate::holdem::{Card, Combo, Range};
 use crate::{Error, Result};
 
 impl Spot {
@@ -87,12 +87,6 @@ impl SpotData {
     /// The locked decisions, in order.
     pub(crate) fn locked_nodes(&self) -> Vec<NodeId> {
         self.locks.nodes().collect()
-    }
-
-    /// For each combo, the strategy to which it is held at a decision after the cards `dealt`.
-    pub(crate) fn locks_at(&self, node: NodeId, dealt: &[Card]) -> Vec<Option<&[f64]>> {
-        let locks = self.locks.at(node).map(|locks| locks.on(dealt));
-        Combo::all().map(|combo| locks.as_ref()?.strategy(combo)).collect()
     }
 
     /// Warns of a lock that holds for none of its player's hands, which was most likely meant for the other's.
