@@ -5,7 +5,7 @@ mod number;
 
 use csv::{ReaderBuilder, StringRecord, Trim};
 
-pub use self::number::{DecimalMark, Number};
+pub(crate) use self::number::{DecimalMark, Number};
 
 const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
 /// The row of titles is sought in this many lines.
@@ -13,7 +13,7 @@ const FIRST_LINES: usize = 100;
 
 /// The rows of a table, under their titles.
 #[derive(Debug)]
-pub struct Sheet {
+pub(crate) struct Sheet {
     /// The title of each column.
     pub titles: Record,
     /// The rows that are not empty.
@@ -24,7 +24,7 @@ pub struct Sheet {
 
 /// The cells of one row of a [`Sheet`].
 #[derive(Debug)]
-pub struct Record {
+pub(crate) struct Record {
     /// The line of the text on which the row starts, from 1.
     pub line: usize,
     cells: StringRecord,
@@ -32,7 +32,7 @@ pub struct Record {
 
 impl Sheet {
     /// Reads the table whose row of titles is the first to have one of the titles `wanted`, in any case.
-    pub fn find(text: &str, wanted: &[&str]) -> Option<Self> {
+    pub(crate) fn find(text: &str, wanted: &[&str]) -> Option<Self> {
         let mut offset = 0;
         for (lines_above, line) in text.split_inclusive('\n').take(FIRST_LINES).enumerate() {
             let splits = DELIMITERS.map(|delimiter| (delimiter, rows(line, delimiter, 0).next()));
@@ -51,12 +51,12 @@ impl Sheet {
         None
     }
 
-    /// The column that has one of these titles, in any case.
+    /// Finds the column that has one of these titles, in any case.
     ///
     /// # Errors
     ///
     /// If several have.
-    pub fn column(&self, titles: &[&str]) -> Result<Option<usize>, String> {
+    pub(crate) fn column(&self, titles: &[&str]) -> Result<Option<usize>, String> {
         let mut found = self.titles.find(titles);
         match (found.next(), found.next()) {
             (Some(first), Some(second)) => Err(format!(
@@ -75,7 +75,7 @@ impl Sheet {
     /// # Errors
     ///
     /// If the row is longer, as it is when a decimal comma has split a cell.
-    pub fn check_width(&self, row: &Record) -> Result<(), String> {
+    pub(crate) fn check_width(&self, row: &Record) -> Result<(), String> {
         if row.width() <= self.titles.width() {
             return Ok(());
         }
@@ -86,13 +86,13 @@ impl Sheet {
         ))
     }
 
-    /// The decimal mark that the numbers in these columns show, if they show one.
+    /// Finds the decimal mark that the numbers in these columns show, if they show one.
     ///
     /// # Errors
     ///
     /// If they show both, with the later line. A spreadsheet that expects the other mark keeps `0.573` as text, but
     /// takes `129.013` for thousands, so no number of such a table can be trusted.
-    pub fn decimal_mark(&self, columns: &[usize]) -> Result<Option<DecimalMark>, (usize, String)> {
+    pub(crate) fn decimal_mark(&self, columns: &[usize]) -> Result<Option<DecimalMark>, (usize, String)> {
         let mut first: Option<(DecimalMark, &str)> = None;
         for row in &self.rows {
             for cell in columns.iter().map(|&column| row.cell(column)) {
@@ -114,22 +114,22 @@ impl Sheet {
 
 impl Record {
     /// The text of a cell, which is empty past the end of the row.
-    pub fn cell(&self, column: usize) -> &str {
+    pub(crate) fn cell(&self, column: usize) -> &str {
         self.cells.get(column).unwrap_or_default()
     }
 
     /// The text of each cell, up to the last that is not empty.
-    pub fn cells(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn cells(&self) -> impl Iterator<Item = &str> {
         self.cells.iter().take(self.width())
     }
 
     /// Whether the row goes as far as this column, if only with empty cells.
-    pub fn reaches(&self, column: usize) -> bool {
+    pub(crate) fn reaches(&self, column: usize) -> bool {
         column < self.cells.len()
     }
 
     /// How many cells the row has, up to the last that is not empty.
-    pub fn width(&self) -> usize {
+    pub(crate) fn width(&self) -> usize {
         (0..self.cells.len()).rfind(|&column| !self.cell(column).is_empty()).map_or(0, |last| last + 1)
     }
 
@@ -139,7 +139,7 @@ impl Record {
     }
 }
 
-/// The rows of `text` that are not empty.
+/// Reads the rows of `text` that are not empty.
 fn rows(text: &str, delimiter: u8, lines_above: usize) -> impl Iterator<Item = Record> {
     let mut line = lines_above + 1;
     let mut counted = 0;

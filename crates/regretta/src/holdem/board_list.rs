@@ -61,8 +61,7 @@ pub(crate) fn is_board(cards: &[Card]) -> bool {
 /// Boards with their weights. Some board has a weight above 0, and no two have the same cards.
 #[derive(Debug, Clone)]
 pub struct BoardList {
-    #[doc(hidden)]
-    pub boards: Vec<WeightedBoard>,
+    boards: Vec<WeightedBoard>,
     warnings: Vec<String>,
     origin: String,
     file: Option<PathBuf>,
@@ -271,13 +270,13 @@ fn is_separator(c: char) -> bool {
     is_blank(c) || matches!(c, ',' | ';')
 }
 
-/// One board, or several with commas between them.
+/// Reads one board, or several with commas between them.
 fn entries(line: &str) -> Result<Vec<Written>, String> {
     let several: Result<_, _> = line.split([',', ';']).map(|piece| entry(piece.trim())).collect();
     several.or_else(|_| Ok(vec![entry(line)?]))
 }
 
-/// Cards, and perhaps a weight after a colon or in a column of its own.
+/// Reads cards, and perhaps a weight after a colon or in a column of its own.
 fn entry(text: &str) -> Result<Written, String> {
     let in_a_column = text.rsplit_once(is_separator).filter(|(_, last)| last.parse::<f64>().is_ok());
     let weighted = text.split_once(':').or(in_a_column);

@@ -18,8 +18,6 @@ pub mod cluster {
     pub use crate::solver::cluster::Host;
 }
 
-pub mod boards;
-
 pub mod disk {
     pub use crate::disk::spell_overwrite;
 }

@@ -7,7 +7,7 @@ use super::{Event, ReportJob, Skipped, WeightedBoard, table};
 use crate::disk::{Draft, check_not_input};
 use crate::holdem::Spot;
 use crate::job::warnings;
-use crate::output::check_not_range;
+use crate::solution::check_not_range;
 use crate::{Error, Result};
 
 /// Of more warnings of one kind, only the number is told.

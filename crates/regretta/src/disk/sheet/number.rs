@@ -5,7 +5,7 @@ const GROUP_MARKS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 
 /// What stands between the whole part of a number and its decimals. The other of the two may group its digits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum DecimalMark {
+pub(crate) enum DecimalMark {
     /// As in `1,234.5`.
     Point,
     /// As in `1.234,5`.
@@ -14,7 +14,7 @@ pub enum DecimalMark {
 
 /// A finite number, as a cell shows it.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Number {
+pub(crate) struct Number {
     /// What it stands for, which is 0.5 for `50%`.
     pub value: f64,
     /// How far the number may have been from that, if the cell was rounded: half a unit of its last digit.
@@ -22,7 +22,7 @@ pub struct Number {
 }
 
 impl DecimalMark {
-    /// The mark of a cell that is a number with only one of them, as `0,5` is and `1,500` is not.
+    /// Finds the mark of a cell that is a number with only one of them, as `0,5` is and `1,500` is not.
     pub(crate) fn shown_by(cell: &str) -> Option<Self> {
         match (Self::Point.read(cell), Self::Comma.read(cell)) {
             (Some(_), None) => Some(Self::Point),
@@ -68,7 +68,7 @@ impl Number {
     /// # Errors
     ///
     /// If the cell is like `1,500`, and the table shows no mark.
-    pub fn read(cell: &str, mark: Option<DecimalMark>) -> Result<Option<Self>, String> {
+    pub(crate) fn read(cell: &str, mark: Option<DecimalMark>) -> Result<Option<Self>, String> {
         let number = mark.unwrap_or(DecimalMark::Point).read(cell);
         if mark.is_none() && number.is_some() && cell.contains(',') {
             let [decimal, thousands] = [".", ""].map(|mark| cell.replace(',', mark));

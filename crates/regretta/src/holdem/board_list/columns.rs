@@ -26,7 +26,7 @@ fn is_comment(row: &Record) -> bool {
 
 struct Columns {
     board: usize,
-    /// The turn's and the river's.
+    /// The columns of the turn and of the river.
     streets: [Option<usize>; 2],
     weight: Option<usize>,
 }
@@ -62,7 +62,7 @@ impl Columns {
         Ok(WeightedBoard { cards, weight, line: Some(row.line) })
     }
 
-    /// The board's cell, and after it the turn and the river if the row has them.
+    /// Reads the board's cell, and after it the turn and the river if the row has them.
     fn cards(&self, row: &Record) -> Result<Vec<Card>, String> {
         let mut text = row.cell(self.board).to_owned();
         let mut cards = parse_board(&text).map_err(|error| error.to_string())?;
