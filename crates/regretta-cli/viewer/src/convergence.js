@@ -6,8 +6,12 @@ import { facts, notice, panel, table } from "./widgets.js";
 
 /** @import { Solved } from "./types.d.ts" */
 
-const [WIDTH, HEIGHT] = [900, 330];
-const [LEFT, RIGHT, TOP, BOTTOM] = [70, WIDTH - 30, 12, HEIGHT - 44];
+const WIDTH = 900;
+const HEIGHT = 330;
+const LEFT = 70;
+const RIGHT = WIDTH - 30;
+const TOP = 12;
+const BOTTOM = HEIGHT - 44;
 const MOST_TICKS = 9;
 
 /** @param {Solved} solved */
@@ -64,7 +68,8 @@ export function convergencePage(solved) {
 /** @param {number[][]} points Iterations and per cents, all over 0, for both axes are logarithmic. */
 function curve(points) {
   const [iterations, shares] = [0, 1].map((side) => points.map((point) => point[side]));
-  const [across, up] = [axis(iterations, LEFT, RIGHT), axis(shares, BOTTOM, TOP)];
+  const across = axis(iterations, LEFT, RIGHT);
+  const up = axis(shares, BOTTOM, TOP);
   const dots = points.map(([iteration, share]) => {
     const title = svg("title", {}, `${digits(share, 3)}% at iteration ${count(iteration)}`);
     return svg("circle", { cx: across.at(iteration), cy: up.at(share), r: 3.5 }, title);

@@ -36,7 +36,7 @@ describe("the server", () => {
           /^HTTP\/1.1 403.*host names/s,
         );
       }
-      assert.match(await send(`GET ${secret}${path} HTTP/1.0`), /^HTTP\/1.1 403/);
+      assert.match(await send(`GET ${secret}${path} HTTP/1.0`), /^HTTP\/1.0 403/);
       assert.match(await get(path, "Host: other.example"), /^HTTP\/1.1 403/);
     }
     assert.match(await get("/api/about", "Sec-Fetch-Site: cross-site"), /^HTTP\/1.1 403/);

@@ -133,7 +133,8 @@ function compare(outlines, tileOf, detail, { player, ev, decimals }) {
   };
 
   for (const [card, outline] of outlines) {
-    const [tile, own] = [tileOf(card), measure(outline)];
+    const tile = tileOf(card);
+    const own = measure(outline);
     const change = own === null ? null : own - middle;
     const figure = mode === "equity" ? signed(change && 100 * change, 1) : signed(change, decimals);
     tile.append(h("b", {}, figure));

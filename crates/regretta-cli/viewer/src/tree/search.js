@@ -18,7 +18,8 @@ const NAMED = 4;
  * @param {AbortSignal} signal
  */
 export async function searchPage({ players }, signal) {
-  const [results, pages] = [h("div", { class: "scroll" }), h("div")];
+  const results = h("div", { class: "scroll" });
+  const pages = h("div");
   const traits = {
     type: "search",
     placeholder: "Part of a name",
