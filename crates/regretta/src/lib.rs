@@ -62,6 +62,6 @@ pub use rule::Rule;
 pub use solution::reading::*;
 pub use solution::{AnySolution, ExportOptions, GameKind, SaveOptions, Solution};
 pub use solver::{
-    BatchProgress, Progress, Retargeted, Run, RunView, Solvable, Solver, solve, solve_many, solve_many_with,
+    BatchProgress, Policy, Progress, Retargeted, Run, RunView, Solvable, Solver, solve, solve_many, solve_many_with,
 };
 pub use source::*;

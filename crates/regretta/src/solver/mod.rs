@@ -32,6 +32,7 @@ use compiled::Compiled;
 pub use doubts::doubts;
 pub(crate) use load::load_same_game;
 use placement::{Pace, Placement};
+pub use policy::Policy;
 pub use retarget::Retargeted;
 pub use run::{Progress, Run, RunView};
 pub use scheduler::{BatchProgress, Scheduler as Batch, Series, solve_many, solve_many_with};

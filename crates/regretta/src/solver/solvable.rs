@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::compiled::{Compiled, Hardware};
 use super::placement::{self, Mobility};
+use super::policy::Policy;
 use super::scheduler::Waves;
 use super::widening::Rounding;
 use crate::engine::{Engine, Evaluation, milestone_after};
@@ -14,7 +15,19 @@ use crate::{Device, Options, Result};
 /// A [`GameTree`](crate::GameTree) or a hold'em [`Spot`](crate::holdem::Spot). It cannot be implemented elsewhere: for
 /// a game of your own, implement [`Game`](crate::Game) and build its tree.
 #[expect(private_bounds, reason = "the private part seals the trait")]
-pub trait Solvable: GameKind + Compile {}
+pub trait Solvable: GameKind + Compile {
+    /// What a [`Policy`] is asked about: an [`Infoset`](crate::Infoset), or a spot's [`Decision`](crate::holdem::Decision).
+    type Choice<'a>;
+
+    /// Computes the values and the exact best responses of any policy. It is asked once about each choice that is not
+    /// locked, and in a spot on every board. Locks hold against it. Of `options`, the hardware and the precision count.
+    ///
+    /// # Errors
+    ///
+    /// At the first answer that is an error or no distribution over the actions, or as for
+    /// [`Solver::new`](crate::Solver::new).
+    fn evaluate_policy(&self, policy: impl Policy<Self>, options: &Options) -> Result<Evaluation>;
+}
 
 /// An engine that a solver runs, and that its latest solution reads.
 pub(crate) struct SharedEngine<G: Compile>(Arc<Mutex<Box<G::Engine>>>);

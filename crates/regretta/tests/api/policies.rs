@@ -1,9 +1,9 @@
-//! Judging a policy that comes from outside.
+//! Evaluating a policy, be it a user's or a solution's.
 
 use regretta::holdem::Decision;
-use regretta::{Device, Infoset, Limits, Precision};
+use regretta::{Device, Infoset, Limits, Player, Precision, SaveOptions, Solvable};
 
-use crate::{CUDA, TURN, assert_near, assert_refused, load, on, spot};
+use crate::{CUDA, TURN, assert_near, assert_refused, load, on, reloaded, solve, spot};
 
 /// Far from uniform, and blind to no suit.
 fn arbitrary(name: &str, actions: usize) -> Vec<f64> {
@@ -85,4 +85,41 @@ fn a_policy_that_is_no_distribution_is_refused_with_its_place() {
         spot(TURN).evaluate(|decision| vec![1.0; 2 * decision.combos.len()], &options),
         &["the policy of 8c7c"],
     );
+}
+
+#[test]
+fn a_solution_s_policy_has_the_solution_s_values() {
+    let options = on(Device::Cpu);
+    let tree = solve(&load("leduc_poker"), &options, 30);
+    let got = tree.game().evaluate_policy(tree.policy(), &options).unwrap();
+    assert_near(&got.best_response_values, tree.best_response_values(), 1e-12, "a game tree");
+
+    let turn = solve(&spot(TURN), &options, 30);
+    let got = turn.game().evaluate_policy(turn.policy(), &options).unwrap();
+    assert_near(&got.values, turn.values(), 1e-4, "a spot's values");
+    assert_near(&got.best_response_values, turn.best_response_values(), 1e-4, "a spot's best responses");
+}
+
+#[test]
+fn the_policy_of_a_file_without_rivers_plays_the_rivers_that_it_solves() {
+    let options = on(Device::Cpu);
+    let whole = solve(&spot(TURN), &options, 300);
+    let mut no_rivers = SaveOptions::default();
+    no_rivers.no_rivers = true;
+    let (partial, _folder) = reloaded(&whole, &no_rivers);
+    let got = whole.game().evaluate_policy(partial.policy(), &options).unwrap();
+    assert_near(&got.values, whole.values(), 0.01 * whole.game().pot(), "values");
+}
+
+#[test]
+fn a_solution_s_policy_is_refused_in_a_game_with_other_choices() {
+    let options = on(Device::Cpu);
+    let kuhn = solve(&load("kuhn_poker"), &options, 5);
+    assert_refused(load("leduc_poker").evaluate_policy(kuhn.policy(), &options), &["the policy at", "the solution has"]);
+
+    let turn = solve(&spot(TURN), &options, 5);
+    let wider = turn.game().with_ranges(&"55".parse().unwrap(), turn.game().range(Player(1))).unwrap();
+    assert_refused(wider.evaluate_policy(turn.policy(), &options), &["at the root", "no strategy for 5"]);
+    let other_sizes = spot(&TURN.replace("75%", "60%"));
+    assert_refused(other_sizes.evaluate_policy(turn.policy(), &options), &["other actions"]);
 }

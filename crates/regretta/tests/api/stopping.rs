@@ -105,3 +105,26 @@ fn survives_an_interrupt(device: Device) {
     let later = seen[2] + 10;
     assert_same_bits(&solver.run(&Stop::at_iterations(later)).unwrap(), &straight(later), "after it");
 }
+
+#[test]
+fn a_view_reads_a_run_where_there_is_no_memory_for_a_copy() {
+    let game = crate::spot(crate::TURN);
+    let mut options = crate::on(regretta::Device::Cpu);
+    options.precision = Some(regretta::Precision::F32);
+    options.limits.memory_bytes = game.memory_bytes(options.precision, None);
+    let mut solver = Solver::new(&game, &options).unwrap();
+    let mut run = solver.start(&Stop::at_iterations(40)).unwrap();
+    let iterations = run.advance().unwrap().unwrap().iterations;
+    let expected = crate::solve(&game, &options, iterations).node("check").unwrap();
+
+    let view = run.view().unwrap();
+    assert_eq!(view.node("check").unwrap().frequencies, expected.frequencies);
+    let clone = regretta::Solution::clone(&view);
+    drop(view);
+    crate::assert_refused(clone.node("check"), &["the view is gone"]);
+    run.advance().unwrap();
+
+    let kept = run.solution().unwrap();
+    crate::assert_refused(run.advance(), &["needs its own copy"]);
+    drop(kept);
+}
