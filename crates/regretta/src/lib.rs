@@ -32,7 +32,6 @@ mod limits;
 mod message;
 mod mix;
 mod options;
-mod output;
 mod plan;
 mod ranks;
 pub mod report;
@@ -62,6 +61,7 @@ pub use rule::Rule;
 pub use solution::reading::*;
 pub use solution::{AnySolution, ExportOptions, GameKind, SaveOptions, Solution};
 pub use solver::{
-    BatchProgress, Policy, Progress, Retargeted, Run, RunView, Solvable, Solver, solve, solve_many, solve_many_with,
+    BatchProgress, Policy, Progress, Retargeted, Run, RunView, Solvable, Solver, solve, solve_many,
+    solve_many_with,
 };
 pub use source::*;

@@ -13,7 +13,7 @@ mod explicit;
 mod locking;
 mod rules;
 mod state;
-mod stored;
+pub(crate) mod stored;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -28,7 +28,6 @@ pub(crate) use self::census::busiest;
 pub use self::config::{BetSizes, Edit, LockSpec, Seat, SpotConfig};
 pub(crate) use self::counts::{LockedCounts, SpotCounts};
 use self::state::Stakes;
-pub(crate) use self::stored::StoredSpot;
 pub use self::summary::Summary;
 pub(crate) use self::walker::Walker;
 use super::betting::BettingTree;

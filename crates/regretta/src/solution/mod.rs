@@ -36,6 +36,8 @@ pub struct Solution<G = GameTree> {
     /// A game tree gets these once they are asked for.
     sequence_values: Arc<OnceLock<tree::SequenceValues>>,
     pub(crate) warnings: Vec<String>,
+    /// They are `None` until they are set or read from a file.
+    pub(crate) notes: Option<Arc<str>>,
 }
 
 /// How a run ended.
@@ -140,12 +142,7 @@ impl<G> Solution<G> {
 }
 
 impl<G: GameKind> Solution<G> {
-    pub(crate) fn new(
-        store: Arc<Store<G>>,
-        mut outcome: Outcome,
-        probabilities: Vec<f64>,
-        warnings: Vec<String>,
-    ) -> Self {
+    pub(crate) fn new(store: Arc<Store<G>>, mut outcome: Outcome, probabilities: Vec<f64>) -> Self {
         if outcome.history.last().is_none_or(|last| last.iteration < outcome.evaluation.iteration) {
             outcome.history.push(outcome.evaluation.clone());
         }
@@ -155,7 +152,8 @@ impl<G: GameKind> Solution<G> {
             outcome: outcome.into(),
             probabilities: probabilities.into(),
             sequence_values: Arc::default(),
-            warnings,
+            warnings: Vec::new(),
+            notes: None,
         }
     }
 

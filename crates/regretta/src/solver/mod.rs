@@ -66,6 +66,8 @@ pub struct Solver<G: Solvable = GameTree> {
     history: Vec<Evaluation>,
     /// The players' equities, once a solution has needed them.
     equity: Option<Vec<f64>>,
+    /// The notes of the solution that it has resumed.
+    notes: Option<Arc<str>>,
     /// What the solutions of the present state read.
     shared: Weak<Store<G>>,
     /// The pace of the last stretch.
@@ -93,6 +95,7 @@ impl<G: Solvable> Solver<G> {
             allowance: Allowance::Any,
             history: Vec::new(),
             equity: None,
+            notes: None,
             shared: Weak::new(),
             pace: None,
         }
@@ -192,6 +195,7 @@ impl<G: Solvable> Solver<G> {
         self.compiled = compiled;
         self.history.clear();
         self.equity = None;
+        self.notes = None;
         Ok(())
     }
 
@@ -222,7 +226,10 @@ impl<G: Solvable> Solver<G> {
 
     fn solution_in(&self, store: Arc<Store<G>>, outcome: Outcome) -> Result<Solution<G>> {
         let probabilities = G::probabilities(&self.compiled, &mut **self.placement.engine.lock())?;
-        Ok(Solution::new(store, outcome, probabilities, self.placement.warnings.clone()))
+        let mut solution = Solution::new(store, outcome, probabilities);
+        solution.warnings.clone_from(&self.placement.warnings);
+        solution.notes.clone_from(&self.notes);
+        Ok(solution)
     }
 }
 

@@ -23,6 +23,7 @@ impl<G: Solvable> Solver<G> {
     /// The solver must be new, and made with the options of [`Solution::options_to_resume`].
     pub(super) fn restore(&mut self, solution: &Solution<G>) -> Result<()> {
         self.options.has_widened = false;
+        self.notes.clone_from(&solution.notes);
         // Asking for `f64` only widens such a solve sooner.
         if solution.store.is_precision_automatic && self.compiled.precision == Precision::F64 {
             self.compiled.is_precision_automatic = true;

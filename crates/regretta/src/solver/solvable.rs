@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::compiled::{Compiled, Hardware};
 use super::placement::{self, Mobility};
 use super::policy::Policy;
-use super::scheduler::Waves;
+use super::scheduler::WaveBatch;
 use super::widening::Rounding;
 use crate::engine::{Engine, Evaluation, milestone_after};
 use crate::solution::{GameKind, Scales, StateReader, Store};
@@ -108,7 +108,7 @@ pub(crate) trait Compile: GameKind {
 
     /// Solves those games of a batch that can share their launches on a GPU, and leaves the others open. Returns how
     /// long it took to compile them.
-    fn solve_in_waves(_waves: Waves<Self>) -> Duration {
+    fn solve_in_waves(_waves: WaveBatch<Self>) -> Duration {
         Duration::ZERO
     }
 }

@@ -10,7 +10,7 @@ use super::forecast::TreeShape;
 use super::memory::MemoryPlan;
 use super::placement::Mobility;
 use super::recipe::{algorithm, tree_precision};
-use super::solvable::{Compile, SharedEngine, Solvable};
+use super::solvable::{Compile, SharedEngine};
 use crate::engine::range::Array;
 use crate::engine::sequence::State;
 use crate::engine::sequence::reference::ReferenceEngine;
@@ -23,8 +23,6 @@ use crate::{GameTree, Options, Result};
 
 /// How many infosets are streamed at once.
 const PIECE: usize = 1024;
-
-impl Solvable for GameTree {}
 
 impl Compile for GameTree {
     type Plan = Arc<SequencePlan>;

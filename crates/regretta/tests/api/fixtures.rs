@@ -45,11 +45,13 @@ fn open<G: Solvable>((bytes, table): (&[u8], &str)) -> Solution<G> {
         count += 1;
     }
     assert!(count >= 10);
+    let (again, _folder) = crate::reloaded(&solution, &Default::default());
+    crate::assert_identical(&again, &solution, "saved in the present version");
     solution
 }
 
-/// A misread state would be judged differently, or stop getting better.
-fn assert_goes_on<G: Solvable>(solution: &Solution<G>) {
+/// A misread state would be evaluated differently, or stop getting better.
+fn assert_resumes<G: Solvable>(solution: &Solution<G>) {
     let mut solver = Solver::resume(solution, &solution.options()).unwrap();
     assert_near(
         solver.solution().unwrap().best_response_values(),
@@ -63,28 +65,28 @@ fn assert_goes_on<G: Solvable>(solution: &Solution<G>) {
 }
 
 #[test]
-fn a_game_tree_of_version_1_opens_and_goes_on() {
+fn a_game_tree_of_version_1_opens_and_resumes() {
     let kuhn = open::<GameTree>(fixture!("kuhn"));
     assert_eq!(
         (kuhn.iterations(), kuhn.rule().to_string(), kuhn.history().len()),
         (20, "sapcfr+(gamma=4)".into(), 3)
     );
-    assert_goes_on(&kuhn);
+    assert_resumes(&kuhn);
     assert!(!open::<GameTree>(fixture!("goofspiel_current_f32_strategy")).can_resume());
 }
 
 #[test]
-fn a_spot_of_version_1_opens_and_goes_on() {
+fn a_spot_of_version_1_opens_and_resumes() {
     for fixture in [fixture!("river_f64_predictive"), fixture!("turn_16"), fixture!("flop")] {
-        assert_goes_on(&open::<Spot>(fixture));
+        assert_resumes(&open::<Spot>(fixture));
     }
     assert!(!open::<Spot>(fixture!("turn_no_rivers")).has_rivers());
 }
 
 #[test]
-fn the_locks_of_a_spot_of_version_1_hold_on() {
+fn the_locks_of_a_spot_of_version_1_hold() {
     let opened = open::<Spot>(fixture!("turn_locked"));
-    assert_goes_on(&opened);
+    assert_resumes(&opened);
     let later = run(&mut Solver::resume(&opened, &opened.options()).unwrap(), 30);
     for (line, combo, strategy) in [
         ("", "8s7s", [0.25, 0.75]),

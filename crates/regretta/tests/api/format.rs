@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use crate::{RIVER, TURN, assert_identical, assert_near, assert_refused, load, on, reloaded, solve, spot};
 
 const BLOCK: usize = 65_536;
+const KUHN_1: &[u8] = include_bytes!("../fixtures/v1/kuhn.rgt");
 
 fn saved<G: Solvable>(game: &G) -> (Solution<G>, Vec<u8>) {
     let (solution, folder) = reloaded(&solve(game, &on(Device::Cpu), 12), &SaveOptions::default());
@@ -86,15 +87,15 @@ fn the_documented_layout_leads_to_a_river_s_strategy() {
             .contains("ladcfr(alpha=1.5,beta=0,gamma=4,damping=3,")
     );
     let data = |name| file.tensor(name).unwrap().data();
-    let (sums, nodes): (Vec<f32>, Vec<[u32; 3]>) =
+    let (sums, nodes): (Vec<f32>, Vec<[u32; 4]>) =
         (bytemuck::pod_collect_to_vec(data("state.sums")), bytemuck::pod_collect_to_vec(data("game.nodes")));
 
     let (mut rows, mut streets) = ([[0; 2]; 2], vec![0]);
-    for [kind, children, _] in nodes {
+    for [kind, seat, children, _] in nodes {
         let street = streets.pop().unwrap();
-        streets.extend(vec![street + usize::from(kind == 2); children as usize]);
-        if kind < 2 && children > 1 {
-            rows[street][kind as usize] += children as usize;
+        streets.extend(vec![street + usize::from(kind == 1); children as usize]);
+        if kind == 0 && children > 1 {
+            rows[street][seat as usize] += children as usize;
         }
     }
     let combos: Vec<[u8; 2]> = (0..52).flat_map(|high| (0..high).map(move |low| [high, low])).collect();
@@ -103,7 +104,7 @@ fn the_documented_layout_leads_to_a_river_s_strategy() {
         held.filter(|(combo, held)| **held == 1 && !combo.contains(&card)).count()
     };
     // The king of hearts is card 46, and stands for the king of spades too.
-    let boards: Vec<u8> = data("game.boards").iter().step_by(2).copied().collect();
+    let boards: Vec<u8> = data("game.boards").iter().step_by(5).copied().collect();
     assert!(boards.contains(&46) && !boards.contains(&47));
     let before = boards.iter().take_while(|&&card| card != 46);
     let first: usize = before
@@ -182,8 +183,8 @@ fn damage_is_met_only_by_what_reads_it() {
 fn a_later_version_may_add_what_can_be_skipped_and_nothing_else() {
     let (solution, bytes) = saved(&spot(RIVER));
     let (mut header, mut data) =
-        split(&with_record(&bytes, "sections", |sections| sections["notes"] = "skippable".into()));
-    header["notes.text"] =
+        split(&with_record(&bytes, "sections", |sections| sections["tags"] = "skippable".into()));
+    header["tags.text"] =
         json!({ "dtype": "U8", "shape": [2], "data_offsets": [data.len(), data.len() + 2] });
     data.extend(b"hi");
     let extended = with_record(&join(header.clone(), &data), "solve", |solve| solve["mood"] = "good".into());
@@ -191,19 +192,19 @@ fn a_later_version_may_add_what_can_be_skipped_and_nothing_else() {
     assert_identical(&opened, &solution, "with more");
 
     assert_refused(
-        use_fully(&with_record(&bytes, "sections", |sections| sections["notes"] = "required".into())),
-        &["newer", "`notes`"],
+        use_fully(&with_record(&bytes, "sections", |sections| sections["sampling"] = "required".into())),
+        &["newer", "`sampling`"],
     );
     assert_refused(
-        use_fully(&with_record(&bytes, "solve", |solve| solve["locks"] = json!([{}]))),
+        use_fully(&with_record(KUHN_1, "solve", |solve| solve["locks"] = json!([{}]))),
         &["newer", "locked"],
     );
     assert_refused(
         use_fully(&with_record(&bytes, "game", |game| game["kind"] = "omaha".into())),
         &["newer", "kind of game"],
     );
-    header["__metadata__"]["version"] = "2".into();
-    assert_refused(use_fully(&join(header, &data)), &["newer", "version 2"]);
+    header["__metadata__"]["version"] = "3".into();
+    assert_refused(use_fully(&join(header, &data)), &["newer", "version 3"]);
 }
 
 #[test]
@@ -213,12 +214,16 @@ fn tables_that_are_wrong_under_good_checksums_cause_no_panic() {
         .replace("JJ, AQs:0.5, KJs", "KJs")
         .replace("river = { bet = \"75%\" }", "river = {}");
     let mut refused = 0;
-    for bytes in [saved(&load("kuhn_poker")).1, saved(&spot(&small)).1] {
+    let mut locked = spot(&small);
+    locked.lock("", Some(&"AsKs".parse().unwrap()), &[("check", 1.0)]).unwrap();
+    let river_1 = include_bytes!("../fixtures/v1/river_f64_predictive.rgt").to_vec();
+    for bytes in [saved(&load("kuhn_poker")).1, saved(&locked).1, river_1] {
         let (header, data) = split(&bytes);
         let mut random = fastrand::Rng::with_seed(1);
-        for (_, tensor) in header.as_object().unwrap().iter().filter(|(name, _)| name.starts_with("game.")) {
+        let is_of_game = |name: &str| name.starts_with("game.") || name.starts_with("locks.");
+        for (_, tensor) in header.as_object().unwrap().iter().filter(|(name, _)| is_of_game(name)) {
             let [start, end] = [0, 1].map(|at| tensor["data_offsets"][at].as_u64().unwrap() as usize);
-            for _ in 0..60 {
+            for _ in 0..40 {
                 let mut data = data.clone();
                 let at = random.usize(start..end);
                 data[if random.bool() { at } else { (at & !3).max(start) }] =
@@ -249,4 +254,118 @@ fn a_file_of_the_other_kind_or_of_none_says_what_it_is() {
     for other in [&b""[..], b"board = 'Td 9d 6h'\n", b"\x02\0\0\0\0\0\0\0{}"] {
         assert_refused(use_fully(other), &["not a solution"]);
     }
+}
+
+/// Changes the items of one tensor.
+fn with_tensor<T: bytemuck::Pod>(bytes: &[u8], name: &str, change: impl Fn(&mut [T])) -> Vec<u8> {
+    let (header, mut data) = split(bytes);
+    let [start, end] = [0, 1].map(|at| header[name]["data_offsets"][at].as_u64().unwrap() as usize);
+    let mut items: Vec<T> = bytemuck::pod_collect_to_vec(&data[start..end]);
+    change(&mut items);
+    data[start..end].copy_from_slice(bytemuck::cast_slice(&items));
+    join(header, &data)
+}
+
+#[test]
+fn a_terminal_has_a_win_a_tie_and_a_loss_for_each_seat() {
+    let text = "board = 'Ks 9d 7h 4c 2s'\npot = 10\nstack = { oop = 20, ip = 50 }\nrake.rate = 0.1\n\
+        ranges = { oop = 'AA', ip = 'QQ' }\nriver.oop.bet = 'allin'";
+    let (solution, bytes) = saved(&spot(text));
+    assert_eq!(solution.game().config().seats.map(|seat| seat.stack), [20.0, 50.0]);
+    let file = SafeTensors::deserialize(&bytes).unwrap();
+    let payoffs = file.tensor("game.payoffs").unwrap();
+    assert_eq!(payoffs.shape(), [3, 2, 3]);
+    let checked = [[9.0, 4.5, 0.0]; 2];
+    let folded = [[9.0; 3], [0.0; 3]];
+    let called = [[25.0, 2.5, -20.0]; 2];
+    assert_eq!(bytemuck::pod_collect_to_vec::<_, [[f64; 3]; 2]>(payoffs.data()), [checked, folded, called]);
+}
+
+#[test]
+fn what_the_format_allows_and_this_version_cannot_solve_is_refused_by_name() {
+    let (_, bytes) = saved(&spot(TURN));
+    let game = |change: fn(&mut Value)| with_record(&bytes, "game", change);
+    let last_tie =
+        |payoffs: &mut [[f64; 3]]| payoffs.iter_mut().rfind(|seat| seat[0] != seat[2]).unwrap()[1] += 1.0;
+    let flop_deal = |nodes: &mut [[u32; 4]]| nodes.iter_mut().find(|node| node[0] == 1).unwrap()[1] = 3;
+    for (changed, what) in [
+        (game(|game| game["seats"][1]["bet"] = 1.into()), "a root inside a street"),
+        (game(|game| game["line"] = "check".into()), "a root inside a street"),
+        (game(|game| game["board"] = "".into()), "before the flop"),
+        (game(|game| game["pot_value"] = 0.5.into()), "not chips"),
+        (game(|game| game["seats"] = json!([])), "two seats"),
+        (with_tensor(&bytes, "game.payoffs", last_tie), "not chips"),
+        (with_tensor(&bytes, "game.nodes", flop_deal), "several cards"),
+    ] {
+        assert_refused(use_fully(&changed), &["newer", what]);
+    }
+}
+
+/// Reads a compressed tensor of one frame.
+fn decompressed<T: bytemuck::Pod>(file: &SafeTensors, name: &str) -> Vec<T> {
+    bytemuck::pod_collect_to_vec(&zstd::decode_all(file.tensor(name).unwrap().data()).unwrap())
+}
+
+#[test]
+fn locks_of_single_hands_at_one_decision_are_one_dense_entry() {
+    let mut game = spot(TURN);
+    game.lock("check", None, &[("check", 1.0)]).unwrap();
+    for (hand, bet) in [("9s9h", 0.25), ("AsKs", 0.5), ("8c7c", 1.0)] {
+        game.lock("", Some(&hand.parse().unwrap()), &[("check", 1.0 - bet), ("bet", bet)]).unwrap();
+    }
+    let (solution, bytes) = saved(&game);
+    assert_eq!(solution.game().config().locks, game.config().locks);
+    let file = SafeTensors::deserialize(&bytes).unwrap();
+    assert_eq!(decompressed::<u8>(&file, "locks.lines"), b"check\n\n");
+    assert_eq!(decompressed::<[u32; 3]>(&file, "locks.sizes"), [[0, 1, 2], [3, 3, 2]]);
+    // The cards are 31 and 30, 51 and 47, and 24 and 20. A combo's number is high * (high - 1) / 2 + low.
+    assert_eq!(decompressed::<u16>(&file, "locks.combos"), [495, 1322, 296]);
+    assert_eq!(decompressed::<f64>(&file, "locks.strategies"), [1.0, 0.0, 0.75, 0.25, 0.5, 0.5, 0.0, 1.0]);
+}
+
+#[test]
+fn a_compressed_tensor_is_held_against_the_memory_limit_before_it_is_read() {
+    let mut game = load("kuhn_poker");
+    game.lock("K", None, &[("bet", 1.0)]).unwrap();
+    let bytes =
+        with_record(&saved(&game).1, "compressed", |all| all["locks.strategies"]["shape"] = json!([32_768]));
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, bytes).unwrap();
+    let open = |bytes| AnySolution::load(&file, &Limits::with_memory(bytes));
+    assert_eq!(open(1 << 20).unwrap_err().kind(), ErrorKind::Limit);
+    assert_refused(open(1 << 30), &["damaged", "locks.strategies"]);
+}
+
+#[test]
+fn the_locks_of_a_game_tree_of_version_1_are_read_and_saved_again() {
+    let locked = with_record(KUHN_1, "solve", |solve| {
+        solve["locks"] = json!([{ "infoset": 0, "strategy": [0.25, 0.75] }])
+    });
+    let AnySolution::Tree(opened) = use_fully(&locked).unwrap() else { panic!() };
+    let resumed = crate::run(&mut Solver::resume(&opened, &opened.options()).unwrap(), 30);
+    let (again, _folder) = reloaded(&resumed, &SaveOptions::default());
+    let first = again.infosets().next().unwrap();
+    assert_eq!((first.is_locked(), first.frequencies()), (true, &[0.25, 0.75][..]));
+}
+
+#[test]
+fn notes_outlast_a_resume_and_a_save_that_has_none_of_its_own() {
+    let folder = tempfile::tempdir().unwrap();
+    let [path, other] = ["a.rgt", "b.rgt"].map(|name| folder.path().join(name));
+    let open = |path| Solution::<Spot>::load(path, &Limits::default()).unwrap();
+    let options = on(Device::Cpu);
+    let mut solution = solve(&spot(RIVER), &options, 5);
+    assert_refused(solution.set_notes(&"x".repeat((1 << 20) + 1)), &["at most 1048576 bytes"]);
+    solution.set_notes("Villain overfolds.\n♠").unwrap();
+    solution.save(&path).unwrap();
+
+    crate::run(&mut Solver::resume(&open(&path), &options).unwrap(), 10).save(&other).unwrap();
+    let mut fresh = solve(&spot(RIVER), &options, 20);
+    fresh.save(&path).unwrap();
+    for file in [&path, &other] {
+        assert_eq!(open(file).notes(), "Villain overfolds.\n♠");
+    }
+    fresh.set_notes("").unwrap();
+    fresh.save(&path).unwrap();
+    assert_eq!(open(&path).notes(), "");
 }

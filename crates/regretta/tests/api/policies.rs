@@ -115,7 +115,10 @@ fn the_policy_of_a_file_without_rivers_plays_the_rivers_that_it_solves() {
 fn a_solution_s_policy_is_refused_in_a_game_with_other_choices() {
     let options = on(Device::Cpu);
     let kuhn = solve(&load("kuhn_poker"), &options, 5);
-    assert_refused(load("leduc_poker").evaluate_policy(kuhn.policy(), &options), &["the policy at", "the solution has"]);
+    assert_refused(
+        load("leduc_poker").evaluate_policy(kuhn.policy(), &options),
+        &["the policy at", "the solution has"],
+    );
 
     let turn = solve(&spot(TURN), &options, 5);
     let wider = turn.game().with_ranges(&"55".parse().unwrap(), turn.game().range(Player(1))).unwrap();

@@ -1,5 +1,6 @@
 //! Reads parts of a safetensors container, and hands out no byte whose checksum it has not checked.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
@@ -15,6 +16,7 @@ use safetensors::tensor::{Metadata, TensorInfo};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::compression::{COMPRESSED, Frames, Original, frame_ends_name};
 use super::positioned::Positioned;
 use super::writer::{Container, Tensor};
 use super::{BLOCK, CHECKSUMS, Element, FORMAT, LONGEST_HEADER, METADATA, VERSION};
@@ -41,6 +43,9 @@ pub(crate) struct Archive {
     /// When the file had last been written, as it was opened.
     modified: Option<SystemTime>,
     metadata: Metadata,
+    /// The version of the format in which it was written.
+    version: u32,
+    compressed: BTreeMap<String, Frames>,
     /// Where the tensors start, and where the checksums do.
     data: Range<u64>,
     checksums: Vec<u32>,
@@ -70,8 +75,15 @@ fn read_start(medium: &mut dyn Medium) -> io::Result<(u64, bool)> {
     Ok(start.split_first_chunk().map_or((0, false), |(&len, rest)| (u64::from_le_bytes(len), rest == MAGIC)))
 }
 
-/// The header of a file of `len` bytes and where it ends, if it is a solution's of a version that is known.
-fn read_header(medium: &mut dyn Medium, len: u64, name: &str, limits: &Limits) -> Result<(Metadata, u64)> {
+struct Header {
+    metadata: Metadata,
+    version: u32,
+    /// The byte at which it ends.
+    end: u64,
+}
+
+/// Reads the header of a file of `len` bytes, if it is a solution's of a version that is known.
+fn read_header(medium: &mut dyn Medium, len: u64, name: &str, limits: &Limits) -> Result<Header> {
     let unread = |error| cannot_read(name, &error);
     let (header_len, is_solution) = medium.rewind().and_then(|()| read_start(medium)).map_err(unread)?;
     let refuse = |cause| match is_solution {
@@ -84,7 +96,7 @@ fn read_header(medium: &mut dyn Medium, len: u64, name: &str, limits: &Limits) -
     if header_len > LONGEST_HEADER {
         return Err(refuse(format!("its header is past the limit of {LONGEST_HEADER} bytes")));
     }
-    // Only many locks or players make a header longer than a block.
+    // Only many players, or many locks in version 1, make a header longer than a block.
     let parsed_bytes = header_len.saturating_sub(BLOCK as u64) * PARSED_BYTES;
     limits.check_memory("up to", parsed_bytes).map_err(|error| error.at(name))?;
     let mut header = vec![0; header_len as usize];
@@ -97,8 +109,8 @@ fn read_header(medium: &mut dyn Medium, len: u64, name: &str, limits: &Limits) -
         Some(version) if version > VERSION.into() => {
             Err(newer(name, format_args!("has format version {version}, and this one reads up to {VERSION}")))
         }
-        Some(1..) => match serde_json::from_value(parsed) {
-            Ok(metadata) => Ok((metadata, 8 + header_len)),
+        Some(version @ 1..) => match serde_json::from_value(parsed) {
+            Ok(metadata) => Ok(Header { metadata, version: version as u32, end: 8 + header_len }),
             Err(error) => Err(damaged(name, format_args!("in its header, {error}"))),
         },
         _ => Err(damaged(name, "it has no format version")),
@@ -135,7 +147,7 @@ impl Archive {
     fn new(mut medium: Box<dyn Medium>, name: String, limits: &Limits) -> Result<Self> {
         let unread = |error| cannot_read(&name, &error);
         let len = medium.seek(SeekFrom::End(0)).map_err(unread)?;
-        let (metadata, start) = read_header(&mut *medium, len, &name, limits)?;
+        let Header { metadata, version, end: start } = read_header(&mut *medium, len, &name, limits)?;
         let whole = start.saturating_add(metadata.data_len() as u64);
         if len != whole {
             let how = if len < whole { "it is cut short" } else { "it runs on past its end" };
@@ -151,10 +163,38 @@ impl Archive {
             .and_then(|_| medium.read_exact(bytemuck::cast_slice_mut(&mut checksums)))
             .map_err(unread)?;
         let blocks = Mutex::new(Blocks { medium, held: None, bytes: Vec::new() });
-        let archive =
-            Self { name, file: None, modified: None, metadata, data: start..end, checksums, blocks };
+        let compressed = BTreeMap::new();
+        let mut archive = Self {
+            name,
+            file: None,
+            modified: None,
+            metadata,
+            version,
+            compressed,
+            data: start..end,
+            checksums,
+            blocks,
+        };
         archive.scan(0..start, |_| {})?;
+        if version > 1 {
+            archive.compressed = archive.read_frames()?;
+        }
         Ok(archive)
+    }
+
+    fn read_frames(&self) -> Result<BTreeMap<String, Frames>> {
+        let mut all = BTreeMap::new();
+        for (name, original) in self.record::<BTreeMap<String, Original>>(COMPRESSED)? {
+            let ends = self.tensor(&frame_ends_name(&name))?;
+            let frames =
+                original.info().and_then(|info| Frames::new(info, ends)).ok_or_else(|| self.misfit(&name))?;
+            all.insert(name, frames);
+        }
+        Ok(all)
+    }
+
+    pub(super) fn version(&self) -> u32 {
+        self.version
     }
 
     pub(in crate::solution) fn name(&self) -> &str {
@@ -185,15 +225,17 @@ impl Archive {
         serde_json::from_str(text).map_err(|error| self.damaged(format_args!("in its `{name}`, {error}")))
     }
 
+    /// Describes a tensor as it is once it is decompressed.
     pub(super) fn info(&self, name: &str) -> Option<&TensorInfo> {
-        self.metadata.info(name)
+        self.compressed.get(name).map(|frames| &frames.info).or_else(|| self.metadata.info(name))
     }
 
-    /// The bytes of a section's tensors.
+    /// Returns the bytes of a section's tensors once they are decompressed.
     pub(super) fn section_bytes(&self, section: &str) -> u64 {
-        let tensors =
-            self.metadata.tensors().into_iter().filter(|(name, _)| name.split('.').next() == Some(section));
-        tensors.map(|(_, info)| (info.data_offsets.1 - info.data_offsets.0) as u64).sum()
+        let names =
+            self.metadata.tensors().into_keys().filter(|name| name.split('.').next() == Some(section));
+        let offsets = names.filter_map(|name| Some(self.info(&name)?.data_offsets));
+        offsets.map(|(start, end)| (end - start) as u64).fold(0, u64::saturating_add)
     }
 
     /// A whole tensor.
@@ -237,20 +279,42 @@ impl Archive {
         self.damaged(format_args!("`{name}` is missing, or has the wrong type or size"))
     }
 
+    /// Reads some items of a tensor.
     pub(super) fn part<T: bytemuck::Pod>(&self, name: &str, range: Range<u64>) -> Result<Vec<T>> {
         let (first, end) = self.info(name).ok_or_else(|| self.misfit(name))?.data_offsets;
-        let [from, to] = [range.start, range.end]
-            .map(|index| index.saturating_mul(size_of::<T>() as u64).saturating_add(first as u64));
-        if to > end as u64 || self.data.start + to > self.data.end {
+        let wanted = range.start.saturating_mul(size_of::<T>() as u64)
+            ..range.end.saturating_mul(size_of::<T>() as u64);
+        if wanted.end > (end - first) as u64 {
             return Err(self.misfit(name));
         }
         let mut items: Vec<T> = bytemuck::zeroed_vec((range.end - range.start) as usize);
-        let (bytes, mut filled): (&mut [u8], _) = (bytemuck::cast_slice_mut(&mut items), 0);
-        self.scan(self.data.start + from..self.data.start + to, |piece| {
+        let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut items);
+        let mut filled = 0;
+        let mut fill = |piece: &[u8]| {
             bytes[filled..][..piece.len()].copy_from_slice(piece);
             filled += piece.len();
-        })?;
+        };
+        match self.compressed.get(name) {
+            None => self.scan_stored(name, wanted, fill)?,
+            Some(frames) => {
+                for (frame, place) in frames.covering(&wanted) {
+                    let mut stored = Vec::new();
+                    self.scan_stored(name, place, |piece| stored.extend_from_slice(piece))?;
+                    fill(&frames.decompress(frame, &stored, &wanted).ok_or_else(|| self.misfit(name))?);
+                }
+            }
+        }
         Ok(items)
+    }
+
+    /// Hands some of the bytes that the file stores for a tensor to `take`.
+    fn scan_stored(&self, name: &str, bytes: Range<u64>, take: impl FnMut(&[u8])) -> Result<()> {
+        let (first, end) = self.metadata.info(name).ok_or_else(|| self.misfit(name))?.data_offsets;
+        let start = self.data.start + first as u64;
+        if bytes.end > (end - first) as u64 || start + bytes.end > self.data.end {
+            return Err(self.misfit(name));
+        }
+        self.scan(start + bytes.start..start + bytes.end, take)
     }
 
     /// Hands some bytes of the file to `take`, block by block.
@@ -258,8 +322,8 @@ impl Archive {
         let Blocks { medium, held, bytes } = &mut *self.blocks.lock().unwrap_or_else(PoisonError::into_inner);
         while !range.is_empty() {
             let block = (range.start / BLOCK as u64) as usize;
-            let (first, end) =
-                (block as u64 * BLOCK as u64, self.data.end.min((block as u64 + 1) * BLOCK as u64));
+            let first = block as u64 * BLOCK as u64;
+            let end = self.data.end.min(first + BLOCK as u64);
             if held.take() != Some(block) {
                 bytes.resize((end - first) as usize, 0);
                 medium.seek(SeekFrom::Start(first)).and_then(|_| medium.read_exact(bytes)).map_err(

@@ -4,23 +4,16 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::record::{GameRecord, SKIPPABLE, SolveRecord, StateRecord};
-use super::{Archive, SECTIONS, VALUES, tensor_name};
+use super::game::{self, StoredGame};
+use super::record::{SKIPPABLE, SolveRecord, StateRecord};
+use super::{Archive, SECTIONS, VALUES, notes, tensor_name};
 use crate::engine::{Algorithm, Evaluation, normalise};
-use crate::game::{Names, StoredTree};
-use crate::holdem::spot::StoredSpot;
-use crate::holdem::{Spot, Street};
+use crate::holdem::Street;
 use crate::solution::kind::{AnySolution, GameKind, Source};
 use crate::solution::resolver::{Resolver, SolveSubgame};
 use crate::solution::store::{Contents, Method, Scales};
 use crate::solution::{Outcome, Store, spot};
-use crate::{Error, ErrorKind, GameTree, Limits, Precision, Result, Solution};
-
-/// The game in a file.
-pub(super) enum StoredGame {
-    Tree(GameTree),
-    Spot(Spot),
-}
+use crate::{Limits, Precision, Result, Solution};
 
 impl<G: GameKind> Solution<G> {
     /// Reads the whole of the file from which it was loaded, if any, and checks every checksum.
@@ -41,6 +34,9 @@ pub(super) fn open_known(path: &Path, limits: &Limits) -> Result<(Archive, Solve
     if let Some((name, _)) = sections.iter().find(|(name, need)| *need != SKIPPABLE && !is_known(name)) {
         return Err(archive.newer(format_args!("needs its section `{name}`, which this one does not know")));
     }
+    // A few bytes of a compressed tensor can stand for many.
+    let lock_bytes = archive.section_bytes("locks").saturating_mul(8);
+    limits.check_memory("at least", lock_bytes).map_err(|error| error.at(archive.name()))?;
     let solve: SolveRecord = archive.record("solve")?;
     Ok((archive, solve))
 }
@@ -49,18 +45,19 @@ pub(super) fn open_known(path: &Path, limits: &Limits) -> Result<(Archive, Solve
 pub(crate) fn load(path: &Path, limits: &Limits, solve: SolveSubgame) -> Result<AnySolution> {
     let (archive, record, game) = open_game(path, limits)?;
     let resolver = Resolver::new(solve);
+    let notes = notes::read(&archive)?;
     Ok(match game {
         StoredGame::Tree(game) => {
             let (store, outcome) = read_solve(archive, record, game, resolver)?;
             let mut weights = store.read().by_sequence(store.judged())?;
             weights.iter_mut().for_each(|weight| *weight = weight.max(0.0));
             store.game.0.infosets.iter().for_each(|infoset| normalise(&mut weights[infoset.sequences()]));
-            AnySolution::Tree(Solution::new(store, outcome, weights, Vec::new()))
+            AnySolution::Tree(Solution { notes, ..Solution::new(store, outcome, weights) })
         }
         StoredGame::Spot(spot) => {
             let (store, outcome) = read_solve(archive, record, spot, resolver)?;
             let probabilities = spot::root_probabilities(&store)?;
-            AnySolution::Spot(Solution::new(store, outcome, probabilities, Vec::new()))
+            AnySolution::Spot(Solution { notes, ..Solution::new(store, outcome, probabilities) })
         }
     })
 }
@@ -74,7 +71,7 @@ pub(super) fn open_game(path: &Path, limits: &Limits) -> Result<(Archive, SolveR
     limits
         .check_memory("at least", game_bytes.saturating_add(history_bytes))
         .map_err(|error| error.at(archive.name()))?;
-    let game = read_game(&archive, &solve, limits)?;
+    let game = game::read(&archive, &solve, limits)?;
     Ok((archive, solve, game))
 }
 
@@ -130,59 +127,11 @@ fn read_contents(archive: &Archive, game: Source, algorithm: &Algorithm, rivers:
     Ok(Contents { arrays, rivers })
 }
 
-fn read_game(archive: &Archive, solve: &SolveRecord, limits: &Limits) -> Result<StoredGame> {
-    let game = match archive.record("game")? {
-        GameRecord::Tree { title, players } => {
-            let names = |text, ends| {
-                Ok::<_, Error>(Names {
-                    text: archive.tensor(text)?.into(),
-                    ends: archive.tensor(ends)?.into(),
-                })
-            };
-            let stored = StoredTree {
-                title,
-                players,
-                nodes: archive.tensor("game.nodes")?.into(),
-                infosets: archive.tensor("game.infosets")?,
-                lotteries: archive.tensor("game.lotteries")?,
-                probabilities: archive.tensor("game.probabilities")?.into(),
-                payoffs: archive.tensor("game.payoffs")?.into(),
-                infoset_names: names("game.infoset_names", "game.infoset_name_ends")?,
-                action_names: names("game.action_names", "game.action_name_ends")?,
-            };
-            let locks = solve.locks(archive)?;
-            stored.to_game(None, limits).and_then(|game| game.with_stored_locks(locks)).map(StoredGame::Tree)
-        }
-        GameRecord::Spot { board, pot, stack, isomorphism, suits_cfr, betting } => {
-            let stored = StoredSpot {
-                board,
-                pot,
-                stack,
-                isomorphism,
-                suits_cfr,
-                betting,
-                ranges: archive.tensor("game.ranges")?,
-                hands: archive.tensor("game.hands")?,
-                symmetry: archive.tensor("game.symmetry")?,
-                boards: archive.tensor("game.boards")?,
-                nodes: archive.tensor("game.nodes")?,
-                amounts: archive.tensor("game.amounts")?,
-                locks: solve.locks(archive)?,
-            };
-            stored.to_spot().map(StoredGame::Spot)
-        }
-        GameRecord::Unknown => return Err(archive.newer("has a kind of game that this one does not know")),
-    };
-    game.map_err(|error| {
-        if error.kind() == ErrorKind::Input { archive.damaged(error) } else { error.at(archive.name()) }
-    })
-}
-
 fn read_history(archive: &Archive, players: usize) -> Result<Vec<Evaluation>> {
-    let (iterations, nash_conv) =
-        (archive.tensor::<u64>("history.iterations")?, archive.tensor::<f64>("history.nash_conv")?);
-    let (values, best) =
-        (archive.tensor::<f64>("history.values")?, archive.tensor::<f64>("history.best_response_values")?);
+    let iterations = archive.tensor::<u64>("history.iterations")?;
+    let nash_conv = archive.tensor::<f64>("history.nash_conv")?;
+    let values = archive.tensor::<f64>("history.values")?;
+    let best = archive.tensor::<f64>("history.best_response_values")?;
     if [nash_conv.len() * players, values.len(), best.len()] != [iterations.len() * players; 3] {
         return Err(archive.misfit("history"));
     }

@@ -1,10 +1,15 @@
-//! The `.rgt` file, which `docs/format.md` fixes for good.
+//! The `.rgt` file, which `docs/format.md` describes.
 //!
-//! `writer` and `archive` know the container and its checksums. `save` and `load` know what is in it, and share
-//! the `record`s of its header and the names below. `replace` says which file a save may take the place of.
+//! `writer`, `archive` and `compression` know the container and its checksums. `save` and `load` know what is in it,
+//! with `game`, `locks` and `notes` for those sections and `record` for the texts of the header. `version_1` reads the
+//! older files. `replace` says which file a save may take the place of.
 
 mod archive;
+mod compression;
+mod game;
 mod load;
+mod locks;
+mod notes;
 pub(super) mod peek;
 mod positioned;
 mod record;
@@ -12,6 +17,7 @@ mod replace;
 mod same_game;
 mod save;
 mod state;
+mod version_1;
 mod writer;
 
 pub(crate) use archive::Archive;
@@ -29,7 +35,7 @@ use crate::engine::range::Array;
 const _: () = assert!(cfg!(target_endian = "little"), "tensors are copied as they lie in memory");
 
 const FORMAT: &str = "regretta";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// Each run of this many bytes, from the first of the file, has a checksum.
 const BLOCK: usize = 1 << 16;
 /// That of safetensors.
@@ -40,8 +46,15 @@ const VALUES: &str = "values.hands";
 const INFOSET_VALUES: &str = "values.infosets";
 
 /// Every section that this version knows, and whether a reader that does not know it must refuse the file.
-const SECTIONS: [(&str, bool); 5] =
-    [("game", true), ("solve", true), ("state", true), ("values", false), ("history", false)];
+const SECTIONS: [(&str, bool); 7] = [
+    ("game", true),
+    ("locks", true),
+    ("solve", true),
+    ("state", true),
+    ("values", false),
+    ("history", false),
+    ("notes", false),
+];
 
 fn tensor_name(array: Array) -> &'static str {
     match array {
@@ -71,7 +84,7 @@ trait Element: bytemuck::Pod {
 macro_rules! elements {
     ($($number:ty = $dtype:ident),*) => { $(impl Element for $number { const DTYPE: Dtype = Dtype::$dtype; })* };
 }
-elements!(u8 = U8, u32 = U32, u64 = U64, f64 = F64);
+elements!(u8 = U8, u16 = U16, u32 = U32, u64 = U64, f64 = F64);
 
 impl<T: Element, const N: usize> Element for [T; N] {
     const DTYPE: Dtype = T::DTYPE;

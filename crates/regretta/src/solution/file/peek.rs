@@ -6,9 +6,9 @@ use std::path::Path;
 
 use super::load::open_known;
 use super::record::GameRecord;
-use super::{Archive, Element, INFOSET_VALUES, tensor_name};
+use super::{Archive, Element, INFOSET_VALUES, game, locks, tensor_name};
 use crate::engine::normalise;
-use crate::game::{Actions, Infoset, Lookup, Node, StoredLock, find};
+use crate::game::{Actions, Infoset, Lookup, Node, find};
 use crate::solution::store::tree_strategy_array;
 use crate::{InfosetSummary, Limits, Player, Result};
 
@@ -23,15 +23,16 @@ pub(in crate::solution) fn infoset(
     limits: &Limits,
 ) -> Result<Option<InfosetSummary>> {
     let (archive, solve) = open_known(path, limits)?;
-    let GameRecord::Tree { players, .. } = archive.record("game")? else { return Ok(None) };
-    let locks: Vec<StoredLock> = solve.locks(&archive)?;
+    let GameRecord::Tree { players, .. } = game::record(&archive)? else { return Ok(None) };
+    let locks = locks::read_tree(&archive, &solve)?;
     let (algorithm, ..) = solve.read(&archive, players.len(), false)?;
     let tree = FiledTree::new(&archive)?;
     let infoset = match named {
         Some((player, name)) => find::named(&tree, player, name),
         None => find::at_line(&tree, line),
     }?;
-    let (index, [player, start, count]) = (u64::from(infoset.0), tree.infosets.get(infoset.0 as usize)?);
+    let index = u64::from(infoset.0);
+    let [player, start, count] = tree.infosets.get(infoset.0 as usize)?;
     let first = (0..infoset.0 as usize)
         .map(|before| Ok(u64::from(tree.infosets.get(before)?[2])))
         .sum::<Result<u64>>()?;
@@ -51,7 +52,7 @@ pub(in crate::solution) fn infoset(
         frequencies: probabilities,
         action_values,
         reach,
-        locked: locks.iter().any(|lock| lock.is_at(infoset.0)),
+        locked: locks.iter().any(|lock| lock.infoset == infoset.0),
     }))
 }
 

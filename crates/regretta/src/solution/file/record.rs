@@ -2,12 +2,11 @@
 
 use std::time::Duration;
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::{Archive, SaveOptions};
 use crate::engine::{Algorithm, Evaluation};
+use crate::holdem::spot::stored::StoredRoot;
 use crate::solution::kind::{GameKind, Source};
 use crate::solution::{Outcome, Store};
 use crate::{Error, Precision, Result, Rule, Stop, StoppedBy};
@@ -22,15 +21,7 @@ pub(super) enum GameRecord {
         title: String,
         players: Vec<String>,
     },
-    Spot {
-        board: String,
-        pot: f64,
-        stack: f64,
-        isomorphism: bool,
-        #[serde(rename = "guarantees_equilibrium")]
-        suits_cfr: bool,
-        betting: String,
-    },
+    Spot(StoredRoot),
     #[serde(other)]
     Unknown,
 }
@@ -55,7 +46,8 @@ pub(super) struct SolveRecord {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub last_save: Option<LastSave>,
     device: String,
-    locks: Vec<serde_json::Value>,
+    #[serde(default, rename = "locks", skip_serializing)]
+    pub version_1_locks: Vec<serde_json::Value>,
     stop: StopRecord,
     stopped_by: String,
     iterations: u64,
@@ -114,8 +106,8 @@ struct StopRecord {
 
 impl SolveRecord {
     pub(super) fn new(store: &Store<impl GameKind>, outcome: &Outcome, last_save: Option<LastSave>) -> Self {
-        let (Algorithm { rule, updates, strategy }, Outcome { evaluation, stop, .. }) =
-            (store.algorithm, outcome);
+        let Algorithm { rule, updates, strategy } = store.algorithm;
+        let Outcome { evaluation, stop, .. } = outcome;
         Self {
             rule: rule.spelled_out(),
             updates: updates.to_string(),
@@ -124,10 +116,7 @@ impl SolveRecord {
             fixed_precision: matches!(store.game.source(), Source::Spot(_)) && !store.is_precision_automatic,
             last_save,
             device: outcome.device.to_string(),
-            locks: match store.game.source() {
-                Source::Tree(game) => game.stored_locks().iter().map(|lock| json!(lock)).collect(),
-                Source::Spot(spot) => spot.stored_locks().iter().map(|lock| json!(lock)).collect(),
-            },
+            version_1_locks: Vec::new(),
             stop: StopRecord {
                 target: stop.target.map(|target| target.to_string()),
                 iterations: stop.iterations,
@@ -140,14 +129,6 @@ impl SolveRecord {
             best_response_values: evaluation.best_response_values.clone(),
             equity: outcome.equity.clone(),
         }
-    }
-
-    /// A lock that is read as less than it says would change the game, so one with an unknown field is refused.
-    pub(super) fn locks<T: DeserializeOwned>(&self, archive: &Archive) -> Result<Vec<T>> {
-        let locks = self.locks.iter().map(T::deserialize).collect::<Result<_, _>>();
-        locks.map_err(|error| {
-            archive.newer(format_args!("has locked nodes that this one cannot read ({error})"))
-        })
     }
 
     /// The outcome has no history yet.
@@ -166,8 +147,9 @@ impl SolveRecord {
         let stopped_by = StoppedBy::ALL.into_iter().find(|reason| reason.to_string() == self.stopped_by);
         let lens = [values.len(), best_response_values.len(), equity.len()];
         let fits = lens == [players, players, if is_spot { players } else { 0 }] && iteration < u64::MAX / 2;
-        let stopped_by =
-            stopped_by.filter(|_| fits).ok_or_else(|| Error::input("its result does not fit its game"))?;
+        let (Some(stopped_by), true) = (stopped_by, fits) else {
+            return Err(Error::input("its result does not fit its game"));
+        };
         let stop = Stop {
             target: stop.target.map(|target| target.parse()).transpose()?,
             iterations: stop.iterations,

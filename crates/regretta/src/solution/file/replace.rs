@@ -4,7 +4,8 @@ use std::io;
 use std::path::Path;
 
 use super::archive;
-use super::load::{StoredGame, load, open_game};
+use super::game::StoredGame;
+use super::load::{load, open_game};
 use super::record::SolveRecord;
 use crate::disk::{Claim, Draft, cannot_write, check_not_input, names_solution, not_replaced};
 use crate::holdem::Street;

@@ -2,7 +2,7 @@
 
 use crate::game::Node;
 use crate::holdem::Spot;
-use crate::holdem::spot::StoredSpot;
+use crate::holdem::spot::stored::{StoredRoot, StoredSpot};
 use crate::solution::kind::Source;
 use crate::{GameTree, Infoset};
 
@@ -20,7 +20,8 @@ impl GameTree {
     /// Whether they have the same moves, chances, payoffs, locks and names. The title does not count, since it
     /// may word one game in many ways.
     fn is_the_game_of(&self, other: &Self) -> bool {
-        let (ours, theirs) = (&*self.0, &*other.0);
+        let ours = &*self.0;
+        let theirs = &*other.0;
         let is_same_infoset = |(one, other): (Infoset, Infoset)| {
             one.player() == other.player() && one.name() == other.name() && one.actions().eq(other.actions())
         };
@@ -47,12 +48,9 @@ impl Spot {
     /// Whether they have the same board, ranges, betting tree, payoffs and locks. It does not matter how their files
     /// word the bets, nor for which further hands and suits a solver was compiled.
     fn is_the_game_of(&self, other: &Self) -> bool {
-        let essence = |spot| StoredSpot {
-            betting: String::new(),
-            hands: Vec::new(),
-            symmetry: Vec::new(),
-            boards: Vec::new(),
-            ..StoredSpot::new(spot)
+        let essence = |spot| {
+            let StoredSpot { root, ranges, tree, locks, .. } = StoredSpot::new(spot);
+            (StoredRoot { betting: String::new(), ..root }, ranges, tree, locks)
         };
         essence(self) == essence(other)
     }

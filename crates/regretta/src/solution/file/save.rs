@@ -5,15 +5,12 @@ use std::path::Path;
 use safetensors::Dtype;
 use serde_json::{Value, json};
 
-use super::record::{GameRecord, LastSave, REQUIRED, SKIPPABLE, SolveRecord, StateRecord};
+use super::record::{LastSave, REQUIRED, SKIPPABLE, SolveRecord, StateRecord};
 use super::replace::SaveOptions;
 use super::writer::{Container, Tensor};
-use super::{INFOSET_VALUES, SECTIONS, VALUES, dtype, tensor_name};
+use super::{INFOSET_VALUES, SECTIONS, VALUES, dtype, game, notes, tensor_name};
 use crate::disk::Draft;
 use crate::engine::Evaluation;
-use crate::game::StoredTree;
-use crate::holdem::Combo;
-use crate::holdem::spot::StoredSpot;
 use crate::solution::kind::{GameKind, Source};
 use crate::solution::store::{Contents, Reader, Scales};
 use crate::solution::tree::SequenceValues;
@@ -25,7 +22,7 @@ impl<G: GameKind> Solution<G> {
     ///
     /// It replaces a solution of the same game, with the same locks. Any other file takes
     /// [`overwrite`](SaveOptions::overwrite), and so does one with parts that this save lacks, unless the solve has
-    /// gone on since.
+    /// come further since.
     ///
     /// # Errors
     ///
@@ -75,7 +72,12 @@ impl<G: GameKind> Solution<G> {
             rivers: store.contents.rivers && !options.no_rivers,
         };
         let reader = store.read();
-        let (game, mut tensors) = game_section(store.game.source());
+        let notes = match &self.notes {
+            None if !options.overwrite => notes::of_file(path),
+            own => own.clone(),
+        };
+        let (game, mut tensors) = game::write(store.game.source())?;
+        tensors.extend(notes.as_deref().and_then(notes::write));
         tensors.extend(history_tensors(self.history(), self.values().len()));
         tensors.extend(state_tensors(&reader, &contents));
         if let Source::Tree(game) = store.game.source() {
@@ -104,7 +106,8 @@ pub(in crate::solution) fn state_tensors<'a>(
     reader: &'a Reader<impl GameKind>,
     contents: &Contents,
 ) -> Vec<Tensor<'a>> {
-    let (store, rivers) = (reader.store, contents.rivers);
+    let store = reader.store;
+    let rivers = contents.rivers;
     let tensor = |&array| {
         Tensor::streamed(tensor_name(array), dtype(store, array), store.len(rivers), move |sink| {
             reader.stream(array, rivers, sink)
@@ -131,49 +134,6 @@ fn infoset_values<'a>(game: &'a GameTree, probabilities: &'a [f64]) -> Tensor<'a
             .zip(reach)
             .try_for_each(|(infoset, reach)| sink(&[reach]).and_then(|()| sink(&values[infoset.sequences()])))
     })
-}
-
-fn game_section(game: Source<'_>) -> (GameRecord, Vec<Tensor<'_>>) {
-    match game {
-        Source::Tree(game) => {
-            let StoredTree {
-                title,
-                players,
-                nodes,
-                infosets,
-                lotteries,
-                probabilities,
-                payoffs,
-                infoset_names,
-                action_names,
-            } = StoredTree::new(game);
-            let tensors = vec![
-                Tensor::of("game.nodes", nodes),
-                Tensor::of("game.infosets", infosets),
-                Tensor::of("game.lotteries", lotteries),
-                Tensor::of("game.probabilities", probabilities),
-                Tensor::of("game.payoffs", payoffs).in_rows(players.len()),
-                Tensor::of("game.infoset_names", infoset_names.text),
-                Tensor::of("game.infoset_name_ends", infoset_names.ends),
-                Tensor::of("game.action_names", action_names.text),
-                Tensor::of("game.action_name_ends", action_names.ends),
-            ];
-            (GameRecord::Tree { title, players }, tensors)
-        }
-        Source::Spot(spot) => {
-            let stored = StoredSpot::new(spot);
-            let tensors = vec![
-                Tensor::of("game.ranges", stored.ranges).in_rows(Combo::COUNT),
-                Tensor::of("game.hands", stored.hands).in_rows(Combo::COUNT),
-                Tensor::of("game.symmetry", stored.symmetry),
-                Tensor::of("game.boards", stored.boards),
-                Tensor::of("game.nodes", stored.nodes),
-                Tensor::of("game.amounts", stored.amounts),
-            ];
-            let StoredSpot { board, pot, stack, isomorphism, suits_cfr, betting, .. } = stored;
-            (GameRecord::Spot { board, pot, stack, isomorphism, suits_cfr, betting }, tensors)
-        }
-    }
 }
 
 fn history_tensors(history: &[Evaluation], players: usize) -> [Tensor<'static>; 4] {

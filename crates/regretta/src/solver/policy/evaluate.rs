@@ -1,8 +1,9 @@
 //! Evaluates a policy by putting it in the place of an engine's average strategy.
 
 use super::Policy;
+use crate::engine::Evaluation;
 use crate::engine::range::Array;
-use crate::engine::{Evaluation, State};
+use crate::engine::sequence::State;
 use crate::holdem::{Decision, Scope, Spot};
 use crate::mix::check;
 use crate::plan::range::ROOT_REACH;
@@ -15,7 +16,11 @@ impl GameTree {
     /// # Errors
     ///
     /// As for that.
-    pub fn evaluate(&self, policy: impl FnMut(Infoset<'_>) -> Vec<f64>, options: &Options) -> Result<Evaluation> {
+    pub fn evaluate(
+        &self,
+        policy: impl FnMut(Infoset<'_>) -> Vec<f64>,
+        options: &Options,
+    ) -> Result<Evaluation> {
         self.evaluate_policy(policy, options)
     }
 }
@@ -27,7 +32,11 @@ impl Spot {
     /// # Errors
     ///
     /// As for that.
-    pub fn evaluate(&self, policy: impl FnMut(&Decision) -> Vec<f64>, options: &Options) -> Result<Evaluation> {
+    pub fn evaluate(
+        &self,
+        policy: impl FnMut(&Decision) -> Vec<f64>,
+        options: &Options,
+    ) -> Result<Evaluation> {
         self.evaluate_policy(policy, options)
     }
 }
@@ -72,13 +81,15 @@ impl Solvable for Spot {
 }
 
 fn checked_answer(policy: &mut impl Policy<Spot>, decision: &Decision) -> Result<Vec<f64>> {
-    let place = || if decision.line.is_empty() { "at the root".into() } else { format!("after `{}`", decision.line) };
+    let place =
+        || if decision.line.is_empty() { "at the root".into() } else { format!("after `{}`", decision.line) };
     let located = |error: Error| error.at(format_args!("the policy {}", place()));
     let answer = policy.probabilities(decision).map_err(located)?;
     let actions = decision.actions.len();
     let combos = decision.combos.len();
     if answer.len() != combos * actions {
-        let message = format!("it has {} probabilities for {combos} combos and {actions} actions", answer.len());
+        let message =
+            format!("it has {} probabilities for {combos} combos and {actions} actions", answer.len());
         return Err(located(Error::input(message)));
     }
     for (combo, own) in decision.combos.iter().zip(answer.chunks(actions)) {

@@ -17,7 +17,7 @@ use super::memory::MemoryPlan;
 use super::placement::{self, Mobility};
 use super::recipe::{algorithm, spot_precision};
 use super::scheduler::WaveBatch;
-use super::solvable::{Compile, Rebuild, SharedEngine, Solvable};
+use super::solvable::{Compile, Rebuild, SharedEngine};
 use super::widening::Rounding;
 use crate::engine::range::{self, Array, RangeEngine};
 use crate::engine::workers::Pool;
@@ -29,8 +29,6 @@ use crate::solution::kind::Source;
 use crate::solution::{Scales, StateReader, Store};
 use crate::{Device, Options, Precision, Result};
 use translate::Translator;
-
-impl Solvable for Spot {}
 
 impl Compiled<Spot> {
     /// Compiles a spot, or with `share` the part of it that one rank holds.

@@ -27,10 +27,10 @@ impl EngineReader {
     fn stream_values_of(&self, player: usize, reader: &Reader<Spot>, sink: Sink) -> Result<()> {
         let Compiled { game, plan, .. } = &self.compiled;
         let boards = game.layout().boards.iter().take_while(|board| board.street < Street::River);
-        for (index, board) in boards.enumerate() {
+        for index in 0..boards.count() {
             let at_deal =
                 |deal| self.compiled.translator().at_deal(&mut **self.engine.lock(), player, index, deal);
-            sink(&board_values(reader, plan, player, &board.dealt, &at_deal)?)?;
+            sink(&board_values(reader, plan, player, &game.runouts().dealt(index), &at_deal)?)?;
         }
         Ok(())
     }

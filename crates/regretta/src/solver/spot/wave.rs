@@ -15,7 +15,7 @@ use crate::holdem::Spot;
 use crate::plan::range::Cut;
 use crate::solution::Outcome;
 use crate::solver::compiled::Compiled;
-use crate::solver::scheduler::{Waves, Work, spread};
+use crate::solver::scheduler::{WaveBatch, Work, spread};
 use crate::solver::solvable::Compile;
 use crate::solver::stopping::{Next, StopMachine};
 use crate::{Device, ErrorKind, Options, Precision, Result, Solution};
@@ -53,7 +53,7 @@ struct Running<'a> {
 }
 
 /// Implements [`Compile::solve_in_waves`].
-pub(super) fn solve(Waves { work, games, options, streams, threads }: Waves<Spot>) -> Duration {
+pub(super) fn solve(WaveBatch { work, games, options, streams, threads }: WaveBatch<Spot>) -> Duration {
     let started = Instant::now();
     let Some(gpu) = streams.first() else { return Duration::ZERO };
     let rivers = compile(work, &games, &options, threads);
@@ -226,6 +226,6 @@ impl Running<'_> {
         };
         let store =
             compiled.store(Box::new(FinishedRiver { compiled: compiled.clone(), state: state.into() }));
-        Ok(Solution::new(store, outcome, probabilities, Vec::new()))
+        Ok(Solution::new(store, outcome, probabilities))
     }
 }
