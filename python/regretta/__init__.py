@@ -4,8 +4,8 @@
     print(solution.values, solution.exploitability)
 
 `solve` takes a game and gives a `Solution`, and `solve_many` a batch. A `Solver` goes step by step and takes new
-ranges or payoffs, and `evaluate` judges a policy of your own. `Spot` describes a hold'em spot, and `Game` any
-other rules.
+ranges or payoffs, and `evaluate` measures a policy of your own. `Spot` describes a hold'em spot, and `Game` any
+other rules. A `Cursor` reads any node of a solved spot, and `solve_boards` gives a `Report` of one spot on many boards.
 """
 
 import importlib
@@ -15,9 +15,11 @@ from ._native import VERSION as __version__
 
 __all__ = [
     "COMBOS",
+    "Cursor",
     "Decision",
     "Evaluation",
     "Game",
+    "HandClass",
     "HandStrategy",
     "Infoset",
     "InfosetStrategy",
@@ -25,24 +27,45 @@ __all__ = [
     "Node",
     "Progress",
     "RegrettaWarning",
+    "Report",
+    "ReportProgress",
+    "ReportRow",
+    "ReportTotals",
     "Solution",
     "Solver",
     "Spot",
+    "Texture",
+    "TreeCursor",
     "Turn",
     "__version__",
     "evaluate",
+    "hand_class",
     "solve",
+    "solve_boards",
     "solve_many",
+    "texture",
 ]
 
 if TYPE_CHECKING:
     from . import graphs as graphs
+    from ._classes import HandClass, Texture, hand_class, texture
+    from ._cursor import Cursor, TreeCursor
     from ._evaluate import evaluate
     from ._game import Game, Turn
     from ._locks import Locked
     from ._many import solve_many
     from ._ranges import COMBOS
-    from ._records import Decision, Evaluation, HandStrategy, Infoset, InfosetStrategy, Node, Progress
+    from ._records import (
+        Decision,
+        Evaluation,
+        HandStrategy,
+        Infoset,
+        InfosetStrategy,
+        Node,
+        Progress,
+        ReportProgress,
+    )
+    from ._report import Report, ReportRow, ReportTotals, solve_boards
     from ._solution import Solution
     from ._solver import Solver, solve
     from ._spot import Spot
@@ -50,12 +73,15 @@ if TYPE_CHECKING:
 else:
     # The names load on first use, so that the command starts without NumPy and its threads.
     _HOMES = (
+        "_classes",
+        "_cursor",
         "_evaluate",
         "_game",
         "_locks",
         "_many",
         "_ranges",
         "_records",
+        "_report",
         "_solution",
         "_solver",
         "_spot",

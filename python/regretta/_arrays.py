@@ -9,14 +9,14 @@ Array: TypeAlias = NDArray[np.float64]
 
 
 def frozen(numbers: ArrayLike) -> Array:
-    """A result. It is read-only, since a change to it would change nothing else."""
+    """Makes the array of a result. It is read-only, since a change to it would change nothing else."""
     array = np.asarray(numbers, dtype=np.float64)
     array.flags.writeable = False
     return array
 
 
 def real(numbers: object, what: str) -> Array:
-    """An input. NumPy alone would read numbers from text and drop imaginary parts."""
+    """Checks the array of an input. NumPy alone would read numbers from text and drop imaginary parts."""
     try:
         array = np.asarray(numbers)
     except ValueError:

@@ -1,4 +1,4 @@
-"""Judges a policy that the user supplies."""
+"""Evaluates a policy that the user supplies."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -20,7 +20,7 @@ def evaluate(
     threads: int | None = None,
     memory_limit: float | str | None = None,
 ) -> Evaluation:
-    """The values and the exact exploitability of a policy for all players.
+    """Computes the values and the exact exploitability of a policy for all players.
 
     At an infoset, an answer is a probability for each action: in order, or in a dictionary by the actions'
     names, where one that is left out has 0. A forced or locked move needs no answer.
@@ -38,11 +38,8 @@ def evaluate(
     Raises:
         ValueError: If an answer is missing, or its probabilities do not add up to 1.
     """
-    changes = _options.changes(
-        {"precision": precision, "device": device, "threads": threads, "memory_limit": memory_limit}
-    )
-    source, _ = open_source(game, _native.Options(), changes)
-    options = _native.Options().changed(changes)
+    options = _options.job(locals()).options(None)
+    source, _ = open_source(game, options)
     if isinstance(source.game, _native.Spot):
         return record(Evaluation, source.game.evaluate(_spot_policy(policy), options))
     if _openspiel_policy.is_policy(policy):
@@ -98,7 +95,8 @@ def _spot_policy(policy: object) -> Callable[[str, int, list[str], list[str], li
     def ask(line: str, player: int, board: list[str], actions: list[str], combos: list[str]) -> bytes:
         fields = {"line": line, "player": player, "board": board, "actions": actions, "combos": combos}
         answer = policy(record(Decision, fields))
-        place, shape = f"the decision after `{line}`" if line else "the root", (len(combos), len(actions))
+        place = f"the decision after `{line}`" if line else "the root"
+        shape = (len(combos), len(actions))
         shares = real(_in_order(answer, actions, place), f"the probabilities at {place}")
         if shares.shape not in (shape, shape[1:]):
             raise ValueError(f"the policy at {place} must have the shape {shape}, not {shares.shape}")

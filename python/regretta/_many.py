@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterable
 
 from . import _native, _options, _solution
-from ._options import Changes, Time
+from ._options import Time
 from ._solution import Solution
 from ._source import GameLike, Source, open_source
 from ._warnings import warn
@@ -42,14 +42,12 @@ def solve_many(
         KeyboardInterrupt: On Ctrl-C. Its attribute `results` is the list that would have been returned. There, a
             game that was under way has `stopped_by == "interrupt"`, and one that was not begun a `RuntimeError`.
     """
-    changes = _options.changes(locals())
+    job = _options.job(locals())
     if isinstance(games, str | os.PathLike):
         raise TypeError("solve_many takes a list of games; `solve` takes one")
-    stop = _options.stop(target, iterations, time_limit) or _native.Stop(None, None, None)
-    options = _native.Options().changed(changes)
     batch = _Batch(list(games))
     try:
-        batch.solve(changes, options, stop)
+        batch.solve(job)
         results = batch.results()
         _warn_once(batch.warnings())
     except BaseException as interrupt:
@@ -69,18 +67,21 @@ class _Batch:
         self._trees: list[_native.Solution | Exception] = []
         self._seconds = {"compile": 0.0, "solve": 0.0}
 
-    def solve(self, changes: Changes, options: _native.Options, stop: _native.Stop) -> None:
-        self._opened.extend(_open(game, changes) for game in self._games)
-        games = [source.game for source in self._opened if isinstance(source, Source)]
-        _warn_once(doubt for game in games for doubt in _native.doubts(game, options, stop))
+    def solve(self, job: _native.Job) -> None:
+        options = job.options(None)
+        self._opened.extend(_open(game, options) for game in self._games)
+        sources = [source for source in self._opened if isinstance(source, Source)]
+        games = [source.game for source in sources]
+        told = {message for source in sources for message in source.warnings}
+        _warn_once(message for game in games for message in job.warnings(game) if message not in told)
 
         spots = [game for game in games if isinstance(game, _native.Spot)]
         trees = [game for game in games if isinstance(game, _native.Tree)]
         started = time.perf_counter()
         compiling = 0.0
         try:
-            compiling += _native.solve_spots(spots, options, stop, self._spots)
-            compiling += _native.solve_trees(trees, options, stop, self._trees)
+            compiling += _native.solve_spots(spots, job, self._spots)
+            compiling += _native.solve_trees(trees, job, self._trees)
         finally:
             count = max(len(games), 1)
             solving = time.perf_counter() - started - compiling
@@ -105,14 +106,12 @@ class _Batch:
         return [warning for native in solved for warning in native.warnings()]
 
 
-def _open(game: GameLike, changes: Changes) -> Source | Exception:
+def _open(game: GameLike, options: _native.Options) -> Source | Exception:
     try:
-        source, solution = open_source(game, _native.Options(), changes)
+        source, solution = open_source(game, options)
     except Exception as error:  # noqa: BLE001 - A user's rules may raise anything.
         return error
-    return (
-        source if solution is None else ValueError("a batch starts afresh; go on with a solution in `solve`")
-    )
+    return source if solution is None else ValueError("a batch starts afresh; resume a solution in `solve`")
 
 
 def _warn_once(messages: Iterable[str]) -> None:

@@ -1,5 +1,6 @@
-"""From Python's values to the words of the command's options."""
+"""From Python's values to a job of the library."""
 
+import os
 from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any, TypeAlias
@@ -7,37 +8,38 @@ from typing import Any, TypeAlias
 from . import _native
 
 Time: TypeAlias = float | str | timedelta
-Changes: TypeAlias = dict[str, str | int | None]
+
+_WORDS = ("target", "rule", "updates", "strategy", "precision", "device")
 
 
-def changes(keywords: Mapping[str, Any]) -> Changes:
-    """What a function's keywords change in the default options, or in those of a saved solve."""
-    threads, limit = keywords.get("threads"), keywords.get("memory_limit")
-    return {
-        **{
-            name: _word(keywords.get(name)) for name in ("rule", "updates", "strategy", "precision", "device")
-        },
-        "threads": None if threads is None else whole(threads, "threads", least=1),
+def job(keywords: Mapping[str, Any], options: _native.Options | None = None) -> _native.Job:
+    """Makes a job of those keywords of `solve` that a function has. A solver that exists gives its `options`."""
+    given = keywords.get
+    if given("out") is None:
+        if given("checkpoint_every") is not None:
+            raise ValueError("`checkpoint_every` needs `out`, the file to save to")
+        if given("overwrite"):
+            raise ValueError("`overwrite` needs `out`, the file to save to")
+    limit = given("memory_limit")
+    words = {
+        **{name: _word(given(name)) for name in _WORDS},
+        "iterations": optional_whole(given("iterations"), "iterations"),
+        "threads": optional_whole(given("threads"), "threads", least=1),
+        "time_limit": _time(given("time_limit")),
+        "checkpoint_every": _time(given("checkpoint_every")),
         "memory_limit": f"{limit:.0f}" if isinstance(limit, float) else _word(limit),
+        "out": None if given("out") is None else os.fspath(keywords["out"]),
+        "overwrite": bool(given("overwrite")),
     }
+    return _native.Job(words, options)
 
 
-def stop(
-    target: float | str | None, iterations: float | None, time_limit: Time | None
-) -> _native.Stop | None:
-    """None if no condition is given."""
-    if target is None and iterations is None and time_limit is None:
-        return None
-    count = None if iterations is None else whole(iterations, "iterations")
-    return _native.Stop(_word(target), count, None if time_limit is None else time(time_limit))
-
-
-def time(value: Time) -> str:
-    return str(value.total_seconds() if isinstance(value, timedelta) else value)
+def optional_whole(value: float | None, what: str, least: int = 0) -> int | None:
+    return None if value is None else whole(value, what, least)
 
 
 def whole(value: float, what: str, least: int = 0) -> int:
-    """Takes 1e6 too."""
+    """Checks a count, which may also be written as 1e6."""
     if isinstance(value, bool) or not (isinstance(value, float) or hasattr(value, "__index__")):
         raise TypeError(f"{what} must be a whole number, not {value!r}")
     if not (least <= value < 2**63 and value == int(value)):
@@ -47,3 +49,7 @@ def whole(value: float, what: str, least: int = 0) -> int:
 
 def _word(value: object) -> str | None:
     return None if value is None else str(value)
+
+
+def _time(value: Time | None) -> str | None:
+    return _word(value.total_seconds() if isinstance(value, timedelta) else value)

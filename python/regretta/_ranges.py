@@ -21,7 +21,7 @@ _INDICES = {combo: index for index, combo in enumerate(COMBOS)}
 
 
 def pair(ranges: Ranges, what: str) -> list[_native.Range | None]:
-    """OOP's and IP's, with None for one that is left out."""
+    """Reads OOP's range and IP's, with None for one that is left out."""
     check_keys(ranges, what)
     return [read(ranges[player], f"{what}.{player}") if player in ranges else None for player in PLAYERS]
 
@@ -60,7 +60,8 @@ def _names_hands(value: Any) -> bool:
 
 
 def _by_combo(hands: Mapping[str, float]) -> Array:
-    weights, owners = np.zeros(len(COMBOS)), dict[int, str]()
+    weights = np.zeros(len(COMBOS))
+    owners: dict[int, str] = {}
     for name, weight in zip(hands, real(list(hands.values()), "the weights").tolist(), strict=True):
         for index in _indices(name):
             if owners.setdefault(index, name) != name and weights[index] != weight:

@@ -1,9 +1,10 @@
 """Plain results. Their arrays are read-only, and a value that is undefined is NaN."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from . import _ranges
+from . import _native, _ranges
 from ._arrays import Array, frozen
 
 Record = TypeVar("Record")
@@ -35,7 +36,7 @@ class Progress:
     Attributes:
         iterations: How many have been run in all.
         seconds: The time that this run has taken.
-        exploitability: That of the strategy when it was last judged, if it has been.
+        exploitability: That of the strategy when it was last evaluated, if it has been.
         device: Where the solve is running.
     """
 
@@ -43,6 +44,21 @@ class Progress:
     seconds: float
     exploitability: float | None
     device: str
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class ReportProgress:
+    """How far `solve_boards` has come.
+
+    Attributes:
+        solved: How many boards have a row, with those that were resumed.
+        total: How many boards can come.
+        seconds: The time since the first board was begun.
+    """
+
+    solved: int
+    total: int
+    seconds: float
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -161,14 +177,17 @@ class Node:
 def record(kind: type[Record], fields: dict[str, Any]) -> Record:
     """Makes a record of what the native module gives, with tuples for names and arrays for numbers."""
     return kind(
-        **{name: _packed(value) if isinstance(value, list) else value for name, value in fields.items()}
+        **{
+            name: _packed(value) if isinstance(value, list | tuple) else value
+            for name, value in fields.items()
+        }
     )
 
 
-def node(fields: dict[str, Any]) -> Node:
-    hands = {hand.pop("combo"): record(HandStrategy, hand) for hand in fields["hands"]}
-    return record(Node, {**fields, "hands": hands, "ranges": _ranges.arrays(fields["ranges"])})
+def node(fields: dict[str, Any], ranges: list[_native.Range]) -> Node:
+    hands = {combo: record(HandStrategy, hand) for combo, hand in reversed(fields["hands"].items())}
+    return record(Node, {**fields, "hands": hands, "ranges": _ranges.arrays(ranges)})
 
 
-def _packed(items: list[Any]) -> tuple[str, ...] | Array:
+def _packed(items: Sequence[Any]) -> tuple[str, ...] | Array:
     return tuple(items) if items and isinstance(items[0], str) else frozen(items)

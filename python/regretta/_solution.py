@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _native, _openspiel_policy, _options, _records, _spot
+from . import _cursor, _native, _openspiel_policy, _options, _records, _spot
 from ._arrays import Array, frozen
+from ._cursor import Cursor, TreeCursor
 from ._extras import require
 from ._files import Path, reading
 from ._records import Evaluation, InfosetStrategy, Node, record
@@ -38,6 +39,13 @@ class Solution:
         strategy: Which of the solver's strategies this is: `"average"` or `"current"`.
         precision: That in which the solve ended: `"f64"`, `"f32"` or `"16"`.
         device: Where the solve ended: `"cpu"`, `"cuda:N"` or `"reference"`.
+        guarantees_equilibrium: Whether convergence is proven: the game suits CFR, the rule has a proof, and this is
+            the average strategy.
+        suits_cfr: Whether CFR's proofs cover the game: it has one player, or two with a constant sum.
+        locks: How many decisions are locked. With any, `exploitability` is that of the locked game.
+        exploitability_pct_pot: Of a spot: `exploitability` in per cent of the pot.
+        equity: Of a spot: each player's chance to win plus half the chance to tie.
+        root_actions: Of a spot: what OOP may do first.
         seconds: The time that this process took to `"load"`, `"compile"` and `"solve"`, and with `out` to
             `"save"`.
         out: The file that the run saved to, or None.
@@ -55,6 +63,12 @@ class Solution:
     strategy: str
     precision: str
     device: str
+    guarantees_equilibrium: bool
+    suits_cfr: bool
+    locks: int
+    exploitability_pct_pot: float
+    equity: Array
+    root_actions: tuple[str, ...]
     seconds: dict[str, float]
     out: Path | None = None
     _solution: _native.Solution
@@ -69,7 +83,7 @@ class Solution:
         Raises:
             ValueError: If the file is no solution, or is damaged. Damage may also show in a later query.
         """
-        options = _native.Options().changed(_options.changes({"memory_limit": memory_limit}))
+        options = _options.job({"memory_limit": memory_limit}).options(None)
         started = time.perf_counter()
         with reading(path):
             native = _native.Solution.load(path, options)
@@ -78,40 +92,25 @@ class Solution:
     def save(
         self, path: Path, *, strategy_only: bool = False, no_rivers: bool = False, overwrite: bool = False
     ) -> None:
-        """Writes a `.rgt` file, from which a solve can go on. An older one stays whole until the new one is.
+        """Writes a `.rgt` file, from which a solve can resume. An older one stays whole until the new one is.
 
         It replaces a solution of the same game, with the same locks. Ctrl-C takes effect once the file is
         written.
 
         Args:
-            strategy_only: Leave out what only going on needs.
+            strategy_only: Leave out what only resuming needs.
             no_rivers: Leave out a spot's rivers, which are then solved when they are asked for.
             overwrite: Replace the file whatever it holds.
 
         Raises:
             ValueError: If a solve is saving to the file. Without `overwrite`, also if it holds anything but a
-                solution of this game, or holds parts that this save lacks and the solve has not gone on since.
+                solution of this game, or holds parts that this save lacks and this solve has no more iterations.
         """
         self._solution.save(path, strategy_only, no_rivers, overwrite)
 
     @cached_property
-    def guarantees_equilibrium(self) -> bool:
-        """Whether convergence is proven: the game suits CFR, the rule has a proof, and this is the average."""
-        return self._solution.guarantees_equilibrium()
-
-    @cached_property
-    def suits_cfr(self) -> bool:
-        """Whether CFR's proofs cover the game: it has one player, or two with a constant sum."""
-        return self._solution.game().suits_cfr
-
-    @property
-    def locks(self) -> int:
-        """How many decisions are locked. With any, `exploitability` is that of the locked game."""
-        return self._solution.game().locks
-
-    @cached_property
     def history(self) -> tuple[Evaluation, ...]:
-        """The strategy as it was judged along the way."""
+        """The strategy as it was evaluated along the way."""
         return tuple(record(Evaluation, fields) for fields in self._solution.history())
 
     @cached_property
@@ -122,44 +121,43 @@ class Solution:
         raise AttributeError("a hold'em spot has no named infosets; ask for a `node`")
 
     def infoset(self, name: str, *, player: int | None = None) -> InfosetStrategy:
-        """The strategy at the infoset with this name. Give the `player` if two have the name."""
-        return record(InfosetStrategy, self._solution.infoset(name, _player(player)))
+        """Returns the strategy at the infoset with this name. Give the `player` if two have the name."""
+        return record(
+            InfosetStrategy, self._solution.infoset(name, _options.optional_whole(player, "player"))
+        )
 
     def infoset_at(self, line: str = "") -> InfosetStrategy:
-        """The strategy at the infoset that these actions lead to, chance's included: `"K, Q, bet"`."""
+        """Returns the strategy at the infoset that these actions lead to, chance's included: `"K, Q, bet"`."""
         return record(InfosetStrategy, self._solution.infoset_at(line))
+
+    def tree_cursor(self, line: str = "") -> TreeCursor:
+        """Not of a spot: returns a cursor at the history after these actions, from which all others can be read."""
+        root = self._solution.tree_cursor()
+        return _cursor.wrap_tree(root.follow(line) if line else root)
 
     @cached_property
     def spot(self) -> Spot:
         """Of a spot: the spot."""
-        return _spot.wrap(self._require_spot())
-
-    @property
-    def exploitability_pct_pot(self) -> float:
-        """Of a spot: `exploitability` in per cent of the pot."""
-        return 100 * self.exploitability / self.spot.pot
-
-    @property
-    def equity(self) -> Array:
-        """Of a spot: each player's chance to win plus half the chance to tie."""
-        self._require_spot()
-        return frozen(self._solution.equity())
-
-    @property
-    def root_actions(self) -> tuple[str, ...]:
-        """Of a spot: what OOP may do first."""
-        return self.spot.root_actions
+        game = self._solution.game()
+        if isinstance(game, _native.Spot):
+            return _spot.wrap(game)
+        raise AttributeError("only the solution of a hold'em spot has this attribute")
 
     @cached_property
     def root_strategy(self) -> dict[str, Array]:
         """Of a spot: for each of OOP's hands, the probability of each of `root_actions`."""
-        width = len(self.root_actions)
+        width = len(self.spot.root_actions)
         hands, strategy = self._solution.root_strategy()
         return dict(zip(hands, frozen(strategy).reshape(-1, width), strict=True))
 
     def node(self, line: str = "") -> Node:
         """Of a spot: the strategy and the values after these actions and cards: `"check, bet 66, call, Qh"`."""
-        return _records.node(self._solution.node(line))
+        return _records.node(*self._solution.node(line))
+
+    def cursor(self, line: str = "") -> Cursor:
+        """Of a spot: returns a cursor at any node, which computes only the arrays that are asked for."""
+        root = self._solution.cursor()
+        return _cursor.wrap(root.follow(line) if line else root)
 
     def export(
         self,
@@ -197,10 +195,12 @@ class Solution:
         until: str | None = None,
         history: bool = False,
     ) -> DataFrame:
-        """The table that `export` writes, as a data frame. It needs pandas."""
-        pandas, columns = require("pandas"), {}
+        """Returns the table that `export` writes, as a data frame. It needs pandas."""
+        pandas = require("pandas")
+        columns = {}
         for column in self._solution.table(_part(line, infoset, player, until, history)):
-            data, texts = np.frombuffer(column["data"], dtype=column["dtype"]), column["texts"]
+            data = np.frombuffer(column["data"], dtype=column["dtype"])
+            texts = column["texts"]
             columns[column["name"]] = (
                 data if texts is None else np.array(texts, dtype=object)[data.view(np.int64)]
             )
@@ -217,17 +217,15 @@ class Solution:
         axes: Axes = ax or require("matplotlib.pyplot").subplots()[1]
         # A log scale has no place for 0.
         checks = [check for check in self.history if check.iteration > 0 and check.exploitability > 0]
-        iterations, heights = (
-            [check.iteration for check in checks],
-            [check.exploitability for check in checks],
-        )
+        iterations = [check.iteration for check in checks]
+        heights = [check.exploitability for check in checks]
         axes.plot(iterations, heights, **{"label": self.rule, "marker": ".", **style})
         axes.set(xscale="log", yscale="log", xlabel="iterations", ylabel="exploitability")
         axes.legend()
         return axes
 
     def to_openspiel(self, game: Any = None) -> Any:
-        """The strategy as an `open_spiel.python.policy.TabularPolicy`. It needs OpenSpiel.
+        """Returns the strategy as an `open_spiel.python.policy.TabularPolicy`. It needs OpenSpiel.
 
         Where two players get the same information state string, which a table cannot tell apart, it is a
         plain `Policy`.
@@ -246,12 +244,6 @@ class Solution:
         game = _openspiel_policy.default_game(self.game, tree) if game is None else game
         return _openspiel_policy.Match(tree, game, _native.Options()).theirs(self._solution.frequencies())
 
-    def _require_spot(self) -> _native.Spot:
-        game = self._solution.game()
-        if isinstance(game, _native.Spot):
-            return game
-        raise AttributeError("only the solution of a hold'em spot has this attribute")
-
     def __repr__(self) -> str:
         values = ", ".join(f"{value:.6g}" for value in self.values)
         return (
@@ -265,15 +257,11 @@ class Solution:
 
 def wrap(native: _native.Solution, game: object, seconds: dict[str, float]) -> Solution:
     solution = object.__new__(Solution)
-    vars(solution).update(record(dict, native.report()), game=game, seconds=seconds, _solution=native)
+    vars(solution).update(record(dict, native.summary()), game=game, seconds=seconds, _solution=native)
     return solution
 
 
 def _part(
     line: str | None, infoset: str | None, player: int | None, until: str | None, history: bool
 ) -> _native.Export:
-    return _native.Export(line, infoset, _player(player), until, history)
-
-
-def _player(player: int | None) -> int | None:
-    return None if player is None else _options.whole(player, "player")
+    return _native.Export(line, infoset, _options.optional_whole(player, "player"), until, history)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -11,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _native, _options, _ranges, _solution, _spot
+from . import _listener, _native, _options, _ranges, _solution, _spot
 from ._arrays import Array, real
 from ._files import Path
-from ._hooks import Hooks
+from ._listener import Listener
 from ._options import Time
 from ._ranges import Ranges
 from ._records import Progress
@@ -53,7 +54,7 @@ def solve(
             - A `Spot`, a `Game` or a `pyspiel.Game`.
             - A matrix: the row player's payoffs in a zero-sum game.
             - A tuple with each player's array of payoffs, such as `(A, B)`. Axis i is player i's action.
-            - A `Solution` or the path of one (`.rgt`), to go on with. The file changes only if `out` names it.
+            - A `Solution` or the path of one (`.rgt`), to resume. The file changes only if `out` names it.
 
     Raises:
         ValueError: If the game or an option is not valid, or `out` is not to be replaced or is in use.
@@ -61,20 +62,18 @@ def solve(
         OSError: If a file is missing or cannot be written.
         RuntimeError: If a GPU that was asked for is missing or fails.
     """
-    changes = _options.changes(locals())
-    # A slip in these should not cost the time that a large game takes to load.
-    asked = _options.stop(target, iterations, time_limit)
-    hooks = Hooks(callback, out, checkpoint_every, overwrite)
-    source, solution = open_source(game, _native.Options(), changes)
-    stop = _towards(asked, solution and solution.remaining())
-    with hooks.claim(source.game) as output:
-        if output is not None:
-            solution = output.to_continue(source.game, _reached(solution), source.options) or solution
+    # A slip in the keywords should not cost the time that a large game takes to load.
+    job = _options.job(locals())
+    on_progress = _listener.callback(callback, Progress)
+    source, solution = open_source(game, job.options(None))
+    options = job.options(solution)
+    prepared, solution = job.prepare(solution or source.game)
+    with closing(prepared):
         solver = object.__new__(Solver)
-        solver._compile(source, solution)
+        solver._compile(source, options, solution)
         # This also closes its file, which some file systems cannot replace while it is open.
         del solution
-        return solver._run(stop, hooks, output)
+        return solver._run(prepared, Listener(on_progress, solver._tell), out)
 
 
 class _Declared(NamedTuple):
@@ -86,7 +85,7 @@ class _Declared(NamedTuple):
 
 
 class Solver:
-    """A compiled game and what has been learned about it. Each run or step goes on from the one before.
+    """A compiled game and what has been learned about it. Each run or step continues the one before.
 
     After Ctrl-C or an exception in a callback it keeps the iterations that it has done. While it runs, any use
     from another thread or from its callback raises `RuntimeError`.
@@ -95,7 +94,7 @@ class Solver:
         game: As for `solve`. A solution brings its options as the defaults.
         rule: The update rule, such as `"cfr+"` or `"dcfr(gamma=3)"`. The default is `"auto"`.
         updates: `"alternating"`, the default, or `"simultaneous"`.
-        strategy: Which is judged and reported: `"average"`, the default, or `"current"`.
+        strategy: Which is evaluated and reported: `"average"`, the default, or `"current"`.
         precision: `"f64"`, `"f32"`, or for a spot `"16"`. The default is `"f64"`; a spot starts in `"f32"`,
             and widens if rounding would stall it.
         device: `"auto"`, the default, `"cpu"`, `"cuda"`, `"cuda:N"` or `"reference"`.
@@ -107,6 +106,7 @@ class Solver:
 
     _declared: _Declared | None
     _goal: _native.Stop | None
+    _options: _native.Options
     _seconds: dict[str, float]
 
     def __init__(
@@ -123,8 +123,9 @@ class Solver:
         hands: Ranges | None = None,
         symmetry: bool = True,
     ) -> None:
-        source, solution = open_source(game, _native.Options(), _options.changes(locals()))
-        self._compile(source, solution, hands, symmetry)
+        job = _options.job(locals())
+        source, solution = open_source(game, job.options(None))
+        self._compile(source, job.options(solution), solution, hands, symmetry)
 
     @property
     def game(self) -> object:
@@ -158,7 +159,7 @@ class Solver:
         """Iterates until the first of the conditions holds.
 
         With no condition it stops at 0.01% or after 100,000 iterations. A target alone has no cap. With
-        neither `target` nor `iterations`, a saved solve that was cut short goes on to the goal that it had.
+        neither `target` nor `iterations`, a saved solve that was cut short runs to the goal that it had.
 
         Args:
             target: An exploitability: in payoff units, or as `"0.1%"` of a spot's pot or of another game's
@@ -168,28 +169,30 @@ class Solver:
             callback: Gets a `Progress` about twenty times a second. If it returns True, the run ends with
                 `stopped_by == "interrupt"`.
             out: A `.rgt` file to save to at the end, and before Ctrl-C or a callback's exception is raised.
-                If it holds a solve of the same game and method that is further along, the solver goes on from
-                there; should that fail, the solver is back at iteration 0. Any other solution is refused, unless
+                If it holds a solve of the same game and method that is further along, the solver resumes
+                that; should that fail, the solver is back at iteration 0. Any other solution is refused, unless
                 it is an earlier stage of this one.
             checkpoint_every: How often to save to `out` on the way.
-            overwrite: Replace `out` whatever it holds, and do not go on from it.
+            overwrite: Replace `out` whatever it holds, and do not resume it.
         """
-        stop = _towards(_options.stop(target, iterations, time_limit), self._goal)
-        hooks = Hooks(callback, out, checkpoint_every, overwrite)
-        # A solver that is busy says so here, and not by way of its claim on `out`.
-        reached = self.iterations, self._solver.precision()
-        with hooks.claim(self._source.game) as output:
-            if output is not None:
-                self._catch_up(output.to_continue(self._source.game, reached, self._source.options))
-            return self._run(stop, hooks, output)
+        job = _options.job(locals(), self._options)
+        listener = Listener(_listener.callback(callback, Progress), self._tell)
+        prepared, further = self._solver.prepare(job, self._goal)
+        with closing(prepared):
+            if further is not None:
+                self._catch_up(further)
+            # This also closes its file, as in `solve`.
+            del further
+            return self._run(prepared, listener, out)
 
     def step(self, iterations: float = 1) -> None:
-        """Runs this many more iterations, without judging the strategy.
+        """Runs this many more iterations, without evaluating the strategy.
 
         With `device="auto"` steps stay where the solve is; only `run` moves it.
         """
         count = _options.whole(iterations, "iterations")
-        self._tell(self._doubts)
+        for message in self._step_warnings:
+            self._tell(message)
         started = time.perf_counter()
         try:
             self._solver.step(count)
@@ -197,17 +200,21 @@ class Solver:
             self._seconds["solve"] += time.perf_counter() - started
 
     def solution(self) -> Solution:
-        """Judges the strategy so far.
+        """Evaluates the strategy so far.
 
         A solution shares the solver's memory, and gets a copy of its own if it is still alive when the solver
-        goes on. To spare that copy of a large spot, drop the solution first.
+        iterates again. To spare that copy of a large spot, drop the solution first.
         """
-        return self._wrap(self._solver.solution())
+        native = self._solver.solution()
+        for message in native.warnings():
+            self._tell(message)
+        return _solution.wrap(native, self.game, dict(self._seconds))
 
     def reset(self) -> None:
         """Goes back to iteration 0, without compiling again."""
         self._solver.reset()
-        self._seconds["solve"], self._goal = 0.0, None
+        self._seconds["solve"] = 0.0
+        self._goal = None
 
     def retarget(
         self, game: GameLike | None = None, *, ranges: Ranges | None = None, payoffs: ArrayLike | None = None
@@ -224,13 +231,15 @@ class Solver:
         """
         if sum(new is not None for new in (game, ranges, payoffs)) != 1:
             raise TypeError("retarget takes one of `game`, `ranges` and `payoffs`")
-        old, started = self._source, time.perf_counter()
+        started = time.perf_counter()
         if game is not None:
-            source = replace(open_source(game, old.options, _options.changes({}))[0], options=old.options)
+            source = open_source(game, self._options)[0]
+        elif ranges is not None:
+            source = _with_ranges(self._source, ranges)
         else:
-            source = _with_payoffs(old, payoffs) if ranges is None else _with_ranges(old, ranges)
+            source = _with_payoffs(self._source, payoffs, self._options)
         loaded = time.perf_counter()
-        reason = self._solver.retarget(source.game, self._declared)
+        reason = self._solver.retarget(source.game)
         self._begin(replace(source, seconds=loaded - started), time.perf_counter() - loaded)
         if reason is not None:
             warn(f"the solver compiled the game again: {reason}")
@@ -239,11 +248,13 @@ class Solver:
     def _compile(
         self,
         source: Source,
+        options: _native.Options,
         solution: _native.Solution | None,
         hands: Ranges | None = None,
         symmetry: bool = True,
     ) -> None:
         started = time.perf_counter()
+        self._options = options
         self._declared = None
         if solution is None and isinstance(source.game, _native.Spot):
             self._declared = _Declared(
@@ -254,70 +265,53 @@ class Solver:
         if solution is None:
             self._solver = self._new_solver(source)
         else:
-            self._solver = _native.Solver.resume(solution, source.options)
+            self._solver = _native.Solver.resume(solution, options, None)
         self._told: set[str] = set()
         self._begin(source, time.perf_counter() - started)
         self._goal = solution and solution.remaining()
 
     def _new_solver(self, source: Source) -> _native.Solver:
         if isinstance(source.game, _native.Tree):
-            return _native.Solver.of_tree(source.game, source.options)
-        declared = self._declared or _Declared(source.game, (None, None), True)
-        return _native.Solver.of_spot(source.game, source.options, declared.hands, declared.symmetry)
+            return _native.Solver.of_tree(source.game, self._options)
+        return _native.Solver.of_spot(source.game, self._options, self._declared)
 
     @cached_property
     def _solver(self) -> _native.Solver:
         """This is called only after `_catch_up` has freed the solver and has failed to resume another."""
         return self._new_solver(self._source)
 
-    def _catch_up(self, further: _native.Solution | None) -> None:
-        if further is not None:
-            started = time.perf_counter()
-            # There may be no memory for two engines.
-            del self._solver
-            self._solver = _native.Solver.resume(further, self._source.options)
-            self._seconds["compile"] += time.perf_counter() - started
+    def _catch_up(self, further: _native.Solution) -> None:
+        started = time.perf_counter()
+        # There may be no memory for two engines.
+        del self._solver
+        self._solver = _native.Solver.resume(further, self._options, self._declared)
+        self._seconds["compile"] += time.perf_counter() - started
 
-    def _run(self, stop: _native.Stop, hooks: Hooks, output: _native.Output | None) -> Solution:
-        self._tell(_native.doubts(self._source.game, self._source.options, stop))
-        started, saving = time.perf_counter(), 0.0
+    def _run(self, prepared: _native.Prepared, listener: Listener, out: Path | None) -> Solution:
+        started = time.perf_counter()
+        saving = None
         try:
-            native, saving = self._solver.run(stop, hooks, output)
+            native, saving = self._solver.run(prepared, listener)
         finally:
-            self._seconds["solve"] += time.perf_counter() - started - saving
-        solution = self._wrap(native)
-        if output is not None:
-            solution.out, solution.seconds["save"] = hooks.out, saving
+            self._seconds["solve"] += time.perf_counter() - started - (saving or 0.0)
+        solution = _solution.wrap(native, self.game, dict(self._seconds))
+        if saving is not None:
+            solution.out = out
+            solution.seconds["save"] = saving
         return solution
 
     def _begin(self, source: Source, compile_seconds: float) -> None:
-        self._source, self._goal = source, None
+        self._source = source
+        self._goal = None
         self._seconds = {"load": source.seconds, "compile": compile_seconds, "solve": 0.0}
-        # Steps have no target, and always end.
-        self._doubts = _native.doubts(source.game, source.options, _native.Stop(None, 0, None))
+        self._step_warnings = self._solver.step_warnings()
+        self._told.update(source.warnings)
 
-    def _wrap(self, native: _native.Solution) -> Solution:
-        self._tell(native.warnings())
-        return _solution.wrap(native, self.game, dict(self._seconds))
-
-    def _tell(self, messages: list[str]) -> None:
+    def _tell(self, message: str) -> None:
         """Warns of each thing once."""
-        for message in messages:
-            if message not in self._told:
-                warn(message)
-                self._told.add(message)
-
-
-def _towards(asked: _native.Stop | None, goal: _native.Stop | None) -> _native.Stop:
-    """When to stop, given the `goal` of a saved solve that was cut short."""
-    return asked.towards(goal) if asked else goal or _native.Stop(None, None, None)
-
-
-def _reached(solution: _native.Solution | None) -> tuple[int, str] | None:
-    if solution is None:
-        return None
-    report = solution.report()
-    return report["iterations"], report["precision"]
+        if message not in self._told:
+            warn(message)
+            self._told.add(message)
 
 
 def _with_ranges(old: Source, ranges: Ranges) -> Source:
@@ -327,13 +321,14 @@ def _with_ranges(old: Source, ranges: Ranges) -> Source:
     return replace(old, given=spot, game=spot._spot)
 
 
-def _with_payoffs(old: Source, payoffs: object) -> Source:
+def _with_payoffs(old: Source, payoffs: object, options: _native.Options) -> Source:
     if not isinstance(old.game, _native.Tree):
         raise TypeError("a hold'em spot has no table of payoffs; give it new `ranges`")
-    table, shape = real(payoffs, "payoffs"), (old.game.terminals, old.game.players)
+    table = real(payoffs, "payoffs")
+    shape = (old.game.terminals, old.game.players)
     if table.shape != shape:
         raise ValueError(
             f"payoffs need a row for each terminal and a column for each player: the shape {shape}, not "
             f"{table.shape}; a new matrix is a whole game, as in retarget(matrix)"
         )
-    return replace(old, game=old.game.with_payoffs(table.tobytes(), old.options))
+    return replace(old, game=old.game.with_payoffs(table.tobytes(), options))

@@ -9,15 +9,15 @@ from typing import Any, Protocol, TypeAlias
 
 from numpy.typing import ArrayLike
 
-from . import _matrix, _native, _openspiel_rules, _spot
+from . import _matrix, _native, _openspiel_rules
 from ._files import Path, reading
 from ._game import Game, GameRules
 from ._locks import Locked
-from ._options import Changes
 from ._solution import Solution
-from ._spot import Spot
+from ._spot import Spot, warn_of
 
-_GAMBIT_SUFFIXES = (".efg", ".nfg")
+# Text with one of these endings is a path, and so may be a `FileNotFoundError`.
+_FILE_SUFFIXES = (".efg", ".nfg", ".toml", ".rgt")
 
 
 class OpenSpielGame(Protocol):
@@ -40,37 +40,33 @@ class Source:
 
     given: object
     game: _native.Tree | _native.Spot
-    options: _native.Options
     seconds: float
 
-
-def open_source(
-    given: GameLike, base: _native.Options, changes: Changes
-) -> tuple[Source, _native.Solution | None]:
-    """Also returns the solution that `given` stands for, if it does. Its options then replace `base`."""
-    started, options = time.perf_counter(), base.changed(changes)
-    name, solution = given.game if isinstance(given, Solution) else given, _solution(given, options)
-    if solution is None:
-        game = _game(given, options)
-    else:
-        game, options = solution.game(), solution.options().changed(changes)
-    return Source(name, game, options, time.perf_counter() - started), solution
+    @property
+    def warnings(self) -> list[str]:
+        """A spot's own warnings. A job repeats them, though the user heard them when the spot was made."""
+        return self.game.warnings() if isinstance(self.game, _native.Spot) else []
 
 
-def _solution(given: GameLike, options: _native.Options) -> _native.Solution | None:
+def open_source(given: GameLike, options: _native.Options) -> tuple[Source, _native.Solution | None]:
+    """Also returns the solution that `given` stands for, if it does."""
+    started = time.perf_counter()
+    opened = _open(given, options)
+    seconds = time.perf_counter() - started
+    if isinstance(opened, _native.Solution):
+        return Source(given.game if isinstance(given, Solution) else given, opened.game(), seconds), opened
+    return Source(given, opened, seconds), None
+
+
+def _open(given: GameLike, options: _native.Options) -> _native.Tree | _native.Spot | _native.Solution:
     if isinstance(given, Solution):
         return given._solution
-    if isinstance(given, str | os.PathLike) and _native.is_solution_file(given):
-        with reading(given):
-            return _native.Solution.load(given, options)
-    return None
-
-
-def _game(given: GameLike, options: _native.Options) -> _native.Tree | _native.Spot:
     if isinstance(given, Spot):
         return given._spot
     if isinstance(given, Locked):
-        game = _game(given.game, options)
+        game = _open(given.game, options)
+        if isinstance(game, _native.Solution):
+            raise TypeError("a solution cannot be locked; lock its game")
         if isinstance(game, _native.Spot):
             raise TypeError("a hold'em spot has no named infosets; lock it with `Spot.with_lock`")
         return game.with_locks(given._locks)
@@ -90,12 +86,15 @@ def _game(given: GameLike, options: _native.Options) -> _native.Tree | _native.S
     )
 
 
-def _named(given: Path, options: _native.Options) -> _native.Tree | _native.Spot:
+def _named(given: Path, options: _native.Options) -> _native.Tree | _native.Spot | _native.Solution:
     text = os.fsdecode(given)
-    if _native.is_spot_file(text):
-        return _spot.read(text, options)
-    if isinstance(given, str) and not text.lower().endswith(_GAMBIT_SUFFIXES):
-        return _native.Tree.load(text, options)
-    # A path object never means a built-in game.
+    if not text.lower().endswith(_FILE_SUFFIXES):
+        if isinstance(given, str):
+            return _native.open_source(text, options)
+        # A path object never means a built-in game.
+        text = os.path.join(os.curdir, text)
     with reading(text):
-        return _native.Tree.load(text if isinstance(given, str) else os.path.join(os.curdir, text), options)
+        opened = _native.open_source(text, options)
+    if isinstance(opened, _native.Spot):
+        warn_of(opened, text)
+    return opened

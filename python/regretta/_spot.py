@@ -6,26 +6,26 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from . import _native, _ranges
+from . import _config, _native, _ranges
 from ._arrays import Array
 from ._files import Path, reading
 from ._locks import Strategy, frequencies
 from ._ranges import Ranges
-from ._toml import Document
 from ._warnings import warn
 
 
 class Spot:
     """A heads-up no-limit hold'em spot on the flop, the turn or the river. It never changes.
 
-    The keywords are the keys of a spot file, with dictionaries for its tables. Locks come by `with_lock`.
+    The keywords are the keys of a spot file, with dictionaries for its tables.
 
         Spot(board="Ks 9d 7h 4c 2s", pot=100, stack=300,
              ranges={"oop": "AA,33", "ip": {"QQ": 1, "JhJd": 0.5}},
              river={"bet": ["50%", "allin"], "ip": {"raise": "2.5x"}})
 
-    A range is text, a dictionary from hands to weights, or 1,326 weights in the order of `COMBOS`. Player 0
-    is out of position (OOP), and player 1 is in position (IP). The attributes are those of `regretta info`.
+    A range is text, a dictionary from hands to weights, or 1,326 weights in the order of `COMBOS`. `stack` may be
+    each player's own, as in `{"oop": 300, "ip": 800}`. Player 0 is out of position (OOP), and player 1 is in
+    position (IP). The attributes are those of `regretta info`.
 
     Raises:
         ValueError: If the spot is not valid. The message starts with the key.
@@ -36,7 +36,7 @@ class Spot:
         *,
         board: str | Sequence[str],
         pot: float,
-        stack: float,
+        stack: float | Mapping[str, float],
         ranges: Ranges,
         flop: Mapping[str, object] | None = None,
         turn: Mapping[str, object] | None = None,
@@ -49,31 +49,30 @@ class Spot:
         force_allin: float | str | None = None,
         add_lines: Sequence[str] | None = None,
         remove_lines: Sequence[str] | None = None,
+        lock: Sequence[Mapping[str, object]] | None = None,
     ) -> None:
         keys = {key: value for key, value in locals().items() if key != "self"}
-        document = Document({**keys, "ranges": _range_table(ranges)})
-        try:
-            self._spot = _native.Spot.parse(document.text, _native.Options())
-        except (ValueError, MemoryError) as error:
-            kind = MemoryError if isinstance(error, MemoryError) else ValueError
-            raise kind(document.relocate(str(error))) from None
-        for message in self._summary["warnings"]:
-            warn(document.relocate(message))
+        self._spot = _config.config(keys).build()
+        for message in self._spot.warnings():
+            warn(message)
 
     @classmethod
     def load(cls, path: Path) -> Spot:
         """Reads a spot file."""
-        return wrap(read(path, _native.Options()))
+        with reading(path):
+            spot = _native.Config.load(path).build()
+        warn_of(spot, path)
+        return wrap(spot)
 
     def with_ranges(self, ranges: Ranges) -> Spot:
-        """The same spot with a new range for `"oop"`, for `"ip"` or for both."""
+        """Returns the same spot with a new range for `"oop"`, for `"ip"` or for both."""
         pairs = zip(_ranges.pair(ranges, "ranges"), self._spot.ranges(), strict=True)
         return wrap(self._spot.with_ranges(*(new or old for new, old in pairs)))
 
     def with_lock(
         self, line: str, strategy: Strategy | None = None, *, hands: Mapping[str, Strategy] | None = None
     ) -> Spot:
-        """The same spot with a fixed strategy at the decision after `line`, in which `*` is every card.
+        """Returns the same spot with a fixed strategy at the decision after `line`, in which `*` is every card.
 
             spot.with_lock("check, bet 66", "fold", hands={"QQ+": "call", "AK": {"fold": 0.5, "call": 0.5}})
 
@@ -89,12 +88,12 @@ class Spot:
         if not locks:
             raise TypeError("a lock needs a `strategy`, `hands` or both")
         spot = wrap(self._spot.with_locks([(line, some, frequencies(play)) for some, play in locks]))
-        for message in spot._summary["warnings"][len(self._summary["warnings"]) :]:
+        for message in spot._spot.warnings()[len(self._spot.warnings()) :]:
             warn(message)
         return spot
 
     def without_locks(self) -> Spot:
-        """The same spot with no lock."""
+        """Returns the same spot with no lock."""
         return wrap(self._spot.without_locks())
 
     @property
@@ -102,8 +101,12 @@ class Spot:
         """How many decisions of the betting tree have a lock, on any board and for any hand."""
         return self._spot.locks
 
+    def to_dict(self) -> dict[str, Any]:
+        """Returns the keys of this spot as plain data, with its locks: `Spot(**spot.to_dict())` is the same spot."""
+        return self._spot.config().to_dict()
+
     def to_toml(self) -> str:
-        """The text of a spot file for this spot, which names no other file."""
+        """Returns the text of a spot file for this spot, which names no other file."""
         return self._spot.to_toml()
 
     @property
@@ -118,7 +121,7 @@ class Spot:
 
     @property
     def stack(self) -> float:
-        """What each player has behind at the root."""
+        """The smaller stack at the root, by which the betting goes."""
         return float(self._summary["stack"])
 
     @property
@@ -163,8 +166,8 @@ class Spot:
     def __repr__(self) -> str:
         return f"<Spot {' '.join(self.board)}, pot {self.pot:g}, stack {self.stack:g}>"
 
-    def __reduce__(self) -> tuple[Callable[[str], Spot], tuple[str]]:
-        return _unpickle, (self.to_toml(),)
+    def __reduce__(self) -> tuple[Callable[[dict[str, Any]], Spot], tuple[dict[str, Any]]]:
+        return _unpickle, (self.to_dict(),)
 
 
 def wrap(native: _native.Spot) -> Spot:
@@ -173,26 +176,10 @@ def wrap(native: _native.Spot) -> Spot:
     return spot
 
 
-def read(path: Path, options: _native.Options) -> _native.Spot:
-    with reading(path):
-        spot = _native.Spot.load(path, options)
-    for message in spot.summary()["warnings"]:
+def warn_of(spot: _native.Spot, path: Path) -> None:
+    for message in spot.warnings():
         warn(f"{path}: {message}")
-    return spot
 
 
-def _unpickle(text: str) -> Spot:
-    return wrap(_native.Spot.parse(text, _native.Options()))
-
-
-def _range_table(ranges: Ranges) -> object:
-    """Each range as text, but for one that names a file."""
-    _ranges.check_keys(ranges, "ranges")
-    return {
-        player: value if _is_file(value) else _ranges.read(value, f"ranges.{player}").text()
-        for player, value in ranges.items()
-    }
-
-
-def _is_file(value: object) -> bool:
-    return isinstance(value, Mapping) and "file" in value
+def _unpickle(keys: dict[str, Any]) -> Spot:
+    return wrap(_native.Config(keys, (None, None)).build())

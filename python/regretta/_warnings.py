@@ -5,12 +5,14 @@ import warnings
 
 
 class RegrettaWarning(UserWarning):
-    """The work goes on, but its result may not be what was meant."""
+    """The work continues, but its result may not be what was meant."""
 
 
 def warn(message: str) -> None:
     """Warns at the caller of the package."""
-    level, frame = 1, inspect.currentframe()
+    level = 1
+    frame = inspect.currentframe()
     while frame is not None and frame.f_globals.get("__package__") == __package__:
-        level, frame = level + 1, frame.f_back
+        level += 1
+        frame = frame.f_back
     warnings.warn(message, RegrettaWarning, stacklevel=level)

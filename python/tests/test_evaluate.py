@@ -25,7 +25,7 @@ def test_the_actions_of_a_matrix_go_by_index():
     assert evaluate([[1, 2], [3, 4]], {"P1": {1: 1}, "P2": {0: 1}}).values.tolist() == [3, -3]
 
 
-def test_a_solutions_own_strategy_is_judged_as_it_was():
+def test_a_solutions_own_strategy_is_evaluated_as_it_was():
     solution = regretta.solve("leduc_poker", iterations=9)
     policy = {infoset.name: infoset.frequencies for infoset in solution.infosets}
     assert evaluate(solution, policy).nash_conv == pytest.approx(solution.nash_conv, rel=1e-12)

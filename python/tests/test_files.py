@@ -14,7 +14,7 @@ every_kind = pytest.mark.parametrize(
 
 
 @every_kind
-def test_a_saved_solve_goes_on_as_if_it_had_never_stopped(game):
+def test_a_saved_solve_resumes_as_if_it_had_never_stopped(game):
     first = regretta.solve(game, iterations=20, rule="dcfr+")
     first.save("half.rgt")
     written, loaded = Path("half.rgt").read_bytes(), Solution.load("half.rgt")

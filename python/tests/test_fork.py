@@ -60,14 +60,14 @@ def wide_turn():
 
 
 @pytest.mark.parametrize("game", [lambda: "liars_dice", wide_turn], ids=["tree", "spot"])
-def test_an_inherited_solver_goes_on_to_the_result_of_its_parent(game):
+def test_an_inherited_solver_continues_to_the_result_of_its_parent(game):
     solver = Solver(game(), device="cpu", threads=2)
     solver.step(2)
 
-    def go_on():
+    def run_to_five():
         return solver.run(iterations=5).nash_conv
 
-    assert in_forks(go_on) == [go_on()]
+    assert in_forks(run_to_five) == [run_to_five()]
 
 
 def test_an_inherited_solution_answers_from_the_engine_that_it_shares():
@@ -122,6 +122,7 @@ def test_what_another_thread_was_using_at_the_fork_is_refused_and_the_rest_works
     idle = regretta.solve(turn(), iterations=2, device="cpu")
     solver = Solver(turn(), device="cpu")
     earlier = solver.run(iterations=1)
+    cursor = earlier.cursor()
     is_running, may_end = threading.Event(), threading.Event()
 
     def pause(_progress):
@@ -132,12 +133,15 @@ def test_what_another_thread_was_using_at_the_fork_is_refused_and_the_rest_works
     thread.start()
     try:
         assert is_running.wait(PATIENCE)
-        stepped, asked, player = in_forks(solver.step, earlier.node, lambda: idle.node().player)
+        stepped, asked, read, player = in_forks(
+            solver.step, earlier.node, cursor.strategy, lambda: idle.node().player
+        )
     finally:
         may_end.set()
         thread.join()
     assert_told_to_spawn(stepped)
     assert_told_to_spawn(asked)
+    assert_told_to_spawn(read)
     assert player == 0
     assert solver.iterations == 3
 
@@ -183,7 +187,7 @@ def test_a_child_of_a_process_that_started_cuda_is_told_why_it_has_no_gpu(tmp_pa
 
 
 @pytest.mark.gpu
-def test_an_inherited_solver_on_a_gpu_is_refused_and_its_parent_goes_on():
+def test_an_inherited_solver_on_a_gpu_is_refused_and_its_parent_continues():
     solvers = [Solver(turn(), device="cuda")]
     solvers[0].step(2)
     stepped, dropped = in_forks(lambda: solvers[0].step(), solvers.clear)

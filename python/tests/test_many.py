@@ -46,7 +46,7 @@ def test_bad_arguments_are_raised_and_no_games_give_no_results():
         regretta.solve_many("kuhn_poker")
 
 
-def test_a_doubt_is_told_once_for_the_batch():
+def test_a_warning_is_told_once_for_the_batch():
     with pytest.warns(regretta.RegrettaWarning, match="only the average") as told:
         regretta.solve_many(rivers(3), iterations=5, strategy="current")
     assert len(told) == 1

@@ -13,11 +13,31 @@ METHOD = f"rule updates strategy {HARDWARE}"
 HOOKS = "callback out checkpoint_every overwrite"
 PART = "line infoset player until history"
 EVALUATION = "values best_response_values nash_conv exploitability"
+FIGURES = (
+    "weight values equity exploitability exploitability_pct_pot iterations stopped_by frequencies probability"
+)
 
 # Parameters after a star go by keyword only.
 FUNCTIONS = {
     "solve": f"game * {STOP} {METHOD} {HOOKS}",
     "solve_many": f"games * {STOP} {METHOD}",
+    "solve_boards": f"spot boards * {STOP} {METHOD} callback out overwrite",
+    "hand_class": "combo board",
+    "texture": "board",
+    "Cursor.play": "line",
+    "Cursor.mean": "player array",
+    **{f"Cursor.{name}": "" for name in ("children", "strategy", "frequencies", "locked")},
+    **{
+        f"Cursor.{name}": "player"
+        for name in ("combos", "range", "probabilities", "values", "action_values", "equity")
+    },
+    "TreeCursor.play": "line",
+    "TreeCursor.children": "",
+    "TreeCursor.infoset": "",
+    "Report.load": "path",
+    "Report.save": "path * overwrite",
+    "Report.totals": "where",
+    "Report.to_pandas": "",
     "evaluate": f"game policy * {HARDWARE}",
     "Game.root": "",
     "Game.turn": "state",
@@ -29,6 +49,8 @@ FUNCTIONS = {
     "Solution.infoset": "name * player",
     "Solution.infoset_at": "line",
     "Solution.node": "line",
+    "Solution.cursor": "line",
+    "Solution.tree_cursor": "line",
     "Solution.export": f"path * {PART} overwrite",
     "Solution.to_pandas": f"* {PART}",
     "Solution.plot": "ax style",
@@ -40,11 +62,12 @@ FUNCTIONS = {
     "Solver.reset": "",
     "Solver.retarget": "game * ranges payoffs",
     "Spot.__init__": "* board pot stack ranges flop turn river chip rake isomorphism max_raises add_allin "
-    "force_allin add_lines remove_lines",
+    "force_allin add_lines remove_lines lock",
     "Spot.load": "path",
     "Spot.with_ranges": "ranges",
     "Spot.with_lock": "line strategy * hands",
     "Spot.without_locks": "",
+    "Spot.to_dict": "",
     "Spot.to_toml": "",
     "Turn.decision": "player actions",
     "Turn.chance": "draws",
@@ -57,9 +80,11 @@ FUNCTIONS = {
     "graphs.Recording.synchronize": "",
 }
 ATTRIBUTES = {
+    "Cursor": "kind player line board pot committed actions cards reach solved_on_demand parent",
     "Decision": "line player board actions combos",
     "Evaluation": f"iteration {EVALUATION}",
     "Game": "players title",
+    "HandClass": "made draw",
     "HandStrategy": "weight probability strategy action_values value equity locked",
     "Infoset": "player name actions",
     "InfosetStrategy": "player name actions frequencies reach action_values value locked",
@@ -67,11 +92,17 @@ ATTRIBUTES = {
     "Node": "line player board pot committed actions frequencies ranges hands solved_on_demand locked",
     "Progress": "iterations seconds exploitability device",
     "RegrettaWarning": "",
+    "Report": "lines rows unsolved",
+    "ReportProgress": "solved total seconds",
+    "ReportRow": f"board texture {FIGURES}",
+    "ReportTotals": f"boards {FIGURES}",
     "Solution": f"game iterations stopped_by {EVALUATION} rule updates strategy precision device seconds out "
     "guarantees_equilibrium suits_cfr locks history infosets spot exploitability_pct_pot equity root_actions "
     "root_strategy",
     "Solver": "game iterations payoffs",
     "Spot": "board pot stack ranges combos decision_nodes root_actions entries memory_bytes suits_cfr locks",
+    "Texture": "suits pairing connectedness high_card",
+    "TreeCursor": "kind player steps actions frequencies payoffs reach parent",
     "Turn": "",
     "graphs.Graphed": "stats",
     "graphs.PoolStats": "hits misses evictions count bytes",
@@ -99,7 +130,11 @@ def test_the_modules_have_these_names():
 
 @pytest.mark.parametrize("path", ATTRIBUTES)
 def test_a_class_has_these_members(path):
-    members = [*vars(find(path)), *inspect.get_annotations(find(path))]
+    members = [
+        *vars(find(path)),
+        *inspect.get_annotations(find(path)),
+        *getattr(find(path), "__dataclass_fields__", ()),
+    ]
     assert {name for name in members if name[0] != "_"} == within(path) | set(ATTRIBUTES[path].split())
 
 

@@ -93,7 +93,7 @@ def test_another_game_gets_no_policy(ours, theirs):
 
 
 @pytest.mark.parametrize("name", ["leduc_poker", GOOFSPIEL])
-def test_openspiels_policies_are_judged_as_openspiel_judges_them(name):
+def test_openspiels_policies_are_evaluated_as_openspiel_evaluates_them(name):
     game = pyspiel.load_game(name)
     noisy = policies.TabularPolicy(game).copy_with_noise(1, 2, np.random.RandomState(4))
     expected = nash_conv(game, noisy)

@@ -127,7 +127,7 @@ def test_what_is_no_game_is_refused(game):
         (polar(), {"target": 1e-9, "precision": "f32"}, "finer than precision f32"),
     ],
 )
-def test_doubts_are_warnings_at_the_callers_line(game, options, words):
+def test_warnings_point_at_the_callers_line(game, options, words):
     with pytest.warns(regretta.RegrettaWarning, match=words) as caught:
         regretta.solve(game, iterations=1, **options)
     assert [warning.filename for warning in caught] == [__file__]

@@ -36,7 +36,7 @@ def test_a_reset_solver_is_as_new(game):
     assert_solves_as_fresh(solver, game)
 
 
-def test_a_solution_stays_as_it_was_when_the_solver_goes_on():
+def test_a_solution_stays_as_it_was_when_the_solver_continues():
     solver = Solver(turn())
     early = solver.run(iterations=3)
     solver.step(20)
@@ -73,7 +73,7 @@ def test_a_callback_watches_and_only_true_stops():
     assert seen[0].device == "cpu"
 
 
-def test_an_exception_in_a_callback_comes_through_and_the_solver_goes_on():
+def test_an_exception_in_a_callback_comes_through_and_the_solver_continues():
     solver = Solver("leduc_poker")
     with pytest.raises(ZeroDivisionError):
         solver.run(iterations=50, callback=lambda progress: 1 / 0)
@@ -128,7 +128,7 @@ def test_new_ranges_compile_again_unless_they_were_declared(ip, scope):
         assert solver.run(iterations=2).values == pytest.approx(expected, rel=1e-12)
 
 
-def test_the_declared_scope_outlasts_going_on_from_a_file():
+def test_the_declared_scope_outlasts_resuming_a_file():
     regretta.solve(turn(), iterations=5, out="a.rgt")
     solver = Solver(turn(), hands={"ip": "88,77"}, symmetry=False)
     assert solver.run(iterations=1, out="a.rgt").iterations == 5

@@ -1,3 +1,4 @@
+import json
 import pickle
 from pathlib import Path
 
@@ -83,8 +84,10 @@ def test_numpy_numbers_are_taken_as_written():
         ({"board": 'Ks 9d 7h"\npot = 5 # \\'}, ValueError, "^board: "),
         ({"board": "\ud800"}, ValueError, "surrogates"),
         ({"pot": float("nan")}, ValueError, "^`pot` is `nan`"),
+        ({"stack": {"oop": 100}}, ValueError, "^`stack` lacks `ip`"),
+        ({"stack": {"oop": 100, "ip": -1}}, ValueError, r"stack\.ip"),
         ({"river": None}, ValueError, "river"),
-        ({"river": {"ip": {"raise": [0.5]}}}, ValueError, r"^river\.ip\.raise: "),
+        ({"river": {"ip": {"raise": [0.5]}}}, ValueError, r"^river\.ip\.raise\[0\]: "),
         ({"river": {"bets = 1\n": 50}}, ValueError, "unknown key"),
         ({"river": {"bet": {50}}}, TypeError, r"^river\.bet: "),
         ({"ranges": ("AA", "KK")}, TypeError, "must be a dictionary"),
@@ -104,7 +107,7 @@ def test_errors_name_the_key_and_no_line(changes, kind, message):
 
 
 def test_warnings_name_the_key():
-    with pytest.warns(regretta.RegrettaWarning, match=r"^river\.bet: "):
+    with pytest.warns(regretta.RegrettaWarning, match=r"^river\.bet\[0\]: "):
         polar(river={"bet": [3]})
 
 
@@ -114,3 +117,27 @@ def test_a_spot_survives_pickling_and_its_own_text():
     for copy in (pickle.loads(pickle.dumps(spot)), Spot.load("spot.toml")):
         assert (copy.entries, copy.suits_cfr) == (spot.entries, False)
     assert spot.entries < turn().entries
+
+
+def test_the_betting_goes_by_the_smaller_of_two_stacks():
+    spot = polar(stack={"oop": 800, "ip": 70})
+    assert (spot.stack, spot.root_actions) == (70, ("check", "allin 70"))
+    assert spot.to_dict()["stack"] == {"oop": 800, "ip": 70}
+
+
+def test_a_spot_gives_back_the_keys_that_make_it_again():
+    spot = turn(rake={"rate": "5%"}, remove_lines=["check, bet 50"]).with_ranges({"oop": ARRAY})
+    spot = spot.with_lock("", {"check": 0.25, "bet 50": 0.75}, hands={"33": "check"})
+    keys = spot.to_dict()
+    assert (keys["pot"], keys["rake"], keys["turn"]["ip"]["bet"]) == (100, {"rate": 0.05}, ["50%"])
+    again = Spot(**json.loads(json.dumps(keys)))
+    assert (again.to_toml(), again.locks) == (spot.to_toml(), 1)
+    assert again.ranges["oop"].tolist() == ARRAY.tolist()
+
+
+def test_a_solve_does_not_repeat_the_warnings_of_its_spot():
+    with pytest.warns(regretta.RegrettaWarning):
+        spot = polar(river={"bet": [3]})
+    # Another warning would be an error, as in every test.
+    assert regretta.solve(spot, iterations=1).iterations == 1
+    assert regretta.solve_many([spot], iterations=1)[0].iterations == 1

@@ -42,7 +42,7 @@ def wide_turn():
 @pytest.mark.parametrize(
     "work", [lambda solver: solver.run(time_limit=20), lambda solver: solver.step(10**6)], ids=["run", "step"]
 )
-def test_ctrl_c_stops_a_solver_which_can_then_go_on(game, work):
+def test_ctrl_c_stops_a_solver_which_can_then_continue(game, work):
     solver = Solver(game, device="cpu")
     with interrupted():
         work(solver)
@@ -77,6 +77,12 @@ def test_ctrl_c_while_a_batch_loads_leaves_a_place_for_each_game():
     with pytest.raises(KeyboardInterrupt) as raised:
         regretta.solve_many(["kuhn_poker", Interrupting(), "kuhn_poker"])
     assert [type(result) for result in raised.value.results] == [RuntimeError] * 3
+
+
+def test_ctrl_c_stops_a_report():
+    with interrupted(after=1) as raised:
+        regretta.solve_boards(turn(), ["Td 9d 6d 2c", "Td 9d 6d 3c"], time_limit=60, threads=1)
+    assert raised.value.report.unsolved == 2
 
 
 def test_ctrl_c_saves_first():

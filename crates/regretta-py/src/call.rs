@@ -9,14 +9,15 @@ use std::time::{Duration, Instant};
 
 use pyo3::exceptions::{PyMemoryError, PyOSError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::types::PyBytes;
 use regretta::ErrorKind;
-use regretta::internal::disk::spell_overwrite;
+use regretta::terminal::spell_option;
 
 /// How often Python's signal handlers get to run. Each time may wait for another thread to give up the GIL.
 pub(crate) const SIGNAL_PERIOD: Duration = Duration::from_millis(50);
 
 pub(crate) fn exception(error: regretta::Error) -> PyErr {
-    let message = spell_overwrite(&error, "overwrite=True");
+    let message = spell_option(&error.to_string(), "overwrite", "overwrite=True");
     match error.kind() {
         ErrorKind::Input => PyValueError::new_err(message),
         ErrorKind::Limit => PyMemoryError::new_err(message),
@@ -53,7 +54,7 @@ pub(crate) fn watched<T: Send>(
     raised.map_or(result, Err)
 }
 
-/// As [`watched`], for work whose result is of use even if the watch has raised an exception.
+/// Does what [`watched`] does, for work whose result is of use even if the watch has raised an exception.
 pub(crate) fn watched_to_the_end<T: Send>(
     py: Python<'_>,
     work: impl FnOnce(&mut Watch) -> regretta::Result<T> + Send,
@@ -63,8 +64,8 @@ pub(crate) fn watched_to_the_end<T: Send>(
     (result, watch.raised)
 }
 
-/// For `work` that cannot be stopped and changes nothing: runs it on a thread of its own, which an interrupt
-/// leaves to finish unseen.
+/// Runs `work` that cannot be stopped and changes nothing. It gets a thread of its own, which an interrupt leaves to
+/// finish unseen.
 pub(crate) fn abandonable<T: Send + 'static>(
     py: Python<'_>,
     work: impl FnOnce() -> regretta::Result<T> + Send + 'static,
@@ -98,7 +99,7 @@ impl Watch {
         if self.raised.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 
-    /// `None` if this call raises, or an earlier one did.
+    /// Calls into Python. Returns `None` if this call raises, or an earlier one did.
     pub(crate) fn attach<T>(&mut self, call: impl FnOnce(Python<'_>) -> PyResult<T>) -> Option<T> {
         if self.raised.is_some() {
             return None;
@@ -106,18 +107,23 @@ impl Watch {
         Python::attach(call).map_err(|error| self.raised = Some(error)).ok()
     }
 
-    /// For a failure that the user must hear of even after an interrupt, such as that of the last save.
+    /// Puts a failure before any interrupt, because the user must hear of it, as of that of the last save.
     pub(crate) fn must<T>(&mut self, result: regretta::Result<T>) -> regretta::Result<T> {
         result.inspect_err(|_| self.raised = None)
     }
 }
 
-/// The names of things, for Python.
+/// Spells each item, for Python.
 pub(crate) fn names(items: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
     items.into_iter().map(|item| item.to_string()).collect()
 }
 
-/// The numbers in the bytes of a NumPy array of `float64`.
+/// Reads the numbers in the bytes of a NumPy array of `float64`.
 pub(crate) fn numbers(bytes: &[u8]) -> Vec<f64> {
     bytemuck::pod_collect_to_vec(bytes)
+}
+
+/// Makes the bytes of a read-only NumPy array of `float64`.
+pub(crate) fn bytes<'py>(py: Python<'py>, numbers: &[f64]) -> Bound<'py, PyBytes> {
+    PyBytes::new(py, bytemuck::cast_slice(numbers))
 }

@@ -2,20 +2,23 @@
 //! `_native.pyi` there restates every signature.
 
 mod call;
+mod classes;
+mod cursor;
 mod fork;
-mod game;
 mod graphs;
+mod job;
 mod many;
 mod matching;
 mod matrix;
 mod options;
-mod output;
 mod range;
 mod records;
+mod report;
 mod rules;
 mod run;
 mod solution;
 mod solver;
+mod source;
 mod spot;
 mod table;
 mod tree;
@@ -30,15 +33,18 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
-        game::doubts,
+        classes::{hand_class, texture},
+        cursor::{Cursor, TreeCursor},
         graphs::{Buckets, Pool, Recording, begin_capture, discard_capture, end_capture, new_stream},
+        job::{Job, Prepared},
         many::{solve_spots, solve_trees},
-        options::{Options, Stop, seconds},
-        output::Output,
+        options::{Options, Stop},
         range::{Range, combos},
-        solution::{Solution, is_solution_file},
+        report::{Boards, Report, solve_boards},
+        solution::Solution,
         solver::Solver,
-        spot::{Spot, is_spot_file},
+        source::open_source,
+        spot::{Config, Spot},
         table::Export,
         tree::Tree,
     };

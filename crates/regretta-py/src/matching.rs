@@ -2,11 +2,11 @@
 
 use regretta::{GameTree, History};
 
-/// Enough for numbers that were once `f32`.
+/// This is enough for numbers that were once `f32`.
 const TOLERANCE: f64 = 1e-6;
 
-/// For each infoset of `theirs`, the index of the same one in `ours`. `None` if the games differ in anything
-/// but names.
+/// Returns, for each infoset of `theirs`, the index of the same one in `ours`. Returns `None` if the games differ in
+/// anything but names.
 pub(crate) fn infosets(ours: &GameTree, theirs: &GameTree) -> Option<Vec<usize>> {
     if ours.sizes() != theirs.sizes() {
         return None;

@@ -1,12 +1,10 @@
 //! Evaluations and strategies, as the dictionaries from which Python makes its records.
 
 use pyo3::prelude::*;
-use regretta::holdem;
 
 use crate::call::names;
-use crate::range::Range;
 
-/// Those of a lock, by the names of actions.
+/// The frequencies of a lock, by the names of actions.
 pub(crate) type Frequencies = Vec<(String, f64)>;
 
 pub(crate) fn borrowed(frequencies: &Frequencies) -> Vec<(&str, f64)> {
@@ -57,61 +55,6 @@ impl From<regretta::InfosetStrategy<'_>> for InfosetStrategy {
             action_values: infoset.action_values().to_vec(),
             value: infoset.value(),
             locked: infoset.is_locked(),
-        }
-    }
-}
-
-#[derive(IntoPyObject)]
-pub(crate) struct Node {
-    line: String,
-    player: usize,
-    board: Vec<String>,
-    pot: f64,
-    committed: [f64; 2],
-    actions: Vec<String>,
-    frequencies: Vec<f64>,
-    ranges: [Range; 2],
-    hands: Vec<Hand>,
-    solved_on_demand: bool,
-    locked: bool,
-}
-
-#[derive(IntoPyObject)]
-struct Hand {
-    combo: String,
-    weight: f64,
-    probability: f64,
-    strategy: Vec<f64>,
-    action_values: Vec<f64>,
-    value: f64,
-    equity: f64,
-    locked: bool,
-}
-
-impl From<holdem::Node> for Node {
-    fn from(node: holdem::Node) -> Self {
-        let hands = node.hands.into_iter().map(|hand| Hand {
-            combo: hand.combo.to_string(),
-            weight: hand.weight,
-            probability: hand.probability,
-            strategy: hand.strategy,
-            action_values: hand.action_values,
-            value: hand.value,
-            equity: hand.equity,
-            locked: hand.locked,
-        });
-        Self {
-            line: node.line,
-            player: node.player.0,
-            board: names(node.board),
-            pot: node.pot,
-            committed: node.committed,
-            actions: names(node.actions),
-            frequencies: node.frequencies,
-            ranges: node.ranges.map(Range),
-            hands: hands.collect(),
-            solved_on_demand: node.solved_on_demand,
-            locked: node.locked,
         }
     }
 }

@@ -1,158 +1,169 @@
 //! A solver of either kind of game.
 
-use std::sync::{Arc, Mutex, TryLockError};
-use std::time::Duration;
+use std::sync::{Mutex, TryLockError};
 
 use pyo3::exceptions::{PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
 use regretta::holdem::{self, Scope};
-use regretta::internal::{EitherSolution, spot_within};
-use regretta::{GameTree, Player, Retargeted};
+use regretta::{AnySolution, GameTree, Player, Retargeted, job};
 
 use crate::call::{Watch, abandonable, watched};
 use crate::fork::Calls;
-use crate::game::AnyGame;
+use crate::job::{Job, Prepared};
 use crate::options::{Options, Stop};
-use crate::output::Output;
 use crate::range::Range;
-use crate::run::{Hooks, step};
+use crate::run::{Listener, step};
 use crate::solution::Solution;
+use crate::source::AnyGame;
 use crate::spot::Spot;
 use crate::tree::Tree;
 
 const BUSY: &str = "the solver is busy: neither another thread nor its own callback can use it while it runs";
 
-/// It is `None` only while it is dropped.
 #[pyclass(frozen, module = "regretta._native")]
-pub(crate) struct Solver(Mutex<Option<AnySolver>>, Calls);
+pub(crate) struct Solver {
+    /// It is `None` only while it is dropped.
+    any: Mutex<Option<AnySolver>>,
+    calls: Calls,
+}
 
 enum AnySolver {
     Tree(regretta::Solver<GameTree>),
     Spot(regretta::Solver<holdem::Spot>),
 }
 
-/// What later ranges may add to each player's.
-type Hands = [Option<Py<Range>>; 2];
-
-fn scope(spot: &holdem::Spot, hands: &Hands, symmetry: bool) -> Scope {
-    let mut scope = Scope::of(spot);
-    for (player, range) in hands.iter().enumerate() {
-        if let Some(range) = range {
-            scope = scope.with_hands(Player(player), &range.get().0);
+/// Evaluates one expression for whichever kind an `AnySolver` is.
+macro_rules! either {
+    ($any:expr, $solver:ident => $body:expr) => {
+        match $any {
+            AnySolver::Tree($solver) => $body,
+            AnySolver::Spot($solver) => $body,
         }
+    };
+}
+
+/// The spot that a solver was made for, and what its later ranges may add.
+#[derive(FromPyObject)]
+struct Declared {
+    spot: Py<Spot>,
+    hands: [Option<Py<Range>>; 2],
+    symmetry: bool,
+}
+
+impl Declared {
+    fn scope(&self) -> Scope {
+        let mut scope = Scope::of(&self.spot.get().0);
+        for (player, range) in self.hands.iter().enumerate() {
+            if let Some(range) = range {
+                scope = scope.with_hands(Player(player), &range.get().0);
+            }
+        }
+        if self.symmetry { scope } else { scope.without_symmetry() }
     }
-    if symmetry { scope } else { scope.without_symmetry() }
 }
 
 #[pymethods]
 impl Solver {
     #[staticmethod]
     fn of_tree(py: Python<'_>, tree: &Tree, options: &Options) -> PyResult<Self> {
-        let (tree, options) = (tree.0.clone(), options.0.clone());
+        let tree = tree.0.clone();
+        let options = options.0.clone();
         Self::compile(py, move || regretta::Solver::new(&tree, &options).map(AnySolver::Tree))
     }
 
     #[staticmethod]
-    fn of_spot(
-        py: Python<'_>,
-        spot: &Spot,
-        options: &Options,
-        hands: Hands,
-        symmetry: bool,
-    ) -> PyResult<Self> {
-        let (spot, options) = (spot.0.clone(), options.0.clone());
-        let scope = scope(&spot, &hands, symmetry);
+    fn of_spot(py: Python<'_>, spot: &Spot, options: &Options, declared: Option<Declared>) -> PyResult<Self> {
+        let spot = spot.0.clone();
+        let options = options.0.clone();
+        let scope = declared.map_or_else(|| Scope::of(&spot), |declared| declared.scope());
         Self::compile(py, move || regretta::Solver::with_scope(&spot, &options, &scope).map(AnySolver::Spot))
     }
 
+    /// If a later spot has to be compiled again, that is done for the scope that was `declared`.
     #[staticmethod]
-    fn resume(py: Python<'_>, solution: &Solution, options: &Options) -> PyResult<Self> {
-        let calls = &solution.1;
-        let (solution, options) = (solution.0.clone(), options.0.clone());
-        let resume = calls.around(move || match &*solution {
-            EitherSolution::Tree(solution) => {
-                regretta::Solver::resume(solution, &options).map(AnySolver::Tree)
-            }
-            EitherSolution::Spot(solution) => {
-                regretta::Solver::resume(solution, &options).map(AnySolver::Spot)
+    fn resume(
+        py: Python<'_>,
+        solution: &Solution,
+        options: &Options,
+        declared: Option<Declared>,
+    ) -> PyResult<Self> {
+        let any = solution.any.clone();
+        let options = options.0.clone();
+        let scope = declared.map(|declared| declared.scope());
+        let resume = solution.calls.around(move || match any {
+            AnySolution::Tree(solution) => regretta::Solver::resume(&solution, &options).map(AnySolver::Tree),
+            AnySolution::Spot(solution) => {
+                let mut solver = regretta::Solver::resume(&solution, &options)?;
+                if let Some(scope) = scope {
+                    solver.set_scope(&scope);
+                }
+                Ok(AnySolver::Spot(solver))
             }
         })?;
         Self::compile(py, resume)
     }
 
     fn iterations(&self, py: Python<'_>) -> PyResult<u64> {
-        self.with(py, |solver, _| match solver {
-            AnySolver::Tree(solver) => Ok(solver.iterations()),
-            AnySolver::Spot(solver) => Ok(solver.iterations()),
-        })
+        self.with(py, |any, _| Ok(either!(any, solver => solver.iterations())))
     }
 
-    fn precision(&self, py: Python<'_>) -> PyResult<String> {
-        self.with(py, |solver, _| match solver {
-            AnySolver::Tree(solver) => Ok(solver.precision().to_string()),
-            AnySolver::Spot(solver) => Ok(solver.precision().to_string()),
+    /// Returns the warnings about taking steps, which have no target and always end.
+    fn step_warnings(&self, py: Python<'_>) -> PyResult<Vec<String>> {
+        let stop = regretta::Stop::at_iterations(0);
+        self.with(py, |any, _| {
+            Ok(either!(any, solver => job::warnings(solver.game(), solver.options(), &stop)))
         })
     }
 
     fn step(&self, py: Python<'_>, count: u64) -> PyResult<()> {
-        self.with(py, |solver, watch| match solver {
-            AnySolver::Tree(solver) => step(solver, count, watch),
-            AnySolver::Spot(solver) => step(solver, count, watch),
+        self.with(py, |any, watch| either!(any, solver => step(solver, count, watch)))
+    }
+
+    /// Also returns the solution in the job's file, if that is further along than this solver.
+    fn prepare(
+        &self,
+        py: Python<'_>,
+        job: &Job,
+        goal: Option<&Stop>,
+    ) -> PyResult<(Prepared, Option<Solution>)> {
+        let goal = goal.map(|goal| goal.0);
+        self.with(py, |any, _| {
+            either!(any, solver => {
+                let (prepared, further) = job.0.prepare_solver(solver, goal)?;
+                Ok((job.wrap(prepared), further.map(|solution| solution.to_any().into())))
+            })
         })
     }
 
-    /// Also returns the seconds of all saves.
+    /// Also returns the seconds of all saves, if the job has a file.
     fn run(
         &self,
         py: Python<'_>,
-        stop: &Stop,
-        hooks: Hooks,
-        output: Option<&Output>,
-    ) -> PyResult<(Solution, f64)> {
-        let output = output.map(Output::claimed).transpose()?;
-        let output = output.as_deref();
-        let mut saving = Duration::ZERO;
-        let solution = self.with(py, |solver, watch| match solver {
-            AnySolver::Tree(solver) => {
-                hooks.run(solver, &stop.0, output, watch, &mut saving).map(EitherSolution::Tree)
-            }
-            AnySolver::Spot(solver) => {
-                hooks.run(solver, &stop.0, output, watch, &mut saving).map(EitherSolution::Spot)
-            }
-        })?;
-        Ok((self.lend(solution), saving.as_secs_f64()))
+        prepared: &Prepared,
+        listener: Listener,
+    ) -> PyResult<(Solution, Option<f64>)> {
+        let job = prepared.take()?;
+        let outcome = self.with(
+            py,
+            |any, watch| either!(any, solver => listener.run(job, solver, &prepared.cancel, watch)),
+        )?;
+        Ok((self.share(outcome.solution), outcome.seconds.save))
     }
 
     fn solution(&self, py: Python<'_>) -> PyResult<Solution> {
-        let solution = self.with(py, |solver, _| match solver {
-            AnySolver::Tree(solver) => solver.solution().map(EitherSolution::Tree),
-            AnySolver::Spot(solver) => solver.solution().map(EitherSolution::Spot),
-        });
-        solution.map(|solution| self.lend(solution))
+        let solution = self.with(py, |any, _| Ok(either!(any, solver => solver.solution()?.to_any())))?;
+        Ok(self.share(solution))
     }
 
     fn reset(&self, py: Python<'_>) -> PyResult<()> {
-        self.with(py, |solver, _| match solver {
-            AnySolver::Tree(solver) => solver.reset(),
-            AnySolver::Spot(solver) => solver.reset(),
-        })
+        self.with(py, |any, _| either!(any, solver => solver.reset()))
     }
 
-    /// Returns why it had to compile again, if it did. It then compiles for the scope that was `declared`, which a
-    /// solver that was resumed does not know by itself.
-    fn retarget(
-        &self,
-        py: Python<'_>,
-        game: AnyGame,
-        declared: Option<(Py<Spot>, Hands, bool)>,
-    ) -> PyResult<Option<String>> {
-        let declared = declared.map(|(spot, hands, symmetry)| scope(&spot.get().0, &hands, symmetry));
-        let outcome = self.with(py, |solver, _| match (solver, &game) {
+    /// Returns why it had to compile again, if it did.
+    fn retarget(&self, py: Python<'_>, game: AnyGame) -> PyResult<Option<String>> {
+        let outcome = self.with(py, |any, _| match (any, &game) {
             (AnySolver::Tree(solver), AnyGame::Tree(tree)) => solver.retarget(&tree.get().0).map(Some),
-            (AnySolver::Spot(solver), AnyGame::Spot(spot)) => match &declared {
-                Some(scope) => solver.retarget(&spot_within(&spot.get().0, scope)).map(Some),
-                None => solver.retarget(&spot.get().0).map(Some),
-            },
+            (AnySolver::Spot(solver), AnyGame::Spot(spot)) => solver.retarget(&spot.get().0).map(Some),
             _ => Ok(None),
         })?;
         match outcome {
@@ -170,12 +181,12 @@ impl Solver {
         py: Python<'_>,
         compile: impl FnOnce() -> regretta::Result<AnySolver> + Send + 'static,
     ) -> PyResult<Self> {
-        abandonable(py, compile).map(|solver| Self(Mutex::new(Some(solver)), Calls::default()))
+        abandonable(py, compile).map(|solver| Self { any: Mutex::new(Some(solver)), calls: Calls::default() })
     }
 
-    /// A solution shares its solver's engine, and so its locks.
-    fn lend(&self, solution: EitherSolution) -> Solution {
-        Solution(Arc::new(solution), self.1.clone())
+    /// A solution shares its solver's engine, and so its mutexes.
+    fn share(&self, solution: AnySolution) -> Solution {
+        Solution::new(solution, self.calls.clone())
     }
 
     /// It never waits for the solver, since the one who has it may be this very thread.
@@ -184,8 +195,8 @@ impl Solver {
         py: Python<'_>,
         work: impl FnOnce(&mut AnySolver, &mut Watch) -> regretta::Result<T> + Send,
     ) -> PyResult<T> {
-        let _call = self.1.begin()?;
-        let result = watched(py, |watch| match self.0.try_lock().as_deref_mut() {
+        let _call = self.calls.begin()?;
+        let result = watched(py, |watch| match self.any.try_lock().as_deref_mut() {
             Ok(Some(solver)) => work(solver, watch).map(Ok),
             Err(TryLockError::WouldBlock) => Ok(Err(BUSY)),
             _ => Ok(Err("an earlier failure broke this solver; make a new one")),
@@ -197,8 +208,8 @@ impl Solver {
 impl Drop for Solver {
     /// A solution that is still alive takes a copy of the state, for which other threads need not wait.
     fn drop(&mut self) {
-        let solver = self.0.get_mut().ok().and_then(Option::take);
-        match self.1.begin() {
+        let solver = self.any.get_mut().ok().and_then(Option::take);
+        match self.calls.begin() {
             Ok(_call) => _ = Python::try_attach(|py| py.detach(|| drop(solver))),
             // Taking that copy could wait for a thread that the fork left behind.
             Err(_) => std::mem::forget(solver),

@@ -1,14 +1,49 @@
-//! A hold'em spot.
+//! A hold'em spot, and the config that it is built from.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use pyo3::prelude::*;
-use regretta::{Player, holdem};
+use pythonize::{Depythonizer, pythonize};
+use regretta::holdem::{self, SpotConfig};
+use regretta::{Limits, Player};
 
-use crate::call::{abandonable, names, numbers, released, watched};
+use crate::call::{abandonable, guarded, names, numbers, released, watched};
 use crate::options::Options;
 use crate::range::Range;
 use crate::records::{Evaluation, Frequencies, borrowed};
+
+#[pyclass(frozen, module = "regretta._native")]
+pub(crate) struct Config(pub SpotConfig);
+
+#[pymethods]
+impl Config {
+    /// Reads a dictionary with the keys of a spot file. Each of the `ranges` replaces the one that the keys give.
+    #[new]
+    fn new(keys: &Bound<'_, PyAny>, ranges: [Option<Py<Range>>; 2]) -> PyResult<Self> {
+        let mut config =
+            guarded(|| SpotConfig::from_keys(&mut Depythonizer::from_object(keys), Some(Path::new(""))))?;
+        for (seat, range) in config.seats.iter_mut().zip(ranges) {
+            if let Some(range) = range {
+                seat.range.clone_from(&range.get().0);
+            }
+        }
+        Ok(Self(config))
+    }
+
+    #[staticmethod]
+    fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+        abandonable(py, move || SpotConfig::load(path)).map(Self)
+    }
+
+    fn to_dict<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        Ok(pythonize(py, &self.0)?)
+    }
+
+    fn build(&self, py: Python<'_>) -> PyResult<Spot> {
+        let config = self.0.clone();
+        abandonable(py, move || config.build(&Limits::default())).map(Spot)
+    }
+}
 
 #[pyclass(frozen, module = "regretta._native")]
 pub(crate) struct Spot(pub holdem::Spot);
@@ -23,21 +58,16 @@ struct Summary {
     root_actions: Vec<String>,
     entries: u64,
     memory_bytes: u64,
-    warnings: Vec<String>,
 }
 
 #[pymethods]
 impl Spot {
-    #[staticmethod]
-    fn load(py: Python<'_>, path: PathBuf, options: &Options) -> PyResult<Self> {
-        let limits = options.0.limits;
-        abandonable(py, move || holdem::Spot::load(path, &limits)).map(Self)
+    fn config(&self) -> Config {
+        Config(self.0.config())
     }
 
-    #[staticmethod]
-    fn parse(py: Python<'_>, text: String, options: &Options) -> PyResult<Self> {
-        let limits = options.0.limits;
-        abandonable(py, move || holdem::Spot::parse(&text, &limits)).map(Self)
+    fn warnings(&self) -> &[String] {
+        self.0.warnings()
     }
 
     #[getter]
@@ -56,7 +86,6 @@ impl Spot {
             root_actions: names(&summary.root_actions),
             entries: summary.entries,
             memory_bytes: summary.memory_bytes(None, None),
-            warnings: summary.warnings.clone(),
         }
     }
 
@@ -73,7 +102,7 @@ impl Spot {
         self.0.locks()
     }
 
-    /// Each is a line, the text of some hands, and frequencies.
+    /// Each lock is a line, the text of some hands, and frequencies.
     fn with_locks(
         &self,
         py: Python<'_>,
@@ -103,8 +132,10 @@ impl Spot {
         watched(py, |watch| {
             // After an exception the answer is empty, which ends the evaluation.
             let ask = |decision: &holdem::Decision| {
-                let (board, actions) = (names(&decision.board), names(&decision.actions));
-                let question = (&decision.line, decision.player.0, board, actions, names(&decision.combos));
+                let board = names(&decision.board);
+                let actions = names(&decision.actions);
+                let question =
+                    (decision.line.to_string(), decision.player.0, board, actions, names(&decision.combos));
                 watch
                     .attach(|py| Ok(numbers(policy.bind(py).call1(question)?.extract()?)))
                     .unwrap_or_default()
@@ -112,9 +143,4 @@ impl Spot {
             Ok(Evaluation::from(&self.0.evaluate(ask, &options.0)?))
         })
     }
-}
-
-#[pyfunction]
-pub(crate) fn is_spot_file(path: PathBuf) -> bool {
-    holdem::Spot::is_spot_file(path)
 }

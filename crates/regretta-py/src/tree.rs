@@ -1,7 +1,5 @@
 //! A game tree.
 
-use std::ffi::OsString;
-
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
 use regretta::{GameTree, History, Player};
@@ -18,19 +16,14 @@ pub(crate) struct Tree(pub GameTree);
 #[pymethods]
 impl Tree {
     #[staticmethod]
-    fn load(py: Python<'_>, name_or_path: OsString, options: &Options) -> PyResult<Self> {
-        let options = options.0.clone();
-        abandonable(py, move || GameTree::load_for(name_or_path, &options)).map(Self)
-    }
-
-    #[staticmethod]
     fn from_rules(rules: &Bound<'_, PyAny>, options: &Options) -> PyResult<Self> {
         rules::build(rules, &options.0.limits).map(Self)
     }
 
     #[staticmethod]
     fn from_matrix(py: Python<'_>, shape: Vec<usize>, payoffs: &[u8], options: &Options) -> PyResult<Self> {
-        let (matrix, limits) = (Matrix { shape, payoffs: numbers(payoffs) }, options.0.limits);
+        let matrix = Matrix { shape, payoffs: numbers(payoffs) };
+        let limits = options.0.limits;
         abandonable(py, move || GameTree::build(&matrix, &limits)).map(Self)
     }
 
@@ -49,12 +42,7 @@ impl Tree {
         self.0.sizes().terminals
     }
 
-    #[getter]
-    fn suits_cfr(&self) -> bool {
-        self.0.suits_cfr()
-    }
-
-    /// Each with whether it is locked.
+    /// Lists each infoset's player, name and actions, and whether it is locked.
     fn infosets(&self) -> Vec<(usize, &str, Vec<String>, bool)> {
         self.0
             .infosets()
@@ -79,12 +67,7 @@ impl Tree {
         released(py, || self.0.with_payoffs(&numbers(payoffs), &options.0.limits)).map(Self)
     }
 
-    #[getter]
-    fn locks(&self) -> usize {
-        self.0.locks()
-    }
-
-    /// Each is a player, an infoset's name, and frequencies.
+    /// Each lock is a player, an infoset's name, and frequencies.
     fn with_locks(&self, py: Python<'_>, locks: Vec<(Option<usize>, String, Frequencies)>) -> PyResult<Self> {
         let mut tree = self.0.clone();
         abandonable(py, move || {
@@ -101,7 +84,8 @@ impl Tree {
     }
 
     fn evaluate(&self, py: Python<'_>, mut policy: Vec<Vec<f64>>, options: &Options) -> PyResult<Evaluation> {
-        let (tree, options) = (self.0.clone(), options.0.clone());
+        let tree = self.0.clone();
+        let options = options.0.clone();
         abandonable(py, move || {
             let evaluation =
                 tree.evaluate(|infoset| std::mem::take(&mut policy[infoset.index()]), &options)?;

@@ -1,0 +1,229 @@
+"""One spot on many boards."""
+
+from __future__ import annotations
+
+import csv
+import math
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from . import _classes, _config, _listener, _native, _options
+from ._arrays import Array
+from ._classes import Board, Texture
+from ._extras import require
+from ._files import Path, reading
+from ._listener import Listener
+from ._options import Time
+from ._records import ReportProgress, record
+from ._spot import Spot
+from ._warnings import warn
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+# The other columns of a table hold floats.
+_CELL_TYPES: dict[str, Callable[[str], object]] = {"board": str, "stopped_by": str, "iterations": int}
+
+
+def solve_boards(
+    spot: Spot | Path | Mapping[str, Any],
+    boards: Path | Iterable[Board] | Mapping[str, float],
+    *,
+    target: float | str | None = None,
+    iterations: float | None = None,
+    time_limit: Time | None = None,
+    rule: str | None = None,
+    updates: str | None = None,
+    strategy: str | None = None,
+    precision: str | int | None = None,
+    device: str | None = None,
+    threads: int | None = None,
+    memory_limit: float | str | None = None,
+    callback: Callable[[ReportProgress], object] | None = None,
+    out: Path | None = None,
+    overwrite: bool = False,
+) -> Report:
+    """Solves a spot on each of many boards, as `regretta solve --boards` does.
+
+    The keywords for stopping and for the method are those of `solve`, and hold for each board.
+
+    Args:
+        spot: A `Spot`, the path of a spot file, or a dictionary of a spot's keys. Its own board is not used, and
+            the last two need none. The spot of a solution file lacks the combos that its board blocked.
+        boards: `"all"` for every distinct flop, the path of a list of boards, some boards, or a dictionary from
+            boards to their weights.
+        callback: Gets a `ReportProgress` after each board, and several times a second. If it returns True, the
+            report has only the boards that are solved so far, and the table is not written.
+        out: A `.csv` file for the table. Until that is written, each board is kept in a file beside it, from
+            which the same call resumes.
+        overwrite: Replace `out` whatever it holds, and discard the progress of another report.
+
+    Raises:
+        ValueError: If the spot, a board or an option is not valid, or `out` is not to be replaced or is in use.
+        MemoryError: If a board is past a limit. The others are solved first.
+        KeyboardInterrupt: On Ctrl-C. Its attribute `report` has the boards that are solved, as has that of the
+            callback's exception, and of the error for a board or a table that is refused once solving has begun.
+    """
+    job = _options.job(locals())
+    listener = Listener(_listener.callback(callback, ReportProgress), warn)
+    config = _spot_config(spot)
+    native, unsolved, error = _native.solve_boards(config, _boards(boards, config), job, listener)
+    report = _wrap(native, unsolved)
+    if error is not None:
+        vars(error)["report"] = report
+        raise error
+    return report
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, slots=True)
+class _Figures:
+    weight: float
+    values: Array
+    equity: Array
+    exploitability: float
+    exploitability_pct_pot: float
+    iterations: int
+    stopped_by: str
+    frequencies: dict[str, float]
+    probability: float
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, slots=True)
+class ReportRow(_Figures):
+    """The result on one board. Arrays have an entry for OOP and for IP.
+
+    Attributes:
+        board: The cards.
+        texture: That of the flop.
+        weight: The board's weight in the list.
+        values: Each player's value, in chips.
+        equity: Each player's chance to win plus half the chance to tie.
+        exploitability: In chips.
+        exploitability_pct_pot: The same in per cent of the pot.
+        iterations: How many were run.
+        stopped_by: `"target"`, `"iterations"`, `"time"` or `"precision"`.
+        frequencies: For each of the report's `lines`, how often its last action is taken at its node. It is NaN
+            if the board has no such line.
+        probability: The board's share of the totals: its weight, times the pairs of hands that it leaves.
+    """
+
+    board: tuple[str, ...]
+    texture: Texture
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, slots=True)
+class ReportTotals(_Figures):
+    """What some rows come to together. It has the figures of a `ReportRow`.
+
+    `weight`, `iterations` and `probability` are sums, and the other numbers are means by `probability`. A
+    frequency is the mean over the times that play comes to its node. A mean over nothing is NaN.
+
+    Attributes:
+        boards: How many rows there are.
+        stopped_by: `"target"` only if every board reached it.
+    """
+
+    boards: int
+
+
+class Report:
+    """The results of one spot on many boards. It comes from `solve_boards` or from `Report.load`.
+
+    Attributes:
+        lines: OOP's actions at the root, and then IP's after each, as in `"check, bet 66"`.
+        unsolved: How many boards have no row, because the work was stopped or they were refused.
+    """
+
+    lines: tuple[str, ...]
+    unsolved: int
+    _report: _native.Report
+
+    def __init__(self) -> None:
+        raise TypeError("a report comes from regretta.solve_boards or Report.load")
+
+    @classmethod
+    def load(cls, path: Path) -> Report:
+        """Reads a report's table, also one that a spreadsheet has saved again.
+
+        Raises:
+            ValueError: If the file is no such table.
+        """
+        with reading(path):
+            return _wrap(_native.Report.load(path), 0)
+
+    def save(self, path: Path, *, overwrite: bool = False) -> None:
+        """Writes the table as CSV, with the totals in its last row.
+
+        Raises:
+            ValueError: Without `overwrite`, if the file holds anything but a table of the same spot whose boards
+                are all in this report.
+        """
+        self._report.save(path, overwrite)
+
+    @cached_property
+    def rows(self) -> tuple[ReportRow, ...]:
+        """A row for each board, in the order of the list."""
+        return tuple(
+            record(ReportRow, {**self._by_line(row), "texture": _classes.texture(row["board"])})
+            for row in self._report.rows()
+        )
+
+    def totals(self, where: Callable[[ReportRow], object] | None = None) -> ReportTotals:
+        """Adds up all rows, or those for which `where` is true."""
+        kept = None if where is None else [bool(where(row)) for row in self.rows]
+        return record(ReportTotals, self._by_line(self._report.totals(kept)))
+
+    def to_pandas(self) -> DataFrame:
+        """Returns the table without its totals, and with the fields of each `Texture`. It needs pandas."""
+        pandas = require("pandas")
+        # The reader of pandas can lose the last digits.
+        titles, *cells, _totals = csv.reader(self._report.csv().decode().splitlines())
+        columns = {
+            title: [_CELL_TYPES.get(title, float)(row[index] or "nan") for row in cells]
+            for index, title in enumerate(titles)
+            if title != "spot"
+        }
+        for field in fields(Texture):
+            columns[field.name] = [getattr(row.texture, field.name) for row in self.rows]
+        frame: DataFrame = pandas.DataFrame(columns)
+        return frame
+
+    def _by_line(self, figures: dict[str, Any]) -> dict[str, Any]:
+        shares = (math.nan if share is None else share for share in figures["frequencies"])
+        return {**figures, "frequencies": dict(zip(self.lines, shares, strict=True))}
+
+    def __repr__(self) -> str:
+        return f"<Report of {len(self.rows):,} boards>"
+
+    def __reduce__(self) -> str:
+        raise TypeError("a report cannot be pickled; use `save` and `Report.load`")
+
+
+def _wrap(native: _native.Report, unsolved: int) -> Report:
+    report = object.__new__(Report)
+    vars(report).update(lines=tuple(native.lines()), unsolved=unsolved, _report=native)
+    return report
+
+
+def _spot_config(spot: object) -> _native.Config:
+    if isinstance(spot, Spot):
+        return spot._spot.config()
+    if isinstance(spot, Mapping):
+        return _config.config(spot)
+    if isinstance(spot, str | os.PathLike):
+        with reading(spot):
+            return _native.Config.load(spot)
+    raise TypeError(f"a report takes a regretta.Spot, a path or a dictionary, not {type(spot).__name__}")
+
+
+def _boards(boards: Path | Iterable[Board] | Mapping[str, float], spot: _native.Config) -> _native.Boards:
+    if isinstance(boards, str) and boards.lower() == "all":
+        return _native.Boards.all_flops(spot)
+    if isinstance(boards, str | os.PathLike):
+        with reading(boards):
+            return _native.Boards.load(boards)
+    weighted = boards.items() if isinstance(boards, Mapping) else ((board, 1.0) for board in boards)
+    return _native.Boards([(_classes.spell(board), weight) for board, weight in weighted])
