@@ -59,7 +59,7 @@ impl Deref for Gpu {
     }
 }
 
-/// The GPU that `asked` means for a rank: those of one host take one each from there on, and then begin again.
+/// Returns the GPU that `asked` means for a rank: those of one host take one each from there on, and then begin again.
 pub(crate) fn ordinal(asked: Device, local_rank: usize) -> usize {
     let first = if let Device::Cuda(ordinal) = asked { ordinal } else { 0 };
     match (local_rank > 0).then(regretta_graph::Gpu::count) {

@@ -20,14 +20,14 @@ pub(super) trait Lanes<S: Simd, T: Real>:
 
     fn store(self, to: &mut [T], at: usize);
 
-    /// Lane `i` is `value(i)`.
+    /// Makes a vector whose lane `i` is `value(i)`.
     fn build(simd: S, value: impl FnMut(usize) -> T) -> Self;
 
     fn lanes(&self) -> &[T];
 
     fn magnitude(self) -> Self;
 
-    /// `then` in the lanes where `self` is greater than `other`, and `otherwise` in the rest.
+    /// Returns `then` in the lanes where `self` is greater than `other`, and `otherwise` in the rest.
     fn if_above(self, other: Self, then: Self, otherwise: Self) -> Self;
 
     #[inline(always)]

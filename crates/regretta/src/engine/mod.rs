@@ -81,7 +81,7 @@ pub(crate) struct Algorithm {
 }
 
 impl Algorithm {
-    /// The players who update together, for each pass of an iteration.
+    /// Returns the players who update together, for each pass of an iteration.
     pub(crate) fn passes(&self, players: usize) -> impl ExactSizeIterator<Item = Range<usize>> + use<> {
         let together = match self.updates {
             Updates::Alternating => 1,
@@ -127,7 +127,7 @@ impl Evaluation {
         evaluation
     }
 
-    /// [`nash_conv`](Self::nash_conv) over the number of players.
+    /// Returns [`nash_conv`](Self::nash_conv) over the number of players.
     pub fn exploitability(&self) -> f64 {
         self.nash_conv / self.values.len() as f64
     }

@@ -130,8 +130,9 @@ impl Nccl {
         Ok(Arc::new(Self { api, handle, ranks: ranks.clone(), watch }))
     }
 
-    /// Work that fills every rank's `len` numbers from `first` on, one rank after the other, with what that rank has
-    /// there. All ranks call it. It runs once now: NCCL connects on first use, and waits for all ranks to do so.
+    /// Returns work that fills every rank's `len` numbers from `first` on, one rank after the other, with what that
+    /// rank has there. All ranks call it. It runs once now: NCCL connects on first use, and waits for all ranks to do
+    /// so.
     pub(crate) fn gather<T: Pod>(
         self: &Arc<Self>,
         gpu: &Gpu,

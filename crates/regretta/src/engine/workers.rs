@@ -86,7 +86,7 @@ pub(crate) struct Workers {
 }
 
 impl Workers {
-    /// The calling thread's number.
+    /// Returns the calling thread's number.
     pub(crate) fn index(self) -> usize {
         if self.parallel { rayon::current_thread_index().unwrap_or(0) } else { 0 }
     }
@@ -134,7 +134,7 @@ impl Workers {
     }
 }
 
-/// Each SIMD width that this machine has.
+/// Returns each SIMD width that this machine has.
 #[cfg(test)]
 pub(super) fn levels() -> Vec<Level> {
     let levels = [Level::new(), Level::baseline()].into_iter();

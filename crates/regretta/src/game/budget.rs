@@ -29,7 +29,7 @@ impl Budget {
         self.limits.check_memory("at least", self.bytes(tree, scratch, expected))
     }
 
-    /// The larger of the peaks while building and while solving.
+    /// Returns the larger of the peaks while building and while solving.
     pub(super) fn bytes(&self, tree: &Tree, scratch: Scratch, expected: &Counts) -> u64 {
         let to_come = |total: f64, so_far: usize| (total - so_far as f64).max(0.0);
         let name_bytes = expected.name_bytes + expected.infosets * size_of::<usize>() as f64;
@@ -58,7 +58,7 @@ pub(super) struct Scratch {
 }
 
 impl Scratch {
-    /// The peak of the whole build. A table that grows doubles its allocation.
+    /// Returns the peak of the whole build. A table that grows doubles its allocation.
     pub(super) fn with_tree(self, tree_bytes: u64) -> u64 {
         tree_bytes.saturating_mul(2).saturating_add(2 * self.growing as u64 + self.fixed as u64)
     }

@@ -118,12 +118,12 @@ impl Layout {
         }
     }
 
-    /// The length of an array of state.
+    /// Returns the length of an array of state.
     pub(crate) fn len(&self, with_rivers: bool) -> u64 {
         self.entries[usize::from(with_rivers)]
     }
 
-    /// All rows of each board and player, in the order of an array of state.
+    /// Returns all rows of each board and player, in the order of an array of state.
     pub(crate) fn blocks(&self, with_rivers: bool) -> impl Iterator<Item = Rows> {
         let boards = self.boards.iter().enumerate();
         boards
@@ -131,26 +131,26 @@ impl Layout {
             .flat_map(|(board, _)| [0, 1].map(|player| self.block(board, player)))
     }
 
-    /// All rows of one board and player.
+    /// Returns all rows of one board and player.
     fn block(&self, board: usize, player: usize) -> Rows {
         Rows { board, player, rows: 0..self.rows[self.boards[board].street.index()][player] }
     }
 
-    /// The decisions whose rows these are. The rows must not begin or end within a decision.
+    /// Returns the decisions whose rows these are. The rows must not begin or end within a decision.
     pub(crate) fn decisions(&self, rows: &Rows) -> &[NodeId] {
         let all = &self.choices[self.boards[rows.board].street.index()][rows.player];
         let before = |row: usize| all.partition_point(|id| self.places[id.0 as usize].row < row);
         &all[before(rows.rows.start)..before(rows.rows.end)]
     }
 
-    /// Where some rows lie in an array of state.
+    /// Returns where some rows lie in an array of state.
     pub(crate) fn entries(&self, Rows { board, player, rows }: &Rows) -> Range<u64> {
         let StoredBoard { street, hands, first_entry, .. } = self.boards[*board];
         let first = first_entry + (player * self.rows[street.index()][0] * hands[0]) as u64;
         first + (rows.start * hands[*player]) as u64..first + (rows.end * hands[*player]) as u64
     }
 
-    /// The rows that make up some entries of an array of state. The entries must not begin or end within a row.
+    /// Returns the rows that make up some entries of an array of state. The entries must not begin or end within a row.
     pub(crate) fn rows_in(&self, entries: Range<u64>) -> impl Iterator<Item = Rows> {
         let first = self.boards.partition_point(|board| board.first_entry <= entries.start) - 1;
         let end = self.boards.partition_point(|board| board.first_entry < entries.end);
@@ -164,7 +164,7 @@ impl Layout {
         })
     }
 
-    /// Where a player's values at a node of the flop or the turn lie in the array of values.
+    /// Returns where a player's values at a node of the flop or the turn lie in the array of values.
     pub(crate) fn values_at(&self, board: usize, player: usize, node: NodeId) -> Range<u64> {
         let StoredBoard { hands, first_values, .. } = self.boards[board];
         let before = self.places[node.0 as usize].number * hands[player];
@@ -172,7 +172,7 @@ impl Layout {
         first..first + hands[player] as u64
     }
 
-    /// The board with these cards, which must be the lowest of their class.
+    /// Returns the board with these cards, which must be the lowest of their class.
     pub(crate) fn board(&self, dealt: &[Card]) -> usize {
         self.runouts.find(dealt)
     }

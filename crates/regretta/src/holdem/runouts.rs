@@ -1,7 +1,7 @@
 //! The tree of run-outs: every board that a solve of a spot visits, once for each class of suits.
 //!
-//! The plan's boards, the file's layout and the estimates of memory all come from this one tree, and name a board by its
-//! index here. Under the flop `Ks 9s 4s`, with ranges that treat the other three suits alike, the tree starts:
+//! The plan's boards, the file's layout and the estimates of memory all come from this one tree, and name a board by
+//! its index here. Under the flop `Ks 9s 4s`, with ranges that treat the other three suits alike, the tree starts:
 //!
 //! ```text
 //! index  parent  dealt  weight
@@ -23,8 +23,8 @@ const HOLE_CARDS: usize = 4;
 
 #[derive(Default)]
 pub(crate) struct Runouts {
-    /// The root is first, and the rest follow layer by layer. Within a layer they are in the order of their parents, and
-    /// then of their cards.
+    /// The root is first, and the rest follow layer by layer. Within a layer they are in the order of their parents,
+    /// and then of their cards.
     pub all: Vec<Runout>,
     /// There is a layer for the root's street, and one for each later street.
     pub layers: Vec<Layer>,

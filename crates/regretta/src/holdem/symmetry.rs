@@ -13,7 +13,7 @@ const IDENTITY: Renaming = [0, 1, 2, 3];
 pub(crate) struct Symmetry(Vec<Renaming>);
 
 impl Symmetry {
-    /// The renamings that map the board to itself and keep every weight of both ranges.
+    /// Returns the renamings that map the board to itself and keep every weight of both ranges.
     pub(crate) fn of(board: &[Card], ranges: &[Range; 2]) -> Self {
         let keeps = |&suits: &Renaming| {
             let renamed = board.iter().fold(0, |set, &card| set | rename(suits, card).bit());
@@ -28,7 +28,7 @@ impl Symmetry {
         Self(vec![IDENTITY])
     }
 
-    /// `None` unless the renamings form a group.
+    /// Returns `None` unless the renamings form a group.
     pub(crate) fn from_renamings(renamings: &[Renaming]) -> Option<Self> {
         let group: Vec<_> = permutations().filter(|suits| renamings.contains(suits)).collect();
         let closed =
@@ -36,28 +36,29 @@ impl Symmetry {
         (closed && !group.is_empty() && group.len() == renamings.len()).then_some(Self(group))
     }
 
-    /// In rising order.
+    /// Returns the renamings in rising order.
     pub(crate) fn renamings(&self) -> &[Renaming] {
         &self.0
     }
 
-    /// The renamings that both have.
+    /// Returns the renamings that both have.
     pub(crate) fn common(&self, other: &Self) -> Self {
         Self(self.0.iter().copied().filter(|suits| other.0.contains(suits)).collect())
     }
 
-    /// Those that `keeps`, which must be true of a group.
+    /// Returns the renamings that `keeps` is true of. They must form a group.
     pub(crate) fn only(&self, keeps: impl Fn(Renaming) -> bool) -> Self {
         Self(self.0.iter().copied().filter(|&suits| keeps(suits)).collect())
     }
 
-    /// The renaming that takes the cards of a runout to the lowest of their class, which is the one that is solved.
+    /// Returns the renaming that takes the cards of a runout to the lowest of their class, which is the one that is
+    /// solved.
     pub(crate) fn to_solved(&self, dealt: &[Card]) -> Renaming {
         let renamed = |suits| dealt.iter().map(move |&card| rename(suits, card));
         self.0.iter().copied().min_by(|&a, &b| renamed(a).cmp(renamed(b))).unwrap_or(IDENTITY)
     }
 
-    /// One card of each class of those that can follow `board`, with the size of its class.
+    /// Returns one card of each class of those that can follow `board`, with the size of its class.
     pub(crate) fn deals(&self, board: u64) -> impl Iterator<Item = (Card, usize)> {
         Card::all().filter(move |card| card.bit() & board == 0).filter_map(|card| {
             let class = self.0.iter().fold(0, |set, &suits| set | rename(suits, card).bit());
@@ -65,13 +66,13 @@ impl Symmetry {
         })
     }
 
-    /// What is left of the symmetry once `card` has been dealt. The order of the deals matters to the betting,
+    /// Returns what is left of the symmetry once `card` has been dealt. The order of the deals matters to the betting,
     /// so a renaming that swaps it with an earlier card does not count.
     pub(crate) fn after(&self, card: Card) -> Self {
         Self(self.0.iter().copied().filter(|&suits| rename(suits, card) == card).collect())
     }
 
-    /// The first of the combos that play just like this one.
+    /// Returns the first of the combos that play just like this one.
     pub(crate) fn representative(&self, combo: Combo) -> Combo {
         self.0.iter().map(|&suits| rename_both(suits, combo)).min().unwrap_or(combo)
     }

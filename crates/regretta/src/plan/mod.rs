@@ -18,7 +18,7 @@ impl Units {
     }
 }
 
-/// The power of two that brings `largest` to between 1 and 2.
+/// Returns the power of two that brings `largest` to between 1 and 2.
 fn scale_for(largest: f64) -> f64 {
     if largest > 0.0 { libm::scalbn(1.0, libm::ilogb(largest)) } else { 1.0 }
 }

@@ -76,7 +76,7 @@ const BIAS: i32 = 112;
 const SMALLEST_NORMAL: i32 = 0x0400;
 const LARGEST: i32 = 0x7bff;
 
-/// FactorTable through its range by the golden ratio, so that any stretch of iterations covers it evenly.
+/// Steps through its range by the golden ratio, so that any stretch of iterations covers it evenly.
 pub(super) fn dither(iteration: u64) -> u32 {
     (iteration as u32).wrapping_mul(0x9e37_79b9) >> (32 - DROPPED_BITS)
 }
@@ -84,7 +84,7 @@ pub(super) fn dither(iteration: u64) -> u32 {
 impl Cell for Half {
     type Real = f32;
 
-    /// Unlike a conversion instruction, these integer operations vectorise on every instruction set.
+    /// These integer operations vectorise, and take about half the time of the `half` crate's conversion.
     #[inline(always)]
     fn get(self) -> f32 {
         let bits = (i32::from(self.0) << DROPPED_BITS) as u32 & (SIGN | 0x7fff << DROPPED_BITS);

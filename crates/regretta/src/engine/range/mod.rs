@@ -24,7 +24,7 @@ trait Backend: Send {
     /// Runs the iterations with these numbers.
     fn iterate(&mut self, iterations: std::ops::Range<u64>) -> Result<()>;
 
-    /// The counterfactual value of each of the hero's hands on the root's board: under the strategy that is
+    /// Returns the counterfactual value of each of the hero's hands on the root's board: under the strategy that is
     /// evaluated, and under a best response.
     fn evaluate(&mut self, hero: usize) -> Result<[Vec<f64>; 2]>;
 
@@ -33,7 +33,7 @@ trait Backend: Send {
         Ok([self.evaluate(0)?, self.evaluate(1)?])
     }
 
-    /// The values at a port of a board, after [`Self::evaluate`] and under the strategy that is evaluated.
+    /// Returns the values at a port of a board, after [`Self::evaluate`] and under the strategy that is evaluated.
     fn port_values(&mut self, hero: usize, port: Port) -> Result<Vec<f64>>;
 
     fn read(&mut self, span: &Span, array: Array) -> Result<Vec<f64>>;
@@ -98,7 +98,7 @@ impl Array {
         &[Self::Regrets, Self::Sums, Self::Predictions][..if rule.predicts() { 3 } else { 2 }]
     }
 
-    /// The array to whose positive parts a strategy is proportional.
+    /// Returns the array to whose positive parts a strategy is proportional.
     pub(crate) fn of(strategy: Strategy, rule: &Rule) -> Self {
         match strategy {
             Strategy::Average => Self::Sums,
@@ -108,8 +108,8 @@ impl Array {
     }
 }
 
-/// The update rule in one iteration, reduced to numbers. The sums are kept divided by the iteration's number, which bounds them by the
-/// reach, so that they fit in 16 bits however long the solve.
+/// The update rule in one iteration, reduced to numbers. The sums are kept divided by the iteration's number, which
+/// bounds them by the reach, so that they fit in 16 bits however long the solve.
 #[derive(Debug, Clone, Copy, Default)]
 struct Factors {
     discounts: Discounts,
@@ -139,7 +139,7 @@ impl Factors {
     }
 }
 
-/// The reach at the root, as if at a port above it: [`REACH_CHANNELS`] rows of `stride`, in the scope's order.
+/// Returns the reach at the root, as if at a port above it: [`REACH_CHANNELS`] rows of `stride`, in the scope's order.
 fn root_reach<T: Real>(plan: &RangePlan, stride: usize) -> Vec<T> {
     let mut reach = vec![0.0; REACH_CHANNELS * stride];
     for (player, weights) in plan.weights.iter().enumerate() {
@@ -225,7 +225,7 @@ pub(crate) fn root_strategy(
     Ok(probabilities)
 }
 
-/// The iteration at which to check a target again, after a check that missed it.
+/// Returns the iteration at which to check a target again, after a check that missed it.
 ///
 /// A spot takes a few hundred iterations, so both the checks and running past the target count. This supposes
 /// that exploitability falls as 1/t², which is faster than it does, and so closes in from below.

@@ -51,7 +51,7 @@ struct Reference {
 }
 
 impl Reference {
-    /// The hero's values at the root, while both play in proportion to the positive parts of `weights`.
+    /// Returns the hero's values at the root, while both play in proportion to the positive parts of `weights`.
     fn sweep(&mut self, hero: usize, weights: &[f64], aim: Aim) -> Vec<f64> {
         let Self { plan, algorithm, firsts, arrays, ports } = self;
         let reach = [0, 1].map(|player| {
@@ -95,7 +95,7 @@ struct Sweep<'a> {
 }
 
 impl Sweep<'_> {
-    /// The counterfactual value of each of the hero's hands at a node.
+    /// Returns the counterfactual value of each of the hero's hands at a node.
     fn values(&mut self, level: usize, board: usize, node: usize, reach: &[Vec<f64>; 2]) -> Vec<f64> {
         let plan = self.plan;
         let hero = self.hero;
@@ -165,7 +165,7 @@ impl Sweep<'_> {
         strategy
     }
 
-    /// The value of one of the hero's hands at one of the hero's decisions.
+    /// Returns the value of one of the hero's hands at one of the hero's decisions.
     fn choose(
         &mut self,
         entries: impl Iterator<Item = usize> + Clone,
@@ -193,7 +193,7 @@ impl Sweep<'_> {
         mean + shaping.gain(&stored(regrets), &new)
     }
 
-    /// The mean over the next card of the values of a subtree of `level`.
+    /// Returns the mean over the next card of the values of a subtree of `level`.
     fn deal(&mut self, level: usize, parent: &Board, subtree: usize, reach: &[Vec<f64>; 2]) -> Vec<f64> {
         let below = &self.plan.levels[level];
         let hero = self.hero;

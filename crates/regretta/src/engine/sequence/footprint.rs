@@ -19,8 +19,8 @@ pub(crate) fn host_bytes(counts: &TreeCounts, stubs: u64, precision: Precision) 
     let real = precision.bytes();
     let [on_cpu, on_gpu] = [cpu::costs(real), cuda::costs(real)];
     let columns = size_of::<u32>() as u64 * counts.players.saturating_sub(1);
-    // Both engines hold the rows as slices. A lone player's payoffs have no columns, and take less there than while they
-    // are sorted.
+    // Both engines hold the rows as slices. A lone player's payoffs have no columns, and take less there than while
+    // they are sorted.
     let sliced_payoff = (real + columns).max(12 / counts.players.max(1));
     let terms = [
         (counts.payoffs, sliced_payoff),

@@ -40,7 +40,7 @@ pub(crate) trait SequenceEngine: Engine {
     fn set_state(&mut self, state: &State) -> Result<()>;
 }
 
-/// The iterations after `done`, up to and including `until`, at which a target is checked: the even squares.
+/// Returns the iterations after `done`, up to and including `until`, at which a target is checked: the even squares.
 ///
 /// Checks cost time, and so does running past the target before one notices. Spacing them by the square
 /// root keeps the sum near its least; by iteration T there have been √T / 2.
@@ -65,7 +65,7 @@ fn adopt(own: &mut Arc<SequencePlan>, plan: &Arc<SequencePlan>) -> bool {
 }
 
 impl State {
-    /// The probability of each slot's action under one of the two strategies.
+    /// Returns the probability of each slot's action under one of the two strategies.
     pub(crate) fn into_probabilities(self, plan: &SequencePlan, strategy: Strategy) -> Vec<f64> {
         let mut weights = match strategy {
             Strategy::Average => self.sums,

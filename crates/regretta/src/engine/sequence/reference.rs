@@ -60,7 +60,7 @@ pub(super) fn spread_reach(plan: &SequencePlan, strategy: &[f64], reach: &mut [f
     }
 }
 
-/// What the terminals that end a slot's sequence pay, each weighed by how likely the others are to go there.
+/// Returns what the terminals that end a slot's sequence pay, each weighed by how likely the others are to go there.
 pub(super) fn terminal_value(plan: &SequencePlan, slot: usize, reach: &[f64]) -> f64 {
     let row = plan.row(slot);
     let opponents = plan.opponents();

@@ -17,7 +17,7 @@ const TRIALS: usize = 8;
 const TIE: f64 = 1e-12;
 
 impl State {
-    /// Uniform play, and nothing learned.
+    /// Returns the state of uniform play, with no regrets.
     pub(crate) fn uniform(plan: &SequencePlan) -> Self {
         let mut strategy = vec![1.0; plan.slots];
         for decision in &plan.decisions {
@@ -26,7 +26,7 @@ impl State {
         Self { iteration: 0, regrets: vec![0.0; plan.slots], strategy, sums: vec![0.0; plan.slots] }
     }
 
-    /// Before the first iteration of `rule`.
+    /// Returns the state before the first iteration of `rule`.
     ///
     /// From a uniform start, every action that beats the mean gets a regret, and keeps it for good if the others then
     /// stop coming there. So a rule that trembles starts with the dominant action wherever there seems to be one. If
@@ -50,8 +50,8 @@ impl State {
     }
 }
 
-/// For each slot, whether its action is in a best response to each of [`TRIALS`] random strategies of the others. A
-/// dominant action always is, and few others are.
+/// Returns, for each slot, whether its action is in a best response to each of [`TRIALS`] random strategies of the
+/// others. A dominant action always is, and few others are.
 fn unbeaten_actions(plan: &SequencePlan) -> Vec<bool> {
     let mut is_unbeaten = vec![true; plan.slots];
     let mut reach = vec![1.0; plan.slots];
@@ -76,7 +76,7 @@ fn unbeaten_actions(plan: &SequencePlan) -> Vec<bool> {
     is_unbeaten
 }
 
-/// The eighth power of a uniform number. Strategies made of these are nearly pure, and so far apart.
+/// Returns the eighth power of a uniform number. Strategies made of these are nearly pure, and so far apart.
 fn lopsided_weight(random: &mut Rng) -> f64 {
     (0..3).fold(random.f64(), |weight, _| weight * weight)
 }

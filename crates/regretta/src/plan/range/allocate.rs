@@ -1,5 +1,5 @@
-//! Register allocation for programs: it drops the operations whose rows nothing reads, and lets rows that are not needed
-//! at once share a *place* in the scratch.
+//! Register allocation for programs: it drops the operations whose rows nothing reads, and lets rows that are not
+//! needed at once share a *place* in the scratch.
 //!
 //! The emitter makes a new row for every vector. A pass backwards finds the last operation that reads each row. A pass
 //! forwards then gives a row a place at its first write, and frees that place at its last read:
@@ -14,7 +14,8 @@
 //! ```
 //!
 //! An operation may write the place that it has just read, since each hand is read before it is written. Evaluating
-//! terminals mixes the hands, but it reads one player's rows and writes the other's, and each player has separate places.
+//! terminals mixes the hands, but it reads one player's rows and writes the other's, and each player has separate
+//! places.
 
 use super::program::{Operation, Program, Row, Target};
 

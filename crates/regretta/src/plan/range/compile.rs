@@ -26,7 +26,7 @@ impl Cut {
     /// For workers that have other spots to keep them busy.
     pub(crate) const NEVER: Self = Self { above: usize::MAX, share: 1 };
 
-    /// If the spot is to be cut: the most decisions of a lower subtree, and each node's count.
+    /// Returns, if the spot is to be cut, the most decisions of a lower subtree, and each node's count.
     fn applies(self, spot: &Spot) -> Option<(usize, Vec<usize>)> {
         let decisions = count_decisions(&spot.0.tree);
         (spot.board().len() == 5 && decisions[0] > self.above).then(|| (decisions[0] / self.share, decisions))
@@ -34,14 +34,14 @@ impl Cut {
 }
 
 impl RangePlan {
-    /// With `part`, that rank's alone.
+    /// Compiles a spot, or with `part` only the boards of that rank.
     pub(crate) fn compile(spot: &Spot, weights: Weights, cut: Cut, part: Option<(&Shares, usize)>) -> Self {
         let (mut levels, shard) = boards::levels(spot, cut.applies(spot).is_some(), part);
         let plan = Self::fill(spot, weights, cut, &mut levels);
         Self { levels: levels.into(), shard: shard.map(Into::into), ..plan }
     }
 
-    /// This plan with the weights and payoffs of a spot that has the same board, scope, shape of betting and
+    /// Returns this plan with the weights and payoffs of a spot that has the same board, scope, shape of betting and
     /// locked decisions.
     pub(crate) fn retargeted(&self, spot: &Spot, weights: Weights) -> Self {
         let mut unused: Vec<_> = self.levels.iter().map(|_| Level::default()).collect();
@@ -98,7 +98,7 @@ impl RangePlan {
     }
 }
 
-/// The decisions at and under each node.
+/// Returns the decisions at and under each node.
 fn count_decisions(tree: &BettingTree) -> Vec<usize> {
     let mut counts = vec![0; tree.nodes.len()];
     for (index, node) in tree.nodes.iter().enumerate().rev() {

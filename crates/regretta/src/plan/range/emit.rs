@@ -154,8 +154,8 @@ impl Emitter<'_> {
         }
     }
 
-    /// Returns the views after each action. The actor's reach is split, and the actor's values get a row for each action.
-    /// The other hero's values are a plain sum over the actions, so they keep their rows.
+    /// Returns the views after each action. The actor's reach is split, and the actor's values get a row for each
+    /// action. The other hero's values are a plain sum over the actions, so they keep their rows.
     fn split_views(&mut self, decision: &Decision, views: &[View]) -> Vec<Vec<View>> {
         let &Decision { player, state, children, lock } = decision;
         let mut by_action = vec![views.to_vec(); children.len()];
@@ -241,8 +241,8 @@ impl Emitter<'_> {
         rows
     }
 
-    /// Returns the payoffs of a decision's first action, if it is a fold and every other action's reach is probed anyway.
-    /// The fold then needs no probe of its own, which saves a fifth of them on the river.
+    /// Returns the payoffs of a decision's first action, if it is a fold and every other action's reach is probed
+    /// anyway. The fold then needs no probe of its own, which saves a fifth of them on the river.
     fn derivable_fold(&self, children: &[usize]) -> Option<[f64; 2]> {
         let nodes = &self.plan.nodes;
         let Node::Terminal(Payoffs { base, margin: 0.0 }) = nodes[children[0]] else { return None };

@@ -25,7 +25,7 @@ pub(crate) struct LockRows {
 }
 
 impl LockRows {
-    /// For the decision whose own rows start at `first`.
+    /// Returns the rows of the decision whose own rows start at `first`.
     pub(crate) fn new(first: usize, actions: usize) -> Self {
         let gate = first + 2 * actions;
         Self { fixed: first + actions, gate, end: gate + GATE_ROWS }
@@ -47,7 +47,7 @@ pub(crate) struct Locked {
 }
 
 impl Locked {
-    /// For each of the player's hands on a board of its level, the strategy that it is held to.
+    /// Returns, for each of the player's hands on a board of its level, the strategy that it is held to.
     pub(crate) fn by_hand(&self, plan: &RangePlan, board: usize) -> Vec<Option<&[f64]>> {
         let dealt = plan.runouts.dealt(plan.levels[self.level].first_runout + board);
         let locks = self.locks.on(&dealt);
@@ -57,7 +57,7 @@ impl Locked {
         hands.iter().map(|hand| locks.strategy(combo(hand.cards)?)).collect()
     }
 
-    /// The fixed rows and the gate on a board, with what every array of state must hold there.
+    /// Returns the fixed rows and the gate on a board, with what every array of state must hold there.
     pub(crate) fn lock_rows(&self, plan: &RangePlan, board: usize) -> (Span, Vec<f64>) {
         let hands = self.by_hand(plan, board);
         let LockRows { fixed, gate, end } = LockRows::new(self.rows.start, self.rows.len());
@@ -73,7 +73,7 @@ impl Locked {
         (Span { level, board, player, rows, hands: hands.len() }, entries.collect())
     }
 
-    /// The order of a plan's locked decisions, which is that of their rows.
+    /// Returns the order of a plan's locked decisions, which is that of their rows.
     pub(super) fn place(&self) -> (usize, usize, usize) {
         (self.level, self.player, self.rows.start)
     }

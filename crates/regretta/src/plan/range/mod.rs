@@ -54,7 +54,7 @@ pub(crate) struct RangePlan {
     pub shard: Option<Arc<Shard>>,
     /// The number of actions at the spot's root, if it offers a choice.
     pub root_actions: Option<usize>,
-    /// As in [`Weights`].
+    /// This and the next are as in [`Weights`].
     pub weights: [Vec<f64>; 2],
     pub mass: f64,
     pub units: Units,
@@ -136,28 +136,28 @@ impl RangePlan {
         &self.levels[0].boards[0]
     }
 
-    /// Whether there is no card to deal, so that every level has the root's board alone.
+    /// Returns whether there is no card to deal, so that every level has the root's board alone.
     pub(crate) fn is_river(&self) -> bool {
         self.runouts.layers.len() == 1
     }
 
-    /// How many boards a level has over all ranks. Whatever decides how sums round must follow from this, and not
-    /// from a rank's own.
+    /// Returns how many boards a level has over all ranks. Whatever decides how sums round must follow from this, and
+    /// not from a rank's own.
     pub(crate) fn all_boards(&self, level: usize) -> usize {
         self.shard.as_ref().map_or(self.levels[level].boards.len(), |shard| shard.boards[level])
     }
 
-    /// How many ports a level has on each board.
+    /// Returns how many ports a level has on each board.
     pub(crate) fn ports(&self, level: usize) -> usize {
         self.levels.get(level + 1).map_or(0, |below| below.subtrees.len())
     }
 
-    /// The most hands that each player has on any board.
+    /// Returns the most hands that each player has on any board.
     pub(crate) fn most_hands(&self) -> [usize; 2] {
         [0, 1].map(|player| self.weights[player].len())
     }
 
-    /// Every board's rows of one player, level by level.
+    /// Returns every board's rows of each player, level by level.
     pub(crate) fn blocks(&self) -> impl Iterator<Item = Block> {
         let mut end = 0;
         let boards = self.levels.iter().enumerate().flat_map(|(level, Level { boards, .. })| {
@@ -172,12 +172,12 @@ impl RangePlan {
         })
     }
 
-    /// The pairs of a hand and an action, over all boards and decisions.
+    /// Returns the pairs of a hand and an action, over all boards and decisions.
     pub(crate) fn entries(&self) -> usize {
         self.blocks().map(|block| block.entries().len()).sum()
     }
 
-    /// The work of an iteration on a CPU, in entries.
+    /// Returns the work of an iteration on a CPU, in entries.
     pub(crate) fn work(&self) -> usize {
         self.blocks().map(|block| block.rows * (block.hands + ROW_WORK)).sum()
     }
@@ -215,7 +215,7 @@ impl Block {
         }
     }
 
-    /// Its place among the entries of all blocks.
+    /// Returns its place among the entries of all blocks.
     pub(crate) fn entries(&self) -> Range<usize> {
         self.first..self.first + self.rows * self.hands
     }

@@ -9,8 +9,8 @@
 //! # An example
 //!
 //! On a river with a pot of 100, OOP checks to a showdown or bets 50, and IP then folds or calls. This program updates
-//! OOP. `o0` to `o2` are rows over OOP's hands, and `i0` and `i1` rows over IP's. Payoffs are given in chips beyond half
-//! the pot, and `total` and `lead` are the [two sums](super::Payoffs) of a probe.
+//! OOP. `o0` to `o2` are rows over OOP's hands, and `i0` and `i1` rows over IP's. Payoffs are given in chips beyond
+//! half the pot, and `total` and `lead` are the [two sums](super::Payoffs) of a probe.
 //!
 //! ```text
 //! Prefetch   IP's state

@@ -108,7 +108,7 @@ mod tests {
         RangePlan::compile(&spot, Weights::new(&spot), cut, None)
     }
 
-    /// For each sequence: its parent, and the opponent's actions on the way to each of its terminals.
+    /// Returns, for each sequence: its parent, and the opponent's actions on the way to each of its terminals.
     fn outline(plan: &RangePlan, hero: usize) -> Vec<(usize, Vec<Vec<usize>>)> {
         let Sequences { all, terminals } = Sequences::new(plan, hero);
         let actions = |terminal: &Terminal| terminal.path.iter().map(|step| step.action).collect();

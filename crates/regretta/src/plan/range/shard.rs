@@ -31,7 +31,7 @@ impl Shares {
         Self { runs: balanced(&sizes, ranks.min(sizes.len())), sizes, boards }
     }
 
-    /// How much of what lies below the first deal a rank holds.
+    /// Returns how much of what lies below the first deal a rank holds.
     pub(crate) fn fraction(&self, rank: usize) -> f64 {
         self.sizes[self.runs[rank].clone()].iter().sum::<u64>() as f64 / self.sizes.iter().sum::<u64>() as f64
     }
@@ -99,7 +99,8 @@ impl Shard {
         Self { rank, width, slots, root, boards: shares.boards.clone(), runs: shares.runs.clone() }
     }
 
-    /// Returns the rank that holds the boards below one of the [first deals](crate::holdem::runouts::Runouts::first_deal).
+    /// Returns the rank that holds the boards below one of the [first
+    /// deals](crate::holdem::runouts::Runouts::first_deal).
     pub(crate) fn owner(&self, first_deal: usize) -> usize {
         self.runs.partition_point(|run| run.end <= first_deal)
     }

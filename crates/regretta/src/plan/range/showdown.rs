@@ -116,19 +116,19 @@ fn twin_reach(hand: &Hand, reach: &[f64]) -> f64 {
 }
 
 impl RangePlan {
-    /// Each player's chance to win plus half the chance to tie, if all cards are dealt and nobody folds. `others`
-    /// has the [leads](Self::leads) of all later ranks, if this is the first of several.
+    /// Returns each player's chance to win plus half the chance to tie, if all cards are dealt and nobody folds.
+    /// `others` has the [leads](Self::leads) of all later ranks, if this is the first of several.
     pub(crate) fn equity(&self, others: &[f64]) -> [f64; 2] {
         let lead = self.lead(0, self.root_board(), &self.weights, others) / self.mass;
         [(1.0 + lead) / 2.0, (1.0 - lead) / 2.0].map(|equity| equity.clamp(0.0, 1.0))
     }
 
-    /// The first player's wins less losses after each of this rank's first cards.
+    /// Returns the first player's wins less losses after each of this rank's first cards.
     pub(crate) fn leads(&self) -> Vec<f64> {
         self.leads_after(0, self.root_board(), &self.root_board().weights(&self.weights)).collect()
     }
 
-    /// The first player's wins less losses from this board on, given the weights on its parent.
+    /// Returns the first player's wins less losses from this board on, given the weights on its parent.
     fn lead(&self, level: usize, board: &Board, above: &[Vec<f64>; 2], others: &[f64]) -> f64 {
         let weights = board.weights(above);
         let Some(below) = self.levels.get(level + 1) else {

@@ -1,11 +1,13 @@
-//! What a terminal pays, in the form that the kernels evaluate. This is the plan's only reader of a betting tree's payoffs.
+//! What a terminal pays, in the form that the kernels evaluate. This is the plan's only reader of a betting tree's
+//! payoffs.
 //!
-//! For a hero's hand, let `weaker`, `tied` and `stronger` be the opponent's reach over the hands that share no card with
-//! it. Its counterfactual value is `win * weaker + tie * tied + lose * stronger`. The kernels find only two sums,
+//! For a hero's hand, let `weaker`, `tied` and `stronger` be the opponent's reach over the hands that share no card
+//! with it. Its counterfactual value is `win * weaker + tie * tied + lose * stronger`. The kernels find only two sums,
 //! `total = weaker + tied + stronger` and `lead = weaker - stronger`, and compute `base * total + margin * lead`.
 //!
 //! So they can express a showdown only if **a tie pays the mean of a win and a loss**. A terminal has one `margin`, so
-//! **both hero_tables must also have the same payoffs**. Chips with or without rake meet both conditions; prizes would not.
+//! **both hero_tables must also have the same payoffs**. Chips with or without rake meet both conditions; prizes would
+//! not.
 
 use super::PAYOFF_SIZE;
 use crate::holdem::ShowdownPayoffs;

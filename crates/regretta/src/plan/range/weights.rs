@@ -34,7 +34,7 @@ impl Weights {
     }
 }
 
-/// The weight of those of a range's combos that share no card with a given one.
+/// Returns the weight of those of a range's combos that share no card with a given one.
 fn compatible_weight(range: &Range) -> impl Fn(Combo) -> f64 {
     let total = range.total_weight();
     let mut by_card = [0.0; CARDS];

@@ -64,7 +64,7 @@ impl SequencePlan {
     }
 }
 
-/// The game in which every locked action has at least this probability.
+/// Returns the game in which every locked action has at least this probability.
 pub(super) fn with_trembling_locks(game: &GameTree, least: f64) -> GameTree {
     let mut locks = Locks::clone(&game.1);
     for probability in locks.values_mut().flatten() {
@@ -73,7 +73,7 @@ pub(super) fn with_trembling_locks(game: &GameTree, least: f64) -> GameTree {
     GameTree(game.0.clone(), locks.into())
 }
 
-/// Adding a constant to a player's payoffs changes no regret, so
+/// Returns the units of a game. Adding a constant to a player's payoffs changes no regret, so
 /// payoffs that are all on one side of zero are moved to touch it: that spends no digits on what they share.
 pub(super) fn units(tree: &Tree) -> Units {
     let ranges = tree.payoff_ranges();
@@ -83,7 +83,8 @@ pub(super) fn units(tree: &Tree) -> Units {
     Units { scale: scale_for(sizes.fold(0.0, f64::max)), offsets }
 }
 
-/// The sequence that counts in place of each one: itself, or for a move that is forced or locked the choice before it.
+/// Returns the sequence that counts in place of each one: itself, or for a move that is forced or locked the choice
+/// before it.
 pub(super) fn stand_ins(game: &GameTree) -> Vec<u32> {
     let mut stand_ins: Vec<u32> = (0..game.0.sequences).collect();
     for (forced, _) in game.choices().filter(|&(_, is_choice)| !is_choice) {
@@ -93,7 +94,7 @@ pub(super) fn stand_ins(game: &GameTree) -> Vec<u32> {
     stand_ins
 }
 
-/// A decision for each infoset with a choice, and the relays that the long rows need.
+/// Returns a decision for each infoset with a choice, and the relays that the long rows need.
 fn list_decisions(game: &GameTree, stand_ins: &[u32], runs: &[Run]) -> Vec<Unnumbered> {
     let relays = |sequence: usize, depth: u32, player: u32| {
         let slot = Slot(sequence as u32);

@@ -33,7 +33,7 @@ pub(crate) struct SequencePlan {
     pub slots: usize,
     /// By depth, then by number of actions, so a decision comes after the one above it.
     pub decisions: Vec<Decision>,
-    /// They keep values near 1 in size.
+    /// The units keep values near 1 in size.
     pub units: Units,
     /// The first slot of each infoset of the game. One with a single action or a lock is no decision and has none.
     first_slots: Vec<Option<Slot>>,
@@ -104,12 +104,12 @@ impl SequencePlan {
         self.rows.get(slot)
     }
 
-    /// How many columns an entry of a row has.
+    /// Returns how many columns an entry of a row has.
     pub(crate) fn opponents(&self) -> usize {
         self.players - 1
     }
 
-    /// From the probability of each slot's action to that of the last action of each of the game's sequences.
+    /// Maps from the probability of each slot's action to that of the last action of each of the game's sequences.
     pub(crate) fn by_sequence(&self, tree: &Tree, by_slot: &[f64]) -> Vec<f64> {
         let mut by_sequence = vec![1.0; tree.sequences as usize];
         self.choices(tree)
@@ -120,12 +120,12 @@ impl SequencePlan {
         by_sequence
     }
 
-    /// Whether an infoset of the game is a decision of the plan.
+    /// Returns whether an infoset of the game is a decision of the plan.
     pub(crate) fn is_choice(&self, infoset: usize) -> bool {
         self.first_slots[infoset].is_some()
     }
 
-    /// The sequences and the slots of each infoset that has a choice, in the game's order.
+    /// Returns the sequences and the slots of each infoset that has a choice, in the game's order.
     pub(crate) fn choices<'a>(
         &'a self,
         tree: &'a Tree,
@@ -137,17 +137,17 @@ impl SequencePlan {
         })
     }
 
-    /// The work of updating one slot, in units of one entry of a row.
+    /// Returns the work of updating one slot, in units of one entry of a row.
     fn slot_work(&self, slot: usize) -> u64 {
         SLOT_WORK + self.row(slot).payoffs.len() as u64
     }
 
-    /// The work of an iteration, in units of one entry of a row.
+    /// Returns the work of an iteration, in units of one entry of a row.
     pub(crate) fn work(&self) -> u64 {
         (0..self.slots).map(|slot| self.slot_work(slot)).sum()
     }
 
-    /// The most decisions on one player's path.
+    /// Returns the most decisions on one player's path.
     pub(crate) fn depth(&self) -> u32 {
         self.decisions.last().map_or(0, |deepest| deepest.depth + 1)
     }

@@ -42,7 +42,7 @@ impl PartNode {
         Self { first: slot, actions: 1, parent: slot, depth: u32::MAX, stub: Some(stub) }
     }
 
-    /// Whether it only stands for a slot of the trunk, and so has no state of its own.
+    /// Returns whether it only stands for a slot of the trunk, and so has no state of its own.
     pub(crate) fn is_row(&self) -> bool {
         self.first == self.parent
     }
@@ -78,12 +78,12 @@ impl<'a> Partitioner<'a> {
         Self { plan, work, ends_game }
     }
 
-    /// The work of updating these players.
+    /// Returns the work of updating these players.
     pub(crate) fn work(&self, players: &Range<usize>) -> u64 {
         self.work[players.clone()].iter().sum()
     }
 
-    /// Exactly `tiles` tiles, some perhaps empty. No subtree has more work than `shares` times a tile's even
+    /// Returns exactly `tiles` tiles, some perhaps empty. No subtree has more work than `shares` times a tile's even
     /// share: a smaller number gives more even tiles and a larger trunk.
     pub(crate) fn cut(&self, players: Range<usize>, tiles: usize, shares: f64) -> Partition {
         let plan = self.plan;

@@ -6,7 +6,7 @@ use super::{SequencePlan, Slot};
 use crate::game::{GameTree, Tree};
 
 impl SequencePlan {
-    /// The plan of `old` with the payoffs and the chance of `new`, or why it has no place for them.
+    /// Returns the plan of `old` with the payoffs and the chance of `new`, or why it has no place for them.
     pub(crate) fn retargeted(&self, old: &Tree, game: &GameTree) -> Result<Self, &'static str> {
         let GameTree(new, locks) = game;
         if !self.locks.keys().eq(locks.keys()) {

@@ -37,7 +37,7 @@ pub(super) fn for_each_entry(
 }
 
 impl Rows {
-    /// One row for each sequence of the game, with sequences for columns. `stand_ins` names the sequence
+    /// Returns one row for each sequence of the game, with sequences for columns. `stand_ins` names the sequence
     /// that counts in place of each.
     pub(super) fn collect(game: &GameTree, stand_ins: &[u32], units: &Units) -> Self {
         let opponents = game.0.players() - 1;

@@ -57,7 +57,7 @@ impl<T: Copy> Slices<T> {
     }
 }
 
-/// The payoffs of the slices whose rows are `filled`.
+/// Returns the payoffs of the slices whose rows are `filled`.
 pub(crate) fn payoffs<T: Copy>(
     plan: &SequencePlan,
     filled: &[Slot],

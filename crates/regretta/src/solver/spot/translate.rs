@@ -64,7 +64,7 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
-    /// The counterfactual values of the hero's hands at a deal on a board of the layout, in the plan's units.
+    /// Returns the counterfactual values of the hero's hands at a deal on a board of the layout, in the plan's units.
     pub(crate) fn at_deal(
         self,
         engine: &mut dyn RangeEngine,
@@ -82,7 +82,7 @@ impl<'a> Translator<'a> {
         Ok(self.order(level, board, hero).into_iter().map(|hand| values[hand]).collect())
     }
 
-    /// The rank that holds a board of the layout, if that is another.
+    /// Returns the rank that holds a board of the layout, if that is another.
     fn elsewhere(self, board: usize) -> Option<(&'a Arc<dyn Ranks>, usize)> {
         let ranks = self.followers?;
         let shard = self.plan.shard.as_ref()?;
@@ -94,7 +94,7 @@ impl<'a> Translator<'a> {
         self.plan.places[node.0 as usize].expect("the plan has every deal and every decision with a choice")
     }
 
-    /// The plan's rows for these, in as few runs as there can be.
+    /// Returns the plan's rows for these, in as few runs as there can be.
     fn spans(self, rows: &Rows) -> Vec<Span> {
         let layout = self.spot.layout();
         let mut spans = Vec::<Span>::new();
@@ -120,7 +120,7 @@ impl<'a> Translator<'a> {
         runout - self.plan.levels[level].first_runout
     }
 
-    /// The places of a player's hands on a board of the plan, in the order of their combos.
+    /// Returns the places of a player's hands on a board of the plan, in the order of their combos.
     fn order(self, level: usize, board: usize, player: usize) -> Vec<usize> {
         let hands = &self.plan.levels[level].boards[board].hands[player];
         let mut order: Vec<usize> = (0..hands.len()).collect();

@@ -1,7 +1,7 @@
 //! A level on the CPU: its tasks, its programs, and the ports that its boards write.
 //!
-//! A sweep goes down to the level below for a *group* of a few boards at a time. The values of the river, which are as many
-//! as a tenth of the state, then never all exist at once, and are summed while they are still in the cache.
+//! A sweep goes down to the level below for a *group* of a few boards at a time. The values of the river, which are as
+//! many as a tenth of the state, then never all exist at once, and are summed while they are still in the cache.
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -86,8 +86,8 @@ fn group_len(threads: usize, boards: usize, children: usize) -> usize {
     TASKS_PER_THREAD.saturating_mul(threads).div_ceil(children.max(1)).min(boards)
 }
 
-/// Returns the rows that [`CpuLevel::all`] allocates for the ports of a level: their `reach` and what is `collected`, and
-/// the `values` of the level below.
+/// Returns the rows that [`CpuLevel::all`] allocates for the ports of a level: their `reach` and what is `collected`,
+/// and the `values` of the level below.
 pub(super) fn port_rows(level: &LevelSize, threads: usize) -> f64 {
     let boards = level.boards.len();
     let children = level.most_children();
@@ -157,7 +157,7 @@ impl<C: Cell> CpuLevel<C> {
         self.programs = programs(plan, level, &self.pieces, purposes);
     }
 
-    /// The first channel of values that came up to a port, and what follows it.
+    /// Returns the first channel of values that came up to a port, and what follows it.
     pub(super) fn collected(&self, board: usize, port: usize, stride: usize) -> &[C::Real] {
         &self.collected[(board * self.ports + port) * VALUE_CHANNELS * stride..]
     }

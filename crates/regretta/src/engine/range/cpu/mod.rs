@@ -26,7 +26,7 @@ use task::{Play, Scratch, padded};
 /// The work that pays for waking one more thread.
 const THREAD_WORK: usize = 80_000;
 
-/// How many threads pay for this plan.
+/// Returns how many threads pay for this plan.
 pub(crate) fn threads(plan: &RangePlan) -> usize {
     let tasks = plan.levels.iter().map(|level| level.boards.len() * level.subtrees.len()).max().unwrap_or(1);
     useful_threads(plan.work(), tasks)

@@ -14,7 +14,7 @@ use crate::engine::real::Real;
 use crate::plan::range::program::{Operation, Piece, Program, REACH_CHANNELS, Row, VALUE_CHANNELS};
 use crate::plan::range::{Board, Level};
 
-/// The length of a row of this many hands.
+/// Returns the length of a row of this many hands.
 pub(super) fn padded(hands: usize) -> usize {
     hands.next_multiple_of(MOST_LANES)
 }
@@ -105,7 +105,7 @@ impl<C: Cell> Task<C> {
         self.rows[0].len() * self.lens[0] + self.rows[1].len() * self.lens[1]
     }
 
-    /// Where some of a player's rows of state lie in each array.
+    /// Returns where some of a player's rows of state lie in each array.
     #[inline(always)]
     fn span(&self, player: usize, first: usize, count: usize) -> Range<usize> {
         let start = player * self.rows[0].len() * self.lens[0]
@@ -122,7 +122,7 @@ impl<C: Cell> Task<C> {
         self.state.fill(C::zeroed());
     }
 
-    /// Those of a player's `wanted` rows of one array that this task holds, and their numbers.
+    /// Returns those of a player's `wanted` rows of one array that this task holds, and their numbers.
     pub(super) fn cells(
         &mut self,
         array: Array,

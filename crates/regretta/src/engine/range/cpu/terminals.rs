@@ -3,8 +3,8 @@
 //! The running sums of a showdown cannot be spread over the hands, but all terminals of a board walk the hands
 //! in one order. So the probes' rows are transposed, walked once together, and transposed back.
 //!
-//! The walk notes for each of the hero's hands the compatible reach before its class of strength plus that after it. The
-//! stronger part is the total less the second of those, so the note less the total is the hand's
+//! The walk notes for each of the hero's hands the compatible reach before its class of strength plus that after it.
+//! The stronger part is the total less the second of those, so the note less the total is the hand's
 //! [lead](crate::plan::range::Payoffs).
 
 use fearless_simd::{Level, Simd, SimdBase, dispatch};

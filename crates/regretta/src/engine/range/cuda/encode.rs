@@ -1,8 +1,8 @@
 //! Writes a program as the words that `kernels/range.cuh` interprets.
 //!
 //! An operation is a header of four words, perhaps with more words after it, padded to a multiple of four. The first
-//! word holds a byte for its kind, a byte for its player, and its size in bytes. A row is given by its byte in the scratch.
-//! A *target* is a row whose lowest bit says whether to add to it rather than set it.
+//! word holds a byte for its kind, a byte for its player, and its size in bytes. A row is given by its byte in the
+//! scratch. A *target* is a row whose lowest bit says whether to add to it rather than set it.
 //!
 //! ```text
 //! kind                   the header's other words                         after the header

@@ -1,7 +1,7 @@
 //! What the kernels take as arguments, and the host's record of one launch.
 //!
-//! Each `repr(C)` struct of this engine mirrors one of the same name in `kernels/`, where its fields are explained. Both
-//! sides assert the same size.
+//! Each `repr(C)` struct of this engine mirrors one of the same name in `kernels/`, where its fields are explained.
+//! Both sides assert the same size.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -105,7 +105,7 @@ pub(super) struct Call {
 }
 
 impl Call {
-    /// One thread, and no stage.
+    /// Returns a launch of one thread, with no stage.
     pub(super) fn bare(work: Work) -> Self {
         Self {
             work,

@@ -148,7 +148,8 @@ impl<C: Cell> Cuda<C> {
         Ok(Driver::boxed(plan, algorithm, backend))
     }
 
-    /// Runs one of the `evaluations`, and returns each hero's channels at the root. Only those of the heroes that it evaluated are fresh.
+    /// Runs one of the `evaluations`, and returns each hero's channels at the root. Only those of the heroes that it
+    /// evaluated are fresh.
     fn run_evaluation(&self, index: usize) -> Result<[[Vec<f64>; 2]; 2]> {
         self.evaluations[index].run(1)?;
         let stride = self.exchange.stride;
@@ -275,7 +276,7 @@ impl<C: Cell> Buffers<C> {
         })
     }
 
-    /// The kernel of each [`Work`].
+    /// Returns the kernel of each [`Work`].
     fn declare(&self, gpu: &Gpu, ptx: &'static str) -> Result<Vec<Kernel>> {
         let module = gpu.module(ptx)?;
         let lens = [
@@ -321,7 +322,8 @@ impl<C: Cell> Buffers<C> {
         Ok(Work::KERNELS.into_iter().map(declare).collect::<Result<_, _>>()?)
     }
 
-    /// Returns a graph that makes the `calls` for each of some iterations. With 0 it makes them once, and leaves the cursor.
+    /// Returns a graph that makes the `calls` for each of some iterations. With 0 it makes them once, and leaves the
+    /// cursor.
     fn graph(&self, kernels: &[Kernel], calls: &[Call], iterations: u32) -> Result<Graph> {
         let mut graph = Graph::new();
         let mut add = |call: &Call, ahead: u32| {

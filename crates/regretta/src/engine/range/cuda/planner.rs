@@ -101,8 +101,8 @@ impl CallPlanner<'_> {
         }
     }
 
-    /// Writes the programs of one level and direction to the tables, and returns the launch that runs them. An *item* of
-    /// the launch is a pair of a board and a piece.
+    /// Writes the programs of one level and direction to the tables, and returns the launch that runs them. An *item*
+    /// of the launch is a pair of a board and a piece.
     fn run<T: Real>(&mut self, index: usize, purpose: &Purpose, direction: Direction) -> Result<Call> {
         let level = &self.plan.levels[index];
         let mut stage = self.stage(index);
@@ -126,7 +126,8 @@ impl CallPlanner<'_> {
                 self.predicts,
             )
         };
-        // A shorter wait takes fewer rows, and so lets more blocks share a multiprocessor. That pays only if there are many.
+        // A shorter wait takes fewer rows, and so lets more blocks share a multiprocessor. That pays only if there are
+        // many.
         let mut best = encode(WAITING[0])?;
         if items > 4 * self.multiprocessors {
             let duration =

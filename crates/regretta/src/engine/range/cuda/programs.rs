@@ -68,8 +68,8 @@ impl EncodedPrograms {
         Ok(Self { programs, scratch, batches, operations: operations.count() })
     }
 
-    /// Estimates the time of the launch, to compare it with other programs for the same work. Blocks wait much of the time, so each more that fits on a multiprocessor
-    /// helps, about as the square root.
+    /// Estimates the time of the launch, to compare it with other programs for the same work. Blocks wait much of the
+    /// time, so each more that fits on a multiprocessor helps, about as the square root.
     pub(super) fn duration<T>(&self, threads: usize, multiprocessor_bytes: usize) -> f64 {
         let blocks = multiprocessor_bytes / (self.scratch.len as usize * size_of::<T>() + RESERVED_BYTES);
         (self.operations + OPERATIONS_PER_BATCH * self.batches) as f64

@@ -123,7 +123,7 @@ pub(super) fn most_path_bytes(offered: usize) -> usize {
         + offered.next_multiple_of(PATH_GROUP) * size_of::<PathRow>()
 }
 
-/// The first cell of a player's move.
+/// Returns the first cell of a player's move.
 pub(super) fn cell(boards: &Boards, player: usize, Move { level, row, action, .. }: Move) -> u32 {
     let side = boards.all[boards.levels[level].first].sides[player];
     side.state_at as u32 + (row + action) as u32 * side.hands

@@ -158,7 +158,8 @@ fn side<T>(board: &Board, children: &[Board], player: usize, needs: &mut Needs, 
     }
 }
 
-/// Links the hands that suits make alike into lists. Each hand gets the first hand of its list, and the one after itself.
+/// Links the hands that suits make alike into lists. Each hand gets the first hand of its list, and the one after
+/// itself.
 fn orbits(hands: &[Hand]) -> Vec<[u16; 2]> {
     let mut orbits: Vec<[u16; 2]> = (0..padded(hands.len()) as u16).map(|hand| [hand, NO_HAND]).collect();
     for (hand, place) in hands.iter().zip(0..) {

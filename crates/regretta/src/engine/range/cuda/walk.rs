@@ -2,10 +2,10 @@
 //!
 //! # The idea
 //!
-//! A hero's hand needs two sums of the opponent's reach, over the hands that share no card with it: the `total`, and the
-//! `lead`, which is the weaker part less the stronger. Let S(x) be the running sum over the opponent's hands in order of
-//! strength, and S_c(x) the same over those that hold the card c. For a hand with the cards a and b, whose class of
-//! strength runs from `start` to `end`:
+//! A hero's hand needs two sums of the opponent's reach, over the hands that share no card with it: the `total`, and
+//! the `lead`, which is the weaker part less the stronger. Let S(x) be the running sum over the opponent's hands in
+//! order of strength, and S_c(x) the same over those that hold the card c. For a hand with the cards a and b, whose
+//! class of strength runs from `start` to `end`:
 //!
 //! ```text
 //! others = S(all) - S_a(all) - S_b(all)                        three look-ups
@@ -32,8 +32,8 @@
 //!
 //! # An example
 //!
-//! The opponent has `QhJh`, `AsQd` and `AsKd`, from the weakest up, with the reach x, y and z. The hero has `AsQc`, which
-//! ties with the second.
+//! The opponent has `QhJh`, `AsQd` and `AsKd`, from the weakest up, with the reach x, y and z. The hero has `AsQc`,
+//! which ties with the second.
 //!
 //! ```text
 //! part 1     2, 3, 1                        slot 1 = x + y + z, slot 2 = x, slot 3 = x + y
@@ -113,8 +113,8 @@ struct List {
 }
 
 impl List {
-    /// Returns the number, from 1, of the result that is the running sum before the present class plus the one after it.
-    /// It is 0 if the list is still empty.
+    /// Returns the number, from 1, of the result that is the running sum before the present class plus the one after
+    /// it. It is 0 if the list is still empty.
     fn close_class(&mut self) -> u16 {
         self.is_used = true;
         let Some(&last) = self.records.last() else { return 0 };
@@ -189,7 +189,8 @@ impl Walk {
             next_slot += lists[card].results + 1;
         }
         words[starts_at] = (words.len() / 4) as u16;
-        // The kernel loads two records as 32 bits. With the second one's flags below its hand, one shift gives that hand.
+        // The kernel loads two records as 32 bits. With the second one's flags below its hand, one shift gives that
+        // hand.
         for record in words[records_at..].iter_mut().skip(1).step_by(2) {
             *record = record.rotate_left(FLAG_BITS);
         }

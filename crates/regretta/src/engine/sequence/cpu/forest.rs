@@ -41,7 +41,7 @@ pub(super) struct Band {
 }
 
 impl Band {
-    /// The slot of each action of the band's decision `lane`.
+    /// Returns the slot of each action of the band's decision `lane`.
     #[inline(always)]
     pub(super) fn slots(self, lane: usize) -> impl Iterator<Item = usize> + Clone {
         (0..self.actions).map(move |action| self.first_slot + action * self.decisions + lane)
@@ -138,7 +138,7 @@ impl<T: Real> Forest<T> {
     }
 }
 
-/// The slots of each decision in turn.
+/// Returns the slots of each decision in turn.
 fn decision_slots(bands: &[Band]) -> impl Iterator<Item = impl Iterator<Item = usize> + Clone> {
     bands.iter().flat_map(|&band| (0..band.decisions).map(move |lane| band.slots(lane)))
 }

@@ -25,7 +25,7 @@ const SUBTREE_SHARE: f64 = 0.5;
 /// The work of a pass that pays for waking one more thread.
 const THREAD_WORK: u64 = 32_000;
 
-/// How many threads pay for this plan.
+/// Returns how many threads pay for this plan.
 pub(crate) fn threads(plan: &SequencePlan, algorithm: &Algorithm) -> usize {
     (plan.work() / algorithm.passes(plan.players).len() as u64 / THREAD_WORK) as usize
 }

@@ -57,7 +57,7 @@ impl<T: Real> Product<T> {
     }
 }
 
-/// The rows of one slice from `lane` on, times `reach`.
+/// Returns the rows of one slice from `lane` on, times `reach`.
 ///
 /// # Safety
 ///

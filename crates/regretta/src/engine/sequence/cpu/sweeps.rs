@@ -183,7 +183,7 @@ fn evaluate<S: Simd, T: Real, L: Lanes<S, T>>(
     add_to_parents(band, lane, parents, share, shares);
 }
 
-/// From the last lane to the first, which is the plan's order of sums.
+/// Adds from the last lane to the first, which is the plan's order of sums.
 #[inline(always)]
 fn add_to_parents<S: Simd, T: Real, L: Lanes<S, T>>(
     band: Band,

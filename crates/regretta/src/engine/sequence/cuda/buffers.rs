@@ -69,7 +69,7 @@ impl<T: Real> DeviceBuffers<T> {
         })
     }
 
-    /// Whether the trunk of a pass has work in an iteration.
+    /// Returns whether the trunk of a pass has work in an iteration.
     pub(super) fn trunk_has_choices(&self, pass: u32) -> bool {
         self.parts[(pass * (self.grid.blocks + 1)) as usize].has_choices != 0
     }
@@ -110,7 +110,7 @@ impl<T: Real> DeviceBuffers<T> {
         Ok(unsafe { module.kernel(name, check) }?)
     }
 
-    /// A launch with the arguments that all kernels take.
+    /// Returns a launch with the arguments that all kernels take.
     pub(super) fn launch(&self, kernel: &Kernel, blocks: u32, setup: Setup) -> Launch {
         Launch::new(kernel, blocks, self.grid.threads.min(kernel.max_threads()))
             .writes(&self.memory)

@@ -73,7 +73,7 @@ impl Control {
         self.stretch_count += 1;
     }
 
-    /// After how many of the batch's iterations the last evaluation was.
+    /// Returns after how many of the batch's iterations the last evaluation was.
     pub(super) fn evaluated_at(&self) -> Option<u32> {
         (self.evaluated_at != NEVER).then_some(self.evaluated_at)
     }

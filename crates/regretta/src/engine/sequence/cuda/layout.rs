@@ -51,7 +51,7 @@ pub(super) struct Grid {
     pub shared_reach_at: u32,
 }
 
-/// How long a pass takes, in units of work: the trunk comes after the slowest tile.
+/// Returns how long a pass takes, in units of work: the trunk comes after the slowest tile.
 fn duration(partition: &Partition) -> u64 {
     let slots: u64 =
         partition.trunk.iter().filter(|node| node.stub.is_none()).map(|node| u64::from(node.actions)).sum();
@@ -89,7 +89,7 @@ impl Layout {
         Self::new::<T>(plan, algorithm, &partitioner, blocks)
     }
 
-    /// A layout that is streamed from device memory.
+    /// Makes a layout that is streamed from device memory.
     fn new<T: Real>(
         plan: &SequencePlan,
         algorithm: &Algorithm,

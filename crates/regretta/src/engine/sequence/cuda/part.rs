@@ -227,13 +227,13 @@ impl Writer<'_> {
 }
 
 impl Part {
-    /// The chunks of the device memory that hold the part's state.
+    /// Returns the chunks of the device memory that hold the part's state.
     pub(super) fn state_chunks(&self) -> Range<usize> {
         let first = self.at as usize / size_of::<Chunk>();
         first..first + self.state_bytes as usize / size_of::<Chunk>()
     }
 
-    /// The first chunk of the part's payoffs, and what `plan` has for them.
+    /// Returns the first chunk of the part's payoffs, and what `plan` has for them.
     pub(super) fn payoffs<T: Real>(&self, plan: &SequencePlan, rows: &[Slot]) -> (usize, Chunks) {
         let mut chunks = Chunks::default();
         chunks.push(&slices::payoffs(plan, rows, WARP, T::narrow));

@@ -67,7 +67,7 @@ struct Stage {
   u32 programs_at, pieces;               // a table of where each piece's program starts, and of the end
   Scratch scratch;
   u32 ahead;                             // of the cursor, in the table of factors
-  u32 channels;                             // for collecting: a bit for each channel in use, then one for its player
+  u32 channels;                          // for collecting: a bit for each channel in use, then one for its player
   u32 unused[2];
   double chance;
 };

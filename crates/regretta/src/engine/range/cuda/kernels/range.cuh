@@ -33,8 +33,8 @@ struct Context {
 // and registers are short.
 //
 // The loop is bound by instructions and by shared memory at once. So it gains nothing from loading the next operation's
-// operands ahead, whose decoding costs what it hides, from preloading the first-level cache, from more threads than pairs
-// of hands, from 64 or 96 registers, or from other numbers of pieces.
+// operands ahead, whose decoding costs what it hides, from preloading the first-level cache, from more threads than
+// pairs of hands, from 64 or 96 registers, or from other numbers of pieces.
 template <bool LEAN>
 __device__ __forceinline__ void interpret(Cell* cells, Real* exchange, Real* all_scratch, u32 board_index, const uint4* tables,
                                           const Stage& stage) {

@@ -1,8 +1,8 @@
 // The kernels for a river spot, whose tables `river.rs` writes. A sweep is two launches.
 //
-// In the first a block owns a terminal. It works out the opponent's reach there, evaluates the terminal, and leaves the hero's
-// values in a row of the device's scratch. In the second a block owns a tile of the hero's hands, and a thread one
-// pair of them in some of the hero's sequences.
+// In the first a block owns a terminal. It works out the opponent's reach there, evaluates the terminal, and leaves the
+// hero's values in a row of the device's scratch. In the second a block owns a tile of the hero's hands, and a thread
+// one pair of them in some of the hero's sequences.
 //
 // A launch has `stage.pieces` blocks for each of its one or two heroes.
 #pragma once
@@ -69,7 +69,8 @@ __device__ __forceinline__ Pair follow(const PathRow* path, u32 rows, const Cell
   return reach;
 }
 
-// This is `evaluate_probes` for one probe, whose row starts the scratch. It needs a warp, and a thread more for each card.
+// This is `evaluate_probes` for one probe, whose row starts the scratch. It needs a warp, and a thread more for each
+// card.
 extern "C" __global__ void __launch_bounds__(MAX_THREADS, 1) evaluate_terminals(PARAMETERS, Heroes heroes) {
   Real *reach = reinterpret_cast<Real*>(shared), *results = reach + stage.scratch.results_at;
   const Hero hero = own_hero(stage, heroes);

@@ -130,8 +130,8 @@ __device__ __forceinline__ void look_up(const Lookup& hand, const Result* plane,
   }
 }
 
-// Adds the values of an operation's terminals to the hero's rows. After the `header` come the probes' rows, then the terms.
-// The hero's walk is in the scratch already, or on its way there.
+// Adds the values of an operation's terminals to the hero's rows. After the `header` come the probes' rows, then the
+// terms. The hero's walk is in the scratch already, or on its way there.
 template <bool LEAN>
 __device__ __forceinline__ void evaluate_probes(const uint4* operation, uint4 header, const Side& own, u32 other_hands,
                                                 const uint4* tables, const Stage& stage, Real* scratch, Rows own_rows) {

@@ -39,10 +39,10 @@ pub(crate) trait Waves: Send {
 
     fn evaluate(&mut self, members: &[usize]) -> Result<Vec<Evaluation>>;
 
-    /// A copy of a member's state that needs no GPU.
+    /// Returns a copy of a member's state that needs no GPU.
     fn finish(&mut self, member: usize) -> Result<Box<dyn RangeState>>;
 
-    /// How many graphs were instantiated for the present buffers.
+    /// Returns how many graphs were instantiated for the present buffers.
     #[cfg(test)]
     fn graphs_built(&self) -> u64;
 }
@@ -99,7 +99,7 @@ impl<C: Cell> Cuda<C> {
         self.wave.as_mut().expect("a wave has begun")
     }
 
-    /// The last wave's graphs, unless their buffers are too small.
+    /// Returns the last wave's graphs, unless their buffers are too small.
     fn graphs(&mut self, needed: BufferLens) -> Result<Graphs<C>> {
         let last = self.wave.take().map(|wave| wave.graphs);
         let lens = last.as_ref().map_or(BufferLens::default(), |graphs| graphs.lens).grown(needed);

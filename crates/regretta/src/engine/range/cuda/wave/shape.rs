@@ -68,7 +68,7 @@ impl Shape {
         }
     }
 
-    /// The least shape that holds both.
+    /// Returns the least shape that holds both.
     pub(crate) fn join(self, other: Self) -> Self {
         Self {
             cell_bytes: self.cell_bytes.max(other.cell_bytes),
@@ -80,14 +80,14 @@ impl Shape {
         }
     }
 
-    /// Whether its blocks fit in the GPU's shared memory. The smaller blocks of `river.rs` then fit too, so a single
-    /// solve of any member does the same arithmetic.
+    /// Returns whether its blocks fit in the GPU's shared memory. The smaller blocks of `river.rs` then fit too, so a
+    /// single solve of any member does the same arithmetic.
     pub(crate) fn fits(&self, gpu: &Gpu) -> bool {
         self.probe_blocks().shared_bytes.max(self.tiles(TILE_ARRAYS).shared_bytes)
             <= gpu.properties().shared_bytes_per_block as usize
     }
 
-    /// The length of all the rows of one sweep.
+    /// Returns the length of all the rows of one sweep.
     pub(crate) fn sweep_len(&self) -> usize {
         (self.sequences + self.terminals) * self.hands
     }
@@ -103,7 +103,8 @@ impl Shape {
         }
     }
 
-    /// Returns the blocks that evaluate terminals. They have a thread for each pair of hands, and enough to scan and to walk every card's list at once.
+    /// Returns the blocks that evaluate terminals. They have a thread for each pair of hands, and enough to scan and to
+    /// walk every card's list at once.
     pub(super) fn probe_blocks(&self) -> Blocks {
         let numbers = BLOCK_PROBES * (self.hands + ROW_GAP + self.result_slots);
         Blocks {
