@@ -17,8 +17,7 @@ mod several;
 mod show;
 mod solve;
 mod text;
-#[doc(hidden)]
-pub mod values;
+mod values;
 mod view;
 
 use std::ffi::OsString;

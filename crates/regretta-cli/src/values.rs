@@ -1,17 +1,8 @@
-//! Reads the values of options. The keywords of the Python package take the same.
+//! Reads the counts among the options.
 
 use std::num::NonZeroUsize;
-use std::time::Duration;
 
-use bytesize::ByteSize;
-use regretta::Rule;
-
-/// `None` is `auto`.
-pub fn rule(text: &str) -> regretta::Result<Option<Rule>> {
-    (!text.trim().eq_ignore_ascii_case("auto")).then(|| text.parse()).transpose()
-}
-
-/// `1_000_000` and `1e6` will do too.
+/// Reads a whole number. `1_000_000` and `1e6` will do too.
 pub(crate) fn iterations(text: &str) -> Result<u64, &'static str> {
     let text = text.trim().replace('_', "");
     if text.split_once('.').is_some_and(|(_, decimals)| decimals == "000") {
@@ -24,23 +15,6 @@ pub(crate) fn iterations(text: &str) -> Result<u64, &'static str> {
 
 pub(crate) fn threads(text: &str) -> Result<NonZeroUsize, &'static str> {
     text.trim().parse().map_err(|_| "write a whole number from 1 up, or leave the option out for all cores")
-}
-
-/// A bare number is seconds.
-pub fn duration(text: &str) -> Result<Duration, &'static str> {
-    if text.contains('M') {
-        return Err("a capital M would mean months; write minutes as in 5m");
-    }
-    let parsed = match text.trim().parse() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => humantime::parse_duration(text).ok(),
-    };
-    parsed.ok_or("write a time such as 90s, 5m or 2h")
-}
-
-/// A bare number is bytes.
-pub fn size(text: &str) -> Result<u64, &'static str> {
-    text.trim().parse::<ByteSize>().map(|size| size.0).map_err(|_| "write a size such as 8GB or 512MiB")
 }
 
 #[cfg(test)]

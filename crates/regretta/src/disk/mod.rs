@@ -13,7 +13,6 @@ use same_file::Handle;
 
 pub(crate) use self::claim::{Claim, open_locked};
 pub(crate) use self::draft::Draft;
-pub use self::replace::spell_overwrite;
 pub(crate) use self::replace::{check_not_input, has_contents, not_replaced, write_text};
 pub(crate) use self::text::{decode, line_of, read_text};
 use crate::{Error, ErrorKind};

@@ -8,22 +8,14 @@ use std::path::Path;
 use super::{Draft, cannot_write, is_same_file};
 use crate::{Error, Result};
 
-/// The option that lifts a refusal, as Rust spells it. It ends the message.
+/// The option that lifts a refusal, as Rust spells it. It ends the message, where
+/// [`spell_option`](crate::terminal::spell_option) finds it.
 const OVERWRITE: &str = "`overwrite`";
 
 /// Makes the refusal to replace `path`. `why` is a clause, such as "the file holds a solution of another game".
 pub(crate) fn not_replaced(path: &Path, why: impl Display) -> Error {
     Error::input(format!("{why}, so it is not replaced; name another file, or replace it with {OVERWRITE}"))
         .at(path.display())
-}
-
-/// The error's message, with the caller's `spelling` of the option that lifts a refusal.
-pub fn spell_overwrite(error: &Error, spelling: &str) -> String {
-    let message = error.to_string();
-    match message.strip_suffix(OVERWRITE) {
-        Some(start) => format!("{start}{spelling}"),
-        None => message,
-    }
 }
 
 /// Returns whether a file is there, and has anything to lose.

@@ -32,7 +32,7 @@
 mod cancel;
 mod event;
 mod export;
-pub(crate) mod output;
+mod output;
 mod parse;
 mod prepared;
 mod queue;

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use crate::disk::{Claim, not_replaced};
 use crate::solution::unreadable;
 use crate::solver::load_same_game;
-use crate::{Limits, Options, Precision, Result, Run, SaveOptions, Solution, Solvable, StoppedBy};
+use crate::{Limits, Options, Precision, Result, SaveOptions, Solution, Solvable, StoppedBy};
 
 /// A solve's claim on its `.rgt` file. While it lasts, other solves and saves to that file are refused.
 #[derive(Debug)]
-pub struct Output {
+pub(super) struct Output {
     path: PathBuf,
     options: SaveOptions,
     _claim: Claim,
@@ -17,7 +17,7 @@ pub struct Output {
 
 /// Where a solve would start from if its output held nothing.
 #[derive(Debug)]
-pub enum Origin<'a, G: Solvable> {
+pub(super) enum Origin<'a, G: Solvable> {
     /// Iteration 0.
     Game(&'a G),
     /// A solution, which may be the output's own.
@@ -48,13 +48,13 @@ impl Output {
     /// # Errors
     ///
     /// If another solve has the file, or a save to it is sure to fail.
-    pub fn claim(path: &Path, game: &impl Solvable, options: SaveOptions) -> Result<Self> {
+    pub(super) fn claim(path: &Path, game: &impl Solvable, options: SaveOptions) -> Result<Self> {
         let (claim, _draft) = options.begin(game, path)?;
         Ok(Self { path: path.into(), options, _claim: claim })
     }
 
     /// Returns the file, as it was named.
-    pub fn path(&self) -> &Path {
+    pub(super) fn path(&self) -> &Path {
         &self.path
     }
 
@@ -64,7 +64,7 @@ impl Output {
     /// # Errors
     ///
     /// If the file holds anything that the solve would lose, unless it is to be overwritten.
-    pub fn to_continue<G: Solvable>(
+    pub(super) fn to_resume<G: Solvable>(
         &self,
         origin: Origin<G>,
         options: &Options,
@@ -121,22 +121,12 @@ impl Output {
         Ok(Some(old))
     }
 
-    /// Saves the whole state of a run, unless that is over and only has to [`finish`](Self::finish).
-    ///
-    /// # Errors
-    ///
-    /// The outer one is the solver's. The inner one is the disk's, after which the run can go on.
-    pub fn checkpoint<G: Solvable>(&self, run: &mut Run<'_, G>) -> Result<Result<()>> {
-        let solution = run.solution()?;
-        Ok(if solution.stopped_by() == StoppedBy::Interrupt { self.finish(&solution) } else { Ok(()) })
-    }
-
     /// Saves the result. That of a solve that was broken off is saved whole, so that it can be continued.
     ///
     /// # Errors
     ///
     /// If the file cannot be written.
-    pub fn finish<G: Solvable>(&self, solution: &Solution<G>) -> Result<()> {
+    pub(super) fn finish<G: Solvable>(&self, solution: &Solution<G>) -> Result<()> {
         if is_broken_off(solution) {
             solution.save_checkpoint(&self.path, &self.options)
         } else {

@@ -147,7 +147,7 @@ impl Job {
         let output =
             self.out.as_ref().map(|path| Output::claim(path, origin.game(), self.save)).transpose()?;
         let further = match &output {
-            Some(output) => output.to_continue(origin, &options)?,
+            Some(output) => output.to_resume(origin, &options)?,
             None => None,
         };
         let stop = self.stop_towards(goal);
