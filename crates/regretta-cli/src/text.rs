@@ -27,13 +27,6 @@ pub(crate) fn write_json(out: &mut dyn Write, answer: &impl Serialize) -> io::Re
     writeln!(out)
 }
 
-/// Returns what [`write_json`] writes, without the end of the line.
-pub(crate) fn json(answer: &impl Serialize) -> String {
-    let mut bytes = Vec::new();
-    terminal::write_json(&mut bytes, answer).expect("the keys of an answer are text");
-    String::from_utf8_lossy(&bytes).into()
-}
-
 /// Serializes as a map that keeps this order, with each key as it displays.
 pub(crate) struct Pairs<K, V>(pub Vec<(K, V)>);
 
