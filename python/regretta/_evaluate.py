@@ -8,6 +8,7 @@ import numpy as np
 from . import _native, _openspiel_policy, _options
 from ._arrays import real
 from ._records import Decision, Evaluation, Infoset, record
+from ._solution import Solution
 from ._source import GameLike, open_source
 
 
@@ -31,6 +32,7 @@ def evaluate(
 
             - A dictionary of answers, by each infoset's name or by `(player, name)`.
             - A function from an `Infoset` to an answer.
+            - A `Solution` of a game with the same choices, such as one with other payoffs, ranges or locks.
             - A policy of OpenSpiel, for a `pyspiel.Game` or a built-in game.
             - For a spot, a function from a `Decision` to an array with a row for each combo and a column for
               each action, or to one answer for all combos.
@@ -40,6 +42,8 @@ def evaluate(
     """
     options = _options.job(locals()).options(None)
     source, _ = open_source(game, options)
+    if isinstance(policy, Solution):
+        return record(Evaluation, policy._solution.evaluate_in(source.game, options))
     if isinstance(source.game, _native.Spot):
         return record(Evaluation, source.game.evaluate(_spot_policy(policy), options))
     if _openspiel_policy.is_policy(policy):
@@ -52,7 +56,9 @@ def evaluate(
 
 def _tree_answers(tree: _native.Tree, policy: object) -> list[list[float]]:
     if not (isinstance(policy, Mapping) or callable(policy)):
-        raise TypeError(f"a policy is a dictionary, a function or a policy of OpenSpiel, not {policy!r}")
+        raise TypeError(
+            f"a policy is a dictionary, a function, a solution or a policy of OpenSpiel, not {policy!r}"
+        )
     answers: list[list[float]] = []
     for player, name, actions, locked in tree.infosets():
         if len(actions) == 1 or locked:
@@ -90,7 +96,9 @@ def _in_order(answer: object, actions: Sequence[str], place: str) -> object:
 
 def _spot_policy(policy: object) -> Callable[[str, int, list[str], list[str], list[str]], bytes]:
     if _openspiel_policy.is_policy(policy) or not callable(policy):
-        raise TypeError(f"the policy of a hold'em spot is a function of a Decision, not {policy!r}")
+        raise TypeError(
+            f"the policy of a hold'em spot is a function of a Decision or a solution, not {policy!r}"
+        )
 
     def ask(line: str, player: int, board: list[str], actions: list[str], combos: list[str]) -> bytes:
         fields = {"line": line, "player": player, "board": board, "actions": actions, "combos": combos}

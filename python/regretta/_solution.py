@@ -108,6 +108,15 @@ class Solution:
         """
         self._solution.save(path, strategy_only, no_rivers, overwrite)
 
+    @property
+    def notes(self) -> str:
+        """Your own text, of up to a mebibyte. Set it, and `save` writes it. It stays with a solve that is resumed."""
+        return self._solution.notes()
+
+    @notes.setter
+    def notes(self, text: str) -> None:
+        self._solution = self._solution.with_notes(text)
+
     @cached_property
     def history(self) -> tuple[Evaluation, ...]:
         """The strategy as it was evaluated along the way."""

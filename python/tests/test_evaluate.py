@@ -31,6 +31,21 @@ def test_a_solutions_own_strategy_is_evaluated_as_it_was():
     assert evaluate(solution, policy).nash_conv == pytest.approx(solution.nash_conv, rel=1e-12)
 
 
+def test_a_solution_is_a_policy_in_a_game_with_the_same_choices():
+    # Both play heads with probability 2/5, so each of the four outcomes has its known chance.
+    pennies = regretta.solve([[2, -1], [-1, 1]], target=1e-9)
+    assert evaluate([[1, 0], [0, 0]], pennies).values[0] == pytest.approx(0.16)
+
+    # OOP's nuts, a third of the range, win 200 from one who always calls, and the bluffs, a sixth, lose 100.
+    solution = regretta.solve(polar(), target="0.001%")
+    calling = evaluate(polar().with_lock("allin", "call"), solution)
+    assert (calling.values[0], calling.best_response_values[0]) == pytest.approx((50, 200 / 3), abs=0.1)
+    with pytest.raises(ValueError, match="other actions"):
+        evaluate(polar(stack=90), solution)
+    with pytest.raises(TypeError, match="only one is of a hold'em spot"):
+        evaluate("kuhn_poker", solution)
+
+
 def test_a_locked_infoset_needs_no_answer():
     game = regretta.Locked(Pennies(), {(0, "hidden"): "H"})
     assert evaluate(game, {(1, "hidden"): [0.25, 0.75]}).values == pytest.approx([-0.3125, 0.3125])

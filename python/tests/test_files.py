@@ -28,6 +28,19 @@ def test_a_saved_solve_resumes_as_if_it_had_never_stopped(game):
         regretta.solve(loaded, rule="cfr")
 
 
+@every_kind
+def test_notes_are_saved_and_outlast_a_resume(game):
+    solution = regretta.solve(game, iterations=1)
+    assert solution.notes == ""
+    solution.notes = "Villain overfolds.\n♠"
+    with pytest.raises(MemoryError, match="notes"):
+        solution.notes = "x" * (2**20 + 1)
+    solution.save("a.rgt")
+    assert (
+        Solution.load("a.rgt").notes == regretta.solve("a.rgt", iterations=2).notes == "Villain overfolds.\n♠"
+    )
+
+
 def test_a_solve_that_was_cut_short_keeps_its_goal():
     regretta.solve("leduc_poker", iterations=77, callback=lambda _: True, out="cut.rgt")
     assert Solution.load("cut.rgt").iterations < 77

@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use pyo3::prelude::*;
 use pyo3::types::PyList;
-use regretta::Solvable;
-use regretta::internal::Batch;
+use regretta::{Solvable, solve_many_with};
 
 use crate::call::{exception, watched_to_the_end};
 use crate::job::Job;
@@ -31,9 +30,10 @@ fn solve<G: Solvable>(games: &[G], job: &Job, results: &Bound<'_, PyList>) -> Py
     let py = results.py();
     let mut compile_time = Duration::ZERO;
     let (solved, raised) = watched_to_the_end(py, |watch| {
-        let (solved, compiling) = Batch::new(&job.0.options()).solve(games, &job.stop(), |_| watch.poll());
-        compile_time = compiling;
-        Ok(solved)
+        Ok(solve_many_with(games, &job.0.options(), &job.stop(), |progress| {
+            compile_time = progress.compile_time;
+            watch.poll()
+        }))
     });
     for result in solved? {
         match result {

@@ -6,9 +6,9 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pythonize::pythonize;
 use regretta::job::Summary;
-use regretta::{AnySolution, GameTree, Player, SaveOptions, holdem};
+use regretta::{AnySolution, GameTree, Player, SaveOptions, Solvable, holdem};
 
-use crate::call::{abandonable, released, watched};
+use crate::call::{abandonable, guarded, released, watched};
 use crate::cursor::{Cursor, TreeCursor};
 use crate::fork::Calls;
 use crate::options::{Options, Stop};
@@ -79,6 +79,19 @@ impl Solution {
         either!(self.any, solution => solution.warnings())
     }
 
+    fn notes(&self) -> &str {
+        either!(self.any, solution => solution.notes())
+    }
+
+    fn with_notes(&self, notes: &str) -> PyResult<Self> {
+        let mut any = self.any.clone();
+        guarded(|| match &mut any {
+            AnySolution::Tree(solution) => solution.set_notes(notes),
+            AnySolution::Spot(solution) => solution.set_notes(notes),
+        })?;
+        Ok(Self::new(any, self.calls.clone()))
+    }
+
     fn history(&self) -> Vec<Evaluation> {
         either!(self.any, solution => solution.history()).iter().map(Evaluation::from).collect()
     }
@@ -129,6 +142,33 @@ impl Solution {
         let solution = self.spot()?.clone();
         let node = abandonable(py, self.calls.around(move || solution.node(&line))?)?;
         Ok((pythonize(py, &node)?, node.ranges.map(Range)))
+    }
+
+    /// Evaluates this strategy as a policy in `game`.
+    fn evaluate_in(&self, py: Python<'_>, game: AnyGame, options: &Options) -> PyResult<Evaluation> {
+        let options = options.0.clone();
+        let evaluation = match (game, self.any.clone()) {
+            (AnyGame::Tree(tree), AnySolution::Tree(solution)) => {
+                let tree = tree.get().0.clone();
+                abandonable(
+                    py,
+                    self.calls.around(move || tree.evaluate_policy(solution.policy(), &options))?,
+                )?
+            }
+            (AnyGame::Spot(spot), AnySolution::Spot(solution)) => {
+                let spot = spot.get().0.clone();
+                abandonable(
+                    py,
+                    self.calls.around(move || spot.evaluate_policy(solution.policy(), &options))?,
+                )?
+            }
+            _ => {
+                return Err(PyTypeError::new_err(
+                    "of the game and the solution, only one is of a hold'em spot",
+                ));
+            }
+        };
+        Ok(Evaluation::from(&evaluation))
     }
 
     fn root_strategy(&self) -> PyResult<(Vec<String>, Vec<f64>)> {

@@ -1,7 +1,5 @@
 //! What the command needs for benchmarks and ranks, beyond the public interface. Any release may change it.
 
-pub use crate::solver::Batch;
-
 /// What `regretta bench` measures and writes.
 pub mod bench {
     pub use crate::bench::*;
