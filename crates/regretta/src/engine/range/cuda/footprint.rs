@@ -29,7 +29,9 @@ pub(super) fn buffer_bytes(size: &PlanSize, storage: Storage, capacity: Capacity
 
         let block_bytes = most_block_rows(level.offered) * row_bytes;
         if block_bytes > f64::from(capacity.shared_bytes) {
-            let subtrees = if size.levels.len() == 1 { level.decisions } else { level.subtrees };
+            // A river may be cut, into subtrees of at least two decisions.
+            let subtrees =
+                if size.levels.len() == 1 { (level.decisions / 2.0).max(1.0) } else { level.subtrees };
             let most_blocks = DEVICE_BLOCKS_PER_MULTIPROCESSOR as f64 * f64::from(capacity.multiprocessors);
             let blocks = most_blocks.min(level.boards.len() as f64 * subtrees);
             scratch_bytes = scratch_bytes.max(blocks * block_bytes);
@@ -94,8 +96,9 @@ mod tests {
             for (capacity, precision, taken) in cases {
                 let storage = Storage { precision, rule: ALGORITHM.rule };
                 let estimate = buffer_bytes(&PlanSize::new(spot.counts(), 1.0), storage, capacity);
+                // The estimate allows for rows in device memory, which a wide river needs only if it has locks.
                 assert!(
-                    (taken..taken * 3 / 2 + (64 << 20)).contains(&estimate),
+                    (taken..taken * 3 / 2 + (96 << 20)).contains(&estimate),
                     "{estimate} for {taken}\n{text}"
                 );
             }
