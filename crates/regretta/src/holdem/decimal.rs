@@ -35,10 +35,6 @@ impl Decimal {
         Self((number * ONE as f64).round() as u128)
     }
 
-    pub(super) fn billionths(self) -> u128 {
-        self.0
-    }
-
     pub(super) fn to_f64(self) -> f64 {
         // One division of exact numbers rounds once; a larger number goes through its digits for that.
         match u64::try_from(self.0) {

@@ -231,12 +231,3 @@ fn the_payout_rakes_the_matched_pot_and_returns_an_uncalled_bet() {
         assert_eq!(config.payoffs(committed).map(|seat| [seat.win, seat.tie, seat.lose]), [expected; 2]);
     }
 }
-
-/// The numbers are those in the column `spot` of tables that were written before configs existed.
-#[test]
-fn the_checksum_is_the_one_that_stored_tables_hold() {
-    assert_eq!(config(RIVER).checksum(), 4_117_017_519);
-    assert_eq!(config(FULL).checksum(), 2_094_460_455);
-    assert_eq!(plain().on_board(&[]).checksum(), 4_117_017_519);
-    assert_ne!(config(&RIVER.replace("300", "{ oop = 300, ip = 400 }")).checksum(), 4_117_017_519);
-}

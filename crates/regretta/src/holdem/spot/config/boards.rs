@@ -13,6 +13,12 @@ impl SpotConfig {
         config
     }
 
+    /// A checksum of all but the board, by which a report's table knows its spot. It changes with what a file and its
+    /// range files mean, and not with comments or layout.
+    pub(crate) fn checksum(&self) -> u32 {
+        crc32fast::hash(self.on_board(&[]).to_toml().as_bytes())
+    }
+
     /// Why the ranges rule this board out, if they do.
     pub(crate) fn rules_out(&self, board: &[Card]) -> Option<String> {
         live_ranges(board, self.ranges()).err().map(|(_, error)| error.to_string())
@@ -27,6 +33,16 @@ mod tests {
 
     const FLOP: &str =
         "pot = 1\nstack = 1\nflop = {}\nturn.bet = 'pot'\nriver = {}\nranges = { oop = 'AA', ip = 'KK' }\n";
+
+    #[test]
+    fn the_checksum_follows_the_meaning_and_not_the_board_or_the_spelling() {
+        let checksum = |text: &str| SpotConfig::from_toml(text).unwrap().checksum();
+        let respelled = format!("board = 'Qs Jh 5c' # any\n{}", FLOP.replace("'pot'", "['100%']"));
+        assert_eq!(checksum(&respelled), checksum(FLOP));
+        for other in [FLOP.replace("KK", "KK:0.5"), FLOP.replace("stack = 1", "stack = { oop = 1, ip = 2 }")] {
+            assert_ne!(checksum(&other), checksum(FLOP));
+        }
+    }
 
     #[test]
     fn a_lock_is_left_out_where_its_card_cannot_come_and_the_others_keep_their_lines() {

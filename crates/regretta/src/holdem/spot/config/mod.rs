@@ -6,7 +6,6 @@
 
 mod boards;
 mod check;
-mod checksum;
 mod lenient;
 mod other;
 mod place;
@@ -114,7 +113,7 @@ pub struct Edit {
     pub adds: bool,
     /// The actions from the root on.
     pub line: Line,
-    written: Written<Option<Arc<place::Entry>>>,
+    place: Written<Option<Place>>,
 }
 
 /// A strategy to which some hands are held at one decision.
@@ -127,7 +126,7 @@ pub struct LockSpec {
     pub hands: Option<Vec<Combo>>,
     /// Actions and their probabilities, which add up to 1. Those that are left out are never taken.
     pub frequencies: Vec<(Step, f64)>,
-    written: Written<Option<Arc<place::Entry>>>,
+    place: Written<Option<Place>>,
 }
 
 impl SpotConfig {
@@ -211,13 +210,13 @@ impl Edit {
     }
 
     fn new(adds: bool, line: Line) -> Self {
-        Self { adds, line, written: Written::default() }
+        Self { adds, line, place: Written::default() }
     }
 }
 
 impl LockSpec {
     /// Locks some hands, or all, at the decision after `line`.
     pub fn new(line: Line, hands: Option<Vec<Combo>>, frequencies: Vec<(Step, f64)>) -> Self {
-        Self { line, hands, frequencies, written: Written::default() }
+        Self { line, hands, frequencies, place: Written::default() }
     }
 }

@@ -9,7 +9,7 @@ use hashbrown::HashMap;
 
 use super::text::Text;
 use super::{PLAYERS, SpotConfig};
-use crate::holdem::{Size, Street};
+use crate::holdem::Street;
 use crate::{Error, Location, Player};
 
 /// What is remembered of the way in which a value was written. It does not count when values are compared.
@@ -37,16 +37,6 @@ pub(super) struct Origin {
     /// The warnings about its spelling.
     pub warnings: Vec<Warning>,
     pub range_files: Vec<PathBuf>,
-    /// Each `donk` that was given for both players, which the checksum counts as IP's.
-    pub shared_donks: BTreeMap<Street, Vec<Size>>,
-}
-
-/// What an edit or a lock remembers of its source. It moves with them when their list changes.
-pub(super) struct Entry {
-    pub place: Place,
-    /// The line as it was spelled, and a lock's actions likewise, which the checksum counts.
-    pub line: Arc<str>,
-    pub actions: Vec<String>,
 }
 
 /// What an error or a warning is about.
@@ -127,8 +117,8 @@ impl SpotConfig {
     /// Where a part was written. One that was not has the key that it would have, and the start of any text.
     pub(in crate::holdem::spot) fn place(&self, part: Part) -> Place {
         let written = match part {
-            Part::Edit(index) => self.edits[index].written.0.as_ref().map(|entry| &entry.place),
-            Part::Lock(index) => self.locks[index].written.0.as_ref().map(|entry| &entry.place),
+            Part::Edit(index) => self.edits[index].place.0.as_ref(),
+            Part::Lock(index) => self.locks[index].place.0.as_ref(),
             _ => self.origin.0.places.get(&part),
         };
         if let Some(place) = written {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::check::MAX_EDITS;
 use super::lenient::{At, Entries, Lenient, Shape, Value, number};
-use super::place::{Entry, Origin, Written};
+use super::place::{Origin, Written};
 use super::streets::StreetKeys;
 use super::text::Text;
 use super::{DEFAULT_CHIP, Edit, LockSpec, PLAYERS, Part, Place, Seat, SpotConfig, other};
@@ -355,8 +355,7 @@ impl Reader<'_> {
     fn edit(&self, adds: bool, line: &At<String>) -> Result<Edit> {
         let place = self.place(line);
         let parsed = line.value.parse().map_err(|error| place.locate(error))?;
-        let entry = Entry { place, line: line.value.as_str().into(), actions: Vec::new() };
-        Ok(Edit { adds, line: parsed, written: Written(Some(entry.into())) })
+        Ok(Edit { adds, line: parsed, place: Written(Some(place)) })
     }
 
     /// Adds the locks of one table in the order in which they count: `strategy`, and then `hands` as they are written.
@@ -371,7 +370,7 @@ impl Reader<'_> {
                 format!("the lock has neither `strategy` nor `hands`; add `strategy = {STRATEGY_EXAMPLE}`");
             return Err(self.place(table).refusal(message));
         };
-        let spelled: Arc<str> = line.as_deref().unwrap_or_default().join(", ").into();
+        let spelled = line.as_deref().unwrap_or_default().join(", ");
         let line: Line = lock::parse_line(&spelled).map_err(|error| self.place(first).locate(error))?;
         for (hands, strategy) in strategies {
             let place = self.place(strategy);
@@ -383,7 +382,7 @@ impl Reader<'_> {
                 Ok(LockSpec::new(line.clone(), hands, steps.into_iter().zip(shares).collect()))
             };
             let mut lock = read().map_err(|error| place.locate(error))?;
-            lock.written = Written(Some(Entry { place, line: spelled.clone(), actions }.into()));
+            lock.place = Written(Some(place));
             locks.push(lock);
         }
         Ok(())

@@ -48,10 +48,7 @@ impl Reader<'_> {
             let keys = self.note(Part::Street(street), table);
             self.note_leads(street, keys);
             let mut oop = self.bet_sizes(keys, everywhere.clone())?;
-            let mut ip = oop.clone();
-            if let Some(donk) = ip.donk.take() {
-                self.origin.shared_donks.insert(street, donk);
-            }
+            let mut ip = BetSizes { donk: None, ..oop.clone() };
             if let Some(own) = &keys.oop {
                 self.note_leads(street, own);
                 oop = self.bet_sizes(own, oop)?;
