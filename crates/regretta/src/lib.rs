@@ -15,10 +15,10 @@
 //! ```
 //!
 //! A [`GameTree`] comes from a built-in game, a Gambit file or your own [`Game`], and a [`holdem::Spot`]
-//! from a spot file. A [`Solver`] compiles either once, and each of its runs gives a [`Solution`], which can be
-//! queried, saved and continued.
+//! from a spot file or a [`holdem::SpotConfig`]. A [`Solver`] compiles either once, and each of its runs gives a
+//! [`Solution`], which can be read with a [`Cursor`], saved and resumed. A [`job::Job`] does all that in one call, with
+//! checkpoints and events, and [`report`] solves one spot on many boards.
 
-mod bench;
 mod disk;
 mod engine;
 mod error;
@@ -37,7 +37,6 @@ mod ranks;
 pub mod report;
 mod rule;
 mod solution;
-mod solvable;
 mod solver;
 mod source;
 pub mod terminal;
@@ -52,16 +51,15 @@ struct Guide;
 struct Locks;
 
 pub use engine::Evaluation;
-pub use error::*;
+pub use error::{Error, ErrorKind, Location, Result};
 pub use game::views::{History, Infoset};
 pub use game::{Game, GameTree, Player, Sizes, Turn};
 pub use limits::Limits;
 pub use options::{Device, Options, Precision, Stop, StoppedBy, Strategy, Target, Updates};
 pub use rule::Rule;
-pub use solution::reading::*;
-pub use solution::{AnySolution, ExportOptions, GameKind, SaveOptions, Solution};
+pub use solution::{AnySolution, Column, ColumnKind, Cursor, ExportOptions, GameKind, InfosetStrategy, InfosetSummary, NodeKind, SaveOptions, Solution, TableValue, TreeCursor, TreeNodeKind, TreeStep};
 pub use solver::{
     BatchProgress, Policy, Progress, Retargeted, Run, RunView, Solvable, Solver, solve, solve_many,
     solve_many_with,
 };
-pub use source::*;
+pub use source::{Source, SourceKind, inspect, open};

@@ -33,7 +33,7 @@ pub(crate) fn run(arguments: &Solve, list: &Path, out: &mut dyn Write) -> Result
     let outcome = job.run(interrupt::flag(), |event| match event {
         Event::Warning { origin, message, .. } => text::warn(origin, &text::printable(message)),
         Event::Resumed { boards: count, .. } if !arguments.quiet => {
-            text::tell(format_args!("going on from the {} in {}", boards(count), text::printable(&progress)));
+            text::tell(format_args!("resuming from the {} in {}", boards(count), text::printable(&progress)));
         }
         Event::Progress { solved, total, elapsed, .. } => {
             done = solved;
@@ -47,7 +47,7 @@ pub(crate) fn run(arguments: &Solve, list: &Path, out: &mut dyn Write) -> Result
     drop(meter);
 
     let kept =
-        format!("{progress} keeps the {} solved, and the same command goes on from there", boards(done));
+        format!("{progress} keeps the {} solved, and the same command resumes from there", boards(done));
     let with_kept = |error: &regretta::Error| {
         let mut failure = Failure::from(error.clone());
         if done > 0 {

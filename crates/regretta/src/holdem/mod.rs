@@ -26,14 +26,14 @@ mod texture;
 
 pub use betting::Action;
 pub use cards::{Card, Combo};
-pub use class::*;
+pub use class::{Draw, HandClass, MadeHand};
 pub use decision::Decision;
 pub use line::{Line, Step};
-pub use node::*;
+pub use node::{HandStrategy, Node};
 pub use payout::{Payout, Rake, ShowdownPayoffs};
 pub use range::Range;
 pub use scope::Scope;
 pub use size::Size;
 pub use spot::{BetSizes, Edit, LockSpec, Seat, Spot, SpotConfig, Summary};
 pub use street::Street;
-pub use texture::*;
+pub use texture::{Connectedness, Pairing, Suits, Texture};

@@ -3,7 +3,6 @@
 mod export;
 mod file;
 pub(crate) mod kind;
-pub(crate) mod reading;
 mod resolver;
 pub(crate) mod spot;
 mod store;
@@ -17,7 +16,11 @@ pub use file::SaveOptions;
 pub(crate) use file::{check_not_range, load, unreadable};
 pub use kind::{AnySolution, GameKind};
 pub(crate) use resolver::Resolver;
-pub use spot::{Frequency, Opening};
+pub(crate) use spot::{Frequency, Opening};
+pub use export::table::{Column, ColumnKind, TableValue};
+pub use spot::{Cursor, NodeKind};
+pub use tree::{InfosetStrategy, InfosetSummary, TreeCursor, TreeNodeKind, TreeStep};
+
 pub(crate) use store::{Method, Reader, Scales, Sink, StateReader, Store};
 
 use crate::engine::Evaluation;

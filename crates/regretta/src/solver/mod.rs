@@ -4,13 +4,12 @@
 
 pub(crate) mod cluster;
 pub(crate) mod compiled;
-mod doubts;
 mod forecast;
 mod load;
 mod memory;
 mod placement;
 mod policy;
-pub(crate) mod recipe;
+pub(crate) mod defaults;
 mod resume;
 mod retarget;
 mod run;
@@ -29,7 +28,6 @@ use crate::engine::{Engine, Evaluation};
 use crate::solution::{Outcome, Store};
 use crate::{GameTree, Options, Result, Solution, Stop};
 use compiled::Compiled;
-pub use doubts::doubts;
 pub(crate) use load::load_same_game;
 use placement::{Pace, Placement};
 pub use policy::Policy;
@@ -55,7 +53,7 @@ pub fn solve<G: Solvable>(game: &G, options: &Options, stop: &Stop) -> Result<So
 /// A compiled game and what has been learned about it. Each run resumes from where the last one stopped.
 ///
 /// A [`Solution`] never changes. It shares the solver's memory, and gets a copy only if it is still there when the
-/// solver goes on. So in a large solve, drop each solution before the next run.
+/// solver iterates again. So in a large solve, drop each solution before the next run.
 pub struct Solver<G: Solvable = GameTree> {
     options: Options,
     compiled: Compiled<G>,
@@ -104,6 +102,11 @@ impl<G: Solvable> Solver<G> {
     /// The game that is being solved.
     pub fn game(&self) -> &G {
         &self.compiled.game
+    }
+
+    /// The options that it was made with.
+    pub fn options(&self) -> &Options {
+        &self.options
     }
 
     /// The iterations done in all.

@@ -60,13 +60,14 @@ impl<G: Solvable> Solution<G> {
         has_rule && has_precision && options.updates == self.updates() && options.strategy == self.strategy()
     }
 
-    /// `options` with what the solve has fixed, if it can go on with them.
+    /// Returns `options` with what the solve has fixed, if it can resume with them.
     pub(super) fn options_to_resume(&self, options: &Options) -> Result<Options> {
         if !self.can_resume() {
             let message = "the solution was saved without its solver's state, so it cannot be continued; solve its game again";
             return Err(self.store.located(Error::input(message)));
         }
-        let (rule, updates) = (self.rule(), self.updates());
+        let rule = self.rule();
+        let updates = self.updates();
         if options.rule.is_some_and(|asked| asked != rule) || options.updates != updates {
             return Err(self.store.located(Error::input(format!(
                 "the solve used the rule `{rule}` and {updates} updates, and can go on only with those; \

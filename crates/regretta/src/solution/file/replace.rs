@@ -103,7 +103,7 @@ impl<G: GameKind> Solution<G> {
         };
         let keeps_state = self.can_resume() && !options.leaves_out_parts();
         let keeps_rivers = self.store.contents.rivers && !options.no_rivers;
-        // A solve that has gone on since a checkpoint may end with a smaller file.
+        // A solve that has come further since a checkpoint may end with a smaller file.
         let is_further = old.iterations() < self.iterations();
         if old.store.contents.rivers && !keeps_rivers && !is_further {
             return Err(not_replaced(path, "the file holds the rivers, which this save would leave out"));
@@ -141,10 +141,6 @@ impl<G: GameKind> Solution<G> {
             Ok(old) if old.game.source().is_the_game_of(game.source()) => Ok(old),
             _ => Err(other_game(path)),
         }
-    }
-
-    pub(crate) fn of_kind<H: GameKind>(&self) -> Option<Solution<H>> {
-        H::from_any(self.to_any()).ok()
     }
 }
 

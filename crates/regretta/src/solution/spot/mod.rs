@@ -18,7 +18,7 @@ mod values;
 use std::sync::Arc;
 
 pub use cursor::{Cursor, NodeKind};
-pub use opening::{Frequency, Opening};
+pub(crate) use opening::{Frequency, Opening};
 use position::Position;
 pub(crate) use values::board_values;
 

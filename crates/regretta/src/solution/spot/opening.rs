@@ -8,7 +8,7 @@ use crate::{Result, Solution};
 
 /// The start of a solved spot.
 #[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
-pub struct Opening {
+pub(crate) struct Opening {
     /// The pairs of hands that can be dealt, each by the product of its weights.
     pub matchups: f64,
     /// OOP's actions at the root, and then IP's after each of them.
@@ -17,7 +17,7 @@ pub struct Opening {
 
 /// How often the last action of a line is taken.
 #[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
-pub struct Frequency {
+pub(crate) struct Frequency {
     /// As in `check, bet 66`.
     pub line: String,
     /// How likely play is to come to the action's node.
@@ -32,7 +32,7 @@ impl Opening {
     /// # Errors
     ///
     /// If the GPU or the file that holds the strategy fails.
-    pub fn of(solution: &Solution<Spot>) -> Result<Self> {
+    pub(crate) fn of(solution: &Solution<Spot>) -> Result<Self> {
         let root = solution.cursor();
         let (mut frequencies, children): (Vec<_>, Vec<_>) = choices(&root, 1.0)?.into_iter().unzip();
         for (index, child) in children.iter().enumerate() {

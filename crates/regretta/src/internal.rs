@@ -1,9 +1,6 @@
 //! What the command needs for benchmarks and ranks, beyond the public interface. Any release may change it.
 
-/// What `regretta bench` measures and writes.
-pub mod bench {
-    pub use crate::bench::*;
-}
+pub mod bench;
 
 /// One spot on many processes.
 pub mod cluster {
