@@ -92,7 +92,7 @@ fn there_is_no_graph_to_write_without_a_gpu() {
 fn the_graph_names_the_solvers_kernels() {
     let (_gpu, folder) = (reserve_gpu(), folder());
     for (game, kernel) in
-        [("a.toml", "settle_terminals"), ("turn.toml", "collect"), ("kuhn_poker", "resident_turn")]
+        [("a.toml", "evaluate_terminals"), ("turn.toml", "collect"), ("kuhn_poker", "resident_stretch")]
     {
         folder.regretta(&format!("bench {game} --dot a.dot --time-per-path 0")).text();
         assert_has(&String::from_utf8(folder.read("a.dot")).unwrap(), &["digraph", kernel]);

@@ -15,7 +15,6 @@ use regretta_graph::Graph;
 
 use crate::plan::Units;
 use crate::{Result, Rule, Strategy, Updates};
-pub(crate) use sequence::State;
 
 /// What the engines of both plans can do. [`sequence::SequenceEngine`] and [`range::RangeEngine`] add the way to their
 /// state.

@@ -57,7 +57,7 @@ impl GameTree {
     /// Returns an upper estimate of the host memory of loading the game and solving it on any device, at this
     /// precision or at the default one.
     pub fn memory_bytes(&self, precision: Option<Precision>) -> u64 {
-        let tree = &*self.0;
+        let tree = &*self.tree;
         let solve = host_bytes(&tree.counts, cpu::stubs(tree), precision.unwrap_or(Precision::DEFAULT));
         tree.bytes().saturating_add(solve).max(tree.load_bytes)
     }

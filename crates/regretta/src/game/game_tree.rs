@@ -11,7 +11,10 @@ use crate::{Limits, Result};
 
 /// A finite game with perfect recall, checked and ready to solve. Clones share one tree.
 #[derive(Clone)]
-pub struct GameTree(pub(crate) Arc<Tree>, pub(crate) Arc<Locks>);
+pub struct GameTree {
+    pub(crate) tree: Arc<Tree>,
+    pub(crate) locks: Arc<Locks>,
+}
 
 impl GameTree {
     /// As [`load`](Self::load), for a game that is only to be measured or exported: its tree must fit within
@@ -33,27 +36,27 @@ impl GameTree {
     }
 
     pub(crate) fn from_tree(tree: Tree) -> Self {
-        Self(Arc::new(tree), Arc::default())
+        Self { tree: Arc::new(tree), locks: Arc::default() }
     }
 
     /// The name of the game. It may be empty.
     pub fn title(&self) -> &str {
-        &self.0.title
+        &self.tree.title
     }
 
     /// The name of each player.
     pub fn player_names(&self) -> &[String] {
-        &self.0.player_names
+        &self.tree.player_names
     }
 
     /// The size of the game as it was given.
     pub fn sizes(&self) -> Sizes {
-        self.0.sizes()
+        self.tree.sizes()
     }
 
     /// The highest payoff of any player at any terminal, less the lowest.
     pub fn payoff_span(&self) -> f64 {
-        let ranges = self.0.payoff_ranges();
+        let ranges = self.tree.payoff_ranges();
         let highest = ranges.iter().map(|range| *range.end()).fold(f64::NEG_INFINITY, f64::max);
         let lowest = ranges.iter().map(|range| *range.start()).fold(f64::INFINITY, f64::min);
         highest - lowest
@@ -62,10 +65,10 @@ impl GameTree {
     /// Whether CFR's proofs cover the game: it has one player, or two whose payoffs always add up to the same.
     /// A [guarantee](crate::Solution::guarantees_equilibrium) also takes a rule that has a proof.
     pub fn suits_cfr(&self) -> bool {
-        if self.0.players() != 2 {
-            return self.0.players() == 1;
+        if self.tree.players() != 2 {
+            return self.tree.players() == 1;
         }
-        let sums = self.0.outcomes().map(|payoffs| payoffs.iter().sum::<f64>());
+        let sums = self.tree.outcomes().map(|payoffs| payoffs.iter().sum::<f64>());
         let spread = sums.clone().fold(f64::NEG_INFINITY, f64::max) - sums.fold(f64::INFINITY, f64::min);
         // Payoffs that were written as decimals add up only to within their rounding.
         spread <= 1e-9 * self.payoff_span()
@@ -77,7 +80,7 @@ impl GameTree {
     ///
     /// If `out` fails.
     pub fn write_efg(&self, out: impl io::Write) -> io::Result<()> {
-        gambit::write_efg(&self.0, out)
+        gambit::write_efg(&self.tree, out)
     }
 }
 

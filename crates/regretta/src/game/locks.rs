@@ -49,17 +49,17 @@ impl GameTree {
     /// If there is no such infoset or action, the infoset has no choice, or the frequencies do not add up to 1.
     pub fn lock(&mut self, infoset: &str, player: Option<Player>, frequencies: &[(&str, f64)]) -> Result<()> {
         let id = self.infoset_to_lock(player, infoset)?;
-        let actions = self.0.infoset(id).actions;
+        let actions = self.tree.infoset(id).actions;
         let strategy = mix::from_names(frequencies, actions.count as usize, |name| {
-            super::find::action(&*self.0, actions, name)
+            super::find::action(&*self.tree, actions, name)
         });
         let strategy = strategy.map_err(|error| error.at(format_args!("cannot lock `{infoset}`")))?;
-        Arc::make_mut(&mut self.1).insert(id.0, strategy);
+        Arc::make_mut(&mut self.locks).insert(id.0, strategy);
         Ok(())
     }
 
     fn infoset_to_lock(&self, player: Option<Player>, name: &str) -> Result<Infoset> {
-        let tree = &*self.0;
+        let tree = &*self.tree;
         if self.locks() >= LOCKS_WITHOUT_INDEX
             && let Some(infoset) =
                 tree.name_index.get_or_init(|| NameIndex::of(tree)).find_unique(tree, player, name)
@@ -72,37 +72,41 @@ impl GameTree {
 
     /// Removes every lock.
     pub fn unlock(&mut self) {
-        self.1 = Arc::default();
+        self.locks = Arc::default();
     }
 
     /// How many infosets are locked.
     pub fn locks(&self) -> usize {
-        self.1.len()
+        self.locks.len()
     }
 
     /// Lists every infoset, and whether its player has a choice there: it has several actions and no lock.
     pub(crate) fn choices(&self) -> impl Iterator<Item = (&InfosetData, bool)> {
-        self.0
+        self.tree
             .infosets
             .iter()
             .zip(0..)
-            .map(|(infoset, id)| (infoset, infoset.actions.count > 1 && !self.1.contains_key(&id)))
+            .map(|(infoset, id)| (infoset, infoset.actions.count > 1 && !self.locks.contains_key(&id)))
     }
 
     pub(crate) fn stored_locks(&self) -> Vec<StoredLock> {
-        self.1.iter().map(|(&infoset, strategy)| StoredLock { infoset, strategy: strategy.clone() }).collect()
+        self.locks
+            .iter()
+            .map(|(&infoset, strategy)| StoredLock { infoset, strategy: strategy.clone() })
+            .collect()
     }
 
     /// Gives the game the locks of a solution's file. They are checked, since the file may be damaged.
     pub(crate) fn with_stored_locks(self, stored: Vec<StoredLock>) -> Result<Self> {
         let lock = |StoredLock { infoset, strategy }| {
-            let actions = self.0.infosets.get(infoset as usize).map(|infoset| infoset.actions.count as usize);
+            let actions =
+                self.tree.infosets.get(infoset as usize).map(|infoset| infoset.actions.count as usize);
             let actions =
                 actions.filter(|&count| count > 1).ok_or_else(|| Error::input("a lock is at no choice"))?;
             mix::check(&strategy, actions).map(|()| (infoset, strategy))
         };
         let locks = stored.into_iter().map(lock).collect::<Result<Locks>>()?;
-        Ok(Self(self.0, locks.into()))
+        Ok(Self { locks: locks.into(), ..self })
     }
 }
 
@@ -128,12 +132,6 @@ impl NameIndex {
     }
 }
 
-impl StoredLock {
-    pub(crate) fn is_at(&self, infoset: u32) -> bool {
-        self.infoset == infoset
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -143,14 +141,14 @@ mod tests {
     #[test]
     fn many_locks_find_their_infosets_in_one_index_of_the_names() {
         let mut game = GameTree::load("leduc_poker", &Limits::default()).unwrap();
-        let tree = game.0.clone();
+        let tree = game.tree.clone();
         let choices = game.infosets().filter(|infoset| infoset.actions().count() > 1);
         let choices: Vec<_> = choices.map(|infoset| Infoset(infoset.index() as u32)).collect();
         for (count, &infoset) in choices.iter().enumerate() {
             assert_eq!(tree.name_index.get().is_some(), count > LOCKS_WITHOUT_INDEX);
             let name = tree.infoset_name(infoset);
             game.lock(name, Some(tree.infoset(infoset).player()), &[("#1", 1.0)]).unwrap();
-            assert!(game.1.contains_key(&infoset.0), "{name}");
+            assert!(game.locks.contains_key(&infoset.0), "{name}");
         }
         let index = tree.name_index.get().unwrap();
         for &infoset in &choices {

@@ -46,7 +46,7 @@ fn flaw() -> Error {
 
 impl<'a> StoredTree<'a> {
     pub(crate) fn new(game: &'a GameTree) -> Self {
-        let tree = &*game.0;
+        let tree = &*game.tree;
         let infosets = tree
             .infosets
             .iter()
@@ -70,7 +70,8 @@ impl<'a> StoredTree<'a> {
 
     /// Checks the tables, which may come from anywhere. `payoffs`, if given, has those of each terminal in turn.
     pub(crate) fn to_game(&self, payoffs: Option<&[f64]>, limits: &Limits) -> Result<GameTree> {
-        let (players, budget) = (self.players.len(), Budget::for_tree_alone(limits));
+        let players = self.players.len();
+        let budget = Budget::for_tree_alone(limits);
         let mut builder = TreeBuilder::new(self.title.clone(), self.players.clone(), budget)?;
         let names = (0..self.action_names.ends.len()).map(|index| self.action_names.get(index));
         let names = names.collect::<Result<Vec<_>>>()?;
@@ -93,8 +94,8 @@ impl<'a> StoredTree<'a> {
                 Node::Decision(Infoset(index)) => {
                     if index as usize >= builder.tree().infosets.len() {
                         let &[player, start, count] = self.infosets.get(index as usize).ok_or_else(flaw)?;
-                        let (player, name) =
-                            (Player(player as usize), self.infoset_names.get(index as usize)?);
+                        let player = Player(player as usize);
+                        let name = self.infoset_names.get(index as usize)?;
                         if player.0 >= players
                             || builder.find_infoset(player, name).is_some()
                             || builder.new_infoset(player, name, actions(start, count)?)? != Infoset(index)
@@ -109,8 +110,8 @@ impl<'a> StoredTree<'a> {
                 }
                 Node::Chance(_) => return Err(flaw()),
                 Node::Terminal(outcome) => {
-                    let (all, index) =
-                        payoffs.map_or((&self.payoffs[..], outcome.0 as usize), |all| (all, terminals));
+                    let all = payoffs.unwrap_or(&self.payoffs);
+                    let index = if payoffs.is_some() { terminals } else { outcome.0 as usize };
                     builder.terminal(all.get(index * players..(index + 1) * players).ok_or_else(flaw)?)?;
                     terminals += 1;
                 }
@@ -131,13 +132,14 @@ impl GameTree {
     ///
     /// If there are more or fewer, one is not finite, or the game is past `limits`.
     pub fn with_payoffs(&self, payoffs: &[f64], limits: &Limits) -> Result<Self> {
-        let Tree { terminals, .. } = *self.0;
-        let (players, given) = (self.0.players(), payoffs.len());
+        let Tree { terminals, .. } = *self.tree;
+        let players = self.tree.players();
+        let given = payoffs.len();
         if given as u64 != terminals * players as u64 {
             return Err(Error::input(format!(
                 "the game has {terminals} terminals and {players} players, and needs a payoff for each pair, not {given}"
             )));
         }
-        Ok(Self(StoredTree::new(self).to_game(Some(payoffs), limits)?.0, self.1.clone()))
+        Ok(Self { locks: self.locks.clone(), ..StoredTree::new(self).to_game(Some(payoffs), limits)? })
     }
 }

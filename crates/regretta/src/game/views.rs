@@ -8,15 +8,15 @@ use super::{GameTree, Player};
 impl GameTree {
     /// Every infoset, in the order in which [`histories`](Self::histories) first meets them.
     pub fn infosets(&self) -> impl ExactSizeIterator<Item = Infoset<'_>> {
-        (0..self.0.infosets.len() as u32).map(|index| Infoset { game: self, id: tree::Infoset(index) })
+        (0..self.tree.infosets.len() as u32).map(|index| Infoset { game: self, id: tree::Infoset(index) })
     }
 
     /// Every history, depth first: each is followed by the subtrees of its actions, in order.
     pub fn histories(&self) -> impl ExactSizeIterator<Item = History<'_>> {
-        self.0.nodes().map(|node| match node {
+        self.tree.nodes().map(|node| match node {
             Node::Decision(id) => History::Decision(Infoset { game: self, id }),
-            Node::Chance(lottery) => History::Chance(self.0.probabilities(lottery)),
-            Node::Terminal(outcome) => History::Terminal(self.0.payoffs(outcome)),
+            Node::Chance(lottery) => History::Chance(self.tree.probabilities(lottery)),
+            Node::Terminal(outcome) => History::Terminal(self.tree.payoffs(outcome)),
         })
     }
 }
@@ -48,22 +48,22 @@ impl<'a> Infoset<'a> {
 
     /// Who moves here.
     pub fn player(&self) -> Player {
-        self.game.0.infoset(self.id).player()
+        self.game.tree.infoset(self.id).player()
     }
 
     /// Its name, which no other infoset of the player has.
     pub fn name(&self) -> &'a str {
-        self.game.0.infoset_name(self.id)
+        self.game.tree.infoset_name(self.id)
     }
 
     /// Whether the strategy here is [fixed](GameTree::lock).
     pub fn is_locked(&self) -> bool {
-        self.game.1.contains_key(&self.id.0)
+        self.game.locks.contains_key(&self.id.0)
     }
 
     /// The name of each action.
     pub fn actions(&self) -> impl ExactSizeIterator<Item = &'a str> + use<'a> {
-        self.game.0.action_names(self.game.0.infoset(self.id).actions)
+        self.game.tree.action_names(self.game.tree.infoset(self.id).actions)
     }
 }
 

@@ -26,10 +26,10 @@ pub struct Decision {
 impl Decision {
     /// Visits each decision at which some hand is not locked, with its rows, in a spot whose scope has no symmetry.
     pub(crate) fn for_each(spot: &Spot, mut visit: impl FnMut(&Self, &Rows) -> Result<()>) -> Result<()> {
-        let mut open = vec![spot.0.walker()];
+        let mut open = vec![spot.data.walker()];
         while let Some(walker) = open.pop() {
             match *walker.node() {
-                Node::Deal { next } if matches!(spot.0.tree.node(next), Node::Decision { .. }) => {
+                Node::Deal { next } if matches!(spot.data.tree.node(next), Node::Decision { .. }) => {
                     let cards: Vec<_> = Card::all().filter(|card| !walker.board().contains(card)).collect();
                     for &card in cards.iter().rev() {
                         let mut child = walker.clone();
@@ -56,10 +56,10 @@ impl Decision {
     /// The decision at which `walker` stands and its rows, unless no hand has a choice there.
     fn at(spot: &Spot, walker: &Walker, player: Player) -> Option<(Self, Rows)> {
         let dealt = &walker.board()[spot.board().len()..];
-        let hands = spot.0.scope.hands[player.0].iter().copied();
+        let hands = spot.data.scope.hands[player.0].iter().copied();
         let combos: Vec<_> = hands.filter(|combo| combo.bits() & bits(dealt) == 0).collect();
         let actions: Vec<_> = walker.actions().iter().map(|&(action, _)| action).collect();
-        let locks = spot.0.locks.at(walker.id()).map(|locks| locks.on(dealt));
+        let locks = spot.data.locks.at(walker.id()).map(|locks| locks.on(dealt));
         let is_locked = |&combo: &Combo| locks.as_ref().is_some_and(|locks| locks.strategy(combo).is_some());
         if actions.len() < 2 || combos.iter().all(is_locked) {
             return None;

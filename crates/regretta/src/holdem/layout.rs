@@ -31,8 +31,6 @@ pub(crate) struct Layout {
 /// Where the numbers of a run-out lie.
 #[derive(Debug, Clone)]
 pub(crate) struct StoredBoard {
-    /// The cards since the root.
-    pub dealt: Vec<Card>,
     pub street: Street,
     /// How many of each player's hands it leaves.
     pub hands: [usize; 2],
@@ -101,9 +99,7 @@ impl Layout {
     }
 
     fn add_board(&mut self, street: Street, hands: [usize; 2]) {
-        let dealt = self.runouts.dealt(self.boards.len());
         self.boards.push(StoredBoard {
-            dealt,
             street,
             hands,
             first_entry: self.entries[1],

@@ -27,7 +27,7 @@ pub struct Scope {
 impl Scope {
     /// The hands and the symmetry of a spot.
     pub fn of(spot: &Spot) -> Self {
-        spot.0.scope.clone()
+        spot.data.scope.clone()
     }
 
     /// Also allows the combos of `range` to `player`, at any weight.
@@ -81,12 +81,12 @@ impl Scope {
 
     /// Why a spot's ranges are outside this scope, if they are.
     pub(crate) fn excludes(&self, spot: &Spot) -> Option<String> {
-        for ((hands, range), name) in self.hands.iter().zip(&spot.0.ranges).zip(["OOP", "IP"]) {
+        for ((hands, range), name) in self.hands.iter().zip(&spot.data.ranges).zip(["OOP", "IP"]) {
             if let Some((combo, _)) = range.combos().find(|(combo, _)| hands.binary_search(combo).is_err()) {
                 return Some(format!("{name}'s range has {combo}, which is not among the declared hands"));
             }
         }
-        let own = spot.0.least_scope().symmetry;
+        let own = spot.data.least_scope().symmetry;
         (self.symmetry.common(&own) != self.symmetry)
             .then(|| "the spot tells suits apart that were declared alike".into())
     }

@@ -41,7 +41,9 @@ use crate::{GameTree, Player, Result};
 ///
 /// Player 0 is out of position (OOP), and player 1 is in position (IP).
 #[derive(Debug, Clone)]
-pub struct Spot(pub(crate) Arc<SpotData>);
+pub struct Spot {
+    pub(crate) data: Arc<SpotData>,
+}
 
 #[derive(Debug, Clone)]
 pub(crate) struct SpotData {
@@ -81,12 +83,12 @@ impl Spot {
 
     /// The three to five cards at the root.
     pub fn board(&self) -> &[Card] {
-        &self.0.board
+        &self.data.board
     }
 
     /// The pot at the root.
     pub fn pot(&self) -> f64 {
-        self.0.pot
+        self.data.pot
     }
 
     /// A player's range, without the combos that the board blocks.
@@ -95,34 +97,34 @@ impl Spot {
     ///
     /// If `player` is neither 0 nor 1.
     pub fn range(&self, player: Player) -> &Range {
-        &self.0.ranges[player.0]
+        &self.data.ranges[player.0]
     }
 
     /// What OOP may do at the root.
     pub fn root_actions(&self) -> &[Action] {
-        &self.0.summary.root_actions
+        &self.data.summary.root_actions
     }
 
     /// What in the spot is allowed, but may not be what was meant.
     pub fn warnings(&self) -> &[String] {
-        &self.0.summary.warnings
+        &self.data.summary.warnings
     }
 
     /// Whether CFR's proofs cover the spot, as they do without rake. A
     /// [guarantee](crate::Solution::guarantees_equilibrium) also takes a rule that has a proof, which the default lacks.
     pub fn suits_cfr(&self) -> bool {
-        self.0.summary.suits_cfr
+        self.data.summary.suits_cfr
     }
 
     /// The size of the spot.
     pub fn summary(&self) -> &Summary {
-        &self.0.summary
+        &self.data.summary
     }
 
     /// The pairs of a hand and an action at decisions with a choice, over one board of each suit class. The
     /// time of an iteration and the memory of a solve grow with it.
     pub fn entries(&self) -> u64 {
-        self.0.summary.entries
+        self.data.summary.entries
     }
 
     /// The config that builds this spot, with its present ranges and locks.
@@ -130,8 +132,8 @@ impl Spot {
     /// A solution file keeps neither the combos that the board blocks nor the sizes of past streets, so the config of
     /// a spot from one lacks them. If another program wrote the file with no valid `betting`, it has no sizes at all.
     pub fn config(&self) -> SpotConfig {
-        let mut config = SpotConfig::clone(&self.0.config);
-        config.locks = self.0.locks.iter().map(|lock| lock.to_spec(&self.0.tree)).collect();
+        let mut config = SpotConfig::clone(&self.data.config);
+        config.locks = self.data.locks.iter().map(|lock| lock.to_spec(&self.data.tree)).collect();
         config
     }
 
@@ -139,31 +141,31 @@ impl Spot {
     /// this board.
     pub fn to_toml(&self) -> String {
         let mut config = self.config();
-        config.set_ranges(self.0.ranges.each_ref());
+        config.set_ranges(self.data.ranges.each_ref());
         self.betting() + &config.ranges_and_locks()
     }
 
     /// That text up to its ranges.
     fn betting(&self) -> String {
-        if let Some(stored) = &self.0.stored_betting {
+        if let Some(stored) = &self.data.stored_betting {
             return stored.to_string();
         }
-        let mut config = SpotConfig::clone(&self.0.config);
+        let mut config = SpotConfig::clone(&self.data.config);
         config.drop_unused_sizes();
         config.betting()
     }
 
     pub(crate) fn layout(&self) -> &Layout {
-        if let Some(layout) = self.0.layout.get() {
+        if let Some(layout) = self.data.layout.get() {
             return layout;
         }
         // It is made outside the lock, for which a process that is forked meanwhile would wait for ever.
-        let layout = Layout::new(&self.0);
-        self.0.layout.get_or_init(|| layout)
+        let layout = Layout::new(&self.data);
+        self.data.layout.get_or_init(|| layout)
     }
 
     /// Implements [`to_game_tree`](Self::to_game_tree).
     pub(crate) fn to_game_tree_within(&self, budget: Budget) -> Result<GameTree> {
-        explicit::game_tree(&self.0, budget)
+        explicit::game_tree(&self.data, budget)
     }
 }

@@ -12,7 +12,7 @@ use crate::disk::{Draft, cannot_write, check_not_input, has_contents, not_replac
 use crate::engine::gpu::Gpu;
 use crate::engine::{Engine, gpu};
 use crate::solution::check_not_range;
-use crate::solution::kind::Source;
+use crate::solution::kind::GameRef;
 use crate::solver::compiled::{Compiled, Hardware};
 use crate::{Device, Error, Options, Precision, Result, Rule, Solvable, SourceKind};
 
@@ -107,7 +107,7 @@ impl Benchmark {
     pub fn run<G: Solvable>(game: &G, options: &Options, seconds: f64) -> Result<Self> {
         let (compiled, compile_seconds) = timed(|| game.compile(options))?;
         let entries =
-            if let Source::Spot(spot) = game.source() { Some(spot.entries() as usize) } else { None };
+            if let GameRef::Spot(spot) = game.game_ref() { Some(spot.entries() as usize) } else { None };
         let measure = |path, threads, hardware: Hardware| {
             Timing::measure(path, threads, seconds, entries.is_none(), || compiled.engine(hardware))
         };

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::{Event, Job, Outcome, Seconds, warnings};
 use crate::holdem::Spot;
-use crate::solver::Batch;
+use crate::solver::Scheduler;
 use crate::{Error, ErrorKind, Result, Source, SourceKind};
 
 /// A batch returns nothing until it is over, and holds all its solutions until then. So it has at most this many spots,
@@ -28,7 +28,7 @@ const MOST_LOADED: usize = 256;
 pub struct Queue {
     job: Job,
     names: Vec<OsString>,
-    batch: Batch,
+    scheduler: Scheduler,
     /// The index of the first source that has not been opened.
     unread: usize,
     /// The sources that have been opened and not yet returned, in order, each with its index.
@@ -54,8 +54,8 @@ impl Job {
                 "`Job::out` names one file, so it takes one game; solve each by itself",
             ));
         }
-        let batch = Batch::new(&self.options());
-        Ok(Queue { job: self.clone(), names, batch, unread: 0, ahead: VecDeque::new() })
+        let scheduler = Scheduler::new(&self.options());
+        Ok(Queue { job: self.clone(), names, scheduler, unread: 0, ahead: VecDeque::new() })
     }
 }
 
@@ -115,7 +115,7 @@ impl Queue {
                 entries += spot.entries();
                 has_room
             });
-            let taken = self.batch.takes(candidates);
+            let taken = self.scheduler.takes(candidates);
             let next = self.names[self.unread..].iter().take(taken.clamp(1, MOST_LOADED));
             let more = next.take_while(|name| SourceKind::of(name) == SourceKind::Spot).count();
             if more == 0 || taken < self.loaded().count() {
@@ -165,7 +165,7 @@ impl Queue {
         tracing::debug!(spots = count, first = ?self.names[first], "solving a batch");
         events(first, Event::Started { stop, target: None });
         let started = Instant::now();
-        let (results, compile_time) = self.batch.solve(&spots, &stop, |progress| {
+        let (results, compile_time) = self.scheduler.solve(&spots, &stop, |progress| {
             events(first, Event::BatchProgress(*progress));
             if self.job.cancel.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });

@@ -1,6 +1,6 @@
 //! What to tell the user before a solve that may not end as was meant.
 
-use crate::solution::kind::Source;
+use crate::solution::kind::GameRef;
 use crate::{Options, Precision, Solvable, Stop, Strategy};
 
 const NO_GUARANTEE: &str = "CFR has no guarantee of an equilibrium unless there are two players whose payoffs add \
@@ -11,16 +11,16 @@ const RESOLUTIONS: [(Precision, f64); 2] = [(Precision::F32, 1e-7), (Precision::
 /// Returns the warnings that a job sends before it solves `game`: a spot's [own](crate::holdem::Spot::warnings), and
 /// then why the solve may not reach an equilibrium or its target.
 pub fn warnings(game: &impl Solvable, options: &Options, stop: &Stop) -> Vec<String> {
-    let mut warnings = match game.source() {
-        Source::Tree(_) => Vec::new(),
-        Source::Spot(spot) => spot.warnings().to_vec(),
+    let mut warnings = match game.game_ref() {
+        GameRef::Tree(_) => Vec::new(),
+        GameRef::Spot(spot) => spot.warnings().to_vec(),
     };
     let advice = if stop.iterations.is_none() && stop.time_limit.is_none() {
         "; the target may never be met, so consider limiting the iterations or the time"
     } else {
         ""
     };
-    if !game.source().suits_cfr() {
+    if !game.game_ref().suits_cfr() {
         warnings.push(format!("{NO_GUARANTEE}{advice}"));
     } else if options.strategy == Strategy::Current {
         warnings.push(format!("only the average strategy has a guarantee of an equilibrium{advice}"));

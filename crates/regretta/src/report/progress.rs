@@ -14,8 +14,8 @@ use super::agenda::Agenda;
 use super::solved::SolvedBoard;
 use super::{ReportJob, WeightedBoard, count_boards};
 use crate::disk::{cannot_write, not_replaced, open_locked};
-use crate::solvable::Source;
-use crate::solver::recipe::auto_rule;
+use crate::solution::kind::GameRef;
+use crate::solver::defaults::default_rule;
 use crate::{Device, Error, Result};
 
 const TITLE: &[u8] = b"The progress of regretta solve --boards\n";
@@ -41,7 +41,7 @@ impl Identity {
         }
         let ReportJob { boards, options, stop, .. } = agenda.job;
         // The rule is spelled out, since versions may differ in their default.
-        let rule = options.rule.unwrap_or(auto_rule(Source::Spot(&agenda.sample), options.updates));
+        let rule = options.rule.unwrap_or(default_rule(GameRef::Spot(&agenda.sample), options.updates));
         let settings = vec![
             setting("target", stop.target),
             setting("iterations", stop.iterations),

@@ -19,7 +19,7 @@ pub trait Sealed: Sized {
     const NAME: &str;
 
     #[doc(hidden)]
-    fn source(&self) -> Source<'_>;
+    fn game_ref(&self) -> GameRef<'_>;
 
     #[doc(hidden)]
     fn into_any(solution: Solution<Self>) -> AnySolution;
@@ -40,12 +40,12 @@ pub enum AnySolution {
 
 /// A borrowed game of whichever kind.
 #[derive(Clone, Copy)]
-pub enum Source<'a> {
+pub enum GameRef<'a> {
     Tree(&'a GameTree),
     Spot(&'a Spot),
 }
 
-impl Source<'_> {
+impl GameRef<'_> {
     /// Whether CFR's proofs cover the game: it has one player, or two whose payoffs add up to a constant.
     pub(crate) fn suits_cfr(self) -> bool {
         match self {
@@ -74,8 +74,8 @@ impl GameKind for GameTree {
 impl Sealed for GameTree {
     const NAME: &str = "a game tree";
 
-    fn source(&self) -> Source<'_> {
-        Source::Tree(self)
+    fn game_ref(&self) -> GameRef<'_> {
+        GameRef::Tree(self)
     }
 
     fn into_any(solution: Solution<Self>) -> AnySolution {
@@ -99,8 +99,8 @@ impl GameKind for Spot {
 impl Sealed for Spot {
     const NAME: &str = "a hold'em spot";
 
-    fn source(&self) -> Source<'_> {
-        Source::Spot(self)
+    fn game_ref(&self) -> GameRef<'_> {
+        GameRef::Spot(self)
     }
 
     fn into_any(solution: Solution<Self>) -> AnySolution {

@@ -12,16 +12,16 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 pub use export::ExportOptions;
+pub use export::table::{Column, ColumnKind, TableValue};
 pub use file::SaveOptions;
 pub(crate) use file::{check_not_range, load, unreadable};
 pub use kind::{AnySolution, GameKind};
 pub(crate) use resolver::Resolver;
-pub(crate) use spot::{Frequency, Opening};
-pub use export::table::{Column, ColumnKind, TableValue};
 pub use spot::{Cursor, NodeKind};
+pub(crate) use spot::{Frequency, Opening};
 pub use tree::{InfosetStrategy, InfosetSummary, TreeCursor, TreeNodeKind, TreeStep};
 
-pub(crate) use store::{Method, Reader, Scales, Sink, StateReader, Store};
+pub(crate) use store::{Reader, Scales, Sink, StateReader, Store, StoreInfo};
 
 use crate::engine::Evaluation;
 use crate::{Device, GameTree, Options, Precision, Rule, Stop, StoppedBy, Strategy, Updates};
@@ -33,7 +33,7 @@ use crate::{Device, GameTree, Options, Precision, Rule, Stop, StoppedBy, Strateg
 pub struct Solution<G = GameTree> {
     game: G,
     pub(crate) store: Arc<Store<G>>,
-    outcome: Arc<Outcome>,
+    ending: Arc<Ending>,
     /// For each of a game tree's sequences, the probability of its last action. For a spot, the root's strategy.
     probabilities: Arc<Vec<f64>>,
     /// A game tree gets these once they are asked for.
@@ -44,7 +44,7 @@ pub struct Solution<G = GameTree> {
 }
 
 /// How a run ended.
-pub(crate) struct Outcome {
+pub(crate) struct Ending {
     pub evaluation: Evaluation,
     pub history: Vec<Evaluation>,
     /// Of a spot.
@@ -62,27 +62,23 @@ impl<G> Solution<G> {
 
     /// The iterations done in all.
     pub fn iterations(&self) -> u64 {
-        self.outcome.evaluation.iteration
+        self.ending.evaluation.iteration
     }
 
     /// What ended the run.
     pub fn stopped_by(&self) -> StoppedBy {
-        self.outcome.stopped_by
+        self.ending.stopped_by
     }
 
     /// Each player's expected payoff.
     pub fn values(&self) -> &[f64] {
-        &self.outcome.evaluation.values
+        &self.ending.evaluation.values
     }
 
     /// The most that each player could expect by changing strategy alone. They are NaN where
     /// [`nash_conv`](Self::nash_conv) is.
     pub fn best_response_values(&self) -> &[f64] {
-        if self.store.contents.rivers {
-            &self.outcome.evaluation.best_response_values
-        } else {
-            &[f64::NAN; 2]
-        }
+        if self.store.contents.rivers { &self.ending.evaluation.best_response_values } else { &[f64::NAN; 2] }
     }
 
     /// What the players would gain by their best responses, in sum. It is 0 at a Nash equilibrium.
@@ -90,7 +86,7 @@ impl<G> Solution<G> {
     /// It is NaN for a file [without rivers](Solution::has_rivers): the rivers that are solved on demand are not those
     /// that were evaluated, and may give away more. The last point of [`history`](Self::history) has the solve's own figure.
     pub fn nash_conv(&self) -> f64 {
-        if self.store.contents.rivers { self.outcome.evaluation.nash_conv } else { f64::NAN }
+        if self.store.contents.rivers { self.ending.evaluation.nash_conv } else { f64::NAN }
     }
 
     /// [`nash_conv`](Self::nash_conv) over the number of players.
@@ -120,19 +116,19 @@ impl<G> Solution<G> {
 
     /// Where the solve ended. It is never [`Device::Auto`].
     pub fn device(&self) -> Device {
-        self.outcome.device
+        self.ending.device
     }
 
     /// The evaluations on the way, the last of which is this solution's. Where they fall depends on no clock: at
     /// the checks of a spot's target, and otherwise about five times to each power of ten.
     pub fn history(&self) -> &[Evaluation] {
-        &self.outcome.history
+        &self.ending.history
     }
 
     /// The target and the iterations that the run was after, if an interrupt, its time limit or its precision
     /// cut it short.
     pub fn remaining(&self) -> Option<Stop> {
-        let goal = Stop { time_limit: None, ..self.outcome.stop };
+        let goal = Stop { time_limit: None, ..self.ending.stop };
         (matches!(self.stopped_by(), StoppedBy::Interrupt | StoppedBy::Time | StoppedBy::Precision)
             && goal != Stop::NEVER)
             .then_some(goal)
@@ -145,14 +141,14 @@ impl<G> Solution<G> {
 }
 
 impl<G: GameKind> Solution<G> {
-    pub(crate) fn new(store: Arc<Store<G>>, mut outcome: Outcome, probabilities: Vec<f64>) -> Self {
-        if outcome.history.last().is_none_or(|last| last.iteration < outcome.evaluation.iteration) {
-            outcome.history.push(outcome.evaluation.clone());
+    pub(crate) fn new(store: Arc<Store<G>>, mut ending: Ending, probabilities: Vec<f64>) -> Self {
+        if ending.history.last().is_none_or(|last| last.iteration < ending.evaluation.iteration) {
+            ending.history.push(ending.evaluation.clone());
         }
         Self {
             game: store.game.clone(),
             store,
-            outcome: outcome.into(),
+            ending: ending.into(),
             probabilities: probabilities.into(),
             sequence_values: Arc::default(),
             warnings: Vec::new(),
@@ -187,12 +183,15 @@ impl<G: GameKind> Solution<G> {
     /// average strategy.
     pub fn guarantees_equilibrium(&self) -> bool {
         let is_average = self.strategy() == Strategy::Average;
-        self.game.source().suits_cfr() && self.rule().has_proof() && is_average && self.store.contents.rivers
+        self.game.game_ref().suits_cfr()
+            && self.rule().has_proof()
+            && is_average
+            && self.store.contents.rivers
     }
 }
 
 impl<G> fmt::Debug for Solution<G> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Solution").field("evaluation", &self.outcome.evaluation).finish_non_exhaustive()
+        f.debug_struct("Solution").field("evaluation", &self.ending.evaluation).finish_non_exhaustive()
     }
 }

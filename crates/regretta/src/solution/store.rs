@@ -6,7 +6,7 @@ use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 use bytesize::ByteSize;
 
 use super::file::{self, Archive};
-use super::kind::{GameKind, Source};
+use super::kind::{GameKind, GameRef};
 use super::resolver::Resolver;
 use crate::engine::Algorithm;
 use crate::engine::range::Array;
@@ -41,7 +41,7 @@ pub(crate) trait StateReader<G>: Send + Sync {
 
 /// How a solve was done, and so what its numbers mean.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Method {
+pub(crate) struct StoreInfo {
     pub algorithm: Algorithm,
     pub precision: Precision,
     /// Whether it is of a spot whose solve chose its own precision, and so may widen when it is resumed.
@@ -93,9 +93,9 @@ pub(super) fn tree_strategy_array(strategy: Strategy) -> Array {
 
 impl<G: GameKind> Store<G> {
     /// Makes the store of a whole state.
-    pub(crate) fn new(game: G, method: Method, state: Box<dyn StateReader<G>>, resolver: Resolver) -> Self {
-        let Method { algorithm, precision, is_precision_automatic, scales } = method;
-        let contents = Contents { arrays: game.source().all_arrays(&algorithm).into(), rivers: true };
+    pub(crate) fn new(game: G, info: StoreInfo, state: Box<dyn StateReader<G>>, resolver: Resolver) -> Self {
+        let StoreInfo { algorithm, precision, is_precision_automatic, scales } = info;
+        let contents = Contents { arrays: game.game_ref().all_arrays(&algorithm).into(), rivers: true };
         Self {
             game,
             algorithm,
@@ -114,19 +114,19 @@ impl<G: GameKind> Store<G> {
     }
 
     pub(crate) fn all_arrays(&self) -> &'static [Array] {
-        self.game.source().all_arrays(&self.algorithm)
+        self.game.game_ref().all_arrays(&self.algorithm)
     }
 
     pub(super) fn is_whole(&self) -> bool {
         self.contents.rivers && self.contents.arrays == self.all_arrays()
     }
 
-    pub(super) fn judged(&self) -> Array {
-        self.game.source().strategy_array(&self.algorithm)
+    pub(super) fn strategy_array(&self) -> Array {
+        self.game.game_ref().strategy_array(&self.algorithm)
     }
 
     pub(super) fn len(&self, rivers: bool) -> u64 {
-        self.game.source().array_len(rivers)
+        self.game.game_ref().array_len(rivers)
     }
 
     pub(crate) fn read(&self) -> Reader<'_, G> {
@@ -169,7 +169,7 @@ impl<G: GameKind> Store<G> {
     }
 }
 
-impl Source<'_> {
+impl GameRef<'_> {
     /// Returns the arrays of a whole state. A game tree always has the strategy to be played, in the place of the
     /// predictions.
     pub(super) fn all_arrays(self, algorithm: &Algorithm) -> &'static [Array] {
@@ -190,7 +190,7 @@ impl Source<'_> {
     /// Returns the length of each array, with the rivers or without.
     pub(super) fn array_len(self, rivers: bool) -> u64 {
         match self {
-            Self::Tree(game) => u64::from(game.0.sequences) - game.0.players() as u64,
+            Self::Tree(game) => u64::from(game.tree.sequences) - game.tree.players() as u64,
             Self::Spot(spot) => spot.layout().len(rivers),
         }
     }
@@ -245,7 +245,7 @@ impl Reader<'_, Spot> {
 impl Reader<'_, GameTree> {
     /// Returns a whole array, with a 1 for each player's empty sequence in front.
     pub(crate) fn by_sequence(&self, array: Array) -> Result<Vec<f64>> {
-        self.append(array, 0..self.store.len(true), vec![1.0; self.store.game.0.players()])
+        self.append(array, 0..self.store.len(true), vec![1.0; self.store.game.tree.players()])
     }
 }
 

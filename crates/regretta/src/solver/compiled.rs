@@ -9,7 +9,7 @@ use crate::engine::Algorithm;
 use crate::engine::gpu::{Gpu, Tuning};
 use crate::engine::nccl::Nccl;
 use crate::ranks::Ranks;
-use crate::solution::{Method, Resolver, StateReader, Store};
+use crate::solution::{Resolver, StateReader, Store, StoreInfo};
 use crate::{Precision, Result};
 
 #[derive(Clone)]
@@ -85,12 +85,12 @@ impl<G: Compile> Compiled<G> {
 
     /// Returns the store of a solution whose numbers `state` reads.
     pub(super) fn store(&self, state: Box<dyn StateReader<G>>) -> Arc<Store<G>> {
-        let method = Method {
+        let info = StoreInfo {
             algorithm: self.algorithm,
             precision: self.precision,
             is_precision_automatic: self.is_precision_automatic,
             scales: G::scales(self),
         };
-        Arc::new(Store::new(self.game.clone(), method, state, Resolver::new(solve_subgame)))
+        Arc::new(Store::new(self.game.clone(), info, state, Resolver::new(solve_subgame)))
     }
 }

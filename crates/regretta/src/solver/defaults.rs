@@ -1,31 +1,31 @@
 //! The defaults for a solve's method, and the choices that a kind of game refuses.
 
 use crate::engine::Algorithm;
-use crate::solution::kind::Source;
+use crate::solution::kind::GameRef;
 use crate::{Device, Error, Options, Precision, Result, Rule, Updates};
 
 /// The rule for a game if none is named.
 ///
 /// A game tree's is the first by both its mean and its worst time to a target, in the races of `benchmarks/rules.py`.
 /// A spot's takes the fewest iterations, and stores no prediction, which would take half as much memory again.
-pub(crate) fn auto_rule(game: Source, updates: Updates) -> Rule {
+pub(crate) fn default_rule(game: GameRef, updates: Updates) -> Rule {
     let rule = match (game, updates) {
-        (Source::Tree(_), Updates::Alternating) => Rule { gamma: 4.0, ..Rule::SAPCFR_PLUS },
-        (Source::Tree(_), Updates::Simultaneous) => Rule { gamma: 4.0, ..Rule::PCFR_PLUS },
-        (Source::Spot(_), _) => Rule::LADCFR,
+        (GameRef::Tree(_), Updates::Alternating) => Rule { gamma: 4.0, ..Rule::SAPCFR_PLUS },
+        (GameRef::Tree(_), Updates::Simultaneous) => Rule { gamma: 4.0, ..Rule::PCFR_PLUS },
+        (GameRef::Spot(_), _) => Rule::LADCFR,
     };
     Rule { tremble: 1.0, ..rule }
 }
 
 /// Resolves the choices that decide the result, other than the precision.
-pub(super) fn algorithm(game: Source, options: &Options) -> Result<Algorithm> {
+pub(super) fn algorithm(game: GameRef, options: &Options) -> Result<Algorithm> {
     if options.device == Device::Reference
         && let Some(precision) = options.precision
         && precision != Precision::F64
     {
         return Err(Error::input(format!("the reference engine works in f64 only, not in {precision}")));
     }
-    let rule = options.rule.unwrap_or(auto_rule(game, options.updates));
+    let rule = options.rule.unwrap_or(default_rule(game, options.updates));
     Ok(Algorithm { rule, updates: options.updates, strategy: options.strategy })
 }
 

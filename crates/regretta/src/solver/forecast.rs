@@ -2,7 +2,7 @@
 
 use crate::Stop;
 use crate::engine::Evaluation;
-use crate::solution::kind::{GameKind, Source};
+use crate::solution::kind::{GameKind, GameRef};
 
 /// What it takes to load the driver, make a context and load the kernels.
 const CUDA_START_SECONDS: f64 = 0.4;
@@ -49,7 +49,7 @@ pub(super) fn pays_for_start(gain: f64) -> bool {
 /// Returns the seconds that a GPU which is already running is likely to save on one game of many. It is 0 for a game
 /// tree, which moves by the clock.
 pub(super) fn gain_in_batch(game: &impl GameKind, in_wave: bool, stop: &Stop) -> f64 {
-    let Source::Spot(spot) = game.source() else { return 0.0 };
+    let GameRef::Spot(spot) = game.game_ref() else { return 0.0 };
     let work = spot.entries() as usize;
     let each = if in_wave {
         (CPU_BATCH_WORK_SECONDS - GPU_WAVE_WORK_SECONDS) * work as f64

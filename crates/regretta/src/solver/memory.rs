@@ -7,7 +7,7 @@ use crate::footprint::SpotMemory;
 use crate::holdem::Spot;
 use crate::plan::range::Shares;
 use crate::solution::GameKind;
-use crate::solution::kind::Source;
+use crate::solution::kind::GameRef;
 use crate::{Device, Error, GameTree, Limits, Options, Precision, Result, Rule};
 
 /// What the memory limit allows one solve.
@@ -123,8 +123,8 @@ pub(super) struct Size {
 
 impl Size {
     pub(super) fn of(game: &impl GameKind, options: &Options) -> Self {
-        match game.source() {
-            Source::Tree(game) => {
+        match game.game_ref() {
+            GameRef::Tree(game) => {
                 let bytes = game.memory_bytes(options.precision);
                 Self {
                     working_bytes: bytes,
@@ -134,7 +134,7 @@ impl Size {
                     widening_bytes: 0,
                 }
             }
-            Source::Spot(spot) => Self::of_spot(spot, options),
+            GameRef::Spot(spot) => Self::of_spot(spot, options),
         }
     }
 
@@ -155,7 +155,9 @@ impl Size {
         let mut size = Self {
             working_bytes,
             kept_bytes: working_bytes,
-            joins_waves: spot.board().len() == 5 && spot.0.locks.is_empty() && spot.entries() <= WAVE_ENTRIES,
+            joins_waves: spot.board().len() == 5
+                && spot.data.locks.is_empty()
+                && spot.entries() <= WAVE_ENTRIES,
             least_bytes,
             widening_bytes: if options.precision.is_none() { extra_bytes(&memory, usize::MAX) } else { 0 },
         };

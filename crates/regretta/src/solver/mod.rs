@@ -4,12 +4,12 @@
 
 pub(crate) mod cluster;
 pub(crate) mod compiled;
+pub(crate) mod defaults;
 mod forecast;
 mod load;
 mod memory;
 mod placement;
 mod policy;
-pub(crate) mod defaults;
 mod resume;
 mod retarget;
 mod run;
@@ -25,7 +25,7 @@ use std::ops::ControlFlow;
 use std::sync::{Arc, Weak};
 
 use crate::engine::{Engine, Evaluation};
-use crate::solution::{Outcome, Store};
+use crate::solution::{Ending, Store};
 use crate::{GameTree, Options, Result, Solution, Stop};
 use compiled::Compiled;
 pub(crate) use load::load_same_game;
@@ -33,7 +33,8 @@ use placement::{Pace, Placement};
 pub use policy::Policy;
 pub use retarget::Retargeted;
 pub use run::{Progress, Run, RunView};
-pub use scheduler::{BatchProgress, Scheduler as Batch, Series, solve_many, solve_many_with};
+pub use scheduler::{BatchProgress, solve_many, solve_many_with};
+pub(crate) use scheduler::{Scheduler, Series};
 use solvable::Rebuild;
 pub use solvable::Solvable;
 use widening::Allowance;
@@ -227,9 +228,9 @@ impl<G: Solvable> Solver<G> {
         store
     }
 
-    fn solution_in(&self, store: Arc<Store<G>>, outcome: Outcome) -> Result<Solution<G>> {
+    fn solution_in(&self, store: Arc<Store<G>>, ending: Ending) -> Result<Solution<G>> {
         let probabilities = G::probabilities(&self.compiled, &mut **self.placement.engine.lock())?;
-        let mut solution = Solution::new(store, outcome, probabilities);
+        let mut solution = Solution::new(store, ending, probabilities);
         solution.warnings.clone_from(&self.placement.warnings);
         solution.notes.clone_from(&self.notes);
         Ok(solution)

@@ -1,8 +1,8 @@
 //! Continues a solve from its solution.
 
-use super::recipe::auto_rule;
+use super::defaults::default_rule;
 use super::{Solvable, Solver};
-use crate::solution::kind::Source;
+use crate::solution::kind::GameRef;
 use crate::{Error, Options, Precision, Result, Rule, Solution, StoppedBy};
 
 impl<G: Solvable> Solver<G> {
@@ -46,16 +46,16 @@ impl<G: Solvable> Solution<G> {
     /// The default rule counts with or without its `tremble`, and a spot's default precision however far it widened.
     /// One that [its precision stalled](StoppedBy::Precision) also counts as `f64`, in which it is meant to resume.
     pub fn is_solved_with(&self, options: &Options) -> bool {
-        let game = self.game().source();
+        let game = self.game().game_ref();
         let has_rule = match options.rule {
             Some(rule) => rule == self.rule(),
-            None => Rule { tremble: 1.0, ..self.rule() } == auto_rule(game, options.updates),
+            None => Rule { tremble: 1.0, ..self.rule() } == default_rule(game, options.updates),
         };
         let has_precision = match (options.precision, game) {
             (Some(Precision::F64), _) if self.stopped_by() == StoppedBy::Precision => true,
             (Some(precision), _) => precision == self.precision(),
-            (None, Source::Tree(_)) => self.precision() == Precision::DEFAULT,
-            (None, Source::Spot(_)) => self.store.is_precision_automatic,
+            (None, GameRef::Tree(_)) => self.precision() == Precision::DEFAULT,
+            (None, GameRef::Spot(_)) => self.store.is_precision_automatic,
         };
         has_rule && has_precision && options.updates == self.updates() && options.strategy == self.strategy()
     }

@@ -8,7 +8,7 @@ use super::placement::Pace;
 use super::stopping::{Next, StopMachine};
 use super::{Solvable, Solver, forecast};
 use crate::engine::{Engine, Evaluation};
-use crate::solution::Outcome;
+use crate::solution::Ending;
 use crate::{Device, Error, GameTree, Result, Solution, Stop};
 
 /// The solver works in stretches of about this long, between which it reports and can be interrupted.
@@ -123,8 +123,8 @@ impl<G: Solvable> Run<'_, G> {
     ///
     /// If the GPU fails.
     pub fn view(&mut self) -> Result<RunView<'_, G>> {
-        let outcome = self.outcome()?;
-        let solution = self.solver.solution_in(self.solver.new_store(), outcome)?;
+        let ending = self.ending()?;
+        let solution = self.solver.solution_in(self.solver.new_store(), ending)?;
         Ok(RunView { solution: self.with_stall(solution), run: PhantomData })
     }
 
@@ -135,9 +135,9 @@ impl<G: Solvable> Run<'_, G> {
     ///
     /// If the GPU fails.
     pub fn solution(&mut self) -> Result<Solution<G>> {
-        let outcome = self.outcome()?;
+        let ending = self.ending()?;
         let store = self.solver.shared_store();
-        let solution = self.solver.solution_in(store, outcome)?;
+        let solution = self.solver.solution_in(store, ending)?;
         Ok(self.with_stall(solution))
     }
 
@@ -155,7 +155,7 @@ impl<G: Solvable> Run<'_, G> {
         self.machine.next(self.started.elapsed())
     }
 
-    fn outcome(&mut self) -> Result<Outcome> {
+    fn ending(&mut self) -> Result<Ending> {
         let elapsed = self.started.elapsed();
         let evaluation = match self.machine.current_check() {
             Some(check) => check.clone(),
@@ -165,7 +165,7 @@ impl<G: Solvable> Run<'_, G> {
         let Solver { compiled, history, placement, equity, .. } = &mut *self.solver;
         let equity = equity.get_or_insert_with(|| G::equity(compiled)).clone();
         let history = history.clone();
-        Ok(Outcome {
+        Ok(Ending {
             evaluation,
             history,
             equity,

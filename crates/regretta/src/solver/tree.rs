@@ -6,10 +6,10 @@ use std::sync::Arc;
 use fearless_simd::Level;
 
 use super::compiled::{Compiled, Hardware};
+use super::defaults::{algorithm, tree_precision};
 use super::forecast::TreeShape;
 use super::memory::MemoryPlan;
 use super::placement::Mobility;
-use super::recipe::{algorithm, tree_precision};
 use super::solvable::{Compile, SharedEngine};
 use crate::engine::range::Array;
 use crate::engine::sequence::State;
@@ -17,7 +17,7 @@ use crate::engine::sequence::reference::ReferenceEngine;
 use crate::engine::sequence::{SequenceEngine, cpu, cuda};
 use crate::engine::workers::Pool;
 use crate::plan::sequence::SequencePlan;
-use crate::solution::kind::Source;
+use crate::solution::kind::GameRef;
 use crate::solution::{Scales, Sink, StateReader, Store};
 use crate::{GameTree, Options, Result};
 
@@ -29,7 +29,7 @@ impl Compile for GameTree {
     type Engine = dyn SequenceEngine;
 
     fn compile(&self, options: &Options) -> Result<Compiled<Self>> {
-        let algorithm = algorithm(Source::Tree(self), options)?;
+        let algorithm = algorithm(GameRef::Tree(self), options)?;
         let precision = tree_precision(options.precision)?;
         algorithm.rule.for_tree()?;
         let memory = MemoryPlan::for_tree(self, options, precision)?;
@@ -47,7 +47,7 @@ impl Compile for GameTree {
     }
 
     fn retarget(&self, old: &Compiled<Self>, _: &Options) -> Result<Compiled<Self>, String> {
-        let plan = old.plan.retargeted(&old.game.0, self)?;
+        let plan = old.plan.retargeted(&old.game.tree, self)?;
         Ok(Compiled { game: self.clone(), plan: Arc::new(plan), ..old.clone() })
     }
 
@@ -96,7 +96,8 @@ impl Compile for GameTree {
             (Array::Predictions, &mut state.strategy, 1.0),
         ] {
             let by_sequence = reader.by_sequence(array)?;
-            for (sequence, slot) in plan.choices(&game.0).flat_map(|(sequences, slots)| sequences.zip(slots))
+            for (sequence, slot) in
+                plan.choices(&game.tree).flat_map(|(sequences, slots)| sequences.zip(slots))
             {
                 by_slot[slot] = by_sequence[sequence] * factor;
             }
@@ -115,7 +116,7 @@ impl Compile for GameTree {
     /// They are, for each of the game's sequences, the probability of its last action.
     fn probabilities(compiled: &Compiled<Self>, engine: &mut Self::Engine) -> Result<Vec<f64>> {
         let by_slot = engine.state()?.into_probabilities(&compiled.plan, compiled.algorithm.strategy);
-        Ok(compiled.plan.by_sequence(&compiled.game.0, &by_slot))
+        Ok(compiled.plan.by_sequence(&compiled.game.tree, &by_slot))
     }
 }
 
@@ -128,7 +129,7 @@ struct EngineReader {
 impl StateReader<GameTree> for EngineReader {
     /// An infoset with one action has no state, and gets a 0. A locked one gets its strategy, and no regrets.
     fn stream(&self, array: Array, entries: Range<u64>, sink: Sink) -> Result<()> {
-        let GameTree(tree, locks) = &self.game;
+        let GameTree { tree, locks } = &self.game;
         let state = self.engine.lock().state()?;
         let by_slot = match array {
             Array::Regrets => &state.regrets,

@@ -38,7 +38,7 @@ impl SpotConfig {
             locks.push(lock);
         }
         spot.add_locks(locks);
-        Ok(Spot(Arc::new(spot)))
+        Ok(Spot { data: Arc::new(spot) })
     }
 
     /// Implements [`summary`](Self::summary).

@@ -42,7 +42,7 @@ impl SpotCounts {
 
 impl Spot {
     pub(crate) fn counts(&self) -> &SpotCounts {
-        &self.0.summary.counts
+        &self.data.summary.counts
     }
 
     pub(crate) fn runouts(&self) -> &Arc<Runouts> {

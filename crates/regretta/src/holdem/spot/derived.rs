@@ -18,25 +18,25 @@ impl Spot {
     /// If the board empties a range, or no pair of hands can be dealt.
     pub fn with_ranges(&self, oop: &Range, ip: &Range) -> Result<Self> {
         let ranges = live_ranges(self.board(), [oop, ip]).map_err(|(_, error)| error)?;
-        let mut spot = SpotData { ranges, ..SpotData::clone(&self.0) };
+        let mut spot = SpotData { ranges, ..SpotData::clone(&self.data) };
         Arc::make_mut(&mut spot.config).set_ranges([oop, ip]);
         Ok(Self::changed(SpotData { scope: spot.least_scope(), ..spot }))
     }
 
     /// The same spot, to be solved for all that `scope` allows too.
     pub(crate) fn within(&self, scope: &Scope) -> Self {
-        let scope = scope.join(&self.0.least_scope(), self.board());
-        if scope == self.0.scope {
+        let scope = scope.join(&self.data.least_scope(), self.board());
+        if scope == self.data.scope {
             self.clone()
         } else {
-            Self::changed(SpotData { scope, ..SpotData::clone(&self.0) })
+            Self::changed(SpotData { scope, ..SpotData::clone(&self.data) })
         }
     }
 
     /// Measures a spot again that has changed but for its tree.
     pub(super) fn changed(mut spot: SpotData) -> Self {
         spot.measure(spot.summary.counts.census);
-        Self(Arc::new(spot))
+        Self { data: Arc::new(spot) }
     }
 
     /// The river that starts at the decision `root`, for all of this spot's hands. Its node `i` is this spot's
@@ -47,7 +47,7 @@ impl Spot {
         let mut nodes = Vec::new();
         let mut open = 1;
         while open > 0 {
-            let mut node = self.0.tree.nodes[root.0 as usize + nodes.len()].clone();
+            let mut node = self.data.tree.nodes[root.0 as usize + nodes.len()].clone();
             if let Node::Decision { actions, .. } = &mut node {
                 actions.iter_mut().for_each(|(_, child)| child.0 -= root.0);
                 open += actions.len();
@@ -58,7 +58,7 @@ impl Spot {
         let within = root.0..root.0 + nodes.len() as u32;
         let dealt = &board[self.board().len()..];
         let locks =
-            self.0.locks.iter().filter(|lock| within.contains(&lock.node.0) && lock.scope.is_on(dealt));
+            self.data.locks.iter().filter(|lock| within.contains(&lock.node.0) && lock.scope.is_on(dealt));
         let locks = locks.map(|lock| {
             let mut lock = Lock::clone(lock);
             lock.node.0 -= root.0;
@@ -69,11 +69,11 @@ impl Spot {
         let locks = locks.collect();
         let tree = Arc::new(BettingTree { nodes });
         let census = Census::of(&tree, Street::River);
-        let plain = self.0.scope.clone().without_symmetry();
+        let plain = self.data.scope.clone().without_symmetry();
         let scope = plain.join(&plain, board);
         let mut spot =
-            SpotData { board: board.into(), ranges, tree, scope, locks, ..SpotData::clone(&self.0) };
+            SpotData { board: board.into(), ranges, tree, scope, locks, ..SpotData::clone(&self.data) };
         spot.measure(census);
-        Ok(Self(Arc::new(spot)))
+        Ok(Self { data: Arc::new(spot) })
     }
 }

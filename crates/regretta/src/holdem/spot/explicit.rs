@@ -34,7 +34,7 @@ pub(super) fn game_tree(spot: &SpotData, budget: Budget) -> Result<GameTree> {
     budget.limits.check_memory("about", histories * BYTES_PER_HISTORY)?;
     let mut tree = GameTree::build_within(&game, budget)?;
     if !spot.locks.is_empty() {
-        tree.1 = Arc::new(locks(spot, &tree)?.into_iter().collect());
+        tree.locks = Arc::new(locks(spot, &tree)?.into_iter().collect());
     }
     Ok(tree)
 }

@@ -31,7 +31,7 @@ impl Spot {
         let read = || {
             let line = lock::parse_line(line)?;
             // At the decision, the error for a word that is no action can list those that are.
-            let walker = self.0.walker().follow(&line)?;
+            let walker = self.data.walker().follow(&line)?;
             let frequencies = frequencies.iter().map(|&(action, share)| Ok((walker.read(action)?, share)));
             let frequencies = frequencies.collect::<Result<_>>()?;
             Ok(LockSpec::new(line, hands.map(lock::hands).transpose()?, frequencies))
@@ -45,9 +45,9 @@ impl Spot {
     ///
     /// If the line leads to no choice, an action does not exist, or the frequencies do not add up to 1.
     pub fn add_lock(&mut self, lock: &LockSpec) -> Result<()> {
-        lock::check_count(self.0.locks.len() + 1)?;
-        let lock = Lock::from_spec(self.0.walker(), lock)?;
-        let spot = Arc::make_mut(&mut self.0);
+        lock::check_count(self.data.locks.len() + 1)?;
+        let lock = Lock::from_spec(self.data.walker(), lock)?;
+        let spot = Arc::make_mut(&mut self.data);
         if let Some(warning) = spot.lock_warning(&lock) {
             spot.summary.warnings.push(warning);
         }
@@ -57,14 +57,14 @@ impl Spot {
 
     /// Removes every lock.
     pub fn unlock(&mut self) {
-        let mut spot = SpotData { locks: Locks::default(), ..SpotData::clone(&self.0) };
+        let mut spot = SpotData { locks: Locks::default(), ..SpotData::clone(&self.data) };
         spot.scope = spot.least_scope();
         *self = Self::changed(spot);
     }
 
     /// How many decisions of the betting tree have a lock, on any board and for any hand.
     pub fn locks(&self) -> usize {
-        self.0.locks.nodes().len()
+        self.data.locks.nodes().len()
     }
 }
 

@@ -95,7 +95,8 @@ impl StoredLock {
 
 impl StoredSpot {
     pub(crate) fn new(spot: &Spot) -> Self {
-        let SpotData { board, pot, ranges, tree, isomorphism, scope, summary, config, locks, .. } = &*spot.0;
+        let SpotData { board, pot, ranges, tree, isomorphism, scope, summary, config, locks, .. } =
+            &*spot.data;
         let held = |hands: &Vec<Combo>| {
             Combo::all().map(|combo| hands.binary_search(&combo).is_ok().into()).collect::<Vec<u8>>()
         };
@@ -167,7 +168,7 @@ impl StoredSpot {
         lock::check_count(self.locks.len())?;
         let locks = self.locks.iter().map(|lock| lock.to_lock(&spot)).collect::<Result<Vec<_>>>()?;
         spot.add_locks(locks);
-        let spot = Spot(Arc::new(spot));
+        let spot = Spot { data: Arc::new(spot) };
 
         // Whatever was mended or passed over on the way shows here.
         let mut again = Self::new(&spot);

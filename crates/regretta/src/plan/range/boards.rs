@@ -21,7 +21,7 @@ pub(super) fn levels(
     share: Option<(&Shares, usize)>,
 ) -> (Vec<Level>, Option<Shard>) {
     let Runouts { all, layers } = &**spot.runouts();
-    let (root, root_combos) = Board::of(&all[0], &spot.0.scope.hands);
+    let (root, root_combos) = Board::of(&all[0], &spot.data.scope.hands);
     let mut levels = vec![Level { boards: vec![root], chance: 1.0, ..Level::default() }];
     if is_cut {
         let (again, _) = Board::of(&all[0], &root_combos);

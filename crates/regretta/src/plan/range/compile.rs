@@ -28,7 +28,7 @@ impl Cut {
 
     /// Returns, if the spot is to be cut, the most decisions of a lower subtree, and each node's count.
     fn applies(self, spot: &Spot) -> Option<(usize, Vec<usize>)> {
-        let decisions = count_decisions(&spot.0.tree);
+        let decisions = count_decisions(&spot.data.tree);
         (spot.board().len() == 5 && decisions[0] > self.above).then(|| (decisions[0] / self.share, decisions))
     }
 }
@@ -56,7 +56,7 @@ impl RangePlan {
     fn fill(spot: &Spot, weights: Weights, cut: Cut, levels: &mut [Level]) -> Self {
         let cut_at = cut.applies(spot);
         let runouts = spot.runouts().clone();
-        let spot = &*spot.0;
+        let spot = &*spot.data;
         let units = terminal::units(&spot.tree, spot.pot);
         let mut compiler = Compiler {
             tree: &spot.tree,

@@ -16,7 +16,7 @@ pub(crate) struct Weights {
 
 impl Weights {
     pub(crate) fn new(spot: &Spot) -> Self {
-        let ranges = &spot.0.ranges;
+        let ranges = &spot.data.ranges;
         let dealt = [0, 1].map(|player| {
             let present = Range::from_fn(|combo| f64::from(ranges[1 - player].weight(combo) > 0.0));
             let opponents = compatible_weight(&present);
@@ -28,7 +28,7 @@ impl Weights {
         Self {
             mass: dealt[0].combos().map(|(combo, weight)| weight * against(combo)).sum(),
             hands: [0, 1].map(|player| {
-                spot.0.scope.hands[player].iter().map(|&combo| dealt[player].weight(combo)).collect()
+                spot.data.scope.hands[player].iter().map(|&combo| dealt[player].weight(combo)).collect()
             }),
         }
     }

@@ -15,8 +15,8 @@ struct Unnumbered {
 impl SequencePlan {
     /// A `lock_tremble` above 0 keeps what lies behind the actions that locks rule out, so that it is learned too.
     pub(crate) fn compile(game: &GameTree, lock_tremble: f64) -> Self {
-        let tree = &*game.0;
-        let players = game.0.players();
+        let tree = &*game.tree;
+        let players = game.tree.players();
         let units = units(tree);
         let stand_ins = stand_ins(game);
         let mut rows = Rows::collect(&with_trembling_locks(game, lock_tremble), &stand_ins, &units);
@@ -57,7 +57,7 @@ impl SequencePlan {
             decisions,
             units,
             first_slots,
-            locks: game.1.clone(),
+            locks: game.locks.clone(),
             lock_tremble,
             rows,
         }
@@ -66,11 +66,11 @@ impl SequencePlan {
 
 /// Returns the game in which every locked action has at least this probability.
 pub(super) fn with_trembling_locks(game: &GameTree, least: f64) -> GameTree {
-    let mut locks = Locks::clone(&game.1);
+    let mut locks = Locks::clone(&game.locks);
     for probability in locks.values_mut().flatten() {
         *probability = probability.max(least);
     }
-    GameTree(game.0.clone(), locks.into())
+    GameTree { tree: game.tree.clone(), locks: locks.into() }
 }
 
 /// Returns the units of a game. Adding a constant to a player's payoffs changes no regret, so
@@ -86,7 +86,7 @@ pub(super) fn units(tree: &Tree) -> Units {
 /// Returns the sequence that counts in place of each one: itself, or for a move that is forced or locked the choice
 /// before it.
 pub(super) fn stand_ins(game: &GameTree) -> Vec<u32> {
-    let mut stand_ins: Vec<u32> = (0..game.0.sequences).collect();
+    let mut stand_ins: Vec<u32> = (0..game.tree.sequences).collect();
     for (forced, _) in game.choices().filter(|&(_, is_choice)| !is_choice) {
         let before = stand_ins[forced.parent.0 as usize];
         stand_ins[forced.sequences()].fill(before);
@@ -102,7 +102,7 @@ fn list_decisions(game: &GameTree, stand_ins: &[u32], runs: &[Run]) -> Vec<Unnum
         (1..runs[sequence].len.div_ceil(MAX_ROW) as u32).map(move |piece| Unnumbered { decision, piece })
     };
     let mut unnumbered: Vec<Unnumbered> =
-        (0..game.0.players()).flat_map(|root| relays(root, 0, root as u32)).collect();
+        (0..game.tree.players()).flat_map(|root| relays(root, 0, root as u32)).collect();
     let mut depth_under = vec![0; stand_ins.len()];
     for (infoset, _) in game.choices().filter(|&(_, is_choice)| is_choice) {
         let parent = Slot(stand_ins[infoset.parent.0 as usize]);

@@ -8,7 +8,7 @@ use crate::game::{GameTree, Tree};
 impl SequencePlan {
     /// Returns the plan of `old` with the payoffs and the chance of `new`, or why it has no place for them.
     pub(crate) fn retargeted(&self, old: &Tree, game: &GameTree) -> Result<Self, &'static str> {
-        let GameTree(new, locks) = game;
+        let GameTree { tree: new, locks } = game;
         if !self.locks.keys().eq(locks.keys()) {
             return Err("other infosets are locked");
         }

@@ -22,7 +22,7 @@ pub(super) struct Run {
 /// Calls `visit` for each payoff that is not zero and that chance can lead to: with its owner's sequence, those of
 /// the players before and after the owner, and the payoff in `units` times the probability of chance.
 pub(super) fn for_each_entry(
-    GameTree(tree, locks): &GameTree,
+    GameTree { tree, locks }: &GameTree,
     units: &Units,
     mut visit: impl FnMut(Sequence, [&[Sequence]; 2], f64),
 ) {
@@ -40,7 +40,7 @@ impl Rows {
     /// Returns one row for each sequence of the game, with sequences for columns. `stand_ins` names the sequence
     /// that counts in place of each.
     pub(super) fn collect(game: &GameTree, stand_ins: &[u32], units: &Units) -> Self {
-        let opponents = game.0.players() - 1;
+        let opponents = game.tree.players() - 1;
         let mut runs = vec![Run::default(); stand_ins.len()];
         for_each_entry(game, units, |own, _, _| runs[stand_ins[own.0 as usize] as usize].len += 1);
         let mut entries = 0;

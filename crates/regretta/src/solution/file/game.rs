@@ -7,7 +7,7 @@ use super::{Archive, version_1};
 use crate::game::{Names, StoredTree};
 use crate::holdem::spot::stored::{StoredBetting, StoredRoot, StoredSpot};
 use crate::holdem::{Combo, Spot};
-use crate::solution::kind::Source;
+use crate::solution::kind::GameRef;
 use crate::{Error, ErrorKind, GameTree, Limits, Result};
 
 /// The game in a file.
@@ -17,9 +17,9 @@ pub(super) enum StoredGame {
 }
 
 /// Returns the text and the tensors of a game, with those of its locks.
-pub(super) fn write(game: Source<'_>) -> Result<(GameRecord, Vec<Tensor<'_>>)> {
+pub(super) fn write(game: GameRef<'_>) -> Result<(GameRecord, Vec<Tensor<'_>>)> {
     match game {
-        Source::Tree(game) => {
+        GameRef::Tree(game) => {
             let stored = StoredTree::new(game);
             let mut tensors = vec![
                 Tensor::of("game.nodes", stored.nodes),
@@ -35,7 +35,7 @@ pub(super) fn write(game: Source<'_>) -> Result<(GameRecord, Vec<Tensor<'_>>)> {
             tensors.extend(locks::write_tree(&game.stored_locks())?);
             Ok((GameRecord::Tree { title: stored.title, players: stored.players }, tensors))
         }
-        Source::Spot(spot) => {
+        GameRef::Spot(spot) => {
             let stored = StoredSpot::new(spot);
             let nodes: Vec<[u32; 4]> = bytemuck::cast_vec(stored.tree.nodes);
             let mut tensors = vec![

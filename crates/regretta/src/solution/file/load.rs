@@ -9,10 +9,10 @@ use super::record::{SKIPPABLE, SolveRecord, StateRecord};
 use super::{Archive, SECTIONS, VALUES, notes, tensor_name};
 use crate::engine::{Algorithm, Evaluation, normalise};
 use crate::holdem::Street;
-use crate::solution::kind::{AnySolution, GameKind, Source};
+use crate::solution::kind::{AnySolution, GameKind, GameRef};
 use crate::solution::resolver::{Resolver, SolveSubgame};
-use crate::solution::store::{Contents, Method, Scales};
-use crate::solution::{Outcome, Store, spot};
+use crate::solution::store::{Contents, Scales, StoreInfo};
+use crate::solution::{Ending, Store, spot};
 use crate::{Limits, Precision, Result, Solution};
 
 impl<G: GameKind> Solution<G> {
@@ -48,16 +48,16 @@ pub(crate) fn load(path: &Path, limits: &Limits, solve: SolveSubgame) -> Result<
     let notes = notes::read(&archive)?;
     Ok(match game {
         StoredGame::Tree(game) => {
-            let (store, outcome) = read_solve(archive, record, game, resolver)?;
-            let mut weights = store.read().by_sequence(store.judged())?;
+            let (store, ending) = read_solve(archive, record, game, resolver)?;
+            let mut weights = store.read().by_sequence(store.strategy_array())?;
             weights.iter_mut().for_each(|weight| *weight = weight.max(0.0));
-            store.game.0.infosets.iter().for_each(|infoset| normalise(&mut weights[infoset.sequences()]));
-            AnySolution::Tree(Solution { notes, ..Solution::new(store, outcome, weights) })
+            store.game.tree.infosets.iter().for_each(|infoset| normalise(&mut weights[infoset.sequences()]));
+            AnySolution::Tree(Solution { notes, ..Solution::new(store, ending, weights) })
         }
         StoredGame::Spot(spot) => {
-            let (store, outcome) = read_solve(archive, record, spot, resolver)?;
+            let (store, ending) = read_solve(archive, record, spot, resolver)?;
             let probabilities = spot::root_probabilities(&store)?;
-            AnySolution::Spot(Solution { notes, ..Solution::new(store, outcome, probabilities) })
+            AnySolution::Spot(Solution { notes, ..Solution::new(store, ending, probabilities) })
         }
     })
 }
@@ -80,43 +80,43 @@ fn read_solve<G: GameKind>(
     solve: SolveRecord,
     game: G,
     resolver: Resolver,
-) -> Result<(Arc<Store<G>>, Outcome)> {
+) -> Result<(Arc<Store<G>>, Ending)> {
     let state: StateRecord = archive.record("state")?;
-    let (players, has_turn) = match game.source() {
-        Source::Tree(game) => (game.0.players(), false),
-        Source::Spot(spot) => (2, Street::of(spot.board()) < Street::River),
+    let (players, has_turn) = match game.game_ref() {
+        GameRef::Tree(game) => (game.tree.players(), false),
+        GameRef::Spot(spot) => (2, Street::of(spot.board()) < Street::River),
     };
-    let is_spot = matches!(game.source(), Source::Spot(_));
+    let is_spot = matches!(game.game_ref(), GameRef::Spot(_));
     let is_fixed = solve.fixed_precision;
-    let (algorithm, precision, mut outcome) = solve.read(&archive, players, is_spot)?;
+    let (algorithm, precision, mut ending) = solve.read(&archive, players, is_spot)?;
     if archive.section_bytes("history") > 0 {
-        outcome.history = read_history(&archive, players)?;
+        ending.history = read_history(&archive, players)?;
     }
-    outcome.history.retain(|point| point.iteration < outcome.evaluation.iteration);
+    ending.history.retain(|point| point.iteration < ending.evaluation.iteration);
     if !(state.regret_scale > 0.0 && state.sum_scale > 0.0 && (state.rivers || has_turn)) {
         return Err(archive.damaged("its state does not fit its game"));
     }
 
-    let method = Method {
+    let info = StoreInfo {
         algorithm,
         precision,
         is_precision_automatic: is_spot && !is_fixed && precision != Precision::Bits16,
         scales: Scales { regrets: state.regret_scale, sums: state.sum_scale },
     };
-    let contents = read_contents(&archive, game.source(), &algorithm, state.rivers)?;
-    let mut store = Store::new(game, method, Box::new(archive), resolver);
+    let contents = read_contents(&archive, game.game_ref(), &algorithm, state.rivers)?;
+    let mut store = Store::new(game, info, Box::new(archive), resolver);
     store.contents = contents;
-    Ok((Arc::new(store), outcome))
+    Ok((Arc::new(store), ending))
 }
 
 /// Finds which arrays the file has. Each must be of the length that its game implies.
-fn read_contents(archive: &Archive, game: Source, algorithm: &Algorithm, rivers: bool) -> Result<Contents> {
+fn read_contents(archive: &Archive, game: GameRef, algorithm: &Algorithm, rivers: bool) -> Result<Contents> {
     let mut arrays = game.all_arrays(algorithm).to_vec();
     arrays.retain(|&array| {
         array == game.strategy_array(algorithm) || archive.info(tensor_name(array)).is_some()
     });
     let mut lens: Vec<_> = arrays.iter().map(|&array| (tensor_name(array), game.array_len(rivers))).collect();
-    if let Source::Spot(spot) = game {
+    if let GameRef::Spot(spot) = game {
         lens.push((VALUES, spot.layout().values.iter().sum()));
     }
     for (name, len) in lens {

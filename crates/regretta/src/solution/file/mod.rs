@@ -28,7 +28,7 @@ use safetensors::Dtype;
 pub(super) use save::state_tensors;
 
 use super::Store;
-use super::kind::{GameKind, Source};
+use super::kind::{GameKind, GameRef};
 use crate::Precision;
 use crate::engine::range::Array;
 
@@ -66,8 +66,8 @@ fn tensor_name(array: Array) -> &'static str {
 
 /// The type in which an engine holds an array, and so the narrowest that loses nothing.
 fn dtype(store: &Store<impl GameKind>, array: Array) -> Dtype {
-    match (store.game.source(), store.precision) {
-        (Source::Tree(_), _) if array == Array::Sums => Dtype::F64,
+    match (store.game.game_ref(), store.precision) {
+        (GameRef::Tree(_), _) if array == Array::Sums => Dtype::F64,
         (_, Precision::F64) => Dtype::F64,
         (_, Precision::F32) => Dtype::F32,
         (_, Precision::Bits16) => Dtype::F16,

@@ -75,7 +75,8 @@ impl<'a, T: Element> Paged<'a, T> {
         if index >= self.len {
             return Err(self.archive.misfit(self.name));
         }
-        let (page, first) = (&self.pages[index / PAGE], index / PAGE * PAGE);
+        let page = &self.pages[index / PAGE];
+        let first = index / PAGE * PAGE;
         let items = match page.get() {
             Some(items) => items,
             None => {
@@ -98,8 +99,8 @@ struct FiledNames<'a> {
 
 impl FiledNames<'_> {
     fn get(&self, index: usize) -> Result<Cow<'_, str>> {
-        let (start, end) =
-            (index.checked_sub(1).map_or(Ok(0), |before| self.ends.get(before))?, self.ends.get(index)?);
+        let start = if index == 0 { 0 } else { self.ends.get(index - 1)? };
+        let end = self.ends.get(index)?;
         let Paged { archive, name, .. } = self.text;
         match end.checked_sub(start).ok_or_else(|| archive.misfit(name))? {
             0 => Ok("".into()),

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::{Archive, SaveOptions};
 use crate::engine::{Algorithm, Evaluation};
 use crate::holdem::spot::stored::StoredRoot;
-use crate::solution::kind::{GameKind, Source};
-use crate::solution::{Outcome, Store};
+use crate::solution::kind::{GameKind, GameRef};
+use crate::solution::{Ending, Store};
 use crate::{Error, Precision, Result, Rule, Stop, StoppedBy};
 
 pub(super) const REQUIRED: &str = "required";
@@ -105,44 +105,45 @@ struct StopRecord {
 }
 
 impl SolveRecord {
-    pub(super) fn new(store: &Store<impl GameKind>, outcome: &Outcome, last_save: Option<LastSave>) -> Self {
+    pub(super) fn new(store: &Store<impl GameKind>, ending: &Ending, last_save: Option<LastSave>) -> Self {
         let Algorithm { rule, updates, strategy } = store.algorithm;
-        let Outcome { evaluation, stop, .. } = outcome;
+        let Ending { evaluation, stop, .. } = ending;
         Self {
             rule: rule.spelled_out(),
             updates: updates.to_string(),
             strategy: strategy.to_string(),
             precision: store.precision.to_string(),
-            fixed_precision: matches!(store.game.source(), Source::Spot(_)) && !store.is_precision_automatic,
+            fixed_precision: matches!(store.game.game_ref(), GameRef::Spot(_))
+                && !store.is_precision_automatic,
             last_save,
-            device: outcome.device.to_string(),
+            device: ending.device.to_string(),
             version_1_locks: Vec::new(),
             stop: StopRecord {
                 target: stop.target.map(|target| target.to_string()),
                 iterations: stop.iterations,
                 time_limit: stop.time_limit.map(|limit| limit.as_secs_f64()),
             },
-            stopped_by: outcome.stopped_by.to_string(),
+            stopped_by: ending.stopped_by.to_string(),
             iterations: evaluation.iteration,
             nash_conv: evaluation.nash_conv,
             values: evaluation.values.clone(),
             best_response_values: evaluation.best_response_values.clone(),
-            equity: outcome.equity.clone(),
+            equity: ending.equity.clone(),
         }
     }
 
-    /// The outcome has no history yet.
+    /// The ending has no history yet.
     pub(super) fn read(
         self,
         archive: &Archive,
         players: usize,
         is_spot: bool,
-    ) -> Result<(Algorithm, Precision, Outcome)> {
+    ) -> Result<(Algorithm, Precision, Ending)> {
         self.parse(players, is_spot)
             .map_err(|error| archive.newer(format_args!("has a solve that this one cannot read ({error})")))
     }
 
-    fn parse(self, players: usize, is_spot: bool) -> Result<(Algorithm, Precision, Outcome)> {
+    fn parse(self, players: usize, is_spot: bool) -> Result<(Algorithm, Precision, Ending)> {
         let Self { stop, iterations: iteration, nash_conv, values, best_response_values, equity, .. } = self;
         let stopped_by = StoppedBy::ALL.into_iter().find(|reason| reason.to_string() == self.stopped_by);
         let lens = [values.len(), best_response_values.len(), equity.len()];
@@ -161,7 +162,7 @@ impl SolveRecord {
             strategy: self.strategy.parse()?,
         };
         let evaluation = Evaluation { iteration, values, best_response_values, nash_conv };
-        let outcome = Outcome {
+        let ending = Ending {
             evaluation,
             history: Vec::new(),
             equity,
@@ -169,6 +170,6 @@ impl SolveRecord {
             stopped_by,
             device: self.device.parse()?,
         };
-        Ok((algorithm, self.precision.parse()?, outcome))
+        Ok((algorithm, self.precision.parse()?, ending))
     }
 }

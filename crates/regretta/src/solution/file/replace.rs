@@ -9,7 +9,7 @@ use super::load::{load, open_game};
 use super::record::SolveRecord;
 use crate::disk::{Claim, Draft, cannot_write, check_not_input, names_solution, not_replaced};
 use crate::holdem::Street;
-use crate::solution::kind::{GameKind, Source};
+use crate::solution::kind::{GameKind, GameRef};
 use crate::solution::resolver::SolveSubgame;
 use crate::{Error, Limits, Result, Solution};
 
@@ -40,10 +40,10 @@ impl SaveOptions {
             let (_, _, old) =
                 open_game(path, &Limits::default()).map_err(|error| unreadable(path, &error))?;
             let old = match &old {
-                StoredGame::Tree(old) => Source::Tree(old),
-                StoredGame::Spot(old) => Source::Spot(old),
+                StoredGame::Tree(old) => GameRef::Tree(old),
+                StoredGame::Spot(old) => GameRef::Spot(old),
             };
-            if !old.is_the_game_of(game.source()) {
+            if !old.is_the_game_of(game.game_ref()) {
                 return Err(other_game(path));
             }
         }
@@ -57,7 +57,7 @@ impl SaveOptions {
     /// Claims `path` and opens its draft, unless the save is wrong whichever solution is there.
     pub(crate) fn begin(&self, game: &impl GameKind, path: &Path) -> Result<(Claim, Draft)> {
         if self.no_rivers
-            && !matches!(game.source(), Source::Spot(spot) if Street::of(spot.board()) < Street::River)
+            && !matches!(game.game_ref(), GameRef::Spot(spot) if Street::of(spot.board()) < Street::River)
         {
             return Err(Error::input("only a hold'em spot on the flop or the turn has rivers to leave out"));
         }
@@ -138,7 +138,7 @@ impl<G: GameKind> Solution<G> {
     ) -> Result<Self> {
         let old = load(path, limits, solve).map_err(|error| unreadable(path, &error))?;
         match G::from_any(old) {
-            Ok(old) if old.game.source().is_the_game_of(game.source()) => Ok(old),
+            Ok(old) if old.game.game_ref().is_the_game_of(game.game_ref()) => Ok(old),
             _ => Err(other_game(path)),
         }
     }
@@ -146,7 +146,7 @@ impl<G: GameKind> Solution<G> {
 
 /// Refuses an output that is a file from which a spot has read a range.
 pub(crate) fn check_not_range(path: &Path, game: &impl GameKind) -> Result<()> {
-    let Source::Spot(spot) = game.source() else { return Ok(()) };
+    let GameRef::Spot(spot) = game.game_ref() else { return Ok(()) };
     spot.summary()
         .range_files
         .iter()

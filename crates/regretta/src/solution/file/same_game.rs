@@ -3,14 +3,14 @@
 use crate::game::Node;
 use crate::holdem::Spot;
 use crate::holdem::spot::stored::{StoredRoot, StoredSpot};
-use crate::solution::kind::Source;
+use crate::solution::kind::GameRef;
 use crate::{GameTree, Infoset};
 
-impl Source<'_> {
-    pub(super) fn is_the_game_of(self, other: Source) -> bool {
+impl GameRef<'_> {
+    pub(super) fn is_the_game_of(self, other: GameRef) -> bool {
         match (self, other) {
-            (Self::Tree(one), Source::Tree(other)) => one.is_the_game_of(other),
-            (Self::Spot(one), Source::Spot(other)) => one.is_the_game_of(other),
+            (Self::Tree(one), GameRef::Tree(other)) => one.is_the_game_of(other),
+            (Self::Spot(one), GameRef::Spot(other)) => one.is_the_game_of(other),
             _ => false,
         }
     }
@@ -20,8 +20,8 @@ impl GameTree {
     /// Whether they have the same moves, chances, payoffs, locks and names. The title does not count, since it
     /// may word one game in many ways.
     fn is_the_game_of(&self, other: &Self) -> bool {
-        let ours = &*self.0;
-        let theirs = &*other.0;
+        let ours = &*self.tree;
+        let theirs = &*other.tree;
         let is_same_infoset = |(one, other): (Infoset, Infoset)| {
             one.player() == other.player() && one.name() == other.name() && one.actions().eq(other.actions())
         };
@@ -38,7 +38,7 @@ impl GameTree {
         };
         self.player_names() == other.player_names()
             && self.sizes() == other.sizes()
-            && self.1 == other.1
+            && self.locks == other.locks
             && self.infosets().zip(other.infosets()).all(is_same_infoset)
             && ours.nodes().zip(theirs.nodes()).all(is_same_node)
     }

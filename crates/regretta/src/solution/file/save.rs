@@ -11,7 +11,7 @@ use super::writer::{Container, Tensor};
 use super::{INFOSET_VALUES, SECTIONS, VALUES, dtype, game, notes, tensor_name};
 use crate::disk::Draft;
 use crate::engine::Evaluation;
-use crate::solution::kind::{GameKind, Source};
+use crate::solution::kind::{GameKind, GameRef};
 use crate::solution::store::{Contents, Reader, Scales};
 use crate::solution::tree::SequenceValues;
 use crate::{GameTree, Limits, Precision, Result, Solution};
@@ -65,7 +65,7 @@ impl<G: GameKind> Solution<G> {
         let store = &self.store;
         let contents = Contents {
             arrays: if options.leaves_out_parts() {
-                vec![store.judged()]
+                vec![store.strategy_array()]
             } else {
                 store.contents.arrays.clone()
             },
@@ -76,11 +76,11 @@ impl<G: GameKind> Solution<G> {
             None if !options.overwrite => notes::of_file(path),
             own => own.clone(),
         };
-        let (game, mut tensors) = game::write(store.game.source())?;
+        let (game, mut tensors) = game::write(store.game.game_ref())?;
         tensors.extend(notes.as_deref().and_then(notes::write));
         tensors.extend(history_tensors(self.history(), self.values().len()));
         tensors.extend(state_tensors(&reader, &contents));
-        if let Source::Tree(game) = store.game.source() {
+        if let GameRef::Tree(game) = store.game.game_ref() {
             tensors.push(infoset_values(game, &self.probabilities));
         }
         let Scales { regrets: regret_scale, sums: sum_scale } = store.scales;
@@ -92,7 +92,7 @@ impl<G: GameKind> Solution<G> {
                 ),
             ),
             ("game", json!(game)),
-            ("solve", json!(SolveRecord::new(store, &self.outcome, last_save))),
+            ("solve", json!(SolveRecord::new(store, &self.ending, last_save))),
             ("state", json!(StateRecord { regret_scale, sum_scale, rivers: contents.rivers })),
         ];
         Container::new(&records, tensors).write(&mut draft, path)?;
@@ -114,7 +114,7 @@ pub(in crate::solution) fn state_tensors<'a>(
         })
     };
     let mut tensors: Vec<_> = contents.arrays.iter().map(tensor).collect();
-    if let Source::Spot(spot) = store.game.source() {
+    if let GameRef::Spot(spot) = store.game.game_ref() {
         let dtype = if store.precision == Precision::F64 { Dtype::F64 } else { Dtype::F32 };
         tensors.push(Tensor::streamed(VALUES, dtype, spot.layout().values.iter().sum(), |sink| {
             reader.stream_values(sink)
@@ -125,7 +125,7 @@ pub(in crate::solution) fn state_tensors<'a>(
 
 /// They let `show` answer without the rest of a large game.
 fn infoset_values<'a>(game: &'a GameTree, probabilities: &'a [f64]) -> Tensor<'a> {
-    let tree = &*game.0;
+    let tree = &*game.tree;
     let len = tree.infosets.len() + probabilities.len() - tree.players();
     Tensor::streamed(INFOSET_VALUES, Dtype::F64, len as u64, move |sink| {
         let SequenceValues { values, reach } = SequenceValues::new(tree, probabilities);

@@ -27,7 +27,7 @@ pub(super) struct RealBoard {
 
 impl RealBoard {
     pub(super) fn root(spot: &Spot) -> Self {
-        Self::new(spot, &spot.0.scope.hands, Vec::new())
+        Self::new(spot, &spot.data.scope.hands, Vec::new())
     }
 
     pub(super) fn after(&self, spot: &Spot, card: Card) -> Self {
@@ -36,7 +36,7 @@ impl RealBoard {
 
     fn new(spot: &Spot, above: &[Vec<Combo>; 2], dealt: Vec<Card>) -> Self {
         let (terminals, combos) = Board::alone(above, bits(spot.board()) | bits(&dealt));
-        let suits = spot.0.scope.symmetry.to_solved(&dealt);
+        let suits = spot.data.scope.symmetry.to_solved(&dealt);
         let stored_cards: Vec<Card> = dealt.iter().map(|&card| rename(suits, card)).collect();
         let stored_hands = combos.each_ref().map(|combos| sorted_indices(combos, suits));
         Self { dealt, combos, terminals, stored_board: spot.layout().board(&stored_cards), stored_hands }

@@ -140,7 +140,7 @@ impl Cursor {
     /// not solved for.
     pub fn locked(&self) -> Vec<bool> {
         let mut locked = vec![false; Combo::COUNT];
-        if let Some(decision) = Decision::at(&self.0.store.spot().0.tree, self.0.stored_node()) {
+        if let Some(decision) = Decision::at(&self.0.store.spot().data.tree, self.0.stored_node()) {
             self.0.locked(&decision).for_each(|combo| locked[combo.index()] = true);
         }
         locked
@@ -154,7 +154,7 @@ impl Cursor {
         {
             first = parent;
         }
-        let decisions = Decision::of_street(&self.0.store.spot().0.tree, first.stored_node());
+        let decisions = Decision::of_street(&self.0.store.spot().data.tree, first.stored_node());
         decisions.iter().any(|decision| self.0.locked(decision).next().is_some())
     }
 }
@@ -162,13 +162,13 @@ impl Cursor {
 impl Position {
     /// Lists the combos of a player's range at the root that the board leaves.
     fn held(&self, player: usize) -> impl Iterator<Item = Combo> {
-        let range = &self.spot.0.ranges[player];
+        let range = &self.spot.data.ranges[player];
         self.board.combos[player].iter().copied().filter(|&combo| range.weight(combo) > 0.0)
     }
 
     /// Lists those of them that are locked at a decision of this street.
     fn locked(&self, decision: &Decision) -> impl Iterator<Item = Combo> {
-        let locks = self.store.spot().0.locks.at(decision.id).map(|locks| locks.on(&self.board.dealt));
+        let locks = self.store.spot().data.locks.at(decision.id).map(|locks| locks.on(&self.board.dealt));
         let player = decision.player;
         locks
             .into_iter()

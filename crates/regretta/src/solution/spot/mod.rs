@@ -35,7 +35,7 @@ impl Solution<Spot> {
 
     /// Each player's chance to win plus half the chance to tie, if all cards were dealt with no betting.
     pub fn equity(&self) -> &[f64] {
-        &self.outcome.equity
+        &self.ending.equity
     }
 
     /// What each hand of the player who is out of position does at the root: the probability of each of the
@@ -44,7 +44,7 @@ impl Solution<Spot> {
         let actions = self.game.root_actions().len();
         let range = self.game.range(Player(0));
         let choices = self.probabilities.chunks(actions).chain(std::iter::repeat(&[1.0][..]));
-        self.game.0.scope.hands[0]
+        self.game.data.scope.hands[0]
             .iter()
             .copied()
             .zip(choices)
@@ -75,6 +75,6 @@ impl Solution<Spot> {
 /// Reads what [`Solution::root_strategy`] shows from a file.
 pub(super) fn root_probabilities(store: &Arc<SpotStore>) -> Result<Vec<f64>> {
     let strategy = Cursor(Position::root(store)).strategy()?;
-    let hands = store.spot().0.scope.hands[0].iter();
+    let hands = store.spot().data.scope.hands[0].iter();
     Ok(hands.flat_map(|combo| strategy.iter().map(|row| row[combo.index()])).collect())
 }

@@ -48,7 +48,7 @@ impl Opening {
 /// The shares are those of [`Cursor::frequencies`], but they round as the stored tables of reports do.
 fn choices(Cursor(position): &Cursor, reach: f64) -> Result<Vec<(Frequency, Cursor)>> {
     let Some(player) = position.actor() else { return Ok(Vec::new()) };
-    let range = &position.spot.0.ranges[player];
+    let range = &position.spot.data.ranges[player];
     let alike = position.board.combos[player].iter().map(|&combo| f64::from(range.weight(combo) > 0.0));
     let weights = [position.matchups(player), position.reach[player].clone()]
         .into_iter()

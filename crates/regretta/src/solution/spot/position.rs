@@ -52,11 +52,11 @@ impl Position {
         let spot = store.spot();
         let board = RealBoard::root(spot);
         let weights = |player: usize| {
-            board.combos[player].iter().map(|&combo| spot.0.ranges[player].weight(combo)).collect()
+            board.combos[player].iter().map(|&combo| spot.data.ranges[player].weight(combo)).collect()
         };
         Arc::new(Self {
             spot: spot.clone(),
-            walker: spot.0.walker(),
+            walker: spot.data.walker(),
             parent: None,
             store: store.clone(),
             on_demand_from: None,
@@ -78,14 +78,14 @@ impl Position {
     /// Whether a card comes here and the betting goes on after it.
     pub(super) fn is_chance(&self) -> bool {
         let &Node::Deal { next } = self.walker.node() else { return false };
-        matches!(self.spot.0.tree.node(next), Node::Decision { .. })
+        matches!(self.spot.data.tree.node(next), Node::Decision { .. })
     }
 
     /// Whether the board and some pair of hands leave the card.
     pub(super) fn can_deal(&self, card: Card) -> bool {
         let cards = bits(self.walker.board()) | card.bit();
         let hands = |player: usize| {
-            let combos = self.spot.0.ranges[player].combos();
+            let combos = self.spot.data.ranges[player].combos();
             combos.map(|(combo, _)| combo.bits()).filter(move |hand| hand & cards == 0)
         };
         !self.walker.board().contains(&card) && hands(0).any(|oop| hands(1).any(|ip| oop & ip == 0))
@@ -201,7 +201,7 @@ impl Position {
             }
             Ok(values)
         } else if self.is_river() {
-            let tree = &self.store.spot().0.tree;
+            let tree = &self.store.spot().data.tree;
             let sweep = Sweep { tree, board: &self.board, strategies: self.later_strategies()?, hero };
             river_values(sweep, self.stored_node(), &self.reach[1 - hero])
         } else {

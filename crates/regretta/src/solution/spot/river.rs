@@ -22,7 +22,7 @@ impl Position {
 
     fn river_subgame(&self) -> Result<(Spot, Stop)> {
         // Where play never comes any strategy will do, and one against the range at the root is a sensible one.
-        let at_root = &self.spot.0.ranges;
+        let at_root = &self.spot.data.ranges;
         let [oop, ip] = [0, 1].map(|player| {
             let range = self.range(player);
             let most = self.reach[player].iter().copied().fold(0.0, f64::max);

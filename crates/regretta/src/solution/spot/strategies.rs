@@ -21,12 +21,12 @@ pub(super) struct Decision {
 impl Strategies {
     /// Reads the strategy of one node, if it is a decision.
     pub(super) fn of_node(reader: &SpotReader, board: &RealBoard, id: NodeId) -> Result<Self> {
-        Self::read(reader, board, Decision::at(&reader.spot().0.tree, id).as_slice())
+        Self::read(reader, board, Decision::at(&reader.spot().data.tree, id).as_slice())
     }
 
     /// Reads the strategies at and under a node, up to the next card.
     pub(super) fn of_street(reader: &SpotReader, board: &RealBoard, top: NodeId) -> Result<Self> {
-        Self::read(reader, board, &Decision::of_street(&reader.spot().0.tree, top))
+        Self::read(reader, board, &Decision::of_street(&reader.spot().data.tree, top))
     }
 
     /// Returns no rows for a node that is no decision.
@@ -46,8 +46,8 @@ impl Strategies {
             }
             let (Some(first), Some(last)) = (choices.first(), choices.last()) else { continue };
             let rows = first_row(first)..first_row(last) + last.actions;
-            let stored =
-                reader.rows(reader.store.judged(), &Rows { board: board.stored_board, player, rows })?;
+            let stored = reader
+                .rows(reader.store.strategy_array(), &Rows { board: board.stored_board, player, rows })?;
             for decision in &choices {
                 let row = |action: usize| {
                     let row = &stored[(first_row(decision) - first_row(first) + action) * hands.len()..];

@@ -160,7 +160,7 @@ pub(crate) fn board_values(
     let mut stored = vec![0.0; nodes * board.combos[hero].len()];
     for (top, reach) in tops {
         let strategies = Strategies::of_street(reader, &board, top)?;
-        let sweep = Sweep { tree: &spot.0.tree, board: &board, strategies: &strategies, hero };
+        let sweep = Sweep { tree: &spot.data.tree, board: &board, strategies: &strategies, hero };
         let mut street = EarlyStreet { sweep, reader, plan, engine_values: at_deal, stored: &mut stored };
         sweep.counterfactual(top, &reach, &mut street)?;
     }
@@ -179,7 +179,7 @@ fn reach_after_deals(
     let mut open = vec![(top, reach)];
     let mut found = Vec::new();
     while let Some((id, reach)) = open.pop() {
-        match reader.spot().0.tree.node(id) {
+        match reader.spot().data.tree.node(id) {
             &Node::Deal { next } => found.push((next, reach)),
             Node::Decision { player: actor, actions } => {
                 for (&(_, child), strategy) in actions.iter().zip(strategies.at(id)) {

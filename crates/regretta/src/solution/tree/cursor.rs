@@ -76,7 +76,7 @@ fn optional_player<S: serde::Serializer>(player: &Option<Player>, serializer: S)
 impl Solution {
     /// A cursor at the root, from which every history can be read.
     pub fn cursor(&self) -> TreeCursor {
-        let node = self.game.0.nodes().next().expect("a game has a root");
+        let node = self.game.tree.nodes().next().expect("a game has a root");
         TreeCursor { solution: self.clone(), history: History { index: 0, node }, path: Vec::new() }
     }
 }
@@ -84,7 +84,7 @@ impl Solution {
 impl InfosetStrategy<'_> {
     /// A cursor at the first of the infoset's histories. It takes a pass over the game up to there.
     pub fn first_history(&self) -> TreeCursor {
-        let tree = &self.solution.game.0;
+        let tree = &self.solution.game.tree;
         let history = tree.nodes().take_while(|&node| node != Node::Decision(self.infoset)).count();
         self.solution.cursor().descend(history)
     }
@@ -209,7 +209,7 @@ impl TreeCursor {
     }
 
     fn tree(&self) -> &Tree {
-        &self.solution.game.0
+        &self.solution.game.tree
     }
 
     fn infoset_of(&self, history: History) -> Option<InfosetStrategy<'_>> {

@@ -17,7 +17,7 @@ use crate::{ExportOptions, GameTree, Player, Result};
 impl Solution<GameTree> {
     /// The strategy at every infoset, in the order in which a depth-first walk of the game first meets them.
     pub fn infosets(&self) -> impl ExactSizeIterator<Item = InfosetStrategy<'_>> {
-        (0..self.game.0.infosets.len() as u32)
+        (0..self.game.tree.infosets.len() as u32)
             .map(|index| InfosetStrategy { solution: self, infoset: Infoset(index) })
     }
 
@@ -28,7 +28,7 @@ impl Solution<GameTree> {
     ///
     /// If there is none, with the nearest names, or if several players have one.
     pub fn infoset(&self, name: &str, player: Option<Player>) -> Result<InfosetStrategy<'_>> {
-        Ok(InfosetStrategy { solution: self, infoset: find::named(&*self.game.0, player, name)? })
+        Ok(InfosetStrategy { solution: self, infoset: find::named(&*self.game.tree, player, name)? })
     }
 
     /// The infoset that a line of actions leads to, such as `K, Q, bet`. Those of chance are in it too, and an
@@ -38,7 +38,7 @@ impl Solution<GameTree> {
     ///
     /// If an action does not exist, or no player moves at the end. The message lists what could come next.
     pub fn infoset_at(&self, line: &str) -> Result<InfosetStrategy<'_>> {
-        Ok(InfosetStrategy { solution: self, infoset: find::at_line(&*self.game.0, line)? })
+        Ok(InfosetStrategy { solution: self, infoset: find::at_line(&*self.game.tree, line)? })
     }
 
     /// Lists the infosets at and under the histories that an export's line and infoset pick out.
@@ -47,7 +47,7 @@ impl Solution<GameTree> {
         export: &ExportOptions,
     ) -> Result<impl Iterator<Item = InfosetStrategy<'_>>> {
         let name = export.infoset.as_deref().map(|name| (export.player, name));
-        let chosen = find::under(&*self.game.0, export.line.as_deref(), name)?;
+        let chosen = find::under(&*self.game.tree, export.line.as_deref(), name)?;
         Ok(self.infosets().filter(move |infoset| chosen[infoset.infoset.0 as usize]))
     }
 }
@@ -62,34 +62,34 @@ pub struct InfosetStrategy<'a> {
 impl<'a> InfosetStrategy<'a> {
     /// Who moves here.
     pub fn player(&self) -> Player {
-        self.solution.game.0.infoset(self.infoset).player()
+        self.solution.game.tree.infoset(self.infoset).player()
     }
 
     /// The infoset's name. No other infoset of the player has it.
     pub fn name(&self) -> &'a str {
-        self.solution.game.0.infoset_name(self.infoset)
+        self.solution.game.tree.infoset_name(self.infoset)
     }
 
     /// Whether the player has not moved before.
     pub fn is_first_move(&self) -> bool {
-        let tree = &self.solution.game.0;
+        let tree = &self.solution.game.tree;
         (tree.infoset(self.infoset).parent.0 as usize) < tree.players()
     }
 
     /// Whether the strategy here was [fixed](GameTree::lock), and not solved for.
     pub fn is_locked(&self) -> bool {
-        self.solution.game.1.contains_key(&self.infoset.0)
+        self.solution.game.locks.contains_key(&self.infoset.0)
     }
 
     /// The name of each action.
     pub fn actions(&self) -> impl ExactSizeIterator<Item = &'a str> + use<'a> {
-        let tree = &self.solution.game.0;
+        let tree = &self.solution.game.tree;
         tree.action_names(tree.infoset(self.infoset).actions)
     }
 
     /// The probability of each action.
     pub fn frequencies(&self) -> &'a [f64] {
-        &self.solution.probabilities[self.solution.game.0.infoset(self.infoset).sequences()]
+        &self.solution.probabilities[self.solution.game.tree.infoset(self.infoset).sequences()]
     }
 
     /// How likely play is to come here. The first call of this or of a value takes a pass over the game.
@@ -99,7 +99,7 @@ impl<'a> InfosetStrategy<'a> {
 
     /// The player's expected payoff after each action. It is NaN if chance and the others never lead here.
     pub fn action_values(&self) -> &'a [f64] {
-        &self.sequence_values().values[self.solution.game.0.infoset(self.infoset).sequences()]
+        &self.sequence_values().values[self.solution.game.tree.infoset(self.infoset).sequences()]
     }
 
     /// The player's expected payoff here, or NaN as for [`action_values`](Self::action_values).
@@ -113,7 +113,7 @@ impl<'a> InfosetStrategy<'a> {
 
     fn sequence_values(&self) -> &'a SequenceValues {
         let Solution { game, probabilities, sequence_values, .. } = self.solution;
-        sequence_values.get_or_init(|| SequenceValues::new(&game.0, probabilities))
+        sequence_values.get_or_init(|| SequenceValues::new(&game.tree, probabilities))
     }
 }
 

@@ -49,7 +49,7 @@ impl Solvable for GameTree {
         let plan = &solver.compiled.plan;
         let mut state = State::uniform(plan);
         let infosets = self.infosets().filter(|infoset| plan.is_choice(infoset.index()));
-        for (infoset, (_, slots)) in infosets.zip(plan.choices(&self.0)) {
+        for (infoset, (_, slots)) in infosets.zip(plan.choices(&self.tree)) {
             let located = |error: Error| error.at(format_args!("the policy at `{}`", infoset.name()));
             let probabilities = policy.probabilities(infoset).map_err(located)?;
             check(&probabilities, slots.len()).map_err(located)?;
@@ -66,7 +66,7 @@ impl Solvable for Spot {
 
     fn evaluate_policy(&self, mut policy: impl Policy<Self>, options: &Options) -> Result<Evaluation> {
         // A policy may tell any suits apart.
-        let spot = self.within(&Scope::least(self.board(), &self.0.ranges, false));
+        let spot = self.within(&Scope::least(self.board(), &self.data.ranges, false));
         let solver = Solver::new(&spot, &evaluating(options))?;
         let mut engine = solver.placement.engine.lock();
         Decision::for_each(&spot, |decision, rows| {

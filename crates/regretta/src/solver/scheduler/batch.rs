@@ -53,7 +53,7 @@ pub struct BatchProgress {
 impl Scheduler {
     /// Returns how many of the first `games` are small enough to gain from being solved together, and fit in the memory
     /// limit.
-    pub fn takes<'a, G: Solvable>(&self, games: impl IntoIterator<Item = &'a G>) -> usize {
+    pub(crate) fn takes<'a, G: Solvable>(&self, games: impl IntoIterator<Item = &'a G>) -> usize {
         let mut pool = Pool::new(self.options.limits.memory_bytes);
         let sizes = games.into_iter().map(|game| Size::of(game, &self.options));
         sizes.take_while(|size| size.is_small() && pool.keep(size).is_ok()).count()
@@ -61,7 +61,7 @@ impl Scheduler {
 
     /// As [`solve_many_with`]. It also returns how long it took to ready the GPU and to compile the rivers for it.
     /// Other games are compiled as they are begun.
-    pub fn solve<G: Solvable>(
+    pub(crate) fn solve<G: Solvable>(
         &mut self,
         games: &[G],
         stop: &Stop,

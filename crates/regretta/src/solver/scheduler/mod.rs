@@ -22,11 +22,11 @@ use super::placement::{Placement, gpu_passed_over};
 use super::widening::Allowance;
 use super::{Solvable, Solver};
 use crate::engine::gpu::{self, Gpu};
-use crate::solution::kind::Source;
+use crate::solution::kind::GameRef;
 use crate::{Device, Error, ErrorKind, Options, Result, Solution, Stop};
 pub use batch::{BatchProgress, solve_many, solve_many_with};
 use pool::Pool;
-pub use series::Series;
+pub(crate) use series::Series;
 pub(super) use threads::spread;
 
 /// More streams than these keep a GPU no busier.
@@ -35,7 +35,7 @@ const MOST_STREAMS: usize = 8;
 const LARGE_GAME_THREADS: usize = 4;
 
 /// Solves many games at a time, and keeps its GPU's streams and kernels from one call to the next.
-pub struct Scheduler {
+pub(crate) struct Scheduler {
     options: Options,
     threads: usize,
     /// Handles to one GPU, each with a stream of its own. The GPU works for one while the threads of the others
@@ -75,8 +75,6 @@ pub(crate) struct WaveBatch<'a, G> {
     pub threads: usize,
 }
 
-pub(crate) use WaveBatch as Waves;
-
 /// A game that is still to be solved.
 #[derive(Clone, Copy)]
 struct Task {
@@ -111,7 +109,7 @@ impl<G> Work<'_, G> {
 
 impl Scheduler {
     /// It opens no GPU yet.
-    pub fn new(options: &Options) -> Self {
+    pub(crate) fn new(options: &Options) -> Self {
         Self {
             options: options.clone(),
             threads: options.max_threads(),
@@ -199,8 +197,8 @@ impl Scheduler {
         if worker.gpu.is_none() && !size.is_small() {
             at_once = at_once.min(self.threads.div_ceil(LARGE_GAME_THREADS));
         }
-        let claimed_bytes = match (worker.gpu, game.source()) {
-            (Some(gpu), Source::Spot(spot)) => {
+        let claimed_bytes = match (worker.gpu, game.game_ref()) {
+            (Some(gpu), GameRef::Spot(spot)) => {
                 bytes.max(pool.part_for(device_bytes(spot, &self.options, gpu)))
             }
             _ => bytes,

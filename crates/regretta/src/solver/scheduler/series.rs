@@ -12,7 +12,7 @@ use crate::{Device, Options, Result, Solution, Stop, StoppedBy};
 
 /// A scheduler whose device is chosen once, for many spots of about one size.
 #[derive(Debug)]
-pub struct Series {
+pub(crate) struct Series {
     scheduler: Scheduler,
     stop: Stop,
     /// What the GPU had free at the start, if the spots are solved on one.
@@ -26,7 +26,7 @@ impl Series {
     /// # Errors
     ///
     /// If a GPU that was asked for cannot be used.
-    pub fn new(options: &Options, stop: &Stop, sample: &Spot, count: usize) -> Result<Self> {
+    pub(crate) fn new(options: &Options, stop: &Stop, sample: &Spot, count: usize) -> Result<Self> {
         let mut scheduler = Scheduler::new(options);
         scheduler.open_streams(count, count as f64 * forecast::gain_in_batch(sample, false, stop))?;
         let warning = scheduler.gpu_error.take().map(|cause| gpu_passed_over(&cause));
@@ -38,7 +38,7 @@ impl Series {
     }
 
     /// Returns where the spots are solved.
-    pub fn device(&self) -> Device {
+    pub(crate) fn device(&self) -> Device {
         let scheduler = &self.scheduler;
         if scheduler.streams.is_empty() {
             scheduler.options.device
@@ -48,7 +48,7 @@ impl Series {
     }
 
     /// Returns why a GPU that would have paid is not used.
-    pub fn warning(&self) -> Option<&str> {
+    pub(crate) fn warning(&self) -> Option<&str> {
         self.warning.as_deref()
     }
 
@@ -60,7 +60,7 @@ impl Series {
     /// # Errors
     ///
     /// If no thread can be started.
-    pub fn solve<I: Sync, R: Send>(
+    pub(crate) fn solve<I: Sync, R: Send>(
         &self,
         items: &[I],
         build: impl Fn(&I) -> Result<Spot> + Sync,

@@ -12,10 +12,10 @@ use fearless_simd::Level;
 use super::cluster;
 use super::cluster::requests::Request;
 use super::compiled::{Compiled, Hardware};
+use super::defaults::{algorithm, spot_precision};
 use super::forecast::SpotShape;
 use super::memory::MemoryPlan;
 use super::placement::{self, Mobility};
-use super::recipe::{algorithm, spot_precision};
 use super::scheduler::WaveBatch;
 use super::solvable::{Compile, Rebuild, SharedEngine};
 use super::widening::Rounding;
@@ -25,7 +25,7 @@ use crate::engine::{Evaluation, milestone_after};
 use crate::holdem::Spot;
 use crate::holdem::cards::bits;
 use crate::plan::range::{Cut, ROOT_REACH, RangePlan, Shares, Weights};
-use crate::solution::kind::Source;
+use crate::solution::kind::GameRef;
 use crate::solution::{Scales, StateReader, Store};
 use crate::{Device, Options, Precision, Result};
 use translate::Translator;
@@ -38,7 +38,7 @@ impl Compiled<Spot> {
         cut: Cut,
         share: Option<(&Shares, usize)>,
     ) -> Result<Self> {
-        let algorithm = algorithm(Source::Spot(spot), options)?;
+        let algorithm = algorithm(GameRef::Spot(spot), options)?;
         let weights = Weights::new(spot);
         let precision = spot_precision(options, weights.mass)?;
         let first_precision =
@@ -80,16 +80,16 @@ impl Compile for Spot {
         if bits(old.board()) != bits(self.board()) {
             return Err("the board is another".into());
         }
-        if !old.0.tree.has_the_shape_of(&self.0.tree) {
+        if !old.data.tree.has_the_shape_of(&self.data.tree) {
             return Err("the betting tree has another shape".into());
         }
-        if old.0.locked_nodes() != self.0.locked_nodes() {
+        if old.data.locked_nodes() != self.data.locked_nodes() {
             return Err("other decisions are locked".into());
         }
-        if let Some(reason) = old.0.scope.excludes(self) {
+        if let Some(reason) = old.data.scope.excludes(self) {
             return Err(reason);
         }
-        let spot = self.within(&old.0.scope);
+        let spot = self.within(&old.data.scope);
         let weights = Weights::new(&spot);
         if spot_precision(options, weights.mass).ok() != Some(compiled.first_precision) {
             return Err("the ranges block each other so that they need another precision".into());

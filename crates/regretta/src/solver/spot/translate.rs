@@ -99,7 +99,7 @@ impl<'a> Translator<'a> {
         let layout = self.spot.layout();
         let mut spans = Vec::<Span>::new();
         for &decision in layout.decisions(rows) {
-            let Node::Decision { actions, .. } = self.spot.0.tree.node(decision) else { continue };
+            let Node::Decision { actions, .. } = self.spot.data.tree.node(decision) else { continue };
             let NodePlace { level, index } = self.place(decision);
             match spans.last_mut() {
                 Some(last) if (last.level, last.rows.end) == (level, index) => last.rows.end += actions.len(),

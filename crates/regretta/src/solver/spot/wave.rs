@@ -13,7 +13,7 @@ use crate::engine::range::cuda::wave::{self, MOST_MEMBERS, Member, Shape};
 use crate::engine::{Evaluation, range};
 use crate::holdem::Spot;
 use crate::plan::range::Cut;
-use crate::solution::Outcome;
+use crate::solution::Ending;
 use crate::solver::compiled::Compiled;
 use crate::solver::scheduler::{WaveBatch, Work, spread};
 use crate::solver::solvable::Compile;
@@ -216,7 +216,7 @@ impl Running<'_> {
     ) -> Result<Solution<Spot>> {
         let compiled = &self.river.compiled;
         let probabilities = range::root_strategy(&compiled.plan, &compiled.algorithm, &mut *state)?;
-        let outcome = Outcome {
+        let ending = Ending {
             stopped_by: self.machine.stopped_by(elapsed, &evaluation),
             evaluation,
             history: self.history,
@@ -226,6 +226,6 @@ impl Running<'_> {
         };
         let store =
             compiled.store(Box::new(FinishedRiver { compiled: compiled.clone(), state: state.into() }));
-        Ok(Solution::new(store, outcome, probabilities))
+        Ok(Solution::new(store, ending, probabilities))
     }
 }

@@ -137,7 +137,7 @@ fn the_random_games_have_relays_forced_moves_and_up_to_four_players() {
     assert!(plans.iter().any(|plan| plan.slots > 2000));
     assert!((1..=4).all(|players| plans.iter().any(|plan| plan.players == players)));
     let forced = |seed| GameTree::build(&RandomGame::new(seed), &Limits::with_memory(u64::MAX)).unwrap();
-    assert!((0..12).any(|seed| forced(seed).0.infosets.iter().any(|infoset| infoset.actions.count == 1)));
+    assert!((0..12).any(|seed| forced(seed).tree.infosets.iter().any(|infoset| infoset.actions.count == 1)));
 }
 
 #[test]

@@ -39,7 +39,8 @@ mod tests {
         let checksum = |text: &str| SpotConfig::from_toml(text).unwrap().checksum();
         let respelled = format!("board = 'Qs Jh 5c' # any\n{}", FLOP.replace("'pot'", "['100%']"));
         assert_eq!(checksum(&respelled), checksum(FLOP));
-        for other in [FLOP.replace("KK", "KK:0.5"), FLOP.replace("stack = 1", "stack = { oop = 1, ip = 2 }")] {
+        for other in [FLOP.replace("KK", "KK:0.5"), FLOP.replace("stack = 1", "stack = { oop = 1, ip = 2 }")]
+        {
             assert_ne!(checksum(&other), checksum(FLOP));
         }
     }

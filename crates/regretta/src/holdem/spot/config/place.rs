@@ -1,6 +1,5 @@
 //! Where the parts of a config were written, for its errors and warnings.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

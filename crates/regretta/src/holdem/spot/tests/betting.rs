@@ -154,7 +154,7 @@ fn what_each_player_has_put_in_is_summed_in_decimals() {
         ("bet 0.1, call, 2c, bet 0.2, allin, fold", [0.3, 9.0], 10.0),
         ("bet 0.1, call, 2c, check, bet 0.2, call", [0.3, 0.3], 1.3),
     ] {
-        let walker = spot.0.walker().follow(&line.parse().unwrap()).unwrap();
+        let walker = spot.data.walker().follow(&line.parse().unwrap()).unwrap();
         assert_eq!((walker.committed(), walker.pot()), (committed, pot), "{line}");
     }
 }

@@ -23,7 +23,7 @@ fn the_counts_agree_with_other_programs() {
             (summary.combos, summary.decision_nodes, spot.entries()),
             (combos, decision_nodes, entries)
         );
-        let built = spot.0.tree.nodes.iter().filter(|node| matches!(node, Node::Decision { .. })).count();
+        let built = spot.data.tree.nodes.iter().filter(|node| matches!(node, Node::Decision { .. })).count();
         assert_eq!(built as u64, decision_nodes.iter().sum::<u64>(), "{name}");
     }
 }

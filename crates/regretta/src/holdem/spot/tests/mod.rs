@@ -55,7 +55,7 @@ fn fixture(name: &str) -> PathBuf {
 /// The node after a line, in which `deal` stands for a card.
 #[track_caller]
 fn node<'a>(spot: &'a Spot, line: &str) -> &'a Node {
-    let mut node = spot.0.tree.node(NodeId(0));
+    let mut node = spot.data.tree.node(NodeId(0));
     for step in line.split(", ").filter(|step| !step.is_empty()) {
         let next = match node {
             Node::Decision { actions, .. } => {
@@ -65,7 +65,7 @@ fn node<'a>(spot: &'a Spot, line: &str) -> &'a Node {
             _ => None,
         };
         let Some(next) = next else { panic!("no `{step}` at {node:?}") };
-        node = spot.0.tree.node(next);
+        node = spot.data.tree.node(next);
     }
     node
 }
