@@ -71,7 +71,7 @@ impl RangePlan {
         };
         for level in levels {
             compiler.fill(level);
-            compiler.level = compiler.level + 1;
+            compiler.level += 1;
             compiler.cut = None;
         }
         let Compiler { nodes, places, mut locked, .. } = compiler;

@@ -126,8 +126,8 @@ impl<C: Cell> Waves for Cuda<C> {
             let mut header = member.header;
             header.cells_at = cells as u64;
             header.tables_at = tables as u32;
-            cells = cells + arrays * header.array_len as usize;
-            tables = tables + member.tables.len();
+            cells += arrays * header.array_len as usize;
+            tables += member.tables.len();
             headers.push(header);
         }
         let graphs = self.graphs(BufferLens::new(&shape, members.len(), cells, tables))?;
