@@ -166,8 +166,8 @@ class Spot:
     def __repr__(self) -> str:
         return f"<Spot {' '.join(self.board)}, pot {self.pot:g}, stack {self.stack:g}>"
 
-    def __reduce__(self) -> tuple[Callable[[dict[str, Any]], Spot], tuple[dict[str, Any]]]:
-        return _unpickle, (self.to_dict(),)
+    def __reduce__(self) -> tuple[Callable[[str], Spot], tuple[str]]:
+        return _unpickle, (self.to_toml(),)
 
 
 def wrap(native: _native.Spot) -> Spot:
@@ -181,5 +181,6 @@ def warn_of(spot: _native.Spot, path: Path) -> None:
         warn(f"{path}: {message}")
 
 
-def _unpickle(keys: dict[str, Any]) -> Spot:
-    return wrap(_native.Config(keys, (None, None)).build())
+def _unpickle(text: str) -> Spot:
+    """Stored pickles name this function, and hold a spot file's text."""
+    return wrap(_native.Config.from_toml(text).build())

@@ -119,6 +119,13 @@ def test_a_spot_survives_pickling_and_its_own_text():
     assert spot.entries < turn().entries
 
 
+def test_a_stored_pickle_of_a_spot_loads():
+    text = b"board = 'Ks 9d 7h 4c 2s'\\u000apot = 7\\u000astack = 9\\u000a"
+    text += b"ranges = { oop = 'AA', ip = 'QQ' }\\u000a[river]"
+    spot = pickle.loads(b"cregretta._spot\n_unpickle\n(V" + text + b"\ntR.")
+    assert (spot.pot, spot.stack) == (7, 9)
+
+
 def test_the_betting_goes_by_the_smaller_of_two_stacks():
     spot = polar(stack={"oop": 800, "ip": 70})
     assert (spot.stack, spot.root_actions) == (70, ("check", "allin 70"))

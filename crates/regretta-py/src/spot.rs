@@ -35,6 +35,11 @@ impl Config {
         abandonable(py, move || SpotConfig::load(path)).map(Self)
     }
 
+    #[staticmethod]
+    fn from_toml(text: &str) -> PyResult<Self> {
+        guarded(|| SpotConfig::from_toml(text)).map(Self)
+    }
+
     fn to_dict<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         Ok(pythonize(py, &self.0)?)
     }
