@@ -17,10 +17,10 @@ const ALL_HANDS: &str = "22+, A2+, K2+, Q2+, J2+, T2+, 92+, 82+, 72+, 62+, 52+, 
 #[test]
 fn a_solver_takes_no_more_memory_than_its_estimate_on_any_number_of_threads() {
     let sizes = (1..=60).map(|size| format!("'{}%'", 5 * size)).collect::<Vec<_>>().join(", ");
-    // Most of this one's memory is the wave of river boards, which grows with the threads.
-    let waves = "flop = { bet = ['33%', '75%'], raise = '3x' }\nturn = { bet = ['33%', '75%'] }\n[river]";
+    // Most of this one's memory is the group of river boards, which grows with the threads.
+    let groups = "flop = { bet = ['33%', '75%'], raise = '3x' }\nturn = { bet = ['33%', '75%'] }\n[river]";
     let spots = [
-        spot("Js 8d 4c", waves),
+        spot("Js 8d 4c", groups),
         spot("Js 8s 4s", "flop.bet = '75%'\nturn.bet = '75%'\nriver.bet = '75%'"),
         // The scratch of a thread grows with the width and the depth of the betting.
         spot("Js 8d 4s 2c", &format!("river = {{ bet = [{sizes}], raise = 'allin' }}\n[turn]")),

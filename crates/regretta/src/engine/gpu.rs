@@ -1,6 +1,5 @@
 //! What the CUDA engines share: opening a GPU, and how work is laid out and launched on it.
 
-use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -12,9 +11,10 @@ use crate::{Device, Error, ErrorKind, Result};
 /// The oldest GPUs for which the committed PTX compiles.
 const COMPUTE_CAPABILITY: (u32, u32) = (7, 5);
 
-/// The first handle to each GPU, by its number. The driver destroys a GPU's context with its last handle, and takes
-/// a few tenths of a second to make another, so a loop of single solves would spend most of its time there.
-static STARTED: Mutex<BTreeMap<usize, regretta_graph::Gpu>> = Mutex::new(BTreeMap::new());
+/// Every handle that was opened, with its GPU's number. The driver destroys a GPU's context with its last handle, and
+/// takes a few tenths of a second to make another, so a loop of single solves would spend most of its time there. A
+/// handle that nobody holds is given out again, with the modules that it has loaded.
+static OPENED: Mutex<Vec<(usize, Gpu)>> = Mutex::new(Vec::new());
 
 /// An open GPU that loads each module once, for all the engines on it. Clones share it.
 #[derive(Clone)]
@@ -68,18 +68,34 @@ pub(crate) fn ordinal(asked: Device, local_rank: usize) -> usize {
     }
 }
 
-/// Opens a GPU that can run the kernels.
+/// Opens a GPU that can run the kernels. The handle has a stream that nobody else uses.
 pub(crate) fn open(ordinal: usize) -> Result<Gpu> {
-    accept(ordinal, regretta_graph::Gpu::open(ordinal)?)
+    match idle(ordinal) {
+        Some(gpu) => Ok(gpu),
+        None => accept(ordinal, regretta_graph::Gpu::open(ordinal)?),
+    }
 }
 
 /// As [`open`], but a machine with no driver or no GPU at all gives `None`. An error says why a GPU that may be there
 /// cannot be used.
 pub(crate) fn open_if_present(ordinal: usize) -> Result<Option<Gpu>> {
+    if let Some(gpu) = idle(ordinal) {
+        return Ok(Some(gpu));
+    }
     match regretta_graph::Gpu::open(ordinal) {
         Err(error) if error.is_absence() => Ok(None),
         opened => accept(ordinal, opened?).map(Some),
     }
+}
+
+/// Returns a handle that nobody holds, if there is one that still works. None does in a forked process.
+fn idle(ordinal: usize) -> Option<Gpu> {
+    let opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
+    let (_, gpu) =
+        opened.iter().find(|(own, gpu)| *own == ordinal && Arc::strong_count(&gpu.modules) == 1)?;
+    let gpu = gpu.clone();
+    drop(opened);
+    gpu.synchronize().is_ok().then_some(gpu)
 }
 
 /// Refuses a GPU that is too old for the kernels, and keeps any other started.
@@ -91,8 +107,9 @@ fn accept(ordinal: usize, gpu: regretta_graph::Gpu) -> Result<Gpu> {
             format!("the {name} has compute capability {major}.{minor}; 7.5 (Turing) or later is needed");
         return Err(Error::new(ErrorKind::Device, message));
     }
-    STARTED.lock().unwrap_or_else(PoisonError::into_inner).entry(ordinal).or_insert_with(|| gpu.clone());
-    Ok(Gpu { open: gpu, modules: Arc::default() })
+    let gpu = Gpu { open: gpu, modules: Arc::default() };
+    OPENED.lock().unwrap_or_else(PoisonError::into_inner).push((ordinal, gpu.clone()));
+    Ok(gpu)
 }
 
 impl From<regretta_graph::Error> for Error {

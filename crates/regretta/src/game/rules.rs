@@ -59,5 +59,6 @@ impl<A> Turn<A> {
 }
 
 /// A player's position in the order of players, from 0.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[serde(transparent)]
 pub struct Player(pub usize);

@@ -15,7 +15,7 @@ pub(crate) struct Layout {
     /// For each run-out: street by street, and within a street by their cards.
     pub boards: Vec<StoredBoard>,
     /// For each node of the betting tree.
-    pub places: Vec<Place>,
+    pub places: Vec<NodeOffsets>,
     /// For each street and player, the decisions with a choice.
     choices: [[Vec<NodeId>; 2]; 3],
     /// For each street, each player's rows.
@@ -39,7 +39,7 @@ pub(crate) struct StoredBoard {
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Place {
+pub(crate) struct NodeOffsets {
     /// A decision's first row, among its player's on the street.
     pub row: usize,
     /// Its number among the nodes of the street.
@@ -60,7 +60,7 @@ impl Layout {
         let mut layout = Self {
             runouts: runouts.clone(),
             boards: Vec::with_capacity(runouts.all.len()),
-            places: vec![Place::default(); spot.tree.nodes.len()],
+            places: vec![NodeOffsets::default(); spot.tree.nodes.len()],
             choices: Default::default(),
             rows: [[0; 2]; 3],
             valued: [0; 3],

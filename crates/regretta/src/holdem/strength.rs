@@ -1,7 +1,6 @@
 //! Which hand wins at a showdown.
 //!
-//! rs_poker 5.0 orders all 133,784,560 hands the same way, and takes 10 ns a hand where this takes 13. That is
-//! 8 ms on a flop, which is not worth its lookup tables, its build script and the `rand` crates that it brings.
+//! It needs no tables. Evaluators that have them save a few milliseconds on a flop, which is not worth a dependency.
 
 /// Two to ace, in bits 0 to 12.
 type Ranks = u32;

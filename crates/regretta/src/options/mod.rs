@@ -37,13 +37,12 @@ pub struct Options {
 impl Options {
     /// The default with these limits. Unlike the default, it does not ask the system for its memory.
     pub fn with_limits(limits: Limits) -> Self {
-        let (updates, strategy, device) = Default::default();
         Self {
             rule: None,
-            updates,
-            strategy,
+            updates: Updates::default(),
+            strategy: Strategy::default(),
             precision: None,
-            device,
+            device: Device::default(),
             threads: None,
             limits,
             local_rank: 0,
@@ -53,6 +52,22 @@ impl Options {
 
     pub(crate) fn max_threads(&self) -> usize {
         self.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+    }
+}
+
+impl Rule {
+    /// The rule for a hold'em spot if none is named. It takes the fewest iterations, and stores no prediction, which
+    /// would take half as much memory again.
+    pub const SPOT_DEFAULT: Self = Self { tremble: 1.0, ..Self::LADCFR };
+
+    /// Returns the rule for a game tree if none is named. It is the first by both its mean and its worst time to a
+    /// target, in the races of `benchmarks/rules.py`.
+    pub fn tree_default(updates: Updates) -> Self {
+        let rule = match updates {
+            Updates::Alternating => Self::SAPCFR_PLUS,
+            Updates::Simultaneous => Self::PCFR_PLUS,
+        };
+        Self { gamma: 4.0, tremble: 1.0, ..rule }
     }
 }
 

@@ -4,17 +4,12 @@ use crate::engine::Algorithm;
 use crate::solution::kind::GameRef;
 use crate::{Device, Error, Options, Precision, Result, Rule, Updates};
 
-/// The rule for a game if none is named.
-///
-/// A game tree's is the first by both its mean and its worst time to a target, in the races of `benchmarks/rules.py`.
-/// A spot's takes the fewest iterations, and stores no prediction, which would take half as much memory again.
+/// Returns the rule for a game if none is named.
 pub(crate) fn default_rule(game: GameRef, updates: Updates) -> Rule {
-    let rule = match (game, updates) {
-        (GameRef::Tree(_), Updates::Alternating) => Rule { gamma: 4.0, ..Rule::SAPCFR_PLUS },
-        (GameRef::Tree(_), Updates::Simultaneous) => Rule { gamma: 4.0, ..Rule::PCFR_PLUS },
-        (GameRef::Spot(_), _) => Rule::LADCFR,
-    };
-    Rule { tremble: 1.0, ..rule }
+    match game {
+        GameRef::Tree(_) => Rule::tree_default(updates),
+        GameRef::Spot(_) => Rule::SPOT_DEFAULT,
+    }
 }
 
 /// Resolves the choices that decide the result, other than the precision.

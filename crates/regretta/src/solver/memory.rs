@@ -108,7 +108,7 @@ const KEPT_BYTES_PER_DECISION: u64 = 4_000;
 
 /// What a scheduler must know of a game before it is compiled.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Size {
+pub(super) struct Demand {
     /// The host memory of a solve.
     pub working_bytes: u64,
     /// What its solution keeps of that.
@@ -121,7 +121,7 @@ pub(super) struct Size {
     pub widening_bytes: u64,
 }
 
-impl Size {
+impl Demand {
     pub(super) fn of(game: &impl GameKind, options: &Options) -> Self {
         match game.game_ref() {
             GameRef::Tree(game) => {
@@ -152,7 +152,7 @@ impl Size {
                     bytes_on(threads) <= options.limits.memory_bytes
                 }))
             };
-        let mut size = Self {
+        let mut demand = Self {
             working_bytes,
             kept_bytes: working_bytes,
             joins_waves: spot.board().len() == 5
@@ -161,12 +161,12 @@ impl Size {
             least_bytes,
             widening_bytes: if options.precision.is_none() { extra_bytes(&memory, usize::MAX) } else { 0 },
         };
-        if size.is_small() {
+        if demand.is_small() {
             let state = spot.entries() * memory.storage(precision).entry_bytes() as u64;
             let decisions: u64 = spot.summary().decision_nodes.iter().sum();
-            size.kept_bytes = working_bytes.min(state + KEPT_BYTES + KEPT_BYTES_PER_DECISION * decisions);
+            demand.kept_bytes = working_bytes.min(state + KEPT_BYTES + KEPT_BYTES_PER_DECISION * decisions);
         }
-        size
+        demand
     }
 
     pub(super) fn is_small(&self) -> bool {

@@ -70,7 +70,7 @@ impl<G: Solvable> Solution<G> {
         let updates = self.updates();
         if options.rule.is_some_and(|asked| asked != rule) || options.updates != updates {
             return Err(self.store.located(Error::input(format!(
-                "the solve used the rule `{rule}` and {updates} updates, and can go on only with those; \
+                "the solve used the rule `{rule}` and {updates} updates, and can be resumed only with those; \
                  keep them, or solve its game again"
             ))));
         }

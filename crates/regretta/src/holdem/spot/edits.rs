@@ -110,15 +110,15 @@ impl Rules<'_> {
         let least = self.stakes.least(state);
         let all_in = self.stakes.all_in(state);
         let chip = self.stakes.chip;
-        Err(Error::input(if state.faced == all_in {
-            "an all-in cannot be raised".into()
+        if state.faced == all_in {
+            Err(Error::input("an all-in cannot be raised"))
         } else if !(least..=all_in).contains(&total) {
-            format!("the amount there must be from {least} to {all_in}")
+            Err(Error::input(format!("the amount there must be from {least} to {all_in}")))
         } else if total != all_in && total.round_to(chip) != total {
-            format!("{total} is not a multiple of the chip, which is {chip}")
+            Err(Error::input(format!("{total} is not a multiple of the chip, which is {chip}")))
         } else {
-            return Ok(());
-        }))
+            Ok(())
+        }
     }
 }
 

@@ -198,13 +198,14 @@ impl Walker {
     /// Who acts. It refuses a node that is no decision.
     pub(crate) fn player(&self) -> Result<Player> {
         let place = || self.line.place();
-        Err(Error::input(match *self.node() {
+        let message = match *self.node() {
             Node::Decision { player, .. } => return Ok(player),
             Node::Deal { next } if matches!(self.tree.node(next), Node::Decision { .. }) => {
                 format!("a card comes {}; name it next, or write `*` for every card", place())
             }
             _ => format!("nobody acts {}: the betting is over", place()),
-        }))
+        };
+        Err(Error::input(message))
     }
 
     fn choice(&self) -> Result<Choice<'_>> {

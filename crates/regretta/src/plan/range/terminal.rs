@@ -6,7 +6,7 @@
 //! `total = weaker + tied + stronger` and `lead = weaker - stronger`, and compute `base * total + margin * lead`.
 //!
 //! So they can express a showdown only if **a tie pays the mean of a win and a loss**. A terminal has one `margin`, so
-//! **both hero_tables must also have the same payoffs**. Chips with or without rake meet both conditions; prizes would
+//! **both seats must also have the same payoffs**. Chips with or without rake meet both conditions; prizes would
 //! not.
 
 use super::PAYOFF_SIZE;

@@ -1,6 +1,6 @@
 //! Compiles a game tree to a [`SequencePlan`].
 
-use super::rows::{Rows, Run};
+use super::rows::{RowRun, Rows};
 use super::{Decision, MAX_ROW, SequencePlan, Slot};
 use crate::game::{GameTree, Locks, Tree};
 use crate::plan::{Units, scale_for};
@@ -27,7 +27,7 @@ impl SequencePlan {
         let piece = |sequence: usize, piece: u32| {
             let whole = rows.runs[sequence];
             let skipped = piece as usize * MAX_ROW;
-            Run { start: whole.start + skipped, len: (whole.len - skipped).min(MAX_ROW) }
+            RowRun { start: whole.start + skipped, len: (whole.len - skipped).min(MAX_ROW) }
         };
         let mut slot_of: Vec<Slot> = (0..tree.sequences).map(Slot).collect();
         let mut runs = Vec::with_capacity(
@@ -95,7 +95,7 @@ pub(super) fn stand_ins(game: &GameTree) -> Vec<u32> {
 }
 
 /// Returns a decision for each infoset with a choice, and the relays that the long rows need.
-fn list_decisions(game: &GameTree, stand_ins: &[u32], runs: &[Run]) -> Vec<Unnumbered> {
+fn list_decisions(game: &GameTree, stand_ins: &[u32], runs: &[RowRun]) -> Vec<Unnumbered> {
     let relays = |sequence: usize, depth: u32, player: u32| {
         let slot = Slot(sequence as u32);
         let decision = Decision { first: slot, actions: 1, parent: slot, depth, player };

@@ -90,7 +90,7 @@ impl SequencePlan {
         let terms = [
             // A payoff has its columns, and a share of a relay with its stub.
             (counts.payoffs, size_of::<f64>() as u64 + columns + 384 / MAX_ROW as u64),
-            (counts.slots, size_of::<rows::Run>() as u64),
+            (counts.slots, size_of::<rows::RowRun>() as u64),
             // A decision is also in an engine, and an infoset in a solution.
             (counts.decisions, size_of::<Decision>() as u64 + 12),
             (counts.infosets, size_of::<Option<Slot>>() as u64 + 24),

@@ -7,14 +7,14 @@ use crate::plan::Units;
 /// Rows, each a run of entries in two shared arrays.
 #[derive(Debug, Clone)]
 pub(super) struct Rows {
-    pub runs: Vec<Run>,
+    pub runs: Vec<RowRun>,
     pub columns: Vec<Slot>,
     pub payoffs: Vec<f64>,
     opponents: usize,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Run {
+pub(super) struct RowRun {
     pub start: usize,
     pub len: usize,
 }
@@ -41,7 +41,7 @@ impl Rows {
     /// that counts in place of each.
     pub(super) fn collect(game: &GameTree, stand_ins: &[u32], units: &Units) -> Self {
         let opponents = game.tree.players() - 1;
-        let mut runs = vec![Run::default(); stand_ins.len()];
+        let mut runs = vec![RowRun::default(); stand_ins.len()];
         for_each_entry(game, units, |own, _, _| runs[stand_ins[own.0 as usize] as usize].len += 1);
         let mut entries = 0;
         for run in &mut runs {
@@ -70,7 +70,7 @@ impl Rows {
     }
 
     pub(super) fn get(&self, row: usize) -> Row<'_> {
-        let Run { start, len } = self.runs[row];
+        let RowRun { start, len } = self.runs[row];
         let columns = &self.columns[start * self.opponents..][..len * self.opponents];
         Row { payoffs: &self.payoffs[start..][..len], columns }
     }

@@ -4,10 +4,10 @@ use std::ops::ControlFlow;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use super::pool::Pool;
+use super::pool::MemoryPool;
 use super::threads::{WATCH_EVERY, supervise};
 use super::{Retention, Scheduler, Task, WaveBatch, Work};
-use crate::solver::memory::Size;
+use crate::solver::memory::Demand;
 use crate::solver::{Solvable, forecast};
 use crate::{Device, Error, ErrorKind, Options, Result, Solution, Stop, Target};
 
@@ -54,9 +54,9 @@ impl Scheduler {
     /// Returns how many of the first `games` are small enough to gain from being solved together, and fit in the memory
     /// limit.
     pub(crate) fn takes<'a, G: Solvable>(&self, games: impl IntoIterator<Item = &'a G>) -> usize {
-        let mut pool = Pool::new(self.options.limits.memory_bytes);
-        let sizes = games.into_iter().map(|game| Size::of(game, &self.options));
-        sizes.take_while(|size| size.is_small() && pool.keep(size).is_ok()).count()
+        let mut pool = MemoryPool::new(self.options.limits.memory_bytes);
+        let demands = games.into_iter().map(|game| Demand::of(game, &self.options));
+        demands.take_while(|demand| demand.is_small() && pool.keep(demand).is_ok()).count()
     }
 
     /// As [`solve_many_with`]. It also returns how long it took to ready the GPU and to compile the rivers for it.
@@ -119,15 +119,15 @@ impl Scheduler {
         is_cancelled: &AtomicBool,
     ) -> Duration {
         let started = Instant::now();
-        let mut pool = Pool::new(self.options.limits.memory_bytes);
+        let mut pool = MemoryPool::new(self.options.limits.memory_bytes);
         let target = stop.target.map(Target::checked).transpose();
         let mut admitted = Vec::new();
         for (index, game) in games.iter().enumerate() {
-            let size = Size::of(game, &self.options);
-            match target.clone().and_then(|_| pool.keep(&size)) {
+            let demand = Demand::of(game, &self.options);
+            match target.clone().and_then(|_| pool.keep(&demand)) {
                 Ok(()) => {
-                    let gain = forecast::gain_in_batch(game, size.joins_waves, stop);
-                    admitted.push(Admitted { game: index, size, gain });
+                    let gain = forecast::gain_in_batch(game, demand.joins_waves, stop);
+                    admitted.push(Admitted { game: index, demand, gain });
                 }
                 Err(error) => deliver(index, Err(error)),
             }
@@ -138,7 +138,7 @@ impl Scheduler {
 
         let is_gpu_asked = matches!(self.options.device, Device::Cuda(_));
         let wants_gpu = |game: &Admitted| is_gpu_asked || game.gain > 0.0;
-        let streams = admitted.iter().filter(|game| game.size.is_small() && wants_gpu(game)).count();
+        let streams = admitted.iter().filter(|game| game.demand.is_small() && wants_gpu(game)).count();
         if let Err(error) = self.open_streams(streams, admitted.iter().map(|game| game.gain).sum()) {
             admitted.iter().for_each(|game| deliver(game.game, Err(error.clone())));
             return started.elapsed();
@@ -146,7 +146,7 @@ impl Scheduler {
         let is_for_gpu = |game: &Admitted| !self.streams.is_empty() && wants_gpu(game);
 
         let widening_bytes =
-            admitted.iter().map(|game| game.size.widening_bytes).fold(0, u64::saturating_add);
+            admitted.iter().map(|game| game.demand.widening_bytes).fold(0, u64::saturating_add);
         let may_all_widen = widening_bytes <= pool.spare_bytes(self.threads.min(admitted.len()));
         let work = Work {
             stop,
@@ -156,7 +156,7 @@ impl Scheduler {
             is_done: games.iter().map(|_| false.into()).collect(),
             is_cancelled,
         };
-        let rivers = admitted.iter().filter(|game| is_for_gpu(game) && game.size.joins_waves);
+        let rivers = admitted.iter().filter(|game| is_for_gpu(game) && game.demand.joins_waves);
         let waves = WaveBatch {
             work: &work,
             games: rivers.map(|game| game.game).collect(),
@@ -170,7 +170,7 @@ impl Scheduler {
         let task = |game: &Admitted| Task {
             game: game.game,
             is_for_gpu: is_for_gpu(game),
-            waits: !game.size.is_small(),
+            waits: !game.demand.is_small(),
         };
         self.run(&work, &admitted.iter().map(task).collect::<Vec<_>>(), pool);
         compiling
@@ -180,7 +180,7 @@ impl Scheduler {
 /// A game that there is memory for.
 struct Admitted {
     game: usize,
-    size: Size,
+    demand: Demand,
     /// The seconds that a GPU would save on it.
     gain: f64,
 }

@@ -1,6 +1,6 @@
 //! Solves many games with one pool of memory and one set of GPU streams.
 //!
-//! Every game takes the same way. Games run side by side, a worker to each, as far as their claims on the [`Pool`]
+//! Every game takes the same way. Games run side by side, a worker to each, as far as their claims on the [`MemoryPool`]
 //! allow. A game that needs more than it could claim, to widen or on the GPU, is left open. When the workers are done,
 //! the open games get the whole machine in turn, so that no race decides a result.
 //!
@@ -17,7 +17,7 @@ use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::memory::{Size, device_bytes};
+use super::memory::{Demand, device_bytes};
 use super::placement::{Placement, gpu_passed_over};
 use super::widening::Allowance;
 use super::{Solvable, Solver};
@@ -25,7 +25,7 @@ use crate::engine::gpu::{self, Gpu};
 use crate::solution::kind::GameRef;
 use crate::{Device, Error, ErrorKind, Options, Result, Solution, Stop};
 pub use batch::{BatchProgress, solve_many, solve_many_with};
-use pool::Pool;
+use pool::{Claim, MemoryPool};
 pub(crate) use series::Series;
 pub(super) use threads::spread;
 
@@ -92,6 +92,22 @@ struct Worker<'a> {
     side_by_side: Option<usize>,
 }
 
+impl Retention {
+    /// Returns what a solve may take for widening, given what its claim has to spare.
+    fn allowance(self, worker: Worker, is_shared: bool, spare_bytes: u64) -> Allowance {
+        match self {
+            // Its memory is given back afterwards, so it may use its claim now, or the whole limit later.
+            Self::Dropped if is_shared => Allowance::BytesForNow(spare_bytes),
+            Self::Dropped => Allowance::Any,
+            // A solution that has widened stays large. Unless there is room for all, the games must take that room in
+            // their order, and so each waits for its last try.
+            Self::Kept { .. } if worker.side_by_side.is_none() => Allowance::Bytes(spare_bytes),
+            Self::Kept { may_all_widen: true } => Allowance::Any,
+            Self::Kept { may_all_widen: false } => Allowance::BytesForNow(0),
+        }
+    }
+}
+
 impl<G> Work<'_, G> {
     pub(super) fn is_cancelled(&self) -> bool {
         self.is_cancelled.load(Ordering::Relaxed)
@@ -134,7 +150,8 @@ impl Scheduler {
                 _ => {}
             }
         }
-        while (1..wanted.min(self.threads).min(MOST_STREAMS)).contains(&self.streams.len()) {
+        let wanted = wanted.min(self.threads).min(MOST_STREAMS);
+        while !self.streams.is_empty() && self.streams.len() < wanted {
             let Ok(stream) = gpu::open(ordinal) else { break };
             self.streams.push(stream);
         }
@@ -150,18 +167,13 @@ impl Scheduler {
     }
 
     /// Solves the tasks that are open: side by side on the GPU, then on the CPU, and at last the rest in turn.
-    fn run<G: Solvable>(&self, work: &Work<G>, tasks: &[Task], mut pool: Pool) {
+    fn run<G: Solvable>(&self, work: &Work<G>, tasks: &[Task], mut pool: MemoryPool) {
         let open = || tasks.iter().copied().filter(|task| work.is_open(task.game));
         let (for_gpu, for_cpu): (Vec<_>, Vec<_>) =
             open().filter(|task| !task.waits).partition(|task| task.is_for_gpu);
         tracing::debug!(on_gpu = for_gpu.len(), on_cpu = for_cpu.len(), "solving games side by side");
-        let streams: Vec<_> = self.streams.iter().map(Some).collect();
-        for (tasks, mut gpus) in [(for_gpu, streams), (for_cpu, vec![None; self.threads])] {
-            let side_by_side = Some(gpus.len().min(tasks.len()));
-            spread(&mut gpus, tasks, work.is_cancelled, |&mut gpu, task| {
-                self.try_to_solve(work, &pool, task.game, Worker { gpu, side_by_side });
-            });
-        }
+        self.side_by_side(work, &pool, for_gpu, self.streams.iter().map(Some).collect());
+        self.side_by_side(work, &pool, for_cpu, vec![None; self.threads]);
         for task in open().take_while(|_| !work.is_cancelled()) {
             tracing::debug!(game = task.game, "solving a game alone");
             let gpu = if task.is_for_gpu { self.streams.first() } else { None };
@@ -172,8 +184,28 @@ impl Scheduler {
         }
     }
 
+    /// Gives each task one try, on a thread for each of the `gpus`. A thread whose entry is `None` uses the CPU.
+    fn side_by_side<G: Solvable>(
+        &self,
+        work: &Work<G>,
+        pool: &MemoryPool,
+        tasks: Vec<Task>,
+        mut gpus: Vec<Option<&Gpu>>,
+    ) {
+        let side_by_side = Some(gpus.len().min(tasks.len()));
+        spread(&mut gpus, tasks, work.is_cancelled, |&mut gpu, task| {
+            self.try_to_solve(work, pool, task.game, Worker { gpu, side_by_side });
+        });
+    }
+
     /// Finishes a game or leaves it open. Returns the bytes by which widening has grown its solution.
-    fn try_to_solve<G: Solvable>(&self, work: &Work<G>, pool: &Pool, index: usize, worker: Worker) -> u64 {
+    fn try_to_solve<G: Solvable>(
+        &self,
+        work: &Work<G>,
+        pool: &MemoryPool,
+        index: usize,
+        worker: Worker,
+    ) -> u64 {
         self.solve_within(work, pool, index, worker).unwrap_or_else(|error| {
             work.finish(index, Err(error));
             0
@@ -183,27 +215,12 @@ impl Scheduler {
     fn solve_within<G: Solvable>(
         &self,
         work: &Work<G>,
-        pool: &Pool,
+        pool: &MemoryPool,
         index: usize,
         worker: Worker,
     ) -> Result<u64> {
         let game = (work.game)(index)?;
-        let size = Size::of(&game, &self.options);
-        let bytes = match work.retention {
-            Retention::Dropped => size.working_bytes,
-            Retention::Kept { .. } => size.working_bytes - size.kept_bytes,
-        };
-        let mut at_once = worker.side_by_side.unwrap_or(1);
-        if worker.gpu.is_none() && !size.is_small() {
-            at_once = at_once.min(self.threads.div_ceil(LARGE_GAME_THREADS));
-        }
-        let claimed_bytes = match (worker.gpu, game.game_ref()) {
-            (Some(gpu), GameRef::Spot(spot)) => {
-                bytes.max(pool.part_for(device_bytes(spot, &self.options, gpu)))
-            }
-            _ => bytes,
-        };
-        let claim = pool.claim(claimed_bytes, at_once);
+        let (claim, spare_bytes) = self.claim(work, pool, &game, worker);
         if work.is_cancelled() {
             return Ok(0);
         }
@@ -211,6 +228,7 @@ impl Scheduler {
         let is_shared = claim.at_once() > 1;
         let threads = NonZeroUsize::new(self.threads.div_ceil(claim.at_once()));
         let mut solver = match worker.gpu.map(|gpu| self.solver_on_gpu(gpu, &game, threads)) {
+            // The GPU may have room for it once the others are done.
             Some(Err(error)) if error.kind() == ErrorKind::Limit && is_shared => return Ok(0),
             Some(Err(cause)) if self.options.device == Device::Auto => {
                 self.solver(&game, threads, Some(&cause))?
@@ -218,18 +236,7 @@ impl Scheduler {
             Some(solver) => solver?,
             None => self.solver(&game, threads, self.gpu_error.as_ref())?,
         };
-        let mut spare = claim.bytes().saturating_sub(claimed_bytes);
-        if claimed_bytes > bytes {
-            // Widening is counted in the host's bytes, and takes as many times more of the GPU as the solve does.
-            spare = (spare as f64 * bytes as f64 / claimed_bytes as f64) as u64;
-        }
-        solver.allowance = match work.retention {
-            Retention::Dropped if is_shared => Allowance::BytesForNow(spare),
-            Retention::Dropped => Allowance::Any,
-            Retention::Kept { .. } if worker.side_by_side.is_none() => Allowance::Bytes(spare),
-            Retention::Kept { may_all_widen: true } => Allowance::Any,
-            Retention::Kept { may_all_widen: false } => Allowance::BytesForNow(0),
-        };
+        solver.allowance = work.retention.allowance(worker, is_shared, spare_bytes);
 
         let first_precision = solver.precision();
         let watch =
@@ -248,6 +255,39 @@ impl Scheduler {
         // A solution that is dropped here goes before its solver, and so never copies the state.
         work.finish(index, Ok(solution));
         Ok(if solver.precision() == first_precision { 0 } else { solver.compiled.memory.growth_bytes() })
+    }
+
+    /// Waits for the memory of a game's solve. Also returns how much of the claim is left over for widening.
+    fn claim<'a, G: Solvable>(
+        &self,
+        work: &Work<G>,
+        pool: &'a MemoryPool,
+        game: &G,
+        worker: Worker,
+    ) -> (Claim<'a>, u64) {
+        let demand = Demand::of(game, &self.options);
+        let host_bytes = match work.retention {
+            Retention::Dropped => demand.working_bytes,
+            // What the solution keeps was set aside before the pool was shared out.
+            Retention::Kept { .. } => demand.working_bytes - demand.kept_bytes,
+        };
+        let needed = match (worker.gpu, game.game_ref()) {
+            (Some(gpu), GameRef::Spot(spot)) => {
+                host_bytes.max(pool.part_for(device_bytes(spot, &self.options, gpu)))
+            }
+            _ => host_bytes,
+        };
+        let mut at_once = worker.side_by_side.unwrap_or(1);
+        if worker.gpu.is_none() && !demand.is_small() {
+            at_once = at_once.min(self.threads.div_ceil(LARGE_GAME_THREADS));
+        }
+        let claim = pool.claim(needed, at_once);
+        let mut spare_bytes = claim.bytes().saturating_sub(needed);
+        if needed > host_bytes {
+            // Widening is counted in the host's bytes, and takes as many times more of the GPU as the solve does.
+            spare_bytes = (spare_bytes as f64 * host_bytes as f64 / needed as f64) as u64;
+        }
+        (claim, spare_bytes)
     }
 
     fn solver_on_gpu<G: Solvable>(

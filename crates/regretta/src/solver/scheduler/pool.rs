@@ -4,11 +4,11 @@ use std::sync::{Condvar, Mutex, PoisonError};
 
 use bytesize::ByteSize;
 
-use crate::solver::memory::Size;
+use crate::solver::memory::Demand;
 use crate::{Error, Result};
 
 /// A memory limit, of which solutions that are kept take a part for good and each solve claims a part for a while.
-pub(super) struct Pool {
+pub(super) struct MemoryPool {
     /// What the kept solutions take, and what they leave.
     kept: u64,
     bytes: u64,
@@ -24,11 +24,11 @@ pub(super) struct Pool {
 
 /// A part of a pool, until it is dropped.
 pub(super) struct Claim<'a> {
-    pool: &'a Pool,
+    pool: &'a MemoryPool,
     bytes: u64,
 }
 
-impl Pool {
+impl MemoryPool {
     pub(super) fn new(bytes: u64) -> Self {
         Self {
             kept: 0,
@@ -53,13 +53,13 @@ impl Pool {
 
     /// Sets aside what a game's solution will keep. A game that is past the limit by itself is left for its solver to
     /// refuse.
-    pub(super) fn keep(&mut self, size: &Size) -> Result<()> {
+    pub(super) fn keep(&mut self, demand: &Demand) -> Result<()> {
         let limit = self.kept + self.bytes;
-        if size.working_bytes > limit {
+        if demand.working_bytes > limit {
             return Ok(());
         }
-        let largest_claim = self.largest_claim.max(size.working_bytes - size.kept_bytes);
-        if size.kept_bytes.saturating_add(largest_claim) > self.bytes {
+        let largest_claim = self.largest_claim.max(demand.working_bytes - demand.kept_bytes);
+        if demand.kept_bytes.saturating_add(largest_claim) > self.bytes {
             let [kept, limit] = [self.kept, limit].map(|bytes| ByteSize(bytes).display().si());
             return Err(Error::limit(format!(
                 "the solutions of the games before this one take about {kept}, which leaves it too little of the \
@@ -67,7 +67,7 @@ impl Pool {
             )));
         }
         self.largest_claim = largest_claim;
-        self.shrink(size.kept_bytes);
+        self.shrink(demand.kept_bytes);
         Ok(())
     }
 
@@ -126,13 +126,14 @@ mod tests {
 
     #[test]
     fn a_part_of_the_gpu_is_the_same_part_of_the_pool() {
-        let pools = [Pool::with_device(100, 1000), Pool::with_device(5000, 1000), Pool::new(100)];
+        let pools =
+            [MemoryPool::with_device(100, 1000), MemoryPool::with_device(5000, 1000), MemoryPool::new(100)];
         assert_eq!(pools.map(|pool| pool.part_for(250)), [25, 250, 0]);
     }
 
     #[test]
     fn a_claim_waits_until_it_fits_and_one_that_never_would_gets_the_whole_pool() {
-        let pool = Pool::new(100);
+        let pool = MemoryPool::new(100);
         let (sender, admitted) = mpsc::channel();
         let first = pool.claim(40, 8);
         let second = pool.claim(1, 4);

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use super::pool::Pool;
+use super::pool::MemoryPool;
 use super::threads::supervise;
 use super::{Retention, Scheduler, Task, Work};
 use crate::holdem::Spot;
@@ -85,7 +85,9 @@ impl Series {
                     is_cancelled,
                 };
                 let limit = self.scheduler.options.limits.memory_bytes;
-                let pool = self.device_bytes.map_or(Pool::new(limit), |free| Pool::with_device(limit, free));
+                let pool = self
+                    .device_bytes
+                    .map_or(MemoryPool::new(limit), |free| MemoryPool::with_device(limit, free));
                 self.scheduler.run(&work, &tasks, pool);
             },
             watch,

@@ -28,7 +28,7 @@ const FEW_MEMBERS: usize = 16;
 const MOST_VALUES: usize = 18 << 20;
 
 /// A river spot that is compiled for a wave.
-struct River {
+struct CompiledRiver {
     /// Its place in the batch.
     game: usize,
     compiled: Compiled<Spot>,
@@ -45,7 +45,7 @@ struct StreamWorker<'a> {
 
 /// A river in a wave that is under way.
 struct Running<'a> {
-    river: &'a River,
+    river: &'a CompiledRiver,
     /// Its place in the wave.
     member: usize,
     machine: StopMachine,
@@ -75,7 +75,7 @@ pub(super) fn solve(WaveBatch { work, games, options, streams, threads }: WaveBa
     compiling
 }
 
-fn compile(work: &Work<Spot>, games: &[usize], options: &Options, threads: usize) -> Vec<River> {
+fn compile(work: &Work<Spot>, games: &[usize], options: &Options, threads: usize) -> Vec<CompiledRiver> {
     let options = Options { threads: Some(NonZeroUsize::MIN), ..options.clone() };
     let rivers: Vec<_> = games.iter().map(|_| OnceLock::new()).collect();
     let tasks = games.iter().zip(&rivers).collect();
@@ -83,7 +83,7 @@ fn compile(work: &Work<Spot>, games: &[usize], options: &Options, threads: usize
         match (work.game)(game).and_then(|spot| Compiled::spot(&spot, &options, Cut::NEVER, None)) {
             Ok(compiled) => {
                 let member = Member::new(compiled.plan.clone(), compiled.precision);
-                place.get_or_init(|| River { game, compiled, member });
+                place.get_or_init(|| CompiledRiver { game, compiled, member });
             }
             Err(error) => work.finish(game, Err(error)),
         }
@@ -92,15 +92,15 @@ fn compile(work: &Work<Spot>, games: &[usize], options: &Options, threads: usize
 }
 
 /// Puts rivers of like size together, in waves that keep as many `streams` busy. A river that fits in no wave is left out.
-fn into_waves<'a>(rivers: &'a [River], gpu: &Gpu, streams: usize) -> Vec<Vec<&'a River>> {
+fn into_waves<'a>(rivers: &'a [CompiledRiver], gpu: &Gpu, streams: usize) -> Vec<Vec<&'a CompiledRiver>> {
     let mut sorted: Vec<_> = rivers.iter().filter(|river| river.member.shape.fits(gpu)).collect();
     sorted.sort_by_key(|river| (river.member.shape, river.game));
     let turns = sorted.len().div_ceil(streams * MOST_MEMBERS).max(1);
     let most = sorted.len().div_ceil(streams * turns).max(FEW_MEMBERS);
-    let mut waves: Vec<(Shape, Vec<&River>)> = Vec::new();
+    let mut waves: Vec<(Shape, Vec<&CompiledRiver>)> = Vec::new();
     for river in sorted {
         let own = river.member.shape;
-        let has_room = |shape: Shape, others: &[&River]| {
+        let has_room = |shape: Shape, others: &[&CompiledRiver]| {
             others.len() < most
                 && others[0].compiled.precision == river.compiled.precision
                 && (others.len() + 1) * shape.sweep_len() <= MOST_VALUES
@@ -119,7 +119,7 @@ fn into_waves<'a>(rivers: &'a [River], gpu: &Gpu, streams: usize) -> Vec<Vec<&'a
 
 impl StreamWorker<'_> {
     /// Returns what runs the waves of rivers like this one. The first call loads the kernels.
-    fn engine(&mut self, River { compiled, .. }: &River) -> Result<&mut dyn wave::Waves> {
+    fn engine(&mut self, CompiledRiver { compiled, .. }: &CompiledRiver) -> Result<&mut dyn wave::Waves> {
         let engine = match self.engines.entry(compiled.precision) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => new.insert(wave::waves(self.gpu, compiled.algorithm, compiled.precision)?),
@@ -128,7 +128,7 @@ impl StreamWorker<'_> {
     }
 
     /// Solves the rivers as one wave, or as several if the GPU is short of memory. Any that fail are left open.
-    fn solve_or_halve(&mut self, rivers: &[&River]) {
+    fn solve_or_halve(&mut self, rivers: &[&CompiledRiver]) {
         let is_short = self.solve(rivers).is_err_and(|error| error.kind() == ErrorKind::Limit);
         if is_short && rivers.len() > 1 {
             let open: Vec<_> = rivers.iter().copied().filter(|river| self.work.is_open(river.game)).collect();
@@ -141,7 +141,7 @@ impl StreamWorker<'_> {
     }
 
     /// Delivers each river's solution as it comes. An error leaves the rest open.
-    fn solve(&mut self, rivers: &[&River]) -> Result<()> {
+    fn solve(&mut self, rivers: &[&CompiledRiver]) -> Result<()> {
         let Self { work, device, .. } = *self;
         let engine = self.engine(rivers[0])?;
         engine.begin(&rivers.iter().map(|river| &river.member).collect::<Vec<_>>())?;

@@ -118,13 +118,18 @@ impl Reader<'_> {
     fn threshold(&self, at: Option<&At<String>>, most: f64) -> Result<Option<f64>> {
         let Some(at @ At { name: key, value: word, .. }) = at else { return Ok(None) };
         let digits = word.trim().strip_suffix('%').unwrap_or(word);
-        Err(self.place(at).refusal(match number::plain(digits.trim()) {
+        let message = match number::plain(digits.trim()) {
             Some(number) if number > 0.0 && number < size::AMBIGUOUS_BELOW && !word.contains('%') => {
                 let other = Decimal::new(number).times(Decimal::HUNDRED);
-                format!("`{key} = {number}` can mean {number}% or {other}%; write `\"{number}%\"` or `\"{other}%\"`")
+                format!(
+                    "`{key} = {number}` can mean {number}% or {other}%; write `\"{number}%\"` or `\"{other}%\"`"
+                )
             }
-            Some(number) if number >= Decimal::LEAST && number <= most => return Ok(Some(size::rounded(number))),
+            Some(number) if number >= Decimal::LEAST && number <= most => {
+                return Ok(Some(size::rounded(number)));
+            }
             _ => super::check::bad_threshold(key, word, most),
-        }))
+        };
+        Err(self.place(at).refusal(message))
     }
 }
