@@ -98,7 +98,7 @@ pub(crate) fn normalise(weights: &mut [f64]) {
 }
 
 /// How good a strategy is, in the payoff units of the game. Lists have one entry for each player, in order.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Evaluation {
     /// The iterations that had been done.

@@ -23,5 +23,6 @@ pub use game_tree::{GameTree, Sizes};
 pub(crate) use locks::{Locks, StoredLock};
 pub(crate) use lookup::Lookup;
 pub use rules::{Game, Player, Turn};
+pub(crate) use source::looks_like_path;
 pub(crate) use stored::{Names, StoredTree};
 pub(crate) use tree::{Actions, Infoset, Node, Sequence, Tree, TreeCounts};

@@ -21,7 +21,7 @@ pub(super) fn load(name_or_path: &OsStr, budget: Budget) -> Result<Tree> {
 }
 
 /// Says whether `text` cannot name a built-in game. Such a name has dots only within its parameters, and no slashes.
-fn looks_like_path(text: &str) -> bool {
+pub(crate) fn looks_like_path(text: &str) -> bool {
     let name = text.split('(').next().unwrap_or(text);
     let extension = Path::new(text).extension().and_then(OsStr::to_str).unwrap_or_default();
     name.contains(['.', '/', '\\'])

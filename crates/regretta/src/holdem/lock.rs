@@ -95,6 +95,14 @@ impl LockScope {
 }
 
 impl Lock {
+    /// Shares its line with the lock before it, if they have the same. A file may give one line to many locks.
+    pub(crate) fn sharing_line_with(mut self, before: Option<&Self>) -> Self {
+        if let Some(before) = before.filter(|before| before.line == self.line) {
+            self.line = before.line.clone();
+        }
+        self
+    }
+
     pub(crate) fn from_spec(root: Walker, spec: &LockSpec) -> Result<Self> {
         let strategy = |walker: &Walker| {
             mix::from_names(&spec.frequencies, walker.actions().len(), |step| walker.choose(step))

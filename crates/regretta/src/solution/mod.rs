@@ -14,7 +14,7 @@ use std::sync::{Arc, OnceLock};
 pub use export::ExportOptions;
 pub use export::table::{Column, ColumnKind, TableValue};
 pub use file::SaveOptions;
-pub(crate) use file::{check_not_range, load, unreadable};
+pub(crate) use file::{Notes, check_not_range, load, unreadable};
 pub use kind::{AnySolution, GameKind};
 pub(crate) use resolver::Resolver;
 pub use spot::{Cursor, NodeKind};
@@ -39,8 +39,7 @@ pub struct Solution<G = GameTree> {
     /// A game tree gets these once they are asked for.
     sequence_values: Arc<OnceLock<tree::SequenceValues>>,
     pub(crate) warnings: Vec<String>,
-    /// They are `None` until they are set or read from a file.
-    pub(crate) notes: Option<Arc<str>>,
+    pub(crate) notes: Notes,
 }
 
 /// How a run ended.
@@ -152,7 +151,7 @@ impl<G: GameKind> Solution<G> {
             probabilities: probabilities.into(),
             sequence_values: Arc::default(),
             warnings: Vec::new(),
-            notes: None,
+            notes: Notes::default(),
         }
     }
 

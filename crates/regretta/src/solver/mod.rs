@@ -25,7 +25,7 @@ use std::ops::ControlFlow;
 use std::sync::{Arc, Weak};
 
 use crate::engine::{Engine, Evaluation};
-use crate::solution::{Ending, Store};
+use crate::solution::{Ending, Notes, Store};
 use crate::{GameTree, Options, Result, Solution, Stop};
 use compiled::Compiled;
 pub(crate) use load::load_same_game;
@@ -66,7 +66,7 @@ pub struct Solver<G: Solvable = GameTree> {
     /// The players' equities, once a solution has needed them.
     equity: Option<Vec<f64>>,
     /// The notes of the solution that it has resumed.
-    notes: Option<Arc<str>>,
+    notes: Notes,
     /// What the solutions of the present state read.
     shared: Weak<Store<G>>,
     /// The pace of the last stretch.
@@ -94,7 +94,7 @@ impl<G: Solvable> Solver<G> {
             allowance: Allowance::Any,
             history: Vec::new(),
             equity: None,
-            notes: None,
+            notes: Notes::default(),
             shared: Weak::new(),
             pace: None,
         }
@@ -199,7 +199,7 @@ impl<G: Solvable> Solver<G> {
         self.compiled = compiled;
         self.history.clear();
         self.equity = None;
-        self.notes = None;
+        self.notes = Notes::default();
         Ok(())
     }
 

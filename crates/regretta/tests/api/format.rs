@@ -334,6 +334,17 @@ fn a_compressed_tensor_is_held_against_the_memory_limit_before_it_is_read() {
     let open = |bytes| AnySolution::load(&file, &Limits::with_memory(bytes));
     assert_eq!(open(1 << 20).unwrap_err().kind(), ErrorKind::Limit);
     assert_refused(open(1 << 30), &["damaged", "locks.strategies"]);
+
+    // Reading one infoset loads no game, and is held to the limit all the same.
+    let (mut header, mut data) = split(&with_record(&saved(&load("kuhn_poker")).1, "compressed", |all| {
+        all["game.infoset_names"] = json!({ "dtype": "U8", "shape": [1 << 18] });
+    }));
+    header["game.infoset_names.frame_ends"] =
+        json!({ "dtype": "U64", "shape": [1], "data_offsets": [data.len(), data.len() + 8] });
+    data.extend(1_u64.to_le_bytes());
+    fs::write(&file, join(header, &data)).unwrap();
+    let error = InfosetSummary::read_named(&file, "K", None, &Limits::with_memory(1 << 17)).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Limit);
 }
 
 #[test]
@@ -365,6 +376,10 @@ fn notes_outlast_a_resume_and_a_save_that_has_none_of_its_own() {
     for file in [&path, &other] {
         assert_eq!(open(file).notes(), "Villain overfolds.\n♠");
     }
+    fresh.set_notes("Check the turn.").unwrap();
+    fresh.save(&path).unwrap();
+    open(&path).save(&other).unwrap();
+    assert_eq!(open(&other).notes(), "Villain overfolds.\n♠\nCheck the turn.");
     fresh.set_notes("").unwrap();
     fresh.save(&path).unwrap();
     assert_eq!(open(&path).notes(), "");

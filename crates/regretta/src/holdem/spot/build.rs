@@ -35,7 +35,7 @@ impl SpotConfig {
             if let Some(warning) = spot.lock_warning(&lock) {
                 spot.summary.warnings.push(place().warning(&warning));
             }
-            locks.push(lock);
+            locks.push(lock.sharing_line_with(locks.last()));
         }
         spot.add_locks(locks);
         Ok(Spot { data: Arc::new(spot) })

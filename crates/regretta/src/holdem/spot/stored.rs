@@ -12,7 +12,7 @@ use super::config::live_ranges;
 use super::{LockSpec, Seat, Spot, SpotConfig, SpotData};
 use crate::holdem::betting::NodeId;
 use crate::holdem::cards::parse_board;
-use crate::holdem::lock::{self, Lock};
+use crate::holdem::lock::{self, Lock, Locks};
 use crate::holdem::symmetry::{Renaming, Symmetry};
 use crate::holdem::{Card, Combo, Range, Scope, Street};
 use crate::{Error, Result, mix};
@@ -76,12 +76,18 @@ impl StoredSeat {
 }
 
 impl StoredLock {
-    fn new(lock: &Lock) -> Self {
-        Self {
-            line: lock.line.to_string().into(),
-            hands: lock.scope.hands.clone(),
-            strategy: lock.strategy.clone(),
+    /// Locks that follow each other on one line share its text.
+    fn all(locks: &Locks) -> Vec<Self> {
+        let mut all: Vec<Self> = Vec::new();
+        for lock in locks.iter() {
+            let text = lock.line.to_string();
+            let line = match all.last() {
+                Some(before) if *before.line == text => before.line.clone(),
+                _ => text.into(),
+            };
+            all.push(Self { line, hands: lock.scope.hands.clone(), strategy: lock.strategy.clone() });
         }
+        all
     }
 
     fn to_lock(&self, spot: &SpotData) -> Result<Lock> {
@@ -122,7 +128,7 @@ impl StoredSpot {
             boards: (0..runouts.all.len()).map(cards).collect(),
             board_weights: Some(runouts.all.iter().map(|runout| runout.weight).collect()),
             tree: StoredBetting::new(tree),
-            locks: locks.iter().map(|lock| StoredLock::new(lock)).collect(),
+            locks: StoredLock::all(locks),
         }
     }
 
@@ -166,7 +172,10 @@ impl StoredSpot {
         spot.summary.suits_cfr = self.root.constant_sum;
         spot.measure(Census::of(&spot.tree, Street::of(&board)));
         lock::check_count(self.locks.len())?;
-        let locks = self.locks.iter().map(|lock| lock.to_lock(&spot)).collect::<Result<Vec<_>>>()?;
+        let mut locks = Vec::new();
+        for lock in &self.locks {
+            locks.push(lock.to_lock(&spot)?.sharing_line_with(locks.last()));
+        }
         spot.add_locks(locks);
         let spot = Spot { data: Arc::new(spot) };
 

@@ -230,6 +230,11 @@ impl Archive {
         self.compressed.get(name).map(|frames| &frames.info).or_else(|| self.metadata.info(name))
     }
 
+    /// Returns the bytes of all compressed tensors once they are decompressed.
+    pub(super) fn decompressed_bytes(&self) -> u64 {
+        self.compressed.values().map(|frames| frames.info.data_offsets.1 as u64).fold(0, u64::saturating_add)
+    }
+
     /// Returns the bytes of a section's tensors once they are decompressed.
     pub(super) fn section_bytes(&self, section: &str) -> u64 {
         let names =

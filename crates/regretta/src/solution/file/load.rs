@@ -34,9 +34,9 @@ pub(super) fn open_known(path: &Path, limits: &Limits) -> Result<(Archive, Solve
     if let Some((name, _)) = sections.iter().find(|(name, need)| *need != SKIPPABLE && !is_known(name)) {
         return Err(archive.newer(format_args!("needs its section `{name}`, which this one does not know")));
     }
-    // A few bytes of a compressed tensor can stand for many.
-    let lock_bytes = archive.section_bytes("locks").saturating_mul(8);
-    limits.check_memory("at least", lock_bytes).map_err(|error| error.at(archive.name()))?;
+    // A few bytes of a compressed tensor can stand for many, and a lock takes more memory than its tables.
+    let bytes = archive.decompressed_bytes().saturating_add(archive.section_bytes("locks").saturating_mul(8));
+    limits.check_memory("at least", bytes).map_err(|error| error.at(archive.name()))?;
     let solve: SolveRecord = archive.record("solve")?;
     Ok((archive, solve))
 }

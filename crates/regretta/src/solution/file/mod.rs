@@ -22,6 +22,7 @@ mod writer;
 
 pub(crate) use archive::Archive;
 pub(crate) use load::load;
+pub(crate) use notes::Notes;
 pub use replace::SaveOptions;
 pub(crate) use replace::{check_not_range, unreadable};
 use safetensors::Dtype;

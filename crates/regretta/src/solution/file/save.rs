@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::record::{LastSave, REQUIRED, SKIPPABLE, SolveRecord, StateRecord};
 use super::replace::SaveOptions;
 use super::writer::{Container, Tensor};
-use super::{INFOSET_VALUES, SECTIONS, VALUES, dtype, game, notes, tensor_name};
+use super::{INFOSET_VALUES, SECTIONS, VALUES, dtype, game, tensor_name};
 use crate::disk::Draft;
 use crate::engine::Evaluation;
 use crate::solution::kind::{GameKind, GameRef};
@@ -72,12 +72,9 @@ impl<G: GameKind> Solution<G> {
             rivers: store.contents.rivers && !options.no_rivers,
         };
         let reader = store.read();
-        let notes = match &self.notes {
-            None if !options.overwrite => notes::of_file(path),
-            own => own.clone(),
-        };
+        let notes = if options.overwrite { self.notes.clone() } else { self.notes.merged_with_file(path)? };
         let (game, mut tensors) = game::write(store.game.game_ref())?;
-        tensors.extend(notes.as_deref().and_then(notes::write));
+        tensors.extend(notes.tensor());
         tensors.extend(history_tensors(self.history(), self.values().len()));
         tensors.extend(state_tensors(&reader, &contents));
         if let GameRef::Tree(game) = store.game.game_ref() {
