@@ -1,10 +1,12 @@
 //! The two kinds of game that a solution can be of.
 
 use std::fmt::Debug;
+use std::ops::ControlFlow;
+use std::path::Path;
 
 use super::Solution;
 use crate::holdem::Spot;
-use crate::{GameTree, Target};
+use crate::{Evaluation, ExportOptions, GameTree, Result, SaveOptions, Stop, Target};
 
 /// A [`GameTree`] or a hold'em [`Spot`]. Every [`Solvable`](crate::Solvable) game is one.
 pub trait GameKind: Clone + Debug + Send + Sync + 'static + Sealed {
@@ -36,6 +38,69 @@ pub enum AnySolution {
     Tree(Solution<GameTree>),
     /// Of a hold'em spot.
     Spot(Solution<Spot>),
+}
+
+/// Evaluates an expression on the solution inside an [`AnySolution`].
+macro_rules! either {
+    ($any:expr, $solution:ident => $body:expr) => {
+        match $any {
+            AnySolution::Tree($solution) => $body,
+            AnySolution::Spot($solution) => $body,
+        }
+    };
+}
+
+/// These methods do not depend on the kind. Each has the errors of the method to which it refers.
+impl AnySolution {
+    /// As [`Solution::can_resume`].
+    pub fn can_resume(&self) -> bool {
+        either!(self, solution => solution.can_resume())
+    }
+
+    /// As [`Solution::remaining`].
+    pub fn remaining(&self) -> Option<Stop> {
+        either!(self, solution => solution.remaining())
+    }
+
+    /// As [`Solution::history`].
+    pub fn history(&self) -> &[Evaluation] {
+        either!(self, solution => solution.history())
+    }
+
+    /// As [`Solution::warnings`].
+    pub fn warnings(&self) -> &[String] {
+        either!(self, solution => solution.warnings())
+    }
+
+    /// As [`Solution::notes`].
+    pub fn notes(&self) -> &str {
+        either!(self, solution => solution.notes())
+    }
+
+    /// As [`Solution::set_notes`].
+    pub fn set_notes(&mut self, notes: &str) -> Result<()> {
+        either!(self, solution => solution.set_notes(notes))
+    }
+
+    /// As [`Solution::verify`].
+    pub fn verify(&self) -> Result<()> {
+        either!(self, solution => solution.verify())
+    }
+
+    /// As [`Solution::save_with`].
+    pub fn save_with(&self, path: impl AsRef<Path>, options: &SaveOptions) -> Result<()> {
+        either!(self, solution => solution.save_with(path, options))
+    }
+
+    /// As [`Solution::export_with`].
+    pub fn export_with(
+        &self,
+        path: impl AsRef<Path>,
+        export: &ExportOptions,
+        watch: impl FnMut() -> ControlFlow<()>,
+    ) -> Result<()> {
+        either!(self, solution => solution.export_with(path, export, watch))
+    }
 }
 
 /// A borrowed game of whichever kind.
