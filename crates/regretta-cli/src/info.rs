@@ -4,11 +4,10 @@ use std::ffi::OsStr;
 use std::io::{self, Write};
 
 use bytesize::ByteSize;
-use regretta::holdem::Summary as SpotSize;
+use regretta::holdem::{Action, Card, Summary as SpotSize};
 use regretta::job::Summary;
-use regretta::{AnySolution, GameTree, Limits, Precision, Rule, Source, SourceKind};
+use regretta::{AnySolution, GameTree, Limits, Precision, Rule, Source, SourceKind, Updates};
 use serde::Serialize;
-use serde_json::Value;
 
 use crate::arguments::Info;
 use crate::failure::{BAD_INPUT, Failure};
@@ -55,10 +54,10 @@ fn inspect(name: &OsStr, arguments: &Info, limits: &Limits) -> Result<Subject, F
         Source::Solution(AnySolution::Spot(solution)) => Game::Spot(solution.game().summary().clone().into()),
     };
     let solution = if let Source::Solution(solution) = source { Some(solution) } else { None };
-    match &solution {
-        Some(AnySolution::Tree(solution)) if arguments.verify => solution.verify()?,
-        Some(AnySolution::Spot(solution)) if arguments.verify => solution.verify()?,
-        _ => {}
+    if let Some(solution) = &solution
+        && arguments.verify
+    {
+        solution.verify()?;
     }
     if let (Game::Tree(_), Some(precision)) = (&game, arguments.precision) {
         GameTree::check_precision(precision)?;
@@ -73,9 +72,14 @@ fn write(
     arguments: &Info,
     limits: &Limits,
 ) -> io::Result<()> {
-    let saved = subject.solution.as_ref().map(Saved::new);
-    let precision = arguments.precision.or(saved.as_ref().map(|saved| saved.summary.precision));
-    let rule = saved.as_ref().map(|saved| saved.summary.rule);
+    let summary = subject.solution.as_ref().map(Summary::new);
+    let saved = subject
+        .solution
+        .as_ref()
+        .zip(summary.as_ref())
+        .map(|(solution, summary)| Saved::new(solution, summary));
+    let precision = arguments.precision.or(summary.as_ref().map(|summary| summary.precision));
+    let rule = summary.as_ref().map(|summary| summary.rule);
     let memory_bytes = match &subject.game {
         Game::Tree(game) => game.memory_bytes(precision),
         Game::Spot(spot) => spot.memory_bytes(precision, rule),
@@ -92,10 +96,10 @@ fn write(
 
     match &subject.game {
         Game::Tree(game) if arguments.json => {
-            return write_json(out, &TreeAnswer::new(name, game, memory_bytes), saved.as_ref());
+            return text::write_json(out, &TreeAnswer::new(name, game, memory_bytes, saved));
         }
         Game::Spot(spot) if arguments.json => {
-            return write_json(out, &SpotAnswer::new(name, spot, rule, memory_bytes), saved.as_ref());
+            return text::write_json(out, &SpotAnswer::new(name, spot, rule, memory_bytes, saved));
         }
         Game::Tree(game) => write_tree(out, name, game, memory_bytes)?,
         Game::Spot(spot) => write_spot(out, name, spot, rule, arguments.precision)?,
@@ -107,46 +111,67 @@ fn write(
     Ok(())
 }
 
-/// A field that both the game and its solution have keeps the game's place, and takes the solution's value.
-fn write_json(out: &mut dyn Write, game: &impl Serialize, saved: Option<&Saved>) -> io::Result<()> {
-    let mut answer = serde_json::to_value(game)?;
-    if let (Value::Object(fields), Value::Object(more)) = (&mut answer, serde_json::to_value(saved)?) {
-        fields.extend(more);
-    }
-    text::write_json(out, &answer)
-}
-
-/// What a solution's file adds to the facts of its game.
+/// What a solution's file adds to the facts of its game. It lacks the fields of a [`Summary`] that those have already.
 #[derive(Serialize)]
 struct Saved<'a> {
     #[serde(skip)]
     solution: &'a AnySolution,
-    #[serde(flatten)]
-    summary: Summary,
+    #[serde(skip)]
+    guarantees_equilibrium: bool,
+    iterations: u64,
+    stopped_by: String,
+    nash_conv: f64,
+    exploitability: f64,
+    values: &'a [f64],
+    best_response_values: &'a [f64],
+    locks: usize,
+    rule: String,
+    updates: String,
+    strategy: String,
+    device: String,
+    precision: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    exploitability_pct_pot: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    equity: Option<&'a [f64]>,
     can_resume: bool,
-    /// Only a spot has rivers to lack.
     #[serde(skip_serializing_if = "Option::is_none")]
     has_rivers: Option<bool>,
 }
 
 impl<'a> Saved<'a> {
-    fn new(solution: &'a AnySolution) -> Self {
-        let (can_resume, has_rivers) = match solution {
-            AnySolution::Tree(solution) => (solution.can_resume(), None),
-            AnySolution::Spot(solution) => (solution.can_resume(), Some(solution.has_rivers())),
-        };
-        Self { solution, summary: Summary::new(solution), can_resume, has_rivers }
+    fn new(solution: &'a AnySolution, summary: &'a Summary) -> Self {
+        Self {
+            solution,
+            guarantees_equilibrium: summary.guarantees_equilibrium,
+            iterations: summary.iterations,
+            stopped_by: summary.stopped_by.to_string(),
+            nash_conv: summary.nash_conv,
+            exploitability: summary.exploitability,
+            values: &summary.values,
+            best_response_values: &summary.best_response_values,
+            locks: summary.locks,
+            rule: summary.rule.to_string(),
+            updates: summary.updates.to_string(),
+            strategy: summary.strategy.to_string(),
+            device: summary.device.to_string(),
+            precision: summary.precision.to_string(),
+            exploitability_pct_pot: summary.spot.as_ref().map(|spot| spot.exploitability_pct_pot),
+            equity: summary.spot.as_ref().map(|spot| &spot.equity[..]),
+            can_resume: solution.can_resume(),
+            has_rivers: if let AnySolution::Spot(spot) = solution { Some(spot.has_rivers()) } else { None },
+        }
     }
 
     fn write(&self, out: &mut dyn Write, is_verified: bool) -> io::Result<()> {
-        let Summary { iterations, stopped_by, rule, updates, strategy, precision, .. } = self.summary;
+        let Self { iterations, stopped_by, rule, updates, strategy, precision, .. } = self;
         let holds = match self.has_rivers {
-            _ if self.can_resume => "the solver's state, so it can be continued",
+            _ if self.can_resume => "the solver's state, so it can be resumed",
             Some(false) => "the strategy alone, without the rivers",
             _ => "the strategy alone",
         };
         let mut facts = vec![
-            row!["Iterations", format!("{}, stopped by {stopped_by}", count(iterations))],
+            row!["Iterations", format!("{}, stopped by {stopped_by}", count(*iterations))],
             row!["Exploitability", print::exploitability(self.solution)],
             row!["Method", format!("{rule}, {updates} updates, {strategy} strategy, {precision}")],
             row!["The file holds", holds],
@@ -170,11 +195,14 @@ struct TreeAnswer<'a> {
     suits_cfr: bool,
     guarantees_equilibrium: bool,
     memory_bytes: u64,
+    #[serde(flatten)]
+    saved: Option<Saved<'a>>,
 }
 
 impl<'a> TreeAnswer<'a> {
-    fn new(name: &'a str, game: &GameTree, memory_bytes: u64) -> Self {
+    fn new(name: &'a str, game: &GameTree, memory_bytes: u64, saved: Option<Saved<'a>>) -> Self {
         let sizes = game.sizes();
+        let by_default = game.suits_cfr() && Rule::tree_default(Updates::default()).has_proof();
         Self {
             game: name,
             players: sizes.players,
@@ -184,9 +212,9 @@ impl<'a> TreeAnswer<'a> {
             sequences: sizes.sequences,
             payoff_span: game.payoff_span(),
             suits_cfr: game.suits_cfr(),
-            // The default rules for game trees have a proof.
-            guarantees_equilibrium: game.suits_cfr(),
+            guarantees_equilibrium: saved.as_ref().map_or(by_default, |saved| saved.guarantees_equilibrium),
             memory_bytes,
+            saved,
         }
     }
 }
@@ -195,37 +223,46 @@ impl<'a> TreeAnswer<'a> {
 struct SpotAnswer<'a> {
     game: &'a str,
     players: usize,
-    board: Vec<String>,
+    board: &'a [Card],
     pot: f64,
     stack: f64,
     combos: [usize; 2],
     decision_nodes: Pairs<&'static str, u64>,
-    root_actions: Vec<String>,
+    root_actions: &'a [Action],
     entries: u64,
     suits_cfr: bool,
     guarantees_equilibrium: bool,
     memory_bytes: u64,
     memory_bytes_by_precision: Pairs<Precision, u64>,
+    #[serde(flatten)]
+    saved: Option<Saved<'a>>,
 }
 
 impl<'a> SpotAnswer<'a> {
-    fn new(name: &'a str, spot: &SpotSize, rule: Option<Rule>, memory_bytes: u64) -> Self {
+    fn new(
+        name: &'a str,
+        spot: &'a SpotSize,
+        rule: Option<Rule>,
+        memory_bytes: u64,
+        saved: Option<Saved<'a>>,
+    ) -> Self {
+        let by_default = spot.suits_cfr && Rule::SPOT_DEFAULT.has_proof();
         let by_precision = PRECISIONS.map(|precision| (precision, spot.memory_bytes(Some(precision), rule)));
         Self {
             game: name,
             players: spot.combos.len(),
-            board: names(&spot.board),
+            board: &spot.board,
             pot: spot.pot,
             stack: spot.stack,
             combos: spot.combos,
             decision_nodes: Pairs(STREETS.into_iter().zip(spot.decision_nodes).collect()),
-            root_actions: names(&spot.root_actions),
+            root_actions: &spot.root_actions,
             entries: spot.entries,
             suits_cfr: spot.suits_cfr,
-            // The default rule for spots has no proof.
-            guarantees_equilibrium: false,
+            guarantees_equilibrium: saved.as_ref().map_or(by_default, |saved| saved.guarantees_equilibrium),
             memory_bytes,
             memory_bytes_by_precision: Pairs(by_precision.into()),
+            saved,
         }
     }
 }

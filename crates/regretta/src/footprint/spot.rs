@@ -23,7 +23,7 @@ pub(crate) struct SpotMemory<'a> {
 impl<'a> SpotMemory<'a> {
     /// `None` is the rule that a solver picks. The process holds `share` of the boards after the root's.
     pub(crate) fn new(counts: &'a SpotCounts, rule: Option<Rule>, share: f64) -> Self {
-        Self { size: PlanSize::new(counts, share), rule: rule.unwrap_or(Rule::LADCFR) }
+        Self { size: PlanSize::new(counts, share), rule: rule.unwrap_or(Rule::SPOT_DEFAULT) }
     }
 
     pub(crate) fn storage(&self, precision: Precision) -> Storage {
