@@ -1,70 +1,53 @@
 //! What the page is told of a flop report.
 
-use std::path::Path;
-
 use regretta::holdem::{Line, Texture};
-use regretta::report::{self, Figures, Row};
+use regretta::report::{Figures, Report, Row};
 use serde::{Deserialize, Serialize};
 
-use crate::text::names;
-
-pub(super) struct Report(report::Report);
+use super::answer::{Answer, NoQuery, Viewed, json};
 
 /// The kinds of each texture that are shown, with commas between them. A texture without any keeps every board.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Filter {
-    pub suits: String,
-    pub pairing: String,
-    pub straights: String,
-    pub high: String,
+    suits: String,
+    pairing: String,
+    straights: String,
+    high: String,
 }
 
 #[derive(Serialize)]
-pub(super) struct Page<'a> {
+pub(super) struct Table<'a> {
+    kind: &'static str,
+    game: &'a str,
     lines: &'a [Line],
-    flops: Vec<Flop<'a>>,
+    /// Each board has its flop from the highest card down, and then any turn and river.
+    rows: Vec<Row>,
 }
 
+/// The boards that a filter keeps.
 #[derive(Serialize)]
-struct Flop<'a> {
-    /// The flop from its highest card down, and then any turn and river.
-    board: Vec<String>,
-    stopped_by: &'a str,
-    #[serde(flatten)]
-    numbers: Numbers,
-    texture: Option<Texture>,
+pub(super) struct Filtered {
+    /// Their positions among the table's rows.
+    rows: Vec<usize>,
+    totals: Figures,
 }
 
-/// The numbers of a board or of a total. A mean over nothing is `null`.
-#[derive(Serialize)]
-pub(super) struct Numbers {
-    weight: f64,
-    oop_ev: f64,
-    ip_ev: f64,
-    oop_equity: f64,
-    ip_equity: f64,
-    exploitability: f64,
-    exploitability_pct_pot: f64,
-    iterations: u64,
-    probability: f64,
-    frequencies: Vec<Option<f64>>,
+pub(super) fn about(file: &Viewed<Report>, _: NoQuery) -> Answer {
+    let mut rows = file.contents.rows().to_vec();
+    for row in &mut rows {
+        row.board[..3].sort_unstable_by(|one, other| other.cmp(one));
+    }
+    Ok(json(&Table { kind: "report", game: &file.name, lines: file.contents.lines(), rows }))
 }
 
-impl Report {
-    pub(super) fn read(path: &Path) -> regretta::Result<Self> {
-        report::Report::load(path).map(Self)
-    }
-
-    pub(super) fn page(&self) -> Page<'_> {
-        Page { lines: self.0.lines(), flops: self.0.rows().iter().map(Flop::of).collect() }
-    }
-
-    /// Adds up the boards that the filter keeps.
-    pub(super) fn totals(&self, filter: &Filter) -> Numbers {
-        let totals = self.0.totals_where(|row| row.texture().is_some_and(|texture| filter.keeps(texture)));
-        Numbers::of(&totals.figures)
-    }
+pub(super) fn filtered(file: &Viewed<Report>, filter: Filter) -> Answer {
+    let keeps = |row: &Row| row.texture().is_some_and(|texture| filter.keeps(texture));
+    let rows = file.contents.rows();
+    Ok(json(&Filtered {
+        rows: (0..rows.len()).filter(|&index| keeps(&rows[index])).collect(),
+        totals: file.contents.totals_where(keeps).figures,
+    }))
 }
 
 impl Filter {
@@ -76,35 +59,5 @@ impl Filter {
             && allows(&self.pairing, texture.pairing.to_string())
             && allows(&self.straights, texture.connectedness.to_string())
             && allows(&self.high, texture.high_card.to_string())
-    }
-}
-
-impl<'a> Flop<'a> {
-    fn of(row: &'a Row) -> Self {
-        let mut board = row.board.clone();
-        board[..3].sort_unstable_by(|one, other| other.cmp(one));
-        Self {
-            board: names(&board),
-            stopped_by: &row.figures.stopped_by,
-            numbers: Numbers::of(&row.figures),
-            texture: row.texture(),
-        }
-    }
-}
-
-impl Numbers {
-    fn of(figures: &Figures) -> Self {
-        Self {
-            weight: figures.weight,
-            oop_ev: figures.values[0],
-            ip_ev: figures.values[1],
-            oop_equity: figures.equity[0],
-            ip_equity: figures.equity[1],
-            exploitability: figures.exploitability,
-            exploitability_pct_pot: figures.exploitability_pct_pot,
-            iterations: figures.iterations,
-            probability: figures.probability,
-            frequencies: figures.frequencies.clone(),
-        }
     }
 }

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use axum::Router;
 use regretta::holdem::Spot;
 use regretta::job::Summary;
+use regretta::report::Report;
 use regretta::{AnySolution, GameTree, Solution, Solvable};
 use serde::Serialize;
 
 use super::answer::{Answer, NoQuery, Viewed, json, topic};
-use super::report::{Filter, Page, Report};
-use super::{spot, tree};
+use super::{report, spot, tree};
 use crate::arguments::{Memory, has_extension};
 use crate::failure::{BAD_INPUT, Failure};
 use crate::print::{Base, players};
@@ -36,7 +36,7 @@ pub(super) fn open(path: &Path, memory: &Memory) -> Result<Router, Failure> {
         let message = "--memory-limit is for a solution, and a report takes none; leave it out";
         return Err(Failure::new(BAD_INPUT, message));
     }
-    let contents = Report::read(path)?;
+    let contents = Report::load(path)?;
     Ok(report_topics().with_state(Arc::new(Viewed { name, contents })))
 }
 
@@ -57,11 +57,11 @@ fn tree_topics() -> Router<Arc<Viewed<Solution<GameTree>>>> {
 }
 
 fn report_topics() -> Router<Arc<Viewed<Report>>> {
-    Router::new().route("/about", topic(about_report)).route("/totals", topic(totals))
+    Router::new().route("/about", topic(report::about)).route("/filtered", topic(report::filtered))
 }
 
 #[derive(Serialize)]
-struct AboutSolution<'a> {
+pub(super) struct Solved<'a> {
     #[serde(flatten)]
     summary: Shown<'a, Summary>,
     kind: &'static str,
@@ -76,17 +76,10 @@ struct Point {
     exploitability: f64,
 }
 
-#[derive(Serialize)]
-struct AboutReport<'a> {
-    kind: &'static str,
-    game: &'a str,
-    report: Page<'a>,
-}
-
 fn about_solution<G: Solvable>(file: &Viewed<Solution<G>>, kind: &'static str) -> Answer {
     let solution = file.contents.to_any();
     let points = file.contents.history().iter();
-    Ok(json(&AboutSolution {
+    Ok(json(&Solved {
         summary: Shown { game: &file.name, fields: Summary::new(&solution) },
         kind,
         players: players(&solution),
@@ -95,12 +88,4 @@ fn about_solution<G: Solvable>(file: &Viewed<Solution<G>>, kind: &'static str) -
             .map(|point| Point { iteration: point.iteration, exploitability: point.exploitability() })
             .collect(),
     }))
-}
-
-fn about_report(file: &Viewed<Report>, _: NoQuery) -> Answer {
-    Ok(json(&AboutReport { kind: "report", game: &file.name, report: file.contents.page() }))
-}
-
-fn totals(file: &Viewed<Report>, filter: Filter) -> Answer {
-    Ok(json(&file.contents.totals(&filter)))
 }

@@ -3,10 +3,10 @@
 // The secret in the page's address is never sent from here, since another user may have taken the port. Questions
 // carry a pass that only one run of the server takes (see `src/view/access.rs`), so the answers of two runs never meet.
 
-/** @import { About, Definition, Figures, Found, History, Outline, Place } from "./types.d.ts" */
+/** @import { About, Definition, Filtered, Found, History, Outline, Place } from "./types.d.ts" */
 /**
  * @typedef {{ about: About, definition: Definition, place: Place, outline: Outline, history: History,
- *   infosets: Found, totals: Figures }} Answers
+ *   infosets: Found, filtered: Filtered }} Answers
  */
 
 /** @typedef {{ run: string, pass: string, answers: Map<string, any> }} Connection */

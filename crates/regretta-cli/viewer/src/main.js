@@ -70,7 +70,7 @@ function waysOut(about) {
  * @param {AbortSignal} signal It tells when another page has taken over.
  */
 function page(about, signal) {
-  if (about.kind === "report") return reportPage(about.report, signal);
+  if (about.kind === "report") return reportPage(about, signal);
   const tab = field("tab");
   if (tab === "convergence") return convergencePage(about);
   if (tab === "game") return definitionPage(signal);

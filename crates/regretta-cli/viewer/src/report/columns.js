@@ -7,7 +7,7 @@ import { count, decimalsFor, digits, fixed, percent } from "../numbers.js";
 import { mixBar, swatch } from "../widgets.js";
 
 /** @import { Child } from "../dom.js" */
-/** @import { Figures, Flop, Maybe, Report } from "../types.d.ts" */
+/** @import { Figures, Maybe, Row, Table } from "../types.d.ts" */
 /**
  * @typedef {object} Column
  * @property {string} name Its title in the file.
@@ -18,41 +18,36 @@ import { mixBar, swatch } from "../widgets.js";
 
 /**
  * Gives every column but that of the board.
- * @param {Report} report
+ * @param {Table} report
  * @returns {Column[]}
  */
-export function columnsOf({ lines, flops }) {
-  const decimals = decimalsFor((flops[0].oop_ev ?? 0) + (flops[0].ip_ev ?? 0));
+export function columnsOf({ lines, rows }) {
+  const decimals = decimalsFor((rows[0].values[0] ?? 0) + (rows[0].values[1] ?? 0));
   const chips = (/** @type {Maybe} */ value) => fixed(value, decimals);
   const whole = (/** @type {Maybe} */ number) => count(number ?? 0);
   return [
-    figure("weight", "Weight", whole),
-    figure("oop_ev", "OOP EV", chips),
-    figure("ip_ev", "IP EV", chips),
-    figure("oop_equity", "OOP equity", percent),
-    figure("ip_equity", "IP equity", percent),
+    { name: "weight", title: "Weight", of: ({ weight }) => weight, write: whole },
+    { name: "oop_ev", title: "OOP EV", of: ({ values }) => values[0], write: chips },
+    { name: "ip_ev", title: "IP EV", of: ({ values }) => values[1], write: chips },
+    { name: "oop_equity", title: "OOP equity", of: ({ equity }) => equity[0], write: percent },
+    { name: "ip_equity", title: "IP equity", of: ({ equity }) => equity[1], write: percent },
     ...lines.map((_, index) => frequency(lines, index)),
-    figure("exploitability_pct_pot", "Expl., % of pot", (share) => digits(share, 2)),
-    figure("iterations", "Iterations", whole),
+    {
+      name: "exploitability_pct_pot",
+      title: "Expl., % of pot",
+      of: (figures) => figures.exploitability_pct_pot,
+      write: (share) => digits(share, 2),
+    },
+    { name: "iterations", title: "Iterations", of: ({ iterations }) => iterations, write: whole },
   ];
 }
 
 /**
  * Gives a greater number for a higher flop.
- * @param {Flop} flop
+ * @param {Row} flop
  */
 export function height({ board }) {
   return board.slice(0, 3).reduce((order, card) => 15 * order + rankOf(card), 0);
-}
-
-/**
- * @param {Exclude<keyof Figures, "frequencies">} name
- * @param {string} title
- * @param {Column["write"]} write
- * @returns {Column}
- */
-function figure(name, title, write) {
-  return { name, title, of: (figures) => figures[name], write };
 }
 
 /**

@@ -6,22 +6,22 @@ import { h } from "../dom.js";
 import { count, percent } from "../numbers.js";
 import { cards, pager, panel, tableRow } from "../widgets.js";
 import { columnsOf, height } from "./columns.js";
-import { chosen, filtered, TEXTURES } from "./texture.js";
+import { chosen, TEXTURES } from "./texture.js";
 
 /** @import { Child } from "../dom.js" */
-/** @import { Flop, Report } from "../types.d.ts" */
+/** @import { Row, Table } from "../types.d.ts" */
 
 const PAGE = 100;
 
 /**
- * @param {Report} report
+ * @param {Table} report
  * @param {AbortSignal} signal
  */
 export async function reportPage(report, signal) {
   const filters = Object.fromEntries(TEXTURES.map(({ name }) => [name, chosen(name).join(",")]));
-  const totals = await ask("totals", filters, signal);
+  const { rows: kept, totals } = await ask("filtered", filters, signal);
   const columns = columnsOf(report);
-  const shown = filtered(report.flops);
+  const shown = kept.map((index) => report.rows[index]);
   const key = field("sort") === "board" ? height : columns.find(({ name }) => name === field("sort"))?.of;
   const from = Number(field("from"));
   const listed = (key ? sorted(shown, key) : shown).slice(from, from + PAGE);
@@ -45,7 +45,7 @@ export async function reportPage(report, signal) {
   return [
     h("div", { class: "filters" }, TEXTURES.map(filter)),
     panel(
-      `${count(shown.length)} of ${count(report.flops.length)} boards, ${share} of the deals`,
+      `${count(shown.length)} of ${count(report.rows.length)} boards, ${share} of the deals`,
       pager(shown.length, PAGE),
       h("div", { class: "scroll" }, h("table", { class: "report" }, head, h("tbody", {}, rows))),
     ),
@@ -76,8 +76,8 @@ function sorter(name, title) {
 
 /**
  * Empty cells come last either way.
- * @param {Flop[]} flops
- * @param {(flop: Flop) => number | null} key
+ * @param {Row[]} flops
+ * @param {(flop: Row) => number | null} key
  */
 function sorted(flops, key) {
   const sign = field("order") === "up" ? 1 : -1;
