@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use regretta::holdem::{HandStrategy, Node, Range};
+use regretta::holdem::{Node, Range};
 
 use super::percent;
 use crate::grid;
@@ -35,24 +35,13 @@ pub(super) fn write(out: &mut dyn Write, node: &Node, only: Option<&Range>) -> i
             node.hands.len()
         )?;
     }
-    let is_reached = node.hands.iter().any(|hand| hand.probability > 0.0);
-    if !is_reached {
+    if !node.hands.iter().any(|hand| hand.probability > 0.0) {
         writeln!(out, "Play never comes here, so the strategy is not a solved one.")?;
     }
-    let is_held = node.hands.iter().any(|hand| hand.weight > 0.0);
-    let share = |hand: &HandStrategy| {
-        if is_reached {
-            hand.probability
-        } else if is_held {
-            hand.weight
-        } else {
-            1.0
-        }
-    };
     let hands: Vec<_> = node
         .hands
         .iter()
-        .map(|hand| grid::Hand { combo: hand.combo, weight: share(hand), strategy: &hand.strategy })
+        .map(|hand| grid::Hand { combo: hand.combo, weight: hand.share, strategy: &hand.strategy })
         .collect();
     writeln!(out)?;
     grid::write_strategy(out, &node.actions, &hands)?;

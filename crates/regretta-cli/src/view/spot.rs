@@ -1,6 +1,6 @@
 //! What the page is told of a hold'em spot.
 
-use regretta::holdem::{Combo, Draw, HandClass, MadeHand, Node, Range, Spot, Step};
+use regretta::holdem::{Action, Combo, Draw, HandClass, MadeHand, Node, Range, Spot, Step};
 use regretta::{Cursor, NodeKind, Player, Solution};
 use serde::{Deserialize, Serialize};
 
@@ -23,7 +23,7 @@ pub(super) struct LineQuery {
 
 /// The end of a line, with both ranges.
 #[derive(Serialize)]
-struct Place<'a> {
+pub(super) struct Place<'a> {
     steps: Vec<Played>,
     board: Vec<String>,
     pot: f64,
@@ -38,7 +38,7 @@ struct Place<'a> {
 /// An action with its player, or a card.
 #[derive(Serialize)]
 struct Played {
-    player: Option<usize>,
+    player: Option<Player>,
     name: Step,
 }
 
@@ -57,11 +57,11 @@ struct PlayerRange {
     equity: f64,
     text: String,
     /// They go from the highest cards down.
-    hands: Pairs<Combo, Hand>,
+    hands: Pairs<Combo, Holding>,
 }
 
 #[derive(Serialize)]
-struct Hand {
+struct Holding {
     weight: f64,
     probability: f64,
     value: f64,
@@ -79,9 +79,9 @@ struct Classes {
 
 /// A decision in a few numbers, for comparing cards.
 #[derive(Serialize)]
-struct Outline {
-    player: usize,
-    actions: Vec<String>,
+pub(super) struct Outline {
+    player: Player,
+    actions: Vec<Action>,
     frequencies: Vec<f64>,
     joint_reach: f64,
     hands: usize,
@@ -103,8 +103,7 @@ pub(super) fn place(file: &File, query: LineQuery) -> Answer {
         NodeKind::Showdown => Next::Showdown,
     };
     let ancestors: Vec<Cursor> = std::iter::successors(cursor.parent(), Cursor::parent).collect();
-    let played =
-        |(before, &name): (&Cursor, &Step)| Played { player: before.player().map(|player| player.0), name };
+    let played = |(before, &name): (&Cursor, &Step)| Played { player: before.player(), name };
     Ok(json(&Place {
         steps: ancestors.iter().rev().zip(cursor.line().steps()).map(played).collect(),
         board: names(cursor.board()),
@@ -124,8 +123,8 @@ pub(super) fn outline(file: &File, query: LineQuery) -> Answer {
     let value = |player| cursor.mean(player, &cursor.values(player)?);
     let equity = |player| cursor.mean(player, &cursor.equity(player)?);
     Ok(json(&Outline {
-        player: node.player.0,
-        actions: names(&node.actions),
+        player: node.player,
+        actions: node.actions,
         frequencies: node.frequencies,
         joint_reach: cursor.matchups(),
         hands: node.hands.len(),
@@ -157,7 +156,7 @@ fn player_range(cursor: &Cursor, player: Player) -> regretta::Result<PlayerRange
     let values = cursor.values(player)?;
     let equities = cursor.equity(player)?;
     let hand = |combo: Combo| {
-        let hand = Hand {
+        let hand = Holding {
             weight: weights[combo.index()],
             probability: probabilities[combo.index()],
             value: values[combo.index()],
@@ -174,7 +173,8 @@ fn player_range(cursor: &Cursor, player: Player) -> regretta::Result<PlayerRange
     })
 }
 
-/// Rounds each weight to three digits.
+/// Rounds each weight to three digits. It goes through text, since scaling by a power of ten is inexact for a tiny
+/// weight, which would then print with many digits.
 fn rounded(weights: &[f64]) -> regretta::Result<Range> {
     let least = LEAST_WEIGHT * weights.iter().copied().fold(0.0, f64::max);
     let round =

@@ -33,7 +33,7 @@ pub(super) struct SearchQuery {
 }
 
 #[derive(Serialize)]
-struct History<'a> {
+pub(super) struct History<'a> {
     steps: Vec<TreeStep<'a>>,
     next: Next<'a>,
 }
@@ -48,7 +48,7 @@ enum Next<'a> {
 
 /// One page of a search.
 #[derive(Serialize)]
-struct Found<'a> {
+pub(super) struct Found<'a> {
     total: usize,
     page: usize,
     infosets: Vec<Listed<'a>>,
@@ -83,23 +83,14 @@ pub(super) fn history(file: &File, query: HistoryQuery) -> Answer {
     Ok(json(&History { steps: cursor.steps().collect(), next }))
 }
 
-/// Finds the infosets whose names hold `search`, in any case. Those that have just that name come first.
 pub(super) fn search(file: &File, query: SearchQuery) -> Answer {
     let player = optional_number("player", &query.player)?.map(Player);
     let first = optional_number("from", &query.from)?.unwrap_or(0);
-    let part = query.search.to_lowercase();
-    let owned = || {
-        let all = file.contents.infosets().enumerate();
-        all.filter(|(_, infoset)| player.is_none_or(|player| player == infoset.player()))
-    };
-    let holds = |name: &str| name != query.search && (part.is_empty() || name.to_lowercase().contains(&part));
-    let exact = owned().filter(|(_, infoset)| infoset.name() == query.search);
     let mut found = Found { total: 0, page: PAGE, infosets: Vec::new() };
-    for (index, infoset) in exact.chain(owned().filter(|(_, infoset)| holds(infoset.name()))) {
+    for infoset in file.contents.search_infosets(&query.search, player) {
         if found.total >= first && found.infosets.len() < PAGE {
-            found
-                .infosets
-                .push(Listed { infoset: Shown { game: &file.name, fields: infoset.summary() }, index });
+            let shown = Shown { game: &file.name, fields: infoset.summary() };
+            found.infosets.push(Listed { infoset: shown, index: infoset.index() });
         }
         found.total += 1;
     }

@@ -2,7 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
-use super::{Action, Card, Combo, Range};
+use super::{Action, Card, Combo, Line, Range};
 use crate::Player;
 
 /// A decision of a solved spot. It serializes as `regretta show --json` prints it, without the ranges.
@@ -10,9 +10,8 @@ use crate::Player;
 #[non_exhaustive]
 pub struct Node {
     /// The actions and cards that lead here, such as `check, bet 66, call, Qh`.
-    pub line: String,
+    pub line: Line,
     /// Who acts.
-    #[serde(serialize_with = "number")]
     pub player: Player,
     /// The cards so far.
     pub board: Vec<Card>,
@@ -21,10 +20,8 @@ pub struct Node {
     /// What each player has put in since the root.
     pub committed: [f64; 2],
     /// What the player may do.
-    #[serde(serialize_with = "names")]
     pub actions: Vec<Action>,
-    /// How often each action is taken, over the hands by their [`probability`](HandStrategy::probability). If the
-    /// opponent never comes here it goes by their weight, and if the player never does they count alike.
+    /// How often each action is taken, over the hands by their [`share`](HandStrategy::share).
     pub frequencies: Vec<f64>,
     /// For each player, each hand's weight at the root times the probabilities of its actions on the way.
     #[serde(skip)]
@@ -53,6 +50,10 @@ pub struct HandStrategy {
     pub weight: f64,
     /// How likely the player is to hold it here, with the opponent's cards taken into account.
     pub probability: f64,
+    /// What it counts for in [`Node::frequencies`]: its probability, or its weight if the opponent never comes here, or
+    /// 1 if the player never does.
+    #[serde(skip)]
+    pub share: f64,
     /// The probability of each action.
     pub strategy: Vec<f64>,
     /// The value after each action.
@@ -63,14 +64,6 @@ pub struct HandStrategy {
     pub equity: f64,
     /// Whether its strategy was [fixed](crate::holdem::Spot::lock), and not solved for.
     pub locked: bool,
-}
-
-fn number<S: Serializer>(player: &Player, serializer: S) -> Result<S::Ok, S::Error> {
-    player.0.serialize(serializer)
-}
-
-fn names<S: Serializer>(actions: &[Action], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(actions.iter().map(Action::to_string))
 }
 
 /// Writes a map from the highest cards down.

@@ -211,7 +211,10 @@ fn the_equity_at_a_node_is_that_of_a_spot_with_its_board_and_ranges() {
 fn a_node_has_its_pot_and_the_weights_that_reach_it() {
     let solution = solve(&spot(TURN), &on(Device::Cpu), 20);
     let (root, river) = (solution.node("").unwrap(), solution.node("BET, call, 2♠ ,check,bet 24.9").unwrap());
-    assert_eq!((river.line.as_str(), river.player), ("bet 6.6, call, 2s, check, bet 24.9", Player(0)));
+    assert_eq!(
+        (river.line.to_string().as_str(), river.player),
+        ("bet 6.6, call, 2s, check, bet 24.9", Player(0))
+    );
     assert_eq!(
         (river.pot, river.committed, &river.actions[..]),
         (58.1, [6.6, 31.5], &[Action::Fold, Action::Call][..])

@@ -236,7 +236,7 @@ fn a_river_that_was_left_out_is_solved_on_demand_and_says_so() {
     assert!(!small.has_rivers() && bytes(&small).len() < bytes(&whole).len() / 2);
     let mean = |solution: &Solution<Spot>, line, on_demand| {
         let node = solution.node(line).unwrap();
-        assert_eq!((node.solved_on_demand, node.line.as_str()), (on_demand, line));
+        assert_eq!((node.solved_on_demand, node.line.to_string().as_str()), (on_demand, line));
         node.hands
             .iter()
             .filter(|hand| hand.probability > 0.0)

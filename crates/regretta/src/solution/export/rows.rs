@@ -140,6 +140,7 @@ fn subtree_rows(cursor: &Cursor, until: Street, visit: Visit) -> Result<()> {
 }
 
 fn node_rows(node: &Node, visit: Visit) -> Result<()> {
+    let line = node.line.to_string();
     let board = node.board.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
     let actions: Vec<_> = node.actions.iter().map(ToString::to_string).collect();
     for hand in &node.hands {
@@ -148,7 +149,7 @@ fn node_rows(node: &Node, visit: Visit) -> Result<()> {
             actions.iter().zip(&hand.strategy).zip(&hand.action_values)
         {
             visit(&[
-                Text(&node.line),
+                Text(&line),
                 Text(&board),
                 Integer(node.player.0 as i64),
                 Text(&combo),

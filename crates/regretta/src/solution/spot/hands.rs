@@ -63,18 +63,16 @@ impl Cursor {
     /// As for [`strategy`](Self::strategy).
     pub fn frequencies(&self) -> Result<Vec<f64>> {
         let Some(player) = self.player() else { return Ok(Vec::new()) };
-        let strategy = self.strategy()?;
+        Ok(mix(&self.strategy()?, &self.shares(player)?))
+    }
+
+    /// Returns what each combo counts for in the [`frequencies`](Self::frequencies).
+    pub(super) fn shares(&self, player: Player) -> Result<Vec<f64>> {
         let alike = Combo::all().map(|combo| f64::from(self.0.spot.range(player).weight(combo) > 0.0));
-        let weighted = |weights: Vec<f64>| -> Vec<f64> {
-            strategy.iter().map(|row| times(&weights, row).iter().sum()).collect()
-        };
-        let mut frequencies = [self.probabilities(player)?, self.range(player)?]
+        Ok([self.probabilities(player)?, self.range(player)?]
             .into_iter()
-            .map(weighted)
-            .find(|sums| sums.iter().any(|&sum| sum > 0.0))
-            .unwrap_or_else(|| weighted(alike.collect()));
-        normalise(&mut frequencies);
-        Ok(frequencies)
+            .find(|shares| shares.iter().any(|&share| share > 0.0))
+            .unwrap_or_else(|| alike.collect()))
     }
 
     /// Each combo's expected value: the chips taken from the pot less those put in after the root. Add the player's
@@ -174,6 +172,13 @@ impl Position {
             .into_iter()
             .flat_map(move |locks| self.held(player).filter(move |&combo| locks.strategy(combo).is_some()))
     }
+}
+
+/// Returns how often each action of a strategy is taken, over the combos by their `shares`.
+pub(super) fn mix(strategy: &[Vec<f64>], shares: &[f64]) -> Vec<f64> {
+    let mut frequencies: Vec<f64> = strategy.iter().map(|row| times(shares, row).iter().sum()).collect();
+    normalise(&mut frequencies);
+    frequencies
 }
 
 fn seat(Player(player): Player) -> Result<usize> {

@@ -1,6 +1,7 @@
 //! Gathers all that a cursor says of a decision.
 
 use super::Cursor;
+use super::hands::mix;
 use crate::Result;
 use crate::holdem::{Combo, HandStrategy, Node};
 
@@ -18,6 +19,7 @@ impl Cursor {
         let strategy = self.strategy()?;
         let weights = self.range(player)?;
         let probabilities = self.probabilities(player)?;
+        let shares = self.shares(player)?;
         let equities = self.equity(player)?;
         let locked = self.locked();
         let hand = |combo: Combo| {
@@ -26,6 +28,7 @@ impl Cursor {
                 combo,
                 weight: weights[index],
                 probability: probabilities[index],
+                share: shares[index],
                 strategy: strategy.iter().map(|row| row[index]).collect(),
                 action_values: action_values.iter().map(|row| row[index]).collect(),
                 value: values[index],
@@ -34,13 +37,13 @@ impl Cursor {
             }
         };
         Ok(Node {
-            line: self.line().to_string(),
+            line: self.line().clone(),
             player,
             board: self.board().into(),
             pot: self.pot(),
             committed: self.committed(),
             actions: self.actions(),
-            frequencies: self.frequencies()?,
+            frequencies: mix(&strategy, &shares),
             ranges: [0, 1].map(|player| self.0.range(player)),
             solved_on_demand: self.is_solved_on_demand(),
             locked: locked.contains(&true),

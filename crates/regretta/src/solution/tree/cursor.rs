@@ -59,7 +59,6 @@ pub enum TreeNodeKind {
 #[non_exhaustive]
 pub struct TreeStep<'a> {
     /// Who took it. It is `None` for chance.
-    #[serde(serialize_with = "optional_player")]
     pub player: Option<Player>,
     /// Its name.
     pub name: &'a str,
@@ -67,10 +66,6 @@ pub struct TreeStep<'a> {
     pub position: usize,
     /// How often it is taken there.
     pub probability: f64,
-}
-
-fn optional_player<S: serde::Serializer>(player: &Option<Player>, serializer: S) -> Result<S::Ok, S::Error> {
-    player.map(|player| player.0).serialize(serializer)
 }
 
 impl Solution {

@@ -41,6 +41,21 @@ impl Solution<GameTree> {
         Ok(InfosetStrategy { solution: self, infoset: find::at_line(&*self.game.tree, line)? })
     }
 
+    /// The infosets of `player` or of all whose names hold `text`, in any case. Those that have just that name come first.
+    pub fn search_infosets(
+        &self,
+        text: &str,
+        player: Option<Player>,
+    ) -> impl Iterator<Item = InfosetStrategy<'_>> {
+        let part = text.to_lowercase();
+        let holds =
+            move |name: &str| name != text && (part.is_empty() || name.to_lowercase().contains(&part));
+        let owned =
+            || self.infosets().filter(move |infoset| player.is_none_or(|player| player == infoset.player()));
+        let exact = owned().filter(move |infoset| infoset.name() == text);
+        exact.chain(owned().filter(move |infoset| holds(infoset.name())))
+    }
+
     /// Lists the infosets at and under the histories that an export's line and infoset pick out.
     pub(super) fn exported_infosets(
         &self,
@@ -48,7 +63,7 @@ impl Solution<GameTree> {
     ) -> Result<impl Iterator<Item = InfosetStrategy<'_>>> {
         let name = export.infoset.as_deref().map(|name| (export.player, name));
         let chosen = find::under(&*self.game.tree, export.line.as_deref(), name)?;
-        Ok(self.infosets().filter(move |infoset| chosen[infoset.infoset.0 as usize]))
+        Ok(self.infosets().filter(move |infoset| chosen[infoset.index()]))
     }
 }
 
@@ -60,6 +75,11 @@ pub struct InfosetStrategy<'a> {
 }
 
 impl<'a> InfosetStrategy<'a> {
+    /// Its position among the solution's [`infosets`](Solution::infosets).
+    pub fn index(&self) -> usize {
+        self.infoset.0 as usize
+    }
+
     /// Who moves here.
     pub fn player(&self) -> Player {
         self.solution.game.tree.infoset(self.infoset).player()
@@ -94,7 +114,7 @@ impl<'a> InfosetStrategy<'a> {
 
     /// How likely play is to come here. The first call of this or of a value takes a pass over the game.
     pub fn reach(&self) -> f64 {
-        self.sequence_values().reach[self.infoset.0 as usize]
+        self.sequence_values().reach[self.index()]
     }
 
     /// The player's expected payoff after each action. It is NaN if chance and the others never lead here.

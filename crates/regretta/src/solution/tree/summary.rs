@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use super::InfosetStrategy;
 use crate::solution::file::peek;
@@ -16,7 +16,6 @@ pub struct InfosetSummary {
     #[serde(rename = "infoset")]
     pub name: String,
     /// Who moves here.
-    #[serde(serialize_with = "player_number")]
     pub player: Player,
     /// That player's name.
     #[serde(skip)]
@@ -33,10 +32,6 @@ pub struct InfosetSummary {
     pub reach: f64,
     /// Whether the strategy here was fixed, and not solved for.
     pub locked: bool,
-}
-
-fn player_number<S: Serializer>(player: &Player, serializer: S) -> Result<S::Ok, S::Error> {
-    player.0.serialize(serializer)
 }
 
 impl InfosetSummary {
