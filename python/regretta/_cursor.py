@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _native
+from . import _native, _records
 from ._arrays import Array, frozen, real
 from ._ranges import COMBOS
 from ._records import InfosetStrategy, record
@@ -199,7 +199,7 @@ class TreeCursor:
     def infoset(self) -> InfosetStrategy | None:
         """Returns the infoset of a decision. Its values are those of all its histories together."""
         fields = self._cursor.infoset()
-        return None if fields is None else record(InfosetStrategy, fields)
+        return None if fields is None else _records.infoset(fields)
 
     def __repr__(self) -> str:
         return f"<TreeCursor at the {self.kind} after {', '.join(self.steps)!r}>"

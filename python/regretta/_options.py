@@ -15,11 +15,6 @@ _WORDS = ("target", "rule", "updates", "strategy", "precision", "device")
 def job(keywords: Mapping[str, Any], options: _native.Options | None = None) -> _native.Job:
     """Makes a job of those keywords of `solve` that a function has. A solver that exists gives its `options`."""
     given = keywords.get
-    if given("out") is None:
-        if given("checkpoint_every") is not None:
-            raise ValueError("`checkpoint_every` needs `out`, the file to save to")
-        if given("overwrite"):
-            raise ValueError("`overwrite` needs `out`, the file to save to")
     limit = given("memory_limit")
     words = {
         **{name: _word(given(name)) for name in _WORDS},

@@ -184,6 +184,11 @@ def record(kind: type[Record], fields: dict[str, Any]) -> Record:
     )
 
 
+def infoset(fields: dict[str, Any]) -> InfosetStrategy:
+    fields["name"] = fields.pop("infoset")
+    return record(InfosetStrategy, fields)
+
+
 def node(fields: dict[str, Any], ranges: list[_native.Range]) -> Node:
     hands = {combo: record(HandStrategy, hand) for combo, hand in reversed(fields["hands"].items())}
     return record(Node, {**fields, "hands": hands, "ranges": _ranges.arrays(ranges)})

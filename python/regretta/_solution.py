@@ -126,18 +126,17 @@ class Solution:
     def infosets(self) -> tuple[InfosetStrategy, ...]:
         """Not of a spot: the strategy at every infoset, as a depth-first walk first meets them."""
         if isinstance(self._solution.game(), _native.Tree):
-            return tuple(record(InfosetStrategy, fields) for fields in self._solution.infosets())
+            return tuple(_records.infoset(fields) for fields in self._solution.infosets())
         raise AttributeError("a hold'em spot has no named infosets; ask for a `node`")
 
     def infoset(self, name: str, *, player: int | None = None) -> InfosetStrategy:
         """Returns the strategy at the infoset with this name. Give the `player` if two have the name."""
-        return record(
-            InfosetStrategy, self._solution.infoset(name, _options.optional_whole(player, "player"))
+        return _records.infoset(self._solution.infoset(name, _options.optional_whole(player, "player"))
         )
 
     def infoset_at(self, line: str = "") -> InfosetStrategy:
         """Returns the strategy at the infoset that these actions lead to, chance's included: `"K, Q, bet"`."""
-        return record(InfosetStrategy, self._solution.infoset_at(line))
+        return _records.infoset(self._solution.infoset_at(line))
 
     def tree_cursor(self, line: str = "") -> TreeCursor:
         """Not of a spot: returns a cursor at the history after these actions, from which all others can be read."""

@@ -21,7 +21,7 @@ from ._ranges import Ranges
 from ._records import Progress
 from ._solution import Solution
 from ._source import GameLike, Source, open_source
-from ._warnings import warn
+from ._warnings import warn, warn_once
 
 
 def solve(
@@ -64,9 +64,11 @@ def solve(
     """
     # A slip in the keywords should not cost the time that a large game takes to load.
     job = _options.job(locals())
+    job.check_saving()
     on_progress = _listener.callback(callback, Progress)
     source, solution = open_source(game, job.options(None))
     options = job.options(solution)
+    # These are the library's steps of a job, one by one, so that Ctrl-C need not wait for the compiling.
     prepared, solution = job.prepare(solution or source.game)
     with closing(prepared):
         solver = object.__new__(Solver)
@@ -308,10 +310,7 @@ class Solver:
         self._told.update(source.warnings)
 
     def _tell(self, message: str) -> None:
-        """Warns of each thing once."""
-        if message not in self._told:
-            warn(message)
-            self._told.add(message)
+        warn_once(message, self._told)
 
 
 def _with_ranges(old: Source, ranges: Ranges) -> Source:

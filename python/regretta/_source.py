@@ -16,9 +16,6 @@ from ._locks import Locked
 from ._solution import Solution
 from ._spot import Spot, warn_of
 
-# Text with one of these endings is a path, and so may be a `FileNotFoundError`.
-_FILE_SUFFIXES = (".efg", ".nfg", ".toml", ".rgt")
-
 
 class OpenSpielGame(Protocol):
     """A `pyspiel.Game`."""
@@ -88,7 +85,7 @@ def _open(given: GameLike, options: _native.Options) -> _native.Tree | _native.S
 
 def _named(given: Path, options: _native.Options) -> _native.Tree | _native.Spot | _native.Solution:
     text = os.fsdecode(given)
-    if not text.lower().endswith(_FILE_SUFFIXES):
+    if not _native.is_path(text):
         if isinstance(given, str):
             return _native.open_source(text, options)
         # A path object never means a built-in game.

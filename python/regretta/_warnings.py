@@ -16,3 +16,10 @@ def warn(message: str) -> None:
         level += 1
         frame = frame.f_back
     warnings.warn(message, RegrettaWarning, stacklevel=level)
+
+
+def warn_once(message: str, told: set[str]) -> None:
+    """Warns unless `told` has the message, and adds it."""
+    if message not in told:
+        warn(message)
+        told.add(message)

@@ -51,7 +51,7 @@ def test_any_other_solution_is_refused():
             lambda overwrite: Solver(game, **method).run(**keywords, overwrite=overwrite),  # noqa: B023
         ):
             assert_takes_overwrite("a.rgt", why, write)
-    with pytest.raises(ValueError, match="needs `out`"):
+    with pytest.raises(ValueError, match="needs a file to save to; add `out`"):
         regretta.solve("kuhn_poker", overwrite=True)
 
 
@@ -96,3 +96,16 @@ def test_a_running_solve_keeps_python_and_the_command_off_its_file():
     with pytest.raises(LookupError) as _held:
         regretta.solve("kuhn_poker", out="a.rgt", callback=meanwhile)
     assert run("solve", "kuhn_poker", "--out", "a.rgt").returncode == 0
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_warning_that_raises_before_the_solve_leaves_the_file_alone(tmp_path):
+    path = tmp_path / "a.rgt"
+    regretta.solve("kuhn_poker", iterations=7, out=path)
+    saved = path.read_bytes()
+    with pytest.raises(regretta.RegrettaWarning, match="only the average"):
+        regretta.solve("kuhn_poker", iterations=3, strategy="current", out=path, overwrite=True)
+    solver = regretta.Solver("kuhn_poker", strategy="current")
+    with pytest.raises(regretta.RegrettaWarning, match="only the average"):
+        solver.run(iterations=3, out=path, overwrite=True)
+    assert (solver.iterations, path.read_bytes()) == (0, saved)

@@ -103,7 +103,7 @@ def test_errors_have_the_messages_of_the_command(game, kind):
         ({"memory_limit": "lots"}, ValueError, "8GB"),
         ({"memory_limit": 1e3}, MemoryError, "memory limit"),
         ({"callback": 3}, TypeError, "callback"),
-        ({"checkpoint_every": 1}, ValueError, "needs `out`"),
+        ({"checkpoint_every": 1}, ValueError, "needs a file to save to; add `out`"),
         ({"out": "no/folder.rgt", "target": 0}, OSError, "folder.rgt"),
     ],
 )
@@ -150,3 +150,15 @@ def test_attributes_of_the_other_kind_of_game_are_absent():
     for query in (tree.node, spot.infoset_at, spot.to_openspiel):
         with pytest.raises(TypeError, match="hold'em spot"):
             query()
+
+
+def test_an_error_in_a_file_has_its_place_as_attributes(tmp_path):
+    path = tmp_path / "a.toml"
+    path.write_text(
+        "board = 'Ks 9d 7h 4c 2s'\npot = 100\nstack = 100\nranges = { oop = 'AA', ip = 'QQ' }\n"
+        "river.oop.bet = ['50%', 'lots']\n"
+    )
+    with pytest.raises(ValueError, match="lots") as raised:
+        regretta.solve(path)
+    error = raised.value
+    assert (error.key, error.file, error.line, error.column) == ("river.oop.bet[1]", str(path), 5, 25)

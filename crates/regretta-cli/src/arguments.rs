@@ -5,16 +5,18 @@
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
 use regretta::holdem::{self, Street};
+pub(crate) use regretta::internal::has_extension;
 use regretta::job::{Job, parse_duration, parse_rule, parse_size};
 use regretta::{
     Device, Limits, Options, Player, Precision, Rule, SaveOptions, Stop, Strategy, Target, Updates,
 };
 
+use crate::interrupt;
 use crate::values::{iterations, threads};
 
 const GAME_HELP: &str = "A hold'em spot (.toml), a built-in game as OpenSpiel spells it, such as \
@@ -35,7 +37,7 @@ pub(crate) struct Arguments {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Solve a game or continue a solution, and print its values, exploitability and strategy
+    /// Solve a game or resume a solution, and print its values, exploitability and strategy
     Solve(Solve),
     /// Print the size of a game and the memory that solving it needs
     Info(Info),
@@ -55,7 +57,7 @@ pub(crate) enum Command {
 #[command(after_help = "With no stop option, a solve stops at 0.01% or after 100,000 iterations. A \
     solution that was cut short resumes towards the goal that it had, unless it is given another.")]
 pub(crate) struct Solve {
-    #[arg(required = true, value_name = "GAME", help = or_solution("continue"))]
+    #[arg(required = true, value_name = "GAME", help = or_solution("resume"))]
     pub games: Vec<OsString>,
     /// Solve a spot on each board of this list, or with `all` on every distinct flop, and write one table. After
     /// a kill the same command resumes where it stopped
@@ -67,7 +69,7 @@ pub(crate) struct Solve {
     #[command(flatten)]
     pub method: Method,
     /// Save the solution to this .rgt file, also on an interrupt. If it holds a solve of the same game and method,
-    /// that is continued [default: the file that is given]. With --boards, the .csv file for the table [default: SPOT-LIST.csv]
+    /// that is resumed [default: the file that is given]. With --boards, the .csv file for the table [default: SPOT-LIST.csv]
     #[arg(long, value_name = "FILE", help_heading = "Saving")]
     pub out: Option<PathBuf>,
     /// Also save this often, such as 60s or 10m
@@ -84,6 +86,20 @@ pub(crate) struct Solve {
     /// Print no progress
     #[arg(long, short, help_heading = "Output")]
     pub quiet: bool,
+}
+
+impl Solve {
+    /// Returns the job that the options ask for. A signal cancels it.
+    pub(crate) fn job(&self) -> Job {
+        let mut job = self.method.job();
+        job.stop = self.stopping.stop();
+        job.out = self.out.clone();
+        job.in_place = true;
+        job.checkpoint_every = self.checkpoint_every;
+        job.save = self.saving.options();
+        job.cancel = interrupt::flag().clone();
+        job
+    }
 }
 
 #[derive(Args)]
@@ -192,13 +208,13 @@ impl Place {
 #[derive(Args)]
 #[command(next_help_heading = "Saving")]
 pub(crate) struct Saving {
-    /// Save the strategy alone: half the size or less, and it cannot be continued
+    /// Save the strategy alone: half the size or less, and it cannot be resumed
     #[arg(long)]
     strategy_only: bool,
     /// Save the strategy of a spot's flop and turn alone; each river is then solved when it is asked for
     #[arg(long)]
     no_rivers: bool,
-    /// Replace the output file whatever it holds, and do not continue it
+    /// Replace the output file whatever it holds, and do not resume it
     #[arg(long)]
     pub overwrite: bool,
 }
@@ -326,11 +342,6 @@ impl Memory {
     pub(crate) fn limits(&self) -> Limits {
         self.memory_limit.map_or_else(Limits::default, Limits::with_memory)
     }
-}
-
-/// Returns whether `path` ends in this extension, in any case.
-pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }
 
 /// A rule, or `None` for `auto`.

@@ -27,7 +27,8 @@ impl<'a> Listener<'a> {
     pub(crate) fn handle(&mut self, game: &OsStr, event: Event<'_>) {
         let warn = |warning: &str| (self.warn)(text::warning(&game.to_string_lossy(), warning));
         match (event, &mut self.display) {
-            (Event::Warning(warning), _) => warn(&printable(&failure::with_flags(warning))),
+            (Event::Warning(warning), _) => warn(&printable(warning)),
+            (Event::CheckpointFailed(error), _) => warn(&printable(&failure::with_flags(error))),
             (Event::Started { stop, target, .. }, _) => {
                 self._listening = Some(interrupt::listen());
                 self.display = (!self.quiet).then(|| progress::Display::new(stop, target));

@@ -37,14 +37,13 @@ impl From<regretta::Error> for Failure {
     fn from(error: regretta::Error) -> Self {
         let code =
             if matches!(error.kind(), ErrorKind::Input | ErrorKind::Limit) { BAD_INPUT } else { OTHER };
-        Self::new(code, with_flags(&error.to_string()))
+        Self::new(code, with_flags(&error))
     }
 }
 
-/// Returns a message of the library with the command's flag in place of the option that its advice names.
-pub(crate) fn with_flags(message: &str) -> String {
-    let message = text::spell_option(message, "overwrite", "--overwrite");
-    text::spell_option(&message, "Job::out", "--out FILE.rgt")
+/// Returns the text of an error, with the command's flags for the options that it names.
+pub(crate) fn with_flags(error: &regretta::Error) -> String {
+    error.spell_options(|name| format!("--{}", name.replace('_', "-")))
 }
 
 /// A failure to write the results.

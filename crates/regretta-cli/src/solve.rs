@@ -8,7 +8,7 @@ use regretta::job::{Job, Outcome};
 
 use crate::arguments::Solve;
 use crate::events::Listener;
-use crate::failure::{BAD_INPUT, Failure, INTERRUPTED};
+use crate::failure::{Failure, INTERRUPTED};
 use crate::print::Style;
 use crate::{boards, interrupt, several, text};
 
@@ -32,18 +32,10 @@ pub(crate) struct Request {
 impl Request {
     /// Reads the arguments, and takes over the signals of the process.
     pub(crate) fn begin(arguments: &Solve) -> Result<Self, Failure> {
-        if arguments.out.is_some() && arguments.games.len() > 1 {
-            let message = "--out names one file, so it takes one game; solve each by itself";
-            return Err(Failure::new(BAD_INPUT, message));
-        }
+        let job = arguments.job();
+        // Ranks queue only their own shares of the games, so the whole list is checked here.
+        job.queue(&arguments.games)?;
         interrupt::install();
-        let mut job = arguments.method.job();
-        job.stop = arguments.stopping.stop();
-        job.out = arguments.out.clone();
-        job.in_place = true;
-        job.checkpoint_every = arguments.checkpoint_every;
-        job.save = arguments.saving.options();
-        job.cancel = interrupt::flag().clone();
         let style = Style { json: arguments.json, all_infosets: arguments.all_infosets };
         Ok(Self { games: arguments.games.clone(), job, style, quiet: arguments.quiet })
     }

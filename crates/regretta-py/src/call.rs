@@ -10,25 +10,39 @@ use std::time::{Duration, Instant};
 use pyo3::exceptions::{PyMemoryError, PyOSError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
+use pythonize::pythonize;
 use regretta::ErrorKind;
-use regretta::terminal::spell_option;
 
 /// How often Python's signal handlers get to run. Each time may wait for another thread to give up the GIL.
 pub(crate) const SIGNAL_PERIOD: Duration = Duration::from_millis(50);
 
+/// Returns the text of an error, with Python's keywords for the options that it names.
+pub(crate) fn message(error: &regretta::Error) -> String {
+    error
+        .spell_options(|name| if name == "overwrite" { "overwrite=True".into() } else { format!("`{name}`") })
+}
+
+/// Makes the exception for an error. If the error has a location, its fields become attributes.
 pub(crate) fn exception(error: regretta::Error) -> PyErr {
-    let message = spell_option(&error.to_string(), "overwrite", "overwrite=True");
-    match error.kind() {
+    let message = message(&error);
+    let exception = match error.kind() {
         ErrorKind::Input => PyValueError::new_err(message),
         ErrorKind::Limit => PyMemoryError::new_err(message),
         ErrorKind::System => PyOSError::new_err(message),
         _ => PyRuntimeError::new_err(message),
-    }
+    };
+    let Some(location) = error.location() else { return exception };
+    let located = Python::attach(|py| exception.value(py).setattr("__dict__", pythonize(py, location)?));
+    located.err().unwrap_or(exception)
 }
 
 /// Runs `work` with the GIL as it is.
 pub(crate) fn guarded<T>(work: impl FnOnce() -> regretta::Result<T>) -> PyResult<T> {
-    catch_unwind(AssertUnwindSafe(work)).map_err(|payload| bug(&*payload))?.map_err(exception)
+    or_raise(catch_unwind(AssertUnwindSafe(work)))
+}
+
+fn or_raise<T>(result: thread::Result<regretta::Result<T>>) -> PyResult<T> {
+    result.map_err(|payload| bug(&*payload))?.map_err(exception)
 }
 
 fn bug(payload: &dyn Any) -> PyErr {
@@ -71,11 +85,13 @@ pub(crate) fn abandonable<T: Send + 'static>(
     work: impl FnOnce() -> regretta::Result<T> + Send + 'static,
 ) -> PyResult<T> {
     let (sender, receiver) = mpsc::channel();
-    thread::Builder::new().name("regretta".into()).spawn(move || drop(sender.send(guarded(work))))?;
+    // That thread makes no exception, since it may outlive the interpreter.
+    let work = move || drop(sender.send(catch_unwind(AssertUnwindSafe(work))));
+    thread::Builder::new().name("regretta".into()).spawn(work)?;
     py.detach(move || {
         loop {
             match receiver.recv_timeout(SIGNAL_PERIOD) {
-                Ok(result) => return result,
+                Ok(result) => return or_raise(result),
                 Err(RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals())?,
                 Err(RecvTimeoutError::Disconnected) => return Err(bug(&"a thread ended with no result")),
             }

@@ -2,12 +2,12 @@
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
+use pythonize::pythonize;
 use regretta::holdem::Step;
 use regretta::{NodeKind, Player, Result, TreeNodeKind};
 
 use crate::call::{abandonable, bytes, guarded, names, numbers, released};
 use crate::fork::Calls;
-use crate::records::InfosetStrategy;
 
 #[pyclass(frozen, module = "regretta._native")]
 pub(crate) struct Cursor {
@@ -191,9 +191,10 @@ impl TreeCursor {
         })
     }
 
-    fn infoset(&self, py: Python<'_>) -> PyResult<Option<InfosetStrategy>> {
+    fn infoset<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         let at = self.at.clone();
-        abandonable(py, self.calls.around(move || Ok(at.infoset().map(InfosetStrategy::from)))?)
+        let infoset = abandonable(py, self.calls.around(move || Ok(at.infoset().map(|at| at.summary())))?)?;
+        Ok(pythonize(py, &infoset)?)
     }
 
     fn parent(&self) -> Option<Self> {

@@ -12,7 +12,7 @@ use regretta::{AnySolution, Limits, Solvable, Stop};
 use crate::call::{exception, released};
 use crate::options::{Options, parse};
 use crate::solution::{Solution, either};
-use crate::source::{AnyGame, Source};
+use crate::source::Source;
 
 #[pyclass(frozen, module = "regretta._native")]
 pub(crate) struct Job(pub job::Job);
@@ -75,13 +75,8 @@ impl Job {
         })
     }
 
-    /// Returns the warnings about solving `game` from iteration 0.
-    fn warnings(&self, game: AnyGame) -> Vec<String> {
-        let options = self.0.options();
-        match game {
-            AnyGame::Tree(tree) => job::warnings(&tree.get().0, &options, &self.stop()),
-            AnyGame::Spot(spot) => job::warnings(&spot.get().0, &options, &self.stop()),
-        }
+    fn check_saving(&self) -> PyResult<()> {
+        self.0.check_saving().map_err(exception)
     }
 
     /// Also returns the solution to resume, if any: `source`, or the one in `out` if that is further along.
@@ -102,11 +97,6 @@ impl Job {
 }
 
 impl Job {
-    /// Returns when a solve from iteration 0 stops.
-    pub(crate) fn stop(&self) -> Stop {
-        self.0.stop.unwrap_or_default()
-    }
-
     fn prepare_start<G: Solvable>(
         &self,
         start: Start<G>,

@@ -1,45 +1,59 @@
 //! Solves many games at once.
 
-use std::time::Duration;
-
 use pyo3::prelude::*;
-use pyo3::types::PyList;
-use regretta::{Solvable, solve_many_with};
+use pyo3::types::PyDict;
+use pythonize::pythonize;
+use regretta::Solvable;
+use regretta::job::Event;
 
 use crate::call::{exception, watched_to_the_end};
 use crate::job::Job;
+use crate::run::Listener;
 use crate::solution::Solution;
-use crate::spot::Spot;
-use crate::tree::Tree;
+use crate::source::AnyGame;
 
+/// Puts each game's exception, or its solution and its seconds, into `results` under the game's key. There they outlive
+/// an interrupt.
 #[pyfunction]
-pub(crate) fn solve_spots(spots: Vec<Py<Spot>>, job: &Job, results: &Bound<'_, PyList>) -> PyResult<f64> {
-    let spots: Vec<_> = spots.iter().map(|spot| spot.get().0.clone()).collect();
-    solve(&spots, job, results)
-}
-
-#[pyfunction]
-pub(crate) fn solve_trees(trees: Vec<Py<Tree>>, job: &Job, results: &Bound<'_, PyList>) -> PyResult<f64> {
-    let trees: Vec<_> = trees.iter().map(|tree| tree.get().0.clone()).collect();
-    solve(&trees, job, results)
-}
-
-/// Appends each game's solution or exception to `results`, where they outlive an interrupt. Returns the seconds that
-/// the batch took to compile.
-fn solve<G: Solvable>(games: &[G], job: &Job, results: &Bound<'_, PyList>) -> PyResult<f64> {
-    let py = results.py();
-    let mut compile_time = Duration::ZERO;
-    let (solved, raised) = watched_to_the_end(py, |watch| {
-        Ok(solve_many_with(games, &job.0.options(), &job.stop(), |progress| {
-            compile_time = progress.compile_time;
-            watch.poll()
-        }))
-    });
-    for result in solved? {
-        match result {
-            Ok(solution) => results.append(Solution::from(solution.to_any()))?,
-            Err(error) => results.append(exception(error).into_value(py))?,
+pub(crate) fn solve_many(
+    games: Vec<(usize, AnyGame)>,
+    job: &Job,
+    listener: Listener,
+    results: &Bound<'_, PyDict>,
+) -> PyResult<()> {
+    let mut spots = Vec::new();
+    let mut trees = Vec::new();
+    for (key, game) in games {
+        match game {
+            AnyGame::Spot(spot) => spots.push((key, spot.get().0.clone())),
+            AnyGame::Tree(tree) => trees.push((key, tree.get().0.clone())),
         }
     }
-    raised.map_or(Ok(compile_time.as_secs_f64()), Err)
+    solve(spots, job, &listener, results)?;
+    solve(trees, job, &listener, results)
+}
+
+fn solve<G: Solvable>(
+    games: Vec<(usize, G)>,
+    job: &Job,
+    listener: &Listener,
+    results: &Bound<'_, PyDict>,
+) -> PyResult<()> {
+    let py = results.py();
+    let (keys, games): (Vec<_>, Vec<_>) = games.into_iter().unzip();
+    let (outcomes, raised) = watched_to_the_end(py, |watch| {
+        Ok(job.0.solve_many(&games, |_, event| match event {
+            Event::Warning(message) => listener.warn(message, watch),
+            _ => listener.progress((), &job.0.cancel, watch),
+        }))
+    });
+    for (key, outcome) in keys.into_iter().zip(outcomes?) {
+        match outcome {
+            Ok(outcome) => {
+                results.set_item(key, (Solution::from(outcome.solution), pythonize(py, &outcome.seconds)?))?
+            }
+            Err(error) => results.set_item(key, exception(error).into_value(py))?,
+        }
+    }
+    raised.map_or(Ok(()), Err)
 }

@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use pythonize::pythonize;
 use regretta::holdem::Card;
-use regretta::report::{self, BoardList, Event, ReportJob};
+use regretta::report::{self, BoardList, ReportEvent};
 
 use crate::call::{abandonable, exception, guarded, names, released, watched_to_the_end};
 use crate::job::Job;
@@ -46,18 +46,13 @@ pub(crate) fn solve_boards(
     job: &Job,
     listener: Listener,
 ) -> PyResult<(Report, usize, Option<PyErr>)> {
-    let mut report_job = ReportJob::new(spot.0.clone(), boards.0.clone());
-    report_job.options = job.0.options();
-    report_job.stop = job.stop();
-    report_job.table.clone_from(&job.0.out);
-    report_job.overwrite = job.0.save.overwrite;
-    report_job.spell_option = |name| format!("`{}`", if name == "table" { "out" } else { name });
-
     let cancel = &job.0.cancel;
     let (outcome, raised) = watched_to_the_end(py, |watch| {
-        let outcome = report_job.run(cancel, |event| match event {
-            Event::Warning { origin, message, .. } => listener.warn(&format!("{origin}: {message}"), watch),
-            Event::Progress { solved, total, elapsed, .. } => {
+        let outcome = job.0.solve_boards(&spot.0, &boards.0, |event| match event {
+            ReportEvent::Warning { origin, message, .. } => {
+                listener.warn(&format!("{origin}: {message}"), watch)
+            }
+            ReportEvent::Progress { solved, total, elapsed, .. } => {
                 listener.progress((solved, total, elapsed.as_secs_f64()), cancel, watch);
             }
             _ => {}

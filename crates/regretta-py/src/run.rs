@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use regretta::job::{Cancel, Event, Outcome, Prepared};
 use regretta::{Result, Solvable, Solver};
 
-use crate::call::{SIGNAL_PERIOD, Watch};
+use crate::call::{SIGNAL_PERIOD, Watch, message};
 
 /// Steps in stretches that are short enough to heed signals.
 pub(crate) fn step<G: Solvable>(solver: &mut Solver<G>, count: u64, watch: &mut Watch) -> Result<()> {
@@ -41,6 +41,7 @@ impl Listener {
     ) -> Result<Outcome> {
         let mut outcome = prepared.run(solver, |event| match event {
             Event::Warning(message) => self.warn(message, watch),
+            Event::CheckpointFailed(error) => self.warn(&message(error), watch),
             Event::Progress(progress, _) => {
                 let seconds = progress.elapsed.as_secs_f64();
                 let fields =

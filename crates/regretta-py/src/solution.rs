@@ -13,7 +13,7 @@ use crate::cursor::{Cursor, TreeCursor};
 use crate::fork::Calls;
 use crate::options::{Options, Stop};
 use crate::range::Range;
-use crate::records::{Evaluation, InfosetStrategy};
+use crate::records;
 use crate::source::AnyGame;
 use crate::spot::Spot;
 use crate::table::{self, Export};
@@ -92,8 +92,11 @@ impl Solution {
         Ok(Self::new(any, self.calls.clone()))
     }
 
-    fn history(&self) -> Vec<Evaluation> {
-        either!(self.any, solution => solution.history()).iter().map(Evaluation::from).collect()
+    fn history<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        either!(self.any, solution => solution.history())
+            .iter()
+            .map(|past| records::evaluation(py, past))
+            .collect()
     }
 
     fn export(&self, py: Python<'_>, path: PathBuf, export: &Export, overwrite: bool) -> PyResult<()> {
@@ -111,20 +114,29 @@ impl Solution {
         either!(self.any, solution => table::collect(py, solution, &export.0))
     }
 
-    fn infosets(&self, py: Python<'_>) -> PyResult<Vec<InfosetStrategy>> {
-        self.ask_tree(py, |solution| Ok(solution.infosets().map(InfosetStrategy::from).collect()))
+    fn infosets<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let all: Vec<_> =
+            self.ask_tree(py, |solution| Ok(solution.infosets().map(|at| at.summary()).collect()))?;
+        Ok(pythonize(py, &all)?)
     }
 
     fn frequencies(&self, py: Python<'_>) -> PyResult<Vec<Vec<f64>>> {
         self.ask_tree(py, |solution| Ok(solution.infosets().map(|at| at.frequencies().to_vec()).collect()))
     }
 
-    fn infoset(&self, py: Python<'_>, name: String, player: Option<usize>) -> PyResult<InfosetStrategy> {
-        self.ask_tree(py, move |solution| solution.infoset(&name, player.map(Player)).map(Into::into))
+    fn infoset<'py>(
+        &self,
+        py: Python<'py>,
+        name: String,
+        player: Option<usize>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let infoset =
+            self.ask_tree(py, move |solution| Ok(solution.infoset(&name, player.map(Player))?.summary()))?;
+        Ok(pythonize(py, &infoset)?)
     }
 
-    fn infoset_at(&self, py: Python<'_>, line: String) -> PyResult<InfosetStrategy> {
-        self.ask_tree(py, move |solution| solution.infoset_at(&line).map(InfosetStrategy::from))
+    fn infoset_at<'py>(&self, py: Python<'py>, line: String) -> PyResult<Bound<'py, PyAny>> {
+        Ok(pythonize(py, &self.ask_tree(py, move |solution| Ok(solution.infoset_at(&line)?.summary()))?)?)
     }
 
     fn tree_cursor(&self) -> PyResult<TreeCursor> {
@@ -145,7 +157,12 @@ impl Solution {
     }
 
     /// Evaluates this strategy as a policy in `game`.
-    fn evaluate_in(&self, py: Python<'_>, game: AnyGame, options: &Options) -> PyResult<Evaluation> {
+    fn evaluate_in<'py>(
+        &self,
+        py: Python<'py>,
+        game: AnyGame,
+        options: &Options,
+    ) -> PyResult<Bound<'py, PyAny>> {
         let options = options.0.clone();
         let evaluation = match (game, self.any.clone()) {
             (AnyGame::Tree(tree), AnySolution::Tree(solution)) => {
@@ -168,7 +185,7 @@ impl Solution {
                 ));
             }
         };
-        Ok(Evaluation::from(&evaluation))
+        records::evaluation(py, &evaluation)
     }
 
     fn root_strategy(&self) -> PyResult<(Vec<String>, Vec<f64>)> {

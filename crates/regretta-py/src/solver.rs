@@ -143,6 +143,13 @@ impl Solver {
         listener: Listener,
     ) -> PyResult<(Solution, Option<f64>)> {
         let job = prepared.take()?;
+        // A warning may raise, which must end the call before the job saves. Python does not repeat a warning.
+        self.with(py, |any, watch| {
+            for warning in either!(any, solver => job.warnings(solver.game())) {
+                listener.warn(&warning, watch);
+            }
+            Ok(())
+        })?;
         let outcome = self.with(
             py,
             |any, watch| either!(any, solver => listener.run(job, solver, &prepared.cancel, watch)),

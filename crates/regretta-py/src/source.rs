@@ -25,6 +25,11 @@ pub(crate) enum Source {
 }
 
 #[pyfunction]
+pub(crate) fn is_path(name_or_path: OsString) -> bool {
+    regretta::SourceKind::is_path(name_or_path)
+}
+
+#[pyfunction]
 pub(crate) fn open_source(py: Python<'_>, name_or_path: OsString, options: &Options) -> PyResult<Source> {
     let options = options.0.clone();
     match abandonable(py, move || regretta::open(name_or_path, &options))? {

@@ -10,7 +10,7 @@ use regretta::{Limits, Player};
 use crate::call::{abandonable, guarded, names, numbers, released, watched};
 use crate::options::Options;
 use crate::range::Range;
-use crate::records::{Evaluation, Frequencies, borrowed};
+use crate::records::{self, Frequencies, borrowed};
 
 #[pyclass(frozen, module = "regretta._native")]
 pub(crate) struct Config(pub SpotConfig);
@@ -133,8 +133,13 @@ impl Spot {
         self.0.to_toml()
     }
 
-    fn evaluate(&self, py: Python<'_>, policy: Py<PyAny>, options: &Options) -> PyResult<Evaluation> {
-        watched(py, |watch| {
+    fn evaluate<'py>(
+        &self,
+        py: Python<'py>,
+        policy: Py<PyAny>,
+        options: &Options,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let evaluation = watched(py, |watch| {
             // After an exception the answer is empty, which ends the evaluation.
             let ask = |decision: &holdem::Decision| {
                 let board = names(&decision.board);
@@ -145,7 +150,8 @@ impl Spot {
                     .attach(|py| Ok(numbers(policy.bind(py).call1(question)?.extract()?)))
                     .unwrap_or_default()
             };
-            Ok(Evaluation::from(&self.0.evaluate(ask, &options.0)?))
-        })
+            self.0.evaluate(ask, &options.0)
+        })?;
+        records::evaluation(py, &evaluation)
     }
 }

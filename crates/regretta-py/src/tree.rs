@@ -7,7 +7,7 @@ use regretta::{GameTree, History, Player};
 use crate::call::{abandonable, names, numbers, released};
 use crate::matrix::Matrix;
 use crate::options::Options;
-use crate::records::{Evaluation, Frequencies, borrowed};
+use crate::records::{self, Frequencies, borrowed};
 use crate::{matching, rules};
 
 #[pyclass(frozen, module = "regretta._native")]
@@ -83,13 +83,16 @@ impl Tree {
         released(py, || Ok(matching::infosets(&self.0, &theirs.0)))
     }
 
-    fn evaluate(&self, py: Python<'_>, mut policy: Vec<Vec<f64>>, options: &Options) -> PyResult<Evaluation> {
+    fn evaluate<'py>(
+        &self,
+        py: Python<'py>,
+        mut policy: Vec<Vec<f64>>,
+        options: &Options,
+    ) -> PyResult<Bound<'py, PyAny>> {
         let tree = self.0.clone();
         let options = options.0.clone();
-        abandonable(py, move || {
-            let evaluation =
-                tree.evaluate(|infoset| std::mem::take(&mut policy[infoset.index()]), &options)?;
-            Ok(Evaluation::from(&evaluation))
-        })
+        let evaluate =
+            move || tree.evaluate(|infoset| std::mem::take(&mut policy[infoset.index()]), &options);
+        records::evaluation(py, &abandonable(py, evaluate)?)
     }
 }

@@ -1,6 +1,8 @@
-//! What the command needs for benchmarks and ranks, beyond the public interface. Any release may change it.
+//! What the command needs beyond the public interface. Any release may change it.
 
 pub mod bench;
+
+pub use crate::disk::has_extension;
 
 /// One spot on many processes.
 pub mod cluster {

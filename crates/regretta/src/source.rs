@@ -39,6 +39,12 @@ impl SourceKind {
             Self::Tree
         }
     }
+
+    /// Returns whether a name can only be a file's, and not a built-in game's.
+    pub fn is_path(name_or_path: impl AsRef<OsStr>) -> bool {
+        let name = name_or_path.as_ref();
+        Self::of(name) != Self::Tree || name.to_str().is_none_or(crate::game::looks_like_path)
+    }
 }
 
 /// Opens a built-in game by its name, or a Gambit file, a spot file or a solution by its path. A game tree that is too

@@ -1,4 +1,4 @@
-//! `regretta solve --boards`: turns the arguments into a report's job, and prints what it tells.
+//! `regretta solve --boards`: turns the arguments into a report's spot, list and table, and prints what it tells.
 
 mod summary;
 
@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use regretta::holdem::{Spot, SpotConfig};
-use regretta::report::{BoardList, Event, ReportJob};
+use regretta::internal::has_extension;
+use regretta::report::{BoardList, ReportEvent, count_boards, progress_file};
 
 use crate::arguments::Solve;
 use crate::failure::{BAD_INPUT, Failure, INTERRUPTED};
@@ -23,19 +24,28 @@ pub(crate) fn run(arguments: &Solve, list: &Path, out: &mut dyn Write) -> Result
         _ => return Err(Failure::new(BAD_INPUT, "--boards takes one game, a hold'em spot (.toml)")),
     };
     let name = &spot.to_string_lossy();
-    let job = job(arguments, spot, list)?;
-    let progress = job.progress_file().unwrap_or_default().display().to_string();
+    let table = table(arguments, spot, list)?;
+    let spot = SpotConfig::load(spot)?;
+    let is_all = list.as_os_str().eq_ignore_ascii_case("all");
+    let boards = if is_all { BoardList::all_flops(&spot) } else { BoardList::load(list)? };
+    let progress = progress_file(&table).display().to_string();
+    let mut job = arguments.job();
+    job.out = Some(table);
     let read_time = started.elapsed();
 
     let mut done = 0;
     let mut meter = Meter::new();
     let listening = interrupt::listen();
-    let outcome = job.run(interrupt::flag(), |event| match event {
-        Event::Warning { origin, message, .. } => text::warn(origin, &text::printable(message)),
-        Event::Resumed { boards: count, .. } if !arguments.quiet => {
-            text::tell(format_args!("resuming from the {} in {}", boards(count), text::printable(&progress)));
+    let outcome = job.solve_boards(&spot, &boards, |event| match event {
+        ReportEvent::Warning { origin, message, .. } => text::warn(origin, &text::printable(message)),
+        ReportEvent::Resumed { boards: count, .. } if !arguments.quiet => {
+            text::tell(format_args!(
+                "resuming from the {} in {}",
+                count_boards(count),
+                text::printable(&progress)
+            ));
         }
-        Event::Progress { solved, total, elapsed, .. } => {
+        ReportEvent::Progress { solved, total, elapsed, .. } => {
             done = solved;
             if !arguments.quiet {
                 meter.show_count(solved, total, "boards", elapsed);
@@ -46,8 +56,10 @@ pub(crate) fn run(arguments: &Solve, list: &Path, out: &mut dyn Write) -> Result
     drop(listening);
     drop(meter);
 
-    let kept =
-        format!("{progress} keeps the {} solved, and the same command resumes from there", boards(done));
+    let kept = format!(
+        "{progress} keeps the {} solved, and the same command resumes from there",
+        count_boards(done)
+    );
     let with_kept = |error: &regretta::Error| {
         let mut failure = Failure::from(error.clone());
         if done > 0 {
@@ -78,32 +90,13 @@ pub(crate) fn run(arguments: &Solve, list: &Path, out: &mut dyn Write) -> Result
     }
 }
 
-fn job(arguments: &Solve, spot: &Path, list: &Path) -> Result<ReportJob, Failure> {
-    let table = table(arguments, spot, list)?;
-    let spot = SpotConfig::load(spot)?;
-    let is_all = list.as_os_str().eq_ignore_ascii_case("all");
-    let boards = if is_all { BoardList::all_flops(&spot) } else { BoardList::load(list)? };
-    let mut job = ReportJob::new(spot, boards);
-    job.options = arguments.method.options();
-    job.stop = arguments.stopping.stop().unwrap_or_default();
-    job.table = Some(table);
-    job.overwrite = arguments.saving.overwrite;
-    job.spell_option =
-        |name| if name == "table" { "--out".into() } else { format!("--{}", name.replace('_', "-")) };
-    Ok(job)
-}
-
 /// Names the table. By default it is in the current folder, under the names of the spot and the list.
 fn table(arguments: &Solve, spot: &Path, list: &Path) -> Result<PathBuf, Failure> {
     let [spot_name, list_name] = [spot, list].map(|path| path.file_stem().unwrap_or_default().display());
     let table = arguments.out.clone().unwrap_or_else(|| format!("{spot_name}-{list_name}.csv").into());
-    if !table.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv")) {
+    if !has_extension(&table, "csv") {
         let fault = "with --boards, --out names the table, so it must end in .csv";
         return Err(Failure::new(BAD_INPUT, format!("{}: {fault}", table.display())));
     }
     Ok(table)
-}
-
-fn boards(count: usize) -> String {
-    format!("{} board{}", text::count(count as u64), if count == 1 { "" } else { "s" })
 }

@@ -4,10 +4,11 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use regretta::StoppedBy;
-use regretta::report::{Outcome, ReportJob};
-use serde::{Serialize, Serializer};
+use regretta::job::Job;
+use regretta::report::{ReportOutcome, Skipped, count_boards};
+use serde::Serialize;
 
-use crate::text::{self, digits, printable, row};
+use crate::text::{self, Pairs, digits, printable, row};
 
 /// `docs/reports.md` describes the fields.
 #[derive(Serialize)]
@@ -16,7 +17,7 @@ pub(super) struct Summary<'a> {
     boards: usize,
     resumed: usize,
     unsolved: usize,
-    skipped: Vec<Skipped<'a>>,
+    skipped: &'a [Skipped],
     weight: f64,
     iterations: u64,
     stopped_by: String,
@@ -24,8 +25,7 @@ pub(super) struct Summary<'a> {
     equity: [f64; 2],
     exploitability: f64,
     exploitability_pct_pot: f64,
-    #[serde(serialize_with = "as_map")]
-    frequencies: Vec<(String, Option<f64>)>,
+    frequencies: Pairs<String, Option<f64>>,
     locks: usize,
     device: String,
     seconds: Seconds,
@@ -36,37 +36,23 @@ pub(super) struct Summary<'a> {
 }
 
 #[derive(Serialize)]
-struct Skipped<'a> {
-    board: String,
-    reason: &'a str,
-}
-
-#[derive(Serialize)]
 struct Seconds {
     load: f64,
     solve: f64,
 }
 
-fn as_map<S: Serializer>(entries: &[(String, Option<f64>)], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(entries.iter().map(|(key, value)| (key, value)))
-}
-
 impl<'a> Summary<'a> {
     /// `read_time` is what the spot and the list took before the job ran.
-    pub(super) fn new(game: &'a str, job: &ReportJob, outcome: &'a Outcome, read_time: Duration) -> Self {
+    pub(super) fn new(game: &'a str, job: &Job, outcome: &'a ReportOutcome, read_time: Duration) -> Self {
         let report = &outcome.report;
         let totals = report.totals().figures;
-        let skipped = outcome
-            .skipped
-            .iter()
-            .map(|skipped| Skipped { board: text::names(&skipped.board).join(" "), reason: &skipped.reason });
-        let table = if outcome.is_saved { job.table.as_deref() } else { None };
+        let table = if outcome.is_saved { job.out.as_deref() } else { None };
         Self {
             game,
             boards: report.rows().len(),
             resumed: outcome.resumed,
             unsolved: outcome.unsolved,
-            skipped: skipped.collect(),
+            skipped: &outcome.skipped,
             weight: totals.weight,
             iterations: totals.iterations,
             stopped_by: if outcome.is_cancelled {
@@ -78,7 +64,7 @@ impl<'a> Summary<'a> {
             equity: totals.equity,
             exploitability: totals.exploitability,
             exploitability_pct_pot: totals.exploitability_pct_pot,
-            frequencies: text::names(report.lines()).into_iter().zip(totals.frequencies).collect(),
+            frequencies: Pairs(text::names(report.lines()).into_iter().zip(totals.frequencies).collect()),
             locks: outcome.locks,
             device: outcome.device.to_string(),
             seconds: Seconds {
@@ -95,7 +81,7 @@ impl<'a> Summary<'a> {
     }
 
     pub(super) fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
-        write!(out, "{}: {} solved", printable(self.game), super::boards(self.boards))?;
+        write!(out, "{}: {} solved", printable(self.game), count_boards(self.boards))?;
         for (count, what) in [
             (self.resumed, "of them earlier"),
             (self.unsolved, "still to solve"),
@@ -136,7 +122,7 @@ impl<'a> Summary<'a> {
         writeln!(out)?;
         let mut lines = vec![row!["", "frequency"]];
         lines.extend(
-            self.frequencies.iter().map(|(line, share)| row![line, share.map_or("-".into(), percent)]),
+            self.frequencies.0.iter().map(|(line, share)| row![line, share.map_or("-".into(), percent)]),
         );
         text::table(out, 1, &lines)
     }

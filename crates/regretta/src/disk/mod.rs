@@ -13,7 +13,7 @@ use same_file::Handle;
 
 pub(crate) use self::claim::{Claim, open_locked};
 pub(crate) use self::draft::Draft;
-pub(crate) use self::replace::{check_not_input, has_contents, not_replaced, write_text};
+pub(crate) use self::replace::{check_not_input, has_contents, not_replaced, not_replaced_for, write_text};
 pub(crate) use self::text::{decode, line_of, read_text};
 use crate::{Error, ErrorKind};
 
@@ -26,7 +26,7 @@ pub(crate) fn cannot_write(path: &Path, cause: &dyn std::fmt::Display) -> Error 
 }
 
 /// Returns whether `path` ends in this extension, in any case.
-pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
+pub fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }
 

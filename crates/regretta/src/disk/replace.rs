@@ -8,13 +8,15 @@ use std::path::Path;
 use super::{Draft, cannot_write, is_same_file};
 use crate::{Error, Result};
 
-/// The option that lifts a refusal, as Rust spells it. It ends the message, where
-/// [`spell_option`](crate::terminal::spell_option) finds it.
-const OVERWRITE: &str = "`overwrite`";
-
 /// Makes the refusal to replace `path`. `why` is a clause, such as "the file holds a solution of another game".
 pub(crate) fn not_replaced(path: &Path, why: impl Display) -> Error {
-    Error::input(format!("{why}, so it is not replaced; name another file, or replace it with {OVERWRITE}"))
+    not_replaced_for(path, Error::input(why.to_string()))
+}
+
+/// Does what [`not_replaced`] does, for a clause that may name options.
+pub(crate) fn not_replaced_for(path: &Path, why: Error) -> Error {
+    why.text(", so it is not replaced; name another file, or replace it with ")
+        .option("overwrite")
         .at(path.display())
 }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use crate::{AnySolution, BatchProgress, Progress, Result, Stop, StoppedBy};
+use crate::{AnySolution, BatchProgress, Error, Progress, Result, Stop, StoppedBy};
 
 /// Something that a job has done or is about to do. The job waits while its caller handles the event.
 ///
@@ -19,7 +19,7 @@ pub enum Event<'a> {
     Started {
         /// The conditions that end the solve.
         stop: Stop,
-        /// The target of `stop` in payoff units. A batch has none, since each of its spots has its own.
+        /// The target of `stop` in payoff units. A batch has none, since each of its games has its own.
         target: Option<f64>,
     },
     /// The solve resumes the one in [`Job::out`](super::Job::out), which was further along than the source.
@@ -32,9 +32,9 @@ pub enum Event<'a> {
     },
     /// The solve has done more iterations, and can be read as it stands.
     Progress(Progress, Running<'a>),
-    /// A [queue](super::Job::queue) is solving a batch of small spots, which sends this in place of `Progress`.
+    /// A [batch](super::Job::solve_many) is being solved, which sends this in place of `Progress`.
     BatchProgress(BatchProgress),
-    /// A checkpoint is on the disk. One that cannot be written is a warning.
+    /// A checkpoint is on the disk.
     #[non_exhaustive]
     Checkpoint {
         /// The file.
@@ -42,6 +42,8 @@ pub enum Event<'a> {
         /// The iterations that the file now holds.
         iterations: u64,
     },
+    /// A checkpoint could not be written, which does not end the solve. The user should be warned.
+    CheckpointFailed(&'a Error),
     /// Iterating is over.
     Stopped,
     /// The last save begins.

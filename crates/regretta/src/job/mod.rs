@@ -27,8 +27,9 @@
 //!
 //! [`Job::solve`] is four steps, which a program that keeps its own [`Solver`](crate::Solver) takes by itself:
 //! [`open`](crate::open), [`Job::prepare`], [`Start::compile`] and [`Prepared::run`]. [`Job::queue`] solves several
-//! sources in order.
+//! sources in order, [`Job::solve_many`] games that are at hand, and [`Job::solve_boards`] one spot on many boards.
 
+mod batch;
 mod cancel;
 mod event;
 mod export;
@@ -156,7 +157,7 @@ impl Job {
     }
 
     /// Returns when to stop, given the `goal` that [remains](Solution::remaining) of a solve that was cut short.
-    fn stop_towards(&self, goal: Option<Stop>) -> Stop {
+    pub(crate) fn stop_towards(&self, goal: Option<Stop>) -> Stop {
         match self.stop {
             Some(asked) => asked.towards(goal),
             None => goal.unwrap_or_default(),
@@ -176,9 +177,7 @@ impl Job {
         let source = crate::open(name, &job.options())?;
         let load_seconds = started.elapsed().as_secs_f64();
         tracing::debug!(source = ?name, seconds = load_seconds, "opened the source");
-        let mut outcome = job.solve_source(source, events)?;
-        outcome.seconds.load += load_seconds;
-        Ok(outcome)
+        Ok(job.solve_source(source, events)?.loaded_in(load_seconds))
     }
 
     /// Does what [`solve`](Self::solve) does, for a source that is open already.
@@ -224,14 +223,25 @@ impl Job {
             }
             _ => {}
         }
-        job.check_has_out()?;
+        job.check_saving()?;
         Ok(job)
     }
 
-    fn check_has_out(&self) -> Result<()> {
+    /// Checks the options for saving, as [`solve`](Self::solve) does before it opens a source.
+    ///
+    /// # Errors
+    ///
+    /// If one of them is set and [`out`](Self::out) is not.
+    pub fn check_saving(&self) -> Result<()> {
+        self.check_has_out("FILE.rgt")
+    }
+
+    /// The advice has `example` as the name of a file.
+    pub(crate) fn check_has_out(&self, example: &str) -> Result<()> {
         let asks_to_save = self.checkpoint_every.is_some() || self.save != SaveOptions::default();
         if asks_to_save && self.out.is_none() {
-            return Err(Error::input("an option for saving needs a file to save to; add `Job::out`"));
+            let error = Error::input("an option for saving needs a file to save to; add ");
+            return Err(error.option("out").text(" ").text(example));
         }
         Ok(())
     }

@@ -121,7 +121,7 @@ impl Output {
         Ok(Some(old))
     }
 
-    /// Saves the result. That of a solve that was broken off is saved whole, so that it can be continued.
+    /// Saves the result. That of a solve that was broken off is saved whole, so that it can be resumed.
     ///
     /// # Errors
     ///

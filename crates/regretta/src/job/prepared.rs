@@ -79,7 +79,15 @@ pub struct Outcome {
     pub ranks: usize,
 }
 
-/// The time that each step of a job took. The spots of a batch get equal shares of the batch's time.
+impl Outcome {
+    /// Adds the time that opening the source took.
+    pub(super) fn loaded_in(mut self, seconds: f64) -> Self {
+        self.seconds.load += seconds;
+        self
+    }
+}
+
+/// The time that each step of a job took. The games of a batch get equal shares of the batch's time.
 #[derive(Debug, Clone, Copy, Default, Serialize)]
 #[non_exhaustive]
 pub struct Seconds {
@@ -142,7 +150,7 @@ impl Job {
         options: Options,
         goal: Option<Stop>,
     ) -> Result<(Prepared, Option<Solution<G>>)> {
-        self.check_has_out()?;
+        self.check_saving()?;
         let started = Instant::now();
         let output =
             self.out.as_ref().map(|path| Output::claim(path, origin.game(), self.save)).transpose()?;
@@ -164,6 +172,11 @@ impl Prepared {
         &self.options
     }
 
+    /// Returns the warnings about `game` with which [`run`](Self::run) begins, for a caller that may not want to run then.
+    pub fn warnings(&self, game: &impl Solvable) -> Vec<String> {
+        warnings(game, &self.options, &self.stop)
+    }
+
     /// Iterates until it is time to stop or the job is cancelled, and saves on the way and at the end.
     ///
     /// # Errors
@@ -174,7 +187,7 @@ impl Prepared {
         solver: &mut Solver<G>,
         mut events: impl FnMut(Event<'_>),
     ) -> Result<Outcome> {
-        for warning in warnings(solver.game(), &self.options, &self.stop) {
+        for warning in self.warnings(solver.game()) {
             events(Event::Warning(&warning));
         }
         let target = self.stop.target.map(|target| target.in_payoff_units(solver.game()));
@@ -255,7 +268,7 @@ fn checkpoint<G: Solvable>(
             tracing::debug!(iterations = solution.iterations(), "saved a checkpoint");
             events(Event::Checkpoint { path: output.path(), iterations: solution.iterations() });
         }
-        Err(error) => events(Event::Warning(&format!("no checkpoint, and the solve goes on: {error}"))),
+        Err(error) => events(Event::CheckpointFailed(&error.at("no checkpoint, and the solve goes on"))),
     }
     Ok(())
 }

@@ -2,13 +2,12 @@
 
 use std::collections::VecDeque;
 use std::ffi::{OsStr, OsString};
-use std::ops::ControlFlow;
 use std::time::Instant;
 
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 
-use super::{Event, Job, Outcome, Seconds, warnings};
+use super::{Event, Job, Outcome};
 use crate::holdem::Spot;
 use crate::solver::Scheduler;
 use crate::{Error, ErrorKind, Result, Source, SourceKind};
@@ -22,7 +21,7 @@ const MOST_LOADED: usize = 256;
 
 /// The sources of a job, each of which is solved when its outcome is [asked for](Self::solve_next).
 ///
-/// Small spots that follow each other are solved as one batch, as by [`solve_many`](crate::solve_many). On a given
+/// Small spots that follow each other are solved as one batch, as by [`Job::solve_many`]. On a given
 /// device, each outcome has the solution that [`Job::solve`] would give.
 #[derive(Debug)]
 pub struct Queue {
@@ -50,9 +49,8 @@ impl Job {
     pub fn queue(&self, names_or_paths: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Queue> {
         let names: Vec<OsString> = names_or_paths.into_iter().map(|name| name.as_ref().into()).collect();
         if self.out.is_some() && names.len() > 1 {
-            return Err(Error::input(
-                "`Job::out` names one file, so it takes one game; solve each by itself",
-            ));
+            let advice = " names one file, so it takes one game; solve each by itself";
+            return Err(Error::input("").option("out").text(advice));
         }
         let scheduler = Scheduler::new(&self.options());
         Ok(Queue { job: self.clone(), names, scheduler, unread: 0, ahead: VecDeque::new() })
@@ -82,11 +80,8 @@ impl Queue {
         Some(match self.ahead.pop_front() {
             Some((index, Entry::Done(result))) => (index, result),
             Some((index, Entry::Loaded { spot, seconds })) => {
-                let mut result = self.job.solve_source(Source::Spot(spot), |event| events(index, event));
-                if let Ok(outcome) = &mut result {
-                    outcome.seconds.load += seconds;
-                }
-                (index, result)
+                let result = self.job.solve_source(Source::Spot(spot), |event| events(index, event));
+                (index, result.map(|outcome| outcome.loaded_in(seconds)))
             }
             None => {
                 let index = self.unread;
@@ -151,30 +146,13 @@ impl Queue {
 
     /// Solves the first `count` of the loaded spots.
     fn solve_batch(&mut self, count: usize, events: &mut dyn FnMut(usize, Event<'_>)) {
-        let stop = self.job.stop_towards(None);
-        let options = self.job.options();
         let (indices, spots): (Vec<_>, Vec<_>) =
             self.loaded().take(count).map(|(index, spot)| (index, spot.clone())).unzip();
-        for (&index, spot) in indices.iter().zip(&spots) {
-            for warning in warnings(spot, &options, &stop) {
-                events(index, Event::Warning(&warning));
-            }
-        }
-
-        let first = indices[0];
-        tracing::debug!(spots = count, first = ?self.names[first], "solving a batch");
-        events(first, Event::Started { stop, target: None });
-        let started = Instant::now();
-        let (results, compile_time) = self.scheduler.solve(&spots, &stop, |progress| {
-            events(first, Event::BatchProgress(*progress));
-            if self.job.cancel.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        });
-        let compile = compile_time.as_secs_f64() / count as f64;
-        let solve = started.elapsed().saturating_sub(compile_time).as_secs_f64() / count as f64;
-        events(first, Event::Stopped);
-
+        tracing::debug!(spots = count, first = ?self.names[indices[0]], "solving a batch");
+        let results =
+            self.job.solve_batch(&mut self.scheduler, &spots, |index, event| events(indices[index], event));
         let mut results = results.into_iter();
-        for (index, entry) in &mut self.ahead {
+        for (_, entry) in &mut self.ahead {
             let Entry::Loaded { seconds: load, .. } = *entry else { continue };
             let result = match results.next() {
                 None => break,
@@ -182,18 +160,7 @@ impl Queue {
                 Some(Err(error)) if error.kind() == ErrorKind::Interrupted => continue,
                 Some(result) => result,
             };
-            *entry = Entry::Done(result.map(|solution| {
-                for warning in solution.warnings() {
-                    events(*index, Event::Warning(warning));
-                }
-                Outcome {
-                    target: stop.target.map(|target| target.in_payoff_units(solution.game())),
-                    solution: solution.to_any(),
-                    seconds: Seconds { load, compile, solve, save: None },
-                    saved: None,
-                    ranks: 1,
-                }
-            }));
+            *entry = Entry::Done(result.map(|outcome| outcome.loaded_in(load)));
         }
     }
 }

@@ -60,8 +60,7 @@ pub fn solve_sharded(
     drop(start);
     let compile_seconds = started.elapsed().as_secs_f64();
 
-    let mut outcome = prepared.run(&mut solver, events)?;
-    outcome.seconds.load += open_seconds;
+    let mut outcome = prepared.run(&mut solver, events)?.loaded_in(open_seconds);
     outcome.seconds.compile = compile_seconds;
     outcome.ranks = working;
     Ok(Some(outcome))

@@ -3,18 +3,22 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::{Event, ReportJob, Skipped, WeightedBoard, table};
+use super::{BoardList, ReportEvent, Skipped, WeightedBoard, table};
 use crate::disk::{Draft, check_not_input};
-use crate::holdem::Spot;
-use crate::job::warnings;
+use crate::holdem::{Spot, SpotConfig};
+use crate::job::{Job, warnings};
 use crate::solution::check_not_range;
-use crate::{Error, Result};
+use crate::{Error, Limits, Options, Result, Stop};
 
 /// Of more warnings of one kind, only the number is told.
 const MAX_WARNINGS: usize = 5;
 
 pub(super) struct Agenda<'a> {
-    pub job: &'a ReportJob,
+    pub job: &'a Job,
+    pub spot: &'a SpotConfig,
+    pub list: &'a BoardList,
+    pub options: Options,
+    pub stop: Stop,
     /// What messages call the spot.
     pub name: String,
     /// The checksum of the spot without its board.
@@ -28,23 +32,35 @@ pub(super) struct Agenda<'a> {
 }
 
 impl<'a> Agenda<'a> {
-    pub(super) fn new(job: &'a ReportJob) -> Result<Self> {
-        let name = job.spot.origin().to_owned();
+    pub(super) fn new(job: &'a Job, spot: &'a SpotConfig, list: &'a BoardList) -> Result<Self> {
+        job.check_has_out("FILE.csv")?;
+        let name = spot.origin().to_owned();
         let mut boards = Vec::new();
         let mut skipped = Vec::new();
-        for board in job.boards.boards() {
-            match job.spot.rules_out(&board.cards) {
+        for board in list.boards() {
+            match spot.rules_out(&board.cards) {
                 Some(reason) => skipped.push((board, reason)),
                 None => boards.push(board),
             }
         }
-        let Some(sample) = sample(job, &boards)? else {
+        let Some(sample) = sample(spot, list, &boards, &job.limits)? else {
             let (first, reason) = &skipped[0];
-            let place = job.boards.place(first);
+            let place = list.place(first);
             return Err(Error::input(format!("no board of the list can come; on {place}, {reason}")).at(name));
         };
-        let agenda = Self { job, name, checksum: job.spot.checksum(), boards, skipped, sample };
-        if let Some(table) = &job.table {
+        let agenda = Self {
+            job,
+            spot,
+            list,
+            options: job.options(),
+            stop: job.stop_towards(None),
+            name,
+            checksum: spot.checksum(),
+            boards,
+            skipped,
+            sample,
+        };
+        if let Some(table) = &job.out {
             agenda.check_table(table)?;
         }
         Ok(agenda)
@@ -52,26 +68,26 @@ impl<'a> Agenda<'a> {
 
     /// Refuses a table that cannot be written, or that would replace an input or another report.
     fn check_table(&self, path: &Path) -> Result<()> {
-        if let Some(list) = self.job.boards.file() {
+        if let Some(list) = self.list.file() {
             check_not_input(path, list, "the list of boards")?;
         }
-        if let Some(spot) = self.job.spot.file() {
+        if let Some(spot) = self.spot.file() {
             check_not_input(path, spot, "the spot's own file")?;
         }
         check_not_range(path, &self.sample)?;
         drop(Draft::new(path)?);
-        if self.job.overwrite {
+        if self.job.save.overwrite {
             return Ok(());
         }
-        let boards = self.job.boards.boards().iter().map(|board| &board.cards[..]);
+        let boards = self.list.boards().iter().map(|board| &board.cards[..]);
         table::check_replaces(path, Some(self.checksum), boards)
     }
 
     /// Tells the warnings about the spot, the options and the list.
-    pub(super) fn warn(&self, on_event: &mut dyn FnMut(Event<'_>)) {
-        let ReportJob { boards: list, options, stop, .. } = self.job;
+    pub(super) fn warn(&self, on_event: &mut dyn FnMut(ReportEvent<'_>)) {
+        let Self { list, options, stop, .. } = self;
         for message in &warnings(&self.sample, options, stop) {
-            on_event(Event::Warning { origin: &self.name, message });
+            on_event(ReportEvent::Warning { origin: &self.name, message });
         }
         let skip = |(board, reason): &(&WeightedBoard, String)| {
             format!("{} is skipped: {reason}", list.place(board))
@@ -79,11 +95,11 @@ impl<'a> Agenda<'a> {
         let skips: Vec<_> = self.skipped.iter().map(skip).collect();
         for (origin, warnings) in [(list.origin(), list.warnings()), (&self.name, &skips)] {
             for message in warnings.iter().take(MAX_WARNINGS) {
-                on_event(Event::Warning { origin, message });
+                on_event(ReportEvent::Warning { origin, message });
             }
             if warnings.len() > MAX_WARNINGS {
                 let message = &format!("and so for {} more", warnings.len() - MAX_WARNINGS);
-                on_event(Event::Warning { origin, message });
+                on_event(ReportEvent::Warning { origin, message });
             }
         }
     }
@@ -98,15 +114,20 @@ impl<'a> Agenda<'a> {
 
 /// Builds the spot on one board of each street, since what is wrong on one is wrong on all of that street. Returns
 /// the spot of the earliest street.
-fn sample(job: &ReportJob, boards: &[&WeightedBoard]) -> Result<Option<Spot>> {
+fn sample(
+    spot: &SpotConfig,
+    list: &BoardList,
+    boards: &[&WeightedBoard],
+    limits: &Limits,
+) -> Result<Option<Spot>> {
     let mut firsts = BTreeMap::new();
     for board in boards {
         firsts.entry(board.cards.len()).or_insert(board);
     }
     let mut sample = None;
     for board in firsts.into_values().rev() {
-        let spot = job.spot.on_board(&board.cards).build(&job.options.limits);
-        sample = Some(spot.map_err(|error| error.at(format_args!("on {}", job.boards.place(board))))?);
+        let spot = spot.on_board(&board.cards).build(limits);
+        sample = Some(spot.map_err(|error| error.at(format_args!("on {}", list.place(board))))?);
     }
     Ok(sample)
 }

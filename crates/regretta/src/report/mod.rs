@@ -1,12 +1,13 @@
 //! One spot on many boards, and one table of the results.
 //!
-//! A [`ReportJob`] solves a spot on each board of a [`BoardList`] and gives a [`Report`]: a [`Row`] for each board, and
-//! the [`Totals`] of any of them. A report is saved as a CSV table, and read from one.
+//! [`Job::solve_boards`](crate::job::Job::solve_boards) solves a spot on each board of a [`BoardList`] and gives a
+//! [`Report`]: a [`Row`] for each board, and the [`Totals`] of any of them. A report is saved as a CSV table, and
+//! read from one.
 //!
 //! ```
 //! use regretta::holdem::SpotConfig;
-//! use regretta::report::{self, BoardList};
-//! use regretta::{Options, Stop};
+//! use regretta::job::Job;
+//! use regretta::report::BoardList;
 //!
 //! let spot = SpotConfig::from_toml(
 //!     r#"
@@ -18,7 +19,7 @@
 //!     "#,
 //! )?;
 //! let boards = BoardList::parse("2c3d7h8sJc\nKc3d7h8sJc", "my boards")?;
-//! let report = report::solve(&spot, &boards, &Options::default(), &Stop::at_iterations(100))?;
+//! let report = Job::default().solve_boards(&spot, &boards, |_| {})?.into_report()?;
 //!
 //! // IP has a set on the second board, but that board leaves only three of IP's six kings.
 //! assert_eq!(report.rows()[1].figures.equity[0], 0.0);
@@ -29,7 +30,7 @@
 mod agenda;
 mod data;
 mod flops;
-mod job;
+mod outcome;
 mod progress;
 mod run;
 mod solved;
@@ -37,7 +38,8 @@ mod table;
 mod totals;
 
 pub use self::data::{Figures, Report, Row};
-pub use self::job::{Event, Outcome, ReportJob, Skipped, solve};
+pub use self::outcome::{ReportEvent, ReportOutcome, Skipped};
+pub use self::progress::progress_file;
 pub use self::totals::Totals;
 pub use crate::holdem::board_list::{BoardList, WeightedBoard};
 
@@ -47,7 +49,7 @@ pub use crate::holdem::board_list::{BoardList, WeightedBoard};
 struct Guide;
 
 /// Counts boards for a message, as in `1,755 boards`.
-fn count_boards(count: usize) -> String {
+pub fn count_boards(count: usize) -> String {
     let mut digits = count.to_string();
     for place in (1..digits.len()).rev().skip(2).step_by(3) {
         digits.insert(place, ',');

@@ -12,8 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use super::agenda::Agenda;
 use super::solved::SolvedBoard;
-use super::{ReportJob, WeightedBoard, count_boards};
-use crate::disk::{cannot_write, not_replaced, open_locked};
+use super::{WeightedBoard, count_boards};
+use crate::disk::{cannot_write, not_replaced_for, open_locked};
+use crate::job::Job;
 use crate::solution::kind::GameRef;
 use crate::solver::defaults::default_rule;
 use crate::{Device, Error, Result};
@@ -22,6 +23,11 @@ const TITLE: &[u8] = b"The progress of regretta solve --boards\n";
 
 /// The solved boards, by their index in [`Agenda::boards`].
 type Solved = BTreeMap<usize, SolvedBoard>;
+
+/// Names the progress file of a `table`. It is beside the table, as `a.csv.progress` is beside `a.csv`.
+pub fn progress_file(table: &Path) -> PathBuf {
+    table.with_added_extension("progress")
+}
 
 /// All that the rows depend on. Threads, memory and the number of a GPU change no result.
 #[derive(Serialize, Deserialize)]
@@ -39,7 +45,7 @@ impl Identity {
         fn setting(name: &str, value: Option<impl ToString>) -> (String, Option<String>) {
             (name.into(), value.map(|value| value.to_string()))
         }
-        let ReportJob { boards, options, stop, .. } = agenda.job;
+        let Agenda { list, options, stop, .. } = agenda;
         // The rule is spelled out, since versions may differ in their default.
         let rule = options.rule.unwrap_or(default_rule(GameRef::Spot(&agenda.sample), options.updates));
         let settings = vec![
@@ -53,28 +59,33 @@ impl Identity {
             setting("device", device.to_string().split(':').next()),
         ];
         let entry = |board: &WeightedBoard| format!("{}:{}\n", board.name(), board.weight);
-        let list = crc32fast::hash(boards.boards().iter().map(entry).collect::<String>().as_bytes());
+        let list = crc32fast::hash(list.boards().iter().map(entry).collect::<String>().as_bytes());
         Self { version: env!("CARGO_PKG_VERSION").into(), spot: agenda.checksum, list, settings }
     }
 
     /// Describes what this identity had that `now` has not.
-    fn difference(&self, now: &Self, spell_option: fn(&str) -> String) -> Option<String> {
-        let phrases = |identity: &Self| {
-            let mut phrases = vec![format!("version {}", identity.version)];
-            phrases.extend(identity.settings.iter().map(|(name, value)| match value {
-                Some(value) => format!("{} {value}", spell_option(name)),
-                None => format!("no {}", spell_option(name)),
-            }));
-            phrases
+    fn difference(&self, now: &Self) -> Option<Error> {
+        let phrase = |text: Error, (name, value): &(String, Option<String>)| match value {
+            Some(value) => text.option(name).text(" ").text(value),
+            None => text.text("no ").option(name),
         };
-        let changed = phrases(self).into_iter().zip(phrases(now)).filter(|(then, now)| then != now);
-        let changes: Vec<_> = changed.map(|(then, now)| format!("{then} where this has {now}")).collect();
-        if !changes.is_empty() {
-            Some(changes.join(", and "))
+        let mut changes = None;
+        if self.version != now.version {
+            changes = Some(Error::input(format!(
+                "version {} where this has version {}",
+                self.version, now.version
+            )));
+        }
+        for (then, now) in self.settings.iter().zip(&now.settings).filter(|(then, now)| then != now) {
+            let text = changes.map_or(Error::input(""), |earlier| earlier.text(", and "));
+            changes = Some(phrase(phrase(text, then).text(" where this has "), now));
+        }
+        if changes.is_some() {
+            changes
         } else if self.spot != now.spot {
-            Some("another spot".into())
+            Some(Error::input("another spot"))
         } else if self.list != now.list {
-            Some("another list of boards".into())
+            Some(Error::input("another list of boards"))
         } else {
             None
         }
@@ -90,13 +101,15 @@ pub(super) struct Progress {
 impl Progress {
     /// Begins the progress of a job, or resumes it. The progress of another report is refused and stays as it is,
     /// unless the job is to overwrite.
-    pub(super) fn open(job: &ReportJob, identity: &Identity) -> Result<Self> {
-        let Some(path) = job.progress_file() else { return Ok(Self { solved: Solved::new(), file: None }) };
-        let (mut file, bytes) = lock_and_read(&path, &(job.spell_option)("table"))?;
-        let solved = match read_boards(&bytes, identity, job.spell_option) {
+    pub(super) fn open(job: &Job, identity: &Identity) -> Result<Self> {
+        let Some(path) = job.out.as_deref().map(progress_file) else {
+            return Ok(Self { solved: Solved::new(), file: None });
+        };
+        let (mut file, bytes) = lock_and_read(&path)?;
+        let solved = match read_boards(&bytes, identity) {
             Ok(solved) => solved,
-            Err(_) if job.overwrite => Solved::new(),
-            Err(why) => return Err(not_replaced(&path, why)),
+            Err(_) if job.save.overwrite => Solved::new(),
+            Err(why) => return Err(not_replaced_for(&path, why)),
         };
         if solved.is_empty() {
             if let Err(cause) = begin(&mut file, identity) {
@@ -131,10 +144,10 @@ impl Progress {
     }
 }
 
-/// Opens or creates a progress file, and reads it to its end. Messages call the table's option `table_option`.
-fn lock_and_read(path: &Path, table_option: &str) -> Result<(File, Vec<u8>)> {
+/// Opens or creates a progress file, and reads it to its end.
+fn lock_and_read(path: &Path) -> Result<(File, Vec<u8>)> {
     let refuse =
-        |fault: &str| Error::input(format!("{fault} name another {table_option}")).at(path.display());
+        |fault: &str| Error::input(format!("{fault} name another ")).option("out").at(path.display());
     let failed = |cause: io::Error| cannot_write(path, &cause);
     if path.metadata().is_ok_and(|found| !found.is_file()) {
         return Err(refuse("a folder or a device is in the way of the progress;"));
@@ -155,11 +168,7 @@ fn lock_and_read(path: &Path, table_option: &str) -> Result<(File, Vec<u8>)> {
 }
 
 /// Reads the boards of a file, or says why they are not those of the report with this identity.
-fn read_boards(
-    bytes: &[u8],
-    identity: &Identity,
-    spell_option: fn(&str) -> String,
-) -> Result<Solved, String> {
+fn read_boards(bytes: &[u8], identity: &Identity) -> Result<Solved> {
     let mut lines = bytes.split(|&byte| byte == b'\n').skip(1);
     let first = lines.next().and_then(whole_record);
     let records: Vec<_> = lines.filter_map(whole_record).collect();
@@ -167,12 +176,13 @@ fn read_boards(
         return Ok(Solved::new());
     }
     let earlier: Option<Identity> = first.and_then(|json| serde_json::from_str(json).ok());
-    let earlier = earlier.ok_or("this progress is from another version, or its start is damaged")?;
-    match earlier.difference(identity, spell_option) {
-        Some(difference) => Err(format!(
-            "it holds {} of an unfinished report that had {difference}",
-            count_boards(records.len())
-        )),
+    let earlier =
+        earlier.ok_or(Error::input("this progress is from another version, or its start is damaged"))?;
+    match earlier.difference(identity) {
+        Some(difference) => {
+            let count = count_boards(records.len());
+            Err(difference.prefixed(&format!("it holds {count} of an unfinished report that had ")))
+        }
         None => Ok(records.iter().filter_map(|json| serde_json::from_str(json).ok()).collect()),
     }
 }

@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{Figures, Report, Row};
 use crate::holdem::{Card, Line, Spot};
-use crate::solution::{Frequency, Opening};
 use crate::{Result, Solution};
 
 /// One board's result, before the other boards are known.
@@ -21,8 +20,18 @@ pub(super) struct SolvedBoard {
 impl SolvedBoard {
     /// Reads a solution as the row of a board of weight 1.
     pub(super) fn of(solution: &Solution<Spot>) -> Result<Self> {
-        let opening = Opening::of(solution)?;
-        let lines = opening.frequencies.iter().map(|Frequency { line, .. }| line.parse());
+        let root = solution.cursor();
+        let children = root.children().collect::<Result<Vec<_>>>()?;
+        let mut lines = Vec::new();
+        let mut frequencies = Vec::new();
+        for node in std::iter::once(&root).chain(&children) {
+            frequencies.extend(node.frequencies()?.into_iter().map(Some));
+            for action in node.actions() {
+                let mut line = node.line().clone();
+                line.push(action);
+                lines.push(line);
+            }
+        }
         let figures = Figures {
             weight: 1.0,
             values: [0, 1].map(|player| solution.values()[player]),
@@ -31,12 +40,12 @@ impl SolvedBoard {
             exploitability_pct_pot: solution.exploitability_pct_pot(),
             iterations: solution.iterations(),
             stopped_by: solution.stopped_by().to_string(),
-            frequencies: opening.frequencies.iter().map(|&Frequency { share, .. }| Some(share)).collect(),
-            probability: opening.matchups,
+            frequencies,
+            probability: root.matchups(),
         };
         Ok(Self {
             row: Row { board: solution.game().board().to_vec(), figures },
-            lines: lines.collect::<Result<_>>()?,
+            lines,
             locks: solution.game().locks(),
         })
     }

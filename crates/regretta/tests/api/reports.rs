@@ -3,8 +3,8 @@
 use std::fs;
 
 use regretta::holdem::{Card, Pairing, SpotConfig};
-use regretta::job::Cancel;
-use regretta::report::{self, BoardList, Event, Report, ReportJob};
+use regretta::job::{Cancel, Job};
+use regretta::report::{BoardList, Report, ReportEvent, ReportOutcome, progress_file};
 use regretta::{Device, ErrorKind, Stop};
 use serde_json::json;
 
@@ -29,16 +29,30 @@ fn cards(board: &str) -> Vec<Card> {
     board.split(' ').map(|card| card.parse().unwrap()).collect()
 }
 
-fn job(list: &str) -> ReportJob {
-    let mut job =
-        ReportJob::new(SpotConfig::from_toml(SPOT).unwrap(), BoardList::parse(list, "list").unwrap());
-    job.options = on(Device::Cpu);
-    job.stop = Stop::at_iterations(4);
+fn job() -> Job {
+    let mut job = Job::default();
+    job.device = Device::Cpu;
+    job.stop = Some(Stop::at_iterations(4));
     job
 }
 
-fn run(job: &ReportJob) -> regretta::Result<Report> {
-    job.run(&Cancel::new(), |_| {})?.into_report()
+fn solve_boards(
+    job: &Job,
+    spot: &str,
+    list: &str,
+    events: impl FnMut(ReportEvent<'_>),
+) -> regretta::Result<ReportOutcome> {
+    job.solve_boards(&SpotConfig::from_toml(spot).unwrap(), &BoardList::parse(list, "list").unwrap(), events)
+}
+
+fn run(job: &Job, spot: &str, list: &str) -> regretta::Result<Report> {
+    solve_boards(job, spot, list, |_| {})?.into_report()
+}
+
+fn read(table: &str) -> Report {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, table).unwrap();
+    Report::load(&file).unwrap()
 }
 
 #[test]
@@ -47,10 +61,10 @@ fn each_row_is_a_single_solve_of_its_board() {
     let list = BoardList::new(boards.map(|board| (cards(board), 1.0))).unwrap();
     let options = on(Device::Cpu);
     let config = SpotConfig::from_toml(SPOT).unwrap();
-    let report = report::solve(&config, &list, &options, &Stop::at_iterations(9)).unwrap();
+    let report = job().solve_boards(&config, &list, |_| {}).unwrap().into_report().unwrap();
     assert_eq!(report.rows().len(), 2);
     for (row, board) in report.rows().iter().zip(boards) {
-        let single = solve(&spot(&SPOT.replace("Qs Js 9h 2d 2c", board)), &options, 9);
+        let single = solve(&spot(&SPOT.replace("Qs Js 9h 2d 2c", board)), &options, 4);
         assert_eq!(row.board, cards(board));
         assert_eq!(row.figures.values, single.values());
         assert_eq!(row.figures.exploitability, single.exploitability());
@@ -61,7 +75,7 @@ fn each_row_is_a_single_solve_of_its_board() {
 fn a_stored_table_is_written_again_to_the_byte_with_totals_from_its_rows() {
     let (rows, _) = STORED.split_once("total").unwrap();
     let mut written = Vec::new();
-    Report::from_csv(rows).unwrap().write_csv(&mut written).unwrap();
+    read(rows).write_csv(&mut written).unwrap();
     assert_eq!(String::from_utf8(written).unwrap(), STORED);
 }
 
@@ -70,18 +84,15 @@ fn a_stored_table_is_replaced_only_by_a_report_of_its_spot_with_all_its_boards()
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a.csv");
     fs::write(&path, STORED).unwrap();
-    let fewer = run(&job("Kc3d7h8s9c")).unwrap();
+    let fewer = run(&job(), SPOT, "Kc3d7h8s9c").unwrap();
     assert_refused(fewer.save(&path, false), &["1 board that this table lacks", "`overwrite`"]);
-    let mut other = job(LIST);
-    other.spot = SpotConfig::from_toml(&SPOT.replace("75%", "70%")).unwrap();
-    other.table = Some(path.clone());
-    assert_refused(run(&other), &["another spot"]);
+    let mut job = job();
+    job.out = Some(path.clone());
+    assert_refused(run(&job, &SPOT.replace("75%", "70%"), LIST), &["another spot"]);
     assert_eq!(fs::read_to_string(&path).unwrap(), STORED);
 
-    let mut same = job(LIST);
-    same.table = Some(path.clone());
-    let report = run(&same).unwrap();
-    let stored = Report::from_csv(STORED).unwrap();
+    let report = run(&job, SPOT, LIST).unwrap();
+    let stored = read(STORED);
     assert_eq!(report.lines(), stored.lines());
     assert_near(&report.totals().figures.values, &stored.totals().figures.values, 1e-4, "values");
     assert_eq!(Report::load(&path).unwrap(), report);
@@ -99,7 +110,7 @@ fn totals_of_some_rows_go_by_probability_and_replies_also_by_reach() {
         As Kd 7h,4,6,4,0.75,0.25,0,0,10,target,0.25,0.75,1,0.25\n\
         9d 8d 7d,1,2,8,0.25,0.75,0,0,20,time,0.75,0.25,0,0.25\n\
         Qs Qh 2s,3,9,1,0.5,0.5,0,0,40,target,1,,,0.5";
-    let report = Report::from_csv(table).unwrap();
+    let report = read(table);
     let with = |pairing| report.totals_where(|row| row.texture().unwrap().pairing == pairing);
     let expected = json!({
         "boards": 2, "weight": 5.0, "values": [4.0, 6.0], "equity": [0.5, 0.5], "exploitability": 0.0,
@@ -119,18 +130,18 @@ fn totals_of_some_rows_go_by_probability_and_replies_also_by_reach() {
 
 #[test]
 fn events_tell_of_warnings_rows_and_progress() {
-    let mut job = job("2c3d7h8sJc\nJcJdJhJsAs\nKc3d7h8s9c\nJc8s7h3d2c");
-    job.spot = SpotConfig::from_toml(&SPOT.replace("JJ, AQs:0.5, KJs", "JJ")).unwrap();
+    let list = "2c3d7h8sJc\nJcJdJhJsAs\nKc3d7h8s9c\nJc8s7h3d2c";
+    let spot = SPOT.replace("JJ, AQs:0.5, KJs", "JJ");
     let mut warnings = Vec::new();
     let mut weights = Vec::new();
     let mut counts = Vec::new();
-    let outcome = job.run(&Cancel::new(), |event| match event {
-        Event::Warning { origin, message, .. } => warnings.push(format!("{origin}: {message}")),
-        Event::Row { row, lines, .. } => {
+    let outcome = solve_boards(&job(), &spot, list, |event| match event {
+        ReportEvent::Warning { origin, message, .. } => warnings.push(format!("{origin}: {message}")),
+        ReportEvent::Row { row, lines, .. } => {
             assert_eq!((lines.len(), row.figures.frequencies.len()), (6, 6));
             weights.push(row.figures.weight);
         }
-        Event::Progress { solved, total, .. } => counts.push((solved, total)),
+        ReportEvent::Progress { solved, total, .. } => counts.push((solved, total)),
         _ => panic!("{event:?}"),
     });
     let outcome = outcome.unwrap();
@@ -149,37 +160,42 @@ fn events_tell_of_warnings_rows_and_progress() {
 fn a_cancelled_job_keeps_its_rows_and_resumes_to_the_same_report() {
     let folder = tempfile::tempdir().unwrap();
     let rivers = "56789TJQKA".chars().flat_map(|rank| "cdhs".chars().map(move |suit| (rank, suit)));
-    let mut job = job(&rivers.map(|(rank, suit)| format!("2c3d4h4s{rank}{suit}\n")).collect::<String>());
-    job.stop = Stop::at_iterations(2000);
-    job.options.threads = std::num::NonZeroUsize::new(1);
-    let whole = run(&job).unwrap();
+    let list: String = rivers.map(|(rank, suit)| format!("2c3d4h4s{rank}{suit}\n")).collect();
+    let mut job = job();
+    job.stop = Some(Stop::at_iterations(2000));
+    job.threads = std::num::NonZeroUsize::new(1);
+    let whole = run(&job, SPOT, &list).unwrap();
 
-    job.table = Some(folder.path().join("a.csv"));
-    let cancel = Cancel::new();
-    let on_event = |event: Event<'_>| {
-        if matches!(event, Event::Row { .. }) {
-            cancel.cancel();
+    let table = folder.path().join("a.csv");
+    job.out = Some(table.clone());
+    let on_event = |event: ReportEvent<'_>| {
+        if matches!(event, ReportEvent::Row { .. }) {
+            job.cancel.cancel();
         }
     };
-    let first = job.run(&cancel, on_event).unwrap();
+    let first = solve_boards(&job, SPOT, &list, on_event).unwrap();
     let solved = first.report.rows().len();
     assert!(first.is_cancelled && !first.is_saved && solved > 0 && first.unsolved == 40 - solved);
     assert_eq!(first.into_report().unwrap_err().kind(), ErrorKind::Interrupted);
 
+    job.cancel = Cancel::new();
     let mut other = job.clone();
-    other.stop = Stop::at_iterations(5);
-    assert_refused(run(&other), &["a.csv.progress", "`iterations` 2000 where this has `iterations` 5"]);
+    other.stop = Some(Stop::at_iterations(5));
+    assert_refused(
+        run(&other, SPOT, &list),
+        &["a.csv.progress", "`iterations` 2000 where this has `iterations` 5"],
+    );
 
-    let second = job.run(&Cancel::new(), |_| {}).unwrap();
-    assert!(second.resumed == solved && second.is_saved && !job.progress_file().unwrap().exists());
+    let second = solve_boards(&job, SPOT, &list, |_| {}).unwrap();
+    assert!(second.resumed == solved && second.is_saved && !progress_file(&table).exists());
     assert_eq!(second.report, whole);
 }
 
 #[test]
 fn a_refused_board_is_an_error_of_the_report_that_names_it() {
-    let mut job = job(LIST);
-    job.options.limits.memory_bytes = 1000;
-    let error = run(&job).unwrap_err();
+    let mut job = job();
+    job.limits.memory_bytes = 1000;
+    let error = run(&job, SPOT, LIST).unwrap_err();
     assert!(error.kind() == ErrorKind::Limit && error.to_string().contains("(list:"), "{error}");
 }
 

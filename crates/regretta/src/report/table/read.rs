@@ -31,15 +31,6 @@ impl Report {
         let report = Table::load(path, MAX_MEBIBYTES).and_then(|table| table.report());
         report.map_err(|cause| Error::input(cause).at(path.display()))
     }
-
-    /// Reads the text of a table.
-    ///
-    /// # Errors
-    ///
-    /// As for [`load`](Self::load).
-    pub fn from_csv(text: &str) -> Result<Self> {
-        Table::parse(text).and_then(|table| table.report()).map_err(Error::input)
-    }
 }
 
 /// A table whose columns are found, and whose cells are still text.
@@ -63,7 +54,7 @@ impl Table {
         Self::parse(&read_text(path, mebibytes).map_err(cannot_read)?)
     }
 
-    fn parse(text: &str) -> Result<Self, String> {
+    pub(super) fn parse(text: &str) -> Result<Self, String> {
         let sheet = Sheet::find(text, &[BOARD]).ok_or(if text.contains('\0') {
             "the file is not text, or is UTF-16 without a byte order mark; save it as CSV in UTF-8"
         } else {
@@ -136,7 +127,7 @@ impl Table {
         record.cell(self.board).eq_ignore_ascii_case(TOTAL)
     }
 
-    fn report(&self) -> Result<Report, String> {
+    pub(super) fn report(&self) -> Result<Report, String> {
         let mark = self.sheet.decimal_mark(&self.numeric_columns());
         let mark = mark.map_err(|(line, cause)| format!("row {line}: {cause}"))?;
         let mut rows = Vec::new();

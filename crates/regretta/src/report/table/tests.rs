@@ -49,7 +49,7 @@ fn text(table: &[Vec<String>], delimiter: u8) -> String {
 
 /// Leaves out the checksum, which a table need not have.
 fn parse(text: &str) -> Result<Report, String> {
-    Ok(Report { spot: None, ..Report::from_csv(text).map_err(|error| error.to_string())? })
+    Ok(Report { spot: None, ..super::read::Table::parse(text)?.report()? })
 }
 
 fn read(table: &[Vec<String>]) -> Result<Report, String> {
