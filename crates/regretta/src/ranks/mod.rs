@@ -5,10 +5,10 @@ pub(crate) mod threads;
 
 use std::sync::Arc;
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 /// One process's hold on the others. A process makes one call at a time, from any thread; only
 /// [`abort`](Self::abort) may come during another. A rank that is lost ends the job, so no call fails.
@@ -55,13 +55,11 @@ impl dyn Ranks {
     ///
     /// The first rank's that has one, with its number unless that is 0.
     pub fn agree<T>(&self, result: Result<T>) -> Result<T> {
-        let own = result.as_ref().err().map(|error| (Kind(error.kind()), error.to_string()));
+        let own = result.as_ref().err().map(|error| error.0.clone());
         match self.exchange(own).into_iter().enumerate().find_map(|(rank, failure)| Some((rank, failure?))) {
             None => result,
-            Some((0, (Kind(kind), message))) => Err(Error::new(kind, message)),
-            Some((rank, (Kind(kind), message))) => {
-                Err(Error::new(kind, message).at(format_args!("rank {rank}")))
-            }
+            Some((0, details)) => Err(Error(details)),
+            Some((rank, details)) => Err(Error(details).at(format_args!("rank {rank}"))),
         }
     }
 
@@ -88,19 +86,4 @@ impl dyn Ranks {
             serde_json::from_slice(message).map_err(|_| "a message from another rank is not understood"),
         )
     }
-}
-
-/// An [`ErrorKind`] in a message. Serde's traits on that itself would be part of the public interface.
-#[derive(Serialize, Deserialize)]
-struct Kind(#[serde(with = "Kinds")] ErrorKind);
-
-/// The compiler checks that none is missing.
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "ErrorKind")]
-enum Kinds {
-    Input,
-    Limit,
-    Device,
-    System,
-    Interrupted,
 }

@@ -18,7 +18,6 @@ pub(crate) use file::{Notes, check_not_range, load, unreadable};
 pub use kind::{AnySolution, GameKind};
 pub(crate) use resolver::Resolver;
 pub use spot::{Cursor, NodeKind};
-pub(crate) use spot::{Frequency, Opening};
 pub use tree::{InfosetStrategy, InfosetSummary, TreeCursor, TreeNodeKind, TreeStep};
 
 pub(crate) use store::{Reader, Scales, Sink, StateReader, Store, StoreInfo};

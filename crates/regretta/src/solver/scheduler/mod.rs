@@ -12,18 +12,21 @@ mod pool;
 mod series;
 mod threads;
 
+use std::collections::HashMap;
 use std::fmt;
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use super::memory::{Demand, device_bytes};
 use super::placement::{Placement, gpu_passed_over};
 use super::widening::Allowance;
 use super::{Solvable, Solver};
 use crate::engine::gpu::{self, Gpu};
+use crate::engine::range::cuda::wave::Waves;
 use crate::solution::kind::GameRef;
-use crate::{Device, Error, ErrorKind, Options, Result, Solution, Stop};
+use crate::{Device, Error, ErrorKind, Options, Precision, Result, Solution, Stop};
 pub use batch::{BatchProgress, solve_many, solve_many_with};
 use pool::{Claim, MemoryPool};
 pub(crate) use series::Series;
@@ -38,11 +41,23 @@ const LARGE_GAME_THREADS: usize = 4;
 pub(crate) struct Scheduler {
     options: Options,
     threads: usize,
-    /// Handles to one GPU, each with a stream of its own. The GPU works for one while the threads of the others
-    /// compile, copy and build solutions.
-    streams: Vec<Gpu>,
+    /// The GPU works for one stream while the threads of the others compile, copy and build solutions.
+    streams: Vec<Stream>,
     /// Why [`Device::Auto`] could not open a GPU that would have paid.
     gpu_error: Option<Error>,
+}
+
+/// A handle to the GPU, with a stream of its own.
+pub(crate) struct Stream {
+    pub gpu: Gpu,
+    /// The engines that have run waves on it. Their buffers and graphs serve the next batch too.
+    pub waves: Mutex<HashMap<Precision, Box<dyn Waves>>>,
+}
+
+impl From<Gpu> for Stream {
+    fn from(gpu: Gpu) -> Self {
+        Self { gpu, waves: Mutex::default() }
+    }
 }
 
 /// The games of one call, by their numbers.
@@ -71,7 +86,7 @@ pub(crate) struct WaveBatch<'a, G> {
     pub games: Vec<usize>,
     /// Its device is the GPU.
     pub options: Options,
-    pub streams: &'a [Gpu],
+    pub streams: &'a [Stream],
     pub threads: usize,
 }
 
@@ -140,10 +155,10 @@ impl Scheduler {
         let ordinal = self.ordinal();
         if self.streams.is_empty() {
             match self.options.device {
-                Device::Cuda(_) => self.streams.push(gpu::open(ordinal)?),
+                Device::Cuda(_) => self.streams.push(gpu::open(ordinal)?.into()),
                 Device::Auto if super::forecast::pays_for_start(gain) => {
                     match gpu::open_if_present(ordinal) {
-                        Ok(first) => self.streams.extend(first),
+                        Ok(first) => self.streams.extend(first.map(Stream::from)),
                         Err(error) => self.gpu_error = Some(error),
                     }
                 }
@@ -152,8 +167,8 @@ impl Scheduler {
         }
         let wanted = wanted.min(self.threads).min(MOST_STREAMS);
         while !self.streams.is_empty() && self.streams.len() < wanted {
-            let Ok(stream) = gpu::open(ordinal) else { break };
-            self.streams.push(stream);
+            let Ok(gpu) = gpu::open(ordinal) else { break };
+            self.streams.push(gpu.into());
         }
         Ok(())
     }
@@ -172,11 +187,19 @@ impl Scheduler {
         let (for_gpu, for_cpu): (Vec<_>, Vec<_>) =
             open().filter(|task| !task.waits).partition(|task| task.is_for_gpu);
         tracing::debug!(on_gpu = for_gpu.len(), on_cpu = for_cpu.len(), "solving games side by side");
-        self.side_by_side(work, &pool, for_gpu, self.streams.iter().map(Some).collect());
+        self.side_by_side(
+            work,
+            &pool,
+            for_gpu,
+            self.streams.iter().map(|stream| Some(&stream.gpu)).collect(),
+        );
         self.side_by_side(work, &pool, for_cpu, vec![None; self.threads]);
         for task in open().take_while(|_| !work.is_cancelled()) {
             tracing::debug!(game = task.game, "solving a game alone");
-            let gpu = if task.is_for_gpu { self.streams.first() } else { None };
+            for stream in &self.streams {
+                stream.waves.lock().unwrap_or_else(PoisonError::into_inner).clear();
+            }
+            let gpu = if task.is_for_gpu { self.streams.first().map(|stream| &stream.gpu) } else { None };
             let growth = self.try_to_solve(work, &pool, task.game, Worker { gpu, side_by_side: None });
             if work.retention != Retention::Dropped {
                 pool.shrink(growth);

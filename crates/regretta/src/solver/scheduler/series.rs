@@ -30,7 +30,7 @@ impl Series {
         let mut scheduler = Scheduler::new(options);
         scheduler.open_streams(count, count as f64 * forecast::gain_in_batch(sample, false, stop))?;
         let warning = scheduler.gpu_error.take().map(|cause| gpu_passed_over(&cause));
-        let device_bytes = scheduler.streams.first().map(|gpu| gpu.free_bytes()).transpose()?;
+        let device_bytes = scheduler.streams.first().map(|stream| stream.gpu.free_bytes()).transpose()?;
         if device_bytes.is_none() && options.device == Device::Auto {
             scheduler.options.device = Device::Cpu;
         }

@@ -1,10 +1,9 @@
 //! Solves the rivers of a batch in waves on a GPU. Each river has a [`StopMachine`], so it is checked, and stops, exactly
 //! where a [`Run`](crate::Run) of its own would. One that would widen leaves its wave open, and gets a solver of its own.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::num::NonZeroUsize;
-use std::sync::OnceLock;
+use std::sync::{OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::reader::FinishedRiver;
@@ -15,10 +14,10 @@ use crate::holdem::Spot;
 use crate::plan::range::Cut;
 use crate::solution::Ending;
 use crate::solver::compiled::Compiled;
-use crate::solver::scheduler::{WaveBatch, Work, spread};
+use crate::solver::scheduler::{Stream, WaveBatch, Work, spread};
 use crate::solver::solvable::Compile;
 use crate::solver::stopping::{Next, StopMachine};
-use crate::{Device, ErrorKind, Options, Precision, Result, Solution};
+use crate::{Device, ErrorKind, Options, Result, Solution};
 
 /// The most iterations between two looks at the clock and at the interrupt.
 const STRETCH: u64 = 16;
@@ -38,9 +37,8 @@ struct CompiledRiver {
 /// One stream of the GPU, which runs one wave after another in the same buffers and graphs.
 struct StreamWorker<'a> {
     work: &'a Work<'a, Spot>,
-    gpu: &'a Gpu,
+    stream: &'a Stream,
     device: Device,
-    engines: HashMap<Precision, Box<dyn wave::Waves>>,
 }
 
 /// A river in a wave that is under way.
@@ -55,7 +53,7 @@ struct Running<'a> {
 /// Implements [`Compile::solve_in_waves`].
 pub(super) fn solve(WaveBatch { work, games, options, streams, threads }: WaveBatch<Spot>) -> Duration {
     let started = Instant::now();
-    let Some(gpu) = streams.first() else { return Duration::ZERO };
+    let Some(Stream { gpu, .. }) = streams.first() else { return Duration::ZERO };
     let rivers = compile(work, &games, &options, threads);
     let waves = into_waves(&rivers, gpu, streams.len());
     tracing::debug!(
@@ -64,11 +62,11 @@ pub(super) fn solve(WaveBatch { work, games, options, streams, threads }: WaveBa
         streams = streams.len(),
         "solving rivers in waves"
     );
-    let worker = |gpu| StreamWorker { work, gpu, device: options.device, engines: HashMap::new() };
+    let worker = |stream| StreamWorker { work, stream, device: options.device };
     let mut workers: Vec<_> = streams.iter().take(waves.len()).map(worker).collect();
-    for worker in &mut workers {
+    for worker in &workers {
         // Loading the kernels counts as compiling. An error comes again when a wave is run.
-        let _ = worker.engine(waves[0][0]);
+        let _ = worker.with_engine(waves[0][0], |_| Ok(()));
     }
     let compiling = started.elapsed();
     spread(&mut workers, waves, work.is_cancelled, |worker, wave| worker.solve_or_halve(&wave));
@@ -118,18 +116,26 @@ fn into_waves<'a>(rivers: &'a [CompiledRiver], gpu: &Gpu, streams: usize) -> Vec
 }
 
 impl StreamWorker<'_> {
-    /// Returns what runs the waves of rivers like this one. The first call loads the kernels.
-    fn engine(&mut self, CompiledRiver { compiled, .. }: &CompiledRiver) -> Result<&mut dyn wave::Waves> {
-        let engine = match self.engines.entry(compiled.precision) {
+    /// Has `work` use the engine for the waves of rivers like this one. The first call loads the kernels.
+    fn with_engine(
+        &self,
+        CompiledRiver { compiled, .. }: &CompiledRiver,
+        work: impl FnOnce(&mut dyn wave::Waves) -> Result<()>,
+    ) -> Result<()> {
+        let Stream { gpu, waves } = self.stream;
+        let mut engines = waves.lock().unwrap_or_else(PoisonError::into_inner);
+        let engine = match engines.entry(compiled.precision) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(wave::waves(self.gpu, compiled.algorithm, compiled.precision)?),
+            Entry::Vacant(new) => new.insert(wave::waves(gpu, compiled.algorithm, compiled.precision)?),
         };
-        Ok(&mut **engine)
+        work(&mut **engine)
     }
 
     /// Solves the rivers as one wave, or as several if the GPU is short of memory. Any that fail are left open.
-    fn solve_or_halve(&mut self, rivers: &[&CompiledRiver]) {
-        let is_short = self.solve(rivers).is_err_and(|error| error.kind() == ErrorKind::Limit);
+    fn solve_or_halve(&self, rivers: &[&CompiledRiver]) {
+        let is_short = self
+            .with_engine(rivers[0], |engine| self.solve(engine, rivers))
+            .is_err_and(|error| error.kind() == ErrorKind::Limit);
         if is_short && rivers.len() > 1 {
             let open: Vec<_> = rivers.iter().copied().filter(|river| self.work.is_open(river.game)).collect();
             for half in open.chunks(rivers.len().div_ceil(2)) {
@@ -141,9 +147,8 @@ impl StreamWorker<'_> {
     }
 
     /// Delivers each river's solution as it comes. An error leaves the rest open.
-    fn solve(&mut self, rivers: &[&CompiledRiver]) -> Result<()> {
+    fn solve(&self, engine: &mut dyn wave::Waves, rivers: &[&CompiledRiver]) -> Result<()> {
         let Self { work, device, .. } = *self;
-        let engine = self.engine(rivers[0])?;
         engine.begin(&rivers.iter().map(|river| &river.member).collect::<Vec<_>>())?;
         let mut running = Vec::new();
         for (member, &river) in rivers.iter().enumerate() {
