@@ -1,19 +1,19 @@
 //! `regretta-net listen`.
 
 use std::collections::VecDeque;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use serde_json::json;
+use serde::Serialize;
 
 use super::options::{self, Host};
 use super::output::{Destination, Output, Refusal};
 use super::transfer::{Check, Content, DEPTH, MESSAGE};
-use super::{Failure, Outcome, note, print, rate};
+use super::{Failure, Outcome, note, print, rate, to_json};
 use crate::{Error, Receiver, Transport, TransportStats};
 
 /// Further transfers wait for their turn, which bounds the memory.
@@ -73,6 +73,16 @@ pub(super) fn run(arguments: &Arguments) -> Outcome {
     })
 }
 
+#[derive(Serialize)]
+struct Received {
+    peer: IpAddr,
+    bytes: u64,
+    seconds: f64,
+    malformed_packets: u64,
+    stale_packets: u64,
+    stray_packets: u64,
+}
+
 struct Server {
     transport: Transport,
     out: Option<Destination>,
@@ -91,15 +101,15 @@ impl Server {
         let stats = receiver.stats();
         let before = std::mem::replace(&mut *reported, self.transport.stats());
         let line = if self.json {
-            json!({
-            "peer": peer,
-            "bytes": bytes,
-            "seconds": seconds,
-            "malformed_packets": stats.malformed_packets + reported.malformed_packets - before.malformed_packets,
-            "stale_packets": stats.stale_packets,
-            "stray_packets": reported.stray_packets - before.stray_packets,
-        })
-        .to_string()
+            to_json(&Received {
+                peer,
+                bytes,
+                seconds,
+                malformed_packets: stats.malformed_packets + reported.malformed_packets
+                    - before.malformed_packets,
+                stale_packets: stats.stale_packets,
+                stray_packets: reported.stray_packets - before.stray_packets,
+            })?
         } else {
             format!(
                 "Received {bytes} bytes from {peer} in {seconds:.3} s ({})",

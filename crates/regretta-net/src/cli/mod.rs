@@ -15,6 +15,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use serde::Serialize;
 
 use crate::Error;
 
@@ -90,6 +91,10 @@ fn print(line: &str) -> Outcome {
         }
         _ => Ok(()),
     }
+}
+
+fn to_json(answer: &impl Serialize) -> Outcome<String> {
+    serde_json::to_string(answer).map_err(|error| Failure::new(error.to_string()))
 }
 
 /// In one write, so that the lines of several ranks do not mix.

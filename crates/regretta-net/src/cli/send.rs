@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use serde_json::json;
+use serde::Serialize;
 
 use super::options::{self, Host, Spraying};
 use super::source::Source;
 use super::transfer::{Check, Content, DEPTH};
-use super::{Failure, Outcome, print, rate};
-use crate::{Buffer, Error, Sender, Stats, Transport, local_address_towards};
+use super::{Failure, Outcome, print, rate, to_json};
+use crate::{Buffer, Error, PathStats, Sender, Stats, Transport, local_address_towards};
 
 #[derive(Args)]
 #[command(group = clap::ArgGroup::new("what").required(true))]
@@ -109,6 +109,29 @@ fn transfer(
     Ok(bytes)
 }
 
+#[derive(Serialize)]
+struct Sent {
+    bytes: u64,
+    seconds: f64,
+    retransmitted_bytes: u64,
+    bits_per_second: f64,
+    chunks: u64,
+    losses: u64,
+    probes: u64,
+    path_failures: u64,
+    rtt_seconds: Option<f64>,
+    paths: Vec<PathUse>,
+}
+
+#[derive(Serialize)]
+struct PathUse {
+    up: bool,
+    chunks: u64,
+    bytes: u64,
+    losses: u64,
+    rtt_seconds: Option<f64>,
+}
+
 fn report(bytes: u64, seconds: f64, stats: &Stats, json: bool) -> Outcome {
     let bits_per_second = 8.0 * bytes as f64 / seconds;
     if !json {
@@ -119,21 +142,24 @@ fn report(bytes: u64, seconds: f64, stats: &Stats, json: bool) -> Outcome {
             "Sent {bytes} bytes in {seconds:.3} s ({rate}) over {used} paths; {again} bytes were retransmitted"
         ));
     }
-    let paths = stats.paths.iter().map(|path| {
-        let rtt = path.rtt.map(|rtt| rtt.as_secs_f64());
-        json!({ "up": path.up, "chunks": path.chunks, "bytes": path.bytes, "losses": path.losses, "rtt_seconds": rtt })
-    });
-    let object = json!({
-        "bytes": bytes,
-        "seconds": seconds,
-        "retransmitted_bytes": stats.retransmitted_bytes,
-        "bits_per_second": bits_per_second,
-        "chunks": stats.chunks,
-        "losses": stats.losses,
-        "probes": stats.probes,
-        "path_failures": stats.path_failures,
-        "rtt_seconds": stats.rtt.map(|rtt| rtt.as_secs_f64()),
-        "paths": paths.collect::<Vec<_>>(),
-    });
-    print(&object.to_string())
+    let Stats { retransmitted_bytes, chunks, losses, probes, path_failures, .. } = *stats;
+    let path = |&PathStats { up, chunks, bytes, losses, rtt, .. }: &PathStats| PathUse {
+        up,
+        chunks,
+        bytes,
+        losses,
+        rtt_seconds: rtt.map(|rtt| rtt.as_secs_f64()),
+    };
+    print(&to_json(&Sent {
+        bytes,
+        seconds,
+        retransmitted_bytes,
+        bits_per_second,
+        chunks,
+        losses,
+        probes,
+        path_failures,
+        rtt_seconds: stats.rtt.map(|rtt| rtt.as_secs_f64()),
+        paths: stats.paths.iter().map(path).collect(),
+    })?)
 }

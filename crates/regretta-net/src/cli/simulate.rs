@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::options::{self, Spraying};
-use super::{Outcome, print, rate};
+use super::{Outcome, print, rate, to_json};
 use crate::config::within;
 use crate::sim::{self, Pattern, Report, cost, stress};
 use crate::{Config, DataPath, Stats};
@@ -186,7 +186,7 @@ fn simulate(mut scenario: sim::Scenario, traffic: &Traffic) -> Outcome {
     scenario.link_failure = fabric.link_failure;
     scenario.seed = traffic.seed;
     let report = scenario.run(&traffic.protocol.config()?)?;
-    print(&if traffic.json { as_json(&scenario, &report).to_string() } else { as_text(&scenario, &report) })
+    print(&if traffic.json { as_json(&scenario, &report)? } else { as_text(&scenario, &report) })
 }
 
 /// The least value that `share` of the sorted values do not exceed.
@@ -194,21 +194,53 @@ fn quantile<T: Copy>(sorted: &[T], share: f64) -> Option<T> {
     sorted.get(((share * sorted.len() as f64).ceil() as usize).saturating_sub(1)).copied()
 }
 
-fn as_json(scenario: &sim::Scenario, report: &Report) -> Value {
+#[derive(Serialize)]
+struct Simulated {
+    seconds: f64,
+    share_of_line_rate: Shares,
+    overflows: u64,
+    retransmitted_bytes: u64,
+    path_failures: u64,
+    #[serde(flatten)]
+    short: Option<ShortMessages>,
+}
+
+#[derive(Serialize)]
+struct Shares {
+    slowest: Option<f64>,
+    median: Option<f64>,
+    fastest: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct ShortMessages {
+    short_messages: usize,
+    latency_seconds: Latencies,
+}
+
+#[derive(Serialize)]
+struct Latencies {
+    idle: f64,
+    p50: Option<f64>,
+    p99: Option<f64>,
+    p99_9: Option<f64>,
+}
+
+fn as_json(scenario: &sim::Scenario, report: &Report) -> Outcome<String> {
     let share = |at| quantile(&report.goodputs, at).map(|goodput| goodput / scenario.link_rate as f64);
-    let mut object = json!({
-        "seconds": report.elapsed.as_secs_f64(),
-        "share_of_line_rate": { "slowest": share(0.0), "median": share(0.5), "fastest": share(1.0) },
-        "overflows": report.overflows,
-        "retransmitted_bytes": report.stats.retransmitted_bytes,
-        "path_failures": report.stats.path_failures,
-    });
-    if let Some(idle) = report.idle_latency {
-        let latency = |at| quantile(&report.latencies, at).map(|latency| latency.as_secs_f64());
-        object["short_messages"] = report.latencies.len().into();
-        object["latency_seconds"] = json!({ "idle": idle.as_secs_f64(), "p50": latency(0.5), "p99": latency(0.99), "p99_9": latency(0.999) });
-    }
-    object
+    let latency = |at| quantile(&report.latencies, at).map(|latency| latency.as_secs_f64());
+    let [p50, p99, p99_9] = [0.5, 0.99, 0.999].map(latency);
+    to_json(&Simulated {
+        seconds: report.elapsed.as_secs_f64(),
+        share_of_line_rate: Shares { slowest: share(0.0), median: share(0.5), fastest: share(1.0) },
+        overflows: report.overflows,
+        retransmitted_bytes: report.stats.retransmitted_bytes,
+        path_failures: report.stats.path_failures,
+        short: report.idle_latency.map(|idle| ShortMessages {
+            short_messages: report.latencies.len(),
+            latency_seconds: Latencies { idle: idle.as_secs_f64(), p50, p99, p99_9 },
+        }),
+    })
 }
 
 fn as_text(scenario: &sim::Scenario, report: &Report) -> String {
@@ -243,6 +275,15 @@ fn as_text(scenario: &sim::Scenario, report: &Report) -> String {
     lines.join("\n")
 }
 
+#[derive(Serialize)]
+struct Stressed {
+    seeds: u32,
+    messages: u64,
+    chunks: u64,
+    losses: u64,
+    path_failures: u64,
+}
+
 fn check_seeds(arguments: &Stress) -> Outcome {
     within("--seeds", arguments.seeds, 1..=u32::MAX)?;
     let mut total = Stats::default();
@@ -252,14 +293,19 @@ fn check_seeds(arguments: &Stress) -> Outcome {
     let seeds = arguments.seeds;
     let Stats { messages, chunks, losses, path_failures, .. } = total;
     print(&if arguments.json {
-        json!({ "seeds": seeds, "messages": messages, "chunks": chunks, "losses": losses, "path_failures": path_failures })
-            .to_string()
+        to_json(&Stressed { seeds, messages, chunks, losses, path_failures })?
     } else {
         format!(
             "Over {seeds} seeds, {messages} messages arrived once and intact and no returned buffer was written, \
              through {losses} losses and {path_failures} path failures"
         )
     })
+}
+
+#[derive(Serialize)]
+struct Timed {
+    paths: usize,
+    chunks_per_second: f64,
 }
 
 fn time_core(arguments: &Core) -> Outcome {
@@ -271,7 +317,7 @@ fn time_core(arguments: &Core) -> Outcome {
     let rate = chunks as f64 / cost::measure(&config, connections, mtu, chunks)?.as_secs_f64();
     let paths = connections * config.paths;
     print(&if arguments.json {
-        json!({ "paths": paths, "chunks_per_second": rate }).to_string()
+        to_json(&Timed { paths, chunks_per_second: rate })?
     } else {
         format!(
             "{:.2} million chunks a second ({:.0} ns each) over {paths} paths, both ends on one thread",

@@ -8,10 +8,10 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Instant;
 
 use clap::{Args, ValueEnum};
-use serde_json::json;
+use serde::Serialize;
 
 use super::options::{self, Host, Spraying};
-use super::{Failure, Outcome, print};
+use super::{Failure, Outcome, print, to_json};
 use crate::Transport;
 use crate::config::within;
 use mesh::Mesh;
@@ -143,10 +143,20 @@ fn measure(mesh: &mut Mesh, sizes: &[u64], arguments: &Arguments) -> Outcome {
         let wrong: u64 = outcomes.iter().map(|outcome| outcome[1]).sum();
         all_wrong += wrong;
         if speaks {
-            print(&describe(collective, ranks, work.elements(), seconds, wrong, arguments.json))?;
+            print(&describe(collective, ranks, work.elements(), seconds, wrong, arguments.json)?)?;
         }
     }
     if all_wrong > 0 { Err(Failure::new(format!("{all_wrong} elements were wrong"))) } else { Ok(()) }
+}
+
+#[derive(Serialize)]
+struct Measured {
+    size: usize,
+    count: usize,
+    seconds: f64,
+    algbw: f64,
+    busbw: f64,
+    wrong: u64,
 }
 
 /// As nccl-tests has it: the count is a rank's share except in an all-reduce, and the bus bandwidth is what a link carried.
@@ -157,7 +167,7 @@ fn describe(
     seconds: f64,
     wrong: u64,
     json: bool,
-) -> String {
+) -> Outcome<String> {
     let (count, redop, trips) = match collective {
         Collective::AllReduce => (elements, "sum", 2.0),
         Collective::AllGather | Collective::AllToAll => (elements / ranks, "none", 1.0),
@@ -166,12 +176,11 @@ fn describe(
     let algbw = size as f64 / seconds / 1e9;
     let busbw = algbw * trips * (ranks - 1) as f64 / ranks as f64;
     if json {
-        let object = json!({ "size": size, "count": count, "seconds": seconds, "algbw": algbw, "busbw": busbw, "wrong": wrong });
-        return object.to_string();
+        return to_json(&Measured { size, count, seconds, algbw, busbw, wrong });
     }
     let [time, algbw, busbw] =
         [format!("{:.1}", seconds * 1e6), format!("{algbw:.3}"), format!("{busbw:.3}")];
-    row([
+    Ok(row([
         &size.to_string(),
         &count.to_string(),
         "float",
@@ -181,7 +190,7 @@ fn describe(
         &algbw,
         &busbw,
         &wrong.to_string(),
-    ])
+    ]))
 }
 
 fn row(cells: [&str; 9]) -> String {
