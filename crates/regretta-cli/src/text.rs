@@ -3,7 +3,7 @@
 use std::fmt;
 use std::io::{self, Write};
 
-pub(crate) use regretta::terminal::{self, printable, spell_option};
+pub(crate) use regretta::terminal::{self, printable};
 use serde::{Serialize, Serializer};
 use unicode_width::UnicodeWidthStr;
 

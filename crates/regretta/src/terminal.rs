@@ -38,21 +38,6 @@ impl Formatter for Escaping {
     }
 }
 
-/// Puts a front end's `spelling` of an option into a message whose advice ends in the Rust name of that option.
-/// `overwrite` and `Job::out` are named so.
-///
-/// ```
-/// let message = "a.rgt: name another file, or replace it with `overwrite`";
-/// let spelled = regretta::terminal::spell_option(message, "overwrite", "--overwrite");
-/// assert_eq!(spelled, "a.rgt: name another file, or replace it with --overwrite");
-/// ```
-pub fn spell_option(message: &str, option: &str, spelling: &str) -> String {
-    match message.strip_suffix(&format!("`{option}`")) {
-        Some(start) => format!("{start}{spelling}"),
-        None => message.into(),
-    }
-}
-
 fn steers(c: char) -> bool {
     // The two ranges turn the direction of the text around.
     c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')

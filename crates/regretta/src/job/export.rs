@@ -1,30 +1,86 @@
-//! Writes the game of a source to a file of its own.
+//! Writes a source to another file: its game, a copy of its solution, or a table.
 
 use std::ffi::OsStr;
 use std::path::Path;
 
+use super::output::copy_solution;
 use crate::disk::{check_not_input, has_extension, is_same_file, not_replaced, write_text};
 use crate::holdem::Spot;
 use crate::solution::check_not_range;
-use crate::{AnySolution, Error, GameTree, Limits, Result, Source, SourceKind};
+use crate::{AnySolution, Error, ExportOptions, GameTree, Limits, Result, SaveOptions, Source, SourceKind};
 
-/// Writes the game that `name_or_path` stands for or solves: as a Gambit `.efg` file, or a solution's spot as a `.toml`
-/// file. Unless it is to `overwrite`, it leaves a file with the same text alone and refuses any other. `warn` gets each
-/// warning with the source or the file that it is about.
+/// What [`export`] writes to a file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ExportKind {
+    /// The game, as a Gambit `.efg` file, or a solution's spot as a `.toml` file.
+    Game,
+    /// A copy of the solution, as a `.rgt` file.
+    Copy,
+    /// A table, as [`Solution::export`](crate::Solution::export) writes it: any name that is not of the other kinds.
+    Table,
+}
+
+impl ExportKind {
+    /// Tells the kind by the name alone.
+    pub fn of(out: impl AsRef<Path>) -> Self {
+        match SourceKind::of(out.as_ref()) {
+            SourceKind::Solution => Self::Copy,
+            SourceKind::Tree if !has_extension(out.as_ref(), "efg") => Self::Table,
+            SourceKind::Tree | SourceKind::Spot => Self::Game,
+        }
+    }
+}
+
+/// Writes what the [name](ExportKind) of `out` asks for, as `regretta export` does. A table goes by `table` and a copy by
+/// `copy`. A game leaves a file with the same text alone, and replaces any other only if `table` says to overwrite.
+/// `warn` gets each warning with the source or the file that it is about.
 ///
 /// # Errors
 ///
 /// If the source cannot be [opened](crate::inspect) or has no such form, or `out` is not to be replaced, is a file from
 /// which the source is read, or cannot be written.
-pub fn export_game(
+pub fn export(
     name_or_path: impl AsRef<OsStr>,
     out: impl AsRef<Path>,
-    overwrite: bool,
+    table: &ExportOptions,
+    copy: &SaveOptions,
     limits: &Limits,
     mut warn: impl FnMut(&Path, &str),
 ) -> Result<()> {
     let name = Path::new(name_or_path.as_ref());
     let out = out.as_ref();
+    let kind = ExportKind::of(out);
+    if kind == ExportKind::Game || SourceKind::of(name) != SourceKind::Solution {
+        return export_game(name, out, table.overwrite, limits, warn);
+    }
+    match AnySolution::load(name, limits)? {
+        AnySolution::Tree(solution) if kind == ExportKind::Copy => {
+            copy_solution(&solution, out, copy, limits)
+        }
+        AnySolution::Spot(solution) if kind == ExportKind::Copy => {
+            copy_solution(&solution, out, copy, limits)
+        }
+        AnySolution::Tree(solution) => solution.export(out, table),
+        AnySolution::Spot(solution) => {
+            if !solution.has_rivers() && !table.history && table.until.is_none() {
+                warn(
+                    name,
+                    "each river is solved as it is exported, which takes time; `until: Turn` leaves them out",
+                );
+            }
+            solution.export(out, table)
+        }
+    }
+}
+
+fn export_game(
+    name: &Path,
+    out: &Path,
+    overwrite: bool,
+    limits: &Limits,
+    mut warn: impl FnMut(&Path, &str),
+) -> Result<()> {
     let kind = SourceKind::of(name);
     let is_toml = kind == SourceKind::Solution && Spot::is_spot_file(out);
     if !is_toml && !has_extension(out, "efg") {

@@ -48,8 +48,7 @@ use std::time::{Duration, Instant};
 
 pub use cancel::Cancel;
 pub use event::{Event, Running};
-pub use export::export_game;
-pub use output::copy_solution;
+pub use export::{ExportKind, export};
 pub use parse::{parse_duration, parse_rule, parse_size};
 pub use prepared::{Outcome, Prepared, Seconds, Start};
 pub use queue::Queue;
