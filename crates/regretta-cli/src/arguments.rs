@@ -10,7 +10,6 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
 use regretta::holdem::{self, Street};
-pub(crate) use regretta::internal::has_extension;
 use regretta::job::{Job, parse_duration, parse_rule, parse_size};
 use regretta::{
     Device, Limits, Options, Player, Precision, Rule, SaveOptions, Stop, Strategy, Target, Updates,

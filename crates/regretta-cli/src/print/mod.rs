@@ -82,6 +82,7 @@ pub(crate) fn players(solution: &AnySolution) -> Vec<String> {
 
 /// What a per cent of exploitability refers to.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Base {
     pub name: &'static str,
     pub size: f64,

@@ -15,6 +15,7 @@ use crate::text;
 
 /// Puts the file's name in front of other fields, as the JSON of `show` has it.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Shown<'a, T> {
     pub game: &'a str,
     #[serde(flatten)]

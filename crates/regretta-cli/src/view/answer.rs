@@ -27,6 +27,7 @@ pub(super) struct NoQuery {}
 
 /// How a game is defined, for the page's tab "Game".
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(super) struct Definition {
     /// Each fact has a title and a text.
     pub facts: Vec<(&'static str, String)>,

@@ -14,6 +14,8 @@ mod site;
 mod spot;
 mod topics;
 mod tree;
+#[cfg(test)]
+mod typescript;
 
 use std::io::{self, Write};
 use std::net::{Ipv4Addr, TcpListener};

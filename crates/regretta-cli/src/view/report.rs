@@ -17,9 +17,12 @@ pub(super) struct Filter {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(super) struct Table<'a> {
+    #[cfg_attr(test, ts(type = "'report'"))]
     kind: &'static str,
     game: &'a str,
+    #[cfg_attr(test, ts(type = "string[]"))]
     lines: &'a [Line],
     /// Each board has its flop from the highest card down, and then any turn and river.
     rows: Vec<Row>,
@@ -27,6 +30,7 @@ pub(super) struct Table<'a> {
 
 /// The boards that a filter keeps.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(super) struct Filtered {
     /// Their positions among the table's rows.
     rows: Vec<usize>,

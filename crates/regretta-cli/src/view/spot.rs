@@ -23,6 +23,7 @@ pub(super) struct LineQuery {
 
 /// The end of a line, with both ranges.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(super) struct Place<'a> {
     steps: Vec<Played>,
     board: Vec<String>,
@@ -37,13 +38,17 @@ pub(super) struct Place<'a> {
 
 /// An action with its player, or a card.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct Played {
+    #[cfg_attr(test, ts(type = "Maybe"))]
     player: Option<Player>,
+    #[cfg_attr(test, ts(type = "string"))]
     name: Step,
 }
 
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "NextInSpot"))]
 enum Next<'a> {
     Decision { node: Box<Shown<'a, Node>> },
     Card { cards: Vec<String> },
@@ -52,19 +57,26 @@ enum Next<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct PlayerRange {
+    #[cfg_attr(test, ts(type = "Maybe"))]
     value: f64,
+    #[cfg_attr(test, ts(type = "Maybe"))]
     equity: f64,
     text: String,
     /// They go from the highest cards down.
+    #[cfg_attr(test, ts(as = "std::collections::HashMap<String, Holding>"))]
     hands: Pairs<Combo, Holding>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct Holding {
     weight: f64,
     probability: f64,
+    #[cfg_attr(test, ts(type = "Maybe"))]
     value: f64,
+    #[cfg_attr(test, ts(type = "Maybe"))]
     equity: f64,
     #[serde(flatten)]
     class: HandClass,
@@ -72,15 +84,21 @@ struct Holding {
 
 /// The order in which the page lists the classes.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct Classes {
+    #[cfg_attr(test, ts(type = "string[]"))]
     made: &'static [MadeHand],
+    #[cfg_attr(test, ts(type = "string[]"))]
     draw: &'static [Draw],
 }
 
 /// A decision in a few numbers, for comparing cards.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(super) struct Outline {
+    #[cfg_attr(test, ts(type = "number"))]
     player: Player,
+    #[cfg_attr(test, ts(type = "string[]"))]
     actions: Vec<Action>,
     frequencies: Vec<f64>,
     joint_reach: f64,
@@ -88,7 +106,9 @@ pub(super) struct Outline {
     locked_hands: usize,
     street_has_locks: bool,
     solved_on_demand: bool,
+    #[cfg_attr(test, ts(type = "Maybe[]"))]
     values: [f64; 2],
+    #[cfg_attr(test, ts(type = "Maybe[]"))]
     equities: [f64; 2],
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use axum::Router;
 use regretta::holdem::Spot;
+use regretta::internal::has_extension;
 use regretta::job::Summary;
 use regretta::report::Report;
 use regretta::{AnySolution, GameTree, Solution, Solvable};
@@ -12,7 +13,7 @@ use serde::Serialize;
 
 use super::answer::{Answer, NoQuery, Viewed, json, topic};
 use super::{report, spot, tree};
-use crate::arguments::{Memory, has_extension};
+use crate::arguments::Memory;
 use crate::failure::{BAD_INPUT, Failure};
 use crate::print::{Base, players};
 use crate::show::Shown;
@@ -61,9 +62,11 @@ fn report_topics() -> Router<Arc<Viewed<Report>>> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(super) struct Solved<'a> {
     #[serde(flatten)]
     summary: Shown<'a, Summary>,
+    #[cfg_attr(test, ts(type = "'spot' | 'tree'"))]
     kind: &'static str,
     players: Vec<String>,
     base: Base,
@@ -71,6 +74,7 @@ pub(super) struct Solved<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct Point {
     iteration: u64,
     exploitability: f64,

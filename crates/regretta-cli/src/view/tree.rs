@@ -33,6 +33,7 @@ pub(super) struct SearchQuery {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(super) struct History<'a> {
     steps: Vec<TreeStep<'a>>,
     next: Next<'a>,
@@ -40,6 +41,7 @@ pub(super) struct History<'a> {
 
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "NextInTree"))]
 enum Next<'a> {
     Decision { infoset: Shown<'a, InfosetSummary> },
     Chance { actions: Vec<&'a str>, frequencies: &'a [f64] },
@@ -48,6 +50,7 @@ enum Next<'a> {
 
 /// One page of a search.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(super) struct Found<'a> {
     total: usize,
     page: usize,
@@ -55,6 +58,7 @@ pub(super) struct Found<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct Listed<'a> {
     #[serde(flatten)]
     infoset: Shown<'a, InfosetSummary>,

@@ -8,18 +8,23 @@ use crate::Player;
 /// A decision of a solved spot. It serializes as `regretta show --json` prints it, without the ranges.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(rename = "Decision"))]
 pub struct Node {
     /// The actions and cards that lead here, such as `check, bet 66, call, Qh`.
+    #[cfg_attr(feature = "typescript", ts(type = "string"))]
     pub line: Line,
     /// Who acts.
+    #[cfg_attr(feature = "typescript", ts(type = "number"))]
     pub player: Player,
     /// The cards so far.
+    #[cfg_attr(feature = "typescript", ts(type = "string[]"))]
     pub board: Vec<Card>,
     /// The pot at the root and all that has been put in since, a bet that is pending included.
     pub pot: f64,
     /// What each player has put in since the root.
     pub committed: [f64; 2],
     /// What the player may do.
+    #[cfg_attr(feature = "typescript", ts(type = "string[]"))]
     pub actions: Vec<Action>,
     /// How often each action is taken, over the hands by their [`share`](HandStrategy::share).
     pub frequencies: Vec<f64>,
@@ -32,6 +37,7 @@ pub struct Node {
     pub locked: bool,
     /// The hands of the player's range at the root that the board leaves, in order.
     #[serde(serialize_with = "by_combo")]
+    #[cfg_attr(feature = "typescript", ts(as = "std::collections::HashMap<String, HandStrategy>"))]
     pub hands: Vec<HandStrategy>,
 }
 
@@ -42,6 +48,7 @@ pub struct Node {
 /// with no hand that this one can meet, or with next to none.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct HandStrategy {
     /// The two cards.
     #[serde(skip)]
@@ -57,10 +64,13 @@ pub struct HandStrategy {
     /// The probability of each action.
     pub strategy: Vec<f64>,
     /// The value after each action.
+    #[cfg_attr(feature = "typescript", ts(type = "Maybe[]"))]
     pub action_values: Vec<f64>,
     /// The value under the strategy.
+    #[cfg_attr(feature = "typescript", ts(type = "Maybe"))]
     pub value: f64,
     /// The chance to win plus half the chance to tie against the opponent's range here.
+    #[cfg_attr(feature = "typescript", ts(type = "Maybe"))]
     pub equity: f64,
     /// Whether its strategy was [fixed](crate::holdem::Spot::lock), and not solved for.
     pub locked: bool,

@@ -10,19 +10,24 @@ use crate::{AnySolution, Device, Precision, Rule, Solution, Solvable, StoppedBy,
 /// is what the method of [`Solution`] with the same name returns.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Summary {
     /// The iterations done in all.
     pub iterations: u64,
     /// What ended the run.
     #[serde(serialize_with = "as_text")]
+    #[cfg_attr(feature = "typescript", ts(type = "string"))]
     pub stopped_by: StoppedBy,
     /// What the players would gain by their best responses, in sum.
+    #[cfg_attr(feature = "typescript", ts(type = "Maybe"))]
     pub nash_conv: f64,
     /// NashConv over the number of players.
+    #[cfg_attr(feature = "typescript", ts(type = "Maybe"))]
     pub exploitability: f64,
     /// Each player's expected payoff.
     pub values: Vec<f64>,
     /// The most that each player could expect by changing strategy alone.
+    #[cfg_attr(feature = "typescript", ts(type = "Maybe[]"))]
     pub best_response_values: Vec<f64>,
     /// Whether the game, the rule and the strategy all have a proof of convergence.
     pub guarantees_equilibrium: bool,
@@ -32,21 +37,27 @@ pub struct Summary {
     pub locks: usize,
     /// The update rule.
     #[serde(serialize_with = "as_text")]
+    #[cfg_attr(feature = "typescript", ts(type = "string"))]
     pub rule: Rule,
     /// The update order.
     #[serde(serialize_with = "as_text")]
+    #[cfg_attr(feature = "typescript", ts(type = "string"))]
     pub updates: Updates,
     /// Which of the solver's two strategies the solution is.
     #[serde(serialize_with = "as_text")]
+    #[cfg_attr(feature = "typescript", ts(type = "string"))]
     pub strategy: Strategy,
     /// Where the solve ended.
     #[serde(serialize_with = "as_text")]
+    #[cfg_attr(feature = "typescript", ts(type = "string"))]
     pub device: Device,
     /// The precision in which the solve ended.
     #[serde(serialize_with = "as_text")]
+    #[cfg_attr(feature = "typescript", ts(type = "string"))]
     pub precision: Precision,
     /// The figures that only a hold'em spot has.
     #[serde(flatten)]
+    #[cfg_attr(feature = "typescript", ts(skip))]
     pub spot: Option<SpotSummary>,
 }
 

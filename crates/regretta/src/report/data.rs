@@ -29,8 +29,10 @@ impl Report {
 /// The result on one board.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Row {
     /// Three to five cards, in the order written.
+    #[cfg_attr(feature = "typescript", ts(type = "string[]"))]
     pub board: Vec<Card>,
     /// What the solve on this board gave.
     #[serde(flatten)]
@@ -48,16 +50,21 @@ impl Row {
 /// otherwise, and a mean over nothing is NaN.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Figures {
     /// The weight in the list. Its total is the sum.
     pub weight: f64,
     /// The values of OOP and of IP, in chips.
+    #[cfg_attr(feature = "typescript", ts(type = "Maybe[]"))]
     pub values: [f64; 2],
     /// The equities of OOP and of IP, from 0 to 1.
+    #[cfg_attr(feature = "typescript", ts(type = "Maybe[]"))]
     pub equity: [f64; 2],
     /// The exploitability in chips.
+    #[cfg_attr(feature = "typescript", ts(type = "Maybe"))]
     pub exploitability: f64,
     /// The exploitability in per cent of the pot.
+    #[cfg_attr(feature = "typescript", ts(type = "Maybe"))]
     pub exploitability_pct_pot: f64,
     /// How many iterations were run. Its total is the sum.
     pub iterations: u64,
@@ -70,5 +77,6 @@ pub struct Figures {
     pub frequencies: Vec<Option<f64>>,
     /// The board's share of the report's totals: its weight, times the pairs of hands that it leaves. Its total is the
     /// sum.
+    #[cfg_attr(feature = "typescript", ts(type = "Maybe"))]
     pub probability: f64,
 }

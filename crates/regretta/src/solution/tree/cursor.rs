@@ -57,8 +57,10 @@ pub enum TreeNodeKind {
 /// An action on the way to a [`TreeCursor`].
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct TreeStep<'a> {
     /// Who took it. It is `None` for chance.
+    #[cfg_attr(feature = "typescript", ts(type = "Maybe"))]
     pub player: Option<Player>,
     /// Its name.
     pub name: &'a str,

@@ -11,11 +11,13 @@ use crate::{Limits, Player, Result};
 /// What an [`InfosetStrategy`] says, apart from its solution. It serializes as `regretta show --json` prints it.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct InfosetSummary {
     /// The infoset's name.
     #[serde(rename = "infoset")]
     pub name: String,
     /// Who moves here.
+    #[cfg_attr(feature = "typescript", ts(type = "number"))]
     pub player: Player,
     /// That player's name.
     #[serde(skip)]
@@ -25,8 +27,10 @@ pub struct InfosetSummary {
     /// The probability of each action.
     pub frequencies: Vec<f64>,
     /// As [`InfosetStrategy::action_values`].
+    #[cfg_attr(feature = "typescript", ts(type = "Maybe[]"))]
     pub action_values: Vec<f64>,
     /// As [`InfosetStrategy::value`].
+    #[cfg_attr(feature = "typescript", ts(type = "Maybe"))]
     pub value: f64,
     /// How likely play is to come here.
     pub reach: f64,
