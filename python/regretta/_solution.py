@@ -131,8 +131,7 @@ class Solution:
 
     def infoset(self, name: str, *, player: int | None = None) -> InfosetStrategy:
         """Returns the strategy at the infoset with this name. Give the `player` if two have the name."""
-        return _records.infoset(self._solution.infoset(name, _options.optional_whole(player, "player"))
-        )
+        return _records.infoset(self._solution.infoset(name, _options.optional_whole(player, "player")))
 
     def infoset_at(self, line: str = "") -> InfosetStrategy:
         """Returns the strategy at the infoset that these actions lead to, chance's included: `"K, Q, bet"`."""

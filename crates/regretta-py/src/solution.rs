@@ -57,7 +57,7 @@ impl Solution {
         options.no_rivers = no_rivers;
         options.overwrite = overwrite;
         let _call = self.calls.begin()?;
-        released(py, || either!(self.any, solution => solution.save_with(path, &options)))
+        released(py, || self.any.save_with(path, &options))
     }
 
     fn game(&self, py: Python<'_>) -> PyResult<AnyGame> {
@@ -68,7 +68,7 @@ impl Solution {
     }
 
     fn remaining(&self) -> Option<Stop> {
-        either!(self.any, solution => solution.remaining()).map(Stop)
+        self.any.remaining().map(Stop)
     }
 
     fn summary<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
@@ -76,37 +76,28 @@ impl Solution {
     }
 
     fn warnings(&self) -> &[String] {
-        either!(self.any, solution => solution.warnings())
+        self.any.warnings()
     }
 
     fn notes(&self) -> &str {
-        either!(self.any, solution => solution.notes())
+        self.any.notes()
     }
 
     fn with_notes(&self, notes: &str) -> PyResult<Self> {
         let mut any = self.any.clone();
-        guarded(|| match &mut any {
-            AnySolution::Tree(solution) => solution.set_notes(notes),
-            AnySolution::Spot(solution) => solution.set_notes(notes),
-        })?;
+        guarded(|| any.set_notes(notes))?;
         Ok(Self::new(any, self.calls.clone()))
     }
 
     fn history<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
-        either!(self.any, solution => solution.history())
-            .iter()
-            .map(|past| records::evaluation(py, past))
-            .collect()
+        self.any.history().iter().map(|past| records::evaluation(py, past)).collect()
     }
 
     fn export(&self, py: Python<'_>, path: PathBuf, export: &Export, overwrite: bool) -> PyResult<()> {
         let mut export = export.0.clone();
         export.overwrite = overwrite;
         let _call = self.calls.begin()?;
-        watched(
-            py,
-            |watch| either!(self.any, solution => solution.export_with(path, &export, || watch.poll())),
-        )
+        watched(py, |watch| self.any.export_with(path, &export, || watch.poll()))
     }
 
     fn table(&self, py: Python<'_>, export: &Export) -> PyResult<Vec<table::Column>> {
