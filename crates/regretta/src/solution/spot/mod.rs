@@ -9,7 +9,6 @@ mod cursor;
 mod equity;
 mod hands;
 mod node;
-mod opening;
 mod position;
 mod river;
 mod strategies;
@@ -18,7 +17,6 @@ mod values;
 use std::sync::Arc;
 
 pub use cursor::{Cursor, NodeKind};
-pub(crate) use opening::{Frequency, Opening};
 use position::Position;
 pub(crate) use values::board_values;
 
