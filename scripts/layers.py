@@ -7,15 +7,34 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parent.parent / "crates" / "regretta" / "src"
 # From the lowest to the highest. ARCHITECTURE.md draws them.
-LAYERS = (
-    "error message mix terminal limits disk rule options game holdem plan ranks engine footprint "
-    "solution solver source job report internal"
-).split()
+LAYERS = [
+    "error",
+    "message",
+    "mix",
+    "terminal",
+    "limits",
+    "disk",
+    "rule",
+    "options",
+    "game",
+    "holdem",
+    "plan",
+    "ranks",
+    "engine",
+    "footprint",
+    "solution",
+    "solver",
+    "source",
+    "job",
+    "report",
+    "internal",
+]
 
 
 def code_of(file: Path) -> str:
     """Returns a file's code without its comments and its tests, which may use any layer."""
-    code = re.split(r"#\[cfg\(test\)\]\s*mod \w+ \{", file.read_text(encoding="utf-8"))[0]
+    text = file.read_text(encoding="utf-8")
+    code = re.split(r"#\[cfg\(test\)\]\s*mod \w+ \{", text)[0]
     return re.sub(r"^\s*//.*$", "", code, flags=re.MULTILINE)
 
 
@@ -28,7 +47,9 @@ def names_in(items: str) -> list[str]:
 def homes() -> dict[str, str]:
     """Maps each name at the crate's root to the module that it comes from."""
     found = {layer: layer for layer in LAYERS}
-    for module, items in re.findall(r"pub use (\w+)::(?:\w+::)*([^;]+);", code_of(SOURCE / "lib.rs")):
+    for module, items in re.findall(
+        r"pub use (\w+)::(?:\w+::)*([^;]+);", code_of(SOURCE / "lib.rs")
+    ):
         found.update(dict.fromkeys(names_in(items), module))
     return found
 
