@@ -29,7 +29,7 @@ def assert_takes_overwrite(path, why, write):
 )
 def test_the_same_game_and_method_continue_the_file(game, solve):
     first = solve(game, iterations=30, out="a.rgt")
-    # With no time to iterate, only a solve that continues has anything to show.
+    # With no time to iterate, only a solve that resumes has anything to show.
     again = solve(game, iterations=60, time_limit=0, out="a.rgt")
     assert (again.iterations, again.nash_conv, again.game) == (30, first.nash_conv, game)
     assert solve(game, iterations=60, out="a.rgt").nash_conv == solve(game, iterations=60).nash_conv

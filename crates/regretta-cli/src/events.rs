@@ -44,7 +44,7 @@ impl<'a> Listener<'a> {
             (Event::BatchProgress(progress), Some(display)) => display.show_batch(&progress),
             (Event::Stopped, _) => self.display = None,
             (Event::Saving { stopped_by, keeps_more_than_asked, .. }, _) => {
-                let whole = "saving the whole state, so that the solve can be continued";
+                let whole = "saving the whole state, so that the solve can be resumed";
                 if stopped_by == StoppedBy::Interrupt {
                     let what = if keeps_more_than_asked { whole } else { "saving" };
                     warn(&format!("{what}; a second interrupt abandons the save"));

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use bytesize::ByteSize;
 use regretta::holdem::{Action, Card, Summary as SpotSize};
-use regretta::job::Summary;
+use regretta::job::SolveSummary;
 use regretta::{AnySolution, GameTree, Limits, Precision, Rule, Source, SourceKind, Updates};
 use serde::Serialize;
 
@@ -72,7 +72,7 @@ fn write(
     arguments: &Info,
     limits: &Limits,
 ) -> io::Result<()> {
-    let summary = subject.solution.as_ref().map(Summary::new);
+    let summary = subject.solution.as_ref().map(SolveSummary::new);
     let saved = subject
         .solution
         .as_ref()
@@ -111,7 +111,7 @@ fn write(
     Ok(())
 }
 
-/// What a solution's file adds to the facts of its game. It lacks the fields of a [`Summary`] that those have already.
+/// What a solution's file adds to the facts of its game. It lacks the fields of a [`SolveSummary`] that those have already.
 #[derive(Serialize)]
 struct Saved<'a> {
     #[serde(skip)]
@@ -140,7 +140,7 @@ struct Saved<'a> {
 }
 
 impl<'a> Saved<'a> {
-    fn new(solution: &'a AnySolution, summary: &'a Summary) -> Self {
+    fn new(solution: &'a AnySolution, summary: &'a SolveSummary) -> Self {
         Self {
             solution,
             guarantees_equilibrium: summary.guarantees_equilibrium,

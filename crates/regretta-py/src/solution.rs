@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pythonize::pythonize;
-use regretta::job::Summary;
+use regretta::job::SolveSummary;
 use regretta::{AnySolution, GameTree, Player, SaveOptions, Solvable, holdem};
 
 use crate::call::{abandonable, guarded, released, watched};
@@ -72,7 +72,7 @@ impl Solution {
     }
 
     fn summary<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        Ok(pythonize(py, &Summary::new(&self.any))?)
+        Ok(pythonize(py, &SolveSummary::new(&self.any))?)
     }
 
     fn warnings(&self) -> &[String] {

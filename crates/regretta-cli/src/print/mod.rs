@@ -6,7 +6,7 @@ mod tree;
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use regretta::job::{Outcome, Seconds, Summary};
+use regretta::job::{Outcome, Seconds, SolveSummary};
 use regretta::{AnySolution, GameKind, StoppedBy};
 use serde::Serialize;
 
@@ -24,7 +24,7 @@ pub(crate) struct Style {
 struct Answer<'a> {
     game: &'a str,
     #[serde(flatten)]
-    summary: Summary,
+    summary: SolveSummary,
     #[serde(skip_serializing_if = "Option::is_none")]
     ranks: Option<usize>,
     seconds: Seconds,
@@ -55,7 +55,7 @@ impl Style {
         };
         let answer = Answer {
             game: name,
-            summary: Summary::new(&outcome.solution),
+            summary: SolveSummary::new(&outcome.solution),
             ranks: (outcome.ranks > 1).then_some(outcome.ranks),
             seconds: outcome.seconds,
             out: saved_to(outcome),
@@ -101,7 +101,7 @@ impl Base {
 
 /// Words the exploitability, as in `0.0123 (0.10% of the pot)`.
 pub(crate) fn exploitability(solution: &AnySolution) -> String {
-    let summary = Summary::new(solution);
+    let summary = SolveSummary::new(solution);
     let base = Base::of(solution);
     let locked = match summary.locks {
         0 => String::new(),
@@ -124,7 +124,7 @@ pub(crate) fn exploitability(solution: &AnySolution) -> String {
 
 fn write_text(out: &mut dyn Write, name: &str, outcome: &Outcome, all_infosets: bool) -> io::Result<()> {
     let solution = &outcome.solution;
-    let summary = Summary::new(solution);
+    let summary = SolveSummary::new(solution);
     let ending = match summary.stopped_by {
         StoppedBy::Target => "reached the target after",
         StoppedBy::Time => "ran out of time after",
@@ -135,7 +135,7 @@ fn write_text(out: &mut dyn Write, name: &str, outcome: &Outcome, all_infosets: 
     };
     let iterations = text::iterations(summary.iterations);
     let time = text::seconds(outcome.seconds.solve);
-    let Summary { rule, precision, device, .. } = summary;
+    let SolveSummary { rule, precision, device, .. } = summary;
     let ranks = if outcome.ranks > 1 { format!(", {} ranks", outcome.ranks) } else { String::new() };
     writeln!(
         out,

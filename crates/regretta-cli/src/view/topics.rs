@@ -6,7 +6,7 @@ use std::sync::Arc;
 use axum::Router;
 use regretta::holdem::Spot;
 use regretta::internal::has_extension;
-use regretta::job::Summary;
+use regretta::job::SolveSummary;
 use regretta::report::Report;
 use regretta::{AnySolution, GameTree, Solution, Solvable};
 use serde::Serialize;
@@ -65,7 +65,7 @@ fn report_topics() -> Router<Arc<Viewed<Report>>> {
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(super) struct Solved<'a> {
     #[serde(flatten)]
-    summary: Shown<'a, Summary>,
+    summary: Shown<'a, SolveSummary>,
     #[cfg_attr(test, ts(type = "'spot' | 'tree'"))]
     kind: &'static str,
     players: Vec<String>,
@@ -84,7 +84,7 @@ fn about_solution<G: Solvable>(file: &Viewed<Solution<G>>, kind: &'static str) -
     let solution = file.contents.to_any();
     let points = file.contents.history().iter();
     Ok(json(&Solved {
-        summary: Shown { game: &file.name, fields: Summary::new(&solution) },
+        summary: Shown { game: &file.name, fields: SolveSummary::new(&solution) },
         kind,
         players: players(&solution),
         base: Base::of(&solution),

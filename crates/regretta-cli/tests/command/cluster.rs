@@ -127,7 +127,7 @@ fn ranks_on_nccl_equal_one_process_bit_for_bit() {
     assert_ranks_equal_one_process("cuda", &[2, 3]);
 }
 
-fn assert_any_ranks_continue(device: &str, method: &str) {
+fn assert_any_ranks_resume(device: &str, method: &str) {
     let folder = spots();
     folder
         .regretta(&format!("solve flop.toml --iterations 16 --device {device} {method} --out alone.rgt"))
@@ -147,14 +147,14 @@ fn assert_any_ranks_continue(device: &str, method: &str) {
 
 #[test]
 fn any_number_of_ranks_continues_a_file() {
-    assert_any_ranks_continue("cpu", "");
+    assert_any_ranks_resume("cpu", "");
 }
 
 #[test]
 #[ignore = "needs a GPU"]
 fn any_number_of_ranks_continues_a_file_on_nccl() {
     let _gpu = reserve_gpu();
-    assert_any_ranks_continue("cuda", "--updates simultaneous --precision 16 --rule pdcfr+");
+    assert_any_ranks_resume("cuda", "--updates simultaneous --precision 16 --rule pdcfr+");
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn the_same_game_and_method_continue_the_file() {
         let solve =
             |stop| folder.regretta(&format!("solve {game} --device cpu --json --out {index}.rgt {stop}"));
         solve("--iterations 30").text();
-        // With no time to iterate, only a solve that continues has anything to show.
+        // With no time to iterate, only a solve that resumes has anything to show.
         let again = solve("--iterations 60 --time-limit 0s");
         assert_fields(&again.json(), json!({ "iterations": 30, "stopped_by": "time" }));
         assert_has(&again.err, &[&format!("resuming from the 30 iterations in {index}.rgt")]);
@@ -144,7 +144,7 @@ fn the_solution_of_another_game_or_method_is_refused_before_the_solve() {
 }
 
 #[test]
-fn a_file_that_cannot_be_continued_is_refused_before_the_solve() {
+fn a_file_that_cannot_be_resumed_is_refused_before_the_solve() {
     let folder = Folder::with(&[("turn.toml", TURN), ("notes.rgt", "my notes")]);
     folder.regretta("solve turn.toml --iterations 5 --out whole.rgt").text();
     folder.regretta("export whole.rgt --out alone.rgt --strategy-only").text();
@@ -155,8 +155,8 @@ fn a_file_that_cannot_be_continued_is_refused_before_the_solve() {
     bytes[version + 11] = b'9';
     folder.write("newer.rgt", bytes);
     for (file, why) in [
-        ("alone.rgt", "cannot be continued"),
-        ("small.rgt", "cannot be continued"),
+        ("alone.rgt", "cannot be resumed"),
+        ("small.rgt", "cannot be resumed"),
         ("cut.rgt", "cut short"),
         ("newer.rgt", "newer Regretta"),
         ("notes.rgt", "not a solution"),

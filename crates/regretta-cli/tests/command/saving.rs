@@ -102,7 +102,7 @@ fn a_file_with_parts_left_out_says_so() {
         json!({ "can_resume": false, "has_rivers": true }),
     );
     assert_has(folder.regretta("info turn.rgt").text(), &["Td 9d 6c Qc", "without the rivers"]);
-    folder.regretta("solve alone.rgt").assert_failed(2, &["alone.rgt", "cannot be continued"]);
+    folder.regretta("solve alone.rgt").assert_failed(2, &["alone.rgt", "cannot be resumed"]);
     for (file, on_demand) in [("alone.rgt", false), ("turn.rgt", true)] {
         let show = |json| folder.regretta(&format!("show {file} --line check,check,2s {json}"));
         assert_eq!(show("--json").json()["solved_on_demand"], on_demand);

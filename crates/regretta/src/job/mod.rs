@@ -52,7 +52,7 @@ pub use export::{ExportKind, export};
 pub use parse::{parse_duration, parse_rule, parse_size};
 pub use prepared::{Outcome, Prepared, Seconds, Start};
 pub use queue::Queue;
-pub use summary::{SpotSummary, Summary};
+pub use summary::{SolveSummary, SpotFigures};
 pub use warnings::warnings;
 
 use crate::disk::check_not_input;

@@ -92,7 +92,7 @@ impl Output {
             _ => load_same_game(&self.path, origin.game(), &options.limits)?,
         };
         if !old.can_resume() {
-            return refuse("the file holds a solution without its solver's state, which cannot be continued");
+            return refuse("the file holds a solution without its solver's state, which cannot be resumed");
         }
         // The checkpoints of a solve are whole, even if its last save is not.
         if self.options.leaves_out_parts() && !old.is_checkpoint_for(&self.options) {

@@ -11,7 +11,7 @@ use crate::{AnySolution, Device, Precision, Rule, Solution, Solvable, StoppedBy,
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub struct Summary {
+pub struct SolveSummary {
     /// The iterations done in all.
     pub iterations: u64,
     /// What ended the run.
@@ -58,13 +58,13 @@ pub struct Summary {
     /// The figures that only a hold'em spot has.
     #[serde(flatten)]
     #[cfg_attr(feature = "typescript", ts(skip))]
-    pub spot: Option<SpotSummary>,
+    pub spot: Option<SpotFigures>,
 }
 
-/// What a hold'em spot adds to a [`Summary`].
+/// What a hold'em spot adds to a [`SolveSummary`].
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-pub struct SpotSummary {
+pub struct SpotFigures {
     /// The exploitability in per cent of the pot.
     pub exploitability_pct_pot: f64,
     /// Each player's chance to win plus half the chance to tie.
@@ -73,7 +73,7 @@ pub struct SpotSummary {
     pub root_actions: Vec<String>,
 }
 
-impl Summary {
+impl SolveSummary {
     /// Collects the figures. It computes nothing, and reads no file.
     pub fn new(solution: &AnySolution) -> Self {
         match solution {
@@ -82,7 +82,7 @@ impl Summary {
             }
             AnySolution::Spot(solution) => {
                 let game = solution.game();
-                let spot = SpotSummary {
+                let spot = SpotFigures {
                     exploitability_pct_pot: solution.exploitability_pct_pot(),
                     equity: solution.equity().into(),
                     root_actions: game.root_actions().iter().map(ToString::to_string).collect(),

@@ -1,4 +1,4 @@
-//! Continues a solve from its solution.
+//! Resumes a solve from its solution.
 
 use super::defaults::default_rule;
 use super::{Solvable, Solver};
@@ -63,7 +63,7 @@ impl<G: Solvable> Solution<G> {
     /// Returns `options` with what the solve has fixed, if it can resume with them.
     pub(super) fn options_to_resume(&self, options: &Options) -> Result<Options> {
         if !self.can_resume() {
-            let message = "the solution was saved without its solver's state, so it cannot be continued; solve its game again";
+            let message = "the solution was saved without its solver's state, so it cannot be resumed; solve its game again";
             return Err(self.store.located(Error::input(message)));
         }
         let rule = self.rule();

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use regretta::job::{Event, Job, Outcome, Start, Summary};
+use regretta::job::{Event, Job, Outcome, SolveSummary, Start};
 use regretta::{AnySolution, Device, GameTree, Solution, Solver, Source, Stop, StoppedBy, Strategy, Updates};
 
 use crate::{RIVER, assert_identical, assert_refused, assert_same_bits, load, on, run, solve, spot};
@@ -75,7 +75,7 @@ fn a_solution_keeps_its_method_unless_another_is_asked_for_and_is_saved_back_onl
     let mut second = job(30, None);
     second.method.strategy = Some(Strategy::Current);
     let (outcome, events) = watch(&second, &path);
-    let summary = Summary::new(&outcome.solution);
+    let summary = SolveSummary::new(&outcome.solution);
     assert_eq!((summary.updates, summary.strategy), (Updates::Simultaneous, Strategy::Current));
     assert_eq!((events[0].as_str(), saved(&path).iterations()), ("Warning", 10));
     second.in_place = true;

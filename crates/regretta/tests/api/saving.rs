@@ -213,7 +213,7 @@ fn trimmed(strategy_only: bool, no_rivers: bool) -> SaveOptions {
 }
 
 #[test]
-fn the_strategy_alone_answers_as_the_whole_does_and_cannot_be_continued() {
+fn the_strategy_alone_answers_as_the_whole_does_and_cannot_be_resumed() {
     fn check<G: Solvable>(game: &G, strategy: Strategy) {
         let mut options = on(Device::Cpu);
         options.strategy = strategy;
@@ -221,7 +221,7 @@ fn the_strategy_alone_answers_as_the_whole_does_and_cannot_be_continued() {
         let (alone, _folder) = reloaded(&solution, &trimmed(true, false));
         assert_identical(&alone, &solution, "the strategy alone");
         assert!(bytes(&alone).len() < bytes(&solution).len() && !alone.can_resume());
-        assert_refused(Solver::resume(&alone, &options), &["a.rgt", "cannot be continued"]);
+        assert_refused(Solver::resume(&alone, &options), &["a.rgt", "cannot be resumed"]);
     }
     for strategy in [Strategy::Average, Strategy::Current] {
         check(&load("leduc_poker"), strategy);

@@ -14,7 +14,7 @@ use crate::solution::resolver::SolveSubgame;
 use crate::{Error, Limits, Result, Solution};
 
 /// How to save. Start from the default, which leaves out nothing, and set fields. A file that lacks anything cannot
-/// be continued.
+/// be resumed.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SaveOptions {

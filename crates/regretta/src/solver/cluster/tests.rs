@@ -49,7 +49,7 @@ fn solve(
     working[0].unwrap()
 }
 
-/// A solve on the first count of ranks, continued on the second, saves what one process saves.
+/// A solve on the first count of ranks, resumed on the second, saves what one process saves.
 fn assert_as_one_process(spot: &Spot, options: &Options, counts: [usize; 2], what: &str) {
     let folder = tempfile::tempdir().unwrap();
     let [alone, shared] = ["alone.rgt", "shared.rgt"].map(|name| folder.path().join(name));
