@@ -1,7 +1,6 @@
 """Reading both players' values at the root of a solution from Python, through a new cursor each time.
 
-It times the package that is installed, which should be a release build. The example `read_values` of the library
-times the same read from Rust.
+It times the package that is installed, which should be a release build.
 """
 
 import argparse

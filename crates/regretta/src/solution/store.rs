@@ -10,8 +10,8 @@ use super::kind::{GameKind, GameRef};
 use super::resolver::Resolver;
 use crate::engine::Algorithm;
 use crate::engine::range::Array;
-use crate::holdem::Spot;
 use crate::holdem::layout::Rows;
+use crate::holdem::{Spot, Street};
 use crate::{Error, GameTree, Precision, Result, Strategy};
 
 /// Takes an array piece by piece.
@@ -30,6 +30,12 @@ pub(crate) trait StateReader<G>: Send + Sync {
 
     /// Returns a part of what [`Self::stream_values`] gives. The part is one player's.
     fn values(&self, _reader: &Reader<G>, _range: Range<u64>) -> Result<Vec<f64>> {
+        Ok(Vec::new())
+    }
+
+    /// Returns the expected value of each of a player's hands at the root of a river spot, as the solve's last evaluation
+    /// found it. It is NaN for a hand that blocks most of the opponent's range. See [`Contents::root_values`].
+    fn root_values(&self, _player: usize) -> Result<Vec<f64>> {
         Ok(Vec::new())
     }
 
@@ -61,6 +67,8 @@ pub(crate) struct Scales {
 pub(super) struct Contents {
     pub arrays: Vec<Array>,
     pub rivers: bool,
+    /// Whether there are values at the root. Only a river spot has them, and an older file may not.
+    pub root_values: bool,
 }
 
 pub(crate) struct Store<G> {
@@ -95,7 +103,11 @@ impl<G: GameKind> Store<G> {
     /// Makes the store of a whole state.
     pub(crate) fn new(game: G, info: StoreInfo, state: Box<dyn StateReader<G>>, resolver: Resolver) -> Self {
         let StoreInfo { algorithm, precision, is_precision_automatic, scales } = info;
-        let contents = Contents { arrays: game.game_ref().all_arrays(&algorithm).into(), rivers: true };
+        let contents = Contents {
+            arrays: game.game_ref().all_arrays(&algorithm).into(),
+            rivers: true,
+            root_values: game.game_ref().river().is_some(),
+        };
         Self {
             game,
             algorithm,
@@ -169,7 +181,15 @@ impl<G: GameKind> Store<G> {
     }
 }
 
-impl GameRef<'_> {
+impl<'a> GameRef<'a> {
+    /// Returns the spot, if it starts on the river.
+    pub(super) fn river(self) -> Option<&'a Spot> {
+        match self {
+            Self::Spot(spot) if Street::of(spot.board()) == Street::River => Some(spot),
+            _ => None,
+        }
+    }
+
     /// Returns the arrays of a whole state. A game tree always has the strategy to be played, in the place of the
     /// predictions.
     pub(super) fn all_arrays(self, algorithm: &Algorithm) -> &'static [Array] {
@@ -214,6 +234,10 @@ impl<G: GameKind> Reader<'_, G> {
 
     pub(super) fn stream_values(&self, sink: Sink) -> Result<()> {
         self.state.stream_values(self, sink)
+    }
+
+    pub(super) fn root_values(&self, player: usize) -> Result<Vec<f64>> {
+        self.state.root_values(player)
     }
 
     fn append(&self, array: Array, entries: Range<u64>, mut all: Vec<f64>) -> Result<Vec<f64>> {
@@ -270,6 +294,10 @@ impl<G> StateReader<G> for Expired {
     }
 
     fn values(&self, _: &Reader<G>, _: Range<u64>) -> Result<Vec<f64>> {
+        Err(Self::error())
+    }
+
+    fn root_values(&self, _: usize) -> Result<Vec<f64>> {
         Err(Self::error())
     }
 }

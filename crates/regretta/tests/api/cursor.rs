@@ -111,6 +111,48 @@ fn a_waiting_hand_has_the_values_of_its_children() {
     });
 }
 
+/// Holds both players' values at the root to those that follow from the nodes below it, which are swept.
+fn assert_root_follows_from_children(root: &Cursor, tolerance: f64) {
+    let children: Vec<Cursor> = root.children().map(Result::unwrap).collect();
+    let node = root.node().unwrap();
+    let values = root.values(OOP).unwrap();
+    for hand in node.hands.iter().filter(|hand| !hand.value.is_nan()) {
+        assert_near(&[values[hand.combo.index()]], &[hand.value], tolerance, "OOP");
+    }
+    let combos = root.combos(IP).unwrap();
+    let parts: Vec<_> = children.iter().map(|child| counterfactual(child, IP, &combos)).collect();
+    let sums: Vec<f64> = (0..combos.len()).map(|hand| parts.iter().map(|part| part[hand]).sum()).collect();
+    assert_near(&counterfactual(root, IP, &combos), &sums, 100.0 * tolerance, "IP");
+}
+
+#[test]
+fn the_values_that_a_solve_leaves_at_the_root_of_a_river_are_those_of_its_strategy() {
+    let mut locked = spot(&format!("rake = {{ rate = 0.05, cap = 2 }}\n{RIVER}"));
+    locked.lock("", Some(&"TT".parse().unwrap()), &[("check", 1.0)]).unwrap();
+    // The aces leave only a thousandth of the other range.
+    let blocking = spot(&POLAR.replace("'AA, 33', ip = 'QQ'", "'AhAd, 33', ip = 'AhKh, QcQd:0.001'"));
+    for river in [spot(RIVER), locked, blocking] {
+        for (precision, tolerance) in
+            [(Precision::F64, 1e-11), (Precision::F32, 1e-4), (Precision::Bits16, 1e-4)]
+        {
+            let mut options = on(Device::Cpu);
+            options.precision = Some(precision);
+            let mut solver = Solver::new(&river, &options).unwrap();
+            let (early, late) = (run(&mut solver, 3), run(&mut solver, 30));
+            for solution in [early, late] {
+                assert_root_follows_from_children(&solution.cursor(), tolerance);
+                let (saved, _folder) = reloaded(&solution, &SaveOptions::default());
+                let resumed = Solver::resume(&saved, &options).unwrap().solution().unwrap();
+                let bits = |solution: &Solution<Spot>| {
+                    let values = [OOP, IP].map(|player| solution.cursor().values(player).unwrap());
+                    values.concat().into_iter().map(f64::to_bits).collect::<Vec<_>>()
+                };
+                assert!(bits(&saved) == bits(&solution) && bits(&resumed) == bits(&solution), "{precision}");
+            }
+        }
+    }
+}
+
 #[test]
 fn a_cursor_plays_steps_lines_and_text_alike_and_goes_back() {
     let root = exact(TURN, 3).cursor();

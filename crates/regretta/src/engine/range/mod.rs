@@ -56,6 +56,10 @@ trait Backend: Send {
 pub(crate) trait RangeState: Send {
     /// Reads some rows, with the hands in their board's order. In every array, a locked hand reads as its strategy.
     fn read(&mut self, span: &Span, array: Array) -> Result<Vec<f64>>;
+
+    /// Returns the counterfactual value of each of the hero's hands on the root's board. It takes a sweep, unless the
+    /// present state has been evaluated.
+    fn root_values(&mut self, hero: usize) -> Result<Vec<f64>>;
 }
 
 /// An engine of the range plan.
@@ -156,6 +160,8 @@ struct Driver<B> {
     iteration: u64,
     /// The hero whose values under the present state the ports hold.
     evaluated: Option<usize>,
+    /// Each player's values at the root, if the present state has been evaluated.
+    root_values: Option<[Vec<f64>; 2]>,
     /// Whether the state has the rows of the plan's locks.
     has_lock_rows: bool,
     backend: B,
@@ -163,11 +169,25 @@ struct Driver<B> {
 
 impl<B: Backend + 'static> Driver<B> {
     fn boxed(plan: Arc<RangePlan>, algorithm: Algorithm, backend: B) -> Box<dyn RangeEngine> {
-        Box::new(Self { plan, algorithm, iteration: 0, evaluated: None, has_lock_rows: false, backend })
+        Box::new(Self {
+            plan,
+            algorithm,
+            iteration: 0,
+            evaluated: None,
+            root_values: None,
+            has_lock_rows: false,
+            backend,
+        })
     }
 }
 
 impl<B: Backend> Driver<B> {
+    /// Must come with every change to the state.
+    fn forget_values(&mut self) {
+        self.evaluated = None;
+        self.root_values = None;
+    }
+
     /// Returns the backend, ready to sweep: it first writes the rows of the locks, if the state lacks them.
     fn ready_backend(&mut self) -> Result<&mut B> {
         if !self.has_lock_rows {
@@ -262,7 +282,7 @@ impl<B: Backend> Engine for Driver<B> {
     }
 
     fn iterate(&mut self, count: u64) -> Result<()> {
-        self.evaluated = None;
+        self.forget_values();
         let first = self.iteration + 1;
         self.ready_backend()?.iterate(first..first + count)?;
         self.iteration += count;
@@ -273,7 +293,9 @@ impl<B: Backend> Engine for Driver<B> {
         self.evaluated = None;
         let values = self.ready_backend()?.evaluate_both()?;
         let rows = values.each_ref().map(|channels| channels.each_ref().map(Vec::as_slice));
-        Ok(evaluation(&self.plan, self.iteration, rows))
+        let evaluation = evaluation(&self.plan, self.iteration, rows);
+        self.root_values = Some(values.map(|[played, _best_response]| played));
+        Ok(evaluation)
     }
 
     fn iterate_to_target(&mut self, target: f64, until: u64, last: &mut Evaluation) -> Result<()> {
@@ -295,6 +317,15 @@ impl<B: Backend> RangeState for Driver<B> {
         self.plan.overwrite_locked(span, &mut entries);
         Ok(entries)
     }
+
+    fn root_values(&mut self, hero: usize) -> Result<Vec<f64>> {
+        if let Some(values) = &self.root_values {
+            return Ok(values[hero].clone());
+        }
+        self.evaluated = None;
+        let [played, _best_response] = self.ready_backend()?.evaluate(hero)?;
+        Ok(played)
+    }
 }
 
 impl<B: Backend> RangeEngine for Driver<B> {
@@ -305,13 +336,13 @@ impl<B: Backend> RangeEngine for Driver<B> {
     }
 
     fn write(&mut self, span: &Span, array: Array, entries: &[f64]) -> Result<()> {
-        self.evaluated = None;
+        self.forget_values();
         self.backend.write(span, array, entries)
     }
 
     fn set_iteration(&mut self, iteration: u64) {
         self.iteration = iteration;
-        self.evaluated = None;
+        self.forget_values();
         self.has_lock_rows = false;
     }
 

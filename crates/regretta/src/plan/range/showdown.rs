@@ -145,7 +145,8 @@ impl RangePlan {
 }
 
 impl Board {
-    fn weights(&self, above: &[Vec<f64>; 2]) -> [Vec<f64>; 2] {
+    /// Takes each player's weights on the parent board to the hands of this one.
+    pub(crate) fn weights(&self, above: &[Vec<f64>; 2]) -> [Vec<f64>; 2] {
         [0, 1].map(|p| self.hands[p].iter().map(|hand| above[p][usize::from(hand.above)]).collect())
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::game::{self, StoredGame};
 use super::record::{SKIPPABLE, SolveRecord, StateRecord};
-use super::{Archive, SECTIONS, VALUES, notes, tensor_name};
+use super::{Archive, ROOT_VALUES, SECTIONS, VALUES, notes, tensor_name};
 use crate::engine::{Algorithm, Evaluation, normalise};
 use crate::holdem::Street;
 use crate::solution::kind::{AnySolution, GameKind, GameRef};
@@ -119,12 +119,16 @@ fn read_contents(archive: &Archive, game: GameRef, algorithm: &Algorithm, rivers
     if let GameRef::Spot(spot) = game {
         lens.push((VALUES, spot.layout().values.iter().sum()));
     }
+    let river = game.river().filter(|_| ROOT_VALUES.iter().any(|name| archive.info(name).is_some()));
+    if let Some(spot) = river {
+        lens.extend(ROOT_VALUES.into_iter().zip(spot.layout().boards[0].hands.map(|hands| hands as u64)));
+    }
     for (name, len) in lens {
         if archive.info(name).is_none_or(|info| info.shape != [len as usize]) {
             return Err(archive.misfit(name));
         }
     }
-    Ok(Contents { arrays, rivers })
+    Ok(Contents { arrays, rivers, root_values: river.is_some() })
 }
 
 fn read_history(archive: &Archive, players: usize) -> Result<Vec<Evaluation>> {

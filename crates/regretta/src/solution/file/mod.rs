@@ -44,6 +44,7 @@ const LONGEST_HEADER: u64 = 100_000_000;
 const METADATA: &str = "__metadata__";
 const CHECKSUMS: &str = "checksums";
 const VALUES: &str = "values.hands";
+const ROOT_VALUES: [&str; 2] = ["values.root_oop", "values.root_ip"];
 const INFOSET_VALUES: &str = "values.infosets";
 
 /// Every section that this version knows, and whether a reader that does not know it must refuse the file.

@@ -8,11 +8,11 @@ use serde_json::{Value, json};
 use super::record::{LastSave, REQUIRED, SKIPPABLE, SolveRecord, StateRecord};
 use super::replace::SaveOptions;
 use super::writer::{Container, Tensor};
-use super::{INFOSET_VALUES, SECTIONS, VALUES, dtype, game, tensor_name};
+use super::{INFOSET_VALUES, ROOT_VALUES, SECTIONS, VALUES, dtype, game, tensor_name};
 use crate::disk::Draft;
 use crate::engine::Evaluation;
 use crate::solution::kind::{GameKind, GameRef};
-use crate::solution::store::{Contents, Reader, Scales};
+use crate::solution::store::{Contents, Reader, Scales, Sink};
 use crate::solution::tree::SequenceValues;
 use crate::{GameTree, Limits, Precision, Result, Solution};
 
@@ -70,6 +70,7 @@ impl<G: GameKind> Solution<G> {
                 store.contents.arrays.clone()
             },
             rivers: store.contents.rivers && !options.no_rivers,
+            root_values: store.contents.root_values,
         };
         let reader = store.read();
         let notes = if options.overwrite { self.notes.clone() } else { self.notes.merged_with_file(path)? };
@@ -116,6 +117,13 @@ pub(in crate::solution) fn state_tensors<'a>(
         tensors.push(Tensor::streamed(VALUES, dtype, spot.layout().values.iter().sum(), |sink| {
             reader.stream_values(sink)
         }));
+        if contents.root_values {
+            for (player, name) in ROOT_VALUES.into_iter().enumerate() {
+                let hands = spot.layout().boards[0].hands[player] as u64;
+                let values = move |sink: Sink| sink(&reader.root_values(player)?);
+                tensors.push(Tensor::streamed(name, Dtype::F64, hands, values));
+            }
+        }
     }
     tensors
 }

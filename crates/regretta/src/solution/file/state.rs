@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Archive, VALUES, tensor_name};
+use super::{Archive, ROOT_VALUES, VALUES, tensor_name};
 use crate::Result;
 use crate::engine::range::Array;
 use crate::solution::store::{Reader, Sink, StateReader};
@@ -22,6 +22,10 @@ impl<G> StateReader<G> for Archive {
 
     fn values(&self, _: &Reader<G>, range: Range<u64>) -> Result<Vec<f64>> {
         self.numbers(VALUES, range)
+    }
+
+    fn root_values(&self, player: usize) -> Result<Vec<f64>> {
+        self.tensor(ROOT_VALUES[player])
     }
 
     fn archive(&self) -> Option<&Archive> {

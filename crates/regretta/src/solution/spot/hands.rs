@@ -81,12 +81,19 @@ impl Cursor {
     /// It is NaN for a combo that is blocked or outside the spot's [`Scope`](crate::holdem::Scope), and if the opponent
     /// comes here with no compatible hand, or with next to none. A combo of weight 0 within the scope has a value.
     ///
+    /// At the root of a river spot they are those of the solve's last evaluation, so they take no sweep. They then agree with
+    /// the [`action_values`](Self::action_values) as far as the solve's precision goes.
+    ///
     /// # Errors
     ///
     /// If the spot has no such player, or the GPU or the file that holds the solution fails.
     pub fn values(&self, player: Player) -> Result<Vec<f64>> {
         let hero = seat(player)?;
-        Ok(self.0.board.dense(hero, &self.0.values(hero)?, f64::NAN))
+        let values = match self.0.stored_root_values(hero)? {
+            Some(stored) => stored,
+            None => self.0.values(hero)?,
+        };
+        Ok(self.0.board.dense(hero, &values, f64::NAN))
     }
 
     /// For each action, the player's [`values`](Self::values) after it, whoever takes it. Only a decision has any rows.

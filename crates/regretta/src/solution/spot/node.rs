@@ -15,7 +15,8 @@ impl Cursor {
         let player = self.player().ok_or_else(|| self.nobody_acts())?;
         // These come first, since on a river they read the strategy too.
         let action_values = self.action_values(player)?;
-        let values = self.values(player)?;
+        // They are mixed from the action values also at a river's root, so that a hand's figures add up exactly.
+        let values = self.0.board.dense(player.0, &self.0.values(player.0)?, f64::NAN);
         let strategy = self.strategy()?;
         let weights = self.range(player)?;
         let probabilities = self.probabilities(player)?;

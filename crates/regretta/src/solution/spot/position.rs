@@ -192,6 +192,16 @@ impl Position {
         Ok(cached(&self.cache.later_strategies, read)?)
     }
 
+    /// Gives the values that the solve left at the root of a river spot, unless it left none or some hand lacks one.
+    pub(super) fn stored_root_values(&self, hero: usize) -> Result<Option<Vec<f64>>> {
+        if self.parent.is_some() || !self.store.contents.root_values {
+            return Ok(None);
+        }
+        let stored = self.store.read().root_values(hero)?;
+        let is_whole = stored.iter().all(|value| value.is_finite());
+        Ok(is_whole.then(|| self.board.stored_hands[hero].iter().map(|&hand| stored[hand]).collect()))
+    }
+
     pub(super) fn values(self: &Arc<Self>, hero: usize) -> Result<Vec<f64>> {
         if self.actor() == Some(hero) {
             // The sum starts from -0, which leaves the sign of any first term as it is.

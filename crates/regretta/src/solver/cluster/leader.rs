@@ -72,6 +72,11 @@ impl RangeState for Leader {
     fn read(&mut self, span: &Span, array: Array) -> Result<Vec<f64>> {
         self.own.read(span, array)
     }
+
+    fn root_values(&mut self, hero: usize) -> Result<Vec<f64>> {
+        self.evaluate()?;
+        self.own.root_values(hero)
+    }
 }
 
 impl RangeEngine for Leader {

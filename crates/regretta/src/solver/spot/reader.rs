@@ -62,6 +62,10 @@ impl StateReader<Spot> for EngineReader {
         let all = self.values[player].get_or_init(|| all);
         Ok(all[(range.start - first) as usize..(range.end - first) as usize].to_vec())
     }
+
+    fn root_values(&self, player: usize) -> Result<Vec<f64>> {
+        self.compiled.translator().root_values(&mut **self.engine.lock(), player)
+    }
 }
 
 /// The state of a river that has left its wave.
@@ -77,5 +81,10 @@ impl StateReader<Spot> for FinishedRiver {
             sink(&self.compiled.translator().read(&mut **state, array, &rows)?)?;
         }
         Ok(())
+    }
+
+    fn root_values(&self, player: usize) -> Result<Vec<f64>> {
+        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        self.compiled.translator().root_values(&mut **state, player)
     }
 }

@@ -7,9 +7,14 @@ use crate::engine::range::{Array, Port, RangeEngine, RangeState};
 use crate::holdem::Spot;
 use crate::holdem::betting::{Node, NodeId};
 use crate::holdem::layout::Rows;
+use crate::plan::range::showdown::Terminal;
 use crate::plan::range::{NodePlace, RangePlan, Span};
 use crate::ranks::Ranks;
 use crate::solver::cluster::requests::Request;
+
+/// An engine rounds by all of the opponent's reach, so a hand that is compatible with less of it than this share would
+/// lose too many digits.
+const LEAST_ROOT_SHARE: f64 = 0.1;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Translator<'a> {
@@ -80,6 +85,24 @@ impl<'a> Translator<'a> {
         let board = self.board(level, board);
         let values = engine.port_values(hero, Port { level, board, index })?;
         Ok(self.order(level, board, hero).into_iter().map(|hand| values[hand]).collect())
+    }
+
+    /// Implements [`StateReader::root_values`](crate::solution::StateReader::root_values).
+    pub(crate) fn root_values(self, state: &mut dyn RangeState, hero: usize) -> Result<Vec<f64>> {
+        let board = self.plan.root_board();
+        let reach = &board.weights(&self.plan.weights)[1 - hero];
+        let compatible = board.evaluate(Terminal::COMPATIBLE_REACH, hero, reach);
+        let least = LEAST_ROOT_SHARE * reach.iter().sum::<f64>();
+        let counterfactual = state.root_values(hero)?;
+        let units = &self.plan.units;
+        let expected = |hand: usize| {
+            if compatible[hand] > least {
+                units.offsets[hero] + units.scale * counterfactual[hand] / compatible[hand]
+            } else {
+                f64::NAN
+            }
+        };
+        Ok(self.order(0, 0, hero).into_iter().map(expected).collect())
     }
 
     /// Returns the rank that holds a board of the layout, if that is another.

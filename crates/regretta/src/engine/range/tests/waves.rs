@@ -34,7 +34,14 @@ fn assert_equal_to_single_engines(gpu: &Gpu, waves: &mut dyn Waves, first: &Case
         single.iterate(done).unwrap();
         assert_eq!(evaluations[place], single.evaluate().unwrap(), "seed {}", cases[leaver].seed);
         let plan = &members[leaver].plan;
-        let state = read_arrays(plan, &algorithm.rule, &mut *waves.finish(leaver).unwrap());
+        let mut finished = waves.finish(leaver).unwrap();
+        for (hero, hands) in plan.root_board().hands.iter().map(Vec::len).enumerate() {
+            assert_eq!(
+                finished.root_values(hero).unwrap()[..hands],
+                single.root_values(hero).unwrap()[..hands]
+            );
+        }
+        let state = read_arrays(plan, &algorithm.rule, &mut *finished);
         assert!(
             state == read_arrays(plan, &algorithm.rule, &mut *single),
             "seed {}: the states differ",

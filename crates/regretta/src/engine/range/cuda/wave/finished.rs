@@ -9,6 +9,7 @@ use crate::plan::range::Span;
 pub(super) struct Finished<C> {
     pub header: DeviceMember,
     pub cells: Vec<C>,
+    pub root_values: [Vec<f64>; 2],
 }
 
 impl<C: Cell> RangeState for Finished<C> {
@@ -24,5 +25,9 @@ impl<C: Cell> RangeState for Finished<C> {
             &mut entries,
         );
         Ok(entries)
+    }
+
+    fn root_values(&mut self, hero: usize) -> Result<Vec<f64>> {
+        Ok(self.root_values[hero].clone())
     }
 }

@@ -39,7 +39,7 @@ pub(crate) trait Waves: Send {
 
     fn evaluate(&mut self, members: &[usize]) -> Result<Vec<Evaluation>>;
 
-    /// Returns a copy of a member's state that needs no GPU.
+    /// Returns a copy of a member's state that needs no GPU. The member must be in the last evaluation.
     fn finish(&mut self, member: usize) -> Result<Box<dyn RangeState>>;
 
     /// Returns how many graphs were instantiated for the present buffers.
@@ -74,9 +74,20 @@ struct Wave<C: Cell> {
     /// The host memory for the states of the first members, and for the values at the roots.
     states: Vec<Vec<C>>,
     roots: Vec<C::Real>,
+    /// The members whose values `roots` has.
+    evaluated: Vec<usize>,
 }
 
 impl<C: Cell> Wave<C> {
+    /// Returns each hero's channels at the root, for the member at this place among those that were evaluated.
+    fn root_rows(&self, place: usize) -> [[&[C::Real]; 2]; 2] {
+        let stride = self.shape.hands;
+        let row = |hero: usize, channel: usize| {
+            &self.roots[((2 * place + hero) * VALUE_CHANNELS + channel) * stride..][..stride]
+        };
+        [0, 1].map(|hero| [0, 1].map(|channel| row(hero, channel)))
+    }
+
     /// Readies the host memory of the first `members`, and touches every page.
     fn take_memory(&mut self, members: usize) {
         for header in self.headers.iter().take(members).skip(self.states.len()) {
@@ -144,6 +155,7 @@ impl<C: Cell> Waves for Cuda<C> {
             iteration: 0,
             states: Vec::new(),
             roots: Vec::new(),
+            evaluated: Vec::new(),
         });
         Ok(())
     }
@@ -161,20 +173,13 @@ impl<C: Cell> Waves for Cuda<C> {
     fn evaluate(&mut self, members: &[usize]) -> Result<Vec<Evaluation>> {
         let wave = self.wave();
         wave.graphs.evaluate(wave.shape, members)?;
-        let stride = wave.shape.hands;
-        let each = 2 * VALUE_CHANNELS * wave.shape.hands;
-        wave.roots.resize(members.len() * each, C::Real::ZERO);
+        wave.roots.resize(members.len() * 2 * VALUE_CHANNELS * wave.shape.hands, C::Real::ZERO);
         wave.graphs.builder.roots.read(0, &mut wave.roots)?;
-        let evaluate = |(&member, values): (&usize, &[C::Real])| {
-            let row =
-                |hero: usize, channel: usize| &values[(hero * VALUE_CHANNELS + channel) * stride..][..stride];
-            evaluation(
-                &wave.plans[member],
-                wave.iteration,
-                [0, 1].map(|hero| [0, 1].map(|channel| row(hero, channel))),
-            )
+        members.clone_into(&mut wave.evaluated);
+        let evaluate = |(place, &member): (usize, &usize)| {
+            evaluation(&wave.plans[member], wave.iteration, wave.root_rows(place))
         };
-        Ok(members.iter().zip(wave.roots.chunks(each)).map(evaluate).collect())
+        Ok(members.iter().enumerate().map(evaluate).collect())
     }
 
     fn finish(&mut self, member: usize) -> Result<Box<dyn RangeState>> {
@@ -183,7 +188,10 @@ impl<C: Cell> Waves for Cuda<C> {
         let header = wave.headers[member];
         let mut cells = std::mem::take(&mut wave.states[member]);
         wave.graphs.builder.cells.read(header.cells_at as usize, &mut cells)?;
-        Ok(Box::new(Finished { header, cells }))
+        let place = wave.evaluated.iter().position(|&other| other == member).expect("it was evaluated");
+        let root_values =
+            wave.root_rows(place).map(|[played, _]| played.iter().map(|value| value.widen()).collect());
+        Ok(Box::new(Finished { header, cells, root_values }))
     }
 
     #[cfg(test)]
