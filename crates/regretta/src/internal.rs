@@ -2,8 +2,6 @@
 
 pub mod bench;
 
-pub use crate::disk::has_extension;
-
 /// One spot on many processes.
 pub mod cluster {
     pub use crate::job::sharded::{share_host, solve_sharded};

@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use regretta::holdem::{Spot, SpotConfig};
-use regretta::internal::has_extension;
 use regretta::report::{BoardList, ReportEvent, count_boards, progress_file};
 
 use crate::arguments::Solve;
@@ -94,7 +93,7 @@ pub(crate) fn run(arguments: &Solve, list: &Path, out: &mut dyn Write) -> Result
 fn table(arguments: &Solve, spot: &Path, list: &Path) -> Result<PathBuf, Failure> {
     let [spot_name, list_name] = [spot, list].map(|path| path.file_stem().unwrap_or_default().display());
     let table = arguments.out.clone().unwrap_or_else(|| format!("{spot_name}-{list_name}.csv").into());
-    if !has_extension(&table, "csv") {
+    if !table.extension().unwrap_or_default().eq_ignore_ascii_case("csv") {
         let fault = "with --boards, --out names the table, so it must end in .csv";
         return Err(Failure::new(BAD_INPUT, format!("{}: {fault}", table.display())));
     }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use axum::Router;
 use regretta::holdem::Spot;
-use regretta::internal::has_extension;
 use regretta::job::SolveSummary;
 use regretta::report::Report;
 use regretta::{AnySolution, GameTree, Solution, Solvable};
@@ -28,7 +27,8 @@ pub(super) fn open(path: &Path, memory: &Memory) -> Result<Router, Failure> {
             AnySolution::Tree(contents) => tree_topics().with_state(Arc::new(Viewed { name, contents })),
         });
     }
-    if !REPORT_EXTENSIONS.iter().any(|extension| has_extension(path, extension)) {
+    let extension = path.extension().unwrap_or_default();
+    if !REPORT_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)) {
         let cause =
             "`view` reads a solution or a flop report (.csv); make a solution with `solve --out FILE.rgt`";
         return Err(Failure::new(BAD_INPUT, format!("{name}: {cause}")));

@@ -26,7 +26,7 @@ pub(crate) fn cannot_write(path: &Path, cause: &dyn std::fmt::Display) -> Error 
 }
 
 /// Returns whether `path` ends in this extension, in any case.
-pub fn has_extension(path: &Path, extension: &str) -> bool {
+pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }
 

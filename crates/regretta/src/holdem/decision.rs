@@ -4,7 +4,7 @@ use super::betting::Node;
 use super::cards::bits;
 use super::layout::Rows;
 use super::spot::Walker;
-use super::{Action, Card, Combo, Spot};
+use super::{Action, Card, Combo, Line, Spot};
 use crate::{Player, Result};
 
 /// A choice in a spot, for which [`Spot::evaluate`] asks a policy.
@@ -12,7 +12,7 @@ use crate::{Player, Result};
 #[non_exhaustive]
 pub struct Decision {
     /// The actions and cards that lead here, such as `check, bet 66, call, Qh`.
-    pub line: String,
+    pub line: Line,
     /// Who acts.
     pub player: Player,
     /// The cards so far.
@@ -67,7 +67,7 @@ impl Decision {
         let layout = spot.layout();
         let row = layout.places[walker.id().0 as usize].row;
         let rows = Rows { board: layout.board(dealt), player: player.0, rows: row..row + actions.len() };
-        let line = walker.line().to_string();
+        let line = walker.line().clone();
         Some((Self { line, player, board: walker.board().into(), actions, combos }, rows))
     }
 }

@@ -60,7 +60,7 @@ fn a_policy_is_not_asked_where_every_hand_is_locked() {
     game.lock("", None, &[("check", 0.25), ("bet", 0.75)]).unwrap();
     game.lock("check", Some(&"JJ".parse().unwrap()), &[("check", 1.0)]).unwrap();
     let uniform = |decision: &Decision| {
-        lines.push(decision.line.clone());
+        lines.push(decision.line.to_string());
         vec![1.0 / decision.actions.len() as f64; decision.actions.len() * decision.combos.len()]
     };
     let got = game.evaluate(uniform, &on(Device::Cpu)).unwrap();

@@ -81,8 +81,7 @@ impl Solvable for Spot {
 }
 
 fn checked_answer(policy: &mut impl Policy<Spot>, decision: &Decision) -> Result<Vec<f64>> {
-    let place =
-        || if decision.line.is_empty() { "at the root".into() } else { format!("after `{}`", decision.line) };
+    let place = || decision.line.place();
     let located = |error: Error| error.at(format_args!("the policy {}", place()));
     let answer = policy.probabilities(decision).map_err(located)?;
     let actions = decision.actions.len();

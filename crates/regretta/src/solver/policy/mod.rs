@@ -5,7 +5,7 @@ mod evaluate;
 use std::collections::HashMap;
 
 use super::Solvable;
-use crate::holdem::{Decision, Line, Spot, Step};
+use crate::holdem::{Decision, Spot, Step};
 use crate::{Cursor, Error, GameTree, Infoset, InfosetStrategy, Player, Result, Solution};
 
 /// A strategy for every player of a game. [`Solvable::evaluate_policy`] says how good one is.
@@ -102,7 +102,7 @@ impl SolvedDecisions {
 impl Policy<Spot> for SolvedDecisions {
     fn probabilities(&mut self, decision: &Decision) -> Result<Vec<f64>> {
         let actions = decision.actions.len();
-        if !self.go_to(decision.line.parse::<Line>()?.steps())? {
+        if !self.go_to(decision.line.steps())? {
             return Ok(vec![1.0 / actions as f64; actions * decision.combos.len()]);
         }
         if self.last.board() != decision.board {
