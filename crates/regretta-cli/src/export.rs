@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use regretta::ExportOptions;
-use regretta::job::{self, ExportKind};
+use regretta::job::{self, ExportKind, ExportWarning};
 
 use crate::arguments::Export;
 use crate::failure::{BAD_INPUT, Failure};
@@ -27,8 +27,11 @@ pub(crate) fn run(arguments: &Export) -> Result<(), Failure> {
         return refuse("--strategy-only and --no-rivers are for .rgt; --until leaves streets out of a table");
     }
 
-    let warn = |about: &Path, warning: &str| {
-        let warning = warning.replace("`until: Turn`", "--until turn");
+    let warn = |about: &Path, warning: ExportWarning| {
+        let warning = match warning {
+            ExportWarning::RiversSolved => format!("{warning}; --until turn leaves them out"),
+            _ => warning.to_string(),
+        };
         text::warn(&about.to_string_lossy(), &text::printable(&warning));
     };
     Ok(job::export(source, out, &part, &saving.options(), &arguments.memory.limits(), warn)?)

@@ -1,6 +1,7 @@
 //! Writes a source to another file: its game, a copy of its solution, or a table.
 
 use std::ffi::OsStr;
+use std::fmt;
 use std::path::Path;
 
 use super::output::copy_solution;
@@ -32,6 +33,28 @@ impl ExportKind {
     }
 }
 
+/// What the user should hear of, though the [`export`] is written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ExportWarning<'a> {
+    /// One of the spot's own [warnings](Spot::warnings).
+    Spot(&'a str),
+    /// The game has locks, and its file does not.
+    LocksLeftOut,
+    /// The table needs rivers that the solution left out. [`ExportOptions::until`] can end it before them.
+    RiversSolved,
+}
+
+impl fmt::Display for ExportWarning<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Spot(warning) => warning,
+            Self::LocksLeftOut => "an .efg file has no place for locks, so this is the game without them",
+            Self::RiversSolved => "each river is solved as it is exported, which takes time",
+        })
+    }
+}
+
 /// Writes what the [name](ExportKind) of `out` asks for, as `regretta export` does. A table goes by `table` and a copy by
 /// `copy`. A game leaves a file with the same text alone, and replaces any other only if `table` says to overwrite.
 /// `warn` gets each warning with the source or the file that it is about.
@@ -46,7 +69,7 @@ pub fn export(
     table: &ExportOptions,
     copy: &SaveOptions,
     limits: &Limits,
-    mut warn: impl FnMut(&Path, &str),
+    mut warn: impl FnMut(&Path, ExportWarning<'_>),
 ) -> Result<()> {
     let name = Path::new(name_or_path.as_ref());
     let out = out.as_ref();
@@ -64,10 +87,7 @@ pub fn export(
         AnySolution::Tree(solution) => solution.export(out, table),
         AnySolution::Spot(solution) => {
             if !solution.has_rivers() && !table.history && table.until.is_none() {
-                warn(
-                    name,
-                    "each river is solved as it is exported, which takes time; `until: Turn` leaves them out",
-                );
+                warn(name, ExportWarning::RiversSolved);
             }
             solution.export(out, table)
         }
@@ -79,7 +99,7 @@ fn export_game(
     out: &Path,
     overwrite: bool,
     limits: &Limits,
-    mut warn: impl FnMut(&Path, &str),
+    mut warn: impl FnMut(&Path, ExportWarning<'_>),
 ) -> Result<()> {
     let kind = SourceKind::of(name);
     let is_toml = kind == SourceKind::Solution && Spot::is_spot_file(out);
@@ -106,7 +126,7 @@ fn export_game(
         Source::Solution(AnySolution::Tree(solution)) => solution.game().clone(),
         Source::Spot(spot) => {
             for warning in spot.warnings() {
-                warn(name, warning);
+                warn(name, ExportWarning::Spot(warning));
             }
             check_not_input(out, name, "the spot's own file")?;
             check_not_range(out, &spot)?;
@@ -116,7 +136,7 @@ fn export_game(
     };
     write_text(out, overwrite, |file| tree.write_efg(file))?;
     if tree.locks() > 0 {
-        warn(out, "an .efg file has no place for locks, so this is the game without them");
+        warn(out, ExportWarning::LocksLeftOut);
     }
     Ok(())
 }

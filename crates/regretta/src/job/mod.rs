@@ -48,7 +48,7 @@ use std::time::{Duration, Instant};
 
 pub use cancel::Cancel;
 pub use event::{Event, Running};
-pub use export::{ExportKind, export};
+pub use export::{ExportKind, ExportWarning, export};
 pub use parse::{parse_duration, parse_rule, parse_size};
 pub use prepared::{Outcome, Prepared, Seconds, Start};
 pub use queue::Queue;
