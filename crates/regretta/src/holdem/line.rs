@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::size::{self, Purpose};
 use super::spelled::serde_as_text;
 use super::{Action, Card, Size, number};
-use crate::message::{comma_hint, quote};
+use crate::message::{comma_hint, place, quote};
 use crate::{Error, Result};
 
 /// The most actions in one line. Walks of a betting tree recurse, so this bounds their stacks.
@@ -86,7 +86,7 @@ impl Line {
 
     /// Says where it leads, for a message.
     pub(crate) fn place(&self) -> String {
-        if self.is_empty() { "at the root".into() } else { format!("after `{self}`") }
+        place(&self.0.iter().map(Step::to_string).collect::<Vec<_>>())
     }
 }
 

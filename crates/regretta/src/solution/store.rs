@@ -190,6 +190,11 @@ impl<'a> GameRef<'a> {
         }
     }
 
+    /// Returns whether it is a spot on the flop or the turn, whose rivers a file may leave out.
+    pub(super) fn has_rivers_to_come(self) -> bool {
+        matches!(self, Self::Spot(_)) && self.river().is_none()
+    }
+
     /// Returns the arrays of a whole state. A game tree always has the strategy to be played, in the place of the
     /// predictions.
     pub(super) fn all_arrays(self, algorithm: &Algorithm) -> &'static [Array] {

@@ -8,7 +8,6 @@ use super::game::{self, StoredGame};
 use super::record::{SKIPPABLE, SolveRecord, StateRecord};
 use super::{Archive, ROOT_VALUES, SECTIONS, VALUES, notes, tensor_name};
 use crate::engine::{Algorithm, Evaluation, normalise};
-use crate::holdem::Street;
 use crate::solution::kind::{AnySolution, GameKind, GameRef};
 use crate::solution::resolver::{Resolver, SolveSubgame};
 use crate::solution::store::{Contents, Scales, StoreInfo};
@@ -82,18 +81,18 @@ fn read_solve<G: GameKind>(
     resolver: Resolver,
 ) -> Result<(Arc<Store<G>>, Ending)> {
     let state: StateRecord = archive.record("state")?;
-    let (players, has_turn) = match game.game_ref() {
+    let (players, is_spot) = match game.game_ref() {
         GameRef::Tree(game) => (game.tree.players(), false),
-        GameRef::Spot(spot) => (2, Street::of(spot.board()) < Street::River),
+        GameRef::Spot(_) => (2, true),
     };
-    let is_spot = matches!(game.game_ref(), GameRef::Spot(_));
     let is_fixed = solve.fixed_precision;
     let (algorithm, precision, mut ending) = solve.read(&archive, players, is_spot)?;
     if archive.section_bytes("history") > 0 {
         ending.history = read_history(&archive, players)?;
     }
     ending.history.retain(|point| point.iteration < ending.evaluation.iteration);
-    if !(state.regret_scale > 0.0 && state.sum_scale > 0.0 && (state.rivers || has_turn)) {
+    let rivers_fit = state.rivers || game.game_ref().has_rivers_to_come();
+    if !(state.regret_scale > 0.0 && state.sum_scale > 0.0 && rivers_fit) {
         return Err(archive.damaged("its state does not fit its game"));
     }
 

@@ -8,7 +8,6 @@ use super::game::StoredGame;
 use super::load::{load, open_game};
 use super::record::SolveRecord;
 use crate::disk::{Claim, Draft, cannot_write, check_not_input, names_solution, not_replaced};
-use crate::holdem::Street;
 use crate::solution::kind::{GameKind, GameRef};
 use crate::solution::resolver::SolveSubgame;
 use crate::{Error, Limits, Result, Solution};
@@ -56,9 +55,7 @@ impl SaveOptions {
 
     /// Claims `path` and opens its draft, unless the save is wrong whichever solution is there.
     pub(crate) fn begin(&self, game: &impl GameKind, path: &Path) -> Result<(Claim, Draft)> {
-        if self.no_rivers
-            && !matches!(game.game_ref(), GameRef::Spot(spot) if Street::of(spot.board()) < Street::River)
-        {
+        if self.no_rivers && !game.game_ref().has_rivers_to_come() {
             return Err(Error::input("only a hold'em spot on the flop or the turn has rivers to leave out"));
         }
         if !names_solution(path) {
