@@ -137,8 +137,13 @@ impl Output {
         self.save(solution)
     }
 
+    /// Returns whether [`finish`](Self::finish) saves parts that the options leave out.
+    pub(super) fn keeps_more_than_asked<G: Solvable>(&self, solution: &Solution<G>) -> bool {
+        is_broken_off(solution) && self.options.leaves_out_parts()
+    }
+
     /// Saves as the options say, and returns what the file holds if they make it compact.
-    pub(super) fn save<G: Solvable>(&self, solution: &Solution<G>) -> Result<Option<Solution<Spot>>> {
+    fn save<G: Solvable>(&self, solution: &Solution<G>) -> Result<Option<Solution<Spot>>> {
         solution.save_claimed(&self.path, &self.options)?;
         match solution.to_any() {
             AnySolution::Spot(solution) if self.options.compact => solution.reopen(&self.path).map(Some),
@@ -148,8 +153,8 @@ impl Output {
 }
 
 /// Returns whether something other than its own stop ended the solve, which is then meant to be resumed.
-pub(super) fn is_broken_off<G: Solvable>(solution: &Solution<G>) -> bool {
-    matches!(solution.stopped_by(), StoppedBy::Interrupt | StoppedBy::Precision)
+fn is_broken_off<G: Solvable>(solution: &Solution<G>) -> bool {
+    solution.can_resume() && matches!(solution.stopped_by(), StoppedBy::Interrupt | StoppedBy::Precision)
 }
 
 /// Returns whether `old` and a solve with these options are stages of one solve. Their precisions may differ, and so may the

@@ -1,15 +1,12 @@
 //! The steps of a job: claim the file, choose where to start, and run with checkpoints.
 
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use serde::Serialize;
-
-use super::output::{Origin, Output, is_broken_off};
-use super::{Event, Job, Running, warnings};
+use super::outcome::Underway;
+use super::output::{Origin, Output};
+use super::{Event, Job, Outcome, Running, warnings};
 use crate::{
-    AnySolution, ErrorKind, Options, Progress, Result, Run, SaveOptions, Solution, Solvable, Solver, Stop,
-    StoppedBy,
+    ErrorKind, Options, Progress, Result, Run, SaveOptions, Solution, Solvable, Solver, Stop, StoppedBy,
 };
 
 /// Where a solve starts from.
@@ -64,47 +61,6 @@ pub struct Prepared {
     pub(super) resumes_out: bool,
     /// How long it took to claim and read the output.
     seconds: f64,
-}
-
-/// The result of a job, however its solve ended.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Outcome {
-    /// The solution.
-    pub solution: AnySolution,
-    /// The exploitability that the solve was to reach, in payoff units.
-    pub target: Option<f64>,
-    /// Where the time went.
-    pub seconds: Seconds,
-    /// The file that holds the solution, or why the last save failed. It is `None` if the job has no file.
-    pub saved: Option<Result<PathBuf>>,
-    /// The exploitability of the rounded strategy, if the last save was [compact](crate::SaveOptions::compact).
-    pub compact_exploitability: Option<f64>,
-    /// How many processes shared the solve.
-    pub ranks: usize,
-}
-
-impl Outcome {
-    /// Adds the time that opening the source took.
-    pub(super) fn loaded_in(mut self, seconds: f64) -> Self {
-        self.seconds.load += seconds;
-        self
-    }
-}
-
-/// The time that each step of a job took. The games of a batch get equal shares of the batch's time.
-#[derive(Debug, Clone, Copy, Default, Serialize)]
-#[non_exhaustive]
-pub struct Seconds {
-    /// Opening the source, and reading what the output file holds.
-    pub load: f64,
-    /// Compiling, readying the device and restoring a saved state. It is 0 for a solver that the caller made.
-    pub compile: f64,
-    /// Iterating and evaluating.
-    pub solve: f64,
-    /// All checkpoints and the last save, if that succeeded.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub save: Option<f64>,
 }
 
 impl Job {
@@ -193,40 +149,16 @@ impl Prepared {
         solver: &mut Solver<G>,
         mut events: impl FnMut(Event<'_>),
     ) -> Result<Outcome> {
-        for warning in self.warnings(solver.game()) {
-            events(Event::Warning(&warning));
-        }
-        let target = self.stop.target.map(|target| target.in_payoff_units(solver.game()));
-        events(Event::Started { stop: self.stop, target });
+        let underway = Underway::announce(solver.game(), &self.options, self.stop, &mut events);
         if let Some(output) = &self.output
             && self.resumes_out
         {
             events(Event::Resumed { path: output.path(), iterations: solver.iterations() });
         }
-
-        let started = Instant::now();
         let (solution, checkpoint_time) = self.iterate(solver, &mut events)?;
-        let solve = started.elapsed().saturating_sub(checkpoint_time).as_secs_f64();
-        let mut seconds = Seconds { load: self.seconds, compile: 0.0, solve, save: None };
-        tracing::debug!(iterations = solution.iterations(), by = %solution.stopped_by(), seconds = solve, "stopped");
-        events(Event::Stopped);
-
-        let mut compact = None;
-        let saved = self.output.as_ref().map(|output| {
-            let keeps_more_than_asked = is_broken_off(&solution) && self.job.save.leaves_out_parts();
-            let path = output.path();
-            events(Event::Saving { path, stopped_by: solution.stopped_by(), keeps_more_than_asked });
-            let started = Instant::now();
-            compact = output.finish(&solution)?;
-            tracing::debug!(?path, seconds = started.elapsed().as_secs_f64(), "saved the solution");
-            seconds.save = Some((checkpoint_time + started.elapsed()).as_secs_f64());
-            Ok(path.into())
-        });
-        for warning in solution.warnings().iter().chain(compact.iter().flat_map(Solution::warnings)) {
-            events(Event::Warning(warning));
-        }
-        let compact_exploitability = compact.as_ref().map(Solution::exploitability);
-        Ok(Outcome { solution: solution.to_any(), target, seconds, saved, compact_exploitability, ranks: 1 })
+        Ok(underway
+            .conclude(&solution, self.output.as_ref(), checkpoint_time, &mut events)
+            .loaded_in(self.seconds))
     }
 
     /// Returns the solution, and the time that its checkpoints took.

@@ -3,13 +3,14 @@
 use std::ffi::OsStr;
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
+use super::outcome::Underway;
 use super::output::Output;
-use super::{Event, Job, Outcome, Running, Seconds, warnings};
+use super::{Event, Job, Outcome, Running};
 use crate::disk::{check_not_input, has_contents, not_replaced};
 use crate::holdem::{Changes, Spot};
-use crate::{AnySolution, Error, Result, SafeSubgame, Solution, Source};
+use crate::{AnySolution, Error, Result, SafeSubgame, SaveOptions, Solution, Source};
 
 /// Which subgame of a solution a [`Job`] is to solve, and how.
 #[derive(Debug, Clone, Default)]
@@ -69,32 +70,13 @@ impl Job {
         let output = self.claim_for_safe_solve(spot)?;
         let options = self.options();
         let stop = self.stop_towards(None);
-        for warning in warnings(spot, &options, &stop) {
-            events(Event::Warning(&warning));
-        }
-        let target = stop.target.map(|target| target.in_payoff_units(spot));
-        events(Event::Started { stop, target });
-        let started = Instant::now();
+        let underway = Underway::announce(spot, &options, stop, &mut events);
         let solution = subgame.solve_with(&options, &stop, |&progress| {
             let mut unfinished = || Err(Error::input("a safe re-solve can be read only once it has ended"));
             events(Event::Progress(progress, Running(&mut unfinished)));
             if self.cancel.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
-        let mut seconds = Seconds { solve: started.elapsed().as_secs_f64(), ..Seconds::default() };
-        events(Event::Stopped);
-
-        let mut compact = None;
-        let saved = output.map(|output| {
-            let started = Instant::now();
-            compact = output.save(&solution)?;
-            seconds.save = Some(started.elapsed().as_secs_f64());
-            Ok(output.path().into())
-        });
-        for warning in solution.warnings() {
-            events(Event::Warning(warning));
-        }
-        let compact_exploitability = compact.as_ref().map(Solution::exploitability);
-        Ok(Outcome { solution: solution.to_any(), target, seconds, saved, compact_exploitability, ranks: 1 })
+        Ok(underway.conclude(&solution, output.as_ref(), Duration::ZERO, &mut events))
     }
 
     fn claim_for_safe_solve(&self, spot: &Spot) -> Result<Option<Output>> {
@@ -105,7 +87,11 @@ impl Job {
             return Err(error.option("checkpoint_every"));
         }
         let Some(path) = &self.out else { return Ok(None) };
-        let output = Output::claim(path, spot, self.save)?;
+        let output = Output::claim(
+            path,
+            spot,
+            SaveOptions { threads: self.save.threads.or(self.threads), ..self.save },
+        )?;
         if has_contents(path) && !self.save.overwrite {
             return Err(not_replaced(path, "the file is there already, and a safe re-solve resumes nothing"));
         }

@@ -94,19 +94,19 @@ impl SolveSummary {
             }
             AnySolution::Spot(solution) => {
                 let game = solution.game();
+                let (safe_tolerance_pct_pot, safe_only_for) = match solution.derivation() {
+                    Some(Derivation::Safe { tolerance, only }) => {
+                        (Some(100.0 * tolerance / game.pot()), only)
+                    }
+                    _ => (None, None),
+                };
                 let spot = SpotFigures {
                     exploitability_pct_pot: solution.exploitability_pct_pot(),
                     equity: solution.equity().into(),
                     root_actions: game.root_actions().iter().map(ToString::to_string).collect(),
                     after: game.summary().after.clone(),
-                    safe_tolerance_pct_pot: match solution.derivation() {
-                        Some(Derivation::Safe { tolerance, .. }) => Some(100.0 * tolerance / game.pot()),
-                        _ => None,
-                    },
-                    safe_only_for: match solution.derivation() {
-                        Some(Derivation::Safe { only, .. }) => only,
-                        _ => None,
-                    },
+                    safe_tolerance_pct_pot,
+                    safe_only_for,
                 };
                 Self { spot: Some(spot), ..Self::of(solution, game.suits_cfr(), game.locks()) }
             }

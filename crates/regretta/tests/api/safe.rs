@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 use regretta::holdem::{Changes, Spot};
 use regretta::job::{Job, SubgameRequest};
 use regretta::{
-    AnySolution, Derivation, Device, Limits, Options, Player, SaveOptions, Solution, Solvable, Stop,
-    StoppedBy,
+    AnySolution, Derivation, Device, Limits, Options, Player, Precision, Rule, SaveOptions, Solution,
+    Solvable, Stop, StoppedBy, Target,
 };
 use tempfile::TempDir;
 
@@ -123,4 +123,33 @@ fn a_job_saves_a_safe_re_solve_and_replaces_neither_its_parent_nor_another_file(
     job.out = Some(parent.clone());
     job.save.overwrite = true;
     assert!(refusal(&job).contains("the solution whose subgame is solved"));
+}
+
+#[test]
+fn a_safe_job_announces_its_save_and_warns_of_a_compact_file_that_misses_the_target() {
+    // The equilibrium calls with 10/17 of the queens, which is no whole number of steps.
+    let text = "board = 'Ks 9d 7h 4c 2s'\npot = 10\nstack = 7\nranges = { oop = 'AA, 33', ip = 'QQ' }\nriver.oop.bet = 'allin'";
+    let folder = TempDir::new().unwrap();
+    let mut job = Job::default();
+    job.method.precision = Some(Precision::F64);
+    job.method.rule = Some(Rule::PCFR_PLUS);
+    let parent =
+        regretta::solve(&crate::spot(text), &job.options(), &Stop::at_target(Target::Absolute(1e-8)))
+            .unwrap();
+    let subgame = parent.safe_subgame("", &Changes::default(), &Limits::default()).unwrap();
+    job.stop = Some(Stop::at_target(Target::Absolute(1e-6)));
+    job.out = Some(folder.path().join("a.rgt"));
+    job.save.compact = true;
+    let mut events = Vec::new();
+    job.solve_safely(&subgame, |event| events.push(format!("{event:?}"))).unwrap().saved.unwrap().unwrap();
+    let [.., saving, warning] = &events[..] else { panic!("{events:?}") };
+    assert!(
+        saving.starts_with("Saving") && warning.contains("misses its solve's target"),
+        "{saving}, {warning}"
+    );
+
+    job.save.overwrite = true;
+    job.cancel.cancel();
+    let outcome = job.solve_safely(&subgame, |_| {}).unwrap();
+    assert!(outcome.saved.unwrap().is_ok() && outcome.compact_exploitability.is_some());
 }
