@@ -1,7 +1,7 @@
 //! The certified strategies of many nodes of a solution.
 
 use crate::holdem::{Action, Card, Line, Spot, Street};
-use crate::{Cursor, Error, NodeKind, Player, Result, Solution};
+use crate::{Cursor, Player, Result, Solution};
 
 /// One decision of a solution [as it was solved](Solution::as_solved). An array has an entry for each of the 1,326 combos.
 #[derive(Debug, Clone, PartialEq)]
@@ -54,54 +54,14 @@ pub fn strategies_under(
     until: Option<Street>,
 ) -> Result<impl Iterator<Item = Result<NodeStrategy>> + use<>> {
     let top = solution.as_solved().cursor().follow(line)?;
-    let first = next_street(&top).ok_or_else(|| no_decision(&top))?;
-    let until = until.unwrap_or(first);
-    if until < first {
-        return Err(Error::input(format!("the {until} is over {}; name a later street", top.line().place())));
-    }
-
-    // It holds the children that are still to come of each node on the way down.
-    let mut open = vec![top.children()];
-    let mut top = Some(top);
-    Ok(std::iter::from_fn(move || {
-        if let Some(top) = top.take().filter(|top| top.player().is_some()) {
-            return Some(NodeStrategy::at(&top));
-        }
-        loop {
-            match open.last_mut()?.next() {
-                None => drop(open.pop()),
-                Some(Err(error)) => return Some(Err(error)),
-                Some(Ok(node)) if next_street(&node).is_some_and(|street| street <= until) => {
-                    open.push(node.children());
-                    if node.player().is_some() {
-                        return Some(NodeStrategy::at(&node));
-                    }
-                }
-                Some(Ok(_)) => {}
-            }
-        }
-    }))
-}
-
-/// Returns the street of the next decision, unless the betting is over.
-fn next_street(node: &Cursor) -> Option<Street> {
-    match node.kind() {
-        NodeKind::Decision(_) => Some(Street::of(node.board())),
-        NodeKind::Chance => Street::of(node.board()).next(),
-        NodeKind::Fold | NodeKind::Showdown => None,
-    }
-}
-
-fn no_decision(node: &Cursor) -> Error {
-    let reason =
-        if node.kind() == NodeKind::Chance { "a card comes; name it next" } else { "the betting is over" };
-    Error::input(format!("nobody acts {}: {reason}", node.line().place()))
+    let decisions = top.decisions_until(until.or(top.next_street()).unwrap_or(Street::River))?;
+    Ok(decisions.map(|node| NodeStrategy::at(&node?)))
 }
 
 impl NodeStrategy {
     fn at(node: &Cursor) -> Result<Self> {
         Ok(Self {
-            player: node.player().ok_or_else(|| no_decision(node))?,
+            player: node.player().ok_or_else(|| node.nobody_acts())?,
             // This comes before the strategy, since on a river it reads that too.
             local_loss_pct_pot: node.local_loss_pct_pot()?,
             line: node.line().clone(),

@@ -5,7 +5,7 @@ use super::table::TableValue::{Flag, Integer, Number, Text};
 use super::table::{Column, ColumnKind, TableValue};
 use crate::holdem::{Node, Spot, Street};
 use crate::solution::GameKind;
-use crate::{AnySolution, Cursor, Error, Evaluation, GameTree, NodeKind, Result, Solution};
+use crate::{AnySolution, Error, Evaluation, GameTree, Result, Solution};
 
 type Visit<'a> = &'a mut dyn FnMut(&[TableValue]) -> Result<()>;
 
@@ -114,31 +114,8 @@ fn spot_rows(solution: &Solution<Spot>, export: &ExportOptions, visit: Visit) ->
         ));
     }
     let start = solution.as_solved().cursor().follow(export.line.as_deref().unwrap_or_default())?;
-    let until = export.until.unwrap_or(Street::River);
-    match start.kind() {
-        NodeKind::Fold | NodeKind::Showdown => Err(start.nobody_acts()),
-        _ if is_past(&start, until) => {
-            Err(Error::input("that street is over where the export would start; name a later one"))
-        }
-        _ => subtree_rows(&start, until, visit),
-    }
-}
-
-/// Whether the next decision is on a street after `until`.
-fn is_past(cursor: &Cursor, until: Street) -> bool {
-    let street = Street::of(cursor.board());
-    if cursor.kind() == NodeKind::Chance { street >= until } else { street > until }
-}
-
-/// Visits the decisions at and under a node, up to the end of a street, in the order of lines and cards.
-fn subtree_rows(cursor: &Cursor, until: Street, visit: Visit) -> Result<()> {
-    if is_past(cursor, until) {
-        return Ok(());
-    }
-    if cursor.player().is_some() {
-        node_rows(&cursor.node()?, visit)?;
-    }
-    cursor.children().try_for_each(|child| subtree_rows(&child?, until, visit))
+    let mut decisions = start.decisions_until(export.until.unwrap_or(Street::River))?;
+    decisions.try_for_each(|cursor| node_rows(&cursor?.node()?, visit))
 }
 
 fn node_rows(node: &Node, visit: Visit) -> Result<()> {

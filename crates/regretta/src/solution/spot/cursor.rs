@@ -201,7 +201,7 @@ impl Cursor {
     }
 
     /// Says what comes here in the place of a decision.
-    pub(in crate::solution) fn nobody_acts(&self) -> Error {
+    pub(crate) fn nobody_acts(&self) -> Error {
         self.0.nobody_acts()
     }
 }

@@ -12,6 +12,7 @@ mod arrivals;
 mod board;
 pub(super) mod compact;
 mod cursor;
+mod decisions;
 mod equity;
 mod hands;
 mod node;

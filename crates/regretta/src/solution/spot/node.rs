@@ -26,9 +26,9 @@ impl Cursor {
         let shares = self.shares(player)?;
         let equities = self.equity(player)?;
         let locked = self.locked();
+        let gains = self.0.board.dense(player.0, &self.0.gains(player.0)?, f64::NAN);
         let hand = |combo: Combo| {
             let index = combo.index();
-            let best = action_values.iter().map(|row| row[index]).fold(f64::NAN, f64::max);
             HandStrategy {
                 combo,
                 weight: weights[index],
@@ -39,7 +39,7 @@ impl Cursor {
                 value: values[index],
                 equity: equities[index],
                 locked: locked[index],
-                untrained: !locked[index] && best - values[index] > MOST_HAND_LOSS * self.pot(),
+                untrained: gains[index] > MOST_HAND_LOSS * self.pot(),
             }
         };
         Ok(Node {

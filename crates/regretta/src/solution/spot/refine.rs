@@ -27,7 +27,7 @@ fn most_entries(street: Street) -> u64 {
 impl Position {
     /// Gives what each of the acting player's hands would gain by its best action. That is NaN for a hand without values,
     /// and 0 for one that is locked.
-    fn gains(self: &Arc<Self>, actor: usize) -> Result<Vec<f64>> {
+    pub(super) fn gains(self: &Arc<Self>, actor: usize) -> Result<Vec<f64>> {
         let pairs = self.best_values(actor)?.into_iter().zip(self.values(actor)?);
         let gain = |((best, value), is_locked): ((f64, f64), bool)| {
             if is_locked || best < value { 0.0 } else { best - value }
