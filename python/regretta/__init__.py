@@ -25,6 +25,8 @@ __all__ = [
     "Evaluation",
     "Gain",
     "Game",
+    "GpuArray",
+    "GpuLeaves",
     "HandClass",
     "HandComparison",
     "HandStrategy",
@@ -72,10 +74,11 @@ if TYPE_CHECKING:
     from ._classes import HandClass, Texture, hand_class, texture
     from ._compare import Comparison, HandComparison, Pair, PlayerComparison, Rounded, compare, round_strategy
     from ._cursor import Cursor, TreeCursor
-    from ._depth import CutNode, CutSolution, Leaves, solve_depth_limited
+    from ._depth import CutNode, CutSolution, solve_depth_limited
     from ._evaluate import evaluate
     from ._game import Game, Turn
     from ._leaks import Gain, Leak, apply_leaks, exploit_gain, freeze
+    from ._leaves import GpuArray, GpuLeaves, Leaves
     from ._locks import Locked
     from ._many import solve_many
     from ._ranges import COMBOS
@@ -106,6 +109,7 @@ else:
         "_evaluate",
         "_game",
         "_leaks",
+        "_leaves",
         "_locks",
         "_many",
         "_ranges",

@@ -33,7 +33,11 @@ def real(numbers: object, what: str) -> Array:
     return array.astype(np.float64, copy=False)
 
 
+def is_on_gpu(tensor: Any) -> bool:
+    return hasattr(tensor, "__dlpack_device__") and tensor.__dlpack_device__()[0] not in _HOST_DEVICES
+
+
 def _from_dlpack(tensor: Any, what: str) -> object:
-    if hasattr(tensor, "__dlpack_device__") and tensor.__dlpack_device__()[0] not in _HOST_DEVICES:
+    if is_on_gpu(tensor):
         raise TypeError(f"{what} must be on the CPU; copy the tensor there, as with `.cpu()`")
     return tensor if hasattr(tensor, "__array__") else np.from_dlpack(tensor)

@@ -4,48 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from . import _native, _options
-from ._arrays import Array, frozen, real
+from . import _leaves, _native, _options
+from ._arrays import Array, frozen
+from ._leaves import GpuLeaves, Leaves
 from ._options import Time
 from ._ranges import COMBOS
 from ._spot import Spot
-from ._training import CARDS, PAIRS
-
-
-@dataclass(frozen=True, eq=False, kw_only=True, slots=True)
-class Leaves:
-    """The L leaves of a street in one sweep. The arrays are new each time, and only `ranges` differs from the last.
-
-    Attributes:
-        lines: The steps from the root to each leaf, with its card if it has one.
-        cards: `[L, 3 to 5]`: each board, as numbers of `CARDS`.
-        pots: `[L]`: all that the players have put in.
-        stacks: `[L, 2]`: what OOP and IP have behind.
-        ranges: `[L, 2, 1326]`. Each adds up to 1, and is 0 where the board blocks a combo. The two can always be dealt
-            together: where play would leave no such pair, every combo gets a little weight.
-    """
-
-    lines: tuple[str, ...]
-    cards: NDArray[np.int64]
-    pots: Array
-    stacks: Array
-    ranges: Array
-
-    @property
-    def boards(self) -> tuple[str, ...]:
-        """Each board as text, such as `"Js 8d 4s 2c Ah"`."""
-        return tuple(" ".join(CARDS[card] for card in board) for board in self.cards.tolist())
-
-    def __len__(self) -> int:
-        return len(self.lines)
-
-    def __repr__(self) -> str:
-        return f"<{len(self):,} Leaves>"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, slots=True)
@@ -132,7 +101,7 @@ class CutSolution:
 
 def solve_depth_limited(
     spot: Spot,
-    leaf_values: Callable[[Leaves], object],
+    leaf_values: Callable[[Leaves], object] | Callable[[GpuLeaves], object],
     *,
     deal: bool = True,
     target: float | str | None = None,
@@ -140,7 +109,9 @@ def solve_depth_limited(
     time_limit: Time | None = None,
     rule: str | None = None,
     updates: str | None = None,
+    device: str = "cpu",
     memory_limit: float | str | None = None,
+    gpu_memory_limit: float | str | None = None,
 ) -> CutSolution:
     """Solves the street on which a spot starts, and takes what the rest of the hand is worth from a function.
 
@@ -152,6 +123,8 @@ def solve_depth_limited(
             or anything on the CPU with `__array__` or `__dlpack__`. It is called twice an iteration, or once with
             `updates="simultaneous"`, and never if no betting follows. Its exception comes through as it is.
         deal: Whether a line has a leaf for every card that can come. Otherwise it has one, before that card.
+        device: With `"cuda"` or `"cuda:N"` the street is solved on that GPU. The function then gets `GpuLeaves`, and
+            returns a tensor of floats there. It decides what the function is given, so it cannot be `"auto"`.
 
     Raises:
         ValueError: If an option is not valid, a card comes at the spot's root, the spot has an incentive, or the
@@ -163,31 +136,17 @@ def solve_depth_limited(
     if not callable(leaf_values):
         raise TypeError(f"leaf_values must be a function, not {leaf_values!r}")
 
-    def ask(question: dict[str, Any]) -> bytes:
-        leaves = _leaves(question)
-        shape = leaves.ranges.shape
-        values = real(leaf_values(leaves), "the leaf function's values")
-        if values.shape != shape:
-            raise ValueError(
-                f"the leaf function must return the shape {list(shape)}, not {list(values.shape)}"
-            )
-        return values.tobytes()
-
-    native = _native.solve_depth_limited(spot._spot, bool(deal), job, ask)
+    function: Callable[[Any], object] = leaf_values
+    if job.device == "auto":
+        raise ValueError('the device decides what the leaf function is given, so name it: "cpu" or "cuda"')
+    if job.device == "cpu":
+        native = _native.solve_depth_limited(spot._spot, bool(deal), job, partial(_leaves.ask, function))
+    else:
+        begin = partial(_leaves.begin_on_gpu, function)
+        native = _native.solve_depth_limited_on_gpu(spot._spot, bool(deal), job, begin)
     summary = native.summary()
     solution = object.__new__(CutSolution)
     vars(solution).update(
         summary, values=frozen(summary["values"]), lines=tuple(summary["lines"]), _solution=native
     )
     return solution
-
-
-def _leaves(question: dict[str, Any]) -> Leaves:
-    lines = tuple(question["lines"])
-    return Leaves(
-        lines=lines,
-        cards=np.frombuffer(question["cards"], dtype=np.uint8).reshape(len(lines), -1).astype(np.int64),
-        pots=np.array(question["pots"]),
-        stacks=np.array(question["stacks"]),
-        ranges=np.frombuffer(question["ranges"]).reshape(PAIRS),
-    )

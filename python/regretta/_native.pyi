@@ -15,6 +15,7 @@ __all__ = [
     "Cursor",
     "CutSolution",
     "Export",
+    "GpuArray",
     "Job",
     "Leak",
     "Options",
@@ -47,6 +48,7 @@ __all__ = [
     "round_strategy",
     "solve_boards",
     "solve_depth_limited",
+    "solve_depth_limited_on_gpu",
     "solve_many",
     "strategies",
     "texture",
@@ -109,6 +111,8 @@ class Stop: ...
 class Job:
     def __new__(cls, keywords: _Fields, options: Options | None) -> Job: ...
     def options(self, solution: Solution | None) -> Options: ...
+    @property
+    def device(self) -> str: ...
     def check_saving(self) -> None: ...
     def prepare(self, source: Tree | Spot | Solution) -> tuple[Prepared, Solution | None]: ...
 
@@ -327,6 +331,26 @@ def strategies(
 def solve_depth_limited(
     spot: Spot, deal: bool, job: Job, ask: Callable[[dict[str, Any]], bytes]
 ) -> CutSolution: ...
+def solve_depth_limited_on_gpu(
+    spot: Spot,
+    deal: bool,
+    job: Job,
+    begin: Callable[[list[str], list[int]], Callable[[dict[str, Any]], object]],
+) -> CutSolution: ...
+
+@final
+class GpuArray:
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    def __dlpack_device__(self) -> tuple[int, int]: ...
+    def __dlpack__(
+        self,
+        *,
+        stream: object = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> object: ...
 
 @final
 class CutSolution:

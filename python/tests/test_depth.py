@@ -94,3 +94,8 @@ def test_the_values_may_be_any_array_on_the_cpu():
 def test_a_faulty_function_is_an_error(function, error, words):
     with pytest.raises(error, match=words):
         solve_depth_limited(turn(), function)
+
+
+def test_the_device_must_be_named():
+    with pytest.raises(ValueError, match="so name it"):
+        solve_depth_limited(turn(), zeros, device="auto")

@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from support import turn
 
@@ -25,3 +26,29 @@ def test_a_spot_is_retargeted_on_the_gpu_from_any_thread():
     assert on_gpu.device == "cuda:0"
     assert on_gpu.values == pytest.approx(on_cpu.values, abs=0.2)
     assert on_gpu.node("check").frequencies.sum() == pytest.approx(1)
+
+
+def test_training_data_from_waves_is_that_of_the_cpu():
+    random = np.random.default_rng(0)
+    boards = [random.permutation(52)[: 4 + (row > 0)] for row in range(40)]
+    ranges = random.random((40, 2, 1326)) * (random.random((40, 2, 1326)) < 0.2)
+    on_gpu, on_cpu = (
+        regretta.counterfactual_values(turn(), boards, ranges, target="0.01%", device=device)
+        for device in ("cuda", "cpu")
+    )
+    # Equilibria differ in what they leave to single hands, and agree in what they leave to a range.
+    got, expected = ((data.values * ranges).sum(axis=2) for data in (on_gpu, on_cpu))
+    assert got == pytest.approx(expected, rel=2e-3)
+    assert np.abs(on_gpu.values - on_cpu.values).mean() < 0.01 * np.abs(on_cpu.values).mean()
+
+
+def test_a_leak_is_exploited_and_matched_on_the_gpu_as_on_the_cpu():
+    baseline = regretta.solve(turn(), target="0.1%", device="cuda")
+    leaky = regretta.apply_leaks(baseline, regretta.Leak("ip", "fold", street="river", times=1.3))
+    on_gpu, on_cpu = (regretta.solve(leaky, target="0.01%", device=device) for device in ("cuda", "cpu"))
+    assert on_gpu.values == pytest.approx(on_cpu.values, abs=0.04)
+    assert on_gpu.values[0] > baseline.values[0] + 0.1
+
+    matches = (regretta.compare(baseline, on_gpu, device=device).players[0] for device in ("cuda", "cpu"))
+    got, expected = ([match.against_a.b, match.against_b.a] for match in matches)
+    assert got == pytest.approx(expected, abs=1e-3)

@@ -70,6 +70,12 @@ impl Gpu {
         self.context.properties()
     }
 
+    /// The `CUstream`, or `cudaStream_t`, as a number. Another library can have it wait for its own work, as a producer of
+    /// DLPack does. It is valid as long as this handle is.
+    pub fn stream_address(&self) -> usize {
+        self.context.stream_address()
+    }
+
     /// How much device memory is free now.
     pub fn free_bytes(&self) -> Result<u64> {
         self.context.enter()?.free_bytes()

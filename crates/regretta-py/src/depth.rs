@@ -11,7 +11,7 @@ use crate::spot::Spot;
 use crate::training::{PAIR_BYTES, ROW_BYTES};
 
 /// The library's error or the leaf function's exception.
-struct Raised(PyErr);
+pub(crate) struct Raised(pub PyErr);
 
 impl From<regretta::Error> for Raised {
     fn from(error: regretta::Error) -> Self {
@@ -73,7 +73,7 @@ fn answer(ask: &Bound<'_, PyAny>, leaves: &Leaves) -> PyResult<Vec<[Vec<f64>; 2]
 }
 
 #[pyclass(frozen, module = "regretta._native")]
-pub(crate) struct CutSolution(depth::CutSolution);
+pub(crate) struct CutSolution(pub depth::CutSolution);
 
 #[derive(IntoPyObject)]
 struct Summary {

@@ -79,6 +79,11 @@ impl Job {
         })
     }
 
+    #[getter]
+    fn device(&self) -> String {
+        self.0.device.to_string()
+    }
+
     fn check_saving(&self) -> PyResult<()> {
         self.0.check_saving().map_err(exception)
     }

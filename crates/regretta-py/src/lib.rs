@@ -6,7 +6,9 @@ mod classes;
 mod compare;
 mod cursor;
 mod depth;
+mod dlpack;
 mod fork;
+mod gpu_leaves;
 mod graphs;
 mod job;
 mod leaks;
@@ -43,6 +45,8 @@ mod _native {
         compare::{compare, round_strategy},
         cursor::{Cursor, TreeCursor},
         depth::{CutSolution, solve_depth_limited},
+        dlpack::GpuArray,
+        gpu_leaves::solve_depth_limited_on_gpu,
         graphs::{Buckets, Pool, Recording, begin_capture, discard_capture, end_capture, new_stream},
         job::{Job, Prepared},
         leaks::{Leak, apply_leaks, exploit_gain, freeze, with_leaks},

@@ -24,8 +24,11 @@ const MOST_SECONDS: &str = "120";
 
 fn spots() -> Folder {
     let river = TURN.replace("Qc\"", "Qc 2s\"").replace("turn = { bet = \"50%\" }", "");
+    let subgame =
+        format!("after = 'check, bet 50%'\n{FLOP}[[lock]]\nline = 'call, *'\nhands = {{ 99 = 'check' }}");
     Folder::with(&[
         ("flop.toml", FLOP),
+        ("subgame.toml", &subgame),
         ("turn.toml", TURN),
         ("river.toml", &river),
         ("pennies.efg", PENNIES),
@@ -101,7 +104,7 @@ impl Ran {
 
 fn assert_ranks_equal_one_process(device: &str, counts: &[usize]) {
     let folder = spots();
-    for spot in ["flop", "turn"] {
+    for spot in ["flop", "turn", "subgame"] {
         let solve = format!(
             "solve {spot}.toml --target 0.5% --device {device} --json --all-infosets --overwrite --out"
         );

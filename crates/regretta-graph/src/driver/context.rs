@@ -62,6 +62,10 @@ impl Context {
         Ok(context)
     }
 
+    pub(crate) fn stream_address(&self) -> usize {
+        self.stream.expose_provenance()
+    }
+
     pub(crate) fn properties(&self) -> &Properties {
         &self.properties
     }

@@ -5,10 +5,11 @@
 //! way are taken off. If IP comes to a leaf with a range that sums to 0.2, and a combo that has put in 30 and blocks none of
 //! it is said to be worth 80, its value in the trunk is 0.2 × 80 − 0.2 × 30.
 
-use super::terminals::Terminals;
+use super::terminals::FullBoard;
 use super::trunk::{Kind, Trunk};
 use super::{Pair, add_scaled, dot, times};
 use crate::holdem::cards::bits;
+use crate::holdem::spot::Walker;
 use crate::holdem::{Card, Combo, Line, Range};
 use crate::training::Situation;
 use crate::{Error, Result};
@@ -51,14 +52,14 @@ pub(super) struct Frontier {
     nodes: Vec<usize>,
     deals: Vec<Deal>,
     /// The probability of each deal, given both hands.
-    chance: f64,
+    pub chance: f64,
 }
 
 /// What takes such a node to one of its leaves.
-struct Deal {
+pub(super) struct Deal {
     /// There is none if the cut lies before the card.
     card: Option<Card>,
-    board: Vec<Card>,
+    pub board: Vec<Card>,
     /// It is 1 for each combo that the board leaves, and 0 for the others.
     live: Vec<f64>,
 }
@@ -68,6 +69,15 @@ impl Deal {
         let board = [before, card.as_slice()].concat();
         let cards = bits(&board);
         Self { card, board, live: Combo::all().map(|combo| f64::from(combo.bits() & cards == 0)).collect() }
+    }
+
+    /// Returns the line to the leaf, from the node at which the `walker` stands.
+    pub(super) fn line_after(&self, walker: &Walker) -> Line {
+        let mut line = walker.line().clone();
+        if let Some(card) = self.card {
+            line.push(card);
+        }
+        line
     }
 }
 
@@ -95,22 +105,26 @@ impl Frontier {
         self.nodes.len() * self.deals.len()
     }
 
+    /// Returns how many leaves each line has.
+    pub(super) fn deals(&self) -> usize {
+        self.deals.len()
+    }
+
+    /// Gives each leaf's node of the trunk, and its deal.
+    pub(super) fn leaves(&self) -> impl Iterator<Item = (usize, &Deal)> {
+        self.nodes.iter().flat_map(|&node| self.deals.iter().map(move |deal| (node, deal)))
+    }
+
     /// `ranges` has both players' at each node of the trunk.
-    pub(super) fn question(&self, trunk: &Trunk, terminals: &Terminals, ranges: &[Pair]) -> Question {
+    pub(super) fn question(&self, trunk: &Trunk, board: &FullBoard, ranges: &[Pair]) -> Question {
         let mut question = Question { leaves: Leaves::default(), totals: Vec::new() };
-        for &node in &self.nodes {
+        for (node, deal) in self.leaves() {
             let walker = &trunk.nodes[node].walker;
-            for deal in &self.deals {
-                let mut line = walker.line().clone();
-                if let Some(card) = deal.card {
-                    line.push(card);
-                }
-                let (ranges, totals) = normalised(&ranges[node], &deal.live, terminals);
-                let situation = Situation::new(deal.board.clone(), walker.pot(), trunk.stacks(node), ranges);
-                question.leaves.lines.push(line);
-                question.leaves.situations.push(situation);
-                question.totals.push(totals);
-            }
+            let (ranges, totals) = normalised(&ranges[node], &deal.live, board);
+            let situation = Situation::new(deal.board.clone(), walker.pot(), trunk.stacks(node), ranges);
+            question.leaves.lines.push(deal.line_after(walker));
+            question.leaves.situations.push(situation);
+            question.totals.push(totals);
         }
         question
     }
@@ -123,54 +137,51 @@ impl Frontier {
         question: &Question,
         answer: &[Pair],
     ) {
-        let leaves = self.nodes.iter().flat_map(|&node| self.deals.iter().map(move |deal| (node, deal)));
-        for ((node, deal), (pair, totals)) in leaves.zip(answer.iter().zip(&question.totals)) {
+        for ((node, deal), (pair, totals)) in self.leaves().zip(answer.iter().zip(&question.totals)) {
             add_scaled(&mut values[node], self.chance * totals[1 - hero], &times(&pair[hero], &deal.live));
         }
     }
 }
 
-impl Question {
-    pub(super) fn check(&self, answer: &[Pair]) -> Result<()> {
-        let lines = &self.leaves.lines;
-        if answer.len() != lines.len() {
-            let message = format!(
-                "the leaf function was given {} leaves, and returned values for {}",
-                lines.len(),
-                answer.len()
-            );
-            return Err(Error::input(message));
-        }
-        for (leaf, pair) in answer.iter().enumerate() {
-            for (values, player) in pair.iter().zip(["OOP", "IP"]) {
-                let fault = if values.len() != Combo::COUNT {
-                    format!("{} values for {player}, and not 1,326", values.len())
-                } else if let Some(at) =
-                    values.iter().position(|value| value.is_nan() || value.abs() > LARGEST_VALUE)
-                {
-                    let combos: Vec<_> = Combo::all().collect();
-                    format!(
-                        "{:?} for {player}'s {}; every value must be a number within ±{LARGEST_VALUE:e}",
-                        values[at], combos[at]
-                    )
-                } else {
-                    continue;
-                };
-                return Err(Error::input(format!(
-                    "at leaf {leaf}, after `{}`, the leaf function returned {fault}",
-                    lines[leaf]
-                )));
-            }
-        }
-        Ok(())
+/// Refuses an answer that has no usable value for each combo at each of the leaves with these `lines`.
+pub(super) fn check_answer(lines: &[Line], answer: &[Pair]) -> Result<()> {
+    if answer.len() != lines.len() {
+        let message = format!(
+            "the leaf function was given {} leaves, and returned values for {}",
+            lines.len(),
+            answer.len()
+        );
+        return Err(Error::input(message));
     }
+    for (leaf, pair) in answer.iter().enumerate() {
+        for (values, player) in pair.iter().zip(["OOP", "IP"]) {
+            let fault = if values.len() != Combo::COUNT {
+                format!("{} values for {player}, and not 1,326", values.len())
+            } else if let Some(at) =
+                values.iter().position(|value| value.is_nan() || value.abs() > LARGEST_VALUE)
+            {
+                let combos: Vec<_> = Combo::all().collect();
+                format!(
+                    "{:?} for {player}'s {}; every value must be a number within ±{LARGEST_VALUE:e}",
+                    values[at], combos[at]
+                )
+            } else {
+                continue;
+            };
+            return Err(Error::input(format!(
+                "at leaf {leaf}, after `{}`, the leaf function returned {fault}",
+                lines[leaf]
+            )));
+        }
+    }
+    Ok(())
 }
 
 /// Returns the ranges as [`Leaves`] has them for the combos that are `live`, and the sums by which they were divided.
-fn normalised(ranges: &Pair, live: &[f64], terminals: &Terminals) -> ([Range; 2], [f64; 2]) {
+fn normalised(ranges: &Pair, live: &[f64], board: &FullBoard) -> ([Range; 2], [f64; 2]) {
     let mut ranges = ranges.each_ref().map(|range| times(range, live));
     let totals = ranges.each_mut().map(|range| divide_by_sum(range));
-    if dot(&ranges[0], &terminals.compatible(&ranges[1])) < LEAST_MASS {
+    if dot(&ranges[0], &board.compatible(&ranges[1])) < LEAST_MASS {
         for range in &mut ranges {
             add_scaled(range, ADDED_WEIGHT, live);
             divide_by_sum(range);

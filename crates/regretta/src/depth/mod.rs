@@ -26,17 +26,24 @@
 //! # Ok::<(), Error>(())
 //! ```
 //!
-//! The `trunk` is the street's tree. Its `terminals` and its `leaves` turn reach into values, from which the `learner`
-//! updates its regrets, and of which it makes the `solution`. Every vector has an entry for each of the 1,326 combos.
+//! The `trunk` is the street's tree. Its `terminals` and its `leaves` turn reach into values, and the three make the cut `game`.
+//! The `learner`, or its copy in `cuda`, updates regrets and the `average`, from which the `solution` is made. Every vector has an
+//! entry for each of the 1,326 combos.
 
+mod average;
+mod cuda;
+mod game;
 mod learner;
 mod leaves;
 mod solution;
 mod terminals;
 mod trunk;
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
+use cuda::GpuLearner;
+pub use cuda::{Float, GpuLeaves, GpuValues};
+use game::CutGame;
 use learner::Learner;
 pub use leaves::{Cut, Leaves};
 pub use solution::{CutNode, CutSolution};
@@ -72,14 +79,38 @@ pub fn solve<E: From<Error>>(
     stop: &Stop,
     mut leaf_values: impl FnMut(&Leaves) -> Result<Vec<[Vec<f64>; 2]>, E>,
 ) -> Result<CutSolution, E> {
-    let started = Instant::now();
-    let target = stop.target.map(Target::checked).transpose()?.map(|target| target.in_payoff_units(spot));
-    let mut learner = Learner::new(spot, cut, algorithm(options)?, &options.limits)?;
+    let goal = Goal::new(stop, spot)?;
+    let game = CutGame::new(spot, cut, &options.limits)?;
+    let mut learner = Learner::new(&game, algorithm(options)?);
     loop {
         learner.iterate(&mut leaf_values)?;
-        let average = learner.average();
-        if let Some(reason) = reason_to_stop(stop, target, &average.evaluation, started.elapsed()) {
-            return Ok(CutSolution::new(&learner, &average, reason));
+        if let Some(reason) = goal.reason_to_stop(learner.iteration(), || Ok(learner.evaluate()))? {
+            return Ok(CutSolution::new(&game, &learner.means, learner.iteration(), reason));
+        }
+    }
+}
+
+/// As [`solve`], but the street is swept on a GPU, and the leaves' ranges and values never leave it.
+///
+/// That is the GPU of [`Options::device`], or else the first. The types of its buffers are those of `regretta-graph`.
+///
+/// # Errors
+///
+/// As for [`solve`], and if the GPU cannot be used or the street is past its memory.
+pub fn solve_on_gpu<E: From<Error>>(
+    spot: &Spot,
+    cut: Cut,
+    options: &Options,
+    stop: &Stop,
+    mut leaf_values: impl FnMut(&GpuLeaves) -> Result<GpuValues, E>,
+) -> Result<CutSolution, E> {
+    let goal = Goal::new(stop, spot)?;
+    let game = CutGame::new(spot, cut, &options.limits)?;
+    let mut learner = GpuLearner::new(&game, algorithm(options)?, options)?;
+    loop {
+        learner.iterate(&mut leaf_values)?;
+        if let Some(reason) = goal.reason_to_stop(learner.iteration(), || learner.evaluate())? {
+            return Ok(CutSolution::new(&game, &learner.means()?, learner.iteration(), reason));
         }
     }
 }
@@ -93,21 +124,37 @@ fn algorithm(options: &Options) -> Result<Algorithm, Error> {
     Ok(Algorithm { rule, updates: options.updates, strategy: options.strategy })
 }
 
-/// `target` is that of `stop`, in chips.
-fn reason_to_stop(
-    stop: &Stop,
+/// When a solve is to stop.
+struct Goal {
+    stop: Stop,
+    /// That of `stop`, in chips.
     target: Option<f64>,
-    last: &Evaluation,
-    elapsed: Duration,
-) -> Option<StoppedBy> {
-    if target.is_some_and(|target| last.exploitability() <= target) {
-        Some(StoppedBy::Target)
-    } else if stop.iterations.is_some_and(|cap| last.iteration >= cap) {
-        Some(StoppedBy::Iterations)
-    } else if stop.time_limit.is_some_and(|limit| elapsed >= limit) {
-        Some(StoppedBy::Time)
-    } else {
-        None
+    started: Instant,
+}
+
+impl Goal {
+    fn new(stop: &Stop, spot: &Spot) -> Result<Self, Error> {
+        let target = stop.target.map(Target::checked).transpose()?.map(|target| target.in_payoff_units(spot));
+        Ok(Self { stop: *stop, target, started: Instant::now() })
+    }
+
+    /// Calls `evaluate` only if there is a target.
+    fn reason_to_stop(
+        &self,
+        iteration: u64,
+        evaluate: impl FnOnce() -> Result<Evaluation, Error>,
+    ) -> Result<Option<StoppedBy>, Error> {
+        if let Some(target) = self.target
+            && evaluate()?.exploitability() <= target
+        {
+            Ok(Some(StoppedBy::Target))
+        } else if self.stop.iterations.is_some_and(|cap| iteration >= cap) {
+            Ok(Some(StoppedBy::Iterations))
+        } else if self.stop.time_limit.is_some_and(|limit| self.started.elapsed() >= limit) {
+            Ok(Some(StoppedBy::Time))
+        } else {
+            Ok(None)
+        }
     }
 }
 

@@ -1,8 +1,8 @@
 //! The result of a depth-limited solve.
 
-use super::add_scaled;
-use super::learner::{Average, Learner};
+use super::average::{Average, Means};
 use super::trunk::Kind;
+use super::{CutGame, add_scaled};
 use crate::holdem::cards::bits;
 use crate::holdem::{Action, Combo, Line, Spot};
 use crate::{Error, NodeKind, Player, Result, StoppedBy};
@@ -58,8 +58,9 @@ pub struct CutNode {
 }
 
 impl CutSolution {
-    pub(super) fn new(learner: &Learner, average: &Average, stopped_by: StoppedBy) -> Self {
-        let spot = learner.trunk.spot.clone();
+    pub(super) fn new(game: &CutGame, means: &Means, iteration: u64, stopped_by: StoppedBy) -> Self {
+        let average = Average::new(game, means, iteration);
+        let spot = game.trunk.spot.clone();
         let evaluation = &average.evaluation;
         let paid = [evaluation.values[0], evaluation.values[1]];
         let excess = if spot.suits_cfr() { paid[0] + paid[1] - spot.data.first_pot() } else { 0.0 };
@@ -70,8 +71,8 @@ impl CutSolution {
             excess,
             cut_game_exploitability: evaluation.exploitability(),
             cut_game_exploitability_pct_pot: 100.0 * evaluation.exploitability() / spot.pot(),
-            nodes: (0..learner.trunk.nodes.len())
-                .map(|index| CutNode::new(learner, average, index))
+            nodes: (0..game.trunk.nodes.len())
+                .map(|index| CutNode::new(game, means, &average, index))
                 .collect(),
             spot,
         }
@@ -94,8 +95,8 @@ impl CutSolution {
 }
 
 impl CutNode {
-    fn new(learner: &Learner, average: &Average, index: usize) -> Self {
-        let trunk = &learner.trunk;
+    fn new(game: &CutGame, means: &Means, average: &Average, index: usize) -> Self {
+        let trunk = &game.trunk;
         let walker = &trunk.nodes[index].walker;
         let actions: Vec<_> = walker.actions().iter().map(|&(action, _)| action).collect();
         let board = bits(walker.board());
@@ -103,15 +104,11 @@ impl CutNode {
             let strategies = Combo::all().zip(average.profile[index].chunks(actions.len()));
             strategies.map(|(combo, own)| if combo.bits() & board == 0 { own[action] } else { 0.0 }).collect()
         };
-        let ranges = [0, 1].map(|player| trunk.range(player, &learner.mean_reach[player][index]));
+        let ranges = [0, 1].map(|player| trunk.range(player, &means.reach[player][index]));
         let from_here = |by_node: &[Vec<Vec<f64>>; 2]| {
             [0, 1].map(|hero| {
                 let mut values = by_node[hero][index].clone();
-                add_scaled(
-                    &mut values,
-                    walker.committed()[hero],
-                    &learner.terminals.compatible(&ranges[1 - hero]),
-                );
+                add_scaled(&mut values, walker.committed()[hero], &game.board.compatible(&ranges[1 - hero]));
                 values
             })
         };

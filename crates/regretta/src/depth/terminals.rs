@@ -1,53 +1,53 @@
 //! Evaluates the folds and the showdowns of one street, for all combos.
 
+use super::trunk::{Kind, Trunk};
 use super::zeros;
 use crate::holdem::cards::bits;
 use crate::holdem::{Card, Combo, ShowdownPayoffs};
 use crate::plan::range::Board;
 use crate::plan::range::showdown::Terminal;
 
-/// An upper bound of what [`Terminals`] take: a flop has 1,176 run-outs.
+/// An upper bound of what [`Showdowns`] take: a flop has 1,176 run-outs.
 pub(super) const MOST_BYTES: u64 = 1176 * 32_000;
 
-pub(super) struct Terminals {
-    board: FullBoard,
-    /// Each way to complete the board, if there is a showdown.
-    runouts: Vec<FullBoard>,
+/// The ways to complete a street's board. There are none if the street has no showdown.
+pub(super) struct Runouts {
+    pub boards: Vec<u64>,
     /// The probability of each, given both hands.
-    chance: f64,
+    pub chance: f64,
 }
 
-impl Terminals {
-    pub(super) fn new(board: &[Card], has_showdown: bool) -> Self {
-        let cards = bits(board);
+impl Runouts {
+    pub(super) fn of(trunk: &Trunk) -> Self {
+        let has_showdown = trunk.nodes.iter().any(|node| matches!(node.kind, Kind::Showdown(_)));
+        let cards = bits(trunk.spot.board());
         let left: Vec<u64> = Card::all().map(Card::bit).filter(|card| card & cards == 0).collect();
         let unseen = (left.len() - 4) as f64;
         let pairs_with =
             |(at, turn): (usize, &u64)| left[..at].iter().map(|river| turn | river).collect::<Vec<_>>();
-        let (deals, chance) = match board.len() {
+        let (deals, chance) = match cards.count_ones() {
             _ if !has_showdown => (Vec::new(), 0.0),
             3 => (left.iter().enumerate().flat_map(pairs_with).collect(), 2.0 / (unseen * (unseen - 1.0))),
             4 => (left, 1.0 / unseen),
             _ => (vec![0], 1.0),
         };
-        let runouts = deals.into_iter().map(|deal| FullBoard::new(cards | deal)).collect();
-        Self { board: FullBoard::new(cards), runouts, chance }
+        Self { boards: deals.into_iter().map(|deal| cards | deal).collect(), chance }
     }
+}
 
-    /// Returns the counterfactual values of a payoff that every hand gets, against the opponent's `range`.
-    pub(super) fn fixed(&self, payoff: f64, range: &[f64]) -> Vec<f64> {
-        let mut values = zeros();
-        self.board.add_values(&mut values, Terminal::Fold(payoff), range);
-        values
-    }
+pub(super) struct Showdowns {
+    runouts: Vec<FullBoard>,
+    chance: f64,
+}
 
-    /// Sums, for each combo, the opponent's `range` over the combos that share no card with it or with the board.
-    pub(super) fn compatible(&self, range: &[f64]) -> Vec<f64> {
-        self.fixed(1.0, range)
+impl Showdowns {
+    pub(super) fn new(trunk: &Trunk) -> Self {
+        let Runouts { boards, chance } = Runouts::of(trunk);
+        Self { runouts: boards.into_iter().map(FullBoard::new).collect(), chance }
     }
 
     /// Returns the counterfactual values of a showdown against the opponent's `range`, over all cards to come.
-    pub(super) fn showdown(&self, payoffs: ShowdownPayoffs, range: &[f64]) -> Vec<f64> {
+    pub(super) fn values(&self, payoffs: ShowdownPayoffs, range: &[f64]) -> Vec<f64> {
         let mut values = zeros();
         for runout in &self.runouts {
             runout.add_values(&mut values, Terminal::Showdown(payoffs), range);
@@ -58,12 +58,24 @@ impl Terminals {
 }
 
 /// A board on which both players have every combo that it leaves, so that either can be the hero.
-struct FullBoard(Board);
+pub(super) struct FullBoard(Board);
 
 impl FullBoard {
-    fn new(cards: u64) -> Self {
+    pub(super) fn new(cards: u64) -> Self {
         let all: Vec<_> = Combo::all().collect();
         Self(Board::alone(&[all.clone(), all], cards).0)
+    }
+
+    /// Returns the counterfactual values of a payoff that every hand gets, against the opponent's `range`.
+    pub(super) fn fixed(&self, payoff: f64, range: &[f64]) -> Vec<f64> {
+        let mut values = zeros();
+        self.add_values(&mut values, Terminal::Fold(payoff), range);
+        values
+    }
+
+    /// Sums, for each combo, the opponent's `range` over the combos that share no card with it or with the board.
+    pub(super) fn compatible(&self, range: &[f64]) -> Vec<f64> {
+        self.fixed(1.0, range)
     }
 
     fn add_values(&self, totals: &mut [f64], terminal: Terminal, range: &[f64]) {

@@ -40,7 +40,7 @@ impl Gpu {
         }
     }
 
-    pub(super) fn module(&self, ptx: &'static str) -> Result<Module> {
+    pub(crate) fn module(&self, ptx: &'static str) -> Result<Module> {
         let mut modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, module)) = modules.iter().find(|(known, _)| *known == ptx) {
             return Ok(module.clone());

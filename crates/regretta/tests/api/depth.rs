@@ -1,7 +1,7 @@
 //! Depth-limited solves.
 
-use regretta::depth::{self, Cut, CutSolution, Leaves};
-use regretta::holdem::{BetSizes, Combo, Decision, Range, Spot, Street};
+use regretta::depth::{self, Cut, CutSolution, GpuLeaves, GpuValues, Leaves};
+use regretta::holdem::{BetSizes, Card, Combo, Decision, Range, Spot, Street};
 use regretta::training::{self, Situation};
 use regretta::{
     Device, Error, Evaluation, Limits, NodeKind, Options, Precision, Result, Rule, Stop, StoppedBy, Strategy,
@@ -224,4 +224,127 @@ fn options_that_it_cannot_keep_are_refused() {
     let mut options = Options::default();
     options.strategy = Strategy::Current;
     assert_refused(solve(options), &["only the average strategy"]);
+}
+
+/// Has a leaf function of the host answer a GPU.
+fn through_the_host(
+    mut leaf_values: impl FnMut(&Leaves) -> Result<Values>,
+) -> impl FnMut(&GpuLeaves) -> Result<GpuValues> {
+    move |on_gpu| {
+        let mut leaves = Leaves::default();
+        leaves.lines.clone_from(&on_gpu.lines);
+        let cards = on_gpu.cards.to_vec()?;
+        let [pots, stacks, weights] = [&on_gpu.pots, &on_gpu.stacks, &on_gpu.ranges]
+            .map(|buffer| buffer.to_vec().unwrap().into_iter().map(f64::from).collect::<Vec<_>>());
+        for (leaf, &pot) in pots.iter().enumerate() {
+            let name = |&card: &i64| {
+                format!("{}{}", &"23456789TJQKA"[card as usize / 4..][..1], &"cdhs"[card as usize % 4..][..1])
+            };
+            let board: String =
+                cards.chunks(cards.len() / pots.len()).nth(leaf).unwrap().iter().map(name).collect();
+            let range =
+                |player| Range::from_weights(&weights[(2 * leaf + player) * Combo::COUNT..][..Combo::COUNT]);
+            let stacks = [stacks[2 * leaf], stacks[2 * leaf + 1]];
+            leaves.situations.push(Situation::new(
+                Card::parse_board(&board)?,
+                pot,
+                stacks,
+                [range(0)?, range(1)?],
+            ));
+        }
+        let values: Vec<f32> =
+            leaf_values(&leaves)?.concat().concat().into_iter().map(|value| value as f32).collect();
+        Ok(GpuValues::new(on_gpu.gpu.upload(&values)?))
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_gpu_learns_what_the_cpu_learns_and_evaluates_it_as_an_engine_does() {
+    let mut turn = spot(CHECKED_RIVER);
+    turn.lock("bet", Some(&"JJ".parse().unwrap()), &[("fold", 0.25), ("call", 0.75)]).unwrap();
+    let stop = Stop::at_iterations(5);
+    for (cut, updates, rule) in [
+        (Cut::AfterCard, Updates::Alternating, Rule::SPOT_DEFAULT),
+        (Cut::BeforeCard, Updates::Simultaneous, Rule::PCFR_PLUS),
+    ] {
+        let mut options = Options::default();
+        options.updates = updates;
+        options.rule = Some(rule);
+        let checked_down = || solving(&turn, Stop::at_iterations(0));
+        let on_cpu = depth::solve(&turn, cut, &options, &stop, checked_down()).unwrap();
+        let on_gpu =
+            depth::solve_on_gpu(&turn, cut, &options, &stop, through_the_host(checked_down())).unwrap();
+        assert_near(&on_gpu.values, &evaluate(&turn, &on_gpu).values, 1e-5, "the values");
+        for (got, expected) in on_gpu.nodes.iter().zip(&on_cpu.nodes) {
+            let what = got.line.to_string();
+            assert_near(&got.ranges.concat(), &expected.ranges.concat(), 1e-4, &what);
+            assert_near(
+                &got.best_response_values.concat(),
+                &expected.best_response_values.concat(),
+                1e-2,
+                &what,
+            );
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_gpu_stops_at_its_target_and_has_exact_all_ins_on_every_street() {
+    let flop = "board = 'Ad 8d 3c'\npot = 10\nstack = 20\nranges = { oop = 'KK:0.5, 76s, 88', ip = 'A7s, 44' }\n\
+                remove_lines = ['check']\nrake = { rate = 0.05, cap = 2 }\nflop.oop.bet = 'allin'\nturn = {}\nriver = {}";
+    for spot in [flop, RIVER].map(spot) {
+        let solve = |stop| {
+            depth::solve_on_gpu(
+                &spot,
+                Cut::AfterCard,
+                &Options::default(),
+                &stop,
+                through_the_host(no_leaves),
+            )
+            .unwrap()
+        };
+        let solution = solve(Stop::at_target(Target::Percent(0.2)));
+        assert!(solution.stopped_by == StoppedBy::Target && solution.cut_game_exploitability_pct_pot <= 0.2);
+        assert_evaluates_as_an_engine_does(&spot, &solution);
+        assert!(solve(Stop::at_iterations(solution.iterations - 1)).cut_game_exploitability_pct_pot > 0.2);
+        assert_eq!(solve(Stop::at_iterations(solution.iterations)).nodes, solution.nodes);
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_gpu_asks_what_the_cpu_asks_and_refuses_a_faulty_answer() {
+    // OOP never bets, and the ace of spades empties its range.
+    let mut turn = spot(&CHECKED_RIVER.replace("QQ:0.25, 99, AKs, 87s", "AsKs:0.5"));
+    turn.lock("", None, &[("check", 1.0)]).unwrap();
+    let (options, stop) = (Options::default(), Stop::at_iterations(1));
+    let mut asked = Vec::new();
+    let mut record = |leaves: &Leaves| {
+        asked.push(leaves.clone());
+        constant(0.0)(leaves)
+    };
+    depth::solve(&turn, Cut::AfterCard, &options, &stop, &mut record).unwrap();
+    depth::solve_on_gpu(&turn, Cut::AfterCard, &options, &stop, through_the_host(&mut record)).unwrap();
+    assert_eq!((asked.len(), &asked[3].lines), (4, &asked[1].lines));
+    for (got, expected) in asked[3].situations.iter().zip(&asked[1].situations) {
+        let numbers = |leaf: &Situation| {
+            [&[leaf.pot], &leaf.stacks[..], leaf.ranges[0].weights(), leaf.ranges[1].weights()].concat()
+        };
+        assert_eq!(got.board, expected.board);
+        assert_near(&numbers(got), &numbers(expected), 1e-5, "a leaf");
+    }
+
+    let solve = |options: &Options, leaf_values: &mut dyn FnMut(&Leaves) -> Result<Values>| {
+        depth::solve_on_gpu(&turn, Cut::BeforeCard, options, &Stop::NEVER, through_the_host(leaf_values))
+    };
+    assert_refused(
+        solve(&options, &mut constant(f64::NAN)),
+        &["leaf 0, after `check, check`", "NaN for OOP's 2d2c"],
+    );
+    assert_refused(solve(&options, &mut |_| Ok(Vec::new())), &["given 2 leaves", "returned 0 values"]);
+    let mut capped = Options::default();
+    capped.limits.gpu_memory_bytes = Some(1_000_000);
+    assert_refused(solve(&capped, &mut constant(0.0)), &["on the GPU, and may take 1.0 MB"]);
 }
