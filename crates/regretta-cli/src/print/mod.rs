@@ -179,9 +179,6 @@ fn write_text(out: &mut dyn Write, name: &str, outcome: &Outcome, all_infosets: 
     )?;
     writeln!(out, "Exploitability {}, NashConv {}", exploitability(solution), digits(summary.nash_conv, 3))?;
     write_derivation(out, solution)?;
-    if !summary.suits_cfr {
-        writeln!(out, "This game gives CFR no guarantee of an equilibrium: judge the result by NashConv.")?;
-    }
     if let AnySolution::Spot(solution) = solution {
         write_incentives(out, solution.game())?;
     }

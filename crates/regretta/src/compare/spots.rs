@@ -9,7 +9,7 @@ use super::transfer::{is_ever_taken, transfer};
 use super::{after_iterations, not_comparable};
 use crate::holdem::cards::bits;
 use crate::holdem::leak::Change;
-use crate::holdem::{Combo, Payout, Scope, Spot, Step};
+use crate::holdem::{Combo, Scope, Spot, Step, Tournament};
 use crate::{Limits, Options, Player, Result, Solution};
 
 pub(super) const PLAYERS: [&str; 2] = ["OOP", "IP"];
@@ -67,6 +67,7 @@ pub(crate) fn difference(spots: [&Spot; 2]) -> Option<String> {
         ("the pot", spots.map(|spot| spot.pot().to_string())),
         ("the effective stack", spots.map(|spot| spot.summary().stack.to_string())),
         ("the rake", spots.map(rake)),
+        ("the tournament", spots.map(tournament)),
     ];
     if let Some((what, texts)) = facts.into_iter().find(|(_, [a, b])| a != b) {
         return Some(contrast(what, texts));
@@ -81,8 +82,18 @@ pub(crate) fn difference(spots: [&Spot; 2]) -> Option<String> {
     })
 }
 
+fn tournament(spot: &Spot) -> String {
+    let Some(Tournament { payouts, others, bounty }) = spot.payout().tournament() else {
+        return "none".into();
+    };
+    let stacks = spot.config().seats.map(|seat| seat.stack);
+    format!(
+        "one with the prizes {payouts:?}, the stacks {stacks:?} and {others:?} and the bounties {bounty:?}"
+    )
+}
+
 fn rake(spot: &Spot) -> String {
-    let Payout::Chips { rake } = spot.config().payout;
+    let rake = spot.payout().rake();
     match rake.filter(|rake| rake.rate > 0.0) {
         None => "none".into(),
         Some(rake) => rake.rate.to_string() + &rake.cap.map_or(String::new(), |cap| format!(" up to {cap}")),

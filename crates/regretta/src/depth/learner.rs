@@ -91,7 +91,7 @@ impl<'a> Learner<'a> {
             Kind::Decision(_) => Vec::new(),
             Kind::Fold(payoffs) => self.game.board.fixed(payoffs[hero], &ranges[1 - hero]),
             Kind::Showdown(payoffs) => self.showdowns.values(payoffs[hero], &ranges[1 - hero]),
-            Kind::Leaf => self.game.board.fixed(-node.walker.committed()[hero], &ranges[1 - hero]),
+            Kind::Leaf => self.game.board.fixed(-node.walker.sunk()[hero], &ranges[1 - hero]),
         });
         values.collect()
     }

@@ -63,14 +63,14 @@ impl CutSolution {
         let spot = game.trunk.spot.clone();
         let evaluation = &average.evaluation;
         let paid = [evaluation.values[0], evaluation.values[1]];
-        let excess = if spot.suits_cfr() { paid[0] + paid[1] - spot.data.first_pot() } else { 0.0 };
+        let excess = if spot.suits_cfr() { paid[0] + paid[1] - spot.data.sum_of_payoffs() } else { 0.0 };
         Self {
             iterations: evaluation.iteration,
             stopped_by,
             values: paid.map(|value| value - excess / 2.0),
             excess,
             cut_game_exploitability: evaluation.exploitability(),
-            cut_game_exploitability_pct_pot: 100.0 * evaluation.exploitability() / spot.pot(),
+            cut_game_exploitability_pct_pot: 100.0 * evaluation.exploitability() / spot.pot_value(),
             nodes: (0..game.trunk.nodes.len())
                 .map(|index| CutNode::new(game, means, &average, index))
                 .collect(),
@@ -108,7 +108,7 @@ impl CutNode {
         let from_here = |by_node: &[Vec<Vec<f64>>; 2]| {
             [0, 1].map(|hero| {
                 let mut values = by_node[hero][index].clone();
-                add_scaled(&mut values, walker.committed()[hero], &game.board.compatible(&ranges[1 - hero]));
+                add_scaled(&mut values, walker.sunk()[hero], &game.board.compatible(&ranges[1 - hero]));
                 values
             })
         };

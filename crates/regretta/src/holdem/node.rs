@@ -22,6 +22,8 @@ pub struct Node {
     pub board: Vec<Card>,
     /// The pot at the root and all that has been put in since, a bet that is pending included.
     pub pot: f64,
+    /// What that pot is [worth](super::Summary::pot_value), to which a per cent of it refers.
+    pub pot_value: f64,
     /// What each player has put in since the root.
     pub committed: [f64; 2],
     /// What the player may do.

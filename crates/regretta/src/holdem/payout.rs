@@ -1,6 +1,4 @@
-//! What the end of a hand is worth to each seat.
-
-use super::decimal::Decimal;
+//! What the players play for.
 
 /// What the players play for. The default is chips with no rake.
 #[derive(Debug, Clone, PartialEq)]
@@ -11,6 +9,20 @@ pub enum Payout {
         /// What the house takes. The winner pays it, and a tie splits it.
         rake: Option<Rake>,
     },
+    /// A seat's value is its share of the prizes when the hand is over, with any bounty that it has won.
+    Tournament(Tournament),
+}
+
+/// What is at stake in a tournament. Prizes are shared by the model of Malmuth and Harville, which players call ICM.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Tournament {
+    /// The prizes for first place, second and so on. Those past the number of players are paid already, and do not count.
+    pub payouts: Vec<f64>,
+    /// The chips of the players who are not in the hand.
+    pub others: Vec<f64>,
+    /// The cash for whoever takes all of OOP's chips, and all of IP's.
+    pub bounty: [f64; 2],
 }
 
 /// The house's share of the matched pot, at folds and at showdowns. It is not rounded.
@@ -42,24 +54,35 @@ impl Default for Payout {
 }
 
 impl Payout {
-    /// The payoffs of OOP and IP when they have put `committed` into `pot`. An uncalled bet goes back.
-    pub(super) fn payoffs(&self, pot: Decimal, committed: [Decimal; 2]) -> [ShowdownPayoffs; 2] {
-        let matched = committed[0].min(committed[1]);
-        let won = pot + matched;
-        let win = won.to_f64() - self.rake().map_or(0.0, |rake| rake.of((won + matched).to_f64()));
-        // Negating would give the loser of a checked pot -0.
-        let lose = 0.0 - matched.to_f64();
-        [ShowdownPayoffs::split(win, lose); 2]
-    }
-
     /// Whether the seats' values have the same sum at every terminal, as CFR's proofs need.
     pub(super) fn is_constant_sum(&self, pot: f64) -> bool {
-        self.rake().is_none_or(|rake| rake.of(pot) == 0.0)
+        match self {
+            Self::Chips { rake } => rake.is_none_or(|rake| rake.of(pot) == 0.0),
+            Self::Tournament(tournament) => tournament.is_linear(),
+        }
     }
 
-    pub(super) fn rake(&self) -> Option<Rake> {
-        let Self::Chips { rake } = self;
-        *rake
+    /// The rake, if chips are played for and there is one.
+    pub fn rake(&self) -> Option<Rake> {
+        if let Self::Chips { rake } = self { *rake } else { None }
+    }
+
+    /// The tournament, if prizes are played for.
+    pub fn tournament(&self) -> Option<&Tournament> {
+        if let Self::Tournament(tournament) = self { Some(tournament) } else { None }
+    }
+}
+
+impl Tournament {
+    /// A tournament with no bounties.
+    pub fn new(payouts: Vec<f64>, others: Vec<f64>) -> Self {
+        Self { payouts, others, bounty: [0.0; 2] }
+    }
+
+    /// Whether every chip is worth the same, as when all places but the first pay alike.
+    fn is_linear(&self) -> bool {
+        let prize = |place: usize| self.payouts.get(place).copied().unwrap_or(0.0);
+        self.bounty == [0.0; 2] && prize(1) == prize(self.others.len() + 1)
     }
 }
 
@@ -69,7 +92,7 @@ impl Rake {
         Self { rate, cap }
     }
 
-    fn of(self, matched_pot: f64) -> f64 {
+    pub(super) fn of(self, matched_pot: f64) -> f64 {
         (self.rate * matched_pot).min(self.cap.unwrap_or(f64::INFINITY))
     }
 }
@@ -78,5 +101,16 @@ impl ShowdownPayoffs {
     /// Payoffs in chips, where a tie splits the pot.
     pub(crate) fn split(win: f64, lose: f64) -> Self {
         Self { win, tie: (win + lose) / 2.0, lose }
+    }
+
+    /// Returns by how much a tie pays more than the mean of a win and a loss. It is 0 in chips.
+    pub(crate) fn tie_above_split(self) -> f64 {
+        self.tie - (self.win + self.lose) / 2.0
+    }
+
+    /// Adds an amount to all three. A tie that was their mean stays exactly that.
+    pub(crate) fn plus(self, amount: f64) -> Self {
+        let split = Self::split(self.win + amount, self.lose + amount);
+        Self { tie: split.tie + self.tie_above_split(), ..split }
     }
 }

@@ -38,9 +38,11 @@ pub use self::subgame::Changes;
 pub use self::summary::Summary;
 pub(crate) use self::walker::Walker;
 use super::betting::BettingTree;
+use super::decimal::Decimal;
 use super::layout::Layout;
 use super::lock::Locks;
-use super::{Action, Card, Range, Scope};
+use super::pricing::Pricing;
+use super::{Action, Card, Payout, Range, Scope};
 use crate::game::Budget;
 use crate::{GameTree, Player, Result};
 
@@ -77,9 +79,20 @@ pub(crate) struct SpotData {
 }
 
 impl SpotData {
-    /// The pot before anything was put in, to which the players' payoffs add up but for the rake.
-    pub(crate) fn first_pot(&self) -> f64 {
-        self.config.pot
+    pub(crate) fn pricing(&self) -> &Pricing {
+        &self.stakes.pricing
+    }
+
+    /// What the smaller stack is worth: half of what an all-in adds to the value of the pot.
+    pub(crate) fn stack_value(&self) -> f64 {
+        let [none, all] =
+            [Decimal::ZERO, self.stakes.stack].map(|chips| self.pricing().pot_value([chips; 2]));
+        (all - none) / 2.0
+    }
+
+    /// What the players' payoffs add up to, if they have a constant sum.
+    pub(crate) fn sum_of_payoffs(&self) -> f64 {
+        self.pricing().even_values().iter().sum()
     }
 
     /// The cheapest scope for its ranges and its locks.
@@ -102,6 +115,26 @@ impl Spot {
     /// The pot at the root. In a subgame it has all that was put in on the way there, a pending bet included.
     pub fn pot(&self) -> f64 {
         self.data.pot
+    }
+
+    /// What that pot is [worth](Summary::pot_value), to which a per cent of the pot refers.
+    pub fn pot_value(&self) -> f64 {
+        self.data.summary.pot_value
+    }
+
+    /// What the players play for, which is the unit of all values.
+    pub fn payout(&self) -> &Payout {
+        &self.data.config.payout
+    }
+
+    /// Turns a player's value in a tournament into chips: as many as the player would have to win for sure, and with no
+    /// bounty, to be as well off. Any other value is in chips already.
+    ///
+    /// # Panics
+    ///
+    /// If `player` is neither 0 nor 1.
+    pub fn in_chips(&self, player: Player, value: f64) -> f64 {
+        self.data.pricing().in_chips(player.0, value)
     }
 
     /// A player's range, without the combos that the board blocks.
@@ -128,7 +161,7 @@ impl Spot {
         &self.data.summary.warnings
     }
 
-    /// Whether CFR's proofs cover the spot, as they do without rake and incentives. A
+    /// Whether CFR's proofs cover the spot, as they do in chips without rake and incentives. A
     /// [guarantee](crate::Solution::guarantees_equilibrium) also takes a rule that has a proof, which the default lacks.
     pub fn suits_cfr(&self) -> bool {
         self.data.summary.suits_cfr

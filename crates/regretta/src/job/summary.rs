@@ -96,7 +96,7 @@ impl SolveSummary {
                 let game = solution.game();
                 let (safe_tolerance_pct_pot, safe_only_for) = match solution.derivation() {
                     Some(Derivation::Safe { tolerance, only }) => {
-                        (Some(100.0 * tolerance / game.pot()), only)
+                        (Some(100.0 * tolerance / game.pot_value()), only)
                     }
                     _ => (None, None),
                 };

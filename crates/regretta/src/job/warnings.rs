@@ -3,8 +3,8 @@
 use crate::solution::kind::GameRef;
 use crate::{Options, Precision, Solvable, Stop, Strategy};
 
-const NO_GUARANTEE: &str = "CFR has no guarantee of an equilibrium unless there are two players whose payoffs add \
-    up to a constant; NashConv says how far from one the result is";
+const NO_GUARANTEE: &str = "CFR has no guarantee of an equilibrium, since this is no zero-sum game of two players; \
+    NashConv is still exactly what the players could gain, each by changing strategy alone";
 /// A target under this share of the payoffs is likely to be lost in the rounding of a precision.
 const RESOLUTIONS: [(Precision, f64); 2] = [(Precision::F32, 1e-7), (Precision::Bits16, 3e-4)];
 

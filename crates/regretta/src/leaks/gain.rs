@@ -54,7 +54,7 @@ pub fn gain(
         unadjusted,
         exploit: value,
         chips: value - unadjusted,
-        pct_pot: 100.0 * (value - unadjusted) / exploit.game().pot(),
+        pct_pot: 100.0 * (value - unadjusted) / exploit.game().pot_value(),
     })
 }
 

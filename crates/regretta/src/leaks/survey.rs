@@ -171,7 +171,7 @@ impl Walk<'_> {
         if !leaks.is_empty() {
             let weights = cursor.probabilities(player)?;
             let mut values = by_hand(&cursor.action_values(player)?, &places);
-            values.iter_mut().for_each(|value| *value /= spot.pot);
+            values.iter_mut().for_each(|value| *value /= spot.summary.pot_value);
             let mut barred = vec![false; values.len()];
             for (index, located) in leaks {
                 let mut hands = Vec::new();

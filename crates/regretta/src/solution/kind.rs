@@ -167,7 +167,7 @@ impl Sealed for GameTree {
 
 impl GameKind for Spot {
     fn target_base(&self) -> f64 {
-        self.pot()
+        self.pot_value()
     }
 }
 

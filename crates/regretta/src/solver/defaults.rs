@@ -74,7 +74,7 @@ fn fits_in_halves(spot: &Spot, weights: &Weights) -> bool {
     let hands = &spot.data.scope.hands;
     let least_reach = (0..2).map(|player| least_reach(&hands[player], &weights.hands[player]));
     let reach = least_reach.fold(weights.mass, f64::min);
-    reach * spot.pot() >= LEAST_REGRET_IN_16_BITS * spot.summary().stack
+    reach * spot.pot_value() >= LEAST_REGRET_IN_16_BITS * spot.data.stack_value()
 }
 
 /// Returns a lower bound on what the opponent's hand and two more cards leave of a range, if they leave anything. The

@@ -63,7 +63,7 @@ impl Solver<Spot> {
                 let factor = match array {
                     Array::Sums => old_scales.sums / scales.sums,
                     Array::Regrets | Array::Predictions => {
-                        old_scales.regrets / scales.regrets * spot.pot() / old.pot()
+                        old_scales.regrets / scales.regrets * spot.pot_value() / old.pot_value()
                     }
                 };
                 let mut old_entries = reader.rows(array, &counterpart.rows)?;

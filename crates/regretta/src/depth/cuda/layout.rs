@@ -105,7 +105,7 @@ pub(super) fn nodes(game: &CutGame) -> Vec<Node> {
             }
             Kind::Leaf => {
                 leaves -= game.frontier.deals();
-                let payoffs = node.walker.committed().map(|chips| [-chips; 3]);
+                let payoffs = node.walker.sunk().map(|chips| [-chips; 3]);
                 Node { kind: 3, first_leaf: leaves as u32, payoffs, ..plain }
             }
         };

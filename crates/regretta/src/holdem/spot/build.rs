@@ -8,6 +8,7 @@ use super::census::{Census, MAX_NODES, busiest};
 use super::config::{Part, live_ranges};
 use super::root::Root;
 use super::rules::Rules;
+use super::state::Stakes;
 use super::{Spot, SpotConfig, SpotData, Summary, tree};
 use crate::holdem::leak::Leak;
 use crate::holdem::lock::{Lock, LockScope, Locks};
@@ -83,7 +84,15 @@ impl SpotConfig {
         let scope = Scope::least(board, &ranges, self.isomorphism).keeping(&lock_scopes, board);
         let mut config = self.kept();
         config.leaks.clear();
-        let mut spot = SpotData::new(config, rules.root.clone(), ranges, scope, rules.root_actions());
+        let mut spot = SpotData::new(
+            config,
+            rules.stakes.clone(),
+            rules.root.clone(),
+            ranges,
+            scope,
+            rules.root_actions(),
+        );
+        self.check_pot_value(spot.summary.pot_value)?;
         spot.measure(census);
         warnings.sort_by_cached_key(|(place, warning)| (place.line(), warning.clone()));
         spot.summary.warnings = warnings.iter().map(|(place, warning)| place.warning(warning)).collect();
@@ -116,12 +125,13 @@ impl SpotData {
     /// A spot with no tree and no locks, which is yet to be measured.
     pub(super) fn new(
         config: SpotConfig,
+        stakes: Stakes,
         root: Root,
         ranges: [Range; 2],
         scope: Scope,
         root_actions: Vec<Action>,
     ) -> Self {
-        let summary = Summary::unmeasured(&config, &root, root_actions);
+        let summary = Summary::unmeasured(&config, &stakes, &root, root_actions);
         Self {
             board: root.board.clone(),
             pot: summary.pot,
@@ -132,7 +142,7 @@ impl SpotData {
             locks: Locks::default(),
             summary,
             root,
-            stakes: config.stakes().into(),
+            stakes: stakes.into(),
             config: config.into(),
             stored_betting: None,
             layout: OnceLock::new(),

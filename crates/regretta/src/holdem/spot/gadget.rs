@@ -42,7 +42,7 @@ impl Spot {
             actions: vec![(Action::Call, NodeId(first)), (Action::Fold, NodeId(second))],
         };
         let paying = |payoff: f64| {
-            let mut payoffs = [self.data.first_pot() - payoff; 2];
+            let mut payoffs = [self.data.sum_of_payoffs() - payoff; 2];
             payoffs[opponent.0] = payoff;
             Node::Fold { payoffs, committed: self.summary().committed }
         };

@@ -13,7 +13,7 @@ use super::walker::Choice;
 use super::{Spot, SpotData};
 use crate::holdem::betting::{BettingTree, Node, NodeId};
 use crate::holdem::leak::{Change, Leak};
-use crate::holdem::{Action, Line, ShowdownPayoffs, Step, Street};
+use crate::holdem::{Action, Line, Step, Street};
 use crate::{Error, Result};
 
 /// Where a leak's action is taken.
@@ -123,10 +123,11 @@ impl SpotData {
     }
 
     fn add_incentive(&mut self, player: usize, chips: f64, selection: &Selection) -> Result<()> {
-        let most = self.config.pot + 2.0 * self.config.effective_stack();
+        let most = self.pricing().pot_value([self.stakes.stack; 2]);
         if chips.abs() > most {
+            let unit = if self.pricing().is_in_chips() { "chips" } else { "of prize money" };
             return Err(Error::input(format!(
-                "an incentive is at most the {most} chips in play, not {chips}"
+                "an incentive is at most the {most} {unit} in play, not {chips}"
             )));
         }
         let nodes = &mut Arc::make_mut(&mut self.tree).nodes;
@@ -144,10 +145,7 @@ impl SpotData {
                 }
                 Node::Deal { next } => taken[next.0 as usize] = taken[index],
                 Node::Fold { payoffs, .. } => payoffs[player] += earned,
-                Node::Showdown { payoffs, .. } => {
-                    let own = &mut payoffs[player];
-                    *own = ShowdownPayoffs::split(own.win + earned, own.lose + earned);
-                }
+                Node::Showdown { payoffs, .. } => payoffs[player] = payoffs[player].plus(earned),
             }
         }
         self.summary.suits_cfr = false;

@@ -1,7 +1,10 @@
 //! The chips on the table at a node, and what a size comes to there.
 
+use std::sync::Arc;
+
 use crate::Player;
 use crate::holdem::decimal::Decimal;
+use crate::holdem::pricing::Pricing;
 use crate::holdem::{Action, Size, Street};
 
 /// An [`Action`] with an exact amount. Moves order as a decision lists them.
@@ -106,13 +109,14 @@ impl State {
     }
 }
 
-/// All that decides the amount of a bet.
+/// All that decides the amount of a bet, and what it is worth.
 #[derive(Debug, Clone)]
 pub(super) struct Stakes {
     pub pot: Decimal,
     /// The effective stack.
     pub stack: Decimal,
     pub chip: Decimal,
+    pub pricing: Arc<Pricing>,
     /// By street and player: a size that commits this many chips since the root becomes an all-in.
     pub force_allin: [[Option<Decimal>; 2]; 3],
 }

@@ -139,7 +139,7 @@ impl StoredLock {
 
 impl StoredSpot {
     pub(crate) fn new(spot: &Spot) -> Self {
-        let SpotData { board, pot, ranges, tree, isomorphism, scope, summary, config, locks, root, .. } =
+        let SpotData { board, ranges, tree, isomorphism, scope, summary, config, locks, root, .. } =
             &*spot.data;
         let held = |hands: &Vec<Combo>| {
             Combo::all().map(|combo| hands.binary_search(&combo).is_ok().into()).collect::<Vec<u8>>()
@@ -158,7 +158,7 @@ impl StoredSpot {
             root: StoredRoot {
                 board: board.iter().map(ToString::to_string).collect::<Vec<_>>().join(" "),
                 pot: config.pot,
-                pot_value: *pot,
+                pot_value: summary.pot_value,
                 seats: vec![seat(0), seat(1)],
                 line: root.line.to_string(),
                 isomorphism: *isomorphism,
@@ -177,13 +177,15 @@ impl StoredSpot {
 
     /// Names what the format allows and a [`Spot`] cannot be, if the tables have any such thing.
     pub(crate) fn unsupported(&self) -> Option<&'static str> {
-        let StoredRoot { board, pot, pot_value, seats, .. } = &self.root;
+        let StoredRoot { board, pot, pot_value, seats, betting, .. } = &self.root;
         if seats.len() != 2 {
             Some("other than two seats")
         } else if board.is_empty() {
             Some("play before the flop")
-        } else if self.root.line.is_empty() && pot_value != pot {
-            Some("payoffs that are not chips")
+        } else if (self.root.line.is_empty() && pot_value != pot || !self.tree.splits_pots())
+            && SpotConfig::from_betting(betting).is_none_or(|config| config.payout.tournament().is_none())
+        {
+            Some("payoffs that are neither chips nor a tournament's prizes")
         } else {
             self.tree.unsupported()
         }
@@ -205,12 +207,18 @@ impl StoredSpot {
 
         let root = self.to_root(&board).ok_or_else(|| flaw("its line and its seats"))?;
         let config = self.config(&root, &ranges).ok_or_else(|| flaw("its pot and its seats"))?;
-        let tree = self.tree.to_tree(&root, config.stakes()).ok_or_else(|| flaw("its betting tree"))?;
+        let stakes = config.stakes();
+        let tree = self.tree.to_tree(&root, stakes.clone()).ok_or_else(|| flaw("its betting tree"))?;
         let root_actions = tree.node(NodeId(0)).actions().iter().map(|&(action, _)| action).collect();
-        let mut spot = SpotData::new(config, root, ranges, scope, root_actions);
+        let mut spot = SpotData::new(config, stakes, root, ranges, scope, root_actions);
         spot.tree = Arc::new(tree);
         spot.stored_betting = Some(self.root.betting.as_str().into());
         spot.summary.suits_cfr = self.root.constant_sum;
+        if !spot.pricing().is_in_chips() {
+            // The last digits of a model's figure are no part of the format.
+            spot.config.check_pot_value(self.root.pot_value)?;
+            spot.summary.pot_value = self.root.pot_value;
+        }
         spot.measure(Census::of(&spot.tree, Street::of(&board)));
         self.locks.add_to(&mut spot)?;
         let spot = Spot { data: Arc::new(spot) };

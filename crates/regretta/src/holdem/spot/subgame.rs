@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::census::Census;
 use super::config::live_ranges;
 use super::rules::Rules;
+use super::state::Stakes;
 use super::{Edit, Spot, SpotConfig, SpotData, Walker};
 use crate::holdem::betting::{BettingTree, Node, NodeId};
 use crate::holdem::{Line, Range, Scope, Step, Street};
@@ -38,7 +39,7 @@ impl Spot {
         scope.symmetry = dealt.iter().fold(scope.symmetry, |symmetry, &card| symmetry.after(card));
         let scope = scope.join(&Scope::least(board, &ranges, self.data.isomorphism), board);
         let actions = at.actions().iter().map(|&(action, _)| action).collect();
-        let mut spot = SpotData::new(config, root, ranges, scope, actions);
+        let mut spot = SpotData::new(config, Stakes::clone(&self.data.stakes), root, ranges, scope, actions);
         spot.tree = Arc::new(BettingTree { nodes: self.data.tree.subtree(at.id(), NodeId(0)) });
         spot.locks = self.data.locks.below(self.data.tree.under(at.id()), at.line().steps().len(), dealt);
         spot.summary.suits_cfr = self.suits_cfr();

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::root::Root;
+use super::state::Stakes;
 use super::{SpotConfig, SpotCounts};
 use crate::Player;
 use crate::holdem::decimal::Decimal;
@@ -16,6 +17,11 @@ pub struct Summary {
     pub board: Vec<Card>,
     /// The pot at the root, a pending bet included.
     pub pot: f64,
+    /// What that pot is worth, to which a per cent of the pot refers. In chips it is the pot. In a tournament it is the mean over the
+    /// players of the prize money with all of the pot, less that with none of it.
+    pub pot_value: f64,
+    /// In a tournament, by how much more than half of the time each player must win an all-in for it to be as good as a split pot.
+    pub risk_premiums: Option<[f64; 2]>,
     /// In a subgame, the line that leads to the root. Otherwise it is empty.
     pub after: Line,
     /// What each player has put in on that line.
@@ -32,7 +38,7 @@ pub struct Summary {
     pub root_player: Option<Player>,
     /// What that player may do.
     pub root_actions: Vec<Action>,
-    /// Whether CFR's proofs cover the spot, as they do without rake and incentives.
+    /// Whether CFR's proofs cover the spot, as they do in chips without rake and incentives.
     pub suits_cfr: bool,
     /// What in the spot is allowed, but may not be what was meant.
     pub warnings: Vec<String>,
@@ -43,11 +49,18 @@ pub struct Summary {
 
 impl Summary {
     /// It has no sizes until its spot is measured.
-    pub(super) fn unmeasured(config: &SpotConfig, root: &Root, root_actions: Vec<Action>) -> Self {
+    pub(super) fn unmeasured(
+        config: &SpotConfig,
+        stakes: &Stakes,
+        root: &Root,
+        root_actions: Vec<Action>,
+    ) -> Self {
         let committed = root.state.committed();
         Self {
             board: root.board.clone(),
             pot: root.state.pot(Decimal::new(config.pot)).to_f64(),
+            pot_value: stakes.pricing.pot_value(committed),
+            risk_premiums: stakes.pricing.risk_premiums(),
             after: root.line.clone(),
             committed: committed.map(Decimal::to_f64),
             root_player: (!root.is_deal).then_some(root.state.player),

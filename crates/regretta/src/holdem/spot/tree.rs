@@ -1,5 +1,7 @@
 //! Builds the betting tree, once its census has shown that it is of a size to build.
 
+use hashbrown::HashMap;
+
 use super::rules::{Next, Rules};
 use super::state::State;
 use crate::holdem::ShowdownPayoffs;
@@ -7,7 +9,7 @@ use crate::holdem::betting::{BettingTree, Node, NodeId};
 use crate::holdem::decimal::Decimal;
 
 pub(super) fn build(rules: &Rules<'_>, nodes: usize) -> BettingTree {
-    let mut builder = Builder { rules, nodes: Vec::with_capacity(nodes) };
+    let mut builder = Builder { rules, nodes: Vec::with_capacity(nodes), payoffs: HashMap::new() };
     if rules.root.is_deal {
         builder.deal();
     }
@@ -20,6 +22,8 @@ pub(super) fn build(rules: &Rules<'_>, nodes: usize) -> BettingTree {
 struct Builder<'a> {
     rules: &'a Rules<'a>,
     nodes: Vec<Node>,
+    /// By what each player has put in. Many lines end with the same pot, and a tournament takes long to price one.
+    payoffs: HashMap<Decimal, [ShowdownPayoffs; 2]>,
 }
 
 impl Builder<'_> {
@@ -46,7 +50,8 @@ impl Builder<'_> {
                 Next::Showdown(end) => {
                     state.street.onwards().skip(1).for_each(|_| self.deal());
                     let committed = end.committed().map(Decimal::to_f64);
-                    self.nodes.push(Node::Showdown { payoffs: self.payoffs(&end), committed });
+                    let payoffs = self.payoffs(&end);
+                    self.nodes.push(Node::Showdown { payoffs, committed });
                 }
             }
         }
@@ -57,7 +62,9 @@ impl Builder<'_> {
         self.nodes.push(Node::Deal { next: NodeId(self.nodes.len() as u32 + 1) });
     }
 
-    fn payoffs(&self, end: &State) -> [ShowdownPayoffs; 2] {
-        self.rules.config.payout.payoffs(self.rules.stakes.pot, end.committed())
+    /// An uncalled bet goes back.
+    fn payoffs(&mut self, end: &State) -> [ShowdownPayoffs; 2] {
+        let [oop, ip] = end.committed();
+        *self.payoffs.entry(oop.min(ip)).or_insert_with(|| self.rules.stakes.pricing.payoffs(oop.min(ip)))
     }
 }

@@ -144,6 +144,16 @@ impl Walker {
         self.state.pot(self.stakes.pot).to_f64()
     }
 
+    /// What that pot is [worth](super::Summary::pot_value).
+    pub(crate) fn pot_value(&self) -> f64 {
+        self.stakes.pricing.pot_value(self.state.committed())
+    }
+
+    /// What must be added to each player's values for them to count from here on. Prize money counts from nowhere.
+    pub(crate) fn sunk(&self) -> [f64; 2] {
+        if self.stakes.pricing.is_in_chips() { self.committed() } else { [0.0; 2] }
+    }
+
     /// The root of the subgame that starts here, in a spot whose own root is `above`.
     pub(super) fn as_root(&self, above: &Root) -> Root {
         Root {

@@ -58,10 +58,10 @@ impl RangePlan {
         let cut_at = cut.applies(spot);
         let runouts = spot.runouts().clone();
         let spot = &*spot.data;
-        let largest_payoff = terminal::largest_payoff(&spot.tree, spot.first_pot());
-        // In a subgame the scale follows the pot at its root, while the payoffs count from before.
+        let offsets = spot.pricing().even_values();
+        let largest_payoff = terminal::largest_payoff(&spot.tree, offsets);
         let units =
-            Units { offsets: vec![spot.first_pot() / 2.0; 2], ..terminal::units(largest_payoff, spot.pot) };
+            Units { scale: terminal::scale(largest_payoff, spot.summary.pot_value), offsets: offsets.into() };
         let mut compiler = Compiler {
             tree: &spot.tree,
             units: &units,

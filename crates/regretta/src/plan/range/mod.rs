@@ -56,7 +56,7 @@ pub(crate) struct RangePlan {
     pub weights: [Vec<f64>; 2],
     pub mass: f64,
     pub units: Units,
-    /// The most that a terminal pays beyond half the pot, in the units of the game and rounded down to a power of two.
+    /// The most that a terminal pays beyond a split pot, in the units of the game and rounded down to a power of two.
     pub largest_payoff: f64,
 }
 

@@ -85,8 +85,8 @@ impl Board {
             starts = ends;
         }
 
-        let ShowdownPayoffs { win, tie, lose } = payoffs;
-        let tie_above_split = tie - (win + lose) / 2.0;
+        let ShowdownPayoffs { win, lose, .. } = payoffs;
+        let tie_above_split = payoffs.tie_above_split();
         let value = |((hand, weaker), not_stronger): ((&Hand, f64), f64)| {
             let all = sums.without(hand);
             let twin = twin_reach(hand, reach);

@@ -33,32 +33,29 @@ impl Payoffs {
     }
 }
 
-/// Returns the units of a spot. Each player starts with half the pot, so without rake a tie pays 0.
+/// Returns the scale of a spot's units, given the value of the pot at its root.
 ///
 /// A regret is a payoff times a reach, and in a deep tree most decisions have a small pot or a small reach. With the largest
 /// payoff at [`PAYOFF_SIZE`] theirs would underflow 16 bits, which costs a quarter more iterations. So twice the pot has that
 /// size, as far as the largest payoff allows.
-pub(super) fn units(largest_payoff: f64, pot: f64) -> Units {
-    let usual = (2.0 * pot).clamp(largest_payoff / MOST_PAYOFF_SIZES, largest_payoff);
-    Units { scale: scale_for(usual) / PAYOFF_SIZE, offsets: vec![pot / 2.0; 2] }
+pub(super) fn scale(largest_payoff: f64, pot_value: f64) -> f64 {
+    let usual = (2.0 * pot_value).clamp(largest_payoff / MOST_PAYOFF_SIZES, largest_payoff);
+    scale_for(usual) / PAYOFF_SIZE
 }
 
-/// Returns the most that a terminal pays beyond half the pot, rounded down to a power of two. A terminal may
+/// Returns the most that a terminal pays beyond the players' `offsets`, rounded down to a power of two. A terminal may
 /// thus pay up to twice as much.
-pub(super) fn largest_payoff(tree: &BettingTree, pot: f64) -> f64 {
-    let offset = pot / 2.0;
-    let size = |payoff: f64| (payoff - offset).abs();
-    let mut largest = 0.0;
+pub(super) fn largest_payoff(tree: &BettingTree, offsets: [f64; 2]) -> f64 {
+    let mut largest = 0.0_f64;
     for node in &tree.nodes {
-        largest = match node {
-            Node::Fold { payoffs, .. } => payoffs.map(size).into_iter().fold(largest, f64::max),
-            Node::Showdown { payoffs, .. } => payoffs
-                .iter()
-                .flat_map(|seat| [seat.win, seat.tie, seat.lose])
-                .map(size)
-                .fold(largest, f64::max),
-            Node::Decision { .. } | Node::Deal { .. } => largest,
-        };
+        for (seat, offset) in offsets.into_iter().enumerate() {
+            let [most, least] = match node {
+                Node::Fold { payoffs, .. } => [payoffs[seat]; 2],
+                Node::Showdown { payoffs, .. } => [payoffs[seat].win, payoffs[seat].lose],
+                Node::Decision { .. } | Node::Deal { .. } => continue,
+            };
+            largest = largest.max((most - offset).abs()).max((least - offset).abs());
+        }
     }
     scale_for(largest)
 }

@@ -53,9 +53,9 @@ impl Position {
             (false, false) => reach,
         };
         let values = self.best_values(player)?.into_iter().zip(&self.action_values(player)?[action]);
+        let pot_value = self.walker.pot_value();
         // A hand without values counts as losing nothing.
-        let losses: Vec<f64> =
-            values.map(|(best, value)| ((best - value) / self.walker.pot()).max(0.0)).collect();
+        let losses: Vec<f64> = values.map(|(best, value)| ((best - value) / pot_value).max(0.0)).collect();
         let filling = least_losing(candidates, &losses);
         let factor = missing / sum(&filling);
         let filled = taken.iter().zip(filling).zip(reach);

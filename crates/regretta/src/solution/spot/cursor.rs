@@ -79,6 +79,11 @@ impl Cursor {
         self.0.walker.pot()
     }
 
+    /// What that pot is [worth](crate::holdem::Summary::pot_value), to which a per cent of it refers.
+    pub fn pot_value(&self) -> f64 {
+        self.0.walker.pot_value()
+    }
+
     /// What each player has put in since the root.
     pub fn committed(&self) -> [f64; 2] {
         self.0.walker.committed()

@@ -39,7 +39,7 @@ use crate::holdem::{Combo, Node, Spot};
 impl Solution<Spot> {
     /// The [exploitability](Self::exploitability) in per cent of the pot at the root.
     pub fn exploitability_pct_pot(&self) -> f64 {
-        100.0 * self.exploitability() / self.game.pot()
+        100.0 * self.exploitability() / self.game.pot_value()
     }
 
     /// Each player's chance to win plus half the chance to tie, if all cards were dealt with no betting.
@@ -68,7 +68,7 @@ impl Solution<Spot> {
     /// A cursor at the root, from which every node can be read.
     pub fn cursor(&self) -> Cursor {
         let is_near_its_end =
-            100.0 * self.ending.evaluation.exploitability() <= refine::MOST_LOSS * self.game.pot();
+            100.0 * self.ending.evaluation.exploitability() <= refine::MOST_LOSS * self.game.pot_value();
         let refines = is_near_its_end && !self.is_as_solved && self.derivation().is_none();
         Cursor(Position::root(&self.store, refines))
     }

@@ -27,6 +27,7 @@ impl Cursor {
         let equities = self.equity(player)?;
         let locked = self.locked();
         let gains = self.0.board.dense(player.0, &self.0.gains(player.0)?, f64::NAN);
+        let pot_value = self.pot_value();
         let hand = |combo: Combo| {
             let index = combo.index();
             HandStrategy {
@@ -39,7 +40,7 @@ impl Cursor {
                 value: values[index],
                 equity: equities[index],
                 locked: locked[index],
-                untrained: gains[index] > MOST_HAND_LOSS * self.pot(),
+                untrained: gains[index] > MOST_HAND_LOSS * pot_value,
             }
         };
         Ok(Node {
@@ -47,6 +48,7 @@ impl Cursor {
             player,
             board: self.board().into(),
             pot: self.pot(),
+            pot_value,
             committed: self.committed(),
             actions: self.actions(),
             frequencies: mix(&strategy, &shares),

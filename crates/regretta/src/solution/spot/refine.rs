@@ -56,7 +56,7 @@ impl Position {
                 total += matchups;
             }
         }
-        Ok(100.0 * sum / total / self.walker.pot())
+        Ok(100.0 * sum / total / self.walker.pot_value())
     }
 
     /// Returns this position as a reader is to see it. It must not be the root.

@@ -23,7 +23,7 @@ impl Position {
             return Ok(store);
         }
         let subgame = Subgame::Safe(self.safe_subgame(self.subgame()?)?.into());
-        let target = Target::Absolute(TARGET * self.spot().pot());
+        let target = Target::Absolute(TARGET * self.spot().pot_value());
         let stop = Stop { iterations: Some(MOST_ITERATIONS), ..Stop::at_target(target) };
         resolver.resolve(self.walker.line(), &subgame, &stop)
     }

@@ -33,7 +33,7 @@ impl SpotConfig {
             .map_err(|error| self.place(Part::Lock(self.locks.len() - 1)).locate(error))
     }
 
-    fn refuse<T>(&self, part: Part, message: impl Into<String>) -> Result<T> {
+    pub(super) fn refuse<T>(&self, part: Part, message: impl Into<String>) -> Result<T> {
         Err(self.place(part).refusal(message))
     }
 
@@ -61,6 +61,9 @@ impl SpotConfig {
             let message = "a blind is posted before the flop, and this spot has a board; count it in `pot`, and leave \
                            out `posted`";
             return self.refuse(Part::Posted(Player(player)), message);
+        }
+        if let Some(tournament) = self.payout.tournament() {
+            self.check_tournament(tournament)?;
         }
         let Some(rake) = self.payout.rake() else { return Ok(()) };
         if !(0.0..1.0).contains(&rake.rate) {

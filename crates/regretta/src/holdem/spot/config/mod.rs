@@ -13,6 +13,7 @@ mod place;
 mod read;
 mod streets;
 mod text;
+mod tournament;
 mod write;
 
 use std::collections::BTreeMap;
@@ -26,6 +27,7 @@ use super::locking::KeptTables;
 use super::state::Stakes;
 use crate::holdem::decimal::Decimal;
 use crate::holdem::leak::Leak;
+use crate::holdem::pricing::Pricing;
 use crate::holdem::{Card, Combo, Line, Payout, Range, ShowdownPayoffs, Size, Step, Street};
 
 const PLAYERS: [&str; 2] = ["oop", "ip"];
@@ -170,7 +172,15 @@ impl SpotConfig {
 
     /// What OOP and IP get if the hand ends when they have put in these amounts since the root.
     pub fn payoffs(&self, committed: [f64; 2]) -> [ShowdownPayoffs; 2] {
-        self.payout.payoffs(Decimal::new(self.pot), committed.map(Decimal::new))
+        self.pricing().payoffs(Decimal::new(committed[0].min(committed[1])))
+    }
+
+    fn pricing(&self) -> Pricing {
+        Pricing::new(
+            &self.payout,
+            Decimal::new(self.pot),
+            self.seats.each_ref().map(|seat| Decimal::new(seat.stack)),
+        )
     }
 
     pub(super) fn ranges(&self) -> [&Range; 2] {
@@ -192,6 +202,7 @@ impl SpotConfig {
             pot: Decimal::new(self.pot),
             stack,
             chip: Decimal::new(self.chip),
+            pricing: self.pricing().into(),
             force_allin: Street::ALL.map(|street| self.seats.each_ref().map(|seat| threshold(seat, street))),
         }
     }

@@ -12,6 +12,7 @@ use super::lenient::{At, Entries, Lenient, Shape, Value, number};
 use super::place::{Origin, Written};
 use super::streets::StreetKeys;
 use super::text::Text;
+use super::tournament::TournamentKeys;
 use super::{DEFAULT_CHIP, Edit, LockSpec, PLAYERS, Part, Place, Seat, SpotConfig, other};
 use crate::disk::{has_extension, read_text};
 use crate::holdem::advice::or_not_plain_text;
@@ -36,6 +37,7 @@ struct Keys {
     after: Key<Joined>,
     chip: Key<f64>,
     rake: Key<RakeKeys>,
+    icm: Key<TournamentKeys>,
     isomorphism: Option<bool>,
     add_lines: Option<Vec<At<String>>>,
     remove_lines: Option<Vec<At<String>>>,
@@ -51,9 +53,9 @@ struct Keys {
 }
 
 #[derive(Deserialize)]
-struct Pair<T> {
-    oop: Key<T>,
-    ip: Key<T>,
+pub(super) struct Pair<T> {
+    pub oop: Key<T>,
+    pub ip: Key<T>,
 }
 
 #[derive(Deserialize)]
@@ -94,7 +96,8 @@ pub(super) fn home_of(key: &str) -> Option<&'static str> {
         "strategies_of_a_solution" => {
             Some("in that solution's .rgt file; this text lacks them, so it is not the whole spot")
         }
-        "preflop" | "icm" | "players" => Some("nowhere: spots are for two players after the flop, in chips"),
+        "payouts" | "others" | "bounty" => Some("in `[icm]`"),
+        "preflop" | "players" => Some("nowhere: spots are for two players after the flop"),
         _ => None,
     }
 }
@@ -105,6 +108,7 @@ pub(super) fn example_table(name: &str, path: &str) -> String {
         "spot" => "{ pot = 100, stack = 900 }".into(),
         "rake" => "rake = { rate = 0.05, cap = 15 }".into(),
         "posted" => "posted = { oop = 1, ip = 0.5 }".into(),
+        "bounty" => "bounty = { oop = 60, ip = 125 }".into(),
         "lock" | "leak" => format!("[[{name}]]"),
         "hands" => "hands = { \"QQ+\" = \"call\" }".into(),
         _ => format!("[{path}]"),
@@ -245,7 +249,15 @@ impl Reader<'_> {
                 .map_err(|error| self.place(line).locate(error))?,
             None => Line::default(),
         };
-        let rake = keys.rake.map(|rake| self.rake(&rake)).transpose()?;
+        let payout = match (&keys.icm, &keys.rake) {
+            (Some(_), Some(rake)) => {
+                return Err(self
+                    .place(rake)
+                    .refusal("a tournament's pots are not raked; leave out `rake` or `[icm]`"));
+            }
+            (Some(table), None) => Payout::Tournament(self.tournament(table)),
+            (None, rake) => Payout::Chips { rake: rake.as_ref().map(|rake| self.rake(rake)).transpose()? },
+        };
         let mut edits = Vec::new();
         for (adds, lines) in [(true, keys.add_lines), (false, keys.remove_lines)] {
             // One more than the limit is enough for the check to refuse them.
@@ -267,7 +279,7 @@ impl Reader<'_> {
             after,
             chip: keys.chip.map_or(DEFAULT_CHIP, |chip| *self.note(Part::Chip, &chip)),
             seats,
-            payout: Payout::Chips { rake },
+            payout,
             edits,
             locks,
             leaks,

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use serde::{Serialize, Serializer, ser};
 
-use super::{BetSizes, LockSpec, PLAYERS, SpotConfig, leak_table};
+use super::{BetSizes, LockSpec, PLAYERS, SpotConfig, leak_table, tournament};
 use crate::holdem::{Rake, Range, Street};
 
 impl SpotConfig {
@@ -102,6 +102,9 @@ impl Display for Betting<'_> {
             if !lines.is_empty() {
                 write_list(f, key, &lines)?;
             }
+        }
+        if let Some(tournament) = payout.tournament() {
+            tournament::write(f, tournament)?;
         }
         for street in Street::ALL {
             for (seat, player) in seats.iter().zip(PLAYERS) {

@@ -43,10 +43,6 @@ impl StoredNode {
     pub(crate) const DEAL: u32 = 1;
     pub(crate) const FOLD: u32 = 2;
     pub(crate) const SHOWDOWN: u32 = 3;
-
-    fn is_terminal(&self) -> bool {
-        matches!(self.kind, Self::FOLD | Self::SHOWDOWN)
-    }
 }
 
 impl StoredBetting {
@@ -78,17 +74,17 @@ impl StoredBetting {
         stored
     }
 
+    /// Whether every tie pays the mean of a win and a loss, as in chips.
+    pub(super) fn splits_pots(&self) -> bool {
+        self.payoffs.iter().all(|&[win, tie, lose]| ShowdownPayoffs::split(win, lose).tie == tie)
+    }
+
     /// Names what the format allows and the engines cannot solve, if the tree has any such thing.
     pub(super) fn unsupported(&self) -> Option<&'static str> {
-        let terminals = self.nodes.iter().filter(|node| node.is_terminal()).zip(self.payoffs.chunks_exact(2));
-        let mut showdowns = terminals.filter(|(node, _)| node.kind == StoredNode::SHOWDOWN);
-        let splits_the_pot = |&[win, tie, lose]: &[f64; 3]| ShowdownPayoffs::split(win, lose).tie == tie;
         if self.nodes.iter().any(|node| node.kind > StoredNode::SHOWDOWN) {
             Some("a kind of node that this one does not know")
         } else if self.nodes.iter().any(|node| node.kind == StoredNode::DEAL && node.detail > 1) {
             Some("deals of several cards")
-        } else if showdowns.any(|(_, seats)| !seats.iter().all(splits_the_pot)) {
-            Some("payoffs that are not chips")
         } else {
             None
         }

@@ -1,0 +1,108 @@
+//! The table `[icm]`: how it is read, checked and written.
+
+use std::fmt::{self, Formatter};
+
+use serde::Deserialize;
+
+use super::lenient::At;
+use super::read::{Key, Pair, Reader};
+use super::{Part, SpotConfig};
+use crate::Result;
+use crate::holdem::Tournament;
+use crate::holdem::decimal::Decimal;
+
+/// The most players, the two in the hand included. It bounds the time that their model takes.
+const MOST_PLAYERS: usize = 2000;
+/// A pot that is worth less than this share of the first prize is lost in rounding.
+const LEAST_POT_VALUE: f64 = 1e-9;
+
+#[derive(Deserialize)]
+pub(super) struct TournamentKeys {
+    payouts: Key<Vec<At<f64>>>,
+    others: Key<Vec<At<f64>>>,
+    bounty: Key<Pair<f64>>,
+}
+
+impl Reader<'_> {
+    pub(super) fn tournament(&mut self, table: &At<TournamentKeys>) -> Tournament {
+        let keys = self.note(Part::Tournament, table);
+        let bounties =
+            keys.bounty.as_ref().map_or([None; 2], |both| [both.value.oop.as_ref(), both.value.ip.as_ref()]);
+        Tournament {
+            payouts: self.numbers(keys.payouts.as_ref(), Part::Payout),
+            others: self.numbers(keys.others.as_ref(), Part::Other),
+            bounty: [0, 1]
+                .map(|seat| bounties[seat].map_or(0.0, |cash| *self.note(Part::Bounty(seat), cash))),
+        }
+    }
+
+    fn numbers(&mut self, list: Option<&At<Vec<At<f64>>>>, part: fn(usize) -> Part) -> Vec<f64> {
+        let items = list.iter().flat_map(|list| list.value.iter().enumerate());
+        items.map(|(index, item)| *self.note(part(index), item)).collect()
+    }
+}
+
+impl SpotConfig {
+    /// Checks all of a tournament that needs no model of it.
+    pub(super) fn check_tournament(&self, Tournament { payouts, others, bounty }: &Tournament) -> Result<()> {
+        let most = Decimal::MOST;
+        let is_cash = |cash: &f64| (0.0..=most).contains(cash);
+        if payouts.is_empty() {
+            return self
+                .refuse(Part::Tournament, "`[icm]` has no prizes; add a line like `payouts = [50, 30, 20]`");
+        }
+        if let Some(place) = payouts.iter().position(|prize| !is_cash(prize)) {
+            return self.refuse(
+                Part::Payout(place),
+                format!("a prize is from 0 to {most:e}, not {}", payouts[place]),
+            );
+        }
+        if let Some(place) = (1..payouts.len()).find(|&place| payouts[place] > payouts[place - 1]) {
+            let [before, prize] = [payouts[place - 1], payouts[place]];
+            let message =
+                format!("the prizes rise from {before} to {prize}; list them from first place down");
+            return self.refuse(Part::Payout(place), message);
+        }
+        if others.len() + 2 > MOST_PLAYERS {
+            let message =
+                format!("a tournament has at most {MOST_PLAYERS} players, and this has {}", others.len() + 2);
+            return self.refuse(Part::Other(MOST_PLAYERS - 2), message);
+        }
+        if let Some(other) = others.iter().position(|chips| !(Decimal::LEAST..=most).contains(chips)) {
+            let message = format!(
+                "a stack in `others` is from {:e} to {most:e}, not {}; leave out a player who has no chips",
+                Decimal::LEAST,
+                others[other]
+            );
+            return self.refuse(Part::Other(other), message);
+        }
+        match bounty.iter().position(|cash| !is_cash(cash)) {
+            Some(seat) => self
+                .refuse(Part::Bounty(seat), format!("a bounty is from 0 to {most:e}, not {}", bounty[seat])),
+            None => Ok(()),
+        }
+    }
+
+    /// Refuses a tournament in which the pot at the root has this value, if that is next to none.
+    pub(in crate::holdem::spot) fn check_pot_value(&self, pot_value: f64) -> Result<()> {
+        match self.payout.tournament() {
+            Some(tournament) if pot_value <= LEAST_POT_VALUE * tournament.payouts[0] => self.refuse(
+                Part::Tournament,
+                "the pot is worth nothing, since both players are as good as sure of their prizes; check `payouts`, and \
+                 that `others` has every player who is left",
+            ),
+            _ => Ok(()),
+        }
+    }
+}
+
+pub(super) fn write(
+    f: &mut Formatter<'_>,
+    Tournament { payouts, others, bounty }: &Tournament,
+) -> fmt::Result {
+    writeln!(f, "\n[icm]\npayouts = {payouts:?}\nothers = {others:?}")?;
+    match bounty {
+        [0.0, 0.0] => Ok(()),
+        [oop, ip] => writeln!(f, "bounty = {{ oop = {oop:?}, ip = {ip:?} }}"),
+    }
+}
