@@ -14,11 +14,18 @@ from . import _native, _ranges
 def config(keys: Mapping[str, Any]) -> _native.Config:
     """Ranges go to the library as weights, in place of any two cards. Only a range's file is left to its reader."""
     table = keys.get("ranges", {})
+    folded = table.get("folded") if isinstance(table, Mapping) else None
+    if isinstance(table, Mapping):
+        table = {key: value for key, value in table.items() if key != "folded"}
     _ranges.check_keys(table, "ranges")
     given = {player: value for player, value in table.items() if not _is_file(value)}
-    ranges = _ranges.pair(given, "ranges")
-    plain = _plain_table("", {**keys, "ranges": {**table, **dict.fromkeys(given, "any")}})
-    return _native.Config(plain, ranges)
+    ranges = [*_ranges.pair(given, "ranges")]
+    written = {**table, **dict.fromkeys(given, "any")}
+    if folded is not None:
+        folded = [folded] if isinstance(folded, str | Mapping) else list(folded)
+        ranges += [None if _is_file(value) else _ranges.read(value, "ranges.folded") for value in folded]
+        written["folded"] = [value if _is_file(value) else "any" for value in folded]
+    return _native.Config(_plain_table("", {**keys, "ranges": written}), ranges)
 
 
 def _is_file(value: object) -> bool:

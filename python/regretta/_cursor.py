@@ -58,6 +58,11 @@ class Cursor:
         return self._cursor.pot()
 
     @property
+    def pot_value(self) -> float:
+        """What that pot is worth. It is `pot` except in a tournament."""
+        return self._cursor.pot_value()
+
+    @property
     def committed(self) -> Array:
         """What OOP and IP have put in since the root."""
         return frozen(self._cursor.committed())
@@ -71,6 +76,11 @@ class Cursor:
     def cards(self) -> tuple[str, ...]:
         """The cards that chance can deal here."""
         return tuple(self._cursor.cards())
+
+    @property
+    def flops(self) -> tuple[str, ...]:
+        """Where the flop comes, those that were solved. Each can be played in any suits that the ranges treat alike."""
+        return tuple(self._cursor.flops())
 
     @property
     def reach(self) -> float:
@@ -117,8 +127,8 @@ class Cursor:
         return wrap(self._cursor.follow(line))
 
     def children(self) -> Iterator[Cursor]:
-        """Yields the node after each of the `actions` or `cards`."""
-        for step in self.actions or self.cards:
+        """Yields the node after each of the `actions`, `cards` or `flops`."""
+        for step in self.actions or self.cards or self.flops:
             yield wrap(self._cursor.follow(step))
 
     def combos(self, player: Seat) -> tuple[str, ...]:
@@ -142,7 +152,7 @@ class Cursor:
         return np.frombuffer(self._cursor.frequencies())
 
     def values(self, player: Seat) -> Array:
-        """Returns each combo's value: chips from the pot less those put in since the root.
+        """Returns each combo's value: chips from the pot less those put in since the root, or prize money.
 
         It is NaN for a combo that was not solved for or is blocked, and if the opponent comes here with no hand
         that it can meet.

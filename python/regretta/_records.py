@@ -1,6 +1,5 @@
 """Plain results. Their arrays are read-only, and a value that is undefined is NaN."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -129,7 +128,8 @@ class HandStrategy:
         probability: The chance that the player holds it, given both ranges.
         strategy: The probability of each action.
         action_values: The hand's value after each action: chips from the pot less those put in since the root.
-        value: Its value under the strategy.
+        value: Its value under the strategy. In a tournament, values are prize money.
+        chips: In a tournament, that value as `Spot.in_chips` gives it.
         equity: Its chance to win plus half the chance to tie, against the opponent's range there.
         locked: Whether its strategy was fixed, and not solved for.
         untrained: Whether its strategy loses over 5% of the pot, as that of a hand which seldom comes here may. Go by
@@ -141,6 +141,7 @@ class HandStrategy:
     strategy: Array
     action_values: Array
     value: float
+    chips: float | None = None
     equity: float
     locked: bool
     untrained: bool
@@ -155,6 +156,7 @@ class Node:
         player: Who moves: 0 for OOP, 1 for IP.
         board: The cards so far.
         pot: The pot, with the bets so far.
+        pot_value: What that pot is worth. It is `pot` except in a tournament.
         committed: What OOP and IP have put in since the root.
         actions: The name of each action.
         frequencies: How often the player takes each action, over all hands.
@@ -173,6 +175,7 @@ class Node:
     player: int
     board: tuple[str, ...]
     pot: float
+    pot_value: float
     committed: Array
     actions: tuple[str, ...]
     frequencies: Array
@@ -189,12 +192,7 @@ class Node:
 
 def record(kind: type[Record], fields: dict[str, Any]) -> Record:
     """Makes a record of what the native module gives, with tuples for names and arrays for numbers."""
-    return kind(
-        **{
-            name: _packed(value) if isinstance(value, list | tuple) else value
-            for name, value in fields.items()
-        }
-    )
+    return kind(**{name: _packed(name, value) for name, value in fields.items()})
 
 
 def infoset(fields: dict[str, Any]) -> InfosetStrategy:
@@ -207,5 +205,8 @@ def node(fields: dict[str, Any], ranges: list[_native.Range]) -> Node:
     return record(Node, {**fields, "hands": hands, "ranges": _ranges.arrays(ranges)})
 
 
-def _packed(items: Sequence[Any]) -> tuple[str, ...] | Array:
-    return tuple(items) if items and isinstance(items[0], str) else frozen(items)
+def _packed(name: str, value: object) -> object:
+    if not isinstance(value, list | tuple):
+        return value
+    # An empty board would pass for a list of numbers.
+    return tuple(value) if name == "board" or (value and isinstance(value[0], str)) else frozen(value)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import math
 import os
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -30,7 +31,7 @@ _CELL_TYPES: dict[str, Callable[[str], object]] = {"board": str, "stopped_by": s
 
 def solve_boards(
     spot: Spot | Path | Mapping[str, Any],
-    boards: Path | Iterable[Board] | Mapping[str, float],
+    boards: int | Path | Iterable[Board] | Mapping[str, float],
     *,
     target: float | str | None = None,
     iterations: float | None = None,
@@ -54,8 +55,8 @@ def solve_boards(
     Args:
         spot: A `Spot`, the path of a spot file, or a dictionary of a spot's keys. Its own board is not used, and
             the last two need none. The spot of a solution file lacks the combos that its board blocked.
-        boards: `"all"` for every distinct flop, the path of a list of boards, some boards, or a dictionary from
-            boards to their weights.
+        boards: `"all"` for every distinct flop, the size of a built-in subset of flops (10, 25, 50, 100 or 200),
+            the path of a list of boards, some boards, or a dictionary from boards to their weights.
         callback: Gets a `ReportProgress` after each board, and several times a second. If it returns True, the
             report has only the boards that are solved so far, and the table is not written.
         out: A `.csv` file for the table. Until that is written, each board is kept in a file beside it, from
@@ -100,9 +101,9 @@ class ReportRow(_Figures):
         board: The cards.
         texture: That of the flop.
         weight: The board's weight in the list.
-        values: Each player's value, in chips.
+        values: Each player's value, in chips or in a tournament's prize money.
         equity: Each player's chance to win plus half the chance to tie.
-        exploitability: In chips.
+        exploitability: In the same unit.
         exploitability_pct_pot: The same in per cent of the pot.
         iterations: How many were run.
         stopped_by: `"target"`, `"iterations"`, `"time"` or `"precision"`.
@@ -220,7 +221,11 @@ def _spot_config(spot: object) -> _native.Config:
     raise TypeError(f"a report takes a regretta.Spot, a path or a dictionary, not {type(spot).__name__}")
 
 
-def _boards(boards: Path | Iterable[Board] | Mapping[str, float], spot: _native.Config) -> _native.Boards:
+def _boards(
+    boards: int | Path | Iterable[Board] | Mapping[str, float], spot: _native.Config
+) -> _native.Boards:
+    if isinstance(boards, int):
+        return _native.Boards.subset(max(0, min(boards, sys.maxsize)))
     if isinstance(boards, str) and boards.lower() == "all":
         return _native.Boards.all_flops(spot)
     if isinstance(boards, str | os.PathLike):

@@ -53,6 +53,9 @@ class Solution:
         after: Of a subgame: the line that leads to its root.
         safe_tolerance_pct_pot: Of `resolve_safely`: the exploitability in the games that keep the opponent's values.
         safe_only_for: Of `resolve_safely`: the only player whose strategy is safe, if not both are.
+        values_in_chips: Of a tournament, whose `values` are prize money: those as `Spot.in_chips` gives them.
+        risk_premiums: Of a tournament: those of its `Spot`.
+        pot_value: Of a tournament: what the pot is worth, to which a per cent of it refers.
         seconds: The time that this process took to `"load"`, `"compile"` and `"solve"`, and with `out` to
             `"save"`.
         out: The file that the run saved to, or None.
@@ -79,6 +82,9 @@ class Solution:
     after: str = ""
     safe_tolerance_pct_pot: float | None = None
     safe_only_for: int | None = None
+    values_in_chips: Array | None = None
+    risk_premiums: Array | None = None
+    pot_value: float | None = None
     seconds: dict[str, float]
     out: Path | None = None
     _solution: _native.Solution

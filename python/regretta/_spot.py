@@ -6,10 +6,12 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _config, _native, _ranges
-from ._arrays import Array, real
+from ._arrays import Array, frozen, real
+from ._cursor import Seat, seat
 from ._files import Path, reading
 from ._locks import Strategy, frequencies
 from ._ranges import Ranges
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class Spot:
-    """A heads-up no-limit hold'em spot on the flop, the turn or the river. It never changes.
+    """A heads-up no-limit hold'em spot, from before the flop or from any street after. It never changes.
 
     The keywords are the keys of a spot file, with dictionaries for its tables.
 
@@ -30,7 +32,8 @@ class Spot:
 
     A range is text, a dictionary from hands to weights, or 1,326 weights in the order of `COMBOS`. `stack` may be
     each player's own, as in `{"oop": 300, "ip": 800}`. Player 0 is out of position (OOP), and player 1 is in
-    position (IP). The attributes are those of `regretta info`.
+    position (IP). A spot with no `board` starts before the flop. `icm` makes it a tournament's, and `ranges` may
+    have a list under `"folded"`. The attributes are those of `regretta info`.
 
     Raises:
         ValueError: If the spot is not valid. The message starts with the key.
@@ -39,10 +42,14 @@ class Spot:
     def __init__(
         self,
         *,
-        board: str | Sequence[str],
-        pot: float,
+        board: str | Sequence[str] | None = None,
+        pot: float | None = None,
         stack: float | Mapping[str, float],
-        ranges: Ranges,
+        ranges: Ranges | Mapping[str, object],
+        posted: Mapping[str, float] | None = None,
+        flops: int | str | Sequence[str] | Mapping[str, object] | None = None,
+        icm: Mapping[str, object] | None = None,
+        preflop: Mapping[str, object] | None = None,
         flop: Mapping[str, object] | None = None,
         turn: Mapping[str, object] | None = None,
         river: Mapping[str, object] | None = None,
@@ -145,13 +152,29 @@ class Spot:
 
     @property
     def board(self) -> tuple[str, ...]:
-        """The three to five cards at the root."""
+        """The three to five cards at the root, or none before the flop."""
         return tuple(self._summary["board"])
 
     @property
     def pot(self) -> float:
         """The pot at the root."""
         return float(self._summary["pot"])
+
+    @property
+    def pot_value(self) -> float:
+        """What that pot is worth, to which a per cent of it refers. It is `pot` except in a tournament."""
+        return float(self._summary["pot_value"])
+
+    @property
+    def risk_premiums(self) -> Array | None:
+        """In a tournament, by how much more than half each player must win an all-in to do as well as by a split pot."""
+        premiums = self._summary["risk_premiums"]
+        return None if premiums is None else frozen(premiums)
+
+    def in_chips(self, player: Seat, values: ArrayLike) -> Array:
+        """Turns a player's values in a tournament into the chips that, won for sure and with no bounty, are as good."""
+        array = real(values, "the values")
+        return np.frombuffer(self._spot.in_chips(seat(player), array.tobytes())).reshape(array.shape)
 
     @property
     def stack(self) -> float:
@@ -170,8 +193,9 @@ class Spot:
 
     @property
     def decision_nodes(self) -> dict[str, int]:
-        """The decisions on the `"flop"`, the `"turn"` and the `"river"`. A deal counts once."""
-        return dict(zip(("flop", "turn", "river"), self._summary["decision_nodes"], strict=True))
+        """The decisions on the `"flop"`, the `"turn"` and the `"river"`, and on any `"preflop"`. A deal counts once."""
+        later = dict(zip(("flop", "turn", "river"), self._summary["decision_nodes"], strict=True))
+        return later if self.board else {"preflop": self._summary["preflop_decision_nodes"], **later}
 
     @property
     def after(self) -> str:
@@ -180,7 +204,7 @@ class Spot:
 
     @property
     def root_player(self) -> int | None:
-        """Who acts at the root. Only in a subgame can that be IP, or None if a card comes first."""
+        """Who acts at the root. That can be IP before the flop and in a subgame, or None if a card comes first."""
         player: int | None = self._summary["root_player"]
         return player
 
@@ -201,7 +225,7 @@ class Spot:
 
     @property
     def suits_cfr(self) -> bool:
-        """Whether CFR's proofs cover the spot, as they do without rake and incentives."""
+        """Whether CFR's proofs cover the spot, as they do in chips without rake and incentives."""
         return self._spot.suits_cfr
 
     @property
@@ -214,7 +238,7 @@ class Spot:
         return self._spot.summary()
 
     def __repr__(self) -> str:
-        return f"<Spot {' '.join(self.board)}, pot {self.pot:g}, stack {self.stack:g}>"
+        return f"<Spot {' '.join(self.board) or 'preflop'}, pot {self.pot:g}, stack {self.stack:g}>"
 
     def __reduce__(self) -> tuple[Callable[[str], Spot], tuple[str]]:
         return _unpickle, (self.to_toml(),)

@@ -74,8 +74,9 @@ FUNCTIONS = {
     "Solver.reset": "",
     "Solver.retarget": "game * ranges payoffs",
     "Solver.warm_start": "solution",
-    "Spot.__init__": "* board pot stack ranges flop turn river chip rake isomorphism max_raises add_allin "
+    "Spot.__init__": "* board pot stack ranges posted flops icm preflop flop turn river chip rake isomorphism max_raises add_allin "
     "force_allin add_lines remove_lines after lock leak",
+    "Spot.in_chips": "player values",
     "Spot.load": "path",
     "Spot.with_ranges": "ranges",
     "Spot.with_lock": "line strategy * hands",
@@ -96,7 +97,7 @@ FUNCTIONS = {
 SOUNDNESS = "reach local_loss_pct_pot refined refined_from needs_resolving solved_on_demand"
 ATTRIBUTES = {
     "Comparison": "same_game exploitability players notes",
-    "Cursor": f"kind player line board pot committed actions cards {SOUNDNESS} parent",
+    "Cursor": f"kind player line board pot pot_value committed actions cards flops {SOUNDNESS} parent",
     "CounterfactualValues": "values exploitability exploitability_pct_pot iterations stopped_by errors solved",
     "CutNode": "line kind player pot stacks actions strategy ranges values best_response_values",
     "CutSolution": "iterations stopped_by values excess cut_game_exploitability cut_game_exploitability_pct_pot "
@@ -109,13 +110,13 @@ ATTRIBUTES = {
     "GpuLeaves": "lines boards cards pots stacks ranges",
     "HandClass": "made draw",
     "HandComparison": "probability own against_a against_b",
-    "HandStrategy": "weight probability strategy action_values value equity locked untrained",
+    "HandStrategy": "weight probability strategy action_values value chips equity locked untrained",
     "Infoset": "player name actions",
     "InfosetStrategy": "player name actions frequencies reach action_values value locked",
     "Leak": "player action street facing line hands classes never frequency times plus incentive",
     "Leaves": "lines cards boards pots stacks ranges",
     "Locked": "game",
-    "Node": f"line player board pot committed actions frequencies ranges hands {SOUNDNESS} locked",
+    "Node": f"line player board pot pot_value committed actions frequencies ranges hands {SOUNDNESS} locked",
     "Pair": "a b difference difference_pct",
     "PlayerComparison": "name own against_a against_b against_best_response opponents_best_response "
     "exact_difference hands",
@@ -128,10 +129,10 @@ ATTRIBUTES = {
     "Rounded": "solution costs",
     "Solution": f"game iterations stopped_by {EVALUATION} rule updates strategy precision device seconds out "
     "guarantees_equilibrium suits_cfr locks history infosets spot exploitability_pct_pot equity root_actions "
-    "root_strategy notes compact after safe_tolerance_pct_pot safe_only_for",
+    "root_strategy notes compact after safe_tolerance_pct_pot safe_only_for values_in_chips risk_premiums pot_value",
     "Solver": "game iterations payoffs",
     "Spot": "board pot stack ranges combos decision_nodes root_actions entries memory_bytes suits_cfr locks "
-    "has_incentives after root_player",
+    "has_incentives after root_player pot_value risk_premiums",
     "Strategies": "lines boards players actions strategy ranges reach local_loss_pct_pot solved_on_demand",
     "Texture": "suits pairing connectedness high_card",
     "TreeCursor": "kind player steps actions frequencies payoffs reach parent",

@@ -61,9 +61,9 @@ pub(crate) enum Command {
 pub(crate) struct Solve {
     #[arg(required = true, value_name = "GAME", help = or_solution("resume"))]
     pub games: Vec<OsString>,
-    /// Solve a spot on each board of this list, or with `all` on every distinct flop, and write one table. After
-    /// a kill the same command resumes where it stopped
-    #[arg(long, value_name = "FILE|all")]
+    /// Solve a spot on each board of this list, on a built-in subset of 10, 25, 50, 100 or 200 flops, or with `all` on every
+    /// distinct flop, and write one table. After a kill the same command resumes where it stopped
+    #[arg(long, value_name = "FILE|N|all")]
     #[arg(conflicts_with_all = ["checkpoint_every", "strategy_only", "no_rivers", "compact", "all_infosets"])]
     pub boards: Option<PathBuf>,
     #[command(flatten)]
@@ -204,12 +204,12 @@ pub(crate) struct Export {
     #[arg(help = or_solution("export"))]
     pub source: OsString,
     /// The file to write. Its extension picks the format: .csv, .json, .parquet or .rgt for a solution, and .efg
-    /// or a spot's .toml for a game
+    /// or a spot's .toml for a game. With --line, a .toml file is the spot after that line
     #[arg(long, value_name = "FILE")]
     pub out: PathBuf,
     #[command(flatten)]
     pub place: Place,
-    /// For a spot: only the decisions up to the end of this street, which is flop, turn or river
+    /// For a spot: only the decisions up to the end of this street, which is preflop, flop, turn or river
     #[arg(long, value_name = "STREET")]
     pub until: Option<Street>,
     /// Write the convergence history, and not the strategy

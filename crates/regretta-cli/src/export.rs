@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use regretta::ExportOptions;
+use regretta::holdem::Spot;
 use regretta::job::{self, ExportKind, ExportWarning};
 
 use crate::arguments::Export;
@@ -14,14 +15,17 @@ pub(crate) fn run(arguments: &Export) -> Result<(), Failure> {
     let refuse = |message: &str| Err(Failure::new(BAD_INPUT, format!("{}: {message}", out.display())));
     let kind = ExportKind::of(out);
     let mut part = ExportOptions::default();
-    part.line = arguments.place.line.clone();
     part.infoset = arguments.place.infoset.clone();
     part.player = arguments.place.player();
     part.until = arguments.until;
     part.history = arguments.history;
-    if kind != ExportKind::Table && part != ExportOptions::default() {
-        return refuse("--line, --infoset, --until and --history are for .csv, .json and .parquet");
+    let has_stray_line = arguments.place.line.is_some() && !Spot::is_spot_file(out);
+    if kind != ExportKind::Table && (has_stray_line || part != ExportOptions::default()) {
+        return refuse(
+            "--line, --infoset, --until and --history are for .csv, .json and .parquet, and --line for .toml too",
+        );
     }
+    part.line = arguments.place.line.clone();
     part.overwrite = saving.overwrite;
     if kind != ExportKind::Copy && saving.leaves_out_parts() {
         return refuse(

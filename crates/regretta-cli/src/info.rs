@@ -15,7 +15,6 @@ use crate::text::{self, Pairs, count, names, printable, row};
 use crate::{print, several};
 
 const PRECISIONS: [Precision; 3] = [Precision::F64, Precision::F32, Precision::Bits16];
-const STREETS: [&str; 3] = ["flop", "turn", "river"];
 
 /// A game, and its solution if the argument is one.
 struct Subject {
@@ -235,6 +234,10 @@ struct SpotAnswer<'a> {
     board: &'a [Card],
     pot: f64,
     stack: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pot_value: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    risk_premiums: Option<[f64; 2]>,
     #[serde(skip_serializing_if = "Line::is_empty")]
     after: &'a Line,
     combos: [usize; 2],
@@ -265,9 +268,11 @@ impl<'a> SpotAnswer<'a> {
             board: &spot.board,
             pot: spot.pot,
             stack: spot.stack,
+            pot_value: spot.risk_premiums.map(|_| spot.pot_value),
+            risk_premiums: spot.risk_premiums,
             after: &spot.after,
             combos: spot.combos,
-            decision_nodes: Pairs(STREETS.into_iter().zip(spot.decision_nodes).collect()),
+            decision_nodes: Pairs(decision_nodes(spot)),
             root_actions: &spot.root_actions,
             entries: spot.entries,
             suits_cfr: spot.suits_cfr,
@@ -277,6 +282,12 @@ impl<'a> SpotAnswer<'a> {
             saved,
         }
     }
+}
+
+/// Lists the streets after the flop, and before them the preflop if the spot has one.
+fn decision_nodes(spot: &SpotSize) -> Vec<(&'static str, u64)> {
+    let preflop = spot.board.is_empty().then_some(("preflop", spot.preflop_decision_nodes));
+    preflop.into_iter().chain(["flop", "turn", "river"].into_iter().zip(spot.decision_nodes)).collect()
 }
 
 fn write_tree(out: &mut dyn Write, name: &str, game: &GameTree, memory_bytes: u64) -> io::Result<()> {
@@ -308,20 +319,29 @@ fn write_spot(
     asked: Option<Precision>,
 ) -> io::Result<()> {
     let [oop, ip] = spot.combos.map(|combos| count(combos as u64));
-    let played = STREETS.into_iter().zip(spot.decision_nodes).skip(spot.board.len() - 3);
+    let played = decision_nodes(spot).into_iter().skip(spot.board.len().saturating_sub(3));
     let decisions: Vec<_> =
         played.map(|(street, nodes)| format!("{} on the {street}", count(nodes))).collect();
     let mut facts = vec![
         row!["Spot", printable(name)],
-        row!["Board", names(&spot.board).join(" ") + &text::after(&spot.after)],
+        row!["Board", text::board(&spot.board) + &text::after(&spot.after)],
         row!["Pot", spot.pot],
         row!["Stack", spot.stack],
         row!["Combos", format!("{oop} OOP, {ip} IP")],
         row!["Root actions", names(&spot.root_actions).join(", ")],
         row!["Decision nodes", decisions.join(", ")],
         row!["Entries", count(spot.entries)],
-        row!["Constant sum", if spot.suits_cfr { "yes" } else { "no, due to rake or an incentive" }],
     ];
+    match spot.risk_premiums {
+        Some(premiums) => facts.extend([
+            row!["The pot in prize money", text::digits(spot.pot_value, 4)],
+            row!["Risk premium", text::per_cents(premiums)],
+        ]),
+        None => facts.push(row![
+            "Constant sum",
+            if spot.suits_cfr { "yes" } else { "no, due to rake or an incentive" }
+        ]),
+    }
     for precision in asked.map_or(PRECISIONS.to_vec(), |precision| vec![precision]) {
         let bytes = ByteSize(spot.memory_bytes(Some(precision), rule));
         facts.push(row![format!("Memory at precision {precision}"), bytes.display().si()]);

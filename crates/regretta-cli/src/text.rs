@@ -3,6 +3,8 @@
 use std::fmt;
 use std::io::{self, Write};
 
+use regretta::Player;
+use regretta::holdem::Card;
 pub(crate) use regretta::terminal::{self, printable};
 use serde::{Serialize, Serializer};
 use unicode_width::UnicodeWidthStr;
@@ -43,6 +45,22 @@ pub(crate) fn names(things: &[impl ToString]) -> Vec<String> {
 /// Writes a number with a comma between thousands.
 pub(crate) fn count(number: u64) -> String {
     indicatif::HumanCount(number).to_string()
+}
+
+/// Writes the cards of a board, as in `Td 9d 6h`, or says that it has none.
+pub(crate) fn board(cards: &[Card]) -> String {
+    if cards.is_empty() { "none yet".into() } else { names(cards).join(" ") }
+}
+
+/// Words who acts where, as in `OOP on Td 9d 6h`.
+pub(crate) fn actor(player: Player, cards: &[Card]) -> String {
+    let name = ["OOP", "IP"][player.0];
+    if cards.is_empty() { format!("{name} before the flop") } else { format!("{name} on {}", board(cards)) }
+}
+
+/// Words each player's share, as in `4.2% OOP, 11.0% IP`.
+pub(crate) fn per_cents([oop, ip]: [f64; 2]) -> String {
+    format!("{:.1}% OOP, {:.1}% IP", 100.0 * oop, 100.0 * ip)
 }
 
 /// Words a line to follow its board, as in `, after check, bet 66`.

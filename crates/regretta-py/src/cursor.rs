@@ -41,6 +41,10 @@ impl Cursor {
         self.at.pot()
     }
 
+    fn pot_value(&self) -> f64 {
+        self.at.pot_value()
+    }
+
     fn committed(&self) -> [f64; 2] {
         self.at.committed()
     }
@@ -51,6 +55,10 @@ impl Cursor {
 
     fn cards(&self) -> Vec<String> {
         names(self.at.cards())
+    }
+
+    fn flops(&self) -> Vec<String> {
+        names(self.at.flops())
     }
 
     fn reach(&self) -> f64 {

@@ -32,6 +32,11 @@ impl Boards {
     }
 
     #[staticmethod]
+    fn subset(size: usize) -> PyResult<Self> {
+        guarded(|| BoardList::subset(size)).map(Self)
+    }
+
+    #[staticmethod]
     fn all_flops(py: Python<'_>, spot: &Config) -> PyResult<Self> {
         released(py, || Ok(Self(BoardList::all_flops(&spot.0))))
     }

@@ -8,7 +8,7 @@ use pythonize::{Depythonizer, pythonize};
 use regretta::holdem::{self, SpotConfig};
 use regretta::{Limits, Player};
 
-use crate::call::{abandonable, guarded, names, numbers, released, watched};
+use crate::call::{abandonable, bytes, guarded, names, numbers, released, watched};
 use crate::options::Options;
 use crate::range::Range;
 use crate::records::{self, Frequencies, borrowed};
@@ -18,14 +18,16 @@ pub(crate) struct Config(pub SpotConfig);
 
 #[pymethods]
 impl Config {
-    /// Reads a dictionary with the keys of a spot file. Each of the `ranges` replaces the one that the keys give.
+    /// Reads a dictionary with the keys of a spot file. Each of the `ranges` replaces the one that the keys give: OOP's, IP's, and then
+    /// those that were folded.
     #[new]
-    fn new(keys: &Bound<'_, PyAny>, ranges: [Option<Py<Range>>; 2]) -> PyResult<Self> {
+    fn new(keys: &Bound<'_, PyAny>, ranges: Vec<Option<Py<Range>>>) -> PyResult<Self> {
         let mut config =
             guarded(|| SpotConfig::from_keys(&mut Depythonizer::from_object(keys), Some(Path::new(""))))?;
-        for (seat, range) in config.seats.iter_mut().zip(ranges) {
+        let written = config.seats.iter_mut().map(|seat| &mut seat.range).chain(&mut config.folded);
+        for (written, range) in written.zip(ranges) {
             if let Some(range) = range {
-                seat.range.clone_from(&range.get().0);
+                written.clone_from(&range.get().0);
             }
         }
         Ok(Self(config))
@@ -59,8 +61,11 @@ pub(crate) struct Spot(pub holdem::Spot);
 struct Summary {
     board: Vec<String>,
     pot: f64,
+    pot_value: f64,
+    risk_premiums: Option<[f64; 2]>,
     stack: f64,
     combos: [usize; 2],
+    preflop_decision_nodes: u64,
     decision_nodes: [u64; 3],
     after: String,
     root_player: Option<usize>,
@@ -94,8 +99,11 @@ impl Spot {
         Summary {
             board: names(&summary.board),
             pot: summary.pot,
+            pot_value: summary.pot_value,
+            risk_premiums: summary.risk_premiums,
             stack: summary.stack,
             combos: summary.combos,
+            preflop_decision_nodes: summary.preflop_decision_nodes,
             decision_nodes: summary.decision_nodes,
             after: summary.after.to_string(),
             root_player: summary.root_player.map(|player| player.0),
@@ -103,6 +111,12 @@ impl Spot {
             entries: summary.entries,
             memory_bytes: summary.memory_bytes(None, None),
         }
+    }
+
+    fn in_chips<'py>(&self, py: Python<'py>, player: usize, values: &[u8]) -> Bound<'py, PyBytes> {
+        let chips: Vec<_> =
+            numbers(values).into_iter().map(|value| self.0.in_chips(Player(player), value)).collect();
+        bytes(py, &chips)
     }
 
     fn ranges(&self) -> [Range; 2] {

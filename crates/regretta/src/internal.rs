@@ -8,3 +8,9 @@ pub mod cluster {
     pub use crate::ranks::Ranks;
     pub use crate::solver::cluster::Host;
 }
+
+/// Ranks the best five of a set of seven cards, for the program that writes the table of all-ins.
+#[inline]
+pub fn strength(cards: u64) -> u32 {
+    crate::holdem::strength::strength(cards)
+}

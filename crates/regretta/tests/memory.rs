@@ -6,7 +6,7 @@ use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-use regretta::holdem::Spot;
+use regretta::holdem::{Spot, SpotConfig};
 use regretta::{Device, GameTree, Limits, Options, Precision, Solvable, Solver, Updates};
 
 const THREADS: [usize; 4] = [1, 24, 128, 300];
@@ -42,6 +42,18 @@ fn a_solver_takes_no_more_memory_than_its_estimate_on_any_number_of_threads() {
         options.precision = Some(Precision::F64);
         let estimate = spot.memory_bytes_on(128, options.precision, None);
         assert_holds(&format!("spot {index} in f64"), spot, &options, estimate - PROGRAM_BYTES);
+    }
+
+    let mut bunched = spot("Js 8s 4s 2s", "turn.bet = '75%'\nriver.bet = '75%'").config();
+    bunched.folded = vec!["22-66, 72".parse().unwrap(); 2];
+    let preflop = "stack = 20\nposted = { oop = 1, ip = 0.5 }\nflops = ['Js8s4s', 'KsKd2d']\nranges = { oop = 'any', ip = 'any' }\n\
+        preflop.raise = '3x'\nflop.bet = '50%'\n[turn]\n[river]";
+    for config in [bunched, SpotConfig::from_toml(preflop).unwrap()] {
+        let spot = config.build(&Limits::default()).unwrap();
+        let estimate = |threads| spot.memory_bytes_on(threads, None, None) - PROGRAM_BYTES;
+        assert_holds("a spot with matrices", &spot, &options(1), estimate(1));
+        // A thread needs room only while it makes a matrix, so the peak depends on how many really run at once.
+        assert!(peak(&spot, &options(24)) <= estimate(24));
     }
 
     // Where the limit has no room for all the threads that are allowed, fewer are used.

@@ -25,8 +25,11 @@ pub(crate) fn run(arguments: &Solve, list: &Path, out: &mut dyn Write) -> Result
     let name = &spot.to_string_lossy();
     let table = table(arguments, spot, list)?;
     let spot = SpotConfig::load(spot)?;
-    let is_all = list.as_os_str().eq_ignore_ascii_case("all");
-    let boards = if is_all { BoardList::all_flops(&spot) } else { BoardList::load(list)? };
+    let boards = match list.to_str().and_then(|name| name.parse().ok()) {
+        Some(size) => BoardList::subset(size)?,
+        _ if list.as_os_str().eq_ignore_ascii_case("all") => BoardList::all_flops(&spot),
+        _ => BoardList::load(list)?,
+    };
     let progress = progress_file(&table).display().to_string();
     let mut job = arguments.job();
     job.out = Some(table);

@@ -6,7 +6,7 @@ mod tree;
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use regretta::job::{Outcome, Seconds, SolveSummary};
+use regretta::job::{Outcome, Seconds, SolveSummary, SpotFigures};
 use regretta::{AnySolution, Derivation, GameKind, StoppedBy};
 use serde::Serialize;
 
@@ -194,6 +194,17 @@ fn write_text(out: &mut dyn Write, name: &str, outcome: &Outcome, all_infosets: 
             row.push(format!("{:.2}%", 100.0 * spot.equity[player]));
         }
         rows.push(row);
+    }
+    if let Some(SpotFigures { values_in_chips: Some(chips), risk_premiums: Some(premiums), .. }) =
+        summary.spot
+    {
+        rows[0][1] = "prize money".into();
+        rows[0].insert(2, "in chips".into());
+        rows[0].push("risk premium".into());
+        for (player, row) in rows[1..].iter_mut().enumerate() {
+            row.insert(2, digits(chips[player], 4));
+            row.push(format!("{:.1}%", 100.0 * premiums[player]));
+        }
     }
     writeln!(out)?;
     text::table(out, 1, &rows)?;

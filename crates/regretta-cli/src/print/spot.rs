@@ -32,13 +32,8 @@ pub(super) fn write_strategy(
         weight: dealt[combo.index()],
         strategy,
     });
-    let board = text::names(solution.game().board()).join(" ");
-    writeln!(
-        out,
-        "\n{} on {board}{}",
-        ["OOP", "IP"][player.0],
-        text::after(&solution.game().summary().after)
-    )?;
+    let spot = solution.game();
+    writeln!(out, "\n{}{}", text::actor(player, spot.board()), text::after(&spot.summary().after))?;
     grid::write_strategy(out, actions, &hands.collect::<Vec<_>>())?;
     if all_hands {
         let mut rows = vec![[vec![String::new()], text::names(actions)].concat()];

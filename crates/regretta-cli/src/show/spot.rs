@@ -7,7 +7,7 @@ use regretta::holdem::{HandStrategy, Node, Range, Spot, reach_in_words};
 use serde::Serialize;
 
 use super::percent;
-use crate::text::{self, names, row};
+use crate::text::{self, row};
 use crate::{grid, print};
 
 /// The JSON of `show` for a spot.
@@ -35,9 +35,17 @@ pub(super) fn write(
     only: Option<&Range>,
 ) -> io::Result<()> {
     let player = ["OOP", "IP"][node.player.0];
-    let board = names(&node.board).join(" ");
     let after = text::after(&node.line);
-    writeln!(out, "{player} on {board}{after}; the pot is {}", node.pot)?;
+    writeln!(out, "{}{after}; the pot is {}", text::actor(node.player, &node.board), node.pot)?;
+    let premiums = solution.game().summary().risk_premiums;
+    if let Some(premiums) = premiums {
+        let worth = text::digits(node.pot_value, 4);
+        let premiums = text::per_cents(premiums);
+        writeln!(
+            out,
+            "Tournament: EVs are prize money, in which the pot is worth {worth}. The risk premium is {premiums}."
+        )?;
+    }
     let start = &solution.game().summary().after;
     if !start.is_empty() {
         writeln!(out, "Subgame: it starts after `{start}`, and lines and reach count from there.")?;
@@ -71,29 +79,40 @@ pub(super) fn write(
     writeln!(out)?;
     grid::write_strategy(out, &node.actions, &hands)?;
 
-    // EVs get as many decimals as four digits of the pot take.
-    let decimals = (3.0 - node.pot.log10().floor()).max(1.0) as usize;
-    let chips = |value: f64| if value.is_nan() { "-".into() } else { format!("{value:.decimals$}") };
+    let ev = |value: f64| fixed(value, node.pot_value);
     let mut rows = vec![row!["", "weight", "equity", "EV"]];
+    rows[0].extend(premiums.map(|_| "in chips".into()));
     rows[0].extend(node.actions.iter().flat_map(|action| row![format!("  {action}"), "EV"]));
     for hand in listed(node.clone(), only).hands.iter().rev() {
         let combo = format!("{}{}", hand.combo, mark(hand));
-        let mut row = row![combo, format!("{:.3}", hand.weight), percent(hand.equity), chips(hand.value)];
+        let mut row = row![combo, format!("{:.3}", hand.weight), percent(hand.equity), ev(hand.value)];
+        row.extend(hand.chips.map(|chips| fixed(chips, node.pot)));
         row.extend(
-            hand.strategy.iter().zip(&hand.action_values).flat_map(|(&p, &value)| [percent(p), chips(value)]),
+            hand.strategy.iter().zip(&hand.action_values).flat_map(|(&p, &value)| [percent(p), ev(value)]),
         );
         rows.push(row);
     }
     writeln!(out)?;
     text::table(out, 1, &rows)?;
-    let start = if start.is_empty() { "the root" } else { "the parent's root" };
+    let start = match (start.is_empty(), solution.game().board()) {
+        (true, []) => "before the blinds",
+        (true, _) => "the root",
+        (false, _) => "the parent's root",
+    };
+    let values = if premiums.is_some() { "Chips" } else { "EVs" };
     match node.committed[node.player.0] {
         0.0 => Ok(()),
         sunk => writeln!(
             out,
-            "\nEVs count from {start}; add the {sunk} that {player} has put in to count from here."
+            "\n{values} count from {start}; add the {sunk} that {player} has put in to count from here."
         ),
     }
+}
+
+/// Writes a value with as many decimals as four digits of a `pot` take.
+fn fixed(value: f64, pot: f64) -> String {
+    let decimals = (3.0 - pot.log10().floor()).clamp(1.0, 30.0) as usize;
+    if value.is_nan() { "-".into() } else { format!("{value:.decimals$}") }
 }
 
 /// Says how often play comes to a node, and how far its strategy can be trusted.

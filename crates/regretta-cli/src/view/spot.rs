@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::answer::{Answer, Definition, NoQuery, Viewed, json};
 use crate::show::Shown;
 use crate::solve::command_for_subgame;
-use crate::text::{Pairs, after, count, names};
+use crate::text::{Pairs, after, board, count, names};
 
 /// A range's text leaves out the combos with less than this share of the greatest weight.
 const LEAST_WEIGHT: f64 = 1e-4;
@@ -40,6 +40,9 @@ pub(super) struct Place<'a> {
     steps: Vec<Played>,
     board: Vec<String>,
     pot: f64,
+    pot_value: f64,
+    /// Only a tournament has them.
+    risk_premiums: Option<[f64; 2]>,
     stack: f64,
     committed: [f64; 2],
     /// How often play comes here, in words.
@@ -54,7 +57,7 @@ pub(super) struct Place<'a> {
     classes: Classes,
 }
 
-/// An action with its player, or a card.
+/// An action with its player, or a deal.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 struct Played {
@@ -69,6 +72,7 @@ struct Played {
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "NextInSpot"))]
 enum Next<'a> {
     Decision { node: Box<Shown<'a, Node>> },
+    Flop { flops: Vec<String> },
     Card { cards: Vec<String> },
     Fold,
     Showdown,
@@ -79,6 +83,9 @@ enum Next<'a> {
 struct PlayerRange {
     #[cfg_attr(test, ts(type = "Maybe"))]
     value: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional, type = "Maybe"))]
+    chips: Option<f64>,
     #[cfg_attr(test, ts(type = "Maybe"))]
     equity: f64,
     text: String,
@@ -94,10 +101,16 @@ struct Holding {
     probability: f64,
     #[cfg_attr(test, ts(type = "Maybe"))]
     value: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional, type = "Maybe"))]
+    chips: Option<f64>,
     #[cfg_attr(test, ts(type = "Maybe"))]
     equity: f64,
-    #[serde(flatten)]
-    class: HandClass,
+    /// Before the flop a hand has no class.
+    #[cfg_attr(test, ts(type = "string | null"))]
+    made: Option<MadeHand>,
+    #[cfg_attr(test, ts(type = "string | null"))]
+    draw: Option<Draw>,
 }
 
 /// The order in which the page lists the classes.
@@ -133,10 +146,12 @@ pub(super) struct Outline {
 
 pub(super) fn place(file: &File, query: LineQuery) -> Answer {
     let cursor = query.cursor(file)?;
+    let spot = file.contents.game();
     let next = match cursor.kind() {
         NodeKind::Decision(_) => {
             Next::Decision { node: Box::new(Shown { game: &file.name, fields: cursor.node()? }) }
         }
+        NodeKind::Chance if cursor.board().is_empty() => Next::Flop { flops: names(&cursor.flops()) },
         NodeKind::Chance => Next::Card { cards: names(&cursor.cards()) },
         NodeKind::Fold => Next::Fold,
         NodeKind::Showdown => Next::Showdown,
@@ -144,18 +159,20 @@ pub(super) fn place(file: &File, query: LineQuery) -> Answer {
     let ancestors: Vec<Cursor> = std::iter::successors(cursor.parent(), Cursor::parent).collect();
     let played = |(before, &name): (&Cursor, &Step)| Played { player: before.player(), name };
     Ok(json(&Place {
-        after: file.contents.game().summary().after.to_string(),
+        after: spot.summary().after.to_string(),
         steps: ancestors.iter().rev().zip(cursor.line().steps()).map(played).collect(),
         board: names(cursor.board()),
         pot: cursor.pot(),
-        stack: file.contents.game().summary().stack,
+        pot_value: cursor.pot_value(),
+        risk_premiums: spot.summary().risk_premiums,
+        stack: spot.summary().stack,
         committed: cursor.committed(),
         reach: reach_in_words(cursor.reach()),
         refined_from: cursor.refined_from().map(ToString::to_string),
         resolve_with: cursor.needs_resolving().then(|| command_for_subgame(&file.name, cursor.line())),
         solved_on_demand: cursor.is_solved_on_demand(),
         next,
-        ranges: [player_range(&cursor, OOP)?, player_range(&cursor, IP)?],
+        ranges: [player_range(spot, &cursor, OOP)?, player_range(spot, &cursor, IP)?],
         classes: Classes { made: MadeHand::ALL, draw: Draw::ALL },
     }))
 }
@@ -185,35 +202,44 @@ pub(super) fn definition(file: &File, _: NoQuery) -> Answer {
     let summary = spot.summary();
     let [oop, ip] = summary.combos.map(|combos| count(combos as u64));
     let facts = vec![
-        ("Board", names(spot.board()).join(" ") + &after(&summary.after)),
+        ("Board", board(spot.board()) + &after(&summary.after)),
         ("Pot", spot.pot().to_string()),
         ("Stack", summary.stack.to_string()),
         ("Combos", format!("{oop} OOP, {ip} IP")),
-        ("Decision nodes", count(summary.decision_nodes.iter().sum())),
+        (
+            "Decision nodes",
+            count(summary.preflop_decision_nodes + summary.decision_nodes.iter().sum::<u64>()),
+        ),
     ];
     Ok(json(&Definition { facts, format: "toml", text: spot.to_toml(), whole: true }))
 }
 
-fn player_range(cursor: &Cursor, player: Player) -> regretta::Result<PlayerRange> {
+fn player_range(spot: &Spot, cursor: &Cursor, player: Player) -> regretta::Result<PlayerRange> {
     let weights = cursor.range(player)?;
     let probabilities = cursor.probabilities(player)?;
     let values = cursor.values(player)?;
     let equities = cursor.equity(player)?;
+    let chips = |value: f64| spot.payout().tournament().map(|_| spot.in_chips(player, value));
     let hand = |combo: Combo| {
+        let class = HandClass::of(combo, cursor.board()).ok();
         let hand = Holding {
             weight: weights[combo.index()],
             probability: probabilities[combo.index()],
             value: values[combo.index()],
+            chips: chips(values[combo.index()]),
             equity: equities[combo.index()],
-            class: HandClass::of(combo, cursor.board())?,
+            made: class.map(|class| class.made),
+            draw: class.map(|class| class.draw),
         };
-        Ok((combo, hand))
+        (combo, hand)
     };
+    let value = cursor.mean(player, &values)?;
     Ok(PlayerRange {
-        value: cursor.mean(player, &values)?,
+        value,
+        chips: chips(value),
         equity: cursor.mean(player, &equities)?,
         text: rounded(&weights)?.to_string(),
-        hands: Pairs(cursor.combos(player)?.into_iter().rev().map(hand).collect::<regretta::Result<_>>()?),
+        hands: Pairs(cursor.combos(player)?.into_iter().rev().map(hand).collect()),
     })
 }
 

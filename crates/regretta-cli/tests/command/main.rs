@@ -31,6 +31,7 @@ mod saving;
 mod show;
 #[cfg(unix)]
 mod signals;
+mod situations;
 mod solve;
 mod solve_spots;
 mod spot_files;

@@ -66,7 +66,7 @@ fn each_command_has_these_options() {
 fn each_command_prints_these_fields() {
     let folder = Folder::with(&[("turn.toml", TURN), ("list.txt", "Td9d6cQc\n")]);
     let infosets = "infosets.player infosets.infoset infosets.actions infosets.frequencies";
-    let node = "line board pot committed reach local_loss_pct_pot refined refined_from needs_resolving solved_on_demand \
+    let node = "line board pot pot_value committed reach local_loss_pct_pot refined refined_from needs_resolving solved_on_demand \
         hands.*.weight hands.*.probability hands.*.strategy \
         hands.*.action_values hands.*.value hands.*.equity hands.*.locked hands.*.untrained";
     let report = "game boards resumed unsolved skipped weight iterations stopped_by values equity exploitability \

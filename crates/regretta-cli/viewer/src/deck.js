@@ -11,3 +11,11 @@ export const SUITS = [..."shdc"];
 export function rankOf(card) {
   return 14 - RANKS.indexOf(card[0]);
 }
+
+/**
+ * The cards of a step that deals some, such as `Td9d6h`.
+ * @param {string} deal
+ */
+export function cardsOf(deal) {
+  return deal.match(/../g) ?? [];
+}

@@ -6,6 +6,7 @@ import "./server.js";
 import "./secret.js";
 import "./restart.js";
 import "./spot.js";
+import "./preflop.js";
 import "./tree.js";
 import "./report.js";
 

@@ -9,7 +9,7 @@ use super::transfer::{is_ever_taken, transfer};
 use super::{after_iterations, not_comparable};
 use crate::holdem::cards::bits;
 use crate::holdem::leak::Change;
-use crate::holdem::{Combo, Scope, Spot, Step, Tournament};
+use crate::holdem::{Combo, Scope, Spot, Tournament};
 use crate::{Limits, Options, Player, Result, Solution};
 
 pub(super) const PLAYERS: [&str; 2] = ["OOP", "IP"];
@@ -33,7 +33,7 @@ impl<'a> Spots<'a> {
     }
 
     fn is_taken(&self, branch: &Branch) -> Result<bool> {
-        let deals = branch.line.steps().iter().filter(|&&step| step == Step::AnyCard).count();
+        let deals = branch.line.steps().iter().filter(|step| step.is_deal()).count();
         is_ever_taken(self.solution(branch.side), branch.player, branch.decision, branch.action, deals)
     }
 }
@@ -65,12 +65,16 @@ pub(crate) fn difference(spots: [&Spot; 2]) -> Option<String> {
     }
     let facts = [
         ("the pot", spots.map(|spot| spot.pot().to_string())),
+        ("what is posted", spots.map(posts)),
         ("the effective stack", spots.map(|spot| spot.summary().stack.to_string())),
         ("the rake", spots.map(rake)),
         ("the tournament", spots.map(tournament)),
     ];
     if let Some((what, texts)) = facts.into_iter().find(|(_, [a, b])| a != b) {
         return Some(contrast(what, texts));
+    }
+    if let Some(difference) = a.data.difference_in_deals(&b.data) {
+        return Some(difference.into());
     }
     PLAYERS.into_iter().enumerate().find_map(|(player, name)| {
         let weights = |combo| spots.map(|spot| spot.range(Player(player)).weight(combo));
@@ -80,6 +84,11 @@ pub(crate) fn difference(spots: [&Spot; 2]) -> Option<String> {
             weights(combo).map(|weight| weight.to_string()),
         ))
     })
+}
+
+fn posts(spot: &Spot) -> String {
+    let [oop, ip] = if spot.board().is_empty() { spot.summary().committed } else { [0.0; 2] };
+    format!("{oop} by OOP and {ip} by IP")
 }
 
 fn tournament(spot: &Spot) -> String {

@@ -18,27 +18,31 @@ pub(super) fn transfer(
     own_node: impl Fn(NodeId) -> Option<NodeId>,
 ) -> Result<Vec<f64>> {
     let source = solution.game();
-    let counterpart = Counterpart::new(spot, rows, source);
-    let block = Block::read(solution, &counterpart.rows)?;
+    let solved = match Counterpart::new(spot, rows, source) {
+        Some(counterpart) => Some((Block::read(solution, &counterpart.rows)?, counterpart)),
+        None => None,
+    };
     let hands = spot.layout().boards[rows.board].hands[rows.player];
     let mut weights = Vec::with_capacity(rows.rows.len() * hands);
     for &decision in spot.layout().decisions(rows) {
         let node = own_node(decision);
         let own_actions = node.map_or(&[][..], |node| source.data.tree.node(node).actions());
         for (action, _) in spot.data.tree.node(decision).actions() {
-            match node.zip(own_actions.iter().position(|(own, _)| own == action)) {
-                None => weights.extend(repeat_n(0.0, hands)),
-                // A forced action has no row.
-                Some(_) if own_actions.len() == 1 => weights.extend(repeat_n(1.0, hands)),
-                Some((node, index)) => weights.extend(counterpart.row(block.row(node, index))),
+            match (node.zip(own_actions.iter().position(|(own, _)| own == action)), &solved) {
+                (None, _) => weights.extend(repeat_n(0.0, hands)),
+                (Some((node, index)), Some((block, counterpart))) if own_actions.len() > 1 => {
+                    weights.extend(counterpart.row(block.row(node, index)));
+                }
+                // A forced action has no row, and a board on which all are forced may not be solved.
+                (Some(_), _) => weights.extend(repeat_n(1.0, hands)),
             }
         }
     }
     Ok(weights)
 }
 
-/// Whether any hand takes the action at this place of a player's decision, on any board. `deals` counts the cards that
-/// have come by then.
+/// Whether any hand takes the action at this place of a player's decision, on any board. `deals` counts the streets
+/// that have been dealt by then.
 pub(super) fn is_ever_taken(
     solution: &Solution<Spot>,
     player: usize,

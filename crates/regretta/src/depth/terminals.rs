@@ -2,8 +2,9 @@
 
 use super::trunk::{Kind, Trunk};
 use super::zeros;
+use crate::holdem::all_in::{completions, completions_beside_two_hands};
 use crate::holdem::cards::bits;
-use crate::holdem::{Card, Combo, ShowdownPayoffs};
+use crate::holdem::{Combo, ShowdownPayoffs};
 use crate::plan::range::Board;
 use crate::plan::range::showdown::Terminal;
 
@@ -21,17 +22,8 @@ impl Runouts {
     pub(super) fn of(trunk: &Trunk) -> Self {
         let has_showdown = trunk.nodes.iter().any(|node| matches!(node.kind, Kind::Showdown(_)));
         let cards = bits(trunk.spot.board());
-        let left: Vec<u64> = Card::all().map(Card::bit).filter(|card| card & cards == 0).collect();
-        let unseen = (left.len() - 4) as f64;
-        let pairs_with =
-            |(at, turn): (usize, &u64)| left[..at].iter().map(|river| turn | river).collect::<Vec<_>>();
-        let (deals, chance) = match cards.count_ones() {
-            _ if !has_showdown => (Vec::new(), 0.0),
-            3 => (left.iter().enumerate().flat_map(pairs_with).collect(), 2.0 / (unseen * (unseen - 1.0))),
-            4 => (left, 1.0 / unseen),
-            _ => (vec![0], 1.0),
-        };
-        Self { boards: deals.into_iter().map(|deal| cards | deal).collect(), chance }
+        let boards = if has_showdown { completions(cards) } else { Vec::new() };
+        Self { boards, chance: 1.0 / completions_beside_two_hands(cards) }
     }
 }
 

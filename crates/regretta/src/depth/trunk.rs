@@ -65,6 +65,11 @@ impl Trunk {
                 "a card comes at the spot's root, so it has no street to solve; name that card in its line",
             ));
         }
+        if spot.board().is_empty() || spot.data.bunching.is_some() {
+            return Err(Error::input(
+                "a depth-limited solve needs a board, and takes no folded ranges; solve the whole spot instead",
+            ));
+        }
         if spot.has_incentives() {
             return Err(Error::input(
                 "a leaf's values cannot count an incentive; solve the whole spot, or leave the incentive out",

@@ -95,9 +95,10 @@ impl GpuCards {
     /// Returns what the user is told.
     pub(crate) fn notice(self, budget: GpuBudget) -> String {
         let Self { count, total, street } = self;
+        let deals = if street == Street::Flop { "flops".into() } else { format!("{street} cards") };
         format!(
             "the spot needs more than the {} that it may take on the GPU, so the GPU solves {count} of its {total} \
-             {street} cards and the CPU the other {}",
+             {deals} and the CPU the other {}",
             display(budget.bytes),
             total - count,
         )

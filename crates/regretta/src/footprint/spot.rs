@@ -10,7 +10,7 @@ use crate::engine::gpu::Capacity;
 use crate::engine::range::{Footprint, Storage, cpu, cuda, reference};
 use crate::game::Budget;
 use crate::holdem::spot::{SolveMemory, SpotCounts, busiest};
-use crate::holdem::{Spot, SpotConfig, Summary};
+use crate::holdem::{Flops, Spot, SpotConfig, Street, Summary};
 use crate::plan::range::PlanSize;
 use crate::{Error, GameTree, Limits, Precision, Result, Rule, Updates};
 
@@ -93,13 +93,39 @@ impl<'a> SpotMemory<'a> {
             }
             None => "no narrower precision would fit".into(),
         };
+        let smaller =
+            self.smaller_preflop_spots(limits, precision).map_or(String::new(), |advice| advice + "; ");
         Err(Error::limit(format!(
-            "the spot needs about {} of memory and the memory limit is {}; the {street} takes {percent:.0}% of \
+            "the spot needs about {} of memory and the memory limit is {}; {smaller}the {street} takes {percent:.0}% of \
              it, so cut bet or raise sizes on the {street}{or_earlier}, set `max_raises` or narrow the ranges; \
              {way_out}",
             display(bytes),
             display(limits.memory_bytes),
         )))
+    }
+
+    /// Names the largest subset of flops with which a spot that deals them would fit, and the last street that would.
+    fn smaller_preflop_spots(&self, limits: &Limits, precision: Precision) -> Option<String> {
+        let [_, flops, ..] = &self.size.levels[..] else { return None };
+        let last = self.size.levels.last().filter(|_| flops.street == Street::Flop)?.street;
+        let fits = |share: f64, street: Street| {
+            let size = PlanSize::until(self.counts, share * flops.share, street);
+            Self { size, ..*self }.host_bytes(precision, 1) <= limits.memory_bytes
+        };
+        let flop_share = self.counts.runouts.share_of_largest_flop();
+        let subset = |street: Street| {
+            Flops::BUILT_IN_SIZES.into_iter().rfind(|&size| fits(size as f64 * flop_share, street))
+        };
+        let until = |street: Street| format!("no bets after the {street}");
+        let earlier = || [Street::Turn, Street::Flop].into_iter().filter(|&street| street < last);
+        let with_subset = subset(last).map(|size| format!("`flops = {size}`"));
+        let with_street = earlier().find(|&street| fits(1.0, street)).map(until);
+        let with_both = || {
+            earlier().find_map(|street| Some(format!("`flops = {}` and {}", subset(street)?, until(street))))
+        };
+        let ways: Vec<_> = with_subset.into_iter().chain(with_street.or_else(with_both)).collect();
+        let ways = if ways.is_empty() { "no bets from the flop on".into() } else { ways.join(", or with ") };
+        fits(0.0, Street::Preflop).then(|| format!("it would fit with {ways}"))
     }
 
     fn on_cpu(&self, precision: Precision, threads: usize) -> Footprint {

@@ -21,7 +21,7 @@ pub(crate) struct BettingTree {
 pub(crate) enum Node {
     /// Player 0 is out of position. There is at least one action. Within a street the players take turns.
     Decision { player: Player, actions: Vec<(Action, NodeId)> },
-    /// The next card of the board. After a called all-in, deals lead straight to a showdown.
+    /// The flop, or the next card of the board. After a called all-in, deals lead straight to a showdown.
     Deal { next: NodeId },
     /// A player has folded. `committed` is what each has put in since the root, an uncalled bet included.
     Fold { payoffs: [f64; 2], committed: [f64; 2] },
@@ -104,6 +104,36 @@ impl BettingTree {
             }
         }
         nodes
+    }
+
+    /// Returns, for each node, whether anybody has a choice at it or under it.
+    pub(crate) fn has_choice(&self) -> Vec<bool> {
+        let mut has_choice = vec![false; self.nodes.len()];
+        for (index, node) in self.nodes.iter().enumerate().rev() {
+            has_choice[index] = match node {
+                Node::Decision { actions, .. } => actions.len() > 1 || has_choice[index + 1],
+                Node::Deal { .. } => has_choice[index + 1],
+                Node::Fold { .. } | Node::Showdown { .. } => false,
+            };
+        }
+        has_choice
+    }
+
+    /// Returns the payoffs if the hand is checked down from a node on. Where the tree has no check, the players bet the least
+    /// and call.
+    pub(crate) fn checkdown(&self, mut id: NodeId) -> [ShowdownPayoffs; 2] {
+        loop {
+            id = match self.node(id) {
+                Node::Decision { actions, .. } => {
+                    actions.iter().find(|(action, _)| *action != Action::Fold).unwrap_or(&actions[0]).1
+                }
+                &Node::Deal { next } => next,
+                Node::Fold { payoffs, .. } => {
+                    return payoffs.map(|payoff| ShowdownPayoffs::split(payoff, payoff));
+                }
+                &Node::Showdown { payoffs, .. } => return payoffs,
+            };
+        }
     }
 
     /// Whether the two differ at most in amounts and payoffs.

@@ -24,13 +24,10 @@ const ACE: u8 = 12;
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[non_exhaustive]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct HandClass {
     /// What the combo has now.
-    #[cfg_attr(feature = "typescript", ts(type = "string"))]
     pub made: MadeHand,
     /// What it draws to.
-    #[cfg_attr(feature = "typescript", ts(type = "string"))]
     pub draw: Draw,
 }
 

@@ -4,7 +4,7 @@ use super::betting::Node;
 use super::cards::bits;
 use super::layout::Rows;
 use super::spot::Walker;
-use super::{Action, Card, Combo, Line, Spot};
+use super::{Action, Card, Combo, Line, Spot, Step};
 use crate::{Player, Result};
 
 /// A choice in a spot, for which [`Spot::evaluate`] asks a policy.
@@ -29,11 +29,14 @@ impl Decision {
         let mut open = vec![spot.data.walker()];
         while let Some(walker) = open.pop() {
             match *walker.node() {
-                Node::Deal { next } if matches!(spot.data.tree.node(next), Node::Decision { .. }) => {
-                    let cards: Vec<_> = Card::all().filter(|card| !walker.board().contains(card)).collect();
-                    for &card in cards.iter().rev() {
+                Node::Deal { .. } if spot.data.is_chance(walker.id()) => {
+                    let deals: Vec<Step> = match walker.board() {
+                        [] => spot.runouts().flops().map(Step::from).collect(),
+                        board => Card::all().filter(|card| !board.contains(card)).map(Step::from).collect(),
+                    };
+                    for &deal in deals.iter().rev() {
                         let mut child = walker.clone();
-                        child.play(card.into())?;
+                        child.play(deal)?;
                         open.push(child);
                     }
                 }

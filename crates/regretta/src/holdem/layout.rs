@@ -17,11 +17,11 @@ pub(crate) struct Layout {
     /// For each node of the betting tree.
     pub places: Vec<NodeOffsets>,
     /// For each street and player, the decisions with a choice.
-    choices: [[Vec<NodeId>; 2]; 3],
+    choices: [[Vec<NodeId>; 2]; Street::COUNT],
     /// For each street, each player's rows.
-    rows: [[usize; 2]; 3],
+    rows: [[usize; 2]; Street::COUNT],
     /// For each street, the nodes that have values. The river's have none.
-    pub valued: [usize; 3],
+    pub valued: [usize; Street::COUNT],
     /// The length of an array of state without the river, and with it.
     entries: [u64; 2],
     /// The length of each player's part of the array of values.
@@ -62,8 +62,8 @@ impl Layout {
             boards: Vec::with_capacity(runouts.all.len()),
             places: vec![NodeOffsets::default(); spot.tree.nodes.len()],
             choices: Default::default(),
-            rows: [[0; 2]; 3],
-            valued: [0; 3],
+            rows: [[0; 2]; Street::COUNT],
+            valued: [0; Street::COUNT],
             entries: [0; 2],
             values: [0; 2],
         };
@@ -192,8 +192,8 @@ impl Layout {
         first..first + hands[player] as u64
     }
 
-    /// Returns the board with these cards, which must be the lowest of their class.
+    /// Returns the board with these cards, which must be solved, and the lowest of their class.
     pub(crate) fn board(&self, dealt: &[Card]) -> usize {
-        self.runouts.find(dealt)
+        self.runouts.find(dealt).expect("the board is solved")
     }
 }

@@ -108,7 +108,7 @@ impl Leak {
 
     /// Checks all that needs no spot.
     pub(crate) fn check(&self) -> Result<()> {
-        let is_card = |step: &Step| matches!(step, Step::Card(_) | Step::AnyCard);
+        let is_card = |step: &Step| step.is_deal();
         super::seat(self.player)?;
         if let Some(card) = [self.action].into_iter().chain(self.facing).find(is_card) {
             return Err(Error::input(format!("`{card}` is no action; name a card in the leak's `line`")));

@@ -6,14 +6,14 @@ use std::sync::Arc;
 
 use super::size::{self, Purpose};
 use super::spelled::serde_as_text;
-use super::{Action, Card, Size, number};
+use super::{Action, Card, Flop, Size, number};
 use crate::message::{comma_hint, place, quote};
 use crate::{Error, Result};
 
 /// The most actions in one line. Walks of a betting tree recurse, so this bounds their stacks.
 pub(super) const MAX_ACTIONS: usize = 250;
-/// The most steps in one line: its actions, the turn and the river.
-pub(super) const MAX_STEPS: usize = MAX_ACTIONS + 2;
+/// The most steps in one line: its actions and three deals.
+pub(super) const MAX_STEPS: usize = MAX_ACTIONS + 3;
 
 /// The actions and cards that lead from the root of a spot to one of its nodes. The default is the empty line.
 ///
@@ -50,8 +50,12 @@ pub enum Step {
     Call(f64),
     /// `Qh`: the next card of the board.
     Card(Card),
-    /// `*`: every card, in the line of a lock.
+    /// `*`: every card, in the line of a lock. Before the flop it is every flop.
     AnyCard,
+    /// `Td9d6h`: the flop.
+    Flop(Flop),
+    /// `***`: every flop, in the line of a lock.
+    AnyFlop,
 }
 
 impl Line {
@@ -75,12 +79,14 @@ impl Line {
         Arc::make_mut(&mut self.0).pop()
     }
 
-    /// The card of each deal. `None` is any card.
+    /// The cards of its deals. `None` is any card.
     pub(crate) fn cards(&self) -> impl Iterator<Item = Option<Card>> {
-        self.0.iter().filter_map(|step| match *step {
-            Step::Card(card) => Some(Some(card)),
-            Step::AnyCard => Some(None),
-            _ => None,
+        self.0.iter().flat_map(|step| match *step {
+            Step::Card(card) => vec![Some(card)],
+            Step::AnyCard => vec![None],
+            Step::Flop(flop) => flop.cards().map(Some).into(),
+            Step::AnyFlop => vec![None; 3],
+            _ => Vec::new(),
         })
     }
 
@@ -93,6 +99,19 @@ impl Line {
 impl From<Action> for Step {
     fn from(action: Action) -> Self {
         Self::Action(action)
+    }
+}
+
+impl Step {
+    /// Whether it deals cards, and is no action.
+    pub(crate) fn is_deal(self) -> bool {
+        matches!(self, Self::Card(_) | Self::AnyCard | Self::Flop(_) | Self::AnyFlop)
+    }
+}
+
+impl From<Flop> for Step {
+    fn from(flop: Flop) -> Self {
+        Self::Flop(flop)
     }
 }
 
@@ -120,6 +139,8 @@ impl fmt::Display for Step {
             Self::Call(amount) => f.pad(&format!("call {amount}")),
             Self::Card(card) => card.fmt(f),
             Self::AnyCard => f.pad("*"),
+            Self::Flop(flop) => flop.fmt(f),
+            Self::AnyFlop => f.pad("***"),
         }
     }
 }
@@ -181,6 +202,7 @@ fn read_step(text: &str) -> Result<Step> {
     };
     Ok(match (verb, rest, number::unsigned(rest)) {
         ("", "*", _) => Step::AnyCard,
+        ("", "***", _) => Step::AnyFlop,
         ("fold", "", _) => Action::Fold.into(),
         ("check", "", _) => Action::Check.into(),
         ("call", "", _) => Action::Call.into(),
@@ -195,6 +217,6 @@ fn read_step(text: &str) -> Result<Step> {
         _ if rest.contains([',', ';']) || rest.parse::<f64>().is_ok() => return Err(refusal()),
         ("bet", ..) => Step::Bet(Some(size::parse_one(rest, Purpose::Bet)?)),
         ("raise", ..) => Step::Raise(Some(size::parse_one(rest, Purpose::Raise)?)),
-        _ => Step::Card(text.parse().map_err(|_| refusal())?),
+        _ => text.parse().map(Step::Card).or_else(|_| text.parse().map(Step::Flop)).map_err(|_| refusal())?,
     })
 }

@@ -138,7 +138,7 @@ impl Lock {
             line: walker.line().clone(),
             node: walker.id(),
             player,
-            scope: LockScope::of(spec),
+            scope: LockScope { cards: walker.line().cards().collect(), ..LockScope::of(spec) },
             strategy,
         })
     }

@@ -1,12 +1,15 @@
-//! Heads-up no-limit hold'em after the flop: cards, ranges, and spots with their betting trees.
+//! Heads-up no-limit hold'em: cards, ranges, and spots with their betting trees.
 
 mod advice;
+pub(crate) mod all_in;
 pub(crate) mod betting;
 pub(crate) mod board_list;
+pub(crate) mod bunching;
 pub(crate) mod cards;
 mod class;
 mod decimal;
 mod decision;
+pub(crate) mod flops;
 mod icm;
 pub(crate) mod layout;
 pub(crate) mod leak;
@@ -32,6 +35,7 @@ pub use betting::Action;
 pub use cards::{Card, Combo};
 pub use class::{Draw, HandClass, MadeHand};
 pub use decision::Decision;
+pub use flops::{Flop, Flops};
 pub use line::{Line, Step};
 pub use node::{HandStrategy, Node, reach_in_words};
 pub use payout::{Payout, Rake, ShowdownPayoffs, Tournament};

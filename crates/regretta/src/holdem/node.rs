@@ -59,7 +59,7 @@ pub struct Node {
 /// What one hand does at a [`Node`], and its values there.
 ///
 /// A value is the chips taken from the pot less those put in after the root; add the player's
-/// [`committed`](Node::committed) to count from the node on. Values and equity are NaN if the opponent comes here
+/// [`committed`](Node::committed) to count from the node on. In a tournament it is prize money. Values and equity are NaN if the opponent comes here
 /// with no hand that this one can meet, or with next to none.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -84,6 +84,10 @@ pub struct HandStrategy {
     /// The value under the strategy.
     #[cfg_attr(feature = "typescript", ts(type = "Maybe"))]
     pub value: f64,
+    /// In a tournament, that value [in chips](crate::holdem::Spot::in_chips).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional, type = "Maybe"))]
+    pub chips: Option<f64>,
     /// The chance to win plus half the chance to tie against the opponent's range here.
     #[cfg_attr(feature = "typescript", ts(type = "Maybe"))]
     pub equity: f64,

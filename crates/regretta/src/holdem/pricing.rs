@@ -45,10 +45,11 @@ impl Pricing {
     }
 
     /// The payoffs of OOP and IP at the end of a hand in which each has put in `matched`.
-    pub(super) fn payoffs(&self, matched: Decimal) -> [ShowdownPayoffs; 2] {
+    pub(super) fn payoffs(&self, matched: Decimal, is_raked: bool) -> [ShowdownPayoffs; 2] {
         let won = self.pot + matched;
         let Some(prizes) = &self.prizes else {
-            let win = won.to_f64() - self.rake.map_or(0.0, |rake| rake.of((won + matched).to_f64()));
+            let win = won.to_f64()
+                - self.rake.filter(|_| is_raked).map_or(0.0, |rake| rake.of((won + matched).to_f64()));
             // Negating would give the loser of a checked pot -0.
             return [ShowdownPayoffs::split(win, 0.0 - matched.to_f64()); 2];
         };
@@ -75,7 +76,7 @@ impl Pricing {
     /// By how much more than half a seat must win an all-in, for that to be as good as a split pot.
     pub(super) fn risk_premiums(&self) -> Option<[f64; 2]> {
         let premium = |ShowdownPayoffs { win, tie, lose }| (tie - lose) / (win - lose) - 0.5;
-        self.prizes.as_ref().map(|_| self.payoffs(self.effective_stack()).map(premium))
+        self.prizes.as_ref().map(|_| self.payoffs(self.effective_stack(), true).map(premium))
     }
 
     /// The chips that a seat would have to win for sure, and with no bounty, to have this value.

@@ -58,6 +58,11 @@ impl Scope {
         }
     }
 
+    /// Gives up the symmetry that the ranges of folded players break.
+    pub(crate) fn with_folded(self, folded: &[Range]) -> Self {
+        Self { symmetry: self.symmetry.keeping_ranges(folded), ..self }
+    }
+
     /// Gives up the symmetry that some locks break.
     pub(crate) fn keeping<'a>(self, locks: impl IntoIterator<Item = &'a LockScope>, board: &[Card]) -> Self {
         let only =

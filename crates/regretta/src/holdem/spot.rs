@@ -33,11 +33,13 @@ pub(crate) use self::census::busiest;
 pub use self::config::{BetSizes, Edit, LockSpec, Seat, SpotConfig};
 pub(crate) use self::counts::SpotCounts;
 use self::root::Root;
+pub(crate) use self::root::flop_comes;
 use self::state::Stakes;
 pub use self::subgame::Changes;
 pub use self::summary::Summary;
 pub(crate) use self::walker::Walker;
 use super::betting::BettingTree;
+use super::bunching::Bunching;
 use super::decimal::Decimal;
 use super::layout::Layout;
 use super::lock::Locks;
@@ -46,7 +48,7 @@ use super::{Action, Card, Payout, Range, Scope};
 use crate::game::Budget;
 use crate::{GameTree, Player, Result};
 
-/// A heads-up hold'em spot on the flop, the turn or the river, checked and ready to solve. Clones share it.
+/// A heads-up hold'em spot, checked and ready to solve. Clones share it.
 ///
 /// Player 0 is out of position (OOP), and player 1 is in position (IP).
 #[derive(Debug, Clone)]
@@ -56,12 +58,14 @@ pub struct Spot {
 
 #[derive(Debug, Clone)]
 pub(crate) struct SpotData {
-    /// Three to five different cards.
+    /// Three to five different cards, or none.
     pub board: Vec<Card>,
     /// At the root, with all that has been put in on the way there.
     pub pot: f64,
     /// The ranges without the combos that the board blocks. Some pair of hands can be dealt.
     pub ranges: [Range; 2],
+    /// If any players have folded. It is for the board of the config, so that a subgame has that of its parent.
+    pub bunching: Option<Arc<Bunching>>,
     pub tree: Arc<BettingTree>,
     /// Whether boards that differ only by suits which both ranges treat alike are solved once.
     pub isomorphism: bool,
@@ -95,9 +99,24 @@ impl SpotData {
         self.pricing().even_values().iter().sum()
     }
 
+    /// Whether some pair of hands can be dealt beside a set of cards.
+    pub(crate) fn can_deal(&self, cards: u64) -> bool {
+        let hands = |player: usize| {
+            self.ranges[player].combos().map(|(combo, _)| combo.bits()).filter(move |hand| hand & cards == 0)
+        };
+        hands(0).any(|oop| hands(1).any(|ip| oop & ip == 0 && self.weight_of_cards(cards | oop | ip) > 0.0))
+    }
+
+    /// How likely the folded players leave it that some cards are not theirs.
+    pub(crate) fn weight_of_cards(&self, cards: u64) -> f64 {
+        self.bunching.as_ref().map_or(1.0, |bunching| bunching.weights().of(cards))
+    }
+
     /// The cheapest scope for its ranges and its locks.
     pub(crate) fn least_scope(&self) -> Scope {
-        self.locks.narrow(Scope::least(&self.board, &self.ranges, self.isomorphism), &self.board)
+        let scope =
+            Scope::least(&self.board, &self.ranges, self.isomorphism).with_folded(&self.config.folded);
+        self.locks.narrow(scope, &self.board)
     }
 }
 
@@ -107,7 +126,7 @@ impl Spot {
         crate::disk::has_extension(path.as_ref(), "toml")
     }
 
-    /// The three to five cards at the root.
+    /// The three to five cards at the root, or none before the flop.
     pub fn board(&self) -> &[Card] {
         &self.data.board
     }
@@ -146,7 +165,7 @@ impl Spot {
         &self.data.ranges[player.0]
     }
 
-    /// Who acts at the root. Only in a subgame can that be IP, or nobody if a card comes first.
+    /// Who acts at the root. That can be IP before the flop and in a subgame, or nobody if a card comes first.
     pub fn root_player(&self) -> Option<Player> {
         self.data.summary.root_player
     }

@@ -6,10 +6,12 @@ use std::str::FromStr;
 use super::Card;
 use crate::{Error, Result};
 
-/// A round of betting after the flop. It displays as, and parses from, `flop`, `turn` or `river`.
+/// A round of betting. It displays as, and parses from, `preflop`, `flop`, `turn` or `river`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Street {
+    /// With no board.
+    Preflop,
     /// With three cards on the board.
     Flop,
     /// With four.
@@ -19,10 +21,15 @@ pub enum Street {
 }
 
 impl Street {
-    pub(crate) const ALL: [Self; 3] = [Self::Flop, Self::Turn, Self::River];
+    pub(crate) const COUNT: usize = 4;
+    pub(crate) const ALL: [Self; Self::COUNT] = [Self::Preflop, Self::Flop, Self::Turn, Self::River];
 
     pub(crate) fn of(board: &[Card]) -> Self {
-        Self::ALL[board.len().clamp(3, 5) - 3]
+        Self::after_cards(board.len())
+    }
+
+    pub(crate) fn after_cards(count: usize) -> Self {
+        Self::ALL[count.clamp(2, 5) - 2]
     }
 
     pub(crate) fn index(self) -> usize {
@@ -39,7 +46,7 @@ impl Street {
     }
 
     pub(crate) fn name(self) -> &'static str {
-        ["flop", "turn", "river"][self.index()]
+        ["preflop", "flop", "turn", "river"][self.index()]
     }
 }
 
@@ -54,6 +61,8 @@ impl FromStr for Street {
 
     fn from_str(text: &str) -> Result<Self> {
         let found = Self::ALL.into_iter().find(|street| street.name().eq_ignore_ascii_case(text.trim()));
-        found.ok_or_else(|| Error::input(format!("unknown street `{text}`; choose flop, turn or river")))
+        found.ok_or_else(|| {
+            Error::input(format!("unknown street `{text}`; choose preflop, flop, turn or river"))
+        })
     }
 }

@@ -61,6 +61,28 @@ pub(crate) fn strength(cards: u64) -> u32 {
     }
 }
 
+/// Packs a [`strength`] into a number above 0 that orders alike.
+#[inline]
+pub(crate) fn small_strength(strength: u32) -> i16 {
+    /// Each set's place among those of as many ranks.
+    static PLACES: [i16; 1 << 13] = {
+        let mut places = [0; 1 << 13];
+        let mut counts = [0; 14];
+        let mut set = 0_usize;
+        while set < places.len() {
+            places[set] = counts[set.count_ones() as usize];
+            counts[set.count_ones() as usize] += 1;
+            set += 1;
+        }
+        places
+    };
+    /// By category, how many sets of kickers there are. One pair has the most hands, 13 times 286.
+    const KICKERS: [i16; 9] = [1287, 286, 13, 78, 1, 1287, 13, 13, 1];
+    let category = strength >> 26;
+    let [made, kickers] = [strength >> 13, strength].map(|set| PLACES[(set & 0x1fff) as usize]);
+    1 + category as i16 * 13 * 286 + made * KICKERS[category as usize] + kickers
+}
+
 /// Sets of equally many ranks compare as numbers just as they do at the table: by the highest that differs.
 fn score(category: Category, made: Ranks, kickers: Ranks) -> u32 {
     (category as u32) << 26 | made << 13 | kickers
@@ -135,6 +157,12 @@ mod tests {
             [23_294_460, 58_627_800, 31_433_400, 6_461_620, 6_180_020, 4_047_644, 3_473_184, 224_848, 41_584]
         );
         assert_eq!(distinct.collect::<Vec<u32>>(), [407, 1470, 763, 575, 10, 1277, 156, 156, 10]);
+        let strengths = (0..).zip(&seen).filter(|(_, word)| **word != 0).flat_map(|(index, word)| {
+            (0..64).filter(move |bit| word >> bit & 1 == 1).map(move |bit| 64 * index + bit)
+        });
+        assert!(
+            strengths.map(small_strength).is_sorted_by(|weaker, stronger| 0 < *weaker && weaker < stronger)
+        );
     }
 
     #[test]

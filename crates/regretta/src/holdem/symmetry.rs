@@ -13,15 +13,25 @@ const IDENTITY: Renaming = [0, 1, 2, 3];
 pub(crate) struct Symmetry(Vec<Renaming>);
 
 impl Symmetry {
-    /// Returns the renamings that map the board to itself and keep every weight of both ranges.
-    pub(crate) fn of(board: &[Card], ranges: &[Range; 2]) -> Self {
-        let keeps = |&suits: &Renaming| {
-            let renamed = board.iter().fold(0, |set, &card| set | rename(suits, card).bit());
-            let same =
-                |range: &Range| range.combos().all(|(combo, w)| range.weight(rename_both(suits, combo)) == w);
-            suits == IDENTITY || renamed == bits(board) && ranges.iter().all(same)
+    /// Returns the renamings that map the board to itself and keep every weight of the ranges.
+    pub(crate) fn of(board: &[Card], ranges: &[Range]) -> Self {
+        Self::all().keeping_cards(board).keeping_ranges(ranges)
+    }
+
+    pub(crate) fn all() -> Self {
+        Self(permutations().collect())
+    }
+
+    /// Returns the renamings that map a set of cards to itself.
+    pub(crate) fn keeping_cards(&self, cards: &[Card]) -> Self {
+        self.only(|suits| cards.iter().fold(0, |set, &card| set | rename(suits, card).bit()) == bits(cards))
+    }
+
+    pub(crate) fn keeping_ranges(&self, ranges: &[Range]) -> Self {
+        let keeps = |suits, range: &Range| {
+            range.combos().all(|(combo, w)| range.weight(rename_both(suits, combo)) == w)
         };
-        Self(permutations().filter(keeps).collect())
+        self.only(|suits| suits == IDENTITY || ranges.iter().all(|range| keeps(suits, range)))
     }
 
     pub(crate) fn none() -> Self {
@@ -54,8 +64,12 @@ impl Symmetry {
     /// Returns the renaming that takes the cards of a runout to the lowest of their class, which is the one that is
     /// solved.
     pub(crate) fn to_solved(&self, dealt: &[Card]) -> Renaming {
-        let renamed = |suits| dealt.iter().map(move |&card| rename(suits, card));
-        self.0.iter().copied().min_by(|&a, &b| renamed(a).cmp(renamed(b))).unwrap_or(IDENTITY)
+        let order = |&suits: &Renaming| {
+            let mut sets =
+                deals(dealt).map(|cards| cards.iter().map(|&card| rename(suits, card).bit()).sum::<u64>());
+            [sets.next(), sets.next(), sets.next()]
+        };
+        self.0.iter().copied().min_by_key(order).unwrap_or(IDENTITY)
     }
 
     /// Returns one card of each class of those that can follow `board`, with the size of its class.
@@ -66,10 +80,10 @@ impl Symmetry {
         })
     }
 
-    /// Returns what is left of the symmetry once `card` has been dealt. The order of the deals matters to the betting,
-    /// so a renaming that swaps it with an earlier card does not count.
-    pub(crate) fn after(&self, card: Card) -> Self {
-        Self(self.0.iter().copied().filter(|&suits| rename(suits, card) == card).collect())
+    /// Returns what is left of the symmetry once some cards have been `dealt`. The order of the deals matters to the betting,
+    /// so a renaming that swaps a card with one of another deal does not count.
+    pub(crate) fn after(&self, dealt: &[Card]) -> Self {
+        deals(dealt).fold(self.clone(), |symmetry, cards| symmetry.keeping_cards(cards))
     }
 
     /// Returns the first of the combos that play just like this one.
@@ -85,6 +99,21 @@ fn permutations() -> impl Iterator<Item = Renaming> {
 
 pub(crate) fn rename(suits: Renaming, card: Card) -> Card {
     Card::new(card.rank(), suits[usize::from(card.suit())])
+}
+
+/// Cuts the cards since the root of a spot into their deals. Three or more start with a flop.
+pub(crate) fn deals<T>(dealt: &[T]) -> impl Iterator<Item = &[T]> {
+    let (flop, later) = dealt.split_at(if dealt.len() >= 3 { 3 } else { 0 });
+    flop.chunks(3).chain(later.chunks(1))
+}
+
+/// Renames the cards since the root of a spot. Those of a flop then go from the highest down.
+pub(crate) fn renamed(suits: Renaming, dealt: &[Card]) -> Vec<Card> {
+    let mut cards: Vec<Card> = dealt.iter().map(|&card| rename(suits, card)).collect();
+    if let Some(flop) = cards.get_mut(..3) {
+        flop.sort_unstable_by(|one, other| other.cmp(one));
+    }
+    cards
 }
 
 pub(crate) fn rename_both(suits: Renaming, combo: Combo) -> Combo {

@@ -16,7 +16,7 @@ use crate::{
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ExportKind {
-    /// The game, as a Gambit `.efg` file, or a solution's spot as a `.toml` file.
+    /// The game, as a Gambit `.efg` file, or as a `.toml` file a solution's spot, or its subgame after a [line](ExportOptions::line).
     Game,
     /// A copy of the solution, as a `.rgt` file.
     Copy,
@@ -79,7 +79,7 @@ pub fn export(
     let out = out.as_ref();
     let kind = ExportKind::of(out);
     if kind == ExportKind::Game || SourceKind::of(name) != SourceKind::Solution {
-        return export_game(name, out, table.overwrite, limits, warn);
+        return export_game(name, out, table, limits, warn);
     }
     match AnySolution::load(name, limits)? {
         AnySolution::Tree(solution) if kind == ExportKind::Copy => {
@@ -105,7 +105,7 @@ pub fn export(
 fn export_game(
     name: &Path,
     out: &Path,
-    overwrite: bool,
+    &ExportOptions { overwrite, ref line, .. }: &ExportOptions,
     limits: &Limits,
     mut warn: impl FnMut(&Path, ExportWarning<'_>),
 ) -> Result<()> {
@@ -123,8 +123,10 @@ fn export_game(
 
     let tree: GameTree = match crate::inspect(name, limits)? {
         Source::Solution(AnySolution::Spot(solution)) if is_toml => {
-            solution.game().check_fits_toml().map_err(|error| error.at(out.display()))?;
-            let text = solution.game().to_toml();
+            let spot =
+                line.as_ref().map_or_else(|| Ok(solution.game().clone()), |line| solution.subgame(line))?;
+            spot.check_fits_toml().map_err(|error| error.at(out.display()))?;
+            let text = spot.to_toml();
             return write_text(out, overwrite, |file| file.write_all(text.as_bytes()));
         }
         _ if is_toml => {

@@ -6,7 +6,8 @@ use serde::{Serialize, Serializer};
 
 use crate::holdem::Line;
 use crate::{
-    AnySolution, Derivation, Device, Precision, Rule, Solution, Solvable, StoppedBy, Strategy, Updates,
+    AnySolution, Derivation, Device, Player, Precision, Rule, Solution, Solvable, StoppedBy, Strategy,
+    Updates,
 };
 
 /// How good a solution is and how it was made. It serializes as the fields of `regretta solve --json`, and each field
@@ -83,10 +84,19 @@ pub struct SpotFigures {
     /// Of a re-solve that is safe for one player only, that player.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub safe_only_for: Option<usize>,
+    /// Of a tournament, each player's value [in chips](crate::holdem::Spot::in_chips).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub values_in_chips: Option<[f64; 2]>,
+    /// Of a tournament, each player's [risk premium](crate::holdem::Summary::risk_premiums).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub risk_premiums: Option<[f64; 2]>,
+    /// Of a tournament, what the pot is [worth](crate::holdem::Summary::pot_value).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pot_value: Option<f64>,
 }
 
 impl SolveSummary {
-    /// Collects the figures. It computes nothing, and reads no file.
+    /// Collects the figures. It solves nothing, and reads no file.
     pub fn new(solution: &AnySolution) -> Self {
         match solution {
             AnySolution::Tree(solution) => {
@@ -100,6 +110,8 @@ impl SolveSummary {
                     }
                     _ => (None, None),
                 };
+                let tournament = game.payout().tournament();
+                let in_chips = |player: usize| game.in_chips(Player(player), solution.values()[player]);
                 let spot = SpotFigures {
                     exploitability_pct_pot: solution.exploitability_pct_pot(),
                     equity: solution.equity().into(),
@@ -107,6 +119,9 @@ impl SolveSummary {
                     after: game.summary().after.clone(),
                     safe_tolerance_pct_pot,
                     safe_only_for,
+                    values_in_chips: tournament.map(|_| [0, 1].map(in_chips)),
+                    risk_premiums: game.summary().risk_premiums,
+                    pot_value: tournament.map(|_| game.pot_value()),
                 };
                 Self { spot: Some(spot), ..Self::of(solution, game.suits_cfr(), game.locks()) }
             }

@@ -12,7 +12,7 @@ use crate::holdem::cards::bits;
 use crate::holdem::lock::{self, LockScope, Table};
 use crate::holdem::runouts::Runouts;
 use crate::holdem::symmetry::Symmetry;
-use crate::holdem::{Card, Combo, HandClass, Scope, Spot, Street};
+use crate::holdem::{Card, Combo, HandClass, Scope, Spot, Step, Street};
 use crate::{Cursor, Error, Limits, Player, Result, Solution};
 
 pub(super) struct Survey<'a> {
@@ -55,9 +55,10 @@ impl<'a> Survey<'a> {
         let spot = self.baseline.game();
         let scope = spot.data.scope.clone().keeping(self.leaks.iter().map(|leak| &leak.scope), spot.board());
         let tables = self.empty_tables(&scope);
-        self.check_size(&tables, &scope, limits)?;
-        let mut walk =
-            Walk { survey: self, tables, classes: HashMap::new(), has_hands: vec![false; self.leaks.len()] };
+        let runouts = spot.data.runouts_within(&scope);
+        self.check_size(&tables, &runouts, limits)?;
+        let has_hands = vec![false; self.leaks.len()];
+        let mut walk = Walk { survey: self, tables, runouts, classes: HashMap::new(), has_hands };
         walk.visit(&self.baseline.as_solved().cursor(), NodeId(0), &scope.symmetry)?;
         if let Some((idle, _)) =
             self.leaks.iter().zip(walk.has_hands).find(|(located, has)| located.locks && !has)
@@ -95,15 +96,15 @@ impl<'a> Survey<'a> {
         tables
     }
 
-    fn check_size(&self, tables: &BTreeMap<NodeId, Table>, scope: &Scope, limits: &Limits) -> Result<()> {
-        let layers = Runouts::new(self.baseline.game().board(), scope).layers;
-        if !self.baseline.has_rivers()
-            && tables.values().any(|table| layers[table.deals].street == Street::River)
-        {
+    fn check_size(&self, tables: &BTreeMap<NodeId, Table>, runouts: &Runouts, limits: &Limits) -> Result<()> {
+        let layer = |table: &Table| {
+            let street = Street::after_cards(self.baseline.game().board().len() + table.deals);
+            &runouts.layers[street.index() - runouts.layers[0].street.index()]
+        };
+        if !self.baseline.has_rivers() && tables.values().any(|table| layer(table).street == Street::River) {
             return Err(Error::input("the baseline was saved without its rivers; solve its spot again"));
         }
-        let entries =
-            |table: &Table| (layers[table.deals].runouts.len() * table.hands.len() * table.actions) as u64;
+        let entries = |table: &Table| (layer(table).runouts.len() * table.hands.len() * table.actions) as u64;
         limits.check_memory("at least", tables.values().map(entries).sum::<u64>() * size_of::<f64>() as u64)
     }
 }
@@ -111,6 +112,8 @@ impl<'a> Survey<'a> {
 struct Walk<'a> {
     survey: &'a Survey<'a>,
     tables: BTreeMap<NodeId, Table>,
+    /// Those of the tables' scope.
+    runouts: Runouts,
     /// By the cards of a board and a hand. Many decisions ask for the same.
     classes: HashMap<(u64, Combo), HandClass>,
     /// For each leak, whether it has held for some hand.
@@ -124,11 +127,13 @@ impl Walk<'_> {
         let leads_to_a_table = |walk: &Self, top: NodeId| walk.tables.range(tree.under(top)).next().is_some();
         match *tree.node(id) {
             Node::Deal { next } if leads_to_a_table(self, next) => {
-                let possible = cursor.cards();
-                for (card, _) in
-                    symmetry.deals(bits(cursor.board())).filter(|(card, _)| possible.contains(card))
-                {
-                    self.visit(&cursor.play(card)?, next, &symmetry.after(card))?;
+                let deals: Vec<Step> = match cursor.board() {
+                    [] => self.runouts.flops().map(Step::from).collect(),
+                    board => symmetry.deals(bits(board)).map(|(card, _)| card.into()).collect(),
+                };
+                for deal in deals.into_iter().filter(|&deal| !cursor.rules_out(deal)) {
+                    let child = cursor.play(deal)?;
+                    self.visit(&child, next, &symmetry.after(&child.board()[cursor.board().len()..]))?;
                 }
             }
             Node::Decision { player, ref actions } => {
@@ -216,6 +221,9 @@ impl Walk<'_> {
         let classes = &located.leak.classes;
         if !located.scope.holds(combo) || classes.is_empty() {
             return Ok(located.scope.holds(combo));
+        }
+        if board.is_empty() {
+            return Ok(false);
         }
         let class = match self.classes.entry((bits(board), combo)) {
             Entry::Occupied(known) => *known.get(),

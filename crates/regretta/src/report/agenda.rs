@@ -40,6 +40,10 @@ impl<'a> Agenda<'a> {
                 "a subgame's line and ranges are those of one board; leave out `after` for a report";
             return Err(Error::input(message).at(name));
         }
+        if spot.starts_preflop() {
+            let message = "a report is for a spot with a board, and this starts before the flop; `flops` names its own flops";
+            return Err(Error::input(message).at(name));
+        }
         let mut boards = Vec::new();
         let mut skipped = Vec::new();
         for board in list.boards() {

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::{BoardList, WeightedBoard};
 use crate::holdem::lock::LockScope;
 use crate::holdem::symmetry::{Symmetry, rename};
-use crate::holdem::{Card, SpotConfig};
+use crate::holdem::{Flop, SpotConfig};
 
 impl BoardList {
     /// Lists every distinct flop, the highest first, with the number of flops that it stands for as its weight. There
@@ -14,12 +14,10 @@ impl BoardList {
         let locks: Vec<_> = spot.locks.iter().map(LockScope::of).collect();
         let keeps_locks = |suits| locks.iter().all(|lock| lock.is_kept_by(suits, &[]));
         let ranges = spot.seats.each_ref().map(|seat| seat.range.clone());
-        let symmetry = Symmetry::of(&[], &ranges).only(keeps_locks);
+        let symmetry = Symmetry::of(&[], &ranges).keeping_ranges(&spot.folded).only(keeps_locks);
 
         let mut boards = Vec::new();
-        let below = |card: Card| Card::all().take(card.index());
-        let pairs = Card::all().flat_map(|high| below(high).map(move |middle| [high, middle]));
-        for flop in pairs.flat_map(|[high, middle]| below(middle).map(move |low| [high, middle, low])) {
+        for flop in Flop::all().map(Flop::cards) {
             let images = symmetry.renamings().iter().map(|&suits| {
                 let mut cards = flop.map(|card| rename(suits, card));
                 cards.sort_unstable_by_key(|&card| Reverse(card));

@@ -41,7 +41,8 @@ impl SolvedBoard {
             iterations: solution.iterations(),
             stopped_by: solution.stopped_by().to_string(),
             frequencies,
-            probability: root.matchups(),
+            probability: root.matchups()
+                * solution.game().data.bunching.as_ref().map_or(1.0, |folded| folded.odds_of_board()),
         };
         Ok(Self {
             row: Row { board: solution.game().board().to_vec(), figures },

@@ -5,8 +5,8 @@
 
 use crate::holdem::betting::NodeId;
 use crate::holdem::layout::Rows;
-use crate::holdem::symmetry::{rename, rename_both};
-use crate::holdem::{Card, Combo, Spot};
+use crate::holdem::symmetry::{rename_both, renamed};
+use crate::holdem::{Combo, Spot};
 
 /// Where a source has the hands of a block.
 pub(crate) struct Counterpart {
@@ -18,12 +18,12 @@ pub(crate) struct Counterpart {
 }
 
 impl Counterpart {
-    pub(crate) fn new(spot: &Spot, block: &Rows, source: &Spot) -> Self {
+    /// There is none if the source did not solve the block's board.
+    pub(crate) fn new(spot: &Spot, block: &Rows, source: &Spot) -> Option<Self> {
         let Rows { board, player, .. } = *block;
         let dealt = spot.runouts().dealt(board);
         let suits = source.data.scope.symmetry.to_solved(&dealt);
-        let renamed: Vec<Card> = dealt.iter().map(|&card| rename(suits, card)).collect();
-        let source_board = source.layout().board(&renamed);
+        let source_board = source.runouts().find(&renamed(suits, &dealt))?;
 
         let mut source_places = vec![None; Combo::COUNT];
         for (place, combo) in hands_on(source, source_board, player).enumerate() {
@@ -31,10 +31,10 @@ impl Counterpart {
         }
         let symmetry = &spot.runouts().all[board].symmetry;
         let place = |combo| source_places[rename_both(suits, symmetry.representative(combo)).index()];
-        Self {
+        Some(Self {
             rows: source.layout().rows_among(source_board, player, NodeId(0)..NodeId(u32::MAX)),
             places: hands_on(spot, board, player).map(place).collect(),
-        }
+        })
     }
 
     /// Turns one of the source's rows into one of the block. A hand that the source lacks gets 0.

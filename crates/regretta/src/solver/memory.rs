@@ -128,7 +128,7 @@ impl MemoryPlan {
             .with_updates(algorithm.updates)
             .part(self.share.unwrap_or(1.0));
         match gpu {
-            Some(budget) if self.share.is_none() && spot.board().len() < 5 => {
+            Some(budget) if self.share.is_none() && spot.runouts().layers.len() > 1 => {
                 memory.check_with_gpu(&self.limits, precision, budget)?;
                 memory.with_gpu(precision, self.max_threads, budget)
             }
@@ -239,6 +239,7 @@ impl Demand {
             kept_bytes: working_bytes,
             joins_waves: spot.board().len() == 5
                 && spot.data.locks.is_empty()
+                && spot.data.bunching.is_none()
                 && spot.entries() <= WAVE_ENTRIES,
             least_bytes,
             widening_bytes: if options.precision.is_none() {

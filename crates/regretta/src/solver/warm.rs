@@ -58,7 +58,7 @@ impl Solver<Spot> {
         let reader = solution.store.read();
         let mut engine = self.placement.engine.lock();
         for rows in spot.layout().blocks(true) {
-            let counterpart = Counterpart::new(spot, &rows, old);
+            let Some(counterpart) = Counterpart::new(spot, &rows, old) else { continue };
             for &array in solution.store.all_arrays() {
                 let factor = match array {
                     Array::Sums => old_scales.sums / scales.sums,

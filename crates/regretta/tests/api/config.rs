@@ -182,11 +182,7 @@ fn without_text_errors_and_warnings_name_the_key() {
         ("river", json!({ "bet": [50, null] }), "river.bet: an item of the list has no value"),
         ("pot", json!(null), "`pot` is missing"),
         ("pot", json!([[[[[[[[[1]]]]]]]]]), "pot[0][0][0][0][0][0][0][0]: lists and tables are nested"),
-        (
-            "ranges",
-            json!({ "oop": "AA", "ip": { "file": "ip.txt" } }),
-            "ranges.ip.file: a range cannot be read",
-        ),
+        ("ranges", json!({ "oop": "AA", "ip": { "file": "ip.txt" } }), "ranges.ip.file: `ip` cannot be read"),
         ("remove_lines", json!(["check, bet 50", "bet 7"]), "remove_lines[1]: cannot remove"),
     ] {
         let error = with(name, value).unwrap_err();

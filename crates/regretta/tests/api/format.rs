@@ -293,9 +293,9 @@ fn what_the_format_allows_and_this_version_cannot_solve_is_refused_by_name() {
     let flop_deal = |nodes: &mut [[u32; 4]]| nodes.iter_mut().find(|node| node[0] == 1).unwrap()[1] = 3;
     for (changed, what) in [
         (game(|game| game["board"] = "".into()), "before the flop"),
-        (game(|game| game["pot_value"] = 0.5.into()), "not chips"),
+        (game(|game| game["pot_value"] = 0.5.into()), "neither chips nor"),
         (game(|game| game["seats"] = json!([])), "two seats"),
-        (with_tensor(&bytes, "game.payoffs", last_tie), "not chips"),
+        (with_tensor(&bytes, "game.payoffs", last_tie), "neither chips nor"),
         (with_tensor(&bytes, "game.nodes", flop_deal), "several cards"),
     ] {
         assert_refused(use_fully(&changed), &["newer", what]);
@@ -358,7 +358,8 @@ fn the_documented_layout_leads_to_a_frozen_strategy() {
     let combos = tables[0][4] as usize;
     assert_eq!([&tables[0][..4], &tables[1][..4]], [[1, 0, 2, 2], [4, 1, 2, 2]]);
     assert_eq!([tables[0][5], tables[1][5]], [1, 35]);
-    assert_eq!(decompressed::<[u8; 2]>(&file, "locks.table_boards")[..3], [[255, 255], [0, 255], [1, 255]]);
+    let boards = [255, 0, 1].map(|card| [card, 255, 255, 255, 255]);
+    assert_eq!(decompressed::<[u8; 5]>(&file, "locks.table_boards")[..3], boards);
     let on_2d = &decompressed::<[f64; 2]>(&file, "locks.table_strategies")[2 * combos..];
     let strategy = baseline.cursor().follow("check, check, 2d, check").unwrap().strategy().unwrap();
     for (&combo, stored) in decompressed::<u16>(&file, "locks.table_combos")[..combos].iter().zip(on_2d) {
@@ -392,9 +393,9 @@ fn a_frozen_strategy_that_is_wrong_under_good_checksums_is_damage() {
     let wrong_entries = [
         with_decompressed(&bytes, "locks.table_strategies", |all: &mut [f64]| all[0] = f64::NAN),
         with_decompressed(&bytes, "locks.table_combos", |all: &mut [u16]| all.swap(0, 1)),
-        with_decompressed(&bytes, "locks.table_boards", |all: &mut [[u8; 2]]| all[1][0] = 52),
+        with_decompressed(&bytes, "locks.table_boards", |all: &mut [[u8; 5]]| all[1][0] = 52),
         // The spade is not the lowest of its class.
-        with_decompressed(&bytes, "locks.table_boards", |all: &mut [[u8; 2]]| all[3][0] = 3),
+        with_decompressed(&bytes, "locks.table_boards", |all: &mut [[u8; 5]]| all[3][0] = 3),
     ];
     for wrong in wrong_sizes.chain(wrong_entries) {
         assert_refused(use_fully(&wrong), &["damaged"]);

@@ -54,7 +54,7 @@ fn what_is_no_line_is_refused_with_its_step() {
         ("bet 40,5", "write 0.5 for 0,5"),
         ("bet 2x", "a first bet has none"),
         ("bet 33% 75%", "not one size"),
-        (&"check, ".repeat(253), "at most 250 actions"),
+        (&"check, ".repeat(254), "at most 250 actions"),
     ] {
         assert_refused(line.parse::<Line>(), &[words]);
     }

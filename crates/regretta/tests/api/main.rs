@@ -1,5 +1,6 @@
 //! The library as a user meets it: only the public API. The modules share one binary to share one link.
 
+mod bunching;
 mod claims;
 mod compact;
 mod comparing;
@@ -20,6 +21,7 @@ mod nodes;
 mod off_path;
 mod policies;
 mod precision;
+mod preflop;
 mod refining;
 mod repeating;
 mod replacing;
@@ -27,10 +29,12 @@ mod reports;
 mod retargeting;
 mod safe;
 mod saving;
+mod situations;
 mod sketch;
 mod spots;
 mod stopping;
 mod subgames;
+mod tournaments;
 mod training;
 mod user_games;
 
@@ -134,6 +138,12 @@ fn load(name: &str) -> GameTree {
 fn on(device: Device) -> Options {
     let mut options = Options::default();
     options.device = device;
+    options
+}
+
+fn in_f64() -> Options {
+    let mut options = on(Device::Cpu);
+    options.precision = Some(regretta::Precision::F64);
     options
 }
 

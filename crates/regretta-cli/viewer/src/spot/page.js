@@ -2,10 +2,12 @@
 
 import { field } from "../address.js";
 import { ask } from "../api.js";
+import { cardsOf } from "../deck.js";
 import { h } from "../dom.js";
-import { count, fixed, percent, sum } from "../numbers.js";
+import { count, digits, fixed, percent, sum } from "../numbers.js";
 import { cards, choice, crumbs, facts, mixBar, panel } from "../widgets.js";
 import { classesPanel } from "./classes.js";
+import { flopsPanel } from "./flops.js";
 import { decisionMark, notices } from "./marks.js";
 import { pickerPanel } from "./picker.js";
 import { playersPanel } from "./players.js";
@@ -16,7 +18,8 @@ import { studyPanels } from "./study.js";
 /** @import { Decision, Place } from "../types.d.ts" */
 /** @import { Range } from "./range.js" */
 
-const STREETS = ["Flop", "Turn", "River"];
+/** By the cards on the board. */
+const STREETS = ["Preflop", "", "", "Flop", "Turn", "River"];
 
 /** @param {AbortSignal} signal */
 export async function spotPage(signal) {
@@ -28,7 +31,11 @@ export async function spotPage(signal) {
   const range = ranges.find(({ player }) => String(player) === field("player")) ?? ranges[actor];
 
   const top = [h("div", { class: "bar" }, way(place, line), state(place, range)), ...notices(place, range)];
-  const side = h("div", { class: "stack" }, playersPanel(place, ranges, range.player), classesPanel(range));
+  const classes = place.board.length > 0 && classesPanel(range);
+  const side = h("div", { class: "stack" }, playersPanel(place, ranges, range.player), classes);
+  if (next.kind === "flop") {
+    return [top, h("div", { class: "spot dealing" }, flopsPanel(line, next.flops), side)];
+  }
   if (next.kind === "card") {
     return [top, h("div", { class: "spot dealing" }, pickerPanel(line, next.cards, range, signal), side)];
   }
@@ -47,14 +54,14 @@ export async function spotPage(signal) {
  */
 function way({ steps, board }, line) {
   const dealtBy = (/** @type {number} */ end) =>
-    steps.slice(0, end).filter((step) => step.player === null).length;
+    steps.slice(0, end).flatMap((step) => (step.player === null ? cardsOf(step.name) : [])).length;
   const atRoot = board.length - dealtBy(steps.length);
   return crumbs([
-    { href: lineLink([]), who: STREETS[atRoot - 3], what: cards(board.slice(0, atRoot)) },
+    { href: lineLink([]), who: STREETS[atRoot], what: atRoot > 0 ? cards(board.slice(0, atRoot)) : "start" },
     ...steps.map(({ player, name }, index) => ({
       href: lineLink(line.slice(0, index + 1)),
-      who: player === null ? STREETS[atRoot - 3 + dealtBy(index + 1)] : PLAYERS[player],
-      what: player === null ? cards([name]) : name,
+      who: player === null ? STREETS[atRoot + dealtBy(index + 1)] : PLAYERS[player],
+      what: player === null ? cards(cardsOf(name)) : name,
     })),
   ]);
 }
@@ -63,7 +70,10 @@ function way({ steps, board }, line) {
  * @param {Place} place
  * @param {Range} range
  */
-function state({ board, pot, stack, committed, reach, refined_from, next }, { player }) {
+function state(
+  { board, pot, pot_value, risk_premiums, stack, committed, reach, refined_from, next },
+  { player },
+) {
   const origin = choice("ev", "Where EVs count from", [
     ["", "Root"],
     ["node", "Here"],
@@ -75,13 +85,13 @@ function state({ board, pot, stack, committed, reach, refined_from, next }, { pl
   const loss = next.kind === "decision" ? next.node.local_loss_pct_pot : null;
   /** @type {[string, Child][]} */
   const list = [
-    ["Board", cards(board)],
     ["Pot", count(pot)],
     [`${PLAYERS[player]} stack`, count(stack - committed[player])],
     ["Comes in", reach],
     ["Local loss", percent(loss === null ? null : loss / 100, 2)],
-    ["EV from", origin],
+    risk_premiums === null ? ["EV from", origin] : ["Pot in prize money", digits(pot_value)],
   ];
+  if (board.length > 0) list.unshift(["Board", cards(board)]);
   if (refined_from !== null || field("strategy") === "solved") list.push(["Strategy", strategy]);
   return facts(list);
 }
@@ -107,14 +117,15 @@ function actionsPanel({ player, actions, frequencies }, { hands, colours }, line
   });
   const locked = hands.filter((hand) => hand.locked).length;
   const card = place.steps.findLastIndex((step) => step.player === null);
+  const isFlop = place.board.length === 3;
   const others = {
     class: "button",
-    href: lineLink(line.slice(0, card), line.slice(card + 1)),
+    href: lineLink(line.slice(0, card), isFlop ? [] : line.slice(card + 1)),
     title: "Key: C",
   };
   return panel(
     [`${PLAYERS[player]} to act `, locked > 0 && decisionMark(locked, hands.length)],
-    card >= 0 && h("a", { ...others, "aria-keyshortcuts": "C" }, "Compare cards"),
+    card >= 0 && h("a", { ...others, "aria-keyshortcuts": "C" }, isFlop ? "Other flops" : "Compare cards"),
     h("nav", { class: "actions", "aria-label": "Actions" }, tiles),
     mixBar(frequencies, colours),
   );

@@ -17,7 +17,7 @@ import { PLAYERS } from "./range.js";
  */
 export function playersPanel(place, ranges, shown) {
   const sides = ranges.map((range, player) => {
-    const { value, equity, text } = place.ranges[player];
+    const { value, chips, equity, text } = place.ranges[player];
     const traits = {
       href: link({ player, only: "" }),
       title: `Show ${PLAYERS[player]}'s range. Key: P`,
@@ -25,8 +25,16 @@ export function playersPanel(place, ranges, shown) {
       "aria-current": player === shown,
       "aria-keyshortcuts": player !== shown && "P",
     };
+    /** @type {[string, string][]} */
+    const tournament = range.chips
+      ? [
+          ["In chips", range.chips(chips)],
+          ["Risk premium", percent(place.risk_premiums?.[player])],
+        ]
+      : [];
     const numbers = facts([
       ["EV", range.ev(value)],
+      ...tournament,
       ["Equity", percent(equity)],
       ["Combos", fixed(sum(range.hands.map((hand) => hand.weight)), 1)],
     ]);

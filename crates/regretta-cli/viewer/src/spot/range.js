@@ -37,8 +37,9 @@ export function rangeAt(place, player) {
     return { ...holding, ...node?.hands[combo], cards: [high + suit, low + otherSuit], name, share };
   });
   const actions = node?.actions ?? [];
-  const offset = field("ev") === "node" ? place.committed[player] : 0;
-  const decimals = decimalsFor(place.pot);
+  const isTournament = place.risk_premiums !== null;
+  const offset = field("ev") === "node" && !isTournament ? place.committed[player] : 0;
+  const decimals = decimalsFor(place.pot_value);
   return {
     player,
     board: place.board,
@@ -49,6 +50,10 @@ export function rangeAt(place, player) {
     actions,
     colours: pokerColours(actions),
     decimals,
+    /** In a tournament, writes the chips that stand beside an EV. */
+    chips: isTournament
+      ? (/** @type {Maybe | undefined} */ chips) => fixed(chips, decimalsFor(place.pot))
+      : null,
     /** Writes one of the player's EVs. */
     ev: (/** @type {Maybe | undefined} */ value, fewer = 0) =>
       fixed(value === null || value === undefined ? null : value + offset, decimals - fewer),
@@ -79,7 +84,7 @@ export function pooled(hands, actions) {
  * @param {string[]} after For a card picker, the actions after which it compares the cards.
  */
 export function lineLink(steps, after = []) {
-  return link({ line: steps.join(","), after: after.join(","), player: "", only: "" });
+  return link({ line: steps.join(","), after: after.join(","), player: "", only: "", search: "" });
 }
 
 /**

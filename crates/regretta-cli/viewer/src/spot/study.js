@@ -64,18 +64,18 @@ export function modeChoice(first) {
  * @param {Hand[]} hands
  * @param {string} name
  */
-function combos({ actions, colours, ev }, hands, name) {
+function combos({ actions, colours, ev, chips }, hands, name) {
   const row = (/** @type {Hand} */ hand) => [
     h(
       "span",
-      { class: hand.weight > 0 ? "combo" : "combo gone", title: hand.made },
+      { class: hand.weight > 0 ? "combo" : "combo gone", title: hand.made ?? undefined },
       cards(hand.cards),
       lockMark(hand.locked),
       hand.strategy && mixBar(hand.strategy, colours),
     ),
     hand.weight > 0 && hand.weight < 0.001 ? hand.weight.toExponential(0) : fixed(hand.weight, 3),
     percent(hand.equity),
-    ev(hand.value),
+    chips ? [h("b", {}, ev(hand.value)), " ", h("small", {}, chips(hand.chips))] : ev(hand.value),
     ...actions.map((_, action) => [
       h("b", {}, percent(hand.strategy?.[action])),
       " ",
@@ -88,7 +88,7 @@ function combos({ actions, colours, ev }, hands, name) {
   return [
     h("div", { class: "bar" }, h("h2", {}, name), hint),
     rows.length > 0
-      ? table("stacked", ["Combo", "Weight", "Equity", "EV", ...titles], rows)
+      ? table("stacked", ["Combo", "Weight", "Equity", chips ? "EV, chips" : "EV", ...titles], rows)
       : h("p", { class: "quiet" }, "None of its combos is here."),
   ];
 }

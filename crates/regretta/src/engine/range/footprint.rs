@@ -1,10 +1,17 @@
 //! What the engines of the range plan share in stating their memory.
 
 use super::Array;
+use crate::holdem::Street;
+use crate::plan::range::PlanSize;
 use crate::{Precision, Rule, Updates};
 
 /// What the process takes whatever the spot: the program, its tables, and one thread's scratch.
-pub(super) const FIXED_BYTES: f64 = 12_000_000.0;
+const FIXED_BYTES: f64 = 12_000_000.0;
+
+/// Returns what a solve on one thread takes, beside its levels.
+pub(super) fn fixed_bytes(size: &PlanSize) -> f64 {
+    FIXED_BYTES + size.bunching_bytes + size.matrix_scratch_bytes(1)
+}
 
 /// How a solve stores its numbers.
 #[derive(Debug, Clone, Copy)]
@@ -36,7 +43,7 @@ impl Storage {
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Footprint {
     /// What each street takes, with the deal that leads to it.
-    pub by_street: [f64; 3],
+    pub by_street: [f64; Street::COUNT],
     /// What the threads take beyond the first.
     pub threads: f64,
 }

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::footprint::{FIXED_BYTES, Footprint};
+use super::footprint::{Footprint, fixed_bytes};
 use super::{Array, Backend, Driver, Port, RangeEngine};
 use crate::engine::{Algorithm, normalise};
 use crate::holdem::Street;
+use crate::plan::range::matrices::Matrices;
 use crate::plan::range::showdown::Terminal;
 use crate::plan::range::{Board, Node, Payoffs, PlanSize, ROOT_REACH, RangePlan, Span};
 use crate::{Result, Rule, Strategy};
@@ -19,23 +20,31 @@ pub(crate) fn engine(plan: Arc<RangePlan>, algorithm: Algorithm) -> Box<dyn Rang
     let arrays = std::array::from_fn(|_| vec![0.0; plan.entries()]);
     let mut firsts = vec![Vec::new(); plan.levels.len()];
     plan.blocks().for_each(|block| firsts[block.level].push(block.entries().start));
+    let of_level = |level: usize| {
+        let (distinct, places) = plan.distinct_matrices(level);
+        let matrices: Vec<_> =
+            distinct.into_iter().map(|board| Arc::new(plan.matrices(level, board))).collect();
+        places.into_iter().map(|place| matrices[place].clone()).collect()
+    };
+    let matrices = (0..plan.levels.len()).map(of_level).collect();
     Driver::boxed(
         plan.clone(),
         algorithm,
-        Reference { plan, algorithm, firsts, arrays, ports: HashMap::new() },
+        Reference { plan, algorithm, firsts, matrices, arrays, ports: HashMap::new() },
     )
 }
 
 /// Returns the host memory of a solve by this engine.
 pub(crate) fn footprint(size: &PlanSize) -> Footprint {
-    let mut by_street = [0.0; 3];
+    let mut by_street = [0.0; Street::COUNT];
     for level in &size.levels {
         // Each sweep copies one of the arrays, and the ports keep a row of values each.
         let state = (ARRAYS + 1) as f64 * level.entries(|hands| hands);
         let ports = level.ports * (level.boards.len() * size.most_hands) as f64;
-        by_street[level.street.index()] = level.plan_bytes() + (state + ports) * size_of::<f64>() as f64;
+        by_street[level.street.index()] =
+            level.plan_bytes() + (state + ports + level.matrix_numbers) * size_of::<f64>() as f64;
     }
-    by_street[Street::River.index()] += FIXED_BYTES;
+    by_street[size.levels[size.levels.len() - 1].street.index()] += fixed_bytes(size);
     Footprint { by_street, threads: 0.0 }
 }
 
@@ -44,6 +53,8 @@ struct Reference {
     algorithm: Algorithm,
     /// For each level, the first entry of each board and player.
     firsts: Vec<Vec<usize>>,
+    /// By level and board.
+    matrices: Vec<Vec<Arc<Matrices>>>,
     /// By [`Array`].
     arrays: [Vec<f64>; ARRAYS],
     /// The values of the last sweep that followed a strategy.
@@ -53,14 +64,15 @@ struct Reference {
 impl Reference {
     /// Returns the hero's values at the root, while both play in proportion to the positive parts of `weights`.
     fn sweep(&mut self, hero: usize, weights: &[f64], aim: Aim) -> Vec<f64> {
-        let Self { plan, algorithm, firsts, arrays, ports } = self;
+        let Self { plan, algorithm, firsts, matrices, arrays, ports } = self;
         let reach = [0, 1].map(|player| {
             let reach = |above: u16| {
                 if player == hero { ROOT_REACH } else { plan.weights[player][usize::from(above)] }
             };
             plan.root_board().hands[player].iter().map(|hand| reach(hand.above)).collect()
         });
-        let mut sweep = Sweep { plan, rule: &algorithm.rule, firsts, arrays, ports, hero, weights, aim };
+        let mut sweep =
+            Sweep { plan, rule: &algorithm.rule, firsts, matrices, arrays, ports, hero, weights, aim };
         sweep.values(0, 0, plan.levels[0].subtrees[0].root, &reach)
     }
 
@@ -87,6 +99,7 @@ struct Sweep<'a> {
     plan: &'a RangePlan,
     rule: &'a Rule,
     firsts: &'a [Vec<usize>],
+    matrices: &'a [Vec<Arc<Matrices>>],
     arrays: &'a mut [Vec<f64>; ARRAYS],
     ports: &'a mut HashMap<Port, Vec<f64>>,
     hero: usize,
@@ -106,10 +119,23 @@ impl Sweep<'_> {
                 board.evaluate(Terminal::Showdown(seats[hero]), hero, &reach[1 - hero])
             }
             Node::Port(index) => {
-                let values = self.deal(level + 1, &plan.levels[level].boards[board], index, reach);
+                let mut values = match plan.levels[level].ports[index] {
+                    Some(subtree) => self.deal(level + 1, &plan.levels[level].boards[board], subtree, reach),
+                    None => vec![0.0; reach[hero].len()],
+                };
+                if let Ok(product) = plan.products[level].binary_search_by_key(&index, |product| product.port)
+                {
+                    let factors = plan.products[level][product].factors[hero];
+                    add(&mut values, self.matrices[level][board].evaluate(factors, hero, &reach[1 - hero]));
+                }
                 if matches!(self.aim, Aim::Follow) {
                     self.ports.insert(Port { level, board, index }, values.clone());
                 }
+                values
+            }
+            Node::Both([first, second]) => {
+                let mut values = self.values(level, board, first, reach);
+                add(&mut values, self.values(level, board, second, reach));
                 values
             }
             Node::Decision { player, row, ref children, is_locked } => {
@@ -194,6 +220,10 @@ impl Sweep<'_> {
         parent.symmetrise(hero, &mut total, &mut vec![[0.0; 2]; reach[hero].len()], below.chance);
         total
     }
+}
+
+fn add(values: &mut [f64], more: Vec<f64>) {
+    values.iter_mut().zip(more).for_each(|(value, more)| *value += more);
 }
 
 impl Backend for Reference {

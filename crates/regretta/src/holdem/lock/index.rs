@@ -1,8 +1,8 @@
 //! Finds the lock that holds a hand, in a time that does not grow with the number of locks.
 //!
-//! A lock names each card of its line, or has `*` for it. So on one runout at most four patterns of cards apply: after
+//! A lock names each card of its line, or has `*` for it. So on one runout few patterns of cards apply: after
 //! `Qh` and `2c` they are `Qh 2c`, `Qh *`, `* 2c` and `* *`. Each pattern of a decision knows the latest of its locks
-//! for every hand, and the latest of those four counts. A hand that has none plays as the decision's table says.
+//! for every hand, and the latest of those counts. A hand that has none plays as the decision's table says.
 
 use std::sync::Arc;
 
@@ -10,10 +10,16 @@ use hashbrown::HashMap;
 
 use super::Lock;
 use super::table::{RunoutTable, Table};
+use crate::holdem::symmetry::deals;
 use crate::holdem::{Card, Combo};
 
-/// The first and the second card since the root. `None` is any card, or none.
-type Pattern = [Option<Card>; 2];
+/// The set of cards of each deal since the root. It is empty for any cards, or none.
+type Pattern = [u64; 3];
+
+fn pattern(cards: &[Option<Card>]) -> Pattern {
+    let mut sets = deals(cards).map(|deal| deal.iter().flatten().map(|card| card.bit()).sum());
+    [(); 3].map(|()| sets.next().unwrap_or(0))
+}
 
 /// The locks of one decision.
 #[derive(Debug, Clone, Default)]
@@ -44,8 +50,7 @@ impl DecisionLocks {
     }
 
     pub(super) fn push(&mut self, lock: Arc<Lock>) {
-        let pattern = [0, 1].map(|deal| lock.scope.cards.get(deal).copied().flatten());
-        let latest = self.by_pattern.entry(pattern).or_default();
+        let latest = self.by_pattern.entry(pattern(&lock.scope.cards)).or_default();
         let place = self.locks.len() as u32;
         match &lock.scope.hands {
             None => *latest = Latest { for_all_hands: Some(place), by_combo: Vec::new() },
@@ -63,8 +68,10 @@ impl DecisionLocks {
 
     /// `dealt` are the cards since the root.
     pub(crate) fn on(&self, dealt: &[Card]) -> RunoutLocks<'_> {
-        let named_or_any = |deal: usize| dealt.get(deal).map(|&card| Some(card)).into_iter().chain([None]);
-        let patterns = named_or_any(0).flat_map(|first| named_or_any(1).map(move |second| [first, second]));
+        let named = pattern(&dealt.iter().copied().map(Some).collect::<Vec<_>>());
+        let with =
+            |chosen: usize| std::array::from_fn(|deal| if chosen >> deal & 1 == 1 { named[deal] } else { 0 });
+        let patterns = (0..1 << deals(dealt).count()).map(with);
         let patterns = patterns.filter_map(|pattern| self.by_pattern.get(&pattern)).collect();
         RunoutLocks {
             locks: &self.locks,

@@ -28,7 +28,7 @@ pub(crate) struct Locks {
 pub(crate) struct LockedDecision {
     pub node: NodeId,
     /// How many cards come between the root and the decision.
-    pub deals: usize,
+    pub cards: usize,
 }
 
 struct Link {
@@ -43,7 +43,7 @@ struct Index {
 
 impl Locks {
     pub(crate) fn push(&mut self, lock: Lock) {
-        self.note(LockedDecision { node: lock.node, deals: lock.scope.cards.len() });
+        self.note(LockedDecision { node: lock.node, cards: lock.scope.cards.len() });
         let lock = lock.sharing_line_with(self.newest.as_ref().map(|link| &*link.lock));
         self.newest = Some(Arc::new(Link { lock: Arc::new(lock), before: self.newest.take() }));
         self.count += 1;
@@ -51,7 +51,7 @@ impl Locks {
 
     /// Replaces any table of that decision. A lock counts before it, whichever came first.
     pub(crate) fn set_table(&mut self, table: Table) {
-        self.note(LockedDecision { node: table.node, deals: table.deals });
+        self.note(LockedDecision { node: table.node, cards: table.deals });
         Arc::make_mut(&mut self.tables).insert(table.node, table);
     }
 

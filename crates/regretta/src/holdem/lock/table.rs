@@ -8,7 +8,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::holdem::betting::NodeId;
-use crate::holdem::symmetry::{Renaming, Symmetry, rename, rename_both};
+use crate::holdem::symmetry::{Renaming, Symmetry, rename_both, renamed};
 use crate::holdem::{Card, Combo};
 use crate::mix;
 
@@ -47,7 +47,7 @@ impl Table {
 
     /// Returns the table of a subgame that starts after the cards `dealt`, unless it holds no hand there.
     pub(super) fn after(&self, dealt: &[Card], node: NodeId) -> Option<Self> {
-        let symmetry = dealt.iter().fold(self.symmetry.clone(), |symmetry, &card| symmetry.after(card));
+        let symmetry = self.symmetry.after(dealt);
         let mut boards = BTreeMap::new();
         for stored in self.boards.keys() {
             for &suits in self.symmetry.renamings() {
@@ -101,8 +101,4 @@ impl fmt::Debug for Table {
 /// Whether a hand's entries in a table or an array stand for no strategy.
 pub(crate) fn is_free(strategy: &[f64]) -> bool {
     strategy.iter().all(|&probability| probability == 0.0)
-}
-
-fn renamed(suits: Renaming, cards: &[Card]) -> Vec<Card> {
-    cards.iter().map(|&card| rename(suits, card)).collect()
 }

@@ -10,9 +10,11 @@ use super::root::Root;
 use super::rules::Rules;
 use super::state::Stakes;
 use super::{Spot, SpotConfig, SpotData, Summary, tree};
+use crate::holdem::bunching::Bunching;
+use crate::holdem::cards::bits;
 use crate::holdem::leak::Leak;
 use crate::holdem::lock::{Lock, LockScope, Locks};
-use crate::holdem::{Action, Range, Scope};
+use crate::holdem::{Action, Range, Scope, Street};
 use crate::{Error, ErrorKind, Limits, Result};
 
 /// An upper bound of what a node and the action that leads to it take in a betting tree.
@@ -30,6 +32,7 @@ impl SpotConfig {
     pub(crate) fn build_with(&self, limits: &Limits, solve: &SolveMemory) -> Result<Spot> {
         let (rules, mut spot) = self.count()?;
         self.check_tree_size(&spot.summary, limits, solve)?;
+        self.check_folded_leave_a_deal(&spot, limits)?;
         spot.tree = tree::build(&rules, spot.summary.counts.census.nodes() as usize).into();
         for (index, leak) in self.leaks.iter().enumerate() {
             let place = self.place(Part::Leak(index));
@@ -79,9 +82,14 @@ impl SpotConfig {
         let ranges = live_ranges(board, self.ranges())
             .map_err(|(player, error)| self.place(Part::Range(player)).locate(error))?;
         let census = Census::take(&rules)?;
+        if board.is_empty() {
+            self.check_flops(census.last_choice() > Some(Street::Preflop), &mut warnings)?;
+        }
 
         let lock_scopes: Vec<_> = self.locks.iter().map(LockScope::of).collect();
-        let scope = Scope::least(board, &ranges, self.isomorphism).keeping(&lock_scopes, board);
+        let scope = Scope::least(board, &ranges, self.isomorphism)
+            .with_folded(&self.folded)
+            .keeping(&lock_scopes, board);
         let mut config = self.kept();
         config.leaks.clear();
         let mut spot = SpotData::new(
@@ -99,6 +107,18 @@ impl SpotConfig {
         spot.summary.warnings.dedup();
         spot.summary.range_files = self.range_files().to_vec();
         Ok((rules, spot))
+    }
+
+    fn check_folded_leave_a_deal(&self, spot: &SpotData, limits: &Limits) -> Result<()> {
+        let Some(bunching) = &spot.bunching else { return Ok(()) };
+        let place = self.place(Part::Folded(0));
+        limits.check_memory("at least", bunching.bytes()).map_err(|error| place.locate(error))?;
+        if spot.can_deal(bits(&spot.board)) {
+            return Ok(());
+        }
+        Err(place.locate(Error::input(
+            "the folded ranges leave no deal: the players' hands and the board always have a card twice; widen a range",
+        )))
     }
 
     fn check_tree_size(&self, summary: &Summary, limits: &Limits, solve: &SolveMemory) -> Result<()> {
@@ -136,6 +156,8 @@ impl SpotData {
             board: root.board.clone(),
             pot: summary.pot,
             ranges,
+            bunching: (!config.folded.is_empty())
+                .then(|| Bunching::new(bits(&config.board), config.folded.clone()).into()),
             tree: Arc::default(),
             isomorphism: config.isomorphism,
             scope,

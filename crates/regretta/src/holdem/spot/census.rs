@@ -14,11 +14,13 @@ use crate::{Error, Result};
 pub(super) const MAX_NODES: u64 = 1_000_000;
 /// The count gives up after this many nodes. Subtrees that it has met before count as one.
 const MAX_VISITS: u64 = 2 * MAX_NODES;
+/// Sums of a few such counts still fit in 64 bits.
+const MOST_COUNTED: u64 = 1 << 60;
 
 /// The size of a betting tree, by street.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Census {
-    pub streets: [Counts; 3],
+    pub streets: [Counts; Street::COUNT],
     /// The actions in the longest line.
     longest: usize,
 }
@@ -29,6 +31,9 @@ pub(crate) struct Counts {
     pub nodes: u64,
     pub decisions: u64,
     pub deals: u64,
+    /// The deals after which somebody has a choice, and those that leave nobody one and are the first such of their line.
+    pub open_deals: u64,
+    pub settled_deals: u64,
     /// Each player's actions at decisions that have more than one.
     pub choices: [u64; 2],
     /// The most actions that are offered along one line of this street, summed over its decisions.
@@ -37,33 +42,38 @@ pub(crate) struct Counts {
 
 impl Census {
     pub(super) fn take(rules: &Rules<'_>) -> Result<Self> {
-        let mut walk = Walk { rules, openings: HashMap::new(), visits: [0; 3], line: Vec::new() };
+        let mut walk = Walk { rules, openings: HashMap::new(), visits: [0; Street::COUNT], line: Vec::new() };
         let mut census = Self::default();
         if rules.root.is_deal {
-            census.add_deal(rules.root.state.street);
+            census.add_after_deal(rules.root.state.street, &walk.opening(&rules.root.first_decision())?);
+        } else {
+            walk.decision(&rules.root.state, 0, &mut census)?;
         }
-        walk.decision(&rules.root.first_decision(), 0, &mut census)?;
         Ok(census)
     }
 
     /// Counts a tree that is built, and starts on `street`.
     pub(super) fn of(tree: &BettingTree, street: Street) -> Self {
         let mut census = Self::default();
-        let mut open = vec![(NodeId(0), street.index(), 0)];
-        while let Some((id, street, offered)) = open.pop() {
+        let has_choice = tree.has_choice();
+        let mut open = vec![(NodeId(0), street.index(), 0, false)];
+        while let Some((id, street, offered, is_settled)) = open.pop() {
             let counts = &mut census.streets[street];
             counts.nodes += 1;
             match tree.node(id) {
                 Node::Deal { next } => {
                     counts.deals += 1;
-                    open.push((*next, street + 1, 0));
+                    let is_open = has_choice[id.0 as usize];
+                    counts.open_deals += u64::from(is_open);
+                    counts.settled_deals += u64::from(!is_open && !is_settled);
+                    open.push((*next, street + 1, 0, !is_open));
                 }
                 Node::Decision { player, actions } => {
                     counts.decisions += 1;
                     counts.choices[player.0] += if actions.len() > 1 { actions.len() as u64 } else { 0 };
                     let offered = offered + actions.len() as u64;
                     counts.offered = counts.offered.max(offered);
-                    open.extend(actions.iter().map(|&(_, child)| (child, street, offered)));
+                    open.extend(actions.iter().map(|&(_, child)| (child, street, offered, is_settled)));
                 }
                 Node::Fold { .. } | Node::Showdown { .. } => {}
             }
@@ -75,15 +85,27 @@ impl Census {
         self.streets.iter().map(|counts| counts.nodes).sum()
     }
 
-    /// Each of three streets multiplies the nodes, but the bound on visits is on their sum, so 64 bits hold
-    /// the product.
-    fn add(&mut self, other: &Self) {
-        for (sum, part) in self.streets.iter_mut().zip(&other.streets) {
-            sum.nodes += part.nodes;
-            sum.decisions += part.decisions;
-            sum.deals += part.deals;
+    /// Returns the last street on which anybody has a choice.
+    pub(super) fn last_choice(&self) -> Option<Street> {
+        Street::ALL.into_iter().rfind(|street| self.streets[street.index()].choices != [0; 2])
+    }
+
+    /// Adds a deal that ends a `street`, and the `subtree` after it. Each street multiplies the nodes, so the counts stop at
+    /// [`MOST_COUNTED`].
+    fn add_after_deal(&mut self, street: Street, subtree: &Self) {
+        let is_open = subtree.last_choice().is_some();
+        self.add_deal(street);
+        self.streets[street.index()].open_deals += u64::from(is_open);
+        self.streets[street.index()].settled_deals += u64::from(!is_open);
+        let add = |sum: &mut u64, part: u64| *sum = (*sum + part).min(MOST_COUNTED);
+        for (sum, part) in self.streets.iter_mut().zip(&subtree.streets) {
+            add(&mut sum.nodes, part.nodes);
+            add(&mut sum.decisions, part.decisions);
+            add(&mut sum.deals, part.deals);
+            add(&mut sum.open_deals, part.open_deals);
+            add(&mut sum.settled_deals, if is_open { part.settled_deals } else { 0 });
+            (0..2).for_each(|player| add(&mut sum.choices[player], part.choices[player]));
             sum.offered = sum.offered.max(part.offered);
-            sum.choices = [0, 1].map(|player| sum.choices[player] + part.choices[player]);
         }
     }
 
@@ -97,7 +119,7 @@ struct Walk<'a> {
     rules: &'a Rules<'a>,
     /// The subtrees at the start of a street. Many lines end a street with the same pot.
     openings: HashMap<State, Census>,
-    visits: [u64; 3],
+    visits: [u64; Street::COUNT],
     /// The street of each action that leads here.
     line: Vec<Street>,
 }
@@ -125,12 +147,12 @@ impl Walk<'_> {
                 Next::Decision(next) => longest = longest.max(self.decision(&next, offered, census)?),
                 Next::Deal(next) => {
                     let subtree = self.opening(&next)?;
-                    census.add_deal(street);
-                    census.add(&subtree);
+                    census.add_after_deal(street, &subtree);
                     longest = longest.max(subtree.longest);
                 }
                 Next::Fold(_) => census.streets[street.index()].nodes += 1,
                 Next::Showdown(_) => {
+                    census.streets[street.index()].settled_deals += u64::from(street < Street::River);
                     street.onwards().filter(|&s| s < Street::River).for_each(|s| census.add_deal(s));
                     census.streets[Street::River.index()].nodes += 1;
                 }

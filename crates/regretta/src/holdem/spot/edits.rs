@@ -178,8 +178,8 @@ impl Rules<'_> {
     fn wager(&self, state: &State, action: Action) -> Option<Decimal> {
         let Move::Wager(total) = self.stakes.exact(state, action) else { return None };
         let fits = match action {
-            Action::Bet(_) => !state.faces_bet(),
-            Action::Raise(_) => state.faces_bet(),
+            Action::Bet(_) => !state.has_bet(),
+            Action::Raise(_) => state.has_bet(),
             _ => total == self.stakes.all_in(state),
         };
         fits.then_some(total)
@@ -203,7 +203,7 @@ impl Rules<'_> {
 
 /// Refuses a card, and a bet without its size, whose meaning would depend on the order of the edits.
 fn check_step(step: Step) -> Result<()> {
-    if !matches!(step, Step::Card(_) | Step::AnyCard | Step::Bet(None) | Step::Raise(None)) {
+    if !step.is_deal() && !matches!(step, Step::Bet(None) | Step::Raise(None)) {
         return Ok(());
     }
     Err(Error::input(format!(

@@ -23,6 +23,11 @@ const MAX_HISTORIES: u64 = 50_000_000;
 const BYTES_PER_HISTORY: u64 = 32;
 
 pub(super) fn game_tree(spot: &SpotData, budget: Budget) -> Result<GameTree> {
+    if spot.board.is_empty() {
+        return Err(Error::limit(
+            "a spot that starts before the flop is too large to be a game tree; start on a later street",
+        ));
+    }
     let game = Explicit(spot);
     let histories = game.histories();
     if histories > MAX_HISTORIES {
@@ -88,6 +93,13 @@ impl Explicit<'_> {
         });
         oop.flat_map(move |(one, weight)| ip.clone().map(move |(other, w)| ([one, other], weight * w)))
             .filter(|([one, other], _)| one.bits() & other.bits() == 0)
+            .map(|(hands, weight)| {
+                (
+                    hands,
+                    weight * self.0.weight_of_cards(bits(&self.0.board) | hands[0].bits() | hands[1].bits()),
+                )
+            })
+            .filter(|&(_, weight)| weight > 0.0)
     }
 
     fn histories(&self) -> u64 {
@@ -126,7 +138,12 @@ impl Game for Explicit<'_> {
             }
             Node::Deal { .. } => {
                 let seen = state.board | hands[0].bits() | hands[1].bits();
-                Turn::uniform(Card::all().filter(|card| card.bit() & seen == 0).map(Event::Card))
+                let cards = Card::all().filter(|card| card.bit() & seen == 0);
+                let weights = cards
+                    .map(|card| (card, self.0.weight_of_cards(seen | card.bit())))
+                    .filter(|&(_, w)| w > 0.0);
+                let total: f64 = weights.clone().map(|(_, weight)| weight).sum();
+                Turn::Chance(weights.map(|(card, weight)| (Event::Card(card), weight / total)).collect())
             }
             Node::Fold { payoffs, .. } => Turn::Terminal(payoffs.into()),
             Node::Showdown { payoffs: [first, second], .. } => {

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use super::census::Census;
 use super::config::leak_table;
+use super::root::Root;
 use super::state::{Stakes, State};
 use super::walker::Choice;
 use super::{Spot, SpotData};
@@ -83,7 +84,7 @@ impl SpotData {
     fn select(&self, leak: &Leak) -> Selection {
         let mut search =
             Search { leak, stakes: &self.stakes, trail: Vec::new(), found: Selection::default() };
-        let mut state = State::root(Street::of(&self.config.board));
+        let mut state = Root::opening(&self.config).state;
         for &step in self.root.line.steps() {
             if let Step::Action(action) = step
                 && search.holds_at(&state)
@@ -215,7 +216,7 @@ impl Search<'_> {
         let Leak { player, street, facing, line, .. } = self.leak;
         let follows = |(&step, (before, taken)): (&Step, &(State, Step))| match (step, *taken) {
             (_, Step::Action(action)) => self.names(before, step, action),
-            (Step::Card(_), Step::AnyCard) | (Step::AnyCard, _) => true,
+            (Step::Card(_) | Step::Flop(_), Step::AnyCard) | (Step::AnyCard | Step::AnyFlop, _) => true,
             _ => step == *taken,
         };
         let faces = |step: Step| match self.trail.last() {
@@ -233,8 +234,8 @@ impl Search<'_> {
     fn names(&self, state: &State, step: Step, action: Action) -> bool {
         let is_wager = matches!(action, Action::Bet(_) | Action::Raise(_) | Action::AllIn(_));
         match step {
-            Step::Bet(None) => is_wager && !state.faces_bet(),
-            Step::Raise(None) => is_wager && state.faces_bet(),
+            Step::Bet(None) => is_wager && !state.has_bet(),
+            Step::Raise(None) => is_wager && state.has_bet(),
             _ => {
                 let choice =
                     Choice { stakes: self.stakes, state, actions: Vec::new(), line: &Line::default() };

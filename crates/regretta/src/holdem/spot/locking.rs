@@ -7,7 +7,7 @@ use super::{LockSpec, Spot, SpotConfig, SpotData};
 use crate::holdem::betting::{Node, NodeId};
 use crate::holdem::cards::bits;
 use crate::holdem::lock::{self, Lock, LockedDecision, Locks, Table, is_free};
-use crate::holdem::{Combo, Range};
+use crate::holdem::{Combo, Range, Step, Street};
 use crate::{Error, Result, mix};
 
 /// A spot's tables as its config carries them. They fit only the board and the betting that they were made for.
@@ -115,7 +115,7 @@ impl SpotData {
         let scope = self.scope.clone().keeping(locks.iter().map(|lock| &lock.scope), &self.board);
         for lock in locks {
             if !self.locks.has_any_at(lock.node) {
-                self.measure_lock(LockedDecision { node: lock.node, deals: lock.scope.cards.len() });
+                self.measure_lock(LockedDecision { node: lock.node, cards: lock.scope.cards.len() });
             }
             self.locks.push(lock);
         }
@@ -136,7 +136,9 @@ impl SpotData {
 
     /// Adds the tables of the config from which it is being built.
     pub(super) fn add_kept_tables(&mut self, kept: &KeptTables) -> Result<()> {
-        if kept.board != bits(&self.board) || kept.shape != StoredBetting::new(&self.tree).nodes {
+        if kept.board != bits(&self.board)
+            || kept.shape != StoredBetting::new(&self.tree, Street::of(&self.board)).nodes
+        {
             return Err(Error::input(
                 "the spot has strategies that were taken from a solution, and they fit no other board or betting; \
                  solve the new spot without its locks, and apply the leaks to that",
@@ -152,7 +154,7 @@ impl SpotData {
         config.locks = self.locks.iter().map(|lock| lock.to_spec(&self.tree)).collect();
         config.tables = self.has_leaks_of_this_tree().then(|| KeptTables {
             board: bits(&self.board),
-            shape: StoredBetting::new(&self.tree).nodes,
+            shape: StoredBetting::new(&self.tree, Street::of(&self.board)).nodes,
             tables: self.locks.tables().cloned().collect(),
         });
         config
@@ -173,7 +175,8 @@ impl SpotData {
         let mut deals = vec![0; self.tree.nodes.len()];
         for (index, node) in self.tree.nodes.iter().enumerate() {
             if let Node::Deal { next } = node {
-                deals[next.0 as usize] = deals[index] + 1;
+                let is_flop = self.board.is_empty() && deals[index] == 0;
+                deals[next.0 as usize] = deals[index] + if is_flop { 3 } else { 1 };
             }
             node.actions().iter().for_each(|(_, child)| deals[child.0 as usize] = deals[index]);
         }
@@ -209,8 +212,18 @@ impl SpotData {
         Ok(Lock::by_hand(walker.line(), walker.id(), player, strategies))
     }
 
-    /// Warns of a lock that holds for none of its player's hands, which was most likely meant for the other's.
+    /// Warns of a lock that holds for none of its player's hands, which was most likely meant for the other's, or on no flop that is solved.
     pub(super) fn lock_warning(&self, lock: &Lock) -> Option<String> {
+        let is_unsolved = |step: &&Step| match step {
+            Step::Flop(flop) => !self.solves_flop(*flop),
+            _ => false,
+        };
+        if let Some(flop) = lock.line.steps().iter().find(is_unsolved) {
+            let place = lock.line.place();
+            return Some(format!(
+                "the lock {place} has no effect: `{flop}` is not among the flops, in any suits"
+            ));
+        }
         let player = lock.player.0;
         if self.ranges[player].combos().any(|(combo, _)| lock.scope.holds(combo)) {
             return None;

@@ -1,6 +1,6 @@
 //! Where a spot starts: at the first decision of its board's street, or after the line of its config's `after`.
 
-use super::config::Part;
+use super::config::{Part, SpotConfig};
 use super::rules::{Next, Rules};
 use super::state::State;
 use crate::holdem::{Card, Line, Step, Street};
@@ -19,10 +19,13 @@ pub(super) struct Root {
 }
 
 impl Root {
-    /// The first decision on a board.
-    pub(super) fn opening(board: &[Card]) -> Self {
-        let state = State::root(Street::of(board));
-        Self { line: Line::default(), board: board.into(), state, is_deal: false }
+    /// The first decision on a config's board, or before the flop.
+    pub(super) fn opening(config: &SpotConfig) -> Self {
+        let state = match Street::of(&config.board) {
+            Street::Preflop => State::after_posts(config.posts()),
+            street => State::root(street),
+        };
+        Self { line: Line::default(), board: config.board.clone(), state, is_deal: false }
     }
 
     /// The first decision at or under the root.
@@ -51,15 +54,16 @@ impl Rules<'_> {
     pub(super) fn step(&self, mut root: Root, step: Step) -> Result<Root> {
         let place = root.line.place();
         if root.is_deal {
-            let card = match step {
-                Step::Card(card) if !root.board.contains(&card) => card,
+            match step {
+                Step::Flop(flop) if root.board.is_empty() => root.board.extend(flop.cards()),
+                _ if root.board.is_empty() => return Err(flop_comes(&root.line)),
+                Step::Card(card) if !root.board.contains(&card) => root.board.push(card),
                 Step::Card(card) => return Err(Error::input(format!("`{card}` is on the board already"))),
                 _ => return Err(Error::input(format!("a card comes {place}; name it next"))),
-            };
+            }
             root.state = root.first_decision();
             root.is_deal = false;
-            root.board.push(card);
-            root.line.push(card);
+            root.line.push(step);
             return Ok(root);
         }
         let played = self.legal_move(&root.state, &root.line, step)?;
@@ -77,4 +81,9 @@ impl Rules<'_> {
         }
         Ok(root)
     }
+}
+
+/// Refuses another step than a flop at the end of a line.
+pub(crate) fn flop_comes(line: &Line) -> Error {
+    Error::input(format!("the flop comes {}; name it next as one step, such as `Td9d6h`", line.place()))
 }

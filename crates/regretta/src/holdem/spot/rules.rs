@@ -3,9 +3,9 @@
 use super::config::{BetSizes, Part, SpotConfig, Warning};
 use super::root::Root;
 use super::state::{Move, Stakes, State};
+use crate::Result;
 use crate::holdem::decimal::Decimal;
 use crate::holdem::{Action, Size};
-use crate::{Player, Result};
 
 pub(super) struct Rules<'a> {
     pub config: &'a SpotConfig,
@@ -35,7 +35,7 @@ pub(super) enum Next {
 impl<'a> Rules<'a> {
     /// The rules of a checked config. Warnings about its edits are added to `warnings`.
     pub(super) fn new(config: &'a SpotConfig, warnings: &mut Vec<Warning>) -> Result<Self> {
-        let root = Root::opening(&config.board);
+        let root = Root::opening(config);
         let mut rules = Self { config, stakes: config.stakes(), root, edited: Vec::new() };
         rules.move_root()?;
         if config.after.is_empty() {
@@ -58,6 +58,9 @@ impl<'a> Rules<'a> {
         let mut moves = if state.faces_bet() { vec![Move::Fold, Move::Call] } else { vec![Move::Check] };
         let Some((options, sizes)) = self.sizes(state) else { return moves };
         moves.extend(sizes.iter().map(|&size| Move::Wager(self.stakes.amount(state, size))));
+        if state.opens && !options.limp {
+            moves.retain(|&played| played != Move::Call);
+        }
         if let Some(most) = options.add_allin {
             let all_in = self.stakes.all_in(state);
             if all_in <= state.faced + Decimal::new(most).per_cent_of(self.stakes.called_pot(state)) {
@@ -81,7 +84,9 @@ impl<'a> Rules<'a> {
         match played {
             Move::Fold => Next::Fold(next),
             Move::Wager(_) => Next::Decision(next),
-            Move::Check if state.player == Player(0) => Next::Decision(next),
+            Move::Check | Move::Call if state.opens && state.faced < self.stakes.all_in(state) => {
+                Next::Decision(next)
+            }
             Move::Check | Move::Call => match state.street.next() {
                 Some(street) if state.faced < self.stakes.all_in(state) => Next::Deal(next.opening(street)),
                 _ => Next::Showdown(next),
@@ -101,7 +106,14 @@ impl<'a> Rules<'a> {
                 "`{}` and `{}` both come to `{action}` at the root, and merge into one",
                 sizes[first], sizes[later]
             );
-            Some((self.config.place(Part::Option(root.street, root.player, "bet")), text))
+            Some((
+                self.config.place(Part::Option(
+                    root.street,
+                    root.player,
+                    if root.has_bet() { "raise" } else { "bet" },
+                )),
+                text,
+            ))
         });
         merged.collect()
     }
@@ -112,7 +124,7 @@ impl<'a> Rules<'a> {
         let is_capped = options.max_raises.is_some_and(|most| state.raises >= most);
         let sizes = match (&options.donk, &options.reraise) {
             (Some(donk), _) if state.donks => donk,
-            _ if !state.faces_bet() => &options.bet,
+            _ if !state.has_bet() => &options.bet,
             _ if is_capped || state.faced >= self.stakes.all_in(state) => return None,
             (_, Some(reraise)) if state.raises > 0 => reraise,
             _ => &options.raise,

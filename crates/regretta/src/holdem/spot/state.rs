@@ -30,7 +30,9 @@ pub(super) struct State {
     /// The opponent's total on this street.
     pub faced: Decimal,
     pub raises: u32,
-    /// Whether OOP ended the street before by calling, and has yet to act on this one.
+    /// Whether nobody has acted on this street yet.
+    pub opens: bool,
+    /// Whether the last action was a call of OOP's, if need be on the street before.
     pub donks: bool,
     /// The decision's index among the edited ones, if a line that is added or removed passes through it.
     pub edited: Option<usize>,
@@ -46,9 +48,26 @@ impl State {
             own: zero,
             faced: zero,
             raises: 0,
+            opens: true,
             donks: false,
             edited: None,
         }
+    }
+
+    /// The first decision before the flop. It is that of whoever has `posted` less, or else OOP's.
+    pub(super) fn after_posts(posted: [Decimal; 2]) -> Self {
+        let first = usize::from(posted[1] < posted[0]);
+        Self {
+            player: Player(first),
+            own: posted[first],
+            faced: posted[1 - first],
+            ..Self::root(Street::Preflop)
+        }
+    }
+
+    /// Whether a wager here is a raise. Before the flop every one is, since a post is the first bet.
+    pub(super) fn has_bet(&self) -> bool {
+        self.faces_bet() || self.street == Street::Preflop
     }
 
     pub(super) fn faces_bet(&self) -> bool {
@@ -60,22 +79,27 @@ impl State {
         let (total, raises) = match played {
             Move::Fold | Move::Check => (self.own, self.raises),
             Move::Call => (self.faced, self.raises),
-            Move::Wager(total) => (total, self.raises + u32::from(self.faces_bet())),
+            Move::Wager(total) => (total, self.raises + u32::from(self.has_bet())),
         };
         Self {
             player: Player(1 - self.player.0),
             own: self.faced,
             faced: total,
             raises,
-            donks: false,
+            opens: false,
+            donks: played == Move::Call && self.player == Player(0),
             ..*self
         }
     }
 
     /// The first decision of the next street, after a check or a call has ended this one.
     pub(super) fn opening(&self, street: Street) -> Self {
-        let donks = self.player == Player(1);
-        Self { earlier: self.earlier + self.faced, donks, edited: self.edited, ..Self::root(street) }
+        Self {
+            earlier: self.earlier + self.faced,
+            donks: self.donks,
+            edited: self.edited,
+            ..Self::root(street)
+        }
     }
 
     /// What OOP and IP have put in since the root.
@@ -116,9 +140,10 @@ pub(super) struct Stakes {
     /// The effective stack.
     pub stack: Decimal,
     pub chip: Decimal,
+    pub larger_post: Decimal,
     pub pricing: Arc<Pricing>,
     /// By street and player: a size that commits this many chips since the root becomes an all-in.
-    pub force_allin: [[Option<Decimal>; 2]; 3],
+    pub force_allin: [[Option<Decimal>; 2]; Street::COUNT],
 }
 
 impl Stakes {
@@ -128,7 +153,7 @@ impl Stakes {
             Move::Check => Action::Check,
             Move::Call => Action::Call,
             Move::Wager(total) if total == self.all_in(state) => Action::AllIn(total.to_f64()),
-            Move::Wager(total) if state.faces_bet() => Action::Raise(total.to_f64()),
+            Move::Wager(total) if state.has_bet() => Action::Raise(total.to_f64()),
             Move::Wager(total) => Action::Bet(total.to_f64()),
         }
     }
@@ -154,7 +179,8 @@ impl Stakes {
 
     /// The smallest total of a bet or raise.
     pub(super) fn least(&self, state: &State) -> Decimal {
-        (state.faced + (state.faced - state.own)).max(self.chip).min(self.all_in(state))
+        let blind = if state.street == Street::Preflop { self.larger_post } else { Decimal::ZERO };
+        (state.faced + (state.faced - state.own).max(blind)).max(self.chip).min(self.all_in(state))
     }
 
     /// The pot once the player has called.

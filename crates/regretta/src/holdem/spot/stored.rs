@@ -29,6 +29,8 @@ pub(crate) struct StoredSpot {
     pub root: StoredRoot,
     /// The weight of each combo, for each seat in turn.
     pub ranges: Vec<f64>,
+    /// The same for each player who folded.
+    pub folded: Vec<f64>,
     pub hands: Vec<u8>,
     pub symmetry: Vec<Renaming>,
     /// For each run-out, the cards since the root.
@@ -165,12 +167,13 @@ impl StoredSpot {
                 constant_sum: summary.suits_cfr,
                 betting: spot.betting(),
             },
-            ranges: ranges.iter().flat_map(|range| Combo::all().map(|combo| range.weight(combo))).collect(),
+            ranges: ranges.iter().flat_map(Range::weights).copied().collect(),
+            folded: config.folded.iter().flat_map(Range::weights).copied().collect(),
             hands: scope.hands.iter().flat_map(held).collect(),
             symmetry: scope.symmetry.renamings().to_vec(),
             boards: (0..runouts.all.len()).map(cards).collect(),
             board_weights: Some(runouts.all.iter().map(|runout| runout.weight).collect()),
-            tree: StoredBetting::new(tree),
+            tree: StoredBetting::new(tree, Street::of(board)),
             locks: StoredLocks { entries: StoredLock::all(locks), tables: locks.tables().cloned().collect() },
         }
     }
@@ -178,22 +181,25 @@ impl StoredSpot {
     /// Names what the format allows and a [`Spot`] cannot be, if the tables have any such thing.
     pub(crate) fn unsupported(&self) -> Option<&'static str> {
         let StoredRoot { board, pot, pot_value, seats, betting, .. } = &self.root;
+        let has_board = !board.is_empty();
         if seats.len() != 2 {
             Some("other than two seats")
-        } else if board.is_empty() {
-            Some("play before the flop")
-        } else if (self.root.line.is_empty() && pot_value != pot || !self.tree.splits_pots())
+        } else if !has_board
+            && SpotConfig::from_betting(betting).is_none_or(|config| !config.starts_preflop())
+        {
+            Some("play before the flop, without its posts")
+        } else if (has_board && self.root.line.is_empty() && pot_value != pot || !self.tree.splits_pots())
             && SpotConfig::from_betting(betting).is_none_or(|config| config.payout.tournament().is_none())
         {
             Some("payoffs that are neither chips nor a tournament's prizes")
         } else {
-            self.tree.unsupported()
+            self.tree.unsupported(has_board)
         }
     }
 
     /// Checks the tables, which may come from anywhere.
     pub(crate) fn to_spot(&self) -> Result<Spot> {
-        let board = parse_board(&self.root.board)?;
+        let board = if self.root.board.is_empty() { Vec::new() } else { parse_board(&self.root.board)? };
         let (oop, ip) = self.ranges.split_at(self.ranges.len() / 2);
         let ranges = live_ranges(&board, [&Range::from_weights(oop)?, &Range::from_weights(ip)?])
             .map_err(|(_, error)| error)?;
@@ -202,11 +208,11 @@ impl StoredSpot {
             held.filter(|&(_, &held)| held != 0).map(|(combo, _)| combo).collect()
         });
         let symmetry = Symmetry::from_renamings(&self.symmetry).ok_or_else(|| flaw("its suit classes"))?;
-        let scope =
-            Scope { hands, symmetry }.join(&Scope::least(&board, &ranges, self.root.isomorphism), &board);
 
         let root = self.to_root(&board).ok_or_else(|| flaw("its line and its seats"))?;
         let config = self.config(&root, &ranges).ok_or_else(|| flaw("its pot and its seats"))?;
+        let least = Scope::least(&board, &ranges, self.root.isomorphism).with_folded(&config.folded);
+        let scope = Scope { hands, symmetry }.join(&least, &board);
         let stakes = config.stakes();
         let tree = self.tree.to_tree(&root, stakes.clone()).ok_or_else(|| flaw("its betting tree"))?;
         let root_actions = tree.node(NodeId(0)).actions().iter().map(|&(action, _)| action).collect();
@@ -236,20 +242,21 @@ impl StoredSpot {
         let line: Line = self.root.line.parse().ok()?;
         let dealt: Vec<Card> = line.cards().collect::<Option<_>>()?;
         let seats: &[StoredSeat; 2] = self.root.seats.as_slice().try_into().ok()?;
+        let is_first_after_flop = line.is_empty() && !board.is_empty();
         let is_in_play = |seat: &StoredSeat| {
             0.0 <= seat.bet
                 && seat.bet <= seat.committed
                 && seat.committed <= seats[0].stack.min(seats[1].stack)
                 && seat.committed <= Decimal::MOST
-                && (seat.committed == 0.0 || !line.is_empty())
+                && (seat.committed == 0.0 || !is_first_after_flop)
         };
-        if board.strip_suffix(&dealt[..])?.len() < 3 || !seats.iter().all(is_in_play) {
+        if matches!(board.strip_suffix(&dealt[..])?.len(), 1 | 2) || !seats.iter().all(is_in_play) {
             return None;
         }
         let first = self.tree.nodes.first()?;
         let is_deal = first.kind == StoredNode::DEAL;
         let player = Player(usize::from(!is_deal && first.detail == 1));
-        if line.is_empty() && (is_deal || player == Player(1)) {
+        if line.is_empty() && is_deal || is_first_after_flop && player == Player(1) {
             return None;
         }
         let committed = seats.map(|seat| Decimal::new(seat.committed));
@@ -277,7 +284,10 @@ impl StoredSpot {
         config.pot = *pot;
         config.isomorphism = *isomorphism;
         config.set_ranges(ranges.each_ref());
-        config.check_amounts().is_ok().then_some(config)
+        config.folded =
+            self.folded.chunks(Combo::COUNT).map(Range::from_weights).collect::<Result<_>>().ok()?;
+        let is_valid = config.check_amounts().is_ok() && config.check_deals(&mut Vec::new()).is_ok();
+        (is_valid && config.board.is_empty() == config.starts_preflop()).then_some(config)
     }
 }
 

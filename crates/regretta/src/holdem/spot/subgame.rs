@@ -36,12 +36,13 @@ impl Spot {
         config.set_ranges(ranges.each_ref());
 
         let mut scope = self.data.scope.clone();
-        scope.symmetry = dealt.iter().fold(scope.symmetry, |symmetry, &card| symmetry.after(card));
+        scope.symmetry = scope.symmetry.after(dealt);
         let scope = scope.join(&Scope::least(board, &ranges, self.data.isomorphism), board);
         let actions = at.actions().iter().map(|&(action, _)| action).collect();
         let mut spot = SpotData::new(config, Stakes::clone(&self.data.stakes), root, ranges, scope, actions);
         spot.tree = Arc::new(BettingTree { nodes: self.data.tree.subtree(at.id(), NodeId(0)) });
         spot.locks = self.data.locks.below(self.data.tree.under(at.id()), at.line().steps().len(), dealt);
+        spot.bunching.clone_from(&self.data.bunching);
         spot.summary.suits_cfr = self.suits_cfr();
         spot.measure(Census::of(&spot.tree, Street::of(board)));
         Ok(Self { data: Arc::new(spot) })

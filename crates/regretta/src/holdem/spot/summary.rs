@@ -13,7 +13,7 @@ use crate::holdem::{Action, Card, Line};
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Summary {
-    /// The three to five cards at the root.
+    /// The three to five cards at the root, or none before the flop.
     pub board: Vec<Card>,
     /// The pot at the root, a pending bet included.
     pub pot: f64,
@@ -32,9 +32,11 @@ pub struct Summary {
     pub combos: [usize; 2],
     /// The decisions on the flop, the turn and the river. A deal counts once, not once for each card.
     pub decision_nodes: [u64; 3],
+    /// Those before the flop.
+    pub preflop_decision_nodes: u64,
     /// The pairs of a hand and an action at decisions with a choice, over one board of each suit class.
     pub entries: u64,
-    /// Who acts at the root. Only in a subgame can that be IP, or nobody if a card comes first.
+    /// Who acts at the root. That can be IP before the flop and in a subgame, or nobody if a card comes first.
     pub root_player: Option<Player>,
     /// What that player may do.
     pub root_actions: Vec<Action>,
@@ -67,9 +69,10 @@ impl Summary {
             stack: config.effective_stack(),
             combos: [0; 2],
             decision_nodes: [0; 3],
+            preflop_decision_nodes: 0,
             entries: 0,
             root_actions,
-            suits_cfr: config.payout.is_constant_sum(config.pot),
+            suits_cfr: config.payout.is_constant_sum(config.pot + config.effective_stack()),
             warnings: Vec::new(),
             range_files: Vec::new(),
             counts: SpotCounts::default(),

@@ -4,9 +4,9 @@ use hashbrown::HashMap;
 
 use super::rules::{Next, Rules};
 use super::state::State;
-use crate::holdem::ShowdownPayoffs;
 use crate::holdem::betting::{BettingTree, Node, NodeId};
 use crate::holdem::decimal::Decimal;
+use crate::holdem::{ShowdownPayoffs, Street};
 
 pub(super) fn build(rules: &Rules<'_>, nodes: usize) -> BettingTree {
     let mut builder = Builder { rules, nodes: Vec::with_capacity(nodes), payoffs: HashMap::new() };
@@ -22,8 +22,8 @@ pub(super) fn build(rules: &Rules<'_>, nodes: usize) -> BettingTree {
 struct Builder<'a> {
     rules: &'a Rules<'a>,
     nodes: Vec<Node>,
-    /// By what each player has put in. Many lines end with the same pot, and a tournament takes long to price one.
-    payoffs: HashMap<Decimal, [ShowdownPayoffs; 2]>,
+    /// By what each player has put in, and whether that is raked. Many lines end with the same pot, and a tournament takes long to price one.
+    payoffs: HashMap<(Decimal, bool), [ShowdownPayoffs; 2]>,
 }
 
 impl Builder<'_> {
@@ -42,7 +42,7 @@ impl Builder<'_> {
                     self.decision(&next);
                 }
                 Next::Fold(end) => {
-                    let outcomes = self.payoffs(&end);
+                    let outcomes = self.payoffs(&end, state.street > Street::Preflop);
                     let mut payoffs = outcomes.map(|outcome| outcome.win);
                     payoffs[player.0] = outcomes[player.0].lose;
                     self.nodes.push(Node::Fold { payoffs, committed: end.committed().map(Decimal::to_f64) });
@@ -50,7 +50,7 @@ impl Builder<'_> {
                 Next::Showdown(end) => {
                     state.street.onwards().skip(1).for_each(|_| self.deal());
                     let committed = end.committed().map(Decimal::to_f64);
-                    let payoffs = self.payoffs(&end);
+                    let payoffs = self.payoffs(&end, true);
                     self.nodes.push(Node::Showdown { payoffs, committed });
                 }
             }
@@ -63,8 +63,11 @@ impl Builder<'_> {
     }
 
     /// An uncalled bet goes back.
-    fn payoffs(&mut self, end: &State) -> [ShowdownPayoffs; 2] {
+    fn payoffs(&mut self, end: &State, is_raked: bool) -> [ShowdownPayoffs; 2] {
         let [oop, ip] = end.committed();
-        *self.payoffs.entry(oop.min(ip)).or_insert_with(|| self.rules.stakes.pricing.payoffs(oop.min(ip)))
+        *self
+            .payoffs
+            .entry((oop.min(ip), is_raked))
+            .or_insert_with(|| self.rules.stakes.pricing.payoffs(oop.min(ip), is_raked))
     }
 }

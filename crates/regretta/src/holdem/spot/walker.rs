@@ -4,12 +4,12 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use super::SpotData;
-use super::root::Root;
+use super::root::{Root, flop_comes};
 use super::state::{Move, Stakes, State};
 use crate::holdem::betting::{BettingTree, Node, NodeId};
 use crate::holdem::decimal::Decimal;
 use crate::holdem::size::rounded;
-use crate::holdem::{Action, Card, Line, Size, Step};
+use crate::holdem::{Action, Card, Line, Size, Step, Street};
 use crate::message::{comma_hint, quote};
 use crate::{Error, Player, Result};
 
@@ -42,8 +42,8 @@ impl Choice<'_> {
         let refusal = || self.refusal("no", &step.to_string());
         match (step, wanted) {
             // An all-in is the bet or the raise where there is no other.
-            (Step::Bet(None), _) if !self.state.faces_bet() => self.find(Step::AllIn).map_err(|_| refusal()),
-            (Step::Raise(None), _) if self.state.faces_bet() => self.find(Step::AllIn).map_err(|_| refusal()),
+            (Step::Bet(None), _) if !self.state.has_bet() => self.find(Step::AllIn).map_err(|_| refusal()),
+            (Step::Raise(None), _) if self.state.has_bet() => self.find(Step::AllIn).map_err(|_| refusal()),
             (Step::Bet(_) | Step::Raise(_), Some(wanted)) => {
                 Err(Error::input(format!("{}, and that size comes to `{wanted}`", refusal())))
             }
@@ -66,13 +66,13 @@ impl Choice<'_> {
                 .contains(&rounded(amount))
                 .then_some(Action::Call),
             Step::Bet(Some(Size::Times(_))) => None,
-            Step::Bet(Some(_)) if state.faces_bet() => None,
-            Step::Raise(Some(_)) if !state.faces_bet() => None,
+            Step::Bet(Some(_)) if state.has_bet() => None,
+            Step::Raise(Some(_)) if !state.has_bet() => None,
             Step::Bet(size) | Step::Raise(size) => {
                 let size = size.filter(|size| size.is_valid())?;
                 Some(stakes.action(state, Move::Wager(stakes.amount(state, size))))
             }
-            Step::Card(_) | Step::AnyCard => None,
+            Step::Card(_) | Step::AnyCard | Step::Flop(_) | Step::AnyFlop => None,
         }
     }
 
@@ -189,19 +189,25 @@ impl Walker {
 
     /// Takes an action or deals a card. After an error the walker is where it was.
     pub(crate) fn play(&mut self, step: Step) -> Result<()> {
-        let (&Node::Deal { next }, Step::Card(_) | Step::AnyCard, Some(street)) =
-            (self.node(), step, self.state.street.next())
+        let (&Node::Deal { next }, true, Some(street)) =
+            (self.node(), step.is_deal(), self.state.street.next())
         else {
             return self.choose(step).map(|index| self.act(index));
         };
-        if let Step::Card(card) = step {
-            if self.board.contains(&card) {
-                let place = self.line.place();
+        let place = || self.line.place();
+        let step = if (street, step) == (Street::Flop, Step::AnyCard) { Step::AnyFlop } else { step };
+        match (street, step) {
+            (Street::Flop, Step::Flop(flop)) => self.board.extend(flop.cards()),
+            (Street::Flop, Step::AnyFlop) | (_, Step::AnyCard) => {}
+            (Street::Flop, _) => return Err(flop_comes(&self.line)),
+            (_, Step::Card(card)) if !self.board.contains(&card) => self.board.push(card),
+            (_, Step::Card(card)) => {
                 return Err(Error::input(format!(
-                    "`{card}` cannot come {place}: it is on the board already"
+                    "`{card}` cannot come {}: it is on the board already",
+                    place()
                 )));
             }
-            self.board.push(card);
+            _ => return Err(Error::input(format!("one card comes {}, and not a flop", place()))),
         }
         self.state = self.state.opening(street);
         self.line.push(step);

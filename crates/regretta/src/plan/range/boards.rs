@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::ops::Range;
 
+use super::matrices::{Matrices, Plane};
 use super::{Board, Hand, Level, NO_HAND, RangePlan, Shard, Shares};
 use crate::holdem::runouts::{Runout, Runouts};
 use crate::holdem::strength::strength;
@@ -25,7 +26,7 @@ pub(super) fn levels(
     is_cut: bool,
     share: Option<(&Shares, usize)>,
 ) -> (Vec<Level>, Option<Shard>) {
-    let Runouts { all, layers } = &**spot.runouts();
+    let Runouts { all, layers, .. } = &**spot.runouts();
     let (root, root_combos) = Board::of(&all[0], &spot.data.scope.hands);
     let mut levels = vec![Level { boards: vec![root], chance: 1.0, ..Level::default() }];
     if is_cut {
@@ -44,13 +45,14 @@ pub(super) fn levels(
         let mut level = Level { first_runout, chance: layer.chance, ..Level::default() };
         let mut combos = Vec::new();
         // A turn and a river may be dealt in either order, and the second such board need not rank its hands again.
-        let mut first_with_cards = HashMap::<u64, usize>::new();
+        let mut first_with_cards = HashMap::<[u64; 2], usize>::new();
         for (index, parent) in parents.iter().enumerate() {
             above.boards[index].children =
                 parent.children.start - first_runout..parent.children.end - first_runout;
             let on_parent = parent_combos[index].each_ref().map(|combos| places(combos.iter().copied()));
-            for runout in &all[parent.children.clone()] {
-                let board = match first_with_cards.entry(runout.board) {
+            for child in parent.children.clone() {
+                let runout = &all[child];
+                let board = match first_with_cards.entry(likeness(all, child)) {
                     Entry::Occupied(first) if runout.children.is_empty() => {
                         let first = &level.boards[*first.get()];
                         first.with_parent(&parent_combos[first.parent], &on_parent)
@@ -79,11 +81,24 @@ pub(super) fn levels(
 }
 
 impl RangePlan {
-    /// Returns the set of a board's cards. Rivers with the same cards differ only in their parent, their weight and
-    /// their hands' places `above`.
+    /// Returns what two boards of a level have in common if they differ only in their parent, their weight and their hands'
+    /// places `above`: their flop, and all their cards.
+    pub(crate) fn likeness(&self, level: usize, board: usize) -> [u64; 2] {
+        likeness(&self.runouts.all, self.levels[level].first_runout + board)
+    }
+
+    /// Returns the set of a board's cards.
     pub(crate) fn cards(&self, level: usize, board: usize) -> u64 {
         self.runouts.all[self.levels[level].first_runout + board].board
     }
+}
+
+fn likeness(all: &[Runout], index: usize) -> [u64; 2] {
+    let mut flop = index;
+    while all[flop].board.count_ones() > 3 && flop > 0 {
+        flop = all[flop].parent;
+    }
+    [all[flop].board, all[index].board]
 }
 
 /// One of a player's hands while a board is made.
@@ -100,6 +115,16 @@ impl Board {
     /// board's order.
     pub(crate) fn alone(combos: &Combos, cards: u64) -> (Self, Combos) {
         Self::new(combos, cards, &Symmetry::none())
+    }
+
+    /// As [`alone`](Self::alone), with the weights that a spot's folded players give each pair of hands.
+    pub(crate) fn in_spot(spot: &Spot, combos: &Combos, cards: u64) -> (Self, Combos) {
+        let (mut board, combos) = Self::alone(combos, cards);
+        if let Some(bunching) = spot.data.bunching.as_deref() {
+            let planes = if cards.count_ones() == RIVER_CARDS { &Plane::ALL[..] } else { &[Plane::Dealt] };
+            board.matrices = Some(Matrices::new(&board, cards, Some(bunching), planes).into());
+        }
+        (board, combos)
     }
 
     fn of(runout: &Runout, parent_combos: &Combos) -> (Self, Combos) {
@@ -132,7 +157,8 @@ impl Board {
             };
             ranked[player].iter().map(hand).collect()
         });
-        let board = Self { parent: 0, children: 0..0, weight: 1.0, hands, classes: classes(&ranked) };
+        let board =
+            Self { parent: 0, children: 0..0, weight: 1.0, hands, classes: classes(&ranked), matrices: None };
         (board, ranked.map(|ranked| ranked.iter().map(|hand| hand.combo).collect()))
     }
 }

@@ -1,12 +1,15 @@
 //! Compiles a spot to a [`RangePlan`].
 
+use std::collections::BTreeMap;
+
+use super::matrices::{Plane, Product};
 use super::{
     Level, Locked, Node, NodePlace, Payoffs, RangePlan, RootChoice, Shares, Subtree, Weights, boards,
     terminal,
 };
-use crate::holdem::Spot;
 use crate::holdem::betting::{self, BettingTree, NodeId};
-use crate::holdem::lock::Locks;
+use crate::holdem::spot::SpotData;
+use crate::holdem::{ShowdownPayoffs, Spot};
 use crate::plan::Units;
 
 /// A river spot has a single board, so a large one is cut into two levels, whose lower subtrees can run side by
@@ -30,7 +33,8 @@ impl Cut {
     /// Returns, if the spot is to be cut, the most decisions of a lower subtree, and each node's count.
     fn applies(self, spot: &Spot) -> Option<(usize, Vec<usize>)> {
         let decisions = count_decisions(&spot.data.tree);
-        (spot.board().len() == 5 && decisions[0] > self.above).then(|| (decisions[0] / self.share, decisions))
+        (spot.board().len() == 5 && spot.data.bunching.is_none() && decisions[0] > self.above)
+            .then(|| (decisions[0] / self.share, decisions))
     }
 }
 
@@ -63,22 +67,30 @@ impl RangePlan {
         let units =
             Units { scale: terminal::scale(largest_payoff, spot.summary.pot_value), offsets: offsets.into() };
         let mut compiler = Compiler {
-            tree: &spot.tree,
+            spot,
             units: &units,
-            locks: &spot.locks,
+            has_choice: spot.tree.has_choice(),
+            products: Vec::new(),
+            paid_at_deals: BTreeMap::new(),
             locked: Vec::new(),
             nodes: Vec::new(),
-            next_roots: vec![NodeId(0)],
+            next_roots: vec![Root { id: NodeId(0), port: 0, checkdown: None }],
             places: vec![None; spot.tree.nodes.len()],
             level: 0,
             cut: cut_at,
         };
+        let mut products = Vec::new();
         for level in levels {
             compiler.fill(level);
+            if !compiler.products.is_empty() {
+                level.planes =
+                    super::size::planes(&spot.summary.counts, runouts.layers[compiler.level].street);
+            }
+            products.push(std::mem::take(&mut compiler.products));
             compiler.level += 1;
             compiler.cut = None;
         }
-        let Compiler { nodes, places, mut locked, .. } = compiler;
+        let Compiler { nodes, places, mut locked, paid_at_deals, .. } = compiler;
         locked.sort_unstable_by_key(Locked::place);
 
         let root_choice = match spot.tree.node(NodeId(0)) {
@@ -92,6 +104,10 @@ impl RangePlan {
             nodes,
             levels: [].into(),
             runouts,
+            bunching: spot.bunching.clone(),
+            is_from_preflop: spot.is_from_preflop(),
+            products,
+            paid_at_deals,
             places,
             locked,
             cut,
@@ -116,32 +132,48 @@ fn count_decisions(tree: &BettingTree) -> Vec<usize> {
     counts
 }
 
+/// The start of a subtree that is yet to be added.
+struct Root {
+    id: NodeId,
+    port: usize,
+    /// After a flop of a subset, the subtree gives only what its betting adds to this.
+    checkdown: Option<Payoffs>,
+}
+
 struct Compiler<'a> {
-    tree: &'a BettingTree,
+    spot: &'a SpotData,
     units: &'a Units,
-    locks: &'a Locks,
+    has_choice: Vec<bool>,
     locked: Vec<Locked>,
     nodes: Vec<Node>,
     places: Vec<Option<NodePlace>>,
+    paid_at_deals: BTreeMap<NodeId, [f64; 2]>,
     /// The number of the level being filled.
     level: usize,
-    /// What the ports of the level being filled lead to.
-    next_roots: Vec<NodeId>,
+    /// What its ports lead to, and what they add.
+    next_roots: Vec<Root>,
+    products: Vec<Product>,
     /// From [`Cut::applies`], while the top of a river spot is filled.
     cut: Option<(usize, Vec<usize>)>,
 }
 
 impl Compiler<'_> {
     fn fill(&mut self, level: &mut Level) {
-        for root in std::mem::take(&mut self.next_roots) {
+        for Root { id, port, checkdown } in std::mem::take(&mut self.next_roots) {
             let rows = level.rows;
-            let ports = self.next_roots.len();
+            let ports = level.ports.len();
             let nodes = self.nodes.len();
-            let root = self.add(root, &mut level.rows);
+            let mut root = self.add(id, level);
+            if let Some(checkdown) = checkdown {
+                let port = self.port(None, level);
+                let less_checkdown = self.over_runouts(checkdown.negated(), port);
+                root = self.push(Node::Both([root, less_checkdown]));
+            }
             level.subtrees.push(Subtree {
                 root,
+                port,
                 rows: [0, 1].map(|player| rows[player]..level.rows[player]),
-                ports: ports..self.next_roots.len(),
+                ports: ports..level.ports.len(),
                 terminals: self.nodes[nodes..]
                     .iter()
                     .filter(|node| matches!(node, Node::Terminal(_)))
@@ -151,48 +183,85 @@ impl Compiler<'_> {
     }
 
     /// The betting tree bounds the length of a line, and so this recursion.
-    fn add(&mut self, id: NodeId, rows: &mut [usize; 2]) -> usize {
+    fn add(&mut self, id: NodeId, level: &mut Level) -> usize {
         let is_cut =
             self.cut.as_ref().is_some_and(|(most, counts)| (2..=*most).contains(&counts[id.0 as usize]));
-        let node = match *self.tree.node(id) {
-            betting::Node::Decision { .. } if is_cut => self.port(id),
-            betting::Node::Deal { next } => {
-                self.places[id.0 as usize] =
-                    Some(NodePlace { level: self.level, index: self.next_roots.len() });
-                self.port(next)
+        match *self.spot.tree.node(id) {
+            betting::Node::Decision { .. } if is_cut => {
+                let port = self.port(Some((id, None)), level);
+                self.push(Node::Port(port))
             }
-            betting::Node::Fold { payoffs, .. } => Node::Terminal(Payoffs::at_fold(payoffs, self.units)),
+            betting::Node::Deal { next } => self.deal(id, next, level),
+            betting::Node::Fold { payoffs, .. } => {
+                self.terminal(Payoffs::at_fold(payoffs, self.units), level)
+            }
             betting::Node::Showdown { payoffs, .. } => {
-                Node::Terminal(Payoffs::at_showdown(payoffs, self.units))
+                self.terminal(Payoffs::at_showdown(payoffs, self.units), level)
             }
             betting::Node::Decision { ref actions, .. } if actions.len() == 1 => {
-                return self.add(actions[0].1, rows);
+                self.add(actions[0].1, level)
             }
             betting::Node::Decision { player, ref actions } => {
-                let row = rows[player.0];
+                let row = level.rows[player.0];
                 self.places[id.0 as usize] = Some(NodePlace { level: self.level, index: row });
-                rows[player.0] += actions.len();
-                let locks = self.locks.at(id).cloned();
+                level.rows[player.0] += actions.len();
+                let locks = self.spot.locks.at(id).cloned();
                 let is_locked = locks.is_some();
                 if let Some(locks) = locks {
-                    self.locked.push(Locked {
-                        level: self.level,
-                        player: player.0,
-                        rows: row..rows[player.0],
-                        locks,
-                    });
-                    rows[player.0] += 1;
+                    let rows = row..level.rows[player.0];
+                    self.locked.push(Locked { level: self.level, player: player.0, rows, locks });
+                    level.rows[player.0] += 1;
                 }
-                let children = actions.iter().map(|&(_, child)| self.add(child, rows)).collect();
-                Node::Decision { player: player.0, row, children, is_locked }
+                let children = actions.iter().map(|&(_, child)| self.add(child, level)).collect();
+                self.push(Node::Decision { player: player.0, row, children, is_locked })
             }
-        };
-        self.nodes.push(node);
-        self.nodes.len() - 1
+        }
     }
 
-    fn port(&mut self, next: NodeId) -> Node {
-        self.next_roots.push(next);
-        Node::Port(self.next_roots.len() - 1)
+    fn deal(&mut self, id: NodeId, next: NodeId, level: &mut Level) -> usize {
+        self.places[id.0 as usize] = Some(NodePlace { level: self.level, index: level.ports.len() });
+        let is_settled = self.spot.is_from_preflop() && !self.has_choice[id.0 as usize];
+        let is_sampled = self.level == 0 && self.spot.summary.counts.runouts.samples_flops;
+        if !is_settled && !is_sampled {
+            let port = self.port(Some((next, None)), level);
+            return self.push(Node::Port(port));
+        }
+        let checkdown = Payoffs::at_showdown(self.spot.tree.checkdown(id), self.units);
+        self.paid_at_deals.insert(id, checkdown.means());
+        let port = self.port((!is_settled).then_some((next, Some(checkdown))), level);
+        self.over_runouts(checkdown, port)
+    }
+
+    fn terminal(&mut self, payoffs: Payoffs, level: &mut Level) -> usize {
+        if self.spot.bunching.is_none() {
+            return self.push(Node::Terminal(payoffs));
+        }
+        let port = self.port(None, level);
+        self.multiply(port, payoffs.seats)
+    }
+
+    /// Adds a showdown after all cards to come. What it pays against any hand takes no matrix.
+    fn over_runouts(&mut self, payoffs: Payoffs, port: usize) -> usize {
+        let means = self.push(Node::Terminal(Payoffs::fixed(payoffs.means())));
+        let product = self.multiply(port, payoffs.seats);
+        self.push(Node::Both([product, means]))
+    }
+
+    fn multiply(&mut self, port: usize, seats: [ShowdownPayoffs; 2]) -> usize {
+        self.products.push(Product { port, factors: [0, 1].map(|hero| Plane::factors(seats[hero], hero)) });
+        self.push(Node::Port(port))
+    }
+
+    /// Adds a port, which may lead to a node and its [checkdown](Root::checkdown). Returns its number.
+    fn port(&mut self, to: Option<(NodeId, Option<Payoffs>)>, level: &mut Level) -> usize {
+        let port = level.ports.len();
+        level.ports.push(to.map(|_| self.next_roots.len()));
+        self.next_roots.extend(to.map(|(id, checkdown)| Root { id, port, checkdown }));
+        port
+    }
+
+    fn push(&mut self, node: Node) -> usize {
+        self.nodes.push(node);
+        self.nodes.len() - 1
     }
 }

@@ -8,7 +8,6 @@ use std::sync::Arc;
 
 use super::{ROOT_REACH, RangePlan, Span};
 use crate::holdem::lock::DecisionLocks;
-use crate::holdem::{Card, Combo};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Locked {
@@ -25,9 +24,7 @@ impl Locked {
         let dealt = plan.runouts.dealt(plan.levels[self.level].first_runout + board);
         let locks = self.locks.on(&dealt);
         let hands = &plan.levels[self.level].boards[board].hands[self.player];
-        let combo =
-            |[high, low]: [u8; 2]| Combo::new(Card::new(high / 4, high % 4), Card::new(low / 4, low % 4));
-        hands.iter().map(|hand| locks.strategy(combo(hand.cards)?)).collect()
+        hands.iter().map(|hand| locks.strategy(hand.combo())).collect()
     }
 
     /// Returns the decision's rows on a board, with that of the held hands.

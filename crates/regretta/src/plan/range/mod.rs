@@ -4,12 +4,15 @@
 //! on each board. Where a subtree continues in the next level it ends in a *port*: reach goes down through it,
 //! and values come back up. Boards that differ only by a renaming of the suits appear once.
 //!
+//! A port may also stand for a terminal that takes [`matrices`], or add their products to what comes up through it.
+//!
 //! Hands that a board's symmetry makes alike get their values from the same numbers in the same order. So their
 //! strategies stay exactly equal, and the boards that are left out really are copies.
 
 mod boards;
 mod compile;
 mod locks;
+pub(crate) mod matrices;
 pub(crate) mod program;
 pub(crate) mod sequences;
 mod shard;
@@ -18,13 +21,18 @@ mod size;
 mod terminal;
 mod weights;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::Units;
+use crate::holdem::betting::NodeId;
+use crate::holdem::bunching::Bunching;
 use crate::holdem::runouts::Runouts;
+use crate::holdem::{Card, Combo};
 pub(crate) use compile::Cut;
 pub(crate) use locks::Locked;
+use matrices::{Matrices, Plane, Product};
 pub(crate) use shard::{Shard, Shares};
 pub(crate) use size::{LevelSize, PlanSize};
 pub(crate) use terminal::Payoffs;
@@ -36,13 +44,21 @@ pub(crate) const PAYOFF_SIZE: f64 = 2048.0;
 pub(crate) const ROOT_REACH: f64 = 32768.0;
 /// On a CPU, starting a row costs about as much as this many of its hands.
 const ROW_WORK: usize = 64;
+/// And an entry about as much as the products with this many numbers of a matrix.
+const PAIRS_PER_ENTRY: usize = 32;
 
 #[derive(Debug, Clone)]
 pub(crate) struct RangePlan {
     pub nodes: Vec<Node>,
-    /// From the root's, which has one board and one subtree, to the river's.
+    /// From the root's, which has one board and one subtree, to that of the last street that is dealt.
     pub levels: Arc<[Level]>,
     runouts: Arc<Runouts>,
+    bunching: Option<Arc<Bunching>>,
+    is_from_preflop: bool,
+    /// For each level, in the order of its ports.
+    pub products: Vec<Vec<Product>>,
+    /// What each seat gets at a deal beside the values of its port, against any hand. Most deals have no entry.
+    pub paid_at_deals: BTreeMap<NodeId, [f64; 2]>,
     /// For each node of the betting tree, where the plan has it.
     pub places: Vec<Option<NodePlace>>,
     /// In the order of [`Locked::place`].
@@ -81,8 +97,10 @@ pub(crate) enum Node {
     /// `row` is the first action's among the player's rows of state on a board of this level. One that
     /// `is_locked` has [one more row](Locked) after its own.
     Decision { player: usize, row: usize, children: Vec<usize>, is_locked: bool },
-    /// The subtree with this number in the next level.
+    /// The port with this number on its level.
     Port(usize),
+    /// Its values are the sum of those of two nodes.
+    Both([usize; 2]),
     /// A fold or a showdown.
     Terminal(Payoffs),
 }
@@ -90,6 +108,10 @@ pub(crate) enum Node {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Level {
     pub subtrees: Vec<Subtree>,
+    /// For each port, the subtree of the next level to which it leads, if any.
+    pub ports: Vec<Option<usize>>,
+    /// The matrices that each board has.
+    pub planes: Vec<Plane>,
     /// Those that follow one board of the level above are in a run.
     pub boards: Vec<Board>,
     /// The boards are the spot's [run-outs](Runouts) from this one on.
@@ -103,6 +125,8 @@ pub(crate) struct Level {
 #[derive(Debug, Clone)]
 pub(crate) struct Subtree {
     pub root: usize,
+    /// The port of the level above that leads to it.
+    pub port: usize,
     /// Its rows of state, in prefix order.
     pub rows: [Range<usize>; 2],
     pub ports: Range<usize>,
@@ -121,6 +145,8 @@ pub(crate) struct Board {
     pub hands: [Vec<Hand>; 2],
     /// For each class of strength, where it ends among each player's hands. Before the river there is one.
     pub classes: Vec<[u16; 2]>,
+    /// With bunching, a board outside any plan is evaluated by these.
+    pub matrices: Option<Arc<Matrices>>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -148,8 +174,18 @@ impl RangePlan {
         self.runouts.layers.len() == 1
     }
 
+    /// Returns whether a plan that was retargeted from this one pays the same.
+    pub(crate) fn has_the_payoffs_of(&self, other: &Self) -> bool {
+        self.nodes == other.nodes && self.products == other.products
+    }
+
     /// Returns how many ports a level has on each board.
     pub(crate) fn ports(&self, level: usize) -> usize {
+        self.levels[level].ports.len()
+    }
+
+    /// Returns how many of them lead to the next level.
+    pub(crate) fn subtrees_below(&self, level: usize) -> usize {
         self.levels.get(level + 1).map_or(0, |below| below.subtrees.len())
     }
 
@@ -180,7 +216,12 @@ impl RangePlan {
 
     /// Returns the work of an iteration on a CPU, in entries.
     pub(crate) fn work(&self) -> usize {
-        self.blocks().map(|block| block.rows * (block.hands + ROW_WORK)).sum()
+        let of_products = |(level, products): (&Level, &Vec<Product>)| {
+            let pairs = level.boards.iter().map(|board| board.hands[0].len() * board.hands[1].len());
+            products.len() * level.planes.len() * pairs.sum::<usize>() / PAIRS_PER_ENTRY
+        };
+        let of_rows: usize = self.blocks().map(|block| block.rows * (block.hands + ROW_WORK)).sum();
+        of_rows + self.levels.iter().zip(&self.products).map(of_products).sum::<usize>()
     }
 }
 
@@ -219,6 +260,13 @@ impl Block {
     /// Returns its place among the entries of all blocks.
     pub(crate) fn entries(&self) -> Range<usize> {
         self.first..self.first + self.rows * self.hands
+    }
+}
+
+impl Hand {
+    pub(crate) fn combo(&self) -> Combo {
+        let [high, low] = self.cards.map(|card| Card::new(card / 4, card % 4));
+        Combo::new(high, low).expect("a hand has two different cards")
     }
 }
 

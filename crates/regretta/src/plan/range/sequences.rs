@@ -106,6 +106,7 @@ impl Sequences {
             match &plan.nodes[node] {
                 Node::Terminal(payoffs) if payoffs.is_fold => folds.push(node),
                 Node::Terminal(_) => showdowns.push(node),
+                Node::Both(_) => unreachable!("a wave has no matrices"),
                 &Node::Port(port) => {
                     open.push(Place { level: level + 1, node: plan.levels[level + 1].subtrees[port].root });
                 }

@@ -42,13 +42,15 @@ fn balanced(sizes: &[u64], count: usize) -> Vec<Range<usize>> {
         runs: Vec<Range<usize>>,
     }
 
+    let mut sums = vec![0_u64];
+    sizes.iter().for_each(|size| sums.push(sums[sums.len() - 1] + size));
     // `best[end]` is the best split of `sizes[..end]` into the runs so far, if there is one. Each round adds a run.
     let mut best = vec![Some(Split::default())];
     for _ in 0..count {
         let with_last_run_to = |end: usize| {
             let candidates = best.iter().take(end).enumerate().filter_map(|(start, before)| {
                 let before = before.as_ref()?;
-                Some((sizes[start..end].iter().sum::<u64>().max(before.largest), start, before))
+                Some(((sums[end] - sums[start]).max(before.largest), start, before))
             });
             // Of equal splits, the one with the shortest last run wins.
             let (largest, start, before) =
@@ -98,6 +100,18 @@ impl Shard {
     }
 }
 
+impl Level {
+    fn with_boards(&self, boards: Vec<Board>) -> Self {
+        Self {
+            boards,
+            subtrees: self.subtrees.clone(),
+            ports: self.ports.clone(),
+            planes: self.planes.clone(),
+            ..*self
+        }
+    }
+}
+
 impl RangePlan {
     /// Divides a whole plan into one with so many of the first deal's `cards` and one with the rest. The first has a slot for
     /// each of its own cards, and then one for the weighted sum over all the others, in the order of the root's hands.
@@ -122,7 +136,7 @@ impl RangePlan {
         for level in self.levels.iter() {
             let children = 0..level.boards[0].children.len().min(1);
             let boards = vec![Board { children, ..level.boards[0].clone() }];
-            levels.push(Level { boards, subtrees: level.subtrees.clone(), ..*level });
+            levels.push(level.with_boards(boards));
         }
         Self { levels: levels.into(), ..self.clone() }
     }
@@ -141,7 +155,7 @@ impl RangePlan {
                 board.children = board.children.start - children.start..board.children.end - children.start;
             }
             let first_runout = level.first_runout + kept.start;
-            levels.push(Level { boards, first_runout, subtrees: level.subtrees.clone(), ..*level });
+            levels.push(Level { first_runout, ..level.with_boards(boards) });
             first_parent = kept.start;
             kept = children;
         }

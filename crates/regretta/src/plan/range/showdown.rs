@@ -8,6 +8,7 @@
 
 use std::collections::HashMap;
 
+use super::matrices::{Factors, Plane};
 use super::{Board, Hand, RangePlan};
 use crate::holdem::payout::ShowdownPayoffs;
 
@@ -24,6 +25,13 @@ impl Terminal {
     pub(crate) const COMPATIBLE_REACH: Self = Self::Fold(1.0);
     /// Evaluates to the weaker part of that reach less the stronger part.
     pub(crate) const LEAD: Self = Self::Showdown(ShowdownPayoffs { win: 1.0, tie: 0.0, lose: -1.0 });
+
+    pub(crate) fn factors(self, hero: usize) -> Factors {
+        match self {
+            Self::Fold(payoff) => [payoff, 0.0, 0.0],
+            Self::Showdown(payoffs) => Plane::factors(payoffs, hero),
+        }
+    }
 }
 
 /// Sums the opponent's reach over some hands: in all, and by card.
@@ -57,6 +65,9 @@ impl Sums {
 impl Board {
     /// Gives each of the hero's hands its payoffs at a terminal, summed over the opponent's hands by their `reach`.
     pub(crate) fn evaluate(&self, terminal: Terminal, hero: usize, reach: &[f64]) -> Vec<f64> {
+        if let Some(matrices) = &self.matrices {
+            return matrices.evaluate(terminal.factors(hero), hero, reach);
+        }
         match terminal {
             Terminal::Fold(payoff) => {
                 let mut sums = Sums::new();
@@ -127,7 +138,31 @@ impl RangePlan {
 
     /// Returns the first player's wins less losses after each of this rank's first cards.
     pub(crate) fn leads(&self) -> Vec<f64> {
+        if self.is_from_preflop {
+            // The root's matrix has it all.
+            return Vec::new();
+        }
         Leads::new(self).after(0, self.root_board(), &self.root_board().weights(&self.weights))
+    }
+
+    /// As [`Board::evaluate`] on one of the plan's boards. A showdown counts over all cards to come, but with bunching it must be
+    /// on the river.
+    pub(crate) fn evaluate(
+        &self,
+        level: usize,
+        board: usize,
+        terminal: Terminal,
+        hero: usize,
+        reach: &[f64],
+    ) -> Vec<f64> {
+        let factors = terminal.factors(hero);
+        let is_dealt_out =
+            matches!(terminal, Terminal::Fold(_)) || self.cards(level, board).count_ones() == 5;
+        if self.bunching.is_none() && is_dealt_out {
+            return self.levels[level].boards[board].evaluate(terminal, hero, reach);
+        }
+        let planes: Vec<_> = Plane::ALL.into_iter().filter(|&plane| factors[plane as usize] != 0.0).collect();
+        self.matrices_with(level, board, &planes).evaluate(factors, hero, reach)
     }
 }
 
@@ -146,10 +181,10 @@ impl<'a> Leads<'a> {
     /// Returns the lead from a board on, given the weights on its parent.
     fn on(&mut self, level: usize, index: usize, above: &[Vec<f64>; 2], others: &[f64]) -> f64 {
         let board = &self.plan.levels[level].boards[index];
-        let Some(below) = self.plan.levels.get(level + 1) else {
+        let Some(below) = self.plan.levels.get(level + 1).filter(|_| !self.plan.is_from_preflop) else {
             return *self.rivers.entry(self.plan.cards(level, index)).or_insert_with(|| {
                 let weights = board.weights(above);
-                let leads = board.evaluate(Terminal::LEAD, 0, &weights[1]);
+                let leads = self.plan.evaluate(level, index, Terminal::LEAD, 0, &weights[1]);
                 leads.iter().zip(&weights[0]).map(|(lead, weight)| lead * weight).sum()
             });
         };

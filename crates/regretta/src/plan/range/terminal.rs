@@ -31,6 +31,22 @@ impl Payoffs {
         });
         Self { seats, is_fold: false }
     }
+
+    /// Pays each seat an amount that is in the plan's units already, whatever the hands are.
+    pub(super) fn fixed(amounts: [f64; 2]) -> Self {
+        Self { seats: amounts.map(|amount| ShowdownPayoffs::split(amount, amount)), is_fold: true }
+    }
+
+    /// Returns the mean of each seat's win and loss.
+    pub(super) fn means(self) -> [f64; 2] {
+        self.seats.map(|seat| (seat.win + seat.lose) / 2.0)
+    }
+
+    pub(super) fn negated(self) -> Self {
+        let seats =
+            self.seats.map(|seat| ShowdownPayoffs { win: -seat.win, tie: -seat.tie, lose: -seat.lose });
+        Self { seats, ..self }
+    }
 }
 
 /// Returns the scale of a spot's units, given the value of the pot at its root.

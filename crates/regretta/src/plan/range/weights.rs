@@ -1,6 +1,7 @@
 //! How likely each hand is to be dealt.
 
 use super::CARDS;
+use crate::holdem::cards::bits;
 use crate::holdem::{Combo, Range, Spot};
 
 /// Both ranges as the engines weigh them.
@@ -24,7 +25,13 @@ impl Weights {
             let total: f64 = Combo::all().map(weight).sum();
             Range::from_fn(|combo| weight(combo) / total)
         });
-        let against = compatible_weight(&dealt[1]);
+        let without_bunching = compatible_weight(&dealt[1]);
+        let against = |own: Combo| {
+            let Some(bunching) = &spot.data.bunching else { return without_bunching(own) };
+            let (weights, board) = (bunching.weights(), bits(spot.board()));
+            let others = dealt[1].combos().filter(|(other, _)| other.bits() & own.bits() == 0);
+            others.map(|(other, weight)| weight * weights.of(board | own.bits() | other.bits())).sum()
+        };
         Self {
             mass: dealt[0].combos().map(|(combo, weight)| weight * against(combo)).sum(),
             hands: [0, 1].map(|player| {

@@ -70,7 +70,7 @@ impl OldTable<'_> {
         }
         let Some(until) = export.until.filter(|&until| until < Street::River) else { return Ok(false) };
         for board in self.texts("board")? {
-            if board?.split(' ').count() > 3 + until.index() {
+            if Street::after_cards(board?.split_whitespace().count()) > until {
                 return Ok(true);
             }
         }

@@ -10,6 +10,10 @@ use crate::holdem::{Combo, Spot};
 use crate::solution::kind::GameRef;
 use crate::{Error, ErrorKind, GameTree, Limits, Result};
 
+/// The section for the ranges of players who folded, and its one tensor.
+pub(super) const BUNCHING: &str = "bunching";
+const FOLDED: &str = "bunching.folded";
+
 /// The game in a file.
 pub(super) enum StoredGame {
     Tree(GameTree),
@@ -48,6 +52,9 @@ pub(super) fn write(game: GameRef<'_>) -> Result<(GameRecord, Vec<Tensor<'_>>)> 
                 Tensor::of("game.amounts", stored.tree.amounts),
                 Tensor::of("game.payoffs", stored.tree.payoffs).in_rows(stored.root.seats.len()),
             ];
+            if !stored.folded.is_empty() {
+                tensors.push(Tensor::of(FOLDED, stored.folded).in_rows(Combo::COUNT));
+            }
             tensors.extend(locks::write_spot(&stored.locks)?);
             Ok((GameRecord::Spot(stored.root), tensors))
         }
@@ -104,6 +111,7 @@ fn read_spot(archive: &Archive, root: StoredRoot) -> Result<StoredSpot> {
     Ok(StoredSpot {
         root,
         ranges: archive.tensor("game.ranges")?,
+        folded: if archive.info(FOLDED).is_some() { archive.tensor(FOLDED)? } else { Vec::new() },
         hands: archive.tensor("game.hands")?,
         symmetry: archive.tensor("game.symmetry")?,
         boards: archive.tensor("game.boards")?,

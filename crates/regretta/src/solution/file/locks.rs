@@ -83,8 +83,9 @@ fn write_tables(tables: &[Table]) -> Result<Vec<Tensor<'static>>> {
         [node.0 as usize, *deals, *actions, symmetry.renamings().len(), hands.len(), boards.len()]
             .map(|count| count as u32)
     };
-    let cards =
-        |dealt: &Vec<Card>| [0, 1].map(|deal| dealt.get(deal).map_or(NO_CARD, |card| card.index() as u8));
+    let cards = |dealt: &Vec<Card>| {
+        [0, 1, 2, 3, 4].map(|deal| dealt.get(deal).map_or(NO_CARD, |card| card.index() as u8))
+    };
     let renamings: Vec<_> = tables.iter().flat_map(|table| table.symmetry.renamings()).copied().collect();
     let combos = tables.iter().flat_map(|table| table.hands.iter().map(|combo| combo.index() as u16));
     let boards: Vec<_> = tables.iter().flat_map(|table| table.boards.keys().map(cards)).collect();
@@ -211,7 +212,7 @@ fn read_tables(archive: &Archive) -> Result<Vec<Table>> {
 struct UnreadTables<'a> {
     renamings: &'a [Renaming],
     combos: &'a [Combo],
-    boards: &'a [[u8; 2]],
+    boards: &'a [[u8; 5]],
     strategies: &'a [f64],
 }
 

@@ -50,8 +50,9 @@ const ROOT_VALUES: [&str; 2] = ["values.root_oop", "values.root_ip"];
 const INFOSET_VALUES: &str = "values.infosets";
 
 /// Every section that this version knows, and whether a reader that does not know it must refuse the file.
-const SECTIONS: [(&str, bool); 8] = [
+const SECTIONS: [(&str, bool); 9] = [
     ("game", true),
+    (game::BUNCHING, true),
     ("locks", true),
     ("solve", true),
     ("state", true),

@@ -154,8 +154,15 @@ impl Common<'_> {
         evaluation: &Evaluation,
     ) -> Vec<(&'static str, Value)> {
         let Scales { regrets: regret_scale, sums: sum_scale } = solution.store.scales;
-        // A release that does not know compact files can still read the others.
-        let sections = SECTIONS.into_iter().filter(|&(name, _)| name != COMPACT || self.compact.is_some());
+        // A release that knows neither of these can still read the other files.
+        let is_present = |&(name, _): &(&str, bool)| match name {
+            COMPACT => self.compact.is_some(),
+            game::BUNCHING => {
+                matches!(solution.game.game_ref(), GameRef::Spot(spot) if spot.data.bunching.is_some())
+            }
+            _ => true,
+        };
+        let sections = SECTIONS.into_iter().filter(is_present);
         let sections = sections.map(|(name, required)| (name, if required { REQUIRED } else { SKIPPABLE }));
         let mut records = vec![
             ("sections", Value::from_iter(sections)),

@@ -73,6 +73,7 @@ pub(super) fn read_spot(archive: &Archive, root: StoredRoot, solve: &SolveRecord
     Ok(StoredSpot {
         root,
         ranges: archive.tensor("game.ranges")?,
+        folded: Vec::new(),
         hands: archive.tensor("game.hands")?,
         symmetry: archive.tensor("game.symmetry")?,
         boards: boards.map(|[first, second]| [first, second, NO_CARD, NO_CARD, NO_CARD]).collect(),

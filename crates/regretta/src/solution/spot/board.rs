@@ -3,12 +3,15 @@
 //! A solution stores one board of each suit class, with the hands in the order of their combos. If hearts and spades
 //! are alike, `AsKs` after the turn `2s` has the numbers that are stored for `AhKh` after `2h`.
 
+use std::sync::OnceLock;
+
 use crate::Result;
 use crate::holdem::betting::NodeId;
 use crate::holdem::cards::bits;
-use crate::holdem::symmetry::{Renaming, rename, rename_both};
-use crate::holdem::{Card, Combo, Spot};
+use crate::holdem::symmetry::{Renaming, rename_both, renamed};
+use crate::holdem::{Card, Combo, ShowdownPayoffs, Spot};
 use crate::plan::range::Board;
+use crate::plan::range::matrices::{Matrices, Plane};
 use crate::plan::range::showdown::Terminal;
 use crate::solution::store::SpotReader;
 
@@ -23,6 +26,8 @@ pub(super) struct RealBoard {
     pub stored_board: usize,
     /// Each hand's index on the stored board.
     pub stored_hands: [Vec<usize>; 2],
+    /// The results of all pairs of hands over the cards to come.
+    runouts: OnceLock<Matrices>,
 }
 
 impl RealBoard {
@@ -30,16 +35,17 @@ impl RealBoard {
         Self::new(spot, &spot.data.scope.hands, Vec::new())
     }
 
-    pub(super) fn after(&self, spot: &Spot, card: Card) -> Self {
-        Self::new(spot, &self.combos, [&self.dealt[..], &[card]].concat())
+    pub(super) fn after(&self, spot: &Spot, cards: &[Card]) -> Self {
+        Self::new(spot, &self.combos, [&self.dealt[..], cards].concat())
     }
 
     fn new(spot: &Spot, above: &[Vec<Combo>; 2], dealt: Vec<Card>) -> Self {
-        let (terminals, combos) = Board::alone(above, bits(spot.board()) | bits(&dealt));
+        let (terminals, combos) = Board::in_spot(spot, above, bits(spot.board()) | bits(&dealt));
         let suits = spot.data.scope.symmetry.to_solved(&dealt);
-        let stored_cards: Vec<Card> = dealt.iter().map(|&card| rename(suits, card)).collect();
+        let stored_cards = renamed(suits, &dealt);
         let stored_hands = combos.each_ref().map(|combos| sorted_indices(combos, suits));
-        Self { dealt, combos, terminals, stored_board: spot.layout().board(&stored_cards), stored_hands }
+        let stored_board = spot.layout().board(&stored_cards);
+        Self { dealt, combos, terminals, stored_board, stored_hands, runouts: OnceLock::new() }
     }
 
     /// Gives the weights that the hands have in a spot's ranges.
@@ -58,6 +64,19 @@ impl RealBoard {
     /// For each of the hero's hands, sums the opponent's `reach` over the hands that share no card with it.
     pub(super) fn compatible_reach(&self, hero: usize, reach: &[f64]) -> Vec<f64> {
         self.terminals.evaluate(Terminal::COMPATIBLE_REACH, hero, reach)
+    }
+
+    /// Gives the counterfactual values of a showdown after all cards to come. The board must be before the river, and without bunching.
+    pub(super) fn check_down(
+        &self,
+        spot: &Spot,
+        payoffs: ShowdownPayoffs,
+        hero: usize,
+        reach: &[f64],
+    ) -> Vec<f64> {
+        let cards = bits(spot.board()) | bits(&self.dealt);
+        let runouts = self.runouts.get_or_init(|| Matrices::new(&self.terminals, cards, None, &Plane::ALL));
+        runouts.evaluate(Plane::factors(payoffs, hero), hero, reach)
     }
 
     /// Spreads a vector over a player's hands to all 1,326 combos. The other combos get `absent`.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Position;
 use crate::holdem::betting::Node;
-use crate::holdem::{Action, Card, Line, Step, line};
+use crate::holdem::{Action, Card, Flop, Line, Step, line};
 use crate::{Error, Player, Result};
 
 /// A node of a solved spot, on a board with its real suits. [`Solution::cursor`](crate::Solution::cursor) gives the
@@ -126,20 +126,28 @@ impl Cursor {
         self.0.walker.actions().iter().map(|&(action, _)| action).collect()
     }
 
-    /// The cards that can come, which are those that the board and some pair of hands leave. Only chance has any.
+    /// The cards that can come, which are those that the board and some pair of hands leave. Only chance has any, and not at the flop.
     pub fn cards(&self) -> Vec<Card> {
-        if self.0.is_chance() {
-            Card::all().filter(|&card| self.0.can_deal(card)).collect()
+        if self.0.is_chance() && !self.board().is_empty() {
+            Card::all().filter(|&card| self.0.can_deal(&[card])).collect()
         } else {
             Vec::new()
         }
     }
 
-    /// The node after each of the [`actions`](Self::actions) or [`cards`](Self::cards). Each is made when the iterator
+    /// Where the flop comes, one of each class of suits that was solved. Any flop that is like one of them can be played too.
+    pub fn flops(&self) -> Vec<Flop> {
+        let flops = self.0.store.spot().runouts().flops().filter(|flop| self.0.can_deal(&flop.cards()));
+        if self.0.is_chance() && self.board().is_empty() { flops.collect() } else { Vec::new() }
+    }
+
+    /// The node after each of the [`actions`](Self::actions), [`cards`](Self::cards) or [`flops`](Self::flops). Each is made when the iterator
     /// comes to it, and can fail as [`play`](Self::play) can.
     pub fn children(&self) -> impl Iterator<Item = Result<Self>> + use<> {
         let actions = self.actions().into_iter().map(Step::from);
-        let steps = actions.chain(self.cards().into_iter().map(Step::from));
+        let steps = actions
+            .chain(self.cards().into_iter().map(Step::from))
+            .chain(self.flops().into_iter().map(Step::from));
         let parent = self.clone();
         steps.map(move |step| parent.play(step))
     }
@@ -194,15 +202,25 @@ impl Cursor {
         while let Some(parent) = &root.parent {
             root = parent;
         }
-        // Each card is one of those that the board and both hands leave.
-        let unseen = |board: usize| (Card::COUNT - board - 4) as f64;
-        let runouts: f64 = (root.walker.board().len()..self.board().len()).map(unseen).product();
+        let boards = [0, 3, 4]
+            .into_iter()
+            .filter(|cards| (root.walker.board().len()..self.board().len()).contains(cards));
+        let runouts: f64 = boards.map(|cards| self.0.spot().data.deals_after(cards)).product();
         self.0.origin.reach_factor * self.matchups() / Self(root.clone()).matchups() / runouts
     }
 
     /// The pairs of hands that can be dealt on this board, each counted by the product of its weights here.
     pub fn matchups(&self) -> f64 {
         self.0.matchups(0).iter().sum()
+    }
+
+    /// Whether a step deals cards here, and every deal has one of them in a hand or on the board.
+    pub(crate) fn rules_out(&self, step: Step) -> bool {
+        match step {
+            Step::Card(card) => self.0.is_chance() && !self.0.can_deal(&[card]),
+            Step::Flop(flop) => self.0.is_chance() && !self.0.can_deal(&flop.cards()),
+            _ => false,
+        }
     }
 
     /// Says what comes here in the place of a decision.

@@ -28,6 +28,7 @@ impl Cursor {
         let locked = self.locked();
         let gains = self.0.board.dense(player.0, &self.0.gains(player.0)?, f64::NAN);
         let pot_value = self.pot_value();
+        let spot = self.0.spot();
         let hand = |combo: Combo| {
             let index = combo.index();
             HandStrategy {
@@ -38,6 +39,7 @@ impl Cursor {
                 strategy: strategy.iter().map(|row| row[index]).collect(),
                 action_values: action_values.iter().map(|row| row[index]).collect(),
                 value: values[index],
+                chips: spot.payout().tournament().map(|_| spot.in_chips(player, values[index])),
                 equity: equities[index],
                 locked: locked[index],
                 untrained: gains[index] > MOST_HAND_LOSS * pot_value,

@@ -8,7 +8,7 @@ use super::strategies::Strategies;
 use super::values::{Sweep, least_compatible_reach, river_values};
 use crate::holdem::betting::{Node, NodeId};
 use crate::holdem::cards::bits;
-use crate::holdem::spot::Walker;
+use crate::holdem::spot::{Walker, flop_comes};
 use crate::holdem::{Card, Line, Range, Spot, Step, Street};
 use crate::solution::store::SpotStore;
 use crate::{Error, Precision, Result};
@@ -95,26 +95,24 @@ impl Position {
         if let Node::Decision { player, .. } = self.walker.node() { Some(player.0) } else { None }
     }
 
-    /// Whether a card comes here and the betting goes on after it.
+    /// Whether cards come here and the betting goes on after them.
     pub(super) fn is_chance(&self) -> bool {
-        let &Node::Deal { next } = self.walker.node() else { return false };
-        matches!(self.spot().data.tree.node(next), Node::Decision { .. })
+        self.spot().data.is_chance(self.walker.id())
     }
 
-    /// Whether the board and some pair of hands leave the card.
-    pub(super) fn can_deal(&self, card: Card) -> bool {
-        let cards = bits(self.walker.board()) | card.bit();
-        let hands = |player: usize| {
-            let combos = self.spot().data.ranges[player].combos();
-            combos.map(|(combo, _)| combo.bits()).filter(move |hand| hand & cards == 0)
-        };
-        !self.walker.board().contains(&card) && hands(0).any(|oop| hands(1).any(|ip| oop & ip == 0))
+    /// Whether the board and some pair of hands leave the cards.
+    pub(super) fn can_deal(&self, cards: &[Card]) -> bool {
+        let board = bits(self.walker.board());
+        board & bits(cards) == 0 && self.spot().data.can_deal(board | bits(cards))
     }
 
     /// Says what comes here in the place of a decision.
     pub(super) fn nobody_acts(&self) -> Error {
         let place = self.walker.line().place();
-        let card = Card::all().find(|&card| self.can_deal(card));
+        if self.is_chance() && self.walker.board().is_empty() {
+            return flop_comes(self.walker.line());
+        }
+        let card = Card::all().find(|&card| self.can_deal(&[card]));
         Error::input(match (Street::of(self.walker.board()).next(), card) {
             (Some(street), Some(card)) if self.is_chance() => {
                 format!("the {street} comes {place}; name its card next, such as `{card}`")
@@ -127,7 +125,7 @@ impl Position {
     pub(super) fn play(self: &Arc<Self>, step: Step) -> Result<Arc<Self>> {
         match (self.actor(), step) {
             (Some(player), _) => self.act(player, self.walker.choose(step)?),
-            (None, Step::Card(card)) if self.is_chance() => self.deal(card),
+            (None, Step::Card(_) | Step::Flop(_)) if self.is_chance() => self.deal(step),
             (None, _) => Err(self.nobody_acts()),
         }
     }
@@ -146,12 +144,21 @@ impl Position {
         Ok(next.into())
     }
 
-    fn deal(self: &Arc<Self>, card: Card) -> Result<Arc<Self>> {
+    fn deal(self: &Arc<Self>, step: Step) -> Result<Arc<Self>> {
         let mut next = self.child();
-        next.walker.play(card.into())?;
-        if !self.can_deal(card) {
+        next.walker.play(step)?;
+        let cards = next.walker.board()[self.walker.board().len()..].to_vec();
+        if !self.can_deal(&cards) {
             let place = self.walker.line().place();
-            return Err(Error::input(format!("`{card}` cannot come {place}: every deal has it in a hand")));
+            return Err(Error::input(format!("`{step}` cannot come {place}: every deal has it in a hand")));
+        }
+        if let Step::Flop(flop) = step
+            && !self.store.spot().data.solves_flop(flop)
+        {
+            return Err(Error::input(format!(
+                "`{flop}` is not among the flops that were solved, in any suits; solve the subgame after `{}`",
+                next.walker.line()
+            )));
         }
         if next.is_river() && !self.store.contents.rivers {
             let rivers = self.in_subgame(&self.solve_rivers()?);
@@ -159,7 +166,7 @@ impl Position {
             next.store = rivers.store;
             next.board = rivers.board;
         }
-        next.board = next.board.after(next.store.spot(), card).into();
+        next.board = next.board.after(next.store.spot(), &cards).into();
         next.reach = [0, 1].map(|player| carried(&next.board.terminals, player, &self.reach[player]));
         Ok(next.into())
     }
@@ -269,7 +276,8 @@ impl Position {
     }
 
     pub(super) fn equity(&self, hero: usize) -> Result<&[f64]> {
-        let compute = || Ok(equity(&self.board, self.walker.board(), hero, &self.reach[1 - hero]));
+        let compute =
+            || Ok(equity(self.spot(), &self.board, self.walker.board(), hero, &self.reach[1 - hero]));
         Ok(cached(&self.cache.equity[hero], compute)?)
     }
 }

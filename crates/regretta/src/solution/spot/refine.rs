@@ -21,7 +21,7 @@ const MOST_ITERATIONS: u64 = 500;
 
 /// Returns the most entries of a subgame that is solved for a reader.
 fn most_entries(street: Street) -> u64 {
-    if street == Street::Flop { 10_000_000 } else { 100_000_000 }
+    if street <= Street::Flop { 10_000_000 } else { 100_000_000 }
 }
 
 impl Position {

@@ -59,7 +59,7 @@ impl Walk<'_> {
         if cards.count_ones() < 5 {
             for (top, strategies) in tops.iter().zip(&strategies) {
                 let [oop, ip] = [0, 1].map(|player| {
-                    reach_after_deals(&spot.data.tree, strategies, player, top.id, top.reach[player].clone())
+                    reach_after_deals(spot, strategies, player, top.id, top.reach[player].clone())
                 });
                 next_tops
                     .extend(oop.into_iter().zip(ip).map(|((id, oop), (_, ip))| Top { id, reach: [oop, ip] }));
@@ -79,11 +79,10 @@ impl Walk<'_> {
         if tops.is_empty() {
             return Ok(BTreeMap::new());
         }
-        // Each card is one of those that the board and both hands leave.
-        let chance = 1.0 / f64::from(Card::COUNT as u32 - cards.count_ones() - 4);
+        let chance = 1.0 / self.reader.spot().data.deals_after(cards.count_ones() as usize);
         let mut means = vec![[vec![0.0; Combo::COUNT], vec![0.0; Combo::COUNT]]; tops.len()];
         for card in Card::all().filter(|card| card.bit() & cards == 0) {
-            let next = board.after(self.reader.spot(), card);
+            let next = board.after(self.reader.spot(), &[card]);
             let carry = |top: &Top| Top {
                 id: top.id,
                 reach: [0, 1].map(|player| carried(&next.terminals, player, &top.reach[player])),
@@ -118,7 +117,7 @@ impl<'a> Responder<'a> {
     ) -> Self {
         let mut hands = board.combos.clone();
         hands[hero] = Combo::all().collect();
-        let (terminals, mut hands) = Board::alone(&hands, cards);
+        let (terminals, mut hands) = Board::in_spot(spot, &hands, cards);
         let combos = std::mem::take(&mut hands[hero]);
         Self { spot, dealt: &board.dealt, hero, combos, terminals, after_deals }
     }

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::Position;
-use crate::holdem::{Changes, Combo, Range, Scope, Spot, line};
+use crate::holdem::spot::Walker;
+use crate::holdem::{Changes, Combo, Flop, Range, Scope, Spot, line};
 use crate::plan::range::Weights;
 use crate::{Error, Limits, Player, Result, Solution};
 
@@ -68,14 +69,25 @@ impl Solution<Spot> {
     /// The spot that starts after a line, with this one's betting rules, rake and locks, and the ranges that come there.
     /// A player who has left the solve's path on the way gets the hands that lose least by that.
     ///
-    /// The line may end within a street, or where a card comes. The subgame's own lines start there, and its values still
+    /// The line may end within a street, or where a card comes. It may end with any flop, solved or not. The subgame's own lines start there, and its values still
     /// count from this spot's root.
     ///
     /// # Errors
     ///
     /// If a step of the line does not exist, or the betting is over at its end.
     pub fn subgame(&self, line: &str) -> Result<Spot> {
-        self.start_of_subgame(line)?.subgame()
+        let steps = line::steps(line);
+        let Some((Ok(flop), before)) =
+            steps.split_last().map(|(last, before)| (last.parse::<Flop>(), before))
+        else {
+            return self.start_of_subgame(line)?.subgame();
+        };
+        // The ranges are known before the flop, so it need not be one that was solved.
+        let deal = self.cursor().follow(&before.join(", "))?.0;
+        let mut walker = deal.walker.clone();
+        walker.play(flop.into())?;
+        walker.player()?;
+        deal.subgame_at(&walker)
     }
 
     /// As [`subgame`](Self::subgame), with sizes added or actions forced.
@@ -144,9 +156,14 @@ fn if_ranges_meet(spot: Result<Spot>) -> Option<Spot> {
 impl Position {
     /// The position must be a decision or chance.
     pub(super) fn subgame(self: &Arc<Self>) -> Result<Spot> {
+        self.subgame_at(&self.walker)
+    }
+
+    /// The `walker` is here, or after the cards that come here.
+    fn subgame_at(self: &Arc<Self>, walker: &Walker) -> Result<Spot> {
         let reach = self.sensible_reach()?;
         let ranges = [0, 1].map(|player| self.starting_range(player, &reach[player]));
-        let with = |ranges: &[Range; 2]| self.spot().subgame(&self.walker, ranges.each_ref());
+        let with = |ranges: &[Range; 2]| self.spot().subgame(walker, ranges.each_ref());
         // If the hands that come here block each other, the root's ranges stand in for them.
         if_ranges_meet(with(&ranges)).map_or_else(|| with(&self.spot().data.ranges), Ok)
     }

@@ -7,8 +7,9 @@
 
 use super::board::{RealBoard, add, add_products, carried, times};
 use super::strategies::Strategies;
-use crate::holdem::Card;
 use crate::holdem::betting::{BettingTree, Node, NodeId};
+use crate::holdem::symmetry::deals;
+use crate::holdem::{Card, Spot};
 use crate::plan::range::RangePlan;
 use crate::plan::range::showdown::Terminal;
 use crate::solution::store::SpotReader;
@@ -118,7 +119,9 @@ impl Street for EarlyStreet<'_> {
         let Sweep { board, hero, .. } = self.sweep;
         let units = &self.plan.units;
         let pairs = (self.engine_values)(id)?.into_iter().zip(board.compatible_reach(hero, reach));
-        Ok(pairs.map(|(value, compatible)| units.scale * value + units.offsets[hero] * compatible).collect())
+        let paid = units.offsets[hero]
+            + self.plan.paid_at_deals.get(&id).map_or(0.0, |paid| units.scale * paid[hero]);
+        Ok(pairs.map(|(value, compatible)| units.scale * value + paid * compatible).collect())
     }
 
     fn record(&mut self, id: NodeId, values: &[f64], reach: &[f64]) {
@@ -131,7 +134,7 @@ impl Street for EarlyStreet<'_> {
     }
 }
 
-/// Finds the hero's values at every node of a flop or turn that is solved, as they are stored. `at_deal` gives those
+/// Finds the hero's values at every node of a board before the river that is solved, as they are stored. `at_deal` gives those
 /// of the engine, which has summed over all that lies below.
 pub(crate) fn board_values(
     reader: &SpotReader,
@@ -145,12 +148,12 @@ pub(crate) fn board_values(
     let mut board = RealBoard::root(spot);
     // These are the first nodes of the board's street, each with the opponent's reach.
     let mut tops = vec![(NodeId(0), plan.weights[opponent].clone())];
-    for &card in dealt {
-        let next = board.after(spot, card);
+    for cards in deals(dealt) {
+        let next = board.after(spot, cards);
         let mut next_tops = Vec::new();
         for (top, reach) in tops {
             let strategies = Strategies::of_street(reader, &board, top)?;
-            for (id, reach) in reach_after_deals(&spot.data.tree, &strategies, opponent, top, reach) {
+            for (id, reach) in reach_after_deals(spot, &strategies, opponent, top, reach) {
                 next_tops.push((id, carried(&next.terminals, opponent, &reach)));
             }
         }
@@ -170,9 +173,9 @@ pub(crate) fn board_values(
     Ok(stored)
 }
 
-/// Carries a player's `reach` from `top` to the node after each deal that ends its street.
+/// Carries a player's `reach` from `top` to the node after each deal that ends its street, if the boards after that are solved.
 pub(super) fn reach_after_deals(
-    tree: &BettingTree,
+    spot: &Spot,
     strategies: &Strategies,
     player: usize,
     top: NodeId,
@@ -181,8 +184,8 @@ pub(super) fn reach_after_deals(
     let mut open = vec![(top, reach)];
     let mut found = Vec::new();
     while let Some((id, reach)) = open.pop() {
-        match tree.node(id) {
-            &Node::Deal { next } => found.push((next, reach)),
+        match spot.data.tree.node(id) {
+            &Node::Deal { next } if spot.data.solves_boards_after(id) => found.push((next, reach)),
             Node::Decision { player: actor, actions } => {
                 for (&(_, child), strategy) in actions.iter().zip(strategies.at(id)) {
                     open.push((
@@ -191,7 +194,7 @@ pub(super) fn reach_after_deals(
                     ));
                 }
             }
-            Node::Fold { .. } | Node::Showdown { .. } => {}
+            Node::Deal { .. } | Node::Fold { .. } | Node::Showdown { .. } => {}
         }
     }
     found

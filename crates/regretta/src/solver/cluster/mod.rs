@@ -85,8 +85,9 @@ pub(crate) fn shard(
             "rank {rank} has read another {what} than rank 0; give every host the same files"
         )));
     }
-    if spot.board().len() == 5 {
-        return Err(Error::input(format!("a river has no cards to share out: {SHARDS}")));
+    if spot.runouts().layers.len() == 1 {
+        let what = if spot.board().len() == 5 { "a river" } else { "a spot with bets on one street" };
+        return Err(Error::input(format!("{what} has no cards to share out: {SHARDS}")));
     }
     if options.device == Device::Reference {
         return Err(Error::input("the reference engine is not sharded; use it without a launcher"));

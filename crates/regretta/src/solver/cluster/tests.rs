@@ -73,6 +73,14 @@ fn any_ranks_save_the_bytes_of_one_process_and_go_on_from_each_other_s_files() {
     }
 }
 
+#[test]
+fn flops_and_bunched_cards_are_shared_out_like_any_others() {
+    for seed in [1, 2, 4, 5, 6, 7] {
+        let spot = Spot::parse(&random_spot::with_matrices(seed), &options().limits).unwrap();
+        assert_as_one_process(&spot, &case(seed).1, [2, 2], &format!("seed {seed}"));
+    }
+}
+
 /// Before the cards that are shared out, on all of them, and on one alone, which also breaks a symmetry.
 #[test]
 fn locks_hold_on_every_rank() {

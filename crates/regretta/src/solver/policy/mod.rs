@@ -92,8 +92,7 @@ impl SolvedDecisions {
             self.last = parent;
         }
         for &step in &steps[self.last.line().steps().len()..] {
-            let cards = self.last.cards();
-            if matches!(step, Step::Card(card) if !cards.is_empty() && !cards.contains(&card)) {
+            if self.last.rules_out(step) {
                 return Ok(false);
             }
             self.last = self.last.play(step)?;

@@ -88,6 +88,12 @@ impl Compile for Spot {
         if !old.data.tree.has_the_shape_of(&self.data.tree) {
             return Err("the betting tree has another shape".into());
         }
+        if let Some(what) = old.data.difference_in_deals(&self.data) {
+            return Err(what.into());
+        }
+        if compiled.plan.has_matrices() && old.counts().is_tournament != self.counts().is_tournament {
+            return Err("one is a tournament, and the other is not".into());
+        }
         if old.data.locked_nodes() != self.data.locked_nodes() {
             return Err("other decisions are locked".into());
         }

@@ -120,7 +120,7 @@ impl<'a> Translator<'a> {
     pub(crate) fn root_values(self, state: &mut dyn RangeState, hero: usize) -> Result<Vec<f64>> {
         let board = self.plan.root_board();
         let reach = &board.weights(&self.plan.weights)[1 - hero];
-        let compatible = board.evaluate(Terminal::COMPATIBLE_REACH, hero, reach);
+        let compatible = self.plan.evaluate(0, 0, Terminal::COMPATIBLE_REACH, hero, reach);
         let least = LEAST_ROOT_SHARE * reach.iter().sum::<f64>();
         let counterfactual = state.root_values(hero)?;
         let units = &self.plan.units;

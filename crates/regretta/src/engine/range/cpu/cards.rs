@@ -13,7 +13,7 @@ use crate::plan::range::program::VALUE_CHANNELS;
 
 impl<C: Stored> Cpu<C> {
     /// Sweeps the plan's cards of the first deal, given the opponent's `reach` at each port of the root's board. Returns the
-    /// weighted sum of their values, for each port and each channel that the sweep has.
+    /// weighted sum of their values, for each subtree and each channel that the sweep has.
     pub(in crate::engine::range) fn sweep_cards(
         &mut self,
         iteration: u64,
@@ -40,15 +40,16 @@ impl<C: Stored> Cpu<C> {
             CpuLevel::sweep(&mut cpu_levels[1..], &plan.levels[1..], &above, &context);
         });
 
-        let ports = reach.len();
-        let sum_over_cards = |port: usize, channel: usize| {
+        let subtrees = plan.subtrees_below(0);
+        let sum_over_cards = |subtree: usize, channel: usize| {
             let mut sum = vec![0.0; plan.most_hands()[sweep.hero]];
             for card in 0..plan.levels[1].boards.len() {
-                let values = cpu_levels[1].sent((card * ports + port) * VALUE_CHANNELS + channel, *stride);
+                let values =
+                    cpu_levels[1].sent((card * subtrees + subtree) * VALUE_CHANNELS + channel, *stride);
                 sum.iter_mut().zip(values).for_each(|(sum, value)| *sum += value.widen());
             }
             sum
         };
-        (0..ports * channels).map(|row| sum_over_cards(row / channels, row % channels)).collect()
+        (0..subtrees * channels).map(|row| sum_over_cards(row / channels, row % channels)).collect()
     }
 }

@@ -8,7 +8,7 @@ use super::rows::EXTRA_ROWS;
 use super::tile::MOST_LANES;
 use super::useful_threads;
 use super::walk::{LookUp, Step, Walk};
-use crate::engine::range::footprint::{FIXED_BYTES, Footprint, Storage};
+use crate::engine::range::footprint::{Footprint, Storage, fixed_bytes};
 use crate::holdem::Street;
 use crate::holdem::runouts::Runout;
 use crate::plan::range::program::VALUE_CHANNELS;
@@ -16,7 +16,7 @@ use crate::plan::range::{LevelSize, PlanSize};
 
 /// The part of a thread's stack that is used, and its queue.
 const BYTES_PER_THREAD: f64 = 64_000.0;
-/// What [`FIXED_BYTES`] has to spare for further threads.
+/// What the [fixed bytes](fixed_bytes) have to spare for further threads.
 const SPARE_BYTES: f64 = 3_000_000.0;
 /// The sum over a deal's cards takes a thread so many rows.
 const SUM_ROWS: usize = 3;
@@ -28,7 +28,7 @@ pub(crate) fn footprint(size: &PlanSize, storage: Storage, max_threads: usize) -
     let threads = useful_threads(size.work() as usize, most_tasks(size) as usize).min(max_threads).max(1);
     let row_bytes = (padded(size.most_hands) * storage.real_bytes()) as f64;
 
-    let mut by_street = [0.0; 3];
+    let mut by_street = [0.0; Street::COUNT];
     for (index, level) in size.levels.iter().enumerate() {
         let parents = size.levels[index.saturating_sub(1)].boards;
         let boards_of = |parent: &Runout| if index == 0 { 1 } else { parent.children.len() };
@@ -42,17 +42,24 @@ pub(crate) fn footprint(size: &PlanSize, storage: Storage, max_threads: usize) -
         let state = numbers * storage.precision.bytes() as f64;
         let walks = (places[0] + places[1]) * (size_of::<Step>() + size_of::<LookUp>()) as f64;
 
-        // Each parent has its ranges, and for each subtree a port.
-        let is_by_parent = is_by_parent(index, size.levels.len() - 1 - index);
-        let slots = if is_by_parent { parents.len() } else { level.boards.len() };
-        let rows_per_subtree = parents.len() * (1 + VALUE_CHANNELS) + slots * VALUE_CHANNELS;
-        let rows = level.subtrees * rows_per_subtree as f64 + 2.0 * parents.len() as f64;
-        by_street[level.street.index()] = level.plan_bytes() + state + walks + rows * row_bytes;
+        // Each parent has its ranges, and each board its ports.
+        let slots = if is_by_parent(index, level.ports > 0.0) { parents.len() } else { level.boards.len() };
+        // The first deal has a slot for the cards of all ranks.
+        let sent =
+            level.subtrees * (slots * VALUE_CHANNELS) as f64 * if index > 1 { level.share } else { 1.0 };
+        let ports = level.ports * level.own_boards() * (1 + VALUE_CHANNELS) as f64;
+        let rows = sent + ports + 2.0 * parents.len() as f64;
+        let matrices = level.matrix_numbers * storage.real_bytes() as f64;
+        by_street[level.street.index()] = level.plan_bytes() + state + walks + rows * row_bytes + matrices;
     }
-    by_street[Street::River.index()] += FIXED_BYTES;
+    by_street[size.levels[size.levels.len() - 1].street.index()] += fixed_bytes(size);
 
     let each_thread = scratch_bytes(size, row_bytes) + BYTES_PER_THREAD;
-    Footprint { by_street, threads: ((threads - 1) as f64 * each_thread - SPARE_BYTES).max(0.0) }
+    let for_matrices = size.matrix_scratch_bytes(threads) - size.matrix_scratch_bytes(1);
+    Footprint {
+        by_street,
+        threads: ((threads - 1) as f64 * each_thread + for_matrices - SPARE_BYTES).max(0.0),
+    }
 }
 
 /// Returns an upper estimate of what each thread allocates.

@@ -44,7 +44,7 @@ impl<T: Number> CpuProgram<T> {
 /// What a program reads and writes beyond its board. Rows are `stride` tiles apart, as in [`Ports`](super::ports::Ports).
 pub(super) struct BoardPorts<'a, T: Number> {
     pub stride: usize,
-    /// The reach of each subtree.
+    /// The reach at each port of the parent board.
     pub above: &'a [Tile<T>],
     /// The values of each port.
     pub below: &'a [Tile<T>],
@@ -103,11 +103,11 @@ impl<C: Stored> Interpreter<'_, C> {
         let opponent = 1 - play.sweep.hero;
         let tiles = self.tiles[opponent];
         match *descent {
-            Descent::Import { subtree, to } => {
+            Descent::Import { port, to } => {
                 scratch
                     .reach
                     .row_mut(to, tiles)
-                    .copy_from_slice(&ports.above[subtree * ports.stride..][..tiles]);
+                    .copy_from_slice(&ports.above[port * ports.stride..][..tiles]);
             }
             Descent::Split { state: rows, from, ref to } => {
                 let split = Split::<C> {

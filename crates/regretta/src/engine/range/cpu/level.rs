@@ -12,6 +12,7 @@ use super::interpreter::{CpuProgram, batching};
 use super::pass::{Compiled, Context, Pass, Task};
 use super::play::Play;
 use super::ports::{Ports, Sent};
+use super::products::Products;
 use super::scratch::ScratchSize;
 use super::state::State;
 use super::tile::{Number, Stored, Tile, numbers, numbers_mut};
@@ -37,14 +38,15 @@ pub(super) struct CpuLevel<C: Stored> {
     compiled: Compiled<C::Real>,
     pub state: State<C>,
     ports: Ports<C::Real>,
+    products: Products<C::Real>,
     /// For each slot, subtree and channel, the values on their way up.
     sent: Aligned<Tile<C::Real>>,
 }
 
-/// Returns whether a level with so many `above` and `below` it sends up only the sum over the boards of each parent. The
-/// first deal never does, since its cards may be shared among ranks.
-pub(super) fn is_by_parent(above: usize, below: usize) -> bool {
-    above >= 2 && below == 0
+/// Returns whether a level with so many `above` it sends up only the sum over the boards of each parent. The first deal never
+/// does, since its cards may be shared among ranks.
+pub(super) fn is_by_parent(above: usize, has_ports: bool) -> bool {
+    above >= 2 && !has_ports
 }
 
 /// Cuts a level into pieces, which change no result. Few pieces fill their batches best.
@@ -74,7 +76,7 @@ impl<C: Stored> CpuLevel<C> {
             });
             hands.map(C::Real::tiles)
         };
-        let is_by_parent = is_by_parent(index, plan.levels.len() - 1 - index);
+        let is_by_parent = is_by_parent(index, plan.ports(index) > 0);
         let slots: Vec<Range<usize>> = match parents {
             Some(parents) if is_by_parent => parents.iter().map(|parent| parent.children.clone()).collect(),
             _ => (0..level.boards.len()).map(|board| board..board + 1).collect(),
@@ -96,24 +98,36 @@ impl<C: Stored> CpuLevel<C> {
             let places = tiles_of(board).map(|tiles| tiles * C::Real::LANES);
             walks[0] = [0, 1].map(|hero| Walk::new(&level.boards[board], hero, places));
         });
+        let ports_above = index.checked_sub(1).map_or(1, |above| plan.ports(above));
         let ranges = Aligned::zeroed(parents.map_or(1, Vec::len) * 2 * stride);
         let arrays = Array::all(&algorithm.rule).len();
         Self {
-            compiled: Compiled { pieces, tasks, is_by_parent, programs: Vec::new(), walks, ranges },
+            compiled: Compiled {
+                pieces,
+                tasks,
+                is_by_parent,
+                ports_above,
+                programs: Vec::new(),
+                walks,
+                ranges,
+            },
             state: State::new(ends, arrays, algorithm.updates == Updates::Simultaneous),
             ports: Ports::new(plan, index, stride),
+            products: Products::new(plan, index, workers),
             sent: Aligned::zeroed(slots.len() * level.subtrees.len() * VALUE_CHANNELS * stride),
         }
     }
 
-    /// Has the values of the first deal gathered from all ranks.
-    pub(super) fn share(cpu_levels: &mut [Self], shard: &Shard, ranks: Arc<dyn Ranks>) {
-        cpu_levels[0].ports.share(shard, ranks);
-        cpu_levels[1].sent = Aligned::zeroed(shard.width * cpu_levels[0].ports.values.len());
+    /// Has the values of the first deal gathered from all ranks. Those of one card take `slot_len` tiles.
+    pub(super) fn share(cpu_levels: &mut [Self], shard: &Shard, slot_len: usize, ranks: Arc<dyn Ranks>) {
+        cpu_levels[0].ports.share(shard, slot_len, ranks);
+        cpu_levels[1].sent = Aligned::zeroed(shard.width * slot_len);
     }
 
-    /// Makes the programs, whose operands the payoffs are.
-    pub(super) fn set_payoffs(&mut self, plan: &RangePlan, level: &Level) {
+    /// Makes the programs of the level with this `index`, whose operands the payoffs are.
+    pub(super) fn set_payoffs(&mut self, plan: &RangePlan, index: usize) {
+        let level = &plan.levels[index];
+        self.products.products.clone_from(&plan.products[index]);
         let program = |piece, hero, direction| {
             CpuProgram::new(Program::new(plan, level, piece, hero, direction, batching(C::Real::LANES)))
         };
@@ -198,14 +212,15 @@ impl<C: Stored> CpuLevel<C> {
         if sweep.aim == Aim::Descend {
             return;
         }
-        if has_ports {
+        let goes_on = levels.first().is_some_and(|below| !below.subtrees.is_empty());
+        if goes_on {
             let below = &cpu_levels[0];
-            let sent = Sent {
-                values: &below.sent,
-                is_by_parent: below.compiled.is_by_parent,
-                chance: levels[0].chance,
-            };
+            let sent =
+                Sent { values: &below.sent, is_by_parent: below.compiled.is_by_parent, level: &levels[0] };
             this.ports.collect(level, sent, context);
+        }
+        if !level.planes.is_empty() {
+            this.products.add(level, &mut this.ports, &this.compiled.ranges, !goes_on, context);
         }
         this.run(level, Direction::Up, above, context);
     }

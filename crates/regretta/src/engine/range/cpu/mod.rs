@@ -7,6 +7,7 @@
 //! | `interpreter`, `play`, `scratch`, `rows` | A program on one board |
 //! | `split`, `decisions`, `matching`, `values` | Descents and ascents, with a lane to each hand |
 //! | `probes`, `walk`, `transpose` | Terminals, with a lane to each probe |
+//! | `products` | Terminals that take matrices |
 //! | `tile`, `aligned`, `prefetch` | SIMD and memory |
 
 mod aligned;
@@ -21,6 +22,7 @@ mod play;
 mod ports;
 mod prefetch;
 mod probes;
+mod products;
 mod rows;
 mod scratch;
 mod split;
@@ -39,6 +41,7 @@ use super::{Array, Backend, Driver, Port, RangeEngine};
 use crate::engine::Algorithm;
 use crate::engine::real::Real;
 use crate::engine::workers::Pool;
+use crate::plan::range::program::VALUE_CHANNELS;
 use crate::plan::range::{Hand, RangePlan, Span};
 use crate::ranks::Ranks;
 use crate::{Precision, Result};
@@ -121,7 +124,7 @@ impl<C: Stored> Cpu<C> {
             cpu_levels.extend((0..plan.levels.len()).map(level));
         });
         if let Some((shard, ranks)) = plan.shard.as_ref().zip(ranks) {
-            CpuLevel::share(&mut cpu_levels, shard, ranks);
+            CpuLevel::share(&mut cpu_levels, shard, plan.subtrees_below(0) * VALUE_CHANNELS * stride, ranks);
         }
         let mut root_reach = Aligned::zeroed(stride);
         numbers_mut(&mut root_reach).fill(C::Real::ONE);
@@ -146,8 +149,8 @@ impl<C: Stored> Cpu<C> {
     }
 
     fn set_payoffs(&mut self) {
-        for (cpu_level, level) in self.cpu_levels.iter_mut().zip(self.plan.levels.iter()) {
-            cpu_level.set_payoffs(&self.plan, level);
+        for (index, cpu_level) in self.cpu_levels.iter_mut().enumerate() {
+            cpu_level.set_payoffs(&self.plan, index);
         }
     }
 
@@ -260,7 +263,7 @@ impl<C: Stored> Backend for Cpu<C> {
 
     fn restart(&mut self, plan: &Arc<RangePlan>) -> Result<()> {
         let old = std::mem::replace(&mut self.plan, plan.clone());
-        if old.nodes != plan.nodes {
+        if !old.has_the_payoffs_of(plan) {
             self.set_payoffs();
         }
         self.set_ranges();

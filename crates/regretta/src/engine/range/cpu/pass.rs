@@ -50,6 +50,8 @@ pub(super) struct Compiled<T: Number> {
     pub tasks: Vec<Task>,
     /// Whether a slot has all boards of a parent, and not one.
     pub is_by_parent: bool,
+    /// The ports of a board of the level above.
+    pub ports_above: usize,
     /// For each piece and hero: down, then up.
     pub programs: Vec<[[CpuProgram<T>; 2]; 2]>,
     /// For each board and hero.
@@ -127,7 +129,7 @@ impl<T: Number> Pass<'_, T> {
                 state: state.take_front(state_tiles(hero), state_tiles(opponent)),
                 ports: BoardPorts {
                     stride,
-                    above: &self.above[board.parent * self.level.subtrees.len() * stride..],
+                    above: &self.above[board.parent * self.compiled.ports_above * stride..],
                     below: &self.below[index * self.ports * VALUE_CHANNELS * stride..],
                     out,
                     is_fresh: index == task.boards.start,

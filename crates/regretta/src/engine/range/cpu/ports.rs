@@ -43,8 +43,7 @@ struct Gathering<T: Number> {
 pub(super) struct Sent<'a, T: Number> {
     pub values: &'a [Tile<T>],
     pub is_by_parent: bool,
-    /// As [`Level::chance`].
-    pub chance: f64,
+    pub level: &'a Level,
 }
 
 /// A thread's room for the sum over one port.
@@ -73,9 +72,9 @@ impl<T: Number> Ports<T> {
     }
 
     /// Has the values of the deal gathered from all ranks.
-    pub(super) fn share(&mut self, shard: &Shard, ranks: Arc<dyn Ranks>) {
+    pub(super) fn share(&mut self, shard: &Shard, slot_len: usize, ranks: Arc<dyn Ranks>) {
         let slots = shard.slots.len();
-        self.gathering = Some(Gathering { ranks, slots, values: Aligned::zeroed(slots * self.values.len()) });
+        self.gathering = Some(Gathering { ranks, slots, values: Aligned::zeroed(slots * slot_len) });
     }
 
     /// Gives every port its values: the sum, in the order of the cards, of what was `sent` up to it.
@@ -90,8 +89,8 @@ impl<T: Number> Ports<T> {
         let Context { workers, stride, play, .. } = *context;
         let hero = play.sweep.hero;
         let port_len = VALUE_CHANNELS * stride;
-        let slot_len = self.count * port_len;
-        workers.chunks(&mut self.values, slot_len, &|index, values| {
+        let slot_len = sent.level.subtrees.len() * port_len;
+        workers.chunks(&mut self.values, self.count * port_len, &|index, values| {
             let board = &level.boards[index];
             let own_slots = if sent.is_by_parent { index..index + 1 } else { board.children.clone() };
             let slots = all_slots.clone().unwrap_or(own_slots);
@@ -101,11 +100,15 @@ impl<T: Number> Ports<T> {
             workers.chunks(values, ports_per_task * port_len, &|task, values| {
                 let scratch = &mut context.scratch().sum;
                 for (port, values) in (task * ports_per_task..).zip(values.chunks_mut(port_len)) {
+                    let Some(subtree) = level.ports[port] else {
+                        values.fill(Zeroable::zeroed());
+                        continue;
+                    };
                     for (channel, to) in values.chunks_mut(stride).enumerate().take(play.channels()) {
-                        let from = &all_values[port * port_len + channel * stride..];
+                        let from = &all_values[subtree * port_len + channel * stride..];
                         let sum = &mut scratch.sum[..T::tiles(board.hands[hero].len())];
                         dispatch!(workers.level, simd => add_slots::<_, T>(simd, from, slots.clone(), slot_len, sum));
-                        scratch.finish(board, hero, T::narrow(sent.chance), symmetrises, to);
+                        scratch.finish(board, hero, T::narrow(sent.level.chance), symmetrises, to);
                     }
                 }
             });

@@ -42,3 +42,14 @@ fn hands_that_are_alike_stay_alike_on_the_cpu() {
         case.assert_stays_symmetric_and_honest(&mut *case.cpu(2, Level::new()));
     }
 }
+
+#[test]
+fn the_cpu_multiplies_by_matrices_like_the_reference_on_any_threads() {
+    for case in (0..24).map(Case::with_matrices) {
+        case.assert_steps_like_the_reference(&mut *case.cpu(2, Level::new()));
+        if case.seed < 7 {
+            case.assert_same_bits(&mut *case.cpu(3, Level::new()), &mut *case.cpu(1, Level::new()));
+            case.assert_stays_symmetric_and_honest(&mut *case.cpu(2, Level::new()));
+        }
+    }
+}

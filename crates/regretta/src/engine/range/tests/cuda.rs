@@ -125,6 +125,32 @@ fn hands_that_are_alike_stay_alike_on_the_gpu() {
     }
 }
 
+#[test]
+#[ignore = "needs a GPU"]
+fn the_gpu_multiplies_by_matrices_like_the_reference_and_repeats() {
+    let gpu = gpu::open(0).unwrap();
+    for (case, tuning) in (0..40).map(Case::with_matrices).zip(tunings().into_iter().cycle()) {
+        case.assert_steps_like_the_reference(&mut *case.cuda(&gpu, tuning));
+        if case.seed < 8 {
+            let stepped = Tuning { replayed: false, ..programs() };
+            case.assert_same_bits(&mut *case.cuda(&gpu, stepped), &mut *case.cuda(&gpu, programs()));
+            case.assert_stays_symmetric_and_honest(&mut *case.cuda(&gpu, tuning));
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn matrices_are_shared_with_the_cpu() {
+    let gpu = gpu::open(0).unwrap();
+    for case in [1, 2, 4, 5, 6, 7, 9, 14].map(Case::with_matrices) {
+        let pool = Pool::new(2, Level::new()).unwrap();
+        let mut engine =
+            shared::engine(&gpu, case.plan.clone(), case.algorithm, case.precision, 1, pool).unwrap();
+        case.assert_steps_like_the_reference(&mut *engine);
+    }
+}
+
 /// Short enough to run under compute-sanitizer.
 #[test]
 #[ignore = "needs a GPU"]

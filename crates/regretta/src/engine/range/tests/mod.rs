@@ -81,6 +81,10 @@ impl Case {
         Self::new(seed, random_spot::any(seed))
     }
 
+    fn with_matrices(seed: u64) -> Self {
+        Self::new(seed, random_spot::with_matrices(seed))
+    }
+
     /// Gives every showdown any win, tie and loss for each seat, and every fold any payoff, as prizes would.
     fn with_any_payoffs(mut self) -> Self {
         let mut random = Rng::with_seed(self.seed);

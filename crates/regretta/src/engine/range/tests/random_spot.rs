@@ -57,3 +57,61 @@ pub(crate) fn any(seed: u64) -> String {
         [(5, 1), (5, 20), (5, 300), (5, 1326), (4, 3), (4, 20), (4, 150), (3, 12)][seed as usize % 8];
     text(seed, cards, hands, seed / 8 % 2 == 1)
 }
+
+/// A spot of [`text`] with up to `folded` players who folded. Their ranges are narrow, and often hold the players' cards.
+pub(crate) fn with_folded(seed: u64, text: &str, folded: usize) -> String {
+    let ranges =
+        ["'99+:0.5, AQ+, 65s'", "'KK, 88:0.3, JTs, 32o:0.1'", "'AsKs, QdJc:0.4, 44-22'", "'T9, 54:0.25'"];
+    let chosen: Vec<_> = ranges.into_iter().cycle().skip(seed as usize % 4).take(folded).collect();
+    text.replace("ranges = { ", &format!("ranges = {{ folded = [{}], ", chosen.join(", ")))
+}
+
+/// A spot of [`text`] or [`preflop`] on the bubble, with a bounty and with no rake.
+pub(crate) fn in_tournament(text: &str) -> String {
+    let icm = "icm = { payouts = [50, 30, 20], others = [90, 400], bounty = { oop = 3, ip = 8 } }";
+    format!("{icm}\n{}", text.replace("rake = {", "# {"))
+}
+
+/// It starts before the flop, and has bets on so many `streets` after that.
+pub(crate) fn preflop(seed: u64, streets: usize) -> String {
+    let mut random = Rng::with_seed(seed ^ 0x5eed);
+    let ranges =
+        ["QQ+:0.5, AKs, 76s", "JJ, AQo:0.25, KQs", "99, A5s:0.75", "AsKs, AhKh, QdQc:0.3, 8h7h, 8s7s"];
+    let [oop, ip] = [0; 2].map(|_| ranges[random.usize(..if streets > 1 { 3 } else { 4 })]);
+    let posted = ["oop = 2, ip = 1", "oop = 1, ip = 2", "oop = 2, ip = 2", "oop = 2"][random.usize(..4)];
+    let rake = if random.u8(..3) == 0 { "rake = { rate = 0.05, cap = 2 }" } else { "" };
+    let flops = ["'Ks9d4c: 2', 'Ah7h7d', 'QsJs8s: 0.5'", "'AsAdAh', 'Qh9h5d: 3'"][random.usize(..2)];
+    let mut text = format!(
+        "stack = {}\npot = 1\nposted = {{ {posted} }}\n{rake}\nflops = [{flops}]\nranges = {{ oop = '{oop}', ip = '{ip}' }}\n\
+         preflop = {{ limp = {}, raise = ['3x', 'allin'], reraise = 'allin' }}\n",
+        random.u8(12..60),
+        random.bool(),
+    );
+    for (index, street) in ["flop", "turn", "river"].into_iter().enumerate() {
+        let bets = ["", "oop.bet = '50%'", "ip.bet = 'allin'", "bet = '70%', raise = 'allin'"];
+        let choice = if index >= streets {
+            0
+        } else {
+            random.usize(usize::from(index + 1 == streets)..4 - index.min(1))
+        };
+        text += &format!("{street} = {{ {} }}\n", bets[choice]);
+    }
+    text
+}
+
+/// Each has matrices: it has bunching or starts before the flop. Some are in a tournament.
+pub(crate) fn with_matrices(seed: u64) -> String {
+    let bunched = |cards, hands| {
+        with_folded(seed, &text(seed, cards, hands, seed / 8 % 2 == 1), 1 + seed as usize / 3 % 2)
+    };
+    let text = match seed % 8 {
+        0 => bunched(5, 300),
+        1 => bunched(4, 40),
+        2 => bunched(3, 6),
+        3 => preflop(seed, 0).replace("ranges = {", "ranges = { oop = 'any', ip = '22+:0.5, K2+' }\n# "),
+        4 | 5 => preflop(seed, 1),
+        6 => preflop(seed, 2),
+        _ => preflop(seed, 3),
+    };
+    if seed % 3 == 2 { in_tournament(&text) } else { text }
+}

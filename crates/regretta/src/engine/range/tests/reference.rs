@@ -30,6 +30,23 @@ fn the_uniform_strategy_is_evaluated_as_by_brute_force_over_pairs_of_hands() {
     }
 }
 
+#[test]
+fn bunching_and_prizes_are_evaluated_as_by_brute_force() {
+    for seed in 0..24 {
+        let (cards, hands, folded) =
+            [(5, 25, 4), (5, 60, 1), (5, 25, 0), (4, 8, 3), (4, 8, 0), (3, 3, 2)][seed as usize % 6];
+        let text = random_spot::text(seed, cards, hands, seed / 6 % 2 == 1 && cards > 3);
+        let text = random_spot::with_folded(seed, &text, folded);
+        let text = if folded == 0 || seed >= 12 { random_spot::in_tournament(&text) } else { text };
+        let spot = parse(&text);
+        let options = Options { precision: Some(Precision::F64), ..Options::default() };
+        let want = outcome(&spot.to_game_tree(&options.limits).unwrap(), &options, 0);
+        for device in [Device::Reference, Device::Cpu] {
+            assert_close(&outcome(&spot, &Options { device, ..options.clone() }, 0), &want, 1e-8, &text);
+        }
+    }
+}
+
 /// Exact ties would send the two plans different ways, so the weights differ and no card can pair the board.
 const TURN: &str = "board = 'Ks Js Th 7d'\npot = 20\nstack = 60\n\
     ranges = { oop = 'AhQc:0.9,Kh9h:0.7,5s4s:0.6,3s3h:0.45,Qd8c:0.3', ip = 'AhAd:0.8,KdJc:0.55,9s8s:0.35,4h3s:0.95' }\n\

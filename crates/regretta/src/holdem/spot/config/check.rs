@@ -1,6 +1,6 @@
 //! Refuses a config that is no spot, however it was made.
 
-use super::{BetSizes, PLAYERS, Part, SpotConfig, Warning};
+use super::{BetSizes, PLAYERS, Part, Seat, SpotConfig, Warning};
 use crate::holdem::cards::bits;
 use crate::holdem::decimal::Decimal;
 use crate::holdem::{Card, Range, Size, Street, lock};
@@ -13,16 +13,19 @@ pub(super) const MAX_EDITS: usize = 1000;
 impl SpotConfig {
     /// Checks all but its lines and its ranges.
     pub(in crate::holdem::spot) fn check(&self, warnings: &mut Vec<Warning>) -> Result<()> {
-        if self.board.is_empty() {
+        if self.board.is_empty() && !self.starts_preflop() {
             return self.refuse(
                 Part::Board,
-                "`board` is missing; add a line like `board = \"Td 9d 6h\"` at the top",
+                "`board` is missing; add a line like `board = \"Td 9d 6h\"` at the top, or `posted` and `[preflop]` to start \
+                 before the flop",
             );
         }
-        if !(3..=5).contains(&self.board.len()) || bits(&self.board).count_ones() as usize != self.board.len()
+        if !matches!(self.board.len(), 0 | 3..=5)
+            || bits(&self.board).count_ones() as usize != self.board.len()
         {
             return self.refuse(Part::Board, "the board needs 3, 4 or 5 different cards");
         }
+        self.check_deals(warnings)?;
         self.check_amounts()?;
         self.check_streets(warnings)?;
         if self.edits.len() > MAX_EDITS {
@@ -45,6 +48,9 @@ impl SpotConfig {
             (Part::Stack(Player(1)), "stack", self.seats[1].stack, no_stack),
             (Part::Chip, "chip", self.chip, "it is the smallest unit of a bet"),
         ] {
+            if (part, amount) == (Part::Pot, 0.0) && self.seats.iter().any(|seat| seat.posted != 0.0) {
+                continue;
+            }
             if amount <= 0.0 {
                 return self.refuse(part, format!("`{name}` is {amount} and must be above 0: {meaning}"));
             }
@@ -57,11 +63,7 @@ impl SpotConfig {
                 return self.refuse(part, message);
             }
         }
-        if let Some(player) = self.seats.iter().position(|seat| seat.posted != 0.0) {
-            let message = "a blind is posted before the flop, and this spot has a board; count it in `pot`, and leave \
-                           out `posted`";
-            return self.refuse(Part::Posted(Player(player)), message);
-        }
+        self.check_posts()?;
         if let Some(tournament) = self.payout.tournament() {
             self.check_tournament(tournament)?;
         }
@@ -77,6 +79,33 @@ impl SpotConfig {
             ),
             _ => Ok(()),
         }
+    }
+
+    fn check_posts(&self) -> Result<()> {
+        let stack = self.effective_stack();
+        for (player, &Seat { posted, stack: own_stack, .. }) in self.seats.iter().enumerate() {
+            let message = if posted == 0.0 {
+                continue;
+            } else if !self.board.is_empty() {
+                "a blind is posted before the flop, and this spot has a board; count it in `pot`, and leave out `posted`".into()
+            } else if posted.is_nan() || posted < Decimal::LEAST {
+                format!("a post is 0, or from {:e} up to the stack, not {posted}", Decimal::LEAST)
+            } else if posted > own_stack {
+                format!(
+                    "the post of {posted} is above the stack of {own_stack}, which is counted before posting"
+                )
+            } else if posted > stack {
+                format!(
+                    "the post of {posted} is above the other player's stack of {stack}; post {stack}, since the rest goes back"
+                )
+            } else if self.seats.iter().all(|seat| seat.posted == stack) {
+                "the posts leave nothing behind, so there is no decision to solve".into()
+            } else {
+                continue;
+            };
+            return self.refuse(Part::Posted(Player(player)), message);
+        }
+        Ok(())
     }
 
     fn check_streets(&self, warnings: &mut Vec<Warning>) -> Result<()> {
@@ -108,6 +137,19 @@ impl SpotConfig {
 
     fn check_sizes(&self, street: Street, player: Player, sizes: &BetSizes) -> Result<()> {
         let refuse = |key, message: String| self.refuse(Part::Option(street, player, key), message);
+        if street == Street::Preflop && (!sizes.bet.is_empty() || sizes.donk.is_some()) {
+            let key = if sizes.bet.is_empty() { "donk" } else { "bet" };
+            return refuse(
+                key,
+                format!("before the flop a post is the first bet; write `raise` in the place of `{key}`"),
+            );
+        }
+        if street != Street::Preflop && !sizes.limp {
+            return refuse(
+                "limp",
+                "only before the flop can a player limp; move `limp` to `[preflop]`".into(),
+            );
+        }
         if player == Player(1) && sizes.donk.is_some() {
             return refuse("donk", format!("only OOP can donk; move `donk` to `[{street}.oop]`"));
         }

@@ -6,6 +6,7 @@
 
 mod boards;
 mod check;
+mod deals;
 mod leaks;
 mod lenient;
 mod other;
@@ -28,7 +29,7 @@ use super::state::Stakes;
 use crate::holdem::decimal::Decimal;
 use crate::holdem::leak::Leak;
 use crate::holdem::pricing::Pricing;
-use crate::holdem::{Card, Combo, Line, Payout, Range, ShowdownPayoffs, Size, Step, Street};
+use crate::holdem::{Card, Combo, Flops, Line, Payout, Range, ShowdownPayoffs, Size, Step, Street};
 
 const PLAYERS: [&str; 2] = ["oop", "ip"];
 const DEFAULT_CHIP: f64 = 0.01;
@@ -58,9 +59,9 @@ const DEFAULT_CHIP: f64 = 0.01;
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct SpotConfig {
-    /// Three to five different cards. It is empty if the file names none, as one for a report may.
+    /// Three to five different cards. It is empty in a spot that starts before the flop, and may be in a file for a report.
     pub board: Vec<Card>,
-    /// The pot at the root.
+    /// The pot at the root. Before the flop it is the dead money, without the posts.
     pub pot: f64,
     /// Makes the spot a subgame, whose root is the node after this line. The board, the pot and the stacks are those
     /// before it, and values count from there. The ranges are those after it, and edits and locks start there too.
@@ -69,6 +70,10 @@ pub struct SpotConfig {
     pub chip: f64,
     /// OOP's seat and IP's.
     pub seats: [Seat; 2],
+    /// The ranges with which up to four other players have folded. It takes a board.
+    pub folded: Vec<Range>,
+    /// The flops of a spot that starts before the flop and has bets after it.
+    pub flops: Option<Flops>,
     /// What the players play for.
     pub payout: Payout,
     /// Single lines to add to the betting or to remove from it. Their order does not matter.
@@ -91,9 +96,9 @@ pub struct SpotConfig {
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Seat {
-    /// The chips behind at the root. Betting goes by the smaller stack.
+    /// The chips behind at the root, or before posting. Betting goes by the smaller stack.
     pub stack: f64,
-    /// The blind that the player posts. It must be 0, since a spot starts after the flop.
+    /// The blind that the player posts. It must be 0 if the spot has a board.
     pub posted: f64,
     /// The player's hands. Those that the board blocks are dropped when the spot is built.
     pub range: Range,
@@ -102,10 +107,12 @@ pub struct Seat {
 }
 
 /// What one player may bet on one street.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct BetSizes {
-    /// The sizes when no bet is pending.
+    /// Whether the player who is first before the flop may call, if there is a raise to make instead.
+    pub limp: bool,
+    /// The sizes when no bet is pending. Before the flop a post is the first bet, so there are none.
     pub bet: Vec<Size>,
     /// The sizes when facing a bet.
     pub raise: Vec<Size>,
@@ -145,6 +152,21 @@ pub struct LockSpec {
     place: Written<Option<Place>>,
 }
 
+impl Default for BetSizes {
+    fn default() -> Self {
+        Self {
+            limp: true,
+            bet: Vec::new(),
+            raise: Vec::new(),
+            reraise: None,
+            donk: None,
+            max_raises: None,
+            add_allin: None,
+            force_allin: None,
+        }
+    }
+}
+
 impl SpotConfig {
     /// A config for chips with no rake, a chip of 0.01, and no edits or locks.
     pub fn new(board: Vec<Card>, pot: f64, seats: [Seat; 2]) -> Self {
@@ -154,6 +176,8 @@ impl SpotConfig {
             after: Line::default(),
             chip: DEFAULT_CHIP,
             seats,
+            folded: Vec::new(),
+            flops: None,
             payout: Payout::default(),
             edits: Vec::new(),
             locks: Vec::new(),
@@ -172,7 +196,17 @@ impl SpotConfig {
 
     /// What OOP and IP get if the hand ends when they have put in these amounts since the root.
     pub fn payoffs(&self, committed: [f64; 2]) -> [ShowdownPayoffs; 2] {
-        self.pricing().payoffs(Decimal::new(committed[0].min(committed[1])))
+        self.pricing().payoffs(Decimal::new(committed[0].min(committed[1])), true)
+    }
+
+    /// Whether it starts before the flop: it has no board, and has posts or sizes for that street.
+    pub fn starts_preflop(&self) -> bool {
+        let is_for_preflop = |seat: &Seat| seat.posted != 0.0 || seat.sizes.contains_key(&Street::Preflop);
+        self.board.is_empty() && self.seats.iter().any(is_for_preflop)
+    }
+
+    pub(super) fn posts(&self) -> [Decimal; 2] {
+        self.seats.each_ref().map(|seat| Decimal::new(seat.posted))
     }
 
     fn pricing(&self) -> Pricing {
@@ -202,6 +236,7 @@ impl SpotConfig {
             pot: Decimal::new(self.pot),
             stack,
             chip: Decimal::new(self.chip),
+            larger_post: self.posts()[0].max(self.posts()[1]),
             pricing: self.pricing().into(),
             force_allin: Street::ALL.map(|street| self.seats.each_ref().map(|seat| threshold(seat, street))),
         }
@@ -213,6 +248,8 @@ impl SpotConfig {
         Self {
             after: self.after.clone(),
             chip: self.chip,
+            folded: self.folded.clone(),
+            flops: self.flops.clone(),
             payout: self.payout.clone(),
             edits,
             leaks: self.leaks.clone(),

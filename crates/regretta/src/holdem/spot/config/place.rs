@@ -47,6 +47,9 @@ pub(in crate::holdem::spot) enum Part {
     Chip,
     RakeRate,
     RakeCap,
+    Flops,
+    /// An index into [`SpotConfig::folded`].
+    Folded(usize),
     Tournament,
     /// These three are indices into the lists of a [`Tournament`](crate::holdem::Tournament).
     Payout(usize),
@@ -144,6 +147,8 @@ impl SpotConfig {
             Part::Chip => "chip".into(),
             Part::RakeRate => "rake.rate".into(),
             Part::RakeCap => "rake.cap".into(),
+            Part::Flops => "flops".into(),
+            Part::Folded(index) => format!("ranges.folded[{index}]"),
             Part::Tournament => "icm".into(),
             Part::Payout(place) => format!("icm.payouts[{place}]"),
             Part::Other(player) => format!("icm.others[{player}]"),

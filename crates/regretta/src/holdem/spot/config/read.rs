@@ -1,6 +1,6 @@
 //! The keys of a spot file, other than those of its streets, and the config that they make.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::de::{self, IgnoredAny};
@@ -16,6 +16,7 @@ use super::tournament::TournamentKeys;
 use super::{DEFAULT_CHIP, Edit, LockSpec, PLAYERS, Part, Place, Seat, SpotConfig, other};
 use crate::disk::{has_extension, read_text};
 use crate::holdem::advice::or_not_plain_text;
+use crate::holdem::bunching::MOST_FOLDED;
 use crate::holdem::{Card, Line, Payout, Rake, Range, Street, lock, range};
 use crate::{Error, Player, Result};
 
@@ -41,7 +42,9 @@ struct Keys {
     isomorphism: Option<bool>,
     add_lines: Option<Vec<At<String>>>,
     remove_lines: Option<Vec<At<String>>>,
-    ranges: Key<Pair<Shape<Joined, RangeFile>>>,
+    flops: Key<Shape<Vec<String>, NamedFile>>,
+    ranges: Key<RangeKeys>,
+    preflop: Key<StreetKeys>,
     flop: Key<StreetKeys>,
     turn: Key<StreetKeys>,
     river: Key<StreetKeys>,
@@ -58,6 +61,16 @@ pub(super) struct Pair<T> {
     pub ip: Key<T>,
 }
 
+/// A range, or the file that has it.
+type RangeKey = Shape<Joined, NamedFile>;
+
+#[derive(Deserialize)]
+struct RangeKeys {
+    oop: Key<RangeKey>,
+    ip: Key<RangeKey>,
+    folded: Option<Vec<At<RangeKey>>>,
+}
+
 #[derive(Deserialize)]
 struct RakeKeys {
     rate: Key<String>,
@@ -65,7 +78,7 @@ struct RakeKeys {
 }
 
 #[derive(Deserialize)]
-struct RangeFile {
+pub(super) struct NamedFile {
     file: Key<String>,
 }
 
@@ -86,8 +99,10 @@ enum Strategy {
 /// Says where a key belongs that is valid in some table.
 pub(super) fn home_of(key: &str) -> Option<&'static str> {
     match key {
-        "board" | "pot" | "stack" | "posted" | "after" | "chip" | "rake" | "isomorphism" | "add_lines"
-        | "remove_lines" | "max_raises" | "add_allin" | "force_allin" => Some("above the first table"),
+        "board" | "flops" | "pot" | "stack" | "posted" | "after" | "chip" | "rake" | "isomorphism"
+        | "add_lines" | "remove_lines" | "max_raises" | "add_allin" | "force_allin" => {
+            Some("above the first table")
+        }
         "bet" | "raise" | "reraise" | "donk" => Some("in the table of a street, such as `[river]`"),
         "oop" | "ip" => Some("in `[ranges]`, or after a street as in `[river.oop]`"),
         "frequency" | "times" | "plus" | "classes" => {
@@ -97,7 +112,9 @@ pub(super) fn home_of(key: &str) -> Option<&'static str> {
             Some("in that solution's .rgt file; this text lacks them, so it is not the whole spot")
         }
         "payouts" | "others" | "bounty" => Some("in `[icm]`"),
-        "preflop" | "players" => Some("nowhere: spots are for two players after the flop"),
+        "limp" => Some("in `[preflop]`"),
+        "folded" => Some("in `[ranges]`"),
+        "players" => Some("nowhere: spots are for two players"),
         _ => None,
     }
 }
@@ -224,12 +241,17 @@ impl Reader<'_> {
                 "`[ranges]` is missing; add that table, with the keys `oop` and `ip`".into(),
             ));
         };
-        let [oop, ip] = self.both(&ranges, &ranges.value, "`[ranges]`", "\"QQ+,AKs\"")?;
-        let ranges = [self.range(Player(0), oop)?, self.range(Player(1), ip)?];
+        let RangeKeys { oop, ip, folded } = &ranges.value;
+        let [oop, ip] = self.both(&ranges, [oop, ip], "`[ranges]`", "\"QQ+,AKs\"")?;
+        let ranges = [self.range(Part::Range(Player(0)), oop)?, self.range(Part::Range(Player(1)), ip)?];
+        // One more than the limit is enough for the check to refuse them.
+        let folded = folded.iter().flatten().take(MOST_FOLDED + 1).enumerate();
+        let folded =
+            folded.map(|(index, range)| self.range(Part::Folded(index), range)).collect::<Result<_>>()?;
         let mut seats = ranges.map(|range| Seat::new(0.0, range));
 
         let everywhere = StreetKeys::limits(keys.max_raises, keys.add_allin, keys.force_allin);
-        let tables = Street::ALL.into_iter().zip([keys.flop, keys.turn, keys.river]);
+        let tables = Street::ALL.into_iter().zip([keys.preflop, keys.flop, keys.turn, keys.river]);
         self.streets(&everywhere, tables, &mut seats)?;
 
         let board = match &keys.board {
@@ -237,8 +259,10 @@ impl Reader<'_> {
                 .map_err(|error| self.place(board).locate(error))?,
             None => Vec::new(),
         };
-        let pot = self.required("pot", keys.pot, "100")?;
-        let pot = *self.note(Part::Pot, &pot);
+        let pot = match keys.pot {
+            None if keys.posted.is_some() && board.is_empty() => 0.0,
+            pot => *self.note(Part::Pot, &self.required("pot", pot, "100")?),
+        };
         let stack = self.required("stack", keys.stack, "900")?;
         self.chips_behind(&stack, keys.posted.as_ref(), &mut seats)?;
         let after = match &keys.after {
@@ -279,6 +303,8 @@ impl Reader<'_> {
             after,
             chip: keys.chip.map_or(DEFAULT_CHIP, |chip| *self.note(Part::Chip, &chip)),
             seats,
+            folded,
+            flops: keys.flops.map(|flops| self.flops(&flops)).transpose()?,
             payout,
             edits,
             locks,
@@ -294,14 +320,14 @@ impl Reader<'_> {
     fn both<'v, T, U>(
         &self,
         at: &At<U>,
-        pair: &'v Pair<T>,
+        pair: [&'v Key<T>; 2],
         title: &str,
         example: &str,
     ) -> Result<[&'v At<T>; 2]> {
-        if let Pair { oop: Some(oop), ip: Some(ip) } = pair {
+        if let [Some(oop), Some(ip)] = pair {
             return Ok([oop, ip]);
         }
-        let key = PLAYERS[usize::from(pair.oop.is_some())];
+        let key = PLAYERS[usize::from(pair[0].is_some())];
         Err(self.place(at).refusal(format!("{title} lacks `{key}`, as in `{key} = {example}`")))
     }
 
@@ -316,7 +342,7 @@ impl Reader<'_> {
             seat.stack = match self.note(part, stack) {
                 Shape::Plain(both) => *both,
                 Shape::Table(pair) => {
-                    let own = self.both(stack, pair, "`stack`", "900")?[player];
+                    let own = self.both(stack, [&pair.oop, &pair.ip], "`stack`", "900")?[player];
                     *self.note(part, own)
                 }
             };
@@ -355,14 +381,14 @@ impl Reader<'_> {
         }
     }
 
-    fn range(&mut self, player: Player, at: &At<Shape<Joined, RangeFile>>) -> Result<Range> {
+    fn range(&mut self, part: Part, at: &At<RangeKey>) -> Result<Range> {
         let key = &at.name;
-        let written = match self.note(Part::Range(player), at) {
+        let written = match self.note(part, at) {
             Shape::Plain(words) => words.join(", "),
-            Shape::Table(RangeFile { file: Some(file) }) => return self.range_file(file),
-            Shape::Table(_) => {
-                let message = format!("`{key}` names no file; write `{key} = {{ file = \"{key}.txt\" }}`");
-                return Err(self.place(at).refusal(message));
+            Shape::Table(table) => {
+                let path = self.named_file(at, table)?;
+                let place = table.file.as_ref().map_or_else(|| self.place(at), |file| self.place(file));
+                return Range::load(path).map_err(|error| place.locate(error));
             }
         };
         let mut place = self.place(at);
@@ -378,15 +404,22 @@ impl Reader<'_> {
         })
     }
 
-    fn range_file(&mut self, file: &At<String>) -> Result<Range> {
+    /// Returns the path that the `table` of a key names, and notes that the spot depends on that file.
+    pub(super) fn named_file<T>(&mut self, at: &At<T>, table: &NamedFile) -> Result<PathBuf> {
+        let key = &at.name;
+        let Some(file) = &table.file else {
+            return Err(self
+                .place(at)
+                .refusal(format!("`{key}` names no file; write `{key} = {{ file = \"{key}.txt\" }}`")));
+        };
         let Some(folder) = self.folder else {
             return Err(self
                 .place(file)
-                .refusal("a range cannot be read from a file here; give the range itself"));
+                .refusal(format!("`{key}` cannot be read from a file here; give what the file holds")));
         };
         let path = folder.join(&file.value);
         self.origin.range_files.push(path.clone());
-        Range::load(path).map_err(|error| self.place(file).locate(error))
+        Ok(path)
     }
 
     fn edit(&self, adds: bool, line: &At<String>) -> Result<Edit> {

@@ -16,6 +16,7 @@ type List = Vec<At<String>>;
 /// The table of a street, or of one player on it.
 #[derive(Default, Deserialize)]
 pub(super) struct StreetKeys {
+    limp: Key<bool>,
     bet: Key<List>,
     raise: Key<List>,
     reraise: Key<List>,
@@ -67,6 +68,9 @@ impl Reader<'_> {
 
     /// Notes the places of the sizes with which OOP opens a street.
     fn note_leads(&mut self, street: Street, keys: &StreetKeys) {
+        if let Some(limp) = &keys.limp {
+            self.note(Part::Option(street, Player(0), "limp"), limp);
+        }
         for list in [&keys.bet, &keys.donk].into_iter().flatten() {
             let key = if list.name == "bet" { "bet" } else { "donk" };
             self.note(Part::Option(street, Player(0), key), list);
@@ -75,6 +79,7 @@ impl Reader<'_> {
 
     fn bet_sizes(&mut self, keys: &StreetKeys, above: BetSizes) -> Result<BetSizes> {
         Ok(BetSizes {
+            limp: keys.limp.as_ref().map_or(above.limp, |limp| limp.value),
             bet: self.sizes(keys.bet.as_ref(), Purpose::Bet)?.unwrap_or(above.bet),
             raise: self.sizes(keys.raise.as_ref(), Purpose::Raise)?.unwrap_or(above.raise),
             reraise: self.sizes(keys.reraise.as_ref(), Purpose::Raise)?.or(above.reraise),

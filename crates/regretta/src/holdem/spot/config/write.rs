@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use serde::{Serialize, Serializer, ser};
 
-use super::{BetSizes, LockSpec, PLAYERS, SpotConfig, leak_table, tournament};
+use super::{BetSizes, LockSpec, PLAYERS, SpotConfig, deals, leak_table, tournament};
 use crate::holdem::{Rake, Range, Street};
 
 impl SpotConfig {
@@ -43,12 +43,17 @@ impl SpotConfig {
             locks +=
                 &format!("\n[[lock]]\nstrategies_of_a_solution = \"at {} decisions\"\n", kept.tables.len());
         }
-        format!("\n[ranges]\noop = \"{oop}\"\nip = \"{ip}\"\n{locks}")
+        let folded: String = self.folded.iter().map(|range| format!("  \"{range}\",\n")).collect();
+        let folded = if folded.is_empty() { folded } else { format!("folded = [\n{folded}]\n") };
+        format!("\n[ranges]\noop = \"{oop}\"\nip = \"{ip}\"\n{folded}{locks}")
     }
 
     /// Drops the sizes that have no effect on its board, so that its text reads back without warnings.
     pub(in crate::holdem::spot) fn drop_unused_sizes(&mut self) {
         let first = Street::of(&self.board);
+        if first > Street::Preflop {
+            self.flops = None;
+        }
         for seat in &mut self.seats {
             seat.sizes.retain(|&street, _| street >= first);
             seat.sizes.entry(first).and_modify(|sizes| sizes.donk = None);
@@ -86,6 +91,9 @@ impl Display for Betting<'_> {
             writeln!(f, "after = \"{after}\"")?;
         }
         writeln!(f, "chip = {chip}")?;
+        if let Some(flops) = &self.0.flops {
+            deals::write_flops(f, flops)?;
+        }
         match payout.rake() {
             None => {}
             Some(Rake { rate, cap: None }) => writeln!(f, "rake = {{ rate = {rate:?} }}")?,
@@ -119,6 +127,9 @@ impl Display for Betting<'_> {
 }
 
 fn write_sizes(f: &mut Formatter<'_>, sizes: &BetSizes) -> fmt::Result {
+    if !sizes.limp {
+        writeln!(f, "limp = false")?;
+    }
     for (key, list) in sizes.lists() {
         if let Some(list) = list {
             write_list(f, key, list)?;

@@ -46,10 +46,11 @@ impl StoredNode {
 }
 
 impl StoredBetting {
-    pub(in crate::holdem::spot) fn new(tree: &BettingTree) -> Self {
+    pub(in crate::holdem::spot) fn new(tree: &BettingTree, first_street: Street) -> Self {
         let blank = StoredNode { action: NO_ACTION, ..StoredNode::zeroed() };
         let len = tree.nodes.len();
         let mut stored = Self { nodes: vec![blank; len], amounts: vec![0.0; len], payoffs: Vec::new() };
+        let mut preflop_from = if first_street == Street::Preflop { 0 } else { len };
         for (index, node) in tree.nodes.iter().enumerate() {
             let (kind, detail, children) = match node {
                 Node::Decision { player, actions } => {
@@ -58,6 +59,10 @@ impl StoredBetting {
                             encode(action);
                     }
                     (StoredNode::DECISION, player.0 as u32, actions.len() as u32)
+                }
+                Node::Deal { .. } if index >= preflop_from => {
+                    preflop_from = tree.under(NodeId(index as u32)).end.0 as usize;
+                    (StoredNode::DEAL, 3, 1)
                 }
                 Node::Deal { .. } => (StoredNode::DEAL, 1, 1),
                 Node::Fold { payoffs, .. } => {
@@ -80,10 +85,11 @@ impl StoredBetting {
     }
 
     /// Names what the format allows and the engines cannot solve, if the tree has any such thing.
-    pub(super) fn unsupported(&self) -> Option<&'static str> {
+    pub(super) fn unsupported(&self, has_board: bool) -> Option<&'static str> {
         if self.nodes.iter().any(|node| node.kind > StoredNode::SHOWDOWN) {
             Some("a kind of node that this one does not know")
-        } else if self.nodes.iter().any(|node| node.kind == StoredNode::DEAL && node.detail > 1) {
+        } else if has_board && self.nodes.iter().any(|node| node.kind == StoredNode::DEAL && node.detail > 1)
+        {
             Some("deals of several cards")
         } else {
             None

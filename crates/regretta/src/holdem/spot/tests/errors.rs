@@ -37,7 +37,7 @@ fn each_fault_is_named_at_its_line() {
         ("cap", "cpa", 5, "did you mean `cap`?"),
         ("donk = []", "isomorphism = false", 19, "above the first table"),
         ("chip = 1", "bet = 50", 4, "in the table of a street"),
-        ("[turn]", "[preflop]", 11, "after the flop"),
+        ("[turn]", "[preflop]", 12, "a post is the first bet"),
         ("river.oop", "river.ip", 19, "only OOP can donk"),
         (" 4c", "", 1, "add `[flop]`"),
         ("4c", "9d", 1, "`9d` twice"),

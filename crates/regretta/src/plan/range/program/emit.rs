@@ -4,7 +4,7 @@ use super::{
     Ascent, Batch, Batching, Descent, Direction, Piece, Probe, Program, Row, State, Target, Value, allocate,
 };
 use crate::holdem::ShowdownPayoffs;
-use crate::plan::range::{Level, Node, Payoffs, RangePlan};
+use crate::plan::range::{Level, Node, Payoffs, RangePlan, Subtree};
 
 impl Program {
     /// Payoffs are operands, and change nothing else in a program.
@@ -27,7 +27,7 @@ impl Program {
             rows: 0,
         };
         for subtree in piece.subtrees.clone() {
-            emitter.subtree(subtree, level.subtrees[subtree].root);
+            emitter.subtree(subtree, &level.subtrees[subtree]);
         }
         let Emitter { done: mut batches, batch, rows, .. } = emitter;
         batches.push(batch);
@@ -103,9 +103,9 @@ impl Emitter<'_> {
         self.rows - 1
     }
 
-    fn subtree(&mut self, subtree: usize, root: usize) {
+    fn subtree(&mut self, subtree: usize, &Subtree { root, port, .. }: &Subtree) {
         let reach = self.row();
-        self.descend(Descent::Import { subtree, to: reach });
+        self.descend(Descent::Import { port, to: reach });
         let mut sum = Sum::default();
         self.add(root, Arrival { reach, shift: 0.0, is_direct: true }, &mut sum);
         if self.direction == Direction::Up {
@@ -133,6 +133,7 @@ impl Emitter<'_> {
                 let to = self.below(sum);
                 self.batch.ascents.push(Ascent::Fetch { port, to });
             }
+            Node::Both(parts) => parts.into_iter().for_each(|part| self.add(part, arrival, sum)),
             Node::Terminal(payoffs) if self.direction == Direction::Up => {
                 self.terminal(payoffs, arrival, sum)
             }

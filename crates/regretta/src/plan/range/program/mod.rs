@@ -119,7 +119,7 @@ pub(crate) struct State {
 #[derive(Debug, Clone)]
 pub(crate) enum Descent {
     /// Takes a subtree's reach from the port above it, on the parent board.
-    Import { subtree: usize, to: Row },
+    Import { port: usize, to: Row },
     /// Splits reach among a decision's actions, and may update its sums. An action whose reach nothing reads has no row.
     Split { state: State, from: Row, to: Vec<Option<Row>> },
     /// Hands reach to a port.

@@ -11,7 +11,8 @@ use super::Coding;
 use super::sweep::{Sweep, Values};
 use crate::engine::Evaluation;
 use crate::holdem::betting::{Node, NodeId};
-use crate::holdem::{Combo, Spot};
+use crate::holdem::symmetry::deals;
+use crate::holdem::{Combo, Spot, Street};
 use crate::plan::range::Weights;
 use crate::solution::spot::board::{RealBoard, carried};
 use crate::solution::spot::strategies::{Decision, Strategies};
@@ -39,14 +40,14 @@ pub(in crate::solution) fn round(
     put: &mut dyn FnMut(&[u8]) -> Result<()>,
 ) -> Result<Rounded> {
     let mut pass = Pass::new(reader, coding, threads);
-    let river = pass.tops.len() - 1;
-    for layer in 0..river {
+    let last = pass.tops.len() - 1;
+    for layer in 0..last {
         let reach = pass.down(layer, put)?;
         pass.reach.extend(reach);
     }
     let mut values = vec![f32::NAN; pass.spot.layout().values.iter().sum::<u64>() as usize];
-    let mut sums = pass.up(river, &[], &mut values, put)?;
-    for layer in (0..river).rev() {
+    let mut sums = pass.up(last, &[], &mut values, put)?;
+    for layer in (0..last).rev() {
         sums = pass.up(layer, &sums, &mut values, &mut |_| Ok(()))?;
     }
     Ok(Rounded { evaluation: pass.evaluation(iteration, &sums[0][0]), values })
@@ -63,7 +64,7 @@ struct Pass<'a> {
     weights: Weights,
     /// For each layer of the run-outs, the tops of its street in the tree's order.
     tops: Vec<Vec<NodeId>>,
-    /// The boards before the river.
+    /// The boards before the last street that is solved.
     early_boards: Vec<RealBoard>,
     /// It has the boards that the pass has gone down through.
     reach: AtDeals<Vec<f64>>,
@@ -116,9 +117,9 @@ impl<'a> Pass<'a> {
 
     fn board(&self, index: usize) -> RealBoard {
         let runouts = self.spot.runouts();
-        match runouts.dealt(index).last() {
+        match deals(&runouts.dealt(index)).last() {
             None => RealBoard::root(self.spot),
-            Some(&card) => self.early_boards[runouts.all[index].parent].after(self.spot, card),
+            Some(cards) => self.early_boards[runouts.all[index].parent].after(self.spot, cards),
         }
     }
 
@@ -131,7 +132,7 @@ impl<'a> Pass<'a> {
             let bytes = self.visit(&task, |Subtree { top, board, strategies, reach_above }| {
                 for (player, above) in reach_above.iter().enumerate() {
                     let reach = carried(&board.terminals, player, above);
-                    let found = reach_after_deals(&self.spot.data.tree, &strategies, player, top, reach);
+                    let found = reach_after_deals(self.spot, &strategies, player, top, reach);
                     at_deals.extend(found.into_iter().map(|(next, reach)| (next, player, reach)));
                 }
             })?;
@@ -195,7 +196,7 @@ impl<'a> Pass<'a> {
             sums.map(|sums| self.mean_over_cards(task, &board.combos[hero], sums))
         };
         let mut record = |id, values: &[f64], reach: &[f64]| {
-            if task.board < self.early_boards.len() {
+            if self.spot.runouts().layers[task.layer].street < Street::River {
                 let row = expected_values(board, hero, values, reach, Precision::F64);
                 let first = self.spot.layout().values_at(task.board, hero, id).start as usize;
                 expected.push((first, row.into_iter().map(|value| value as f32).collect()));
@@ -203,7 +204,7 @@ impl<'a> Pass<'a> {
         };
         let mut sweep =
             Sweep { spot: self.spot, board, strategies, hero, at_deal: &at_deal, record: &mut record };
-        let values = sweep.values(top, &carried(&board.terminals, 1 - hero, &reach_above[1 - hero]));
+        let values = sweep.at_top(top, &carried(&board.terminals, 1 - hero, &reach_above[1 - hero]));
 
         let weight = self.spot.runouts().all[task.board].weight;
         values.map(|values| {
@@ -326,7 +327,7 @@ fn tops_by_street(spot: &Spot) -> Vec<Vec<NodeId>> {
     let mut open = vec![(NodeId(0), 0)];
     while let Some((id, layer)) = open.pop() {
         match spot.data.tree.node(id) {
-            &Node::Deal { next } => {
+            &Node::Deal { next } if spot.data.solves_boards_after(id) => {
                 tops[layer + 1].push(next);
                 open.push((next, layer + 1));
             }

@@ -43,14 +43,14 @@ pub(super) struct Sweep<'a> {
     pub board: &'a RealBoard,
     pub strategies: &'a Strategies,
     pub hero: usize,
-    /// Gives the values at a deal, by the node that follows it.
+    /// Gives the mean over the boards that are solved after a deal, by the node that follows it.
     pub at_deal: &'a dyn Fn(NodeId) -> Values,
     pub record: Record<'a>,
 }
 
 impl Sweep<'_> {
     /// Returns the hero's values at a node, against the opponent's `reach` there.
-    pub(super) fn values(&mut self, id: NodeId, reach: &[f64]) -> Values {
+    fn values(&mut self, id: NodeId, reach: &[f64]) -> Values {
         let Self { spot, board, strategies, hero, .. } = *self;
         let hands = board.combos[hero].len();
         if reach.iter().all(|&reach| reach == 0.0) {
@@ -62,6 +62,12 @@ impl Sweep<'_> {
             }
             Node::Showdown { payoffs, .. } => {
                 Values::settled(board.terminals.evaluate(Terminal::Showdown(payoffs[hero]), hero, reach))
+            }
+            Node::Deal { .. } if !spot.data.solves_boards_after(id) => self.checked_down(id, 1.0, reach),
+            &Node::Deal { next } if board.dealt.is_empty() && spot.runouts().samples_flops => {
+                let mut values = (self.at_deal)(next);
+                values.add(&self.checked_down(id, 1.0, reach));
+                values
             }
             &Node::Deal { next } => (self.at_deal)(next),
             Node::Decision { actions, .. } if actions.len() == 1 => self.values(actions[0].1, reach),
@@ -79,6 +85,22 @@ impl Sweep<'_> {
         };
         (self.record)(id, &values.played, reach);
         values
+    }
+
+    /// Returns what a subtree gives to the mean over its boards. After a flop of a subset, that is only what its betting adds.
+    pub(super) fn at_top(&mut self, top: NodeId, reach: &[f64]) -> Values {
+        let mut values = self.values(top, reach);
+        if self.board.dealt.len() == 3 && self.spot.runouts().samples_flops {
+            values.add(&self.checked_down(top, -1.0, reach));
+        }
+        values
+    }
+
+    /// Returns the values of checking down from a node, times a factor.
+    fn checked_down(&self, id: NodeId, factor: f64, reach: &[f64]) -> Values {
+        let payoffs = self.spot.data.tree.checkdown(id)[self.hero];
+        let values = self.board.check_down(self.spot, payoffs, self.hero, reach);
+        Values::settled(values.into_iter().map(|value| factor * value).collect())
     }
 
     /// Returns the values at one of the hero's decisions. A best response keeps to the locks.

@@ -19,6 +19,7 @@ pub(super) struct BufferLens {
     cells: usize,
     exchange: usize,
     scratch: usize,
+    matrices: usize,
     tables: usize,
 }
 
@@ -35,13 +36,15 @@ impl BufferLens {
             cells: Array::all(&algorithm.rule).len() * boards.array_quads() + copy,
             exchange: exchange.len,
             scratch: launches.device_bytes() / size_of::<Chunk>(),
+            matrices: boards.matrices.len,
             tables: tables.len(),
         }
     }
 
     pub(super) fn bytes<C: Cell>(&self) -> u64 {
         let quads = self.cells * size_of::<[C; QUAD]>() + self.exchange * size_of::<[C::Real; QUAD]>();
-        (quads + (self.scratch + self.tables) * size_of::<Chunk>()) as u64
+        (quads + self.matrices * size_of::<C::Real>() + (self.scratch + self.tables) * size_of::<Chunk>())
+            as u64
     }
 }
 
@@ -51,6 +54,8 @@ pub(super) struct Device<C: Cell> {
     pub cells: Buffer<[C; QUAD]>,
     pub exchange: Buffer<[C::Real; QUAD]>,
     scratch: Buffer<Chunk>,
+    /// They come in the place of the scratch, for the kernel that needs them.
+    pub matrices: Buffer<C::Real>,
     boards: Buffer<DeviceBoard>,
     pub tables: Buffer<Chunk>,
     pub factors: FactorTable<C::Real>,
@@ -74,6 +79,7 @@ impl<C: Cell> Device<C> {
             cells: gpu.zeroed(lens.cells)?,
             exchange: gpu.zeroed(lens.exchange)?,
             scratch: gpu.zeroed(lens.scratch)?,
+            matrices: gpu.zeroed(lens.matrices)?,
             boards: gpu.upload(&boards.all)?,
             tables: gpu.upload(tables.as_slice())?,
             factors: FactorTable::new(gpu)?,
@@ -86,9 +92,10 @@ impl<C: Cell> Device<C> {
 
     fn declare(&self, gpu: &Gpu, ptx: &'static str) -> Result<Vec<Kernel>> {
         let module = gpu.module(ptx)?;
-        let [cells, exchange, boards, tables, factors] = [
+        let [cells, exchange, matrices, boards, tables, factors] = [
             self.cells.len(),
             self.exchange.len(),
+            self.matrices.len(),
             self.boards.len(),
             self.tables.len(),
             self.factors.table.len(),
@@ -103,7 +110,9 @@ impl<C: Cell> Device<C> {
                 launch.expect_writes::<u32>(6, 1)?;
                 let scratch_bytes = launch.expect_value::<Stage>(7)?.scratch_bytes;
                 let shape = launch.shape();
-                if name.ends_with("in_device_memory") {
+                if name == "multiply" {
+                    launch.expect_reads::<C::Real>(2, matrices)
+                } else if name.ends_with("in_device_memory") {
                     launch.expect_writes::<Chunk>(
                         2,
                         shape.blocks as usize * scratch_bytes as usize / size_of::<Chunk>(),
@@ -127,8 +136,13 @@ impl<C: Cell> Device<C> {
             let launch = Launch::new(kernel, call.blocks as u32, call.threads as u32)
                 .shared_bytes(call.shared_bytes(&self.gpu))
                 .writes(&self.cells)
-                .writes(&self.exchange)
-                .writes(&self.scratch)
+                .writes(&self.exchange);
+            let launch = if call.work == Work::Multiply {
+                launch.reads(&self.matrices)
+            } else {
+                launch.writes(&self.scratch)
+            };
+            let launch = launch
                 .reads(&self.boards)
                 .reads(&self.tables)
                 .reads(&self.factors.table)

@@ -5,7 +5,7 @@
 //!
 //! ```text
 //! kind    index               from   to      after the step
-//! Import  subtree                    reach
+//! Import  port                       reach
 //! Export  port                reach
 //! Split   first row of state  reach          each action's row of reach, in fours
 //! Fetch   port                       target
@@ -21,7 +21,7 @@ use super::scratch::Scratch;
 use crate::engine::real::Real;
 use crate::plan::range::program::{Ascent, Batch, Descent, Probe, Program, Row, Target, Value};
 
-const NO_ROW: u32 = u32::MAX;
+pub(super) const NO_ROW: u32 = u32::MAX;
 const KIND_BITS: u32 = 8;
 
 /// The unit of a program, which the kernels load at once.
@@ -110,9 +110,7 @@ impl Encoder<'_> {
 
     fn descent(&self, descent: &Descent, words: &mut Vec<Words>) {
         match *descent {
-            Descent::Import { subtree, to } => {
-                words.push(Kind::Import.step(0, subtree, NO_ROW, self.reach(to)))
-            }
+            Descent::Import { port, to } => words.push(Kind::Import.step(0, port, NO_ROW, self.reach(to))),
             Descent::Export { port, from } => {
                 words.push(Kind::Export.step(0, port, self.reach(from), NO_ROW))
             }

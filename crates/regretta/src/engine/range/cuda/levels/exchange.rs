@@ -28,9 +28,10 @@ pub(super) struct Exchange {
 /// Where the rows of one level start.
 #[derive(Clone, Copy)]
 pub(super) struct LevelRows {
-    /// The reach that it takes in, for each board of the level above and each subtree. These rows alone are in the order of
-    /// the hands, which brings those of like strength closer together.
+    /// The reach that it takes in, for each board and port of the level above, and that which it sends down. These rows alone
+    /// are in the order of the hands, which brings those of like strength closer together.
     pub reach: usize,
+    pub exported: usize,
     /// The values that it sends up, for each board and subtree. The root's have room for each hero, and those of a sharded
     /// deal for the [slots](crate::plan::range::Shard) of all ranks.
     pub values: usize,
@@ -48,7 +49,7 @@ impl Exchange {
             start
         };
         let mut levels = Vec::new();
-        let mut parents = 1;
+        let mut reach = take(1);
         for (index, level) in plan.levels.iter().enumerate() {
             let subtrees = level.subtrees.len();
             let boards = level.boards.len();
@@ -57,12 +58,14 @@ impl Exchange {
                 (1, Some(shard)) => shard.slots.len(),
                 _ => boards,
             };
+            let exported = take(boards * plan.ports(index));
             levels.push(LevelRows {
-                reach: take(parents * subtrees),
+                reach,
+                exported,
                 values: take(senders * subtrees * VALUE_CHANNELS),
                 collected: take(boards * plan.ports(index) * VALUE_CHANNELS),
             });
-            parents = boards;
+            reach = exported;
         }
         Self { stride, levels, len }
     }
@@ -70,12 +73,12 @@ impl Exchange {
     /// Returns an upper estimate of the length that [`Self::new`] finds for a plan of this size.
     pub(super) fn most_len(size: &PlanSize) -> f64 {
         let mut rows = (1 + 2 * VALUE_CHANNELS) as f64;
-        for (index, (above, level)) in size.levels.iter().zip(&size.levels[1..]).enumerate() {
+        for (index, level) in size.levels.iter().enumerate() {
             // The slots of a sharded deal are at most twice its cards.
-            let is_sharded = index == 0 && level.share < 1.0;
+            let is_sharded = index == 1 && level.share < 1.0;
             let senders = if is_sharded { 2.0 * level.boards.len() as f64 } else { level.own_boards() };
-            rows += above.ports
-                * (above.own_boards() * (1 + VALUE_CHANNELS) as f64 + senders * VALUE_CHANNELS as f64);
+            rows += level.ports * level.own_boards() * (1 + VALUE_CHANNELS) as f64;
+            rows += level.subtrees * senders * VALUE_CHANNELS as f64;
         }
         if let [river] = &size.levels[..] {
             // A cut makes a port of at most every other decision.
@@ -108,6 +111,6 @@ impl Exchange {
 
     /// Returns the length of one rank's slots, in a sweep with so many channels.
     pub(super) fn rank_len(&self, plan: &RangePlan, channels: usize) -> usize {
-        plan.shard.as_ref().map_or(0, |shard| shard.width * plan.ports(0) * channels * self.stride)
+        plan.shard.as_ref().map_or(0, |shard| shard.width * plan.subtrees_below(0) * channels * self.stride)
     }
 }

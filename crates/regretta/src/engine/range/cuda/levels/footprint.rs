@@ -12,6 +12,8 @@ use crate::plan::range::{LevelSize, PlanSize};
 
 /// A node's steps in the programs of all sweeps.
 const PROGRAM_BYTES_PER_NODE: f64 = 800.0;
+/// What the tables have for a class of hands of a matrix.
+const CLASS_BYTES: usize = 8;
 /// Each hero has one that descends, one that updates and one that evaluates.
 const PROGRAMS: f64 = 6.0;
 /// The driver rounds each of the seven buffers up to 2 MiB, and keeps the graphs and the kernels on the device too.
@@ -42,6 +44,10 @@ fn buffer_bytes(size: &PlanSize, storage: Storage, capacity: Capacity) -> u64 {
                 * (storage.arrays(player) as u64 * storage.precision.bytes()) as f64;
         }
         bytes += level.sum_over_boards(most_board_bytes) + level.nodes * PROGRAM_BYTES_PER_NODE;
+        if level.products > 0.0 {
+            let classes = level.sum_over_boards(|board| CLASS_BYTES * (board.hands[0] + board.hands[1] + 8));
+            bytes += classes + level.matrix_numbers * storage.real_bytes() as f64;
+        }
 
         let block_bytes = scratch.most_bytes(level.offered) + most_batch_bytes(level);
         if block_bytes > f64::from(capacity.shared_bytes) {

@@ -62,7 +62,7 @@ pub(super) struct Stage {
     pub hero: u32,
     pub first_board: u32,
     pub boards: u32,
-    pub subtrees: u32,
+    pub ports_above: u32,
     pub ports: u32,
     pub stride: u32,
     pub channels: u32,
@@ -90,16 +90,18 @@ pub(super) enum Work {
     UpdateInDeviceMemory,
     EvaluateInDeviceMemory,
     Collect,
+    Multiply,
 }
 
 impl Work {
     /// The name of each one's kernel.
-    pub(super) const KERNELS: [&str; 5] = [
+    pub(super) const KERNELS: [&str; 6] = [
         "update_in_shared_memory",
         "evaluate_in_shared_memory",
         "update_in_device_memory",
         "evaluate_in_device_memory",
         "collect",
+        "multiply",
     ];
 
     pub(super) fn is_in_device_memory(self) -> bool {

@@ -5,6 +5,7 @@ mod encode;
 mod exchange;
 mod footprint;
 mod layout;
+mod matrices;
 mod planner;
 mod replayed;
 mod scratch;
@@ -72,6 +73,7 @@ impl<C: Cell> Levels<C> {
         let lens = BufferLens::new(&algorithm, &boards, &exchange, &launches, &tables);
         let device = Device::new(gpu, ptx::<C>(), lens, &boards, &tables)?;
         device.exchange.write(0, &exchange.inputs(&plan))?;
+        boards.matrices.upload(&plan, &device.matrices)?;
         Ok(Self {
             gpu: gpu.clone(),
             plan,
@@ -144,7 +146,7 @@ impl<C: Cell> Levels<C> {
     }
 
     pub(crate) fn restart(&mut self, plan: &Arc<RangePlan>) -> Result<()> {
-        if self.plan.nodes != plan.nodes {
+        if !self.plan.has_the_payoffs_of(plan) {
             // Payoffs are operands of the programs and change nothing else in them, so the launches stay valid.
             let mut tables = Chunks::default();
             tables.zeros::<Chunk>(self.boards_len);

@@ -1,8 +1,9 @@
 //! The launches of a sweep: down the levels, the last level, and back up with a sum over the cards at each deal.
 
-use super::encode::encode;
+use super::encode::{NO_ROW, encode};
 use super::exchange::Exchange;
 use super::layout::{Call, QUAD, Stage, WARP, Work};
+use super::matrices;
 use super::scratch::Scratch;
 use super::tables::{BOARDS_AT_ONCE, Boards, LevelBoards};
 use crate::Strategy;
@@ -43,9 +44,16 @@ pub(super) struct Launches {
 
 struct LevelCalls {
     down: Call,
-    /// These two are for an update and for an evaluation. A level with no ports has nothing to collect.
+    /// Each of these pairs is for an update and for an evaluation. A level may have no cards to sum over, and no products.
     collect: Option<[Call; 2]>,
+    multiply: Option<[Call; 2]>,
     up: [Call; 2],
+}
+
+impl LevelCalls {
+    fn has_ports(&self) -> bool {
+        self.collect.is_some() || self.multiply.is_some()
+    }
 }
 
 impl Launches {
@@ -54,10 +62,10 @@ impl Launches {
         let is_evaluation = sweep.aim == Aim::Evaluate;
         let levels = &self.levels[sweep.hero];
         let mut calls = SweepCalls::default();
-        // Below a level without ports nothing is played.
+        // Below a level that collects nothing, nothing is played.
         let played = &levels[..=levels.iter().take_while(|level| level.collect.is_some()).count()];
         for (index, level) in played.iter().enumerate() {
-            if level.collect.is_some() || sweep.aim == Aim::Descend {
+            if level.has_ports() || sweep.aim == Aim::Descend {
                 let part = if index == 0 { &mut calls.to_ports } else { &mut calls.below };
                 part.push(self.with_arrays(level.down, sweep, true));
             }
@@ -67,9 +75,13 @@ impl Launches {
         }
         for (index, level) in played.iter().enumerate().rev() {
             let part = if index == 0 { &mut calls.to_root } else { &mut calls.below };
-            part.extend(level.collect.map(|collect| collect[usize::from(is_evaluation)]));
-            let mut up =
-                self.with_arrays(level.up[usize::from(is_evaluation)], sweep, level.collect.is_none());
+            part.extend(
+                [level.collect, level.multiply]
+                    .into_iter()
+                    .flatten()
+                    .map(|pair| pair[usize::from(is_evaluation)]),
+            );
+            let mut up = self.with_arrays(level.up[usize::from(is_evaluation)], sweep, !level.has_ports());
             up.stage.advances = (index == 0 && sweep.ends_iteration()).into();
             part.push(up);
         }
@@ -137,7 +149,9 @@ impl Planner<'_> {
             [1, VALUE_CHANNELS].map(|channels| Purpose { level, hero, direction: Direction::Up, channels });
         LevelCalls {
             down: self.run::<T>(Purpose { direction: Direction::Down, ..up[0] }),
-            collect: (self.plan.ports(level) > 0).then(|| up.map(|purpose| self.collect(purpose))),
+            collect: (self.plan.subtrees_below(level) > 0).then(|| up.map(|purpose| self.collect(purpose))),
+            multiply: (!self.plan.products[level].is_empty())
+                .then(|| up.map(|purpose| self.multiply(purpose))),
             up: up.map(|purpose| self.run::<T>(purpose)),
         }
     }
@@ -152,7 +166,7 @@ impl Planner<'_> {
             hero: hero as u32,
             first_board: self.boards.levels[index].first as u32,
             boards: level.boards.len() as u32,
-            subtrees: level.subtrees.len() as u32,
+            ports_above: index.checked_sub(1).map_or(1, |above| self.plan.ports(above)) as u32,
             ports: self.plan.ports(index) as u32,
             stride: self.exchange.stride as u32,
             channels: channels as u32,
@@ -165,9 +179,28 @@ impl Planner<'_> {
         self.boards.levels[level].quads.next_multiple_of(WARP)
     }
 
-    fn collect(&self, purpose: Purpose) -> Call {
+    fn multiply(&mut self, purpose: Purpose) -> Call {
         let level = purpose.level;
+        let products = matrices::products(self.plan, level, purpose.hero);
         let stage = Stage {
+            above_at: self.exchange.levels[level].exported as u64,
+            programs_at: self.tables.push(&products) as u32,
+            pieces: products.len() as u32,
+            out_rows: self.plan.subtrees_below(level) as u32,
+            ..self.stage(purpose)
+        };
+        let class_tiles = (QUAD * self.boards.levels[level].quads).div_ceil(matrices::TILE_CLASSES);
+        let blocks = stage.boards as usize * class_tiles * products.len().div_ceil(matrices::TILE_PORTS);
+        Call { work: Work::Multiply, blocks, threads: matrices::THREADS, stage }
+    }
+
+    fn collect(&mut self, purpose: Purpose) -> Call {
+        let level = purpose.level;
+        let subtrees =
+            self.plan.levels[level].ports.iter().map(|to| to.map_or(NO_ROW, |subtree| subtree as u32));
+        let stage = Stage {
+            programs_at: self.tables.push(&subtrees.collect::<Vec<_>>()) as u32,
+            out_rows: (self.plan.subtrees_below(level) * purpose.channels) as u32,
             above_at: self.exchange.levels[level + 1].values as u64,
             chance: self.plan.levels[level + 1].chance,
             scratch_bytes: (BOARDS_AT_ONCE * self.exchange.stride * size_of::<[f32; QUAD]>()) as u32,
@@ -245,7 +278,7 @@ impl Planner<'_> {
     fn output(&self, Purpose { level: index, hero, direction, channels }: Purpose) -> (usize, usize) {
         let levels = &self.exchange.levels;
         if direction == Direction::Down {
-            return (levels.get(index + 1).map_or(0, |below| below.reach), self.plan.ports(index));
+            return (levels[index].exported, self.plan.ports(index));
         }
         let at = match (index, &self.plan.shard) {
             (0, _) => self.exchange.root_values(hero),

@@ -77,7 +77,7 @@ impl<C: Cell> Replayed<C> {
             Some(nccl) => nccl.ranks.agree(levels)?,
             None => levels?,
         };
-        let gathers = nccl.filter(|_| plan.shard.is_some() && plan.ports(0) > 0).map(|nccl| {
+        let gathers = nccl.filter(|_| plan.shard.is_some() && plan.subtrees_below(0) > 0).map(|nccl| {
             let Levels { device, exchange, .. } = &levels;
             [1, VALUE_CHANNELS].map(|channels| {
                 nccl.gather(

@@ -32,7 +32,7 @@ impl<C: Cell> Levels<C> {
         Ok(reach)
     }
 
-    /// Takes the weighted sum of the other cards' values, for each port and channel, and sweeps up to the root.
+    /// Takes the weighted sum of the other cards' values, for each subtree and channel, and sweeps up to the root.
     pub(in crate::engine::range) fn finish_sweep(&mut self, sweep: Sweep, values: &[Vec<f64>]) -> Result<()> {
         let stride = self.exchange.stride;
         let mut quads = vec![[C::Real::ZERO; QUAD]; values.len() * stride];

@@ -6,6 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::exchange::{NO_WEIGHT, weight_place};
 use super::layout::{QUAD, RowLayout};
+use super::matrices::MatrixLayout;
 use super::walk::Walk;
 use crate::engine::gpu::{Chunk, Chunks};
 use crate::engine::real::Real;
@@ -27,7 +28,8 @@ pub(super) struct Side {
     lookups_at: u32,
     below_at: u32,
     orbits_at: u32,
-    unused: [u32; 2],
+    classes_at: u32,
+    unused: u32,
 }
 
 #[derive(Debug, Clone, Copy, Pod, Zeroable)]
@@ -64,11 +66,17 @@ pub(super) struct Boards {
     pub levels: Vec<LevelBoards>,
     /// Each player's quads in an array of state, which has all of OOP's and then all of IP's.
     pub state_quads: [usize; 2],
+    pub matrices: MatrixLayout,
 }
 
 impl Boards {
     pub(super) fn write<T: Real>(plan: &RangePlan, tables: &mut Chunks) -> Self {
-        let mut boards = Self { all: Vec::new(), levels: Vec::new(), state_quads: [0; 2] };
+        let mut boards = Self {
+            all: Vec::new(),
+            levels: Vec::new(),
+            state_quads: [0; 2],
+            matrices: MatrixLayout::default(),
+        };
         for (index, level) in plan.levels.iter().enumerate() {
             let first = boards.all.len();
             let most_hands =
@@ -77,6 +85,7 @@ impl Boards {
             let mut needs = [Needs::default(); 2];
             // A turn and a river may be dealt in either order, and both boards share their walks.
             let mut walks = HashMap::new();
+            let classes = boards.matrices.add(plan, index, tables);
             for (place, board) in level.boards.iter().enumerate() {
                 let children = match (&plan.shard, plan.levels.get(index + 1)) {
                     (Some(shard), _) if index == 0 => &shard.slots,
@@ -85,9 +94,10 @@ impl Boards {
                 };
                 let sides = [0, 1].map(|player| {
                     let walk = *walks
-                        .entry((plan.cards(index, place), player))
+                        .entry((plan.likeness(index, place), player))
                         .or_insert_with(|| write_walk(board, player, quads, &mut needs[player], tables));
-                    let side = write_side(board, children, player, walk, tables);
+                    let classes_at = classes.get(place).map_or(0, |both| both[player]);
+                    let side = write_side(board, children, player, Side { classes_at, ..walk }, tables);
                     let state_at = boards.state_quads[player] as u64;
                     boards.state_quads[player] += level.rows[player] * side.quads as usize;
                     Side { state_at, ..side }
@@ -166,9 +176,10 @@ fn write_side(board: &Board, children: &[Board], player: usize, walk: Side, tabl
     };
     if !children.is_empty() {
         side.below_at = tables.push(&places_below(hands.len(), children, player)) as u32;
-        if hands.iter().zip(0..).any(|(hand, index)| hand.like != index) {
-            side.orbits_at = tables.push(&orbits(hands)) as u32;
-        }
+    }
+    let needs_orbits = !children.is_empty() || side.classes_at > 0;
+    if needs_orbits && hands.iter().zip(0..).any(|(hand, index)| hand.like != index) {
+        side.orbits_at = tables.push(&orbits(hands)) as u32;
     }
     side
 }

@@ -28,7 +28,7 @@ pub(in crate::engine::range) fn lone_footprint(
     storage: Storage,
     capacity: Capacity,
 ) -> Option<LoneFootprint> {
-    let [river] = &size.levels[..] else { return None };
+    let ([river], false) = (&size.levels[..], size.has_matrices()) else { return None };
     let hands = padded(size.most_hands);
     let terminals = (river.nodes - river.decisions).min(TOO_MANY) as usize;
     let largest = Shape {

@@ -25,7 +25,7 @@ pub(in crate::engine::range) fn engine(
     precision: Precision,
     tuning: Tuning,
 ) -> Result<Option<Box<dyn RangeEngine>>> {
-    if !tuning.river_kernels || !plan.is_river() || !plan.locked.is_empty() {
+    if !tuning.river_kernels || !plan.is_river() || plan.has_matrices() || !plan.locked.is_empty() {
         return Ok(None);
     }
     let member = Member::new(plan.clone(), precision);

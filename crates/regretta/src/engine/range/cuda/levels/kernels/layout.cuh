@@ -21,7 +21,8 @@ struct alignas(16) Side {
   u32 lookups_at;
   u32 below_at;    // for each child board, each hand's place in a row there
   u32 orbits_at;   // for each hand, the first and the next of the hands that are like it; 0 if all differ
-  u32 unused[2];
+  u32 classes_at;  // of the board's matrices: see `products.cuh`
+  u32 unused;
 };
 
 struct alignas(16) Board {
@@ -48,7 +49,7 @@ struct Stage {
   // Where rows start in the exchange, in quads.
   u64 weights_at, above_at, below_at, out_at;
   u32 hero;
-  u32 first_board, boards, subtrees, ports;
+  u32 first_board, boards, ports_above, ports;
   u32 stride;               // of a row in the exchange
   u32 channels;             // the rows of a port's values: 2 in an evaluation, and otherwise 1
   u32 out_rows;             // of a board

@@ -1,6 +1,7 @@
-// The kernels that sweep a level: its programs, and the sum over the cards of its deal.
+// The kernels that sweep a level: its programs, the sum over the cards of its deal, and the products with its matrices.
 #pragma once
 
+#include "products.cuh"
 #include "program.cuh"
 
 #define PARAMETERS                                                                                                 \
@@ -77,22 +78,29 @@ INLINE Quad symmetrise(Quad sums, bool has_hands, const ushort2* orbits) {
   return sums;
 }
 
-// Sums the values of a port over the cards of its deal: a block to each board, port and channel.
+// The matrices come in the place of the scratch.
+extern "C" __global__ void __launch_bounds__(PRODUCT_THREADS, sizeof(Real) == 4 ? 3 : 2) multiply(PARAMETERS) {
+  multiply_tile(exchange, reinterpret_cast<const Real*>(device_scratch), boards, tables, stage);
+}
+
+// Sums the values of a port over the cards of its deal: a block to each board, port and channel. Each port's subtree is at
+// `stage.programs_at`, and each of those cards has `stage.out_rows`.
 extern "C" __global__ void __launch_bounds__(MAX_THREADS, 1) collect(PARAMETERS) {
-  const u32 rows_per_board = stage.ports * stage.channels;
+  const u32 rows_per_board = stage.ports * stage.channels, row = blockIdx.x % rows_per_board;
+  const u32 subtree = reinterpret_cast<const u32*>(tables + stage.programs_at)[row / stage.channels];
   const Board board = boards[stage.first_board + blockIdx.x / rows_per_board];
   const Side side = stage.hero == 0 ? board.sides[0] : board.sides[1];
   const bool has_hands = threadIdx.x < side.quads;
   const ushort4* all_places = reinterpret_cast<const ushort4*>(tables + side.below_at) + threadIdx.x;
   const Real* weights = reinterpret_cast<const Real*>(tables + board.weights_at);
-  const u64 board_len = u64(rows_per_board) * stage.stride;
-  const Quad* values = exchange + stage.above_at + board.first_child * board_len + u64(blockIdx.x % rows_per_board) * stage.stride;
+  const u64 board_len = u64(stage.out_rows) * stage.stride;
+  const Quad* values = exchange + stage.above_at + board.first_child * board_len + u64(subtree * stage.channels + row % stage.channels) * stage.stride;
 
   // The children's rows go through shared memory, where reading them out of order is cheap. The tables are padded to whole
   // groups of boards.
   constexpr u32 BOARDS_AT_ONCE = 32 / sizeof(Real);
   Quad sum = splat(0);
-  for (u32 first = 0; first < board.children; first += BOARDS_AT_ONCE) {
+  for (u32 first = 0; subtree != NO_ROW && first < board.children; first += BOARDS_AT_ONCE) {
     ushort4 places[BOARDS_AT_ONCE] = {};
     Real own_weights[BOARDS_AT_ONCE] = {};
     if (has_hands) {

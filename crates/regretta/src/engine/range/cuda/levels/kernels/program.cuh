@@ -33,7 +33,7 @@ INLINE void set_context(Context& context, const Memory& memory, const Stage& sta
   context.opponent = {opponents + stage.opponent_plays_at, stage.sums_at > 0 ? opponents + stage.sums_at : nullptr};
   context.hero = {heros + stage.hero_plays_at, heros};
   const auto rows = [&](u64 at, u32 board, u32 rows_per_board) { return memory.exchange + at + u64(board) * rows_per_board * stage.stride; };
-  context.above = rows(stage.above_at, board.parent, stage.subtrees);
+  context.above = rows(stage.above_at, board.parent, stage.ports_above);
   context.below = rows(stage.below_at, board_index, stage.ports * stage.channels);
   context.out = rows(stage.out_at, board_index, stage.out_rows);
 }
