@@ -60,7 +60,9 @@ class Bench:
         print("| Spot | Chips, ms | Prizes, ms | Ratio |\n|---|--:|--:|--:|")
         for name, iterations in (("river_srp", 4000), ("turn_srp", 100), ("flop_3bet", 30)):
             text = (SPOTS / f"{name}.toml").read_text()
-            options = {"iterations": iterations * (1 if self.device == "cpu" else 10), "device": self.device}
+            iterations *= 1 if self.device == "cpu" else 10
+            # An open precision would widen at another iteration in each.
+            options = {"iterations": iterations, "device": self.device, "precision": "f32"}
             runs = [
                 [
                     self.regretta.solve(self.write(spot), **options).per_iteration

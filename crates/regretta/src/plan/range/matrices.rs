@@ -114,11 +114,13 @@ impl Matrices {
     fn fill(&mut self, [oop, ip]: &[Vec<Combo>; 2], pair: impl Fn(usize, usize) -> [f64; 3]) {
         let [rows, columns] = &self.classes;
         let [height, width] = [rows.firsts.len(), columns.firsts.len()];
+        // If both players have the same hands, the lower half follows from the upper.
+        let is_mirrored = oop == ip;
         for first_row in (0..height).step_by(ROWS_AT_ONCE) {
             for (other, &column) in columns.of.iter().enumerate() {
                 for row in first_row..height.min(first_row + ROWS_AT_ONCE) {
                     let own = rows.firsts[row];
-                    if oop[own].bits() & ip[other].bits() != 0 {
+                    if oop[own].bits() & ip[other].bits() != 0 || is_mirrored && column < row {
                         continue;
                     }
                     let numbers = pair(own, other);
@@ -127,6 +129,19 @@ impl Matrices {
                             f64::from(rows.sizes[row]) * numbers[plane as usize];
                     }
                 }
+            }
+        }
+        if is_mirrored {
+            self.mirror();
+        }
+    }
+
+    fn mirror(&mut self) {
+        let width = self.classes[0].firsts.len();
+        for (&plane, matrix) in self.planes.iter().zip(self.numbers.chunks_mut((width * width).max(1))) {
+            let sign = if plane == Plane::Lead { -1.0 } else { 1.0 };
+            for (row, column) in (0..width).flat_map(|row| (0..row).map(move |column| (row, column))) {
+                matrix[row * width + column] = sign * matrix[column * width + row];
             }
         }
     }
@@ -208,5 +223,25 @@ impl super::RangePlan {
         };
         let places = (0..boards).map(place).collect();
         (distinct, places)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::holdem::cards::{bits, parse_board};
+
+    #[test]
+    fn a_mirrored_matrix_is_the_one_that_is_filled_whole() {
+        let cards = bits(&parse_board("Ks 9s 9d").unwrap());
+        let hands: Vec<Combo> = Combo::all().step_by(29).collect();
+        let numbers = |ip: Vec<Combo>| {
+            let (board, _) = Board::alone(&[hands.clone(), ip], cards);
+            let matrices = Matrices::new(&board, cards, None, &Plane::ALL);
+            let rows = matrices.numbers.chunks(board.hands[1].len());
+            rows.flat_map(|row| row[..board.hands[0].len()].to_vec()).collect::<Vec<_>>()
+        };
+        let with_one_more = [hands.clone(), vec!["AsAh".parse().unwrap()]].concat();
+        assert_eq!(numbers(hands.clone()), numbers(with_one_more));
     }
 }
