@@ -148,7 +148,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="+", choices=["prizes", "preflop", "subsets", "bunching"])
     parser.add_argument("--peer", type=shlex.split, default=(), metavar="COMMAND")
     parser.add_argument(
-        "--bunched", nargs="+", default=("river_srp", "turn_srp", "flop_3bet"), metavar="SPOT"
+        "--bunched", nargs="+", default=("river_srp", "turn_3bet", "flop_3bet"), metavar="SPOT"
     )
     harness.add_device(parser)
     options = parser.parse_args()

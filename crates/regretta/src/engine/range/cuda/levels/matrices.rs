@@ -7,8 +7,9 @@ use regretta_graph::Buffer;
 
 use super::exchange::weight_place;
 use super::layout::RowLayout;
+use super::runouts;
 use crate::Result;
-use crate::engine::gpu::Chunks;
+use crate::engine::gpu::{Chunks, Gpu};
 use crate::engine::real::Real;
 use crate::engine::workers::Pool;
 use crate::plan::range::RangePlan;
@@ -35,9 +36,16 @@ struct Header {
 /// Where the matrices lie in their buffer.
 #[derive(Default)]
 pub(super) struct MatrixLayout {
-    /// The level and the board of each, in their order.
-    boards: Vec<(usize, usize)>,
+    boards: Vec<Placed>,
     pub len: usize,
+}
+
+/// A board, and where its matrices start.
+#[derive(Clone, Copy)]
+pub(super) struct Placed {
+    pub level: usize,
+    pub board: usize,
+    pub at: usize,
 }
 
 impl MatrixLayout {
@@ -53,7 +61,7 @@ impl MatrixLayout {
             let board = &plan.levels[level].boards[index];
             let classes = [0, 1].map(|player| Classes::new(board, player));
             let matrices_at = self.len as u64;
-            self.boards.push((level, index));
+            self.boards.push(Placed { level, board: index, at: self.len });
             self.len += planes * classes[0].firsts.len() * classes[1].firsts.len();
             [0, 1].map(|player| {
                 let (hands, Classes { firsts, sizes, .. }) = (&board.hands[player], &classes[player]);
@@ -71,30 +79,32 @@ impl MatrixLayout {
         places.into_iter().map(|place| written[place]).collect()
     }
 
-    /// Makes the matrices on the host's threads, a few at a time, and copies them to their buffer.
-    pub(super) fn upload<T: Real>(&self, plan: &RangePlan, buffer: &Buffer<T>) -> Result<()> {
-        if self.boards.is_empty() {
-            return Ok(());
-        }
-        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        let threads = cores.min(MOST_THREADS).min(self.boards.len());
-        let mut pool = Pool::new(threads, fearless_simd::Level::new())?;
-        let mut end = 0;
-        for boards in self.boards.chunks(threads * BOARDS_PER_THREAD) {
-            let mut made = vec![Vec::new(); boards.len()];
-            pool.run(|workers| {
-                workers.chunks(&mut made, 1, &|index, made| {
-                    let (level, board) = boards[index];
-                    made[0] = plan.matrices(level, board).narrowed(T::narrow).numbers;
-                });
-            });
-            for numbers in made {
-                buffer.write(end, &numbers)?;
-                end += numbers.len();
-            }
-        }
-        Ok(())
+    /// Makes the matrices in their buffer.
+    pub(super) fn fill<T: Real>(&self, gpu: &Gpu, plan: &RangePlan, buffer: &Buffer<T>) -> Result<()> {
+        let (on_gpu, on_host): (Vec<_>, Vec<_>) =
+            self.boards.iter().partition(|placed| runouts::can_fill(plan, placed));
+        runouts::fill(gpu, plan, &on_gpu, buffer)?;
+        if on_host.is_empty() { Ok(()) } else { upload(plan, &on_host, buffer) }
     }
+}
+
+/// Makes some matrices on the host's threads, a few at a time, and copies them to their buffer.
+fn upload<T: Real>(plan: &RangePlan, all: &[Placed], buffer: &Buffer<T>) -> Result<()> {
+    let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+    let threads = cores.min(MOST_THREADS).min(all.len());
+    let mut pool = Pool::new(threads, fearless_simd::Level::new())?;
+    for some in all.chunks(threads * BOARDS_PER_THREAD) {
+        let mut made = vec![Vec::new(); some.len()];
+        pool.run(|workers| {
+            workers.chunks(&mut made, 1, &|index, made| {
+                made[0] = plan.matrices(some[index].level, some[index].board).narrowed(T::narrow).numbers;
+            });
+        });
+        for (placed, numbers) in some.iter().zip(made) {
+            buffer.write(placed.at, &numbers)?;
+        }
+    }
+    Ok(())
 }
 
 /// Returns the kernels' `Product`s of a level.

@@ -8,6 +8,7 @@ mod layout;
 mod matrices;
 mod planner;
 mod replayed;
+mod runouts;
 mod scratch;
 mod stepped;
 mod tables;
@@ -73,7 +74,7 @@ impl<C: Cell> Levels<C> {
         let lens = BufferLens::new(&algorithm, &boards, &exchange, &launches, &tables);
         let device = Device::new(gpu, ptx::<C>(), lens, &boards, &tables)?;
         device.exchange.write(0, &exchange.inputs(&plan))?;
-        boards.matrices.upload(&plan, &device.matrices)?;
+        boards.matrices.fill(gpu, &plan, &device.matrices)?;
         Ok(Self {
             gpu: gpu.clone(),
             plan,
