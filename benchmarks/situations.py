@@ -3,7 +3,7 @@
 prizes     an iteration for prizes beside one for chips, a field of 1,000, and a push-or-fold chart
 preflop    the example trees to 0.1% of the pot
 subsets    the error of the built-in subsets and of random ones, beside all flops
-bunching   four folded ranges to 0.1% of the pot, beside a peer as in `spots_cpu.py`, whose seconds include its set-up
+bunching   some folded ranges to 0.1% of the pot, beside a peer as in `spots_cpu.py`, whose seconds include its set-up
 """
 
 import itertools
@@ -43,6 +43,7 @@ class Bench:
     repeats: int
     peer: Sequence[str]
     bunched: Sequence[str]
+    folded: int
     folder: Path
 
     def write(self, text: str) -> str:
@@ -128,7 +129,7 @@ class Bench:
         print("| Spot | Seconds | The peer's | Speed-up |\n|---|--:|--:|--:|")
         for name in self.bunched:
             text = (SPOTS / f"{name}.toml").read_text()
-            spot = self.write(text.replace("[ranges]", f"[ranges]\nfolded = {FOLDED}"))
+            spot = self.write(text.replace("[ranges]", f"[ranges]\nfolded = {FOLDED[: self.folded]}"))
             ours = self.whole_command(spot)
             if not self.peer:
                 print(f"| `{name}` | {ours:.2f} | | |", flush=True)
@@ -150,12 +151,21 @@ def main() -> None:
     parser.add_argument(
         "--bunched", nargs="+", default=("river_srp", "turn_3bet", "flop_3bet"), metavar="SPOT"
     )
+    parser.add_argument(
+        "--folded", type=int, choices=range(1, 5), default=4, help="how many players have folded"
+    )
     harness.add_device(parser)
     options = parser.parse_args()
     print(harness.host())
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(
-            options.regretta, options.device, options.repeats, options.peer, options.bunched, Path(folder)
+            options.regretta,
+            options.device,
+            options.repeats,
+            options.peer,
+            options.bunched,
+            options.folded,
+            Path(folder),
         )
         for part in options.parts:
             print()

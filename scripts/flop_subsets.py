@@ -60,7 +60,9 @@ def features(flop: str, hands: NDArray[np.intp]) -> Array:
 
 def weights_of(errors: Array, chosen: list[int]) -> Array:
     """Returns the best weights times a factor, which is one over their squared error."""
-    return np.linalg.solve(errors[np.ix_(chosen, chosen)], np.ones(len(chosen))).astype(np.float64)
+    return np.linalg.solve(errors[np.ix_(chosen, chosen)], np.ones(len(chosen))).astype(
+        np.float64
+    )
 
 
 def best_addition(errors: Array, chosen: list[int]) -> int:
