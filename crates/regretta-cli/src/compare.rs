@@ -198,10 +198,9 @@ impl Page<'_> {
         if let Some(cost) = rounding_costs.as_ref().map(|costs| costs[index]).filter(|cost| !cost.is_nan()) {
             let share = per_cent(100.0 * cost / self.base.size);
             let cost = self.amount(cost);
+            let (share, base) = (share.trim_start_matches('+'), self.base.name);
             return format!(
-                "Rounding costs {name} {cost} ({} of {}) against a best response.",
-                share.trim_start_matches('+'),
-                self.base.name
+                "Rounding {name}'s strategy gives the best response to it {cost} more ({share} of {base})."
             );
         }
         if comparison.same_game {

@@ -45,7 +45,7 @@ fn a_rounded_strategy_has_its_cost_and_can_be_saved() {
     assert_eq!(folder.regretta("compare b.rgt r.rgt --json").json()["players"], answer["players"]);
     assert_has(
         folder.regretta("compare b.rgt --round 50%").text(),
-        &["Rounding costs OOP 11.11 (11.11% of the pot)"],
+        &["Rounding OOP's strategy gives the best response to it 11.11 more (11.11% of the pot)"],
     );
     folder.regretta("compare b.rgt --round 1/2 --out a.rgt").assert_failed(2, &["--overwrite"]);
 }

@@ -49,3 +49,21 @@ fn a_number_of_boards_is_a_built_in_subset() {
     assert_fields(&report, json!({ "boards": 10, "out": "flop-10.csv" }));
     folder.regretta("solve flop.toml --boards 11").assert_failed(2, &["10, 25, 50, 100, 200"]);
 }
+
+#[test]
+fn other_flops_or_folded_ranges_are_another_game_and_are_not_resumed() {
+    let river =
+        "board = 'Ks9d7h4c2s'\npot = 9\nstack = 9\nriver.bet = 'allin'\n[ranges]\noop = 'AA, 33'\nip = 'QQ'";
+    let listed = PREFLOP.replace("{ file = 'flops.txt' }", "['Ks9d4c: 2', 'Ah7h7d']");
+    let bunched = format!("{river}\nfolded = ['A8']");
+    for [old, new] in [
+        [river, &bunched],
+        [&bunched, &bunched.replace("A8", "A7")],
+        [&listed, &listed.replace(": 2", ": 3")],
+    ] {
+        let folder = Folder::with(&[("old.toml", old), ("new.toml", new)]);
+        folder.regretta("solve old.toml --iterations 2 --out a.rgt").text();
+        folder.regretta("solve new.toml --iterations 4 --out a.rgt").assert_failed(2, &["another game"]);
+        assert!(folder.regretta("solve old.toml --iterations 4 --out a.rgt").err.contains("resuming"));
+    }
+}

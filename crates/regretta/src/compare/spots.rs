@@ -58,10 +58,11 @@ pub(crate) fn difference(spots: [&Spot; 2]) -> Option<String> {
     let contrast = |what: &str, [a, b]: [String; 2]| format!("{what} is {a} in A, and {b} in B");
     let [a, b] = spots;
     if bits(a.board()) != bits(b.board()) {
-        return Some(contrast(
-            "the board",
-            spots.map(|spot| spot.board().iter().map(ToString::to_string).collect()),
-        ));
+        let board = |spot: &Spot| match spot.board() {
+            [] => "yet to come".into(),
+            cards => cards.iter().map(ToString::to_string).collect(),
+        };
+        return Some(contrast("the board", spots.map(board)));
     }
     let facts = [
         ("the pot", spots.map(|spot| spot.pot().to_string())),

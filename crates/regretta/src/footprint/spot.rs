@@ -116,7 +116,9 @@ impl<'a> SpotMemory<'a> {
         let subset = |street: Street| {
             Flops::BUILT_IN_SIZES.into_iter().rfind(|&size| fits(size as f64 * flop_share, street))
         };
-        let until = |street: Street| format!("no bets after the {street}");
+        let until = |street: Street| {
+            format!("no bets on the {}", if street == Street::Flop { "turn or the river" } else { "river" })
+        };
         let earlier = || [Street::Turn, Street::Flop].into_iter().filter(|&street| street < last);
         let with_subset = subset(last).map(|size| format!("`flops = {size}`"));
         let with_street = earlier().find(|&street| fits(1.0, street)).map(until);

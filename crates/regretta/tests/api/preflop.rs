@@ -33,6 +33,9 @@ fn whoever_posted_less_is_first_and_the_other_has_the_option() {
     assert_eq!(names(&usual, "raise 3"), "OOP: fold, call, allin 20");
     assert_eq!(names(&with("oop = 0.5, ip = 1", false), ""), "OOP: fold, raise 2, raise 3");
     assert_eq!(names(&with("oop = 1, ip = 1", true), ""), "OOP: check, raise 2, raise 3");
+    let no_raise =
+        spot(&format!("{BLINDS}\nranges = {{ oop = 'AA', ip = 'KK' }}\npreflop.limp = false\n{CHECKED}"));
+    assert!(no_raise.warnings()[0].contains("`limp = false` has no effect"));
     let called = solve(&usual, &in_f64(), 0).cursor().follow("raise 3, call").unwrap();
     assert_eq!((called.kind(), called.pot()), (NodeKind::Showdown, 6.0));
 }
@@ -125,7 +128,7 @@ fn trees_of_other_depths_are_compared_and_other_flops_are_not() {
     for shallow in [solved("Ks9s4s", CHECKED), solved("Ks9s4s", LATER)] {
         assert!(!deep.compare(&shallow, &in_f64()).unwrap().same_game);
     }
-    assert_refused(deep.compare(&solved("Qs9s4s", LATER), &in_f64()), &["the flops are others"]);
+    assert_refused(deep.compare(&solved("Qs9s4s", LATER), &in_f64()), &["the flops differ"]);
 }
 
 #[test]
@@ -148,7 +151,7 @@ fn a_tree_that_does_not_fit_is_refused_with_one_that_does() {
     options.limits =
         Limits::with_memory(spot(&text("25", "'50%'")).memory_bytes_on(1, options.precision, None) * 3 / 2);
     let refusal = Solver::new(&spot(&text("100", "'50%'")), &options).map(drop);
-    assert_refused(refusal, &["it would fit with `flops = 25`, or with no bets after the flop"]);
+    assert_refused(refusal, &["it would fit with `flops = 25`, or with no bets on the turn or the river"]);
     assert!(spot(&text("100", "")).memory_bytes_on(1, options.precision, None) < options.limits.memory_bytes);
 }
 

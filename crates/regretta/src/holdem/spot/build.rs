@@ -8,7 +8,7 @@ use super::census::{Census, MAX_NODES, busiest};
 use super::config::{Part, live_ranges};
 use super::root::Root;
 use super::rules::Rules;
-use super::state::Stakes;
+use super::state::{Stakes, State};
 use super::{Spot, SpotConfig, SpotData, Summary, tree};
 use crate::holdem::bunching::Bunching;
 use crate::holdem::cards::bits;
@@ -84,6 +84,13 @@ impl SpotConfig {
         let census = Census::take(&rules)?;
         if board.is_empty() {
             self.check_flops(census.last_choice() > Some(Street::Preflop), &mut warnings)?;
+            let State { player, opens, .. } = rules.root.state;
+            let may_limp = self.seats[player.0].sizes.get(&Street::Preflop).is_none_or(|sizes| sizes.limp);
+            if opens && !may_limp && rules.root_actions().contains(&Action::Call) {
+                let warning =
+                    "`limp = false` has no effect, since the first player has no raise to make instead";
+                warnings.push((self.place(Part::Street(Street::Preflop)), warning.into()));
+            }
         }
 
         let lock_scopes: Vec<_> = self.locks.iter().map(LockScope::of).collect();

@@ -71,10 +71,10 @@ impl SpotData {
         } else if self.config.folded != other.config.folded
             || self.bunching.is_some() && self.config.board != other.config.board
         {
-            Some("the folded ranges are others")
+            Some("the folded ranges differ")
         } else {
             (has_flops(self) && has_flops(other) && self.config.flops != other.config.flops)
-                .then_some("the flops are others")
+                .then_some("the flops differ")
         }
     }
 

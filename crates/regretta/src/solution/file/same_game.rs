@@ -45,13 +45,13 @@ impl GameTree {
 }
 
 impl Spot {
-    /// Whether they have the same board, ranges, betting tree, payoffs and locks. It does not matter how their files
+    /// Whether they have the same board, ranges, deals, betting tree, payoffs and locks. It does not matter how their files
     /// word the bets, nor for which further hands and suits a solver was compiled.
     fn is_the_game_of(&self, other: &Self) -> bool {
         let essence = |spot| {
             let StoredSpot { root, ranges, tree, locks, .. } = StoredSpot::new(spot);
             (StoredRoot { betting: String::new(), ..root }, ranges, tree, locks)
         };
-        essence(self) == essence(other)
+        essence(self) == essence(other) && self.data.difference_in_deals(&other.data).is_none()
     }
 }
