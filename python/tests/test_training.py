@@ -189,7 +189,7 @@ def test_nodes_with_fewer_actions_are_padded_with_zeros():
 @pytest.mark.parametrize(
     ("keywords", "error", "words"),
     [
-        ({"lines": ["check, check"]}, ValueError, "a card comes"),
+        ({"lines": ["check, check"]}, ValueError, "the river comes"),
         ({"lines": "check"}, TypeError, "a list of lines"),
         ({"lines": [""], "until": "turn"}, TypeError, "either"),
         ({"under": "bet, fold"}, ValueError, "the betting is over"),
