@@ -108,9 +108,8 @@ impl Leak {
 
     /// Checks all that needs no spot.
     pub(crate) fn check(&self) -> Result<()> {
-        let is_card = |step: &Step| step.is_deal();
         super::seat(self.player)?;
-        if let Some(card) = [self.action].into_iter().chain(self.facing).find(is_card) {
+        if let Some(card) = [self.action].into_iter().chain(self.facing).find(|step| step.is_deal()) {
             return Err(Error::input(format!("`{card}` is no action; name a card in the leak's `line`")));
         }
         if let Some(hands) = &self.hands

@@ -75,7 +75,7 @@ impl<'a> Survey<'a> {
         let spot = &self.baseline.game().data;
         let hands = scope.hands.each_ref().map(|hands| Arc::<[Combo]>::from(&hands[..]));
         let mut tables = BTreeMap::new();
-        for (index, deals) in spot.deals_before_nodes().into_iter().enumerate() {
+        for (index, cards_before) in spot.cards_before_nodes().into_iter().enumerate() {
             let node = NodeId(index as u32);
             let Node::Decision { player, actions } = spot.tree.node(node) else { continue };
             let changes = |located: &Located| {
@@ -84,7 +84,7 @@ impl<'a> Survey<'a> {
             if actions.len() > 1 && (self.frozen == Some(*player) || self.leaks.iter().any(changes)) {
                 let table = Table {
                     node,
-                    deals,
+                    cards_before,
                     actions: actions.len(),
                     symmetry: scope.symmetry.clone(),
                     hands: hands[player.0].clone(),
@@ -98,7 +98,7 @@ impl<'a> Survey<'a> {
 
     fn check_size(&self, tables: &BTreeMap<NodeId, Table>, runouts: &Runouts, limits: &Limits) -> Result<()> {
         let layer = |table: &Table| {
-            let street = Street::after_cards(self.baseline.game().board().len() + table.deals);
+            let street = Street::after_cards(self.baseline.game().board().len() + table.cards_before);
             &runouts.layers[street.index() - runouts.layers[0].street.index()]
         };
         if !self.baseline.has_rivers() && tables.values().any(|table| layer(table).street == Street::River) {

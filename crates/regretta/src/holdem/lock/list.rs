@@ -51,7 +51,7 @@ impl Locks {
 
     /// Replaces any table of that decision. A lock counts before it, whichever came first.
     pub(crate) fn set_table(&mut self, table: Table) {
-        self.note(LockedDecision { node: table.node, cards: table.deals });
+        self.note(LockedDecision { node: table.node, cards: table.cards_before });
         Arc::make_mut(&mut self.tables).insert(table.node, table);
     }
 

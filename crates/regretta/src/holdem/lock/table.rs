@@ -17,7 +17,7 @@ use crate::mix;
 pub(crate) struct Table {
     pub node: NodeId,
     /// How many cards come between the root and the decision.
-    pub deals: usize,
+    pub cards_before: usize,
     pub actions: usize,
     /// The renamings of suits that change no strategy.
     pub symmetry: Symmetry,
@@ -39,7 +39,7 @@ pub(super) struct RunoutTable<'a> {
 impl Table {
     /// `dealt` are the cards since the root.
     pub(super) fn on(&self, dealt: &[Card]) -> Option<RunoutTable<'_>> {
-        let dealt = dealt.get(..self.deals)?;
+        let dealt = dealt.get(..self.cards_before)?;
         let suits = self.symmetry.to_solved(dealt);
         let strategies = self.boards.get(&renamed(suits, dealt))?;
         Some(RunoutTable { table: self, suits, strategies })
@@ -58,16 +58,23 @@ impl Table {
                 }
             }
         }
-        let deals = self.deals - dealt.len();
+        let cards_before = self.cards_before - dealt.len();
         let hands = self.hands.clone();
-        (!boards.is_empty()).then_some(Self { node, deals, actions: self.actions, symmetry, hands, boards })
+        (!boards.is_empty()).then_some(Self {
+            node,
+            cards_before,
+            actions: self.actions,
+            symmetry,
+            hands,
+            boards,
+        })
     }
 
     /// Whether its parts fit together, and each strategy is one. A table from a file may be anything.
     pub(crate) fn is_valid(&self) -> bool {
         let is_strategy = |row: &[f64]| is_free(row) || mix::check(row, self.actions).is_ok();
         let is_board = |(cards, strategies): (&Vec<Card>, &Arc<[f64]>)| {
-            cards.len() == self.deals
+            cards.len() == self.cards_before
                 && renamed(self.symmetry.to_solved(cards), cards) == *cards
                 && strategies.len() == self.hands.len() * self.actions
                 && strategies.chunks(self.actions).all(is_strategy)

@@ -171,16 +171,16 @@ impl SpotData {
     }
 
     /// Returns, for each node, how many cards come between the root and it.
-    pub(crate) fn deals_before_nodes(&self) -> Vec<usize> {
-        let mut deals = vec![0; self.tree.nodes.len()];
+    pub(crate) fn cards_before_nodes(&self) -> Vec<usize> {
+        let mut cards = vec![0; self.tree.nodes.len()];
         for (index, node) in self.tree.nodes.iter().enumerate() {
             if let Node::Deal { next } = node {
-                let is_flop = self.board.is_empty() && deals[index] == 0;
-                deals[next.0 as usize] = deals[index] + if is_flop { 3 } else { 1 };
+                let is_flop = self.board.is_empty() && cards[index] == 0;
+                cards[next.0 as usize] = cards[index] + if is_flop { 3 } else { 1 };
             }
-            node.actions().iter().for_each(|(_, child)| deals[child.0 as usize] = deals[index]);
+            node.actions().iter().for_each(|(_, child)| cards[child.0 as usize] = cards[index]);
         }
-        deals
+        cards
     }
 
     fn array_locks(&self, line: &str, rows: &[impl AsRef<[f64]>]) -> Result<Vec<Lock>> {

@@ -95,9 +95,9 @@ impl StoredLocks {
         }
         spot.add_locks(locks);
 
-        let deals = spot.deals_before_nodes();
+        let cards = spot.cards_before_nodes();
         let fits = |table: &Table| {
-            deals.get(table.node.0 as usize) == Some(&table.deals)
+            cards.get(table.node.0 as usize) == Some(&table.cards_before)
                 && spot.tree.node(table.node).actions().len() == table.actions
                 && table.is_valid()
         };

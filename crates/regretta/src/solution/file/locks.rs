@@ -22,7 +22,7 @@ const STRATEGIES: &str = "locks.strategies";
 const INFOSETS: &str = "locks.infosets";
 const COMBOS: &str = "locks.combos";
 const LINES: &str = "locks.lines";
-/// For each table: its node, the deals before it, and how many actions, renamings, combos and boards it has.
+/// For each table: its node, the cards before it, and how many actions, renamings, combos and boards it has.
 const TABLES: &str = "locks.tables";
 const TABLE_SYMMETRY: &str = "locks.table_symmetry";
 const TABLE_COMBOS: &str = "locks.table_combos";
@@ -79,8 +79,8 @@ fn write_entries(locks: &[StoredLock]) -> Result<Vec<Tensor<'static>>> {
 
 fn write_tables(tables: &[Table]) -> Result<Vec<Tensor<'static>>> {
     let sizes = |table: &Table| {
-        let Table { node, deals, actions, symmetry, hands, boards } = table;
-        [node.0 as usize, *deals, *actions, symmetry.renamings().len(), hands.len(), boards.len()]
+        let Table { node, cards_before, actions, symmetry, hands, boards } = table;
+        [node.0 as usize, *cards_before, *actions, symmetry.renamings().len(), hands.len(), boards.len()]
             .map(|count| count as u32)
     };
     let cards = |dealt: &Vec<Card>| {
@@ -219,18 +219,18 @@ struct UnreadTables<'a> {
 impl UnreadTables<'_> {
     /// Returns `None` unless the tensors have what `sizes` says.
     fn table(&mut self, sizes: [u32; 6]) -> Option<Table> {
-        let [_, deals, actions, renamings, combos, count] = sizes.map(|count| count as usize);
+        let [_, cards_before, actions, renamings, combos, count] = sizes.map(|count| count as usize);
         let symmetry = Symmetry::from_renamings(self.renamings.split_off(..renamings)?)?;
         let hands = self.combos.split_off(..combos)?.into();
         let mut boards = BTreeMap::new();
         for cards in self.boards.split_off(..count)? {
-            let dealt = cards.get(..deals)?.iter().map(|&card| Card::all().nth(card.into()));
+            let dealt = cards.get(..cards_before)?.iter().map(|&card| Card::all().nth(card.into()));
             let strategies = self.strategies.split_off(..combos.checked_mul(actions)?)?;
             boards.insert(dealt.collect::<Option<_>>()?, strategies.into());
         }
         (boards.len() == count).then_some(Table {
             node: NodeId(sizes[0]),
-            deals,
+            cards_before,
             actions,
             symmetry,
             hands,
