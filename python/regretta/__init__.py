@@ -16,6 +16,7 @@ from ._native import VERSION as __version__
 __all__ = [
     "CARDS",
     "COMBOS",
+    "ClassFigures",
     "Comparison",
     "CounterfactualValues",
     "Cursor",
@@ -60,6 +61,7 @@ __all__ = [
     "exploit_gain",
     "freeze",
     "hand_class",
+    "report_solutions",
     "round_strategy",
     "solve",
     "solve_boards",
@@ -92,7 +94,7 @@ if TYPE_CHECKING:
         Progress,
         ReportProgress,
     )
-    from ._report import Report, ReportRow, ReportTotals, solve_boards
+    from ._report import ClassFigures, Report, ReportRow, ReportTotals, report_solutions, solve_boards
     from ._solution import Solution
     from ._solver import Solver, solve
     from ._spot import Spot

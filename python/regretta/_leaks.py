@@ -29,6 +29,7 @@ class Leak:
         street: It holds only on the `"flop"`, the `"turn"` or the `"river"`.
         facing: It holds only where this is the opponent's last action, on the same street.
         line: It holds only at and after the end of this line, in which `*` is every card.
+        only_there: It holds at the end of that line alone, and not after it.
         hands: It holds only for this range, which has no weights.
         classes: It holds only for hands that are in one of these on the board of the decision. They are the names of
             `HandClass`, such as `"top pair"` and `"flush draw"`.
@@ -46,6 +47,7 @@ class Leak:
     street: str | None = None
     facing: str | None = None
     line: str = ""
+    only_there: bool = False
     hands: RangeLike | None = None
     classes: str | Sequence[str] = ()
     never: bool = False

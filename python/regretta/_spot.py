@@ -49,6 +49,7 @@ class Spot:
         posted: Mapping[str, float] | None = None,
         flops: int | str | Sequence[str] | Mapping[str, object] | None = None,
         icm: Mapping[str, object] | None = None,
+        utility: Mapping[str, Sequence[Sequence[float]]] | None = None,
         preflop: Mapping[str, object] | None = None,
         flop: Mapping[str, object] | None = None,
         turn: Mapping[str, object] | None = None,
@@ -72,7 +73,7 @@ class Spot:
 
     @classmethod
     def load(cls, path: Path) -> Spot:
-        """Reads a spot file."""
+        """Reads a spot file: one of ours, a configuration or a script of PioSOLVER, or an input of TexasSolver."""
         with reading(path):
             spot = _native.Config.load(path).build()
         warn_of(spot, path)
@@ -149,6 +150,17 @@ class Spot:
     def to_toml(self) -> str:
         """Returns the text of a spot file for this spot, which names no other file."""
         return self._spot.to_toml()
+
+    def to_pio_script(self) -> str:
+        """Returns a script that builds this tree in PioSOLVER. It leaves out any locks.
+
+        Raises:
+            ValueError: If the spot is a subgame or has bunching or incentives, or its amounts cannot be made whole.
+        """
+        text, scale = self._spot.to_pio_script()
+        if scale != 1:
+            warn(f"PioSOLVER counts whole chips, so all amounts are multiplied by {scale:g}")
+        return text
 
     @property
     def board(self) -> tuple[str, ...]:

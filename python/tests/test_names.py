@@ -14,14 +14,17 @@ HOOKS = "callback out checkpoint_every overwrite"
 PART = "line infoset player until history"
 EVALUATION = "values best_response_values nash_conv exploitability"
 FIGURES = (
-    "weight values equity exploitability exploitability_pct_pot iterations stopped_by frequencies probability"
+    "weight values equity exploitability exploitability_pct_pot iterations stopped_by frequencies probability "
+    "eqr reach all_bets classes"
 )
 
 # Parameters after a star go by keyword only.
 FUNCTIONS = {
     "solve": f"game * {STOP} {METHOD} {HOOKS}",
     "solve_many": f"games * {STOP} {METHOD}",
-    "solve_boards": f"spot boards * {STOP} {METHOD} callback out overwrite",
+    "solve_boards": f"spot boards * {STOP} {METHOD} callback out overwrite "
+    "gpus line classes keep strategy_only no_rivers compact",
+    "report_solutions": "solutions * line classes memory_limit",
     "counterfactual_values": f"spot boards ranges * pots stacks {STOP} {METHOD}",
     "solve_depth_limited": f"spot leaf_values * deal {STOP} rule updates device memory_limit gpu_memory_limit",
     "strategies": "solution lines * under until memory_limit",
@@ -40,6 +43,7 @@ FUNCTIONS = {
     "TreeCursor.infoset": "",
     "Report.load": "path",
     "Report.save": "path * overwrite",
+    "Report.save_for_pio": "path * overwrite",
     "Report.totals": "where",
     "Report.to_pandas": "",
     "evaluate": f"game policy * {HARDWARE}",
@@ -74,7 +78,7 @@ FUNCTIONS = {
     "Solver.reset": "",
     "Solver.retarget": "game * ranges payoffs",
     "Solver.warm_start": "solution",
-    "Spot.__init__": "* board pot stack ranges posted flops icm preflop flop turn river chip rake isomorphism max_raises add_allin "
+    "Spot.__init__": "* board pot stack ranges posted flops icm utility preflop flop turn river chip rake isomorphism max_raises add_allin "
     "force_allin add_lines remove_lines after lock leak",
     "Spot.in_chips": "player values",
     "Spot.load": "path",
@@ -84,6 +88,7 @@ FUNCTIONS = {
     "Spot.without_locks": "",
     "Spot.to_dict": "",
     "Spot.to_toml": "",
+    "Spot.to_pio_script": "",
     "Turn.decision": "player actions",
     "Turn.chance": "draws",
     "Turn.uniform": "actions",
@@ -96,6 +101,7 @@ FUNCTIONS = {
 }
 SOUNDNESS = "reach local_loss_pct_pot refined refined_from needs_resolving solved_on_demand"
 ATTRIBUTES = {
+    "ClassFigures": "share frequencies",
     "Comparison": "same_game exploitability players notes",
     "Cursor": f"kind player line board pot pot_value committed actions cards flops {SOUNDNESS} parent",
     "CounterfactualValues": "values exploitability exploitability_pct_pot iterations stopped_by errors solved",
@@ -113,7 +119,7 @@ ATTRIBUTES = {
     "HandStrategy": "weight probability strategy action_values value chips equity locked untrained",
     "Infoset": "player name actions",
     "InfosetStrategy": "player name actions frequencies reach action_values value locked",
-    "Leak": "player action street facing line hands classes never frequency times plus incentive",
+    "Leak": "player action street facing line only_there hands classes never frequency times plus incentive",
     "Leaves": "lines cards boards pots stacks ranges",
     "Locked": "game",
     "Node": f"line player board pot pot_value committed actions frequencies ranges hands {SOUNDNESS} locked",
@@ -122,9 +128,9 @@ ATTRIBUTES = {
     "exact_difference hands",
     "Progress": "iterations seconds exploitability device",
     "RegrettaWarning": "",
-    "Report": "lines rows unsolved",
+    "Report": "node lines rows unsolved",
     "ReportProgress": "solved total seconds",
-    "ReportRow": f"board texture {FIGURES}",
+    "ReportRow": f"board solution texture {FIGURES}",
     "ReportTotals": f"boards {FIGURES}",
     "Rounded": "solution costs",
     "Solution": f"game iterations stopped_by {EVALUATION} rule updates strategy precision device seconds out "

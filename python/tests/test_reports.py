@@ -114,3 +114,20 @@ def test_a_board_that_cannot_come_is_a_warning():
 def test_bad_input_is_refused(spot, boards, kind, words):
     with pytest.raises(kind, match=words):
         solve_boards(spot, boards)
+
+
+def test_a_report_keeps_its_solutions_and_is_made_again_for_another_node():
+    spot = {**SPOT, "river": {"bet": "50%, 100%"}}
+    report = solve_boards(spot, BOARDS, target="0.01%", keep="kept", classes=True)
+    dry, wet = report.rows
+    assert (report.node, dry.solution) == ("", "./kept/2c3d7h8sJc.rgt")
+    assert dry.eqr[0] == pytest.approx(1, abs=0.001) and math.isnan(dry.eqr[1])
+    assert wet.all_bets[""] == pytest.approx(1 - wet.frequencies["check"])
+    assert wet.classes["Overpair"].share == pytest.approx(1)
+    assert wet.classes["Overpair"].frequencies["check"] == pytest.approx(wet.frequencies["check"])
+
+    again = regretta.report_solutions("kept", line="check")
+    assert (again.node, again.rows[1].reach) == ("check", pytest.approx(wet.frequencies["check"]))
+    assert again.rows[1].frequencies["bet 50"] == pytest.approx(wet.frequencies["check, bet 50"])
+    again.save_for_pio("report.csv")
+    assert Path("report.csv").read_text().splitlines()[2] == "Action Line,Root CHECK"

@@ -148,3 +148,11 @@ def test_a_solve_does_not_repeat_the_warnings_of_its_spot():
     # Another warning would be an error, as in every test.
     assert regretta.solve(spot, iterations=1).iterations == 1
     assert regretta.solve_many([spot], iterations=1)[0].iterations == 1
+
+
+def test_a_script_for_pio_is_read_back_as_the_spot():
+    ranges = {"oop": "AA", "ip": "KK"}
+    spot = Spot(board="2c3d7h8sJc", pot=5.5, stack=20, chip=0.5, ranges=ranges, river={"bet": "100%"})
+    with pytest.warns(regretta.RegrettaWarning, match="multiplied by 10"):
+        Path("tree.txt").write_text(spot.to_pio_script())
+    assert list(Spot.load("tree.txt").root_actions) == ["check", "bet 55"]

@@ -11,15 +11,17 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand};
 use regretta::holdem::{self, Line, Street};
 use regretta::job::{Job, SubgameRequest, parse_duration, parse_rule, parse_size};
+use regretta::report::Gpus;
 use regretta::{
     Device, Limits, Options, Player, Precision, Rule, SaveOptions, Stop, Strategy, Target, Updates,
 };
 
+use crate::boards::{Report, Subject};
 use crate::compare::Compare;
 use crate::interrupt;
-use crate::values::{iterations, threads};
+use crate::values::{Board, iterations, threads};
 
-const GAME_HELP: &str = "A hold'em spot (.toml), a built-in game as OpenSpiel spells it, such as \
+const GAME_HELP: &str = "A hold'em spot (.toml, or a file of PioViewer or TexasSolver), a built-in game as OpenSpiel spells it, such as \
     leduc_poker or 'liars_dice(dice_sides=4)', or a Gambit .efg or .nfg file";
 
 /// [`GAME_HELP`], for a command that also takes a solution.
@@ -38,7 +40,7 @@ pub(crate) struct Arguments {
 #[derive(Subcommand)]
 pub(crate) enum Command {
     /// Solve a game or resume a solution, and print its values, exploitability and strategy
-    Solve(Solve),
+    Solve(Box<Solve>),
     /// Print the size of a game and the memory that solving it needs
     Info(Info),
     /// Read a hold'em range and draw its grid
@@ -47,25 +49,41 @@ pub(crate) enum Command {
     Show(Show),
     /// Print what a strategy or a smaller tree loses against another solution, or by rounding
     Compare(Compare),
+    /// Write a table of one node on many boards or cards, from solutions that are saved already
+    Report(Report),
     /// Study a solution or a flop report in the browser
     View(View),
-    /// Write a solution as CSV, JSON or Parquet, or a game as a Gambit .efg file
+    /// Write a solution as CSV, JSON or Parquet, a game as a Gambit .efg file, or a spot as TOML or for PioSOLVER
     Export(Export),
+    /// Speak PioSOLVER's protocol on standard input and output
+    Upi(Upi),
     /// Time an iteration on each execution path
     Bench(Bench),
 }
 
 #[derive(Args)]
+#[command(mut_group("subject", |subject| subject.requires("boards")))]
 #[command(after_help = "With no stop option, a solve stops at 0.01% or after 100,000 iterations. A \
     solution that was cut short resumes towards the goal that it had, unless it is given another.")]
 pub(crate) struct Solve {
     #[arg(required = true, value_name = "GAME", help = or_solution("resume"))]
     pub games: Vec<OsString>,
+    /// Solve a spot on this board in place of its own, such as 'Td 9d 6h'
+    #[arg(long, value_name = "CARDS", conflicts_with_all = ["boards", "from"])]
+    board: Option<Board>,
     /// Solve a spot on each board of this list, on a built-in subset of 10, 25, 50, 100 or 200 flops, or with `all` on every
     /// distinct flop, and write one table. After a kill the same command resumes where it stopped
     #[arg(long, value_name = "FILE|N|all")]
-    #[arg(conflicts_with_all = ["checkpoint_every", "strategy_only", "no_rivers", "compact", "all_infosets"])]
+    #[arg(conflicts_with_all = ["checkpoint_every", "all_infosets"], help_heading = "Reports")]
     pub boards: Option<PathBuf>,
+    /// Save each board's solution in this folder. One that is there already, and far enough along, is not solved again
+    #[arg(long, value_name = "FOLDER", requires = "boards", help_heading = "Reports")]
+    pub keep: Option<PathBuf>,
+    /// Spread the boards over these GPUs, such as 0,2, or over all
+    #[arg(long, value_name = "LIST|all", requires = "boards", help_heading = "Reports")]
+    pub gpus: Option<Gpus>,
+    #[command(flatten)]
+    pub subject: Subject,
     #[command(flatten)]
     pub subgame: Subgame,
     #[command(flatten)]
@@ -96,6 +114,7 @@ impl Solve {
     /// Returns the job that the options ask for. A signal cancels it.
     pub(crate) fn job(&self) -> Job {
         let mut job = self.method.job();
+        job.board = self.board.clone().map(|board| board.0);
         job.stop = self.stopping.stop();
         job.out = self.out.clone();
         job.in_place = true;
@@ -139,6 +158,9 @@ impl Subgame {
 pub(crate) struct Info {
     #[arg(required = true, value_name = "GAME", help = or_solution("describe"))]
     pub games: Vec<OsString>,
+    /// Measure a spot on this board in place of its own
+    #[arg(long, value_name = "CARDS")]
+    pub board: Option<Board>,
     /// The precision to give the memory for: f64, f32, or 16 for a spot [default: f64, or for a spot the narrowest that a solve starts in]
     #[arg(long)]
     pub precision: Option<Precision>,
@@ -203,8 +225,8 @@ pub(crate) struct View {
 pub(crate) struct Export {
     #[arg(help = or_solution("export"))]
     pub source: OsString,
-    /// The file to write. Its extension picks the format: .csv, .json, .parquet or .rgt for a solution, and .efg
-    /// or a spot's .toml for a game. With --line, a .toml file is the spot after that line
+    /// The file to write. Its extension picks the format: .csv, .json, .parquet or .rgt for a solution, .efg for a
+    /// game, and for a spot .toml, or .txt for a PioSOLVER script. With --line, a .toml file is the spot after that line
     #[arg(long, value_name = "FILE")]
     pub out: PathBuf,
     #[command(flatten)]
@@ -223,7 +245,7 @@ pub(crate) struct Export {
 
 #[derive(Args)]
 pub(crate) struct Place {
-    /// The actions and cards that lead to the node, such as 'check, bet 66, call, Qh' [default: the root]
+    /// The actions and cards that lead to the node, such as 'check, bet 66, call, Qh' or 'r:0:c:b66:c:Qh' [default: the root]
     #[arg(long, allow_hyphen_values = true)]
     pub line: Option<String>,
     /// For a game that is no spot: the name of an infoset
@@ -271,6 +293,15 @@ impl Saving {
     pub(crate) fn leaves_out_parts(&self) -> bool {
         self.strategy_only || self.no_rivers || self.compact
     }
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "A link to this program, or a copy, does the same with no arguments if it has another solver's name."
+)]
+pub(crate) struct Upi {
+    #[command(flatten)]
+    pub method: Method,
 }
 
 #[derive(Args)]

@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use regretta::ExportOptions;
-use regretta::holdem::Spot;
 use regretta::job::{self, ExportKind, ExportWarning};
 
 use crate::arguments::Export;
@@ -19,7 +18,7 @@ pub(crate) fn run(arguments: &Export) -> Result<(), Failure> {
     part.player = arguments.place.player();
     part.until = arguments.until;
     part.history = arguments.history;
-    let has_stray_line = arguments.place.line.is_some() && !Spot::is_spot_file(out);
+    let has_stray_line = arguments.place.line.is_some() && kind != ExportKind::Spot;
     if kind != ExportKind::Table && (has_stray_line || part != ExportOptions::default()) {
         return refuse(
             "--line, --infoset, --until and --history are for .csv, .json and .parquet, and --line for .toml too",

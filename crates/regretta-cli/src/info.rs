@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use bytesize::ByteSize;
 use regretta::holdem::{Action, Card, Line, Summary as SpotSize};
-use regretta::job::SolveSummary;
+use regretta::job::{Job, SolveSummary};
 use regretta::{AnySolution, GameTree, Limits, Precision, Rule, Source, SourceKind, Updates};
 use serde::Serialize;
 
@@ -42,8 +42,13 @@ fn inspect(name: &OsStr, arguments: &Info, limits: &Limits) -> Result<Subject, F
         let message = format!("{}: --verify checks a solution (.rgt), and this is a game", name.display());
         return Err(Failure::new(BAD_INPUT, message));
     }
-    if kind == SourceKind::Spot {
-        return Ok(Subject { game: Game::Spot(SpotSize::load(name, limits)?.into()), solution: None });
+    if kind == SourceKind::Spot || arguments.board.is_some() {
+        let mut job = Job::with_limits(*limits);
+        job.board = arguments.board.clone().map(|board| board.0);
+        return Ok(Subject {
+            game: Game::Spot(job.load_spot(name)?.summary(limits)?.into()),
+            solution: None,
+        });
     }
     let source = regretta::inspect(name, limits)?;
     let game = match &source {

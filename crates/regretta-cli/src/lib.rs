@@ -18,6 +18,7 @@ mod several;
 mod show;
 mod solve;
 mod text;
+mod upi;
 mod values;
 mod view;
 
@@ -43,10 +44,14 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         libc::signal(libc::SIGXFSZ, libc::SIG_IGN)
     };
     log_if_asked();
+    let mut words = Vec::from_iter(arguments);
+    if upi::is_implied(&words) {
+        words.push("upi".into());
+    }
     let mut out = BufWriter::new(io::stdout().lock());
     match launcher::Launch::find() {
-        Some(launch) => launcher::run(launch, &Vec::from_iter(arguments), &mut out),
-        None => conclude(execute(Arguments::parse_from(arguments).command, &mut out), &mut out),
+        Some(launch) => launcher::run(launch, &words, &mut out),
+        None => conclude(execute(Arguments::parse_from(words).command, &mut out), &mut out),
     }
 }
 
@@ -57,8 +62,10 @@ fn execute(command: Command, out: &mut dyn Write) -> Result<(), Failure> {
         Command::Range(arguments) => range::run(&arguments, out),
         Command::Show(arguments) => show::run(&arguments, out),
         Command::Compare(arguments) => compare::run(&arguments, out),
+        Command::Report(arguments) => boards::of_solutions(&arguments, out),
         Command::View(arguments) => view::run(&arguments, out),
         Command::Export(arguments) => export::run(&arguments),
+        Command::Upi(arguments) => upi::run(&arguments, out),
         Command::Bench(arguments) => bench::run(&arguments, out),
     }
 }

@@ -15,7 +15,7 @@ use crate::{boards, interrupt, several, text};
 
 pub(crate) fn run(arguments: &Solve, out: &mut dyn Write) -> Result<(), Failure> {
     if let Some(list) = &arguments.boards {
-        return boards::run(arguments, list, out);
+        return boards::run(arguments, list, None, out);
     }
     let warn = |line| text::tell(format_args!("{line}"));
     let subgame = arguments.subgame.request();

@@ -1,6 +1,9 @@
 //! Reads the counts among the options.
 
 use std::num::NonZeroUsize;
+use std::str::FromStr;
+
+use regretta::holdem::Card;
 
 /// Reads a whole number. `1_000_000` and `1e6` will do too.
 pub(crate) fn iterations(text: &str) -> Result<u64, &'static str> {
@@ -29,5 +32,17 @@ mod tests {
         for text in ["10.000", "10,000", "1.5", "-1", "1e-1", "1e20", "inf", "nan", ""] {
             assert!(iterations(text).is_err(), "{text}");
         }
+    }
+}
+
+/// The cards of a board, as one value.
+#[derive(Clone)]
+pub(crate) struct Board(pub Vec<Card>);
+
+impl FromStr for Board {
+    type Err = regretta::Error;
+
+    fn from_str(text: &str) -> regretta::Result<Self> {
+        Card::parse_board(text).map(Self)
     }
 }

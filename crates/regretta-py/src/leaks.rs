@@ -19,6 +19,7 @@ struct Fields {
     street: Option<String>,
     facing: Option<String>,
     line: String,
+    only_there: bool,
     classes: Vec<String>,
     frequency: Option<f64>,
     times: Option<f64>,
@@ -46,6 +47,7 @@ impl Leak {
             leak.street = fields.street.as_deref().map(str::parse).transpose()?;
             leak.facing = fields.facing.as_deref().map(str::parse).transpose()?;
             leak.line = fields.line.parse()?;
+            leak.only_there = fields.only_there;
             leak.hands = hands.map(|hands| hands.0.clone());
             leak.classes = fields.classes.iter().map(|class| class.parse()).collect::<Result<_, _>>()?;
             Ok(Self(leak))

@@ -53,7 +53,7 @@ mod _native {
         many::solve_many,
         options::{Options, Stop},
         range::{Range, combos},
-        report::{Boards, Report, solve_boards},
+        report::{Boards, Report, report_solutions, solve_boards},
         solution::Solution,
         solver::Solver,
         source::{is_path, open_source},

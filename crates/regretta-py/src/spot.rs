@@ -165,6 +165,11 @@ impl Spot {
         guarded(|| self.0.check_fits_toml().map(|()| self.0.to_toml()))
     }
 
+    /// Also returns the factor of its amounts.
+    fn to_pio_script(&self, py: Python<'_>) -> PyResult<(String, f64)> {
+        released(py, || self.0.to_pio_script().map(|script| (script.text, script.scale)))
+    }
+
     fn evaluate<'py>(
         &self,
         py: Python<'py>,

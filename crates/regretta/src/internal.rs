@@ -2,10 +2,11 @@
 
 pub mod bench;
 
-/// One spot on many processes.
+/// One spot, or one report, on many processes.
 pub mod cluster {
     pub use crate::job::sharded::{share_host, solve_sharded};
     pub use crate::ranks::Ranks;
+    pub use crate::report::ranks::solve_boards_on_ranks;
     pub use crate::solver::cluster::Host;
 }
 

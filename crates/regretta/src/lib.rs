@@ -62,13 +62,13 @@ pub use engine::Evaluation;
 pub use error::{Error, ErrorKind, Location, Result};
 pub use game::views::{History, Infoset};
 pub use game::{Game, GameTree, Player, Sizes, Turn};
+pub use holdem::spot::NodeKind;
 pub use limits::Limits;
 pub use options::{Device, Options, Precision, Stop, StoppedBy, Strategy, Target, Updates};
 pub use rule::Rule;
 pub use solution::{
     AnySolution, Column, ColumnKind, Cursor, Derivation, ExportOptions, GameKind, InfosetStrategy,
-    InfosetSummary, NodeKind, SafeSubgame, SaveOptions, Solution, TableValue, TreeCursor, TreeNodeKind,
-    TreeStep,
+    InfosetSummary, SafeSubgame, SaveOptions, Solution, TableValue, TreeCursor, TreeNodeKind, TreeStep,
 };
 pub use solver::{
     BatchProgress, Policy, Progress, Retargeted, Run, RunView, Solvable, Solver, solve, solve_many,

@@ -19,16 +19,16 @@ pub enum Source {
 /// Which kind of [`Source`] a path or a name stands for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum SourceKind {
-    /// A built-in game or a Gambit file: any name that is not of the other kinds.
+    /// A built-in game or a Gambit file: whatever is not of the other kinds.
     Tree,
-    /// A spot file, which ends in `.toml`.
+    /// A [spot file](Spot::is_spot_file): one of ours, of PioSOLVER or of TexasSolver.
     Spot,
-    /// A solution, which ends in `.rgt`.
+    /// A [solution](AnySolution::is_solution_file).
     Solution,
 }
 
 impl SourceKind {
-    /// Tells the kind by the name alone, and reads no file.
+    /// Tells the kind by the name, or else by the start of the file.
     pub fn of(name_or_path: impl AsRef<OsStr>) -> Self {
         let name = name_or_path.as_ref();
         if AnySolution::is_solution_file(name) {

@@ -1,44 +1,89 @@
-//! `regretta solve --boards`: turns the arguments into a report's spot, list and table, and prints what it tells.
+//! `regretta solve --boards` and `regretta report`: turns the arguments into a report's spot, list and table, and prints what it tells.
 
+mod arguments;
 mod summary;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
+use regretta::SourceKind;
 use regretta::holdem::{Spot, SpotConfig};
+use regretta::internal::cluster::{Ranks, solve_boards_on_ranks};
+use regretta::job::Job;
 use regretta::report::{BoardList, ReportEvent, count_boards, progress_file};
 
 use crate::arguments::Solve;
 use crate::failure::{BAD_INPUT, Failure, INTERRUPTED};
 use crate::progress::Meter;
 use crate::{interrupt, text};
+pub(crate) use arguments::{Report, Subject};
 use summary::Summary;
 
-pub(crate) fn run(arguments: &Solve, list: &Path, out: &mut dyn Write) -> Result<(), Failure> {
+/// The ranks that share a report, and this one's job among them.
+pub(crate) type Crew<'a> = (&'a Arc<dyn Ranks>, Job);
+
+/// What the arguments of `solve` name.
+struct Inputs {
+    name: String,
+    spot: SpotConfig,
+    boards: BoardList,
+    table: PathBuf,
+}
+
+impl Inputs {
+    fn read(arguments: &Solve, list: &Path) -> Result<Self, Failure> {
+        let path = match &arguments.games[..] {
+            // A file that is missing gets that message.
+            [spot] if Spot::is_spot_file(spot) || SourceKind::is_path(spot) && !Path::new(spot).exists() => {
+                Path::new(spot)
+            }
+            _ => return Err(Failure::new(BAD_INPUT, "--boards takes one game, a hold'em spot")),
+        };
+        if arguments.saving.leaves_out_parts() && arguments.keep.is_none() {
+            let message = "with --boards, --strategy-only, --compact and --no-rivers are for the solutions of --keep; add that";
+            return Err(Failure::new(BAD_INPUT, message));
+        }
+        // By default the table is in the current folder, under the names of the spot and the list.
+        let [spot_name, list_name] = [path, list].map(|path| path.file_stem().unwrap_or_default().display());
+        let table = arguments.out.clone().unwrap_or_else(|| format!("{spot_name}-{list_name}.csv").into());
+        check_is_csv(&table)?;
+        let spot = SpotConfig::load(path)?;
+        let boards = match list.to_str().and_then(|name| name.parse().ok()) {
+            Some(size) => BoardList::subset(size)?,
+            _ if list.as_os_str().eq_ignore_ascii_case("all") => BoardList::all_flops(&spot),
+            _ => BoardList::load(list)?,
+        };
+        Ok(Self { name: path.to_string_lossy().into(), spot, boards, table })
+    }
+}
+
+pub(crate) fn run(
+    arguments: &Solve,
+    list: &Path,
+    crew: Option<Crew>,
+    out: &mut dyn Write,
+) -> Result<(), Failure> {
     interrupt::install();
     let started = Instant::now();
-    let spot = match &arguments.games[..] {
-        [spot] if Spot::is_spot_file(spot) => Path::new(spot),
-        _ => return Err(Failure::new(BAD_INPUT, "--boards takes one game, a hold'em spot (.toml)")),
-    };
-    let name = &spot.to_string_lossy();
-    let table = table(arguments, spot, list)?;
-    let spot = SpotConfig::load(spot)?;
-    let boards = match list.to_str().and_then(|name| name.parse().ok()) {
-        Some(size) => BoardList::subset(size)?,
-        _ if list.as_os_str().eq_ignore_ascii_case("all") => BoardList::all_flops(&spot),
-        _ => BoardList::load(list)?,
-    };
+    let (ranks, mut job) = crew.map_or_else(|| (None, arguments.job()), |(ranks, job)| (Some(ranks), job));
+    let inputs = Inputs::read(arguments, list);
+    // Each rank sees its own files, so one may refuse what the others take.
+    let failures = ranks.map_or_else(Vec::new, |ranks| ranks.exchange(inputs.as_ref().err().cloned()));
+    let Inputs { name, spot, boards, table } = failures.into_iter().flatten().next().map_or(inputs, Err)?;
+    let name = &name;
     let progress = progress_file(&table).display().to_string();
-    let mut job = arguments.job();
     job.out = Some(table);
+    let mut options = arguments.subject.options();
+    options.keep = arguments.keep.clone();
+    options.gpus = arguments.gpus.clone();
     let read_time = started.elapsed();
 
     let mut done = 0;
     let mut meter = Meter::new();
     let listening = interrupt::listen();
-    let outcome = job.solve_boards(&spot, &boards, |event| match event {
+    let on_event = |event: ReportEvent| match event {
         ReportEvent::Warning { origin, message, .. } => text::warn(origin, &text::printable(message)),
         ReportEvent::Resumed { boards: count, .. } if !arguments.quiet => {
             text::tell(format_args!(
@@ -54,7 +99,11 @@ pub(crate) fn run(arguments: &Solve, list: &Path, out: &mut dyn Write) -> Result
             }
         }
         _ => {}
-    });
+    };
+    let outcome = match ranks {
+        Some(ranks) => solve_boards_on_ranks(ranks, &job, &spot, &boards, &options, on_event),
+        None => job.solve_boards_with(&spot, &boards, &options, on_event).map(Some),
+    };
     drop(listening);
     drop(meter);
 
@@ -69,12 +118,10 @@ pub(crate) fn run(arguments: &Solve, list: &Path, out: &mut dyn Write) -> Result
         }
         failure
     };
-    let outcome = outcome.map_err(|error| with_kept(&error))?;
+    let Some(outcome) = outcome.map_err(|error| with_kept(&error))? else { return Ok(()) };
     let mut written = Ok(());
     if done > 0 {
-        let summary = Summary::new(name, &job, &outcome, read_time);
-        written = if arguments.json { text::write_json(out, &summary) } else { summary.write_text(out) };
-        written = written.and_then(|()| out.flush());
+        written = Summary::new(name, &job, &outcome, read_time).write(arguments.json, out);
     }
     if outcome.is_cancelled {
         if done > 0 {
@@ -92,13 +139,29 @@ pub(crate) fn run(arguments: &Solve, list: &Path, out: &mut dyn Write) -> Result
     }
 }
 
-/// Names the table. By default it is in the current folder, under the names of the spot and the list.
-fn table(arguments: &Solve, spot: &Path, list: &Path) -> Result<PathBuf, Failure> {
-    let [spot_name, list_name] = [spot, list].map(|path| path.file_stem().unwrap_or_default().display());
-    let table = arguments.out.clone().unwrap_or_else(|| format!("{spot_name}-{list_name}.csv").into());
-    if !table.extension().unwrap_or_default().eq_ignore_ascii_case("csv") {
-        let fault = "with --boards, --out names the table, so it must end in .csv";
-        return Err(Failure::new(BAD_INPUT, format!("{}: {fault}", table.display())));
+pub(crate) fn of_solutions(arguments: &Report, out: &mut dyn Write) -> Result<(), Failure> {
+    check_is_csv(&arguments.out)?;
+    let mut job = Job::with_limits(arguments.memory.limits());
+    job.out = Some(arguments.out.clone());
+    job.save.overwrite = arguments.overwrite;
+    let mut meter = Meter::new();
+    let outcome = job.report_solutions(&arguments.solutions, &arguments.subject.options(), |event| {
+        if let (ReportEvent::Progress { solved, total, elapsed, .. }, false) = (event, arguments.quiet) {
+            meter.show_count(solved, total, "boards", elapsed);
+        }
+    })?;
+    drop(meter);
+    let name = arguments.solutions[0].to_string_lossy();
+    Summary::new(&name, &job, &outcome, Duration::ZERO).write(arguments.json, out)?;
+    outcome.not_replaced.map_or(Ok(()), |error| Err(error.into()))
+}
+
+fn check_is_csv(table: &Path) -> Result<(), Failure> {
+    if table.extension().unwrap_or_default().eq_ignore_ascii_case("csv") {
+        return Ok(());
     }
-    Ok(table)
+    Err(Failure::new(
+        BAD_INPUT,
+        format!("{}: --out names a report's table, so it must end in .csv", table.display()),
+    ))
 }

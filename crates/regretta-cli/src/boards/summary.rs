@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use regretta::StoppedBy;
+use regretta::holdem::Line;
 use regretta::job::Job;
 use regretta::report::{ReportOutcome, Skipped, count_boards};
 use serde::Serialize;
@@ -14,7 +15,9 @@ use crate::text::{self, Pairs, digits, printable, row};
 #[derive(Serialize)]
 pub(super) struct Summary<'a> {
     game: &'a str,
+    line: &'a Line,
     boards: usize,
+    rows: usize,
     resumed: usize,
     unsolved: usize,
     skipped: &'a [Skipped],
@@ -23,9 +26,12 @@ pub(super) struct Summary<'a> {
     stopped_by: String,
     values: [f64; 2],
     equity: [f64; 2],
+    eqr: [Option<f64>; 2],
+    reach: f64,
     exploitability: f64,
     exploitability_pct_pot: f64,
     frequencies: Pairs<String, Option<f64>>,
+    all_bets: Pairs<String, Option<f64>>,
     locks: usize,
     device: String,
     seconds: Seconds,
@@ -46,10 +52,14 @@ impl<'a> Summary<'a> {
     pub(super) fn new(game: &'a str, job: &Job, outcome: &'a ReportOutcome, read_time: Duration) -> Self {
         let report = &outcome.report;
         let totals = report.totals().figures;
+        let all_bets =
+            report.all_bets().iter().map(|bets| (bets.after.to_string(), bets.frequency(&totals))).collect();
         let table = if outcome.is_saved { job.out.as_deref() } else { None };
         Self {
             game,
-            boards: report.rows().len(),
+            line: report.node(),
+            boards: outcome.solved,
+            rows: report.rows().len(),
             resumed: outcome.resumed,
             unsolved: outcome.unsolved,
             skipped: &outcome.skipped,
@@ -62,9 +72,12 @@ impl<'a> Summary<'a> {
             },
             values: totals.values,
             equity: totals.equity,
+            eqr: totals.eqr,
+            reach: totals.reach,
             exploitability: totals.exploitability,
             exploitability_pct_pot: totals.exploitability_pct_pot,
             frequencies: Pairs(text::names(report.lines()).into_iter().zip(totals.frequencies).collect()),
+            all_bets: Pairs(all_bets),
             locks: outcome.locks,
             device: outcome.device.to_string(),
             seconds: Seconds {
@@ -80,7 +93,12 @@ impl<'a> Summary<'a> {
         }
     }
 
-    pub(super) fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+    pub(super) fn write(&self, as_json: bool, out: &mut dyn Write) -> io::Result<()> {
+        if as_json { text::write_json(out, self) } else { self.write_text(out) }?;
+        out.flush()
+    }
+
+    fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
         write!(out, "{}: {} solved", printable(self.game), count_boards(self.boards))?;
         for (count, what) in [
             (self.resumed, "of them earlier"),
@@ -113,17 +131,27 @@ impl<'a> Summary<'a> {
             digits(self.worst_pct_pot, 2),
         )?;
         let percent = |share: f64| format!("{:.2}%", 100.0 * share);
-        let players = [
-            row!["", "value", "equity"],
-            row!["OOP", digits(self.values[0], 6), percent(self.equity[0])],
-            row!["IP", digits(self.values[1], 6), percent(self.equity[1])],
-        ];
-        text::table(out, 1, &players)?;
+        if !self.line.is_empty() {
+            writeln!(
+                out,
+                "After {}: {} of the time, in {} rows\n",
+                self.line,
+                percent(self.reach),
+                text::count(self.rows as u64)
+            )?;
+        }
+        let maybe = |share: Option<f64>| share.map_or("-".into(), percent);
+        let player = |seat: usize, name: &str| {
+            row![name, digits(self.values[seat], 6), percent(self.equity[seat]), maybe(self.eqr[seat])]
+        };
+        text::table(out, 1, &[row!["", "value", "equity", "realised"], player(0, "OOP"), player(1, "IP")])?;
         writeln!(out)?;
         let mut lines = vec![row!["", "frequency"]];
-        lines.extend(
-            self.frequencies.0.iter().map(|(line, share)| row![line, share.map_or("-".into(), percent)]),
-        );
+        lines.extend(self.frequencies.0.iter().map(|(line, share)| row![line, maybe(*share)]));
+        for (after, share) in &self.all_bets.0 {
+            let comma = if after.is_empty() { "" } else { ", " };
+            lines.push(row![format!("{after}{comma}all bets"), maybe(*share)]);
+        }
         text::table(out, 1, &lines)
     }
 }

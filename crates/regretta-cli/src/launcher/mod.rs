@@ -17,7 +17,7 @@ use crate::arguments::{Arguments, Command};
 use crate::events::Listener;
 use crate::failure::{BAD_INPUT, Failure, OTHER};
 use crate::solve::Request;
-use crate::{interrupt, text};
+use crate::{boards, interrupt, text};
 pub(crate) use environment::Launch;
 
 /// A rank's place among the others.
@@ -107,15 +107,10 @@ fn take_part(
 ) -> Result<(), Failure> {
     check_arguments(ranks, words)?;
     let arguments = match parse(words, ranks.rank() == 0)? {
-        Command::Solve(arguments) => arguments,
+        Command::Solve(arguments) => *arguments,
         other if ranks.rank() == 0 => return crate::execute(other, out),
         _ => return Ok(()),
     };
-    if arguments.boards.is_some() {
-        let message = "--boards works in one process; start it without the launcher, or split the list and run one \
-            command on each part";
-        return Err(Failure::new(BAD_INPUT, message));
-    }
     if arguments.subgame.request().is_some() {
         let message = "--from works in one process; save the subgame without the launcher, with --iterations 0 and \
             --out, and resume that file on the ranks";
@@ -133,7 +128,11 @@ fn take_part(
         has_memory_limit: arguments.method.limits_memory(),
     };
     share_host(ranks, &mut request.job, host);
-    if games > 1 { spread::solve(ranks, &request, out) } else { shard(ranks, &request, out) }
+    match &arguments.boards {
+        Some(list) => boards::run(&arguments, list, Some((ranks, request.job)), out),
+        None if games > 1 => spread::solve(ranks, &request, out),
+        None => shard(ranks, &request, out),
+    }
 }
 
 /// Solves one spot on all ranks, and prints it on rank 0.

@@ -48,17 +48,24 @@ where
     T: Send + Sync + 'static,
     Q: DeserializeOwned + Send + 'static,
 {
-    get(async move |State(file): State<Arc<Viewed<T>>>, query: Result<Query<Q>, QueryRejection>| {
-        let query = match query {
-            Ok(Query(query)) => query,
-            Err(rejection) => return refusal(StatusCode::BAD_REQUEST, &rejection.body_text()),
-        };
-        match tokio::task::spawn_blocking(move || answer(&file, query)).await {
-            Ok(Ok(response)) => response,
-            Ok(Err(failure)) => refusal(StatusCode::BAD_REQUEST, &failure.message.unwrap_or_default()),
-            Err(error) => refusal(StatusCode::INTERNAL_SERVER_ERROR, &error.to_string()),
-        }
+    get(async move |State(file): State<Arc<Viewed<T>>>, query| {
+        respond(query, move |query| answer(&file, query)).await
     })
+}
+
+pub(super) async fn respond<Q: Send + 'static>(
+    query: Result<Query<Q>, QueryRejection>,
+    answer: impl FnOnce(Q) -> Answer + Send + 'static,
+) -> Response {
+    let query = match query {
+        Ok(Query(query)) => query,
+        Err(rejection) => return refusal(StatusCode::BAD_REQUEST, &rejection.body_text()),
+    };
+    match tokio::task::spawn_blocking(move || answer(query)).await {
+        Ok(Ok(response)) => response,
+        Ok(Err(failure)) => refusal(StatusCode::BAD_REQUEST, &failure.message.unwrap_or_default()),
+        Err(error) => refusal(StatusCode::INTERNAL_SERVER_ERROR, &error.to_string()),
+    }
 }
 
 pub(super) fn json(value: &impl Serialize) -> Response {

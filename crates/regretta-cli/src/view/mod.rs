@@ -1,12 +1,14 @@
 //! `regretta view`
 //!
 //! The `server` speaks HTTP on loopback. The `site` hands out the page's `assets`, whose sources are in `viewer/src`,
-//! and to those who have `access` the `topics` of the file: each is an `answer` about a `spot`, a `tree` or a `report`.
+//! and to those who have `access` the `topics` of the file: each is an `answer` about a `spot`, a `tree` or a `report`,
+//! whose rows may lead to solutions that were `kept`.
 
 mod access;
 mod answer;
 mod assets;
 mod browser;
+mod kept;
 mod key;
 mod report;
 mod server;

@@ -1,7 +1,8 @@
 //! What the page is told of a flop report.
 
 use regretta::holdem::{Line, Texture};
-use regretta::report::{Figures, Report, Row};
+use regretta::leaks::Holding;
+use regretta::report::{AllBets, Figures, Report, Row};
 use serde::{Deserialize, Serialize};
 
 use super::answer::{Answer, NoQuery, Viewed, json};
@@ -24,6 +25,11 @@ pub(super) struct Table<'a> {
     game: &'a str,
     #[cfg_attr(test, ts(type = "string[]"))]
     lines: &'a [Line],
+    #[cfg_attr(test, ts(type = "string"))]
+    node: &'a Line,
+    all_bets: Vec<AllBets>,
+    /// The names of the classes that the totals have figures for, if they do. The rows leave those out.
+    classes: Vec<String>,
     /// Each board has its flop from the highest card down, and then any turn and river.
     rows: Vec<Row>,
 }
@@ -38,11 +44,15 @@ pub(super) struct Filtered {
 }
 
 pub(super) fn about(file: &Viewed<Report>, _: NoQuery) -> Answer {
-    let mut rows = file.contents.rows().to_vec();
+    let report = &file.contents;
+    let mut rows = report.rows().to_vec();
     for row in &mut rows {
+        row.figures.classes.clear();
         row.board[..3].sort_unstable_by(|one, other| other.cmp(one));
     }
-    Ok(json(&Table { kind: "report", game: &file.name, lines: file.contents.lines(), rows }))
+    let classes = Holding::all().map(|class| class.to_string()).collect();
+    let (lines, node, all_bets) = (report.lines(), report.node(), report.all_bets());
+    Ok(json(&Table { kind: "report", game: &file.name, lines, node, all_bets, classes, rows }))
 }
 
 pub(super) fn filtered(file: &Viewed<Report>, filter: Filter) -> Answer {

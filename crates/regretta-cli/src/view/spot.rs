@@ -219,7 +219,7 @@ fn player_range(spot: &Spot, cursor: &Cursor, player: Player) -> regretta::Resul
     let probabilities = cursor.probabilities(player)?;
     let values = cursor.values(player)?;
     let equities = cursor.equity(player)?;
-    let chips = |value: f64| spot.payout().tournament().map(|_| spot.in_chips(player, value));
+    let chips = |value: f64| (!spot.payout().is_in_chips()).then(|| spot.in_chips(player, value));
     let hand = |combo: Combo| {
         let class = HandClass::of(combo, cursor.board()).ok();
         let hand = Holding {

@@ -11,6 +11,7 @@ use regretta::{AnySolution, Derivation, GameTree, Solution, Solvable};
 use serde::Serialize;
 
 use super::answer::{Answer, NoQuery, Viewed, json, topic};
+use super::kept::{Kept, topic_of_row};
 use super::{report, spot, tree};
 use crate::arguments::Memory;
 use crate::failure::{BAD_INPUT, Failure};
@@ -33,12 +34,9 @@ pub(super) fn open(path: &Path, memory: &Memory) -> Result<Router, Failure> {
             "`view` reads a solution or a flop report (.csv); make a solution with `solve --out FILE.rgt`";
         return Err(Failure::new(BAD_INPUT, format!("{name}: {cause}")));
     }
-    if memory.is_given() {
-        let message = "--memory-limit is for a solution, and a report takes none; leave it out";
-        return Err(Failure::new(BAD_INPUT, message));
-    }
     let contents = Report::load(path)?;
-    Ok(report_topics().with_state(Arc::new(Viewed { name, contents })))
+    let rows = row_topics().with_state(Arc::new(Kept::new(&contents, path, memory.limits())));
+    Ok(report_topics().with_state(Arc::new(Viewed { name, contents })).merge(rows))
 }
 
 fn spot_topics() -> Router<Arc<Viewed<Solution<Spot>>>> {
@@ -47,6 +45,14 @@ fn spot_topics() -> Router<Arc<Viewed<Solution<Spot>>>> {
         .route("/definition", topic(spot::definition))
         .route("/place", topic(spot::place))
         .route("/outline", topic(spot::outline))
+}
+
+fn row_topics() -> Router<Arc<Kept>> {
+    Router::new()
+        .route("/rows/{row}/about", topic_of_row(|file, NoQuery {}| about_solution(file, "spot")))
+        .route("/rows/{row}/definition", topic_of_row(spot::definition))
+        .route("/rows/{row}/place", topic_of_row(spot::place))
+        .route("/rows/{row}/outline", topic_of_row(spot::outline))
 }
 
 fn tree_topics() -> Router<Arc<Viewed<Solution<GameTree>>>> {

@@ -20,7 +20,7 @@ river = { bet = "75%", raise = "allin" }
 type Row = HashMap<String, String>;
 
 impl Folder {
-    fn report(&self, name: &str) -> Vec<Row> {
+    pub(crate) fn report(&self, name: &str) -> Vec<Row> {
         csv::Reader::from_reader(&self.read(name)[..]).deserialize().map(Result::unwrap).collect()
     }
 
@@ -29,11 +29,11 @@ impl Folder {
     }
 }
 
-fn numbers<const N: usize>(row: &Row, columns: [&str; N]) -> [f64; N] {
+pub(crate) fn numbers<const N: usize>(row: &Row, columns: [&str; N]) -> [f64; N] {
     columns.map(|column| row[column].parse().unwrap())
 }
 
-fn column<'a>(rows: &'a [Row], name: &str) -> Vec<&'a str> {
+pub(crate) fn column<'a>(rows: &'a [Row], name: &str) -> Vec<&'a str> {
     rows.iter().map(|row| row[name].as_str()).collect()
 }
 
@@ -66,7 +66,10 @@ fn assert_rows_equal_single_solves(device: &str) {
             assert_near(&node["frequencies"], &shares, 1e-12);
             shown += shares.len();
         }
-        assert_eq!(row.iter().filter(|(name, cell)| name.contains(':') && !cell.is_empty()).count(), shown);
+        assert_eq!(
+            row.iter().filter(|(name, cell)| name.starts_with("frequency:") && !cell.is_empty()).count(),
+            shown
+        );
     }
 }
 
@@ -185,7 +188,7 @@ fn a_faulty_job_is_refused_before_anything_is_written() {
         ("spot.toml --boards list.csv --out no/a.csv", 1, "cannot write"),
         ("spot.toml --boards list.csv --memory-limit 1MB", 2, "2 boards could not be solved"),
         ("spot.toml --boards list.csv --device cuda:99", 1, ""),
-        ("spot.toml --boards all --no-rivers", 2, "cannot be used with"),
+        ("spot.toml --boards all --no-rivers", 2, "for the solutions of --keep"),
     ] {
         folder.regretta(&format!("solve {arguments}")).assert_failed(code, &[words]);
         assert_eq!(folder.names(), files.map(|(name, _)| name));

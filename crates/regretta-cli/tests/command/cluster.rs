@@ -270,9 +270,27 @@ fn a_game_that_cannot_be_sharded_is_refused_unless_the_ranks_are_to_work_alone()
     assert_eq!(alone.text().lines().count(), 2);
 }
 
+fn assert_ranks_share_a_report(device: &str) {
+    let folder = spots();
+    folder.write("list.txt", "Td9d6cQc\n2c7hKdAs:2\nAcKc8d7d2s\nAhJh5c5d\n");
+    let solve = format!(
+        "solve turn.toml --boards list.txt --iterations 20 --device {device} --classes --keep kept --json"
+    );
+    let shared = folder.mpirun(3, &format!("{solve} --out shared.csv")).json();
+    let alone = folder.regretta(&format!("{solve} --out alone.csv --overwrite")).json();
+    assert_eq!((answer(shared), folder.read("shared.csv")), (answer(alone), folder.read("alone.csv")));
+}
+
 #[test]
-fn a_report_is_refused() {
-    spots().mpirun(2, "solve flop.toml --boards all").assert_refused(&["--boards works in one process"]);
+fn ranks_share_a_report() {
+    assert_ranks_share_a_report("cpu");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn ranks_share_a_report_on_a_gpu() {
+    let _gpu = reserve_gpu();
+    assert_ranks_share_a_report("cuda:0");
 }
 
 #[test]

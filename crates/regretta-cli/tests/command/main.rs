@@ -6,6 +6,7 @@
 mod bad_input;
 mod bench;
 mod boards;
+mod boards_kept;
 #[cfg(unix)]
 mod boards_resumed;
 #[cfg(feature = "cluster")]
@@ -24,6 +25,7 @@ mod launchers;
 mod many;
 mod names;
 mod options;
+mod pio_files;
 mod range;
 mod replacing;
 mod resolving;
@@ -36,6 +38,7 @@ mod solve;
 mod solve_spots;
 mod spot_files;
 mod streams;
+mod upi;
 
 use std::ffi::OsString;
 use std::fs;

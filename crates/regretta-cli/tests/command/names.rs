@@ -9,6 +9,7 @@ use crate::{Folder, TURN, regretta};
 const METHOD: &str =
     "--rule --updates --strategy --precision --device --threads --memory-limit --gpu-memory-limit";
 const PLACE: &str = "--line --infoset --player --memory-limit";
+const SUBJECT: &str = "--line --classes --pio-csv";
 const SAVING: &str = "--strategy-only --no-rivers --compact --overwrite";
 
 const SOLUTION: &str = "game iterations stopped_by nash_conv exploitability values best_response_values \
@@ -45,8 +46,13 @@ fn each_command_has_these_options() {
     let solving =
         "--boards --target --iterations --time-limit --out --checkpoint-every --all-infosets --json --quiet";
     for (command, options) in [
-        ("solve", &[solving, "--from --add --force --safe", METHOD, SAVING][..]),
-        ("info", &["--precision --memory-limit --verify --json"]),
+        (
+            "solve",
+            &[solving, "--from --add --force --safe --board --keep --gpus", SUBJECT, METHOD, SAVING][..],
+        ),
+        ("info", &["--board --precision --memory-limit --verify --json"]),
+        ("report", &["--out --overwrite --memory-limit --json --quiet", SUBJECT]),
+        ("upi", &[METHOD]),
         ("range", &["--file --json"]),
         ("show", &["--hands --as-solved --json", PLACE]),
         ("compare", &["--hands --device --threads --memory-limit --json --round --player --out --overwrite"]),
@@ -70,7 +76,7 @@ fn each_command_prints_these_fields() {
         hands.*.weight hands.*.probability hands.*.strategy \
         hands.*.action_values hands.*.value hands.*.equity hands.*.locked hands.*.untrained";
     let report = "game boards resumed unsolved skipped weight iterations stopped_by values equity exploitability \
-        exploitability_pct_pot frequencies.* locks device seconds.load seconds.solve out";
+        exploitability_pct_pot frequencies.* line rows eqr reach locks device seconds.load seconds.solve out";
     let bench = "game rule updates precision gpu seconds.load seconds.compile seconds.gpu_start floor \
         break_even_iterations paths.path paths.threads paths.launches_per_iteration paths.last_level paths.check_share \
         paths.seconds.setup paths.seconds.warm_up paths.seconds.iteration paths.seconds.evaluation";
@@ -96,6 +102,7 @@ fn each_command_prints_these_fields() {
             &[SOLUTION, SPOT_SOLUTION, SAVED, "after safe_tolerance_pct_pot"],
         ),
         ("solve turn.toml --iterations 1 --boards list.txt", &[report]),
+        ("report spot.rgt --out saved.csv", &[report]),
         ("info kuhn_poker", &[GAME, TREE]),
         ("info turn.toml", &[GAME, SPOT]),
         ("info tree.rgt", &[GAME, TREE, SOLUTION, "can_resume"]),

@@ -4,7 +4,7 @@ use crate::{Folder, TURN};
 
 #[test]
 fn an_option_that_does_not_apply_is_refused() {
-    let folder = Folder::with(&[("turn.toml", TURN), ("report.csv", ""), ("report.tsv", "")]);
+    let folder = Folder::with(&[("turn.toml", TURN)]);
     folder.regretta("solve kuhn_poker --iterations 1 --out tree.rgt").text();
     folder.regretta("solve turn.toml --iterations 1 --out spot.rgt").text();
     for (arguments, words) in [
@@ -22,8 +22,6 @@ fn an_option_that_does_not_apply_is_refused() {
         ("info turn.toml --verify", "--verify"),
         ("solve kuhn_poker --overwrite", "add --out"),
         ("bench kuhn_poker --overwrite", "--dot"),
-        ("view report.csv --no-open --memory-limit 1GB", "--memory-limit"),
-        ("view report.tsv --no-open --memory-limit 1GB", "--memory-limit"),
     ] {
         folder.assert_keeps(arguments, &[words]);
     }

@@ -334,7 +334,8 @@ fn a_report_replaces_only_a_table_of_its_spot_and_loses_none_of_its_boards() {
     folder.assert_takes_overwrite(report, "spot-list.csv", "2 boards that this table lacks");
 
     let table = String::from_utf8(folder.read("spot-list.csv")).unwrap();
-    let without_spot: Vec<_> = table.lines().map(|row| row.rsplit_once(',').unwrap().0).collect();
+    // The two columns of equity realisation follow it.
+    let without_spot: Vec<_> = table.lines().map(|row| row.rsplitn(4, ',').last().unwrap()).collect();
     folder.write("spot-list.csv", without_spot.join("\n"));
     folder.assert_takes_overwrite(report, "spot-list.csv", "does not say of which spot");
     folder.write("spot-list.csv", table.replace('\n', ",note\n"));

@@ -3,6 +3,8 @@
 // The secret in the page's address is never sent from here, since another user may have taken the port. Questions
 // carry a pass that only one run of the server takes (see `src/view/access.rs`), so the answers of two runs never meet.
 
+import { field } from "./address.js";
+
 /** @import { About, Definition, Filtered, Found, History, Outline, Place } from "./types.d.ts" */
 /**
  * @typedef {{ about: About, definition: Definition, place: Place, outline: Outline, history: History,
@@ -44,7 +46,9 @@ export async function ask(topic, fields, signal) {
   signal.throwIfAborted();
   if (!connection) throw new Error(NO_SERVER);
   const { run, pass, answers } = connection;
-  const address = `../api/${topic}?${new URLSearchParams(fields)}`;
+  // In a report, the field `row` turns every question to that row's solution.
+  const within = field("row") && `rows/${Number(field("row"))}/`;
+  const address = `../api/${within}${topic}?${new URLSearchParams(fields)}`;
   if (answers.has(address)) return answers.get(address);
   const response = await fetch(address, { signal, headers: { Authorization: `Bearer ${pass}` } }).catch(
     () => {

@@ -1,5 +1,6 @@
 // The band at the top of every page.
 
+import { field } from "./address.js";
 import { h } from "./dom.js";
 import { digits } from "./numbers.js";
 import { choice, copyButton, mark } from "./widgets.js";
@@ -17,6 +18,7 @@ export function header(about) {
     h("img", { src: "../icon.svg", alt: "", width: 18, height: 18 }),
     h("strong", {}, "Regretta"),
     h("h1", { title: about.game }, about.game.split(/[\\/]/).pop()),
+    field("row") && h("a", { class: "button", href: "#" }, "Back to the report"),
     about.kind !== "report" && tabs(about),
     h("p", { class: "quality" }, about.kind !== "report" && quality(about)),
     copyButton("Copy link", () => location.href),

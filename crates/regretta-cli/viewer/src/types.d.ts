@@ -3,11 +3,13 @@
 /** A number that does not exist is null. */
 export type Maybe = number | null;
 export type About = Solved | Table;
+export type AllBets = { after: string, lines: Array<number>, };
 export type Base = { name: string, size: number, };
+export type ClassFigures = { share: number, frequencies: Array<number | null>, };
 export type Classes = { made: string[], draw: string[], };
 export type Decision = { line: string, player: number, board: string[], pot: number, pot_value: number, committed: [number, number], actions: string[], frequencies: Array<number>, reach: number, local_loss_pct_pot: Maybe, refined: boolean, refined_from: string | null, needs_resolving: boolean, solved_on_demand: boolean, locked: boolean, hands: { [key in string]: HandStrategy }, };
 export type Definition = { facts: Array<[string, string]>, format: string, text: string, whole: boolean, };
-export type Figures = { weight: number, values: Maybe[], equity: Maybe[], exploitability: Maybe, exploitability_pct_pot: Maybe, iterations: number, stopped_by: string, frequencies: Array<number | null>, probability: Maybe, };
+export type Figures = { weight: number, values: Maybe[], equity: Maybe[], eqr: Maybe[], reach: Maybe, exploitability: Maybe, exploitability_pct_pot: Maybe, iterations: number, stopped_by: string, frequencies: Array<number | null>, classes: Array<ClassFigures>, probability: Maybe, };
 export type Filtered = { rows: Array<number>, totals: Figures, };
 export type Found = { total: number, page: number, infosets: Array<Listed>, };
 export type HandStrategy = { weight: number, probability: number, strategy: Array<number>, action_values: Maybe[], value: Maybe, chips?: Maybe, equity: Maybe, locked: boolean, untrained: boolean, };
@@ -22,8 +24,8 @@ export type Place = { after: string, steps: Array<Played>, board: Array<string>,
 export type Played = { player: Maybe, name: string, };
 export type PlayerRange = { value: Maybe, chips?: Maybe, equity: Maybe, text: string, hands: { [key in string]: Holding }, };
 export type Point = { iteration: number, exploitability: number, };
-export type Row = { board: string[], weight: number, values: Maybe[], equity: Maybe[], exploitability: Maybe, exploitability_pct_pot: Maybe, iterations: number, stopped_by: string, frequencies: Array<number | null>, probability: Maybe, };
+export type Row = { board: string[], solution: string | null, weight: number, values: Maybe[], equity: Maybe[], eqr: Maybe[], reach: Maybe, exploitability: Maybe, exploitability_pct_pot: Maybe, iterations: number, stopped_by: string, frequencies: Array<number | null>, classes: Array<ClassFigures>, probability: Maybe, };
 export type Shown<T> = { game: string, } & T;
 export type Solved = { kind: 'spot' | 'tree', players: Array<string>, base: Base, history: Array<Point>, compact: boolean, incentives: boolean, derivation: { kind: 'safe' | 'rounded', only?: Maybe } | null, game: string, iterations: number, stopped_by: string, nash_conv: Maybe, exploitability: Maybe, values: Array<number>, best_response_values: Maybe[], guarantees_equilibrium: boolean, suits_cfr: boolean, locks: number, rule: string, updates: string, strategy: string, device: string, precision: string, };
-export type Table = { kind: 'report', game: string, lines: string[], rows: Array<Row>, };
+export type Table = { kind: 'report', game: string, lines: string[], node: string, all_bets: Array<AllBets>, classes: Array<string>, rows: Array<Row>, };
 export type TreeStep = { player: Maybe, name: string, position: number, probability: number, };

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { assertAllShow, cells, click, refusal, serve, visit, write } from "./bed.js";
+import { assertAllShow, cells, change, click, json, refusal, serve, visit, write } from "./bed.js";
 
 const HEADER =
   "board,note,weight,oop_ev,ip_ev,oop_equity,ip_equity,exploitability,exploitability_pct_pot,iterations," +
@@ -54,6 +54,25 @@ describe("a flop report", () => {
     const page = await visit(t, (await serve("likely.csv")).address);
     assert.deepEqual(await boards(page), ["A♠K♦7♥", "9♦8♦7♦2♣"]);
     assertAllShow((await totals(page)).slice(0, 2), [5, 33]);
+  });
+
+  test("lists the classes of hands, and opens a row's solution at its node", async (t) => {
+    write(
+      "kept.toml",
+      "pot = 20\nstack = 50\nranges = { oop = 'AA, 33', ip = 'QQ' }\nturn.bet = []\nriver.bet = 50",
+    );
+    write("kept.txt", "Ks9d7h4c");
+    const options = ["--keep", "kept", "--classes", "--line", "check, check, *", "--out", "kept.csv"];
+    const result = json("solve", "kept.toml", "--boards", "kept.txt", "--iterations", "9", ...options);
+    const page = await visit(t, (await serve("kept.csv")).address);
+    assertAllShow((await totals(page)).slice(1, 4), [result.reach, ...result.values]);
+    await page.getByRole("row", { name: /^Overpair/ }).waitFor();
+    await change(page, () => page.getByTitle("Open this solution").last().click());
+    assert.match(await page.locator("h1").textContent(), /Ks9d7h4c/);
+    assert.match(decodeURIComponent(page.url()), /line=check,check,2c/);
+    await page.getByText("bet 10").first().waitFor();
+    await click(page, "Back to the report");
+    assert.equal((await page.getByTitle("Open this solution").all()).length, 48);
   });
 
   test("is refused with the place and the cause of its fault", () => {

@@ -9,7 +9,7 @@ use std::str::FromStr;
 
 use super::{after_iterations, player_names, precision_to_hold};
 use crate::engine::normalise;
-use crate::holdem::Spot;
+use crate::holdem::{Spot, Street};
 use crate::message::quote;
 use crate::{AnySolution, Derivation, Error, Infoset, Options, Player, Result, Solution, Solvable};
 
@@ -25,12 +25,14 @@ pub struct Rounding {
     pub steps: u32,
     /// Whose strategy is rounded. `None` is everybody's.
     pub player: Option<Player>,
+    /// The last street of a spot that is rounded. `None` is the river.
+    pub until: Option<Street>,
 }
 
 impl Rounding {
     /// Rounds every player's strategy: to halves with 2 steps, and to quarters with 4.
     pub fn new(steps: u32) -> Self {
-        Self { steps, player: None }
+        Self { steps, player: None, until: None }
     }
 
     fn applies_to(&self, player: usize) -> bool {
@@ -179,7 +181,8 @@ fn round_spot(solution: &Solution<Spot>, rounding: &Rounding, options: &Options)
     let mut remainders = Vec::new();
     spot.assemble(options, after_iterations(solution.iterations()), |rows| {
         let mut weights = solution.store.read().strategy_rows(rows)?;
-        if !rounding.applies_to(rows.player) {
+        let street = spot.layout().boards[rows.board].street;
+        if !rounding.applies_to(rows.player) || rounding.until.is_some_and(|last| street > last) {
             return Ok(weights);
         }
         let hands = spot.layout().boards[rows.board].hands[rows.player];

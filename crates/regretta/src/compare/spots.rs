@@ -9,7 +9,7 @@ use super::transfer::{is_ever_taken, transfer};
 use super::{after_iterations, not_comparable};
 use crate::holdem::cards::bits;
 use crate::holdem::leak::Change;
-use crate::holdem::{Combo, Scope, Spot, Tournament};
+use crate::holdem::{Combo, Payout, Scope, Spot, Tournament};
 use crate::{Limits, Options, Player, Result, Solution};
 
 pub(super) const PLAYERS: [&str; 2] = ["OOP", "IP"];
@@ -93,8 +93,10 @@ fn posts(spot: &Spot) -> String {
 }
 
 fn tournament(spot: &Spot) -> String {
-    let Some(Tournament { payouts, others, bounty }) = spot.payout().tournament() else {
-        return "none".into();
+    let Tournament { payouts, others, bounty } = match spot.payout() {
+        Payout::Chips { .. } => return "none".into(),
+        Payout::Utility(utility) => return format!("one with the utility {:?}", utility.curves),
+        Payout::Tournament(tournament) => tournament,
     };
     let stacks = spot.config().seats.map(|seat| seat.stack);
     format!(

@@ -14,7 +14,7 @@ use same_file::Handle;
 pub(crate) use self::claim::{Claim, open_locked};
 pub(crate) use self::draft::Draft;
 pub(crate) use self::replace::{check_not_input, has_contents, not_replaced, not_replaced_for, write_text};
-pub(crate) use self::text::{decode, line_of, read_text};
+pub(crate) use self::text::{decode, line_of, peek_text, read_text};
 use crate::{Error, ErrorKind};
 
 /// A path is followed through this many symbolic links, as in Linux.

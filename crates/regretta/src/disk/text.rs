@@ -28,6 +28,15 @@ pub(crate) fn read_text(path: &Path, mebibytes: u64) -> io::Result<String> {
     Ok(decode(&bytes).replace("\r\n", "\n").replace('\r', "\n"))
 }
 
+/// Reads the start of a file's text, to tell its kind. It is empty for what cannot be read, or only once, as a pipe can.
+pub(crate) fn peek_text(path: &Path) -> String {
+    let mut bytes = Vec::new();
+    if path.is_file() {
+        let _ = File::open(path).and_then(|file| file.take(SAMPLE_BYTES as u64).read_to_end(&mut bytes));
+    }
+    decode(&bytes).replace('\r', "\n")
+}
+
 /// Decodes the text in the encoding that a browser would find. UTF-8 is not copied.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     let sample = bytes.len().min(Encoding::ascii_valid_up_to(bytes) + SAMPLE_BYTES);

@@ -229,7 +229,7 @@ impl Spot {
     ///
     /// As for [`load`](Self::load).
     pub fn parse(text: &str, limits: &Limits) -> Result<Self> {
-        SpotConfig::from_toml(text)?.build(limits)
+        SpotConfig::parse(text)?.build(limits)
     }
 
     /// Returns an estimate of the host memory of a solve. `None` is the default: the rule that a solver picks, and

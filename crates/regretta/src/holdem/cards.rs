@@ -38,7 +38,8 @@ impl Card {
         parse_board(text)
     }
 
-    pub(crate) fn all() -> impl Iterator<Item = Self> + Clone {
+    /// All 52, in order.
+    pub fn all() -> impl DoubleEndedIterator<Item = Self> + Clone {
         (0..Self::COUNT as u8).map(Self)
     }
 

@@ -100,16 +100,51 @@ impl HandClass {
     ///
     /// If the board does not have three to five cards, or a card is there twice.
     pub fn of(combo: Combo, board: &[Card]) -> Result<Self> {
-        if !(3..=5).contains(&board.len()) {
-            return Err(Error::input(format!("a board has 3 to 5 cards, not {}", board.len())));
-        }
-        let all = [board, &combo.cards()].concat();
-        if bits(&all).count_ones() as usize != all.len() {
-            return Err(Error::input(format!("`{combo}` and the board {board:?} have a card twice")));
-        }
+        let all = all_cards(combo, board)?;
         let hand = Hand { hole: combo.cards(), board, best: BestFive::of(&all), all };
         Ok(Self { made: hand.made(), draw: hand.draw() })
     }
+}
+
+/// How strong a combo is on a board as that stands. The greater wins, and equal ones tie.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct HandStrength {
+    /// Only a straight or better has one.
+    kind: Option<Reverse<usize>>,
+    /// For any less: how often the first rank is there, and the third.
+    copies: [usize; 2],
+    ranks: [u8; 5],
+}
+
+impl HandStrength {
+    /// Ranks a combo.
+    ///
+    /// # Errors
+    ///
+    /// As for [`HandClass::of`].
+    pub fn of(combo: Combo, board: &[Card]) -> Result<Self> {
+        let best = BestFive::of(&all_cards(combo, board)?);
+        let ranks: [u8; 5] = std::array::from_fn(|place| best.ranks.get(place).copied().unwrap_or(0));
+        Ok(Self {
+            kind: best
+                .kind
+                .and_then(|kind| MadeHand::ALL.iter().position(|&other| other == kind))
+                .map(Reverse),
+            copies: [0, 2].map(|place| if best.kind.is_none() { count(ranks[place], &ranks) } else { 0 }),
+            ranks,
+        })
+    }
+}
+
+fn all_cards(combo: Combo, board: &[Card]) -> Result<Vec<Card>> {
+    if !(3..=5).contains(&board.len()) {
+        return Err(Error::input(format!("a board has 3 to 5 cards, not {}", board.len())));
+    }
+    let all = [board, &combo.cards()].concat();
+    if bits(&all).count_ones() as usize != all.len() {
+        return Err(Error::input(format!("`{combo}` and the board {board:?} have a card twice")));
+    }
+    Ok(all)
 }
 
 impl MadeHand {

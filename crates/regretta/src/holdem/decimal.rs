@@ -57,6 +57,12 @@ impl Decimal {
     pub(super) fn round_to(self, unit: Self) -> Self {
         Self((self.0 + unit.0 / 2) / unit.0 * unit.0)
     }
+
+    /// The nearest whole number, with halves going to the even one.
+    pub(super) fn round_ties_even(self) -> Self {
+        let is_even = (self.0 / ONE).is_multiple_of(2);
+        Self((self.0 + ONE / 2 - u128::from(is_even)) / ONE * ONE)
+    }
 }
 
 impl Add for Decimal {

@@ -41,6 +41,8 @@ pub struct Leak {
     pub facing: Option<Step>,
     /// It holds only at and after the end of this line, in which `*` is every card.
     pub line: Line,
+    /// Whether it holds at the end of that line alone, and not after it.
+    pub only_there: bool,
     /// It holds only for these hands, which have no weights.
     pub hands: Option<Range>,
     /// If there are any, it holds only for the hands that are in one of them on the board of the decision.
@@ -87,6 +89,7 @@ impl Leak {
             street: None,
             facing: None,
             line: Line::default(),
+            only_there: false,
             hands: None,
             classes: Vec::new(),
         }
@@ -140,6 +143,11 @@ impl Leak {
 }
 
 impl Holding {
+    /// Every made hand from the strongest down, and then every draw.
+    pub fn all() -> impl Iterator<Item = Self> + Clone {
+        MadeHand::ALL.iter().copied().map(Self::Made).chain(Draw::ALL.iter().copied().map(Self::Draw))
+    }
+
     pub(crate) fn includes(self, class: HandClass) -> bool {
         self == Self::Made(class.made) || self == Self::Draw(class.draw)
     }
@@ -158,8 +166,7 @@ impl FromStr for Holding {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let made = MadeHand::ALL.iter().copied().map(Self::Made);
-        let all = made.chain(Draw::ALL.iter().copied().map(Self::Draw));
+        let all = Self::all();
         all.clone().find(|holding| holding.to_string().eq_ignore_ascii_case(text.trim())).ok_or_else(|| {
             let names: Vec<_> = all.map(|holding| holding.to_string().to_lowercase()).collect();
             Error::input(format!("{} is no class of hands; they are {}", quote(text), names.join(", ")))

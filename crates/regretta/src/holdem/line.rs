@@ -17,7 +17,8 @@ pub(super) const MAX_STEPS: usize = MAX_ACTIONS + 3;
 
 /// The actions and cards that lead from the root of a spot to one of its nodes. The default is the empty line.
 ///
-/// It displays as, parses from and serializes as its steps with commas between them.
+/// It displays as, parses from and serializes as its steps with commas between them. It also parses from PioSOLVER's name
+/// of a node, such as `r:0:c:b182:c:Kd`.
 ///
 /// ```
 /// use regretta::holdem::{Action, Line, Size, Step};
@@ -48,6 +49,10 @@ pub enum Step {
     AllIn,
     /// `call 66`: the call, if this is its total on the street or what it adds, as hand histories have it.
     Call(f64),
+    /// `check or call`: whichever of the two the player has. It is PioSOLVER's `c`.
+    CheckOrCall,
+    /// `total 182`: the bet or raise with which the player has put in this much over all streets. It is PioSOLVER's `b182`.
+    Total(f64),
     /// `Qh`: the next card of the board.
     Card(Card),
     /// `*`: every card, in the line of a lock. Before the flop it is every flop.
@@ -90,6 +95,11 @@ impl Line {
         })
     }
 
+    /// How many cards it deals, named or not.
+    pub(crate) fn dealt(&self) -> usize {
+        self.cards().count()
+    }
+
     /// Says where it leads, for a message.
     pub(crate) fn place(&self) -> String {
         place(&self.0.iter().map(Step::to_string).collect::<Vec<_>>())
@@ -104,7 +114,7 @@ impl From<Action> for Step {
 
 impl Step {
     /// Whether it deals cards, and is no action.
-    pub(crate) fn is_deal(self) -> bool {
+    pub fn is_deal(self) -> bool {
         matches!(self, Self::Card(_) | Self::AnyCard | Self::Flop(_) | Self::AnyFlop)
     }
 }
@@ -137,6 +147,8 @@ impl fmt::Display for Step {
             Self::Raise(Some(size)) => f.pad(&format!("raise {size}")),
             Self::AllIn => f.pad("allin"),
             Self::Call(amount) => f.pad(&format!("call {amount}")),
+            Self::CheckOrCall => f.pad("check or call"),
+            Self::Total(total) => f.pad(&format!("total {total}")),
             Self::Card(card) => card.fmt(f),
             Self::AnyCard => f.pad("*"),
             Self::Flop(flop) => flop.fmt(f),
@@ -176,6 +188,9 @@ serde_as_text!(Line, Step);
 /// Splits a line such as `Check, all-in` into the texts of its steps, in lower case and with one spelling of `allin`.
 pub(crate) fn steps(line: &str) -> Vec<String> {
     let line = line.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+    if let Some(steps) = steps_of_pio_name(&line) {
+        return steps;
+    }
     let line = line.replace("all-in", "allin").replace("all in", "allin");
     let mut steps = Vec::<String>::new();
     for piece in line.split(',').filter(|piece| !piece.trim().is_empty()) {
@@ -186,6 +201,22 @@ pub(crate) fn steps(line: &str) -> Vec<String> {
         }
     }
     steps
+}
+
+/// Spells the steps of a name such as `r:0:c:b182:?` in our words. Returns `None` for a text of another kind.
+fn steps_of_pio_name(name: &str) -> Option<Vec<String>> {
+    let mut tokens = name.split_terminator(':').map(str::trim);
+    if tokens.next() != Some("r") || tokens.next().is_some_and(|root| root != "0") {
+        return None;
+    }
+    let step = |token: &str| match (token, token.strip_prefix('b').and_then(number::plain)) {
+        ("c", _) => Step::CheckOrCall.to_string(),
+        ("f", _) => Action::Fold.to_string(),
+        ("?", _) => Step::AnyCard.to_string(),
+        (_, Some(total)) => Step::Total(total).to_string(),
+        _ => token.into(),
+    };
+    Some(tokens.map(step).collect())
 }
 
 /// Reads one of the [`steps`].
@@ -209,6 +240,8 @@ fn read_step(text: &str) -> Result<Step> {
         ("bet", "", _) => Step::Bet(None),
         ("raise", "", _) => Step::Raise(None),
         ("allin", "", _) => Step::AllIn,
+        ("check", "or call", _) => Step::CheckOrCall,
+        ("total", _, Some(total)) => Step::Total(total),
         ("call", _, Some(amount)) => Step::Call(amount),
         ("bet", _, Some(total)) => Action::Bet(total).into(),
         ("raise", _, Some(total)) => Action::Raise(total).into(),

@@ -11,6 +11,17 @@ pub enum Payout {
     },
     /// A seat's value is its share of the prizes when the hand is over, with any bounty that it has won.
     Tournament(Tournament),
+    /// A seat's value is what the chips that it wins are worth to it, by a model of the user's own.
+    Utility(Utility),
+}
+
+/// What the chips that a seat wins since the root are worth to it.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Utility {
+    /// For OOP and for IP: two or more points, each some chips and their value, by rising chips. Chips that are lost are
+    /// negative. A curve is straight between its points, and goes on straight past its ends.
+    pub curves: [Vec<[f64; 2]>; 2],
 }
 
 /// What is at stake in a tournament. Prizes are shared by the model of Malmuth and Harville, which players call ICM.
@@ -59,7 +70,13 @@ impl Payout {
         match self {
             Self::Chips { rake } => rake.is_none_or(|rake| rake.of(pot) == 0.0),
             Self::Tournament(tournament) => tournament.is_linear(),
+            Self::Utility(_) => false,
         }
+    }
+
+    /// Whether values are chips, and not prize money or another utility.
+    pub fn is_in_chips(&self) -> bool {
+        matches!(self, Self::Chips { .. })
     }
 
     /// The rake, if chips are played for and there is one.
@@ -83,6 +100,24 @@ impl Tournament {
     fn is_linear(&self) -> bool {
         let prize = |place: usize| self.payouts.get(place).copied().unwrap_or(0.0);
         self.bounty == [0.0; 2] && prize(1) == prize(self.others.len() + 1)
+    }
+}
+
+impl Utility {
+    /// The utility with these [`curves`](Self::curves).
+    pub fn new(curves: [Vec<[f64; 2]>; 2]) -> Self {
+        Self { curves }
+    }
+
+    /// Reads a seat's curve. It is NaN if that has no two points.
+    pub(super) fn of(&self, seat: usize, chips: f64) -> f64 {
+        let mut pieces = self.curves[seat].windows(2);
+        let Some(&[[from, low], [to, high]]) =
+            pieces.clone().find(|piece| chips <= piece[1][0]).or(pieces.next_back())
+        else {
+            return f64::NAN;
+        };
+        low + (high - low) * (chips - from) / (to - from)
     }
 }
 

@@ -1,10 +1,10 @@
-//! What the chips of one spot are worth to each seat: themselves, or a share of a tournament's prizes.
+//! What the chips of one spot are worth to each seat: themselves, a share of a tournament's prizes, or a utility.
 
 use std::sync::OnceLock;
 
 use super::decimal::Decimal;
 use super::icm::Field;
-use super::{Payout, Rake, ShowdownPayoffs};
+use super::{Payout, Rake, ShowdownPayoffs, Utility};
 
 /// The curve from chips to prize money is read off so many straight pieces.
 const CURVE_PIECES: usize = 1024;
@@ -19,24 +19,33 @@ pub(crate) struct Pricing {
 }
 
 #[derive(Debug)]
+enum Model {
+    Tournament { field: Field, bounty: [f64; 2] },
+    Utility(Utility),
+}
+
+#[derive(Debug)]
 struct Prizes {
-    field: Field,
-    bounty: [f64; 2],
+    model: Model,
     /// Each seat's share of the prizes, at even steps from the most that it can lose to the most that it can win.
     curves: [OnceLock<Vec<f64>>; 2],
 }
 
 impl Pricing {
     pub(super) fn new(payout: &Payout, pot: Decimal, stacks: [Decimal; 2]) -> Self {
-        let prizes = payout.tournament().map(|tournament| Prizes {
-            field: Field::new(
-                &tournament.payouts,
-                &tournament.others,
-                (pot + stacks[0] + stacks[1]).to_f64(),
-            ),
-            bounty: tournament.bounty,
-            curves: Default::default(),
-        });
+        let model = match payout {
+            Payout::Chips { .. } => None,
+            Payout::Tournament(tournament) => Some(Model::Tournament {
+                field: Field::new(
+                    &tournament.payouts,
+                    &tournament.others,
+                    (pot + stacks[0] + stacks[1]).to_f64(),
+                ),
+                bounty: tournament.bounty,
+            }),
+            Payout::Utility(utility) => Some(Model::Utility(utility.clone())),
+        };
+        let prizes = model.map(|model| Prizes { model, curves: Default::default() });
         Self { pot, stacks, rake: payout.rake(), prizes }
     }
 
@@ -100,6 +109,11 @@ impl Pricing {
         chips(start as f64 + (end - start) as f64 * (value - curve[start]) / (curve[end] - curve[start]))
     }
 
+    /// What it is worth to a seat to win so many chips for sure, and with no bounty.
+    pub(super) fn value_of(&self, seat: usize, chips: f64) -> f64 {
+        self.prizes.as_ref().map_or(chips, |prizes| self.share(prizes, seat, chips))
+    }
+
     fn effective_stack(&self) -> Decimal {
         self.stacks[0].min(self.stacks[1])
     }
@@ -107,15 +121,27 @@ impl Pricing {
     /// A seat's share of the prizes if it ends the hand with so many more `chips` than it had behind.
     fn share(&self, prizes: &Prizes, seat: usize, chips: f64) -> f64 {
         let opponents = (self.stacks[1 - seat] + self.pot).to_f64() - chips;
-        prizes.field.value((self.stacks[seat].to_f64() + chips).max(0.0), opponents.max(0.0))
+        match &prizes.model {
+            Model::Tournament { field, .. } => {
+                field.value((self.stacks[seat].to_f64() + chips).max(0.0), opponents.max(0.0))
+            }
+            Model::Utility(utility) => utility.of(seat, chips),
+        }
     }
 
     /// A seat's value if it takes all that is in the pot, and if the opponent does.
     fn with_and_without_the_pot(&self, prizes: &Prizes, seat: usize, committed: [Decimal; 2]) -> [f64; 2] {
+        let (field, bounty) = match &prizes.model {
+            Model::Tournament { field, bounty } => (field, bounty),
+            Model::Utility(utility) => {
+                let chips = [(self.pot + committed[1 - seat]).to_f64(), -committed[seat].to_f64()];
+                return chips.map(|chips| utility.of(seat, chips));
+            }
+        };
         let pot = self.pot + committed[0] + committed[1];
         let [own, opponents] = [seat, 1 - seat].map(|seat| self.stacks[seat] - committed[seat]);
-        let bounty = if opponents == Decimal::ZERO { prizes.bounty[1 - seat] } else { 0.0 };
-        let value = |own: Decimal, opponents: Decimal| prizes.field.value(own.to_f64(), opponents.to_f64());
+        let bounty = if opponents == Decimal::ZERO { bounty[1 - seat] } else { 0.0 };
+        let value = |own: Decimal, opponents: Decimal| field.value(own.to_f64(), opponents.to_f64());
         [value(own + pot, opponents) + bounty, value(own, opponents + pot)]
     }
 }

@@ -4,6 +4,7 @@
 //! `walker` follows lines through that tree, with the same `state` of the chips that the rules use. The `root` of a
 //! `subgame` lies after a line, and a `gadget` puts a choice in front of one.
 
+mod betting_node;
 mod build;
 mod census;
 mod config;
@@ -28,8 +29,10 @@ mod walker;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+pub use self::betting_node::{BettingNode, NodeKind};
 pub(crate) use self::build::SolveMemory;
 pub(crate) use self::census::busiest;
+pub use self::config::foreign::pio;
 pub use self::config::{BetSizes, Edit, LockSpec, Seat, SpotConfig};
 pub(crate) use self::counts::SpotCounts;
 use self::root::Root;
@@ -44,7 +47,7 @@ use super::decimal::Decimal;
 use super::layout::Layout;
 use super::lock::Locks;
 use super::pricing::Pricing;
-use super::{Action, Card, Payout, Range, Scope};
+use super::{Action, Card, Payout, Range, Scope, ShowdownPayoffs};
 use crate::game::Budget;
 use crate::{GameTree, Player, Result};
 
@@ -94,6 +97,11 @@ impl SpotData {
         (all - none) / 2.0
     }
 
+    /// What OOP and IP get at a showdown after each has put in `matched`.
+    fn payoffs(&self, matched: f64) -> [ShowdownPayoffs; 2] {
+        self.pricing().payoffs(Decimal::new(matched), true)
+    }
+
     /// What the players' payoffs add up to, if they have a constant sum.
     pub(crate) fn sum_of_payoffs(&self) -> f64 {
         self.pricing().even_values().iter().sum()
@@ -121,9 +129,10 @@ impl SpotData {
 }
 
 impl Spot {
-    /// Whether `path` names a spot file, which is to say that it ends in `.toml`.
+    /// Whether `path` is a spot file: it ends in `.toml`, or the file there begins as one of PioSOLVER or TexasSolver does.
     pub fn is_spot_file(path: impl AsRef<Path>) -> bool {
-        crate::disk::has_extension(path.as_ref(), "toml")
+        let path = path.as_ref();
+        crate::disk::has_extension(path, "toml") || config::foreign::is_at(path)
     }
 
     /// The three to five cards at the root, or none before the flop.

@@ -24,7 +24,8 @@ impl Street {
     pub(crate) const COUNT: usize = 4;
     pub(crate) const ALL: [Self; Self::COUNT] = [Self::Preflop, Self::Flop, Self::Turn, Self::River];
 
-    pub(crate) fn of(board: &[Card]) -> Self {
+    /// The street that has this board.
+    pub fn of(board: &[Card]) -> Self {
         Self::after_cards(board.len())
     }
 

@@ -5,8 +5,8 @@ use std::fmt;
 use std::path::Path;
 
 use super::output::copy_solution;
-use crate::disk::{check_not_input, has_extension, is_same_file, not_replaced, write_text};
-use crate::holdem::Spot;
+use crate::disk::{check_not_input, has_extension, is_same_file, names_solution, not_replaced, write_text};
+use crate::holdem::SpotConfig;
 use crate::solution::check_not_range;
 use crate::{
     AnySolution, Error, ExportOptions, GameTree, Limits, Result, SaveOptions, Solution, Source, SourceKind,
@@ -16,8 +16,12 @@ use crate::{
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ExportKind {
-    /// The game, as a Gambit `.efg` file, or as a `.toml` file a solution's spot, or its subgame after a [line](ExportOptions::line).
+    /// The game, as a Gambit `.efg` file.
     Game,
+    /// A spot, as a `.toml` file. Of a solution it may be the subgame after a [line](ExportOptions::line).
+    Spot,
+    /// A spot, as a `.txt` file with a script for PioSOLVER.
+    PioScript,
     /// A copy of the solution, as a `.rgt` file.
     Copy,
     /// A table, as [`Solution::export`](crate::Solution::export) writes it: any name that is not of the other kinds.
@@ -27,22 +31,23 @@ pub enum ExportKind {
 impl ExportKind {
     /// Tells the kind by the name alone.
     pub fn of(out: impl AsRef<Path>) -> Self {
-        match SourceKind::of(out.as_ref()) {
-            SourceKind::Solution => Self::Copy,
-            SourceKind::Tree if !has_extension(out.as_ref(), "efg") => Self::Table,
-            SourceKind::Tree | SourceKind::Spot => Self::Game,
-        }
+        let out = out.as_ref();
+        let games = [("efg", Self::Game), ("toml", Self::Spot), ("txt", Self::PioScript)];
+        let game = games.into_iter().find(|(extension, _)| has_extension(out, extension));
+        game.map_or(if names_solution(out) { Self::Copy } else { Self::Table }, |(_, kind)| kind)
     }
 }
 
 /// What the user should hear of, though the [`export`] is written.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum ExportWarning<'a> {
-    /// One of the spot's own [warnings](Spot::warnings).
+    /// One of the spot's own [warnings](crate::holdem::Spot::warnings).
     Spot(&'a str),
     /// The game has locks, and its file does not.
     LocksLeftOut,
+    /// A script's amounts are the spot's times this.
+    Scaled(f64),
     /// The table needs rivers that the solution left out. [`ExportOptions::until`] can end it before them.
     RiversSolved,
     /// The copy is compact, and this says by how much it misses the target that its solve has met.
@@ -53,7 +58,10 @@ impl fmt::Display for ExportWarning<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Spot(warning) | Self::TargetMissed(warning) => warning,
-            Self::LocksLeftOut => "an .efg file has no place for locks, so this is the game without them",
+            Self::LocksLeftOut => "such a file has no place for locks, so this is the game without them",
+            Self::Scaled(scale) => {
+                return write!(f, "PioSOLVER counts whole chips, so all amounts are multiplied by {scale}");
+            }
             Self::RiversSolved => "each river is solved as it is exported, which takes time",
         })
     }
@@ -78,8 +86,11 @@ pub fn export(
     let name = Path::new(name_or_path.as_ref());
     let out = out.as_ref();
     let kind = ExportKind::of(out);
+    if matches!(kind, ExportKind::Spot | ExportKind::PioScript) {
+        return export_spot(name, out, table, limits, warn);
+    }
     if kind == ExportKind::Game || SourceKind::of(name) != SourceKind::Solution {
-        return export_game(name, out, table, limits, warn);
+        return export_game(name, out, table.overwrite, limits, warn);
     }
     match AnySolution::load(name, limits)? {
         AnySolution::Tree(solution) if kind == ExportKind::Copy => {
@@ -102,18 +113,76 @@ pub fn export(
     }
 }
 
-fn export_game(
+/// Writes a spot file or a script.
+fn export_spot(
     name: &Path,
     out: &Path,
     &ExportOptions { overwrite, ref line, .. }: &ExportOptions,
     limits: &Limits,
     mut warn: impl FnMut(&Path, ExportWarning<'_>),
 ) -> Result<()> {
+    let no_spot = || {
+        Error::input("only a hold'em spot is exported as .toml or .txt; name an .efg file").at(out.display())
+    };
+    let is_toml = ExportKind::of(out) == ExportKind::Spot;
+    let write = |text: &str| write_text(out, overwrite, |file| file.write_all(text.as_bytes()));
+    let spot = match SourceKind::of(name) {
+        SourceKind::Tree => return crate::inspect(name, limits).and(Err(no_spot())),
+        SourceKind::Solution => {
+            let AnySolution::Spot(solution) = AnySolution::load(name, limits)? else { return Err(no_spot()) };
+            line.as_ref().map_or_else(|| Ok(solution.game().clone()), |line| solution.subgame(line))?
+        }
+        SourceKind::Spot if line.is_some() => {
+            return Err(Error::input(
+                "a subgame has the ranges of a solution; solve the spot, and export that",
+            )
+            .at(name.display()));
+        }
+        SourceKind::Spot => {
+            let config = SpotConfig::load(name)?;
+            check_not_input(out, name, "the spot's own file")?;
+            config
+                .range_files()
+                .iter()
+                .try_for_each(|range| check_not_input(out, range, "a range of the spot"))?;
+            // Its text keeps the hands that the board blocks, and it need have no board, so that it serves for others too.
+            if is_toml && config.board.is_empty() && !config.starts_preflop() {
+                return write(&config.to_toml());
+            }
+            let warnings = config.summary(limits)?.warnings;
+            warnings.iter().for_each(|warning| warn(name, ExportWarning::Spot(warning)));
+            if is_toml {
+                return write(&config.to_toml());
+            }
+            config.build(limits)?
+        }
+    };
+    if is_toml {
+        spot.check_fits_toml().map_err(|error| error.at(out.display()))?;
+        return write(&spot.to_toml());
+    }
+    let script = spot.to_pio_script().map_err(|error| error.at(out.display()))?;
+    write(&script.text)?;
+    if script.scale != 1.0 {
+        warn(out, ExportWarning::Scaled(script.scale));
+    }
+    if spot.locks() > 0 {
+        warn(out, ExportWarning::LocksLeftOut);
+    }
+    Ok(())
+}
+
+fn export_game(
+    name: &Path,
+    out: &Path,
+    overwrite: bool,
+    limits: &Limits,
+    mut warn: impl FnMut(&Path, ExportWarning<'_>),
+) -> Result<()> {
     let kind = SourceKind::of(name);
-    let is_toml = kind == SourceKind::Solution && Spot::is_spot_file(out);
-    if !is_toml && !has_extension(out, "efg") {
-        let message =
-            "a game is exported as .efg; for a table, export the .rgt file that `solve --out` saves";
+    if !has_extension(out, "efg") {
+        let message = "a game is exported as .efg, and a spot also as .toml or .txt; for a table, export the .rgt file that \
+            `solve --out` saves";
         return Err(Error::input(message).at(out.display()));
     }
     if kind == SourceKind::Tree && is_same_file(name, out) && !overwrite {
@@ -122,17 +191,6 @@ fn export_game(
     }
 
     let tree: GameTree = match crate::inspect(name, limits)? {
-        Source::Solution(AnySolution::Spot(solution)) if is_toml => {
-            let spot =
-                line.as_ref().map_or_else(|| Ok(solution.game().clone()), |line| solution.subgame(line))?;
-            spot.check_fits_toml().map_err(|error| error.at(out.display()))?;
-            let text = spot.to_toml();
-            return write_text(out, overwrite, |file| file.write_all(text.as_bytes()));
-        }
-        _ if is_toml => {
-            let message = "only a hold'em spot is exported as .toml; name an .efg file";
-            return Err(Error::input(message).at(out.display()));
-        }
         Source::Solution(AnySolution::Spot(solution)) => solution.game().to_game_tree(limits)?,
         Source::Solution(AnySolution::Tree(solution)) => solution.game().clone(),
         Source::Spot(spot) => {

@@ -53,6 +53,7 @@ pub use cancel::Cancel;
 pub use event::{Event, Running};
 pub use export::{ExportKind, ExportWarning, export};
 pub use outcome::{Outcome, Seconds};
+pub(crate) use output::copy_solution;
 pub use parse::{parse_duration, parse_rule, parse_size};
 pub use prepared::{Prepared, Start};
 pub use queue::Queue;
@@ -61,6 +62,7 @@ pub use summary::{SolveSummary, SpotFigures};
 pub use warnings::warnings;
 
 use crate::disk::check_not_input;
+use crate::holdem::{Card, SpotConfig};
 use crate::{
     AnySolution, Device, Error, Limits, Options, Precision, Result, Rule, SaveOptions, Solution, Solvable,
     Source, SourceKind, Stop, Strategy, Updates,
@@ -76,6 +78,8 @@ pub struct Job {
     pub device: Device,
     /// The most CPU threads to use. `None` allows as many as the process has cores.
     pub threads: Option<NonZeroUsize>,
+    /// The board on which a spot file is solved, in place of its own.
+    pub board: Option<Vec<Card>>,
     /// A game or a solve past these limits is refused.
     pub limits: Limits,
     /// When to stop. `None` is the goal of a saved solve that was cut short, or else the default [`Stop`]. A time limit
@@ -125,6 +129,7 @@ impl Job {
             method: Method::default(),
             device: Device::default(),
             threads: None,
+            board: None,
             limits,
             stop: None,
             out: None,
@@ -178,10 +183,45 @@ impl Job {
         let name = name_or_path.as_ref();
         let job = self.for_source(name)?;
         let started = Instant::now();
-        let source = crate::open(name, &job.options())?;
+        let source = job.open(name)?;
         let load_seconds = started.elapsed().as_secs_f64();
         tracing::debug!(source = ?name, seconds = load_seconds, "opened the source");
         Ok(job.solve_source(source, events)?.loaded_in(load_seconds))
+    }
+
+    /// [Opens](crate::open) a source with the job's options, and on its [`board`](Self::board).
+    ///
+    /// # Errors
+    ///
+    /// As for that, and if the job has a board and the source is no spot file.
+    pub fn open(&self, name_or_path: impl AsRef<OsStr>) -> Result<Source> {
+        let name = name_or_path.as_ref();
+        if self.board.is_none() {
+            return crate::open(name, &self.options());
+        }
+        self.load_spot(name)?.build(&self.limits).map(Source::Spot)
+    }
+
+    /// Reads a spot file, and puts it on the job's [`board`](Self::board).
+    ///
+    /// # Errors
+    ///
+    /// As for [`SpotConfig::load`], and if the file is of another kind, or its spot can have no other board.
+    pub fn load_spot(&self, path: impl AsRef<OsStr>) -> Result<SpotConfig> {
+        let path = Path::new(path.as_ref());
+        let Some(board) = &self.board else { return SpotConfig::load(path) };
+        let refuse = |why: &str| Err(Error::input("").option("board").text(why).at(path.display()));
+        // A file that is missing gets that message.
+        if SourceKind::of(path) != SourceKind::Spot && (path.exists() || !SourceKind::is_path(path)) {
+            return refuse(" is for a spot file, and this is none");
+        }
+        let config = SpotConfig::load(path)?;
+        if config.starts_preflop() || !config.after.is_empty() {
+            return refuse(
+                " is for a spot that starts at its board, and not before the flop or `after` a line",
+            );
+        }
+        Ok(config.on_board(board))
     }
 
     /// Does what [`solve`](Self::solve) does, for a source that is open already.

@@ -193,7 +193,7 @@ fn differences<G: Solvable>(old: &Solution<G>, options: &Options) -> Vec<String>
 /// # Errors
 ///
 /// As for [`Solution::save_with`].
-pub(super) fn copy_solution<G: Solvable>(
+pub(crate) fn copy_solution<G: Solvable>(
     solution: &Solution<G>,
     path: impl AsRef<Path>,
     options: &SaveOptions,

@@ -125,7 +125,8 @@ impl Queue {
         let started = Instant::now();
         let job = &self.job;
         let names = &self.names[self.unread..][..count];
-        let load = |name: &OsString| job.for_source(name).and_then(|_| Spot::load(name, &job.limits));
+        let load =
+            |name: &OsString| job.for_source(name).and_then(|_| job.load_spot(name)?.build(&job.limits));
         let threads = job.options().max_threads().min(count);
         let pool =
             if threads > 1 { ThreadPoolBuilder::new().num_threads(threads).build().ok() } else { None };

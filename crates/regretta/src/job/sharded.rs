@@ -72,7 +72,7 @@ fn open_spot(job: &Job, name: &OsStr) -> Result<Start<Spot>> {
     if SourceKind::of(name) == SourceKind::Tree {
         return Err(no_spot());
     }
-    match crate::open(name, &job.options())? {
+    match job.open(name)? {
         Source::Spot(spot) => Ok(Start::Game(spot)),
         Source::Solution(AnySolution::Spot(solution)) => Ok(Start::Solution(solution)),
         Source::Tree(_) | Source::Solution(AnySolution::Tree(_)) => Err(no_spot()),

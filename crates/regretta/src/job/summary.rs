@@ -110,7 +110,7 @@ impl SolveSummary {
                     }
                     _ => (None, None),
                 };
-                let tournament = game.payout().tournament();
+                let has_prizes = !game.payout().is_in_chips();
                 let in_chips = |player: usize| game.in_chips(Player(player), solution.values()[player]);
                 let spot = SpotFigures {
                     exploitability_pct_pot: solution.exploitability_pct_pot(),
@@ -119,9 +119,9 @@ impl SolveSummary {
                     after: game.summary().after.clone(),
                     safe_tolerance_pct_pot,
                     safe_only_for,
-                    values_in_chips: tournament.map(|_| [0, 1].map(in_chips)),
+                    values_in_chips: has_prizes.then(|| [0, 1].map(in_chips)),
                     risk_premiums: game.summary().risk_premiums,
-                    pot_value: tournament.map(|_| game.pot_value()),
+                    pot_value: has_prizes.then(|| game.pot_value()),
                 };
                 Self { spot: Some(spot), ..Self::of(solution, game.suits_cfr(), game.locks()) }
             }

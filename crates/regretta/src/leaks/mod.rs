@@ -28,7 +28,7 @@ mod survey;
 pub use self::gain::{Gain, gain};
 use self::survey::Survey;
 pub use crate::holdem::leak::{Change, Holding, Leak};
-use crate::holdem::{Spot, seat};
+use crate::holdem::{Line, Spot, Street, seat};
 use crate::{Error, Limits, Player, Result, Solution};
 
 /// How a player with leaks plays where they do not hold.
@@ -61,8 +61,7 @@ pub fn apply(baseline: &Solution<Spot>, leaks: &[Leak], rest: Rest, limits: &Lim
             "there is no leak to apply; `freeze` holds a player to the baseline as it is",
         ));
     };
-    let frozen = (rest == Rest::Frozen).then_some(first.player);
-    let mut survey = Survey::new(baseline, frozen);
+    let mut survey = Survey::new(baseline, |_, player, _| rest == Rest::Frozen && player == first.player);
     let mut of_the_tree = Vec::new();
     for leak in leaks {
         let is_incentive = matches!(leak.change, Change::Incentive(_));
@@ -93,5 +92,26 @@ pub fn apply(baseline: &Solution<Spot>, leaks: &[Leak], rest: Rest, limits: &Lim
 /// [`apply`].
 pub fn freeze(baseline: &Solution<Spot>, player: Player, limits: &Limits) -> Result<Spot> {
     seat(player)?;
-    Survey::new(baseline, Some(player)).spot(limits)
+    Survey::new(baseline, |_, actor, _| actor == player).spot(limits)
+}
+
+/// As [`freeze`], for whoever acts at the end of a line. That decision is locked on every board, whatever cards the line names.
+///
+/// # Errors
+///
+/// As for that, and if the line leads to no decision.
+pub fn freeze_decision(baseline: &Solution<Spot>, line: &Line, limits: &Limits) -> Result<Spot> {
+    let end = baseline.game().data.walker().follow(line)?;
+    end.player()?;
+    Survey::new(baseline, |decision, _, _| decision == end.id()).spot(limits)
+}
+
+/// As [`freeze`], for both players on the streets before `street`. A solve then learns each subtree of that street for the
+/// ranges that the baseline brings there.
+///
+/// # Errors
+///
+/// If the strategies would be past the memory limit.
+pub fn freeze_before(baseline: &Solution<Spot>, street: Street, limits: &Limits) -> Result<Spot> {
+    Survey::new(baseline, |_, _, own| own < street).spot(limits)
 }

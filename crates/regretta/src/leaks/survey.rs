@@ -1,6 +1,6 @@
 //! Walks a baseline over one board of each suit class, and writes what the leaks make of its strategy into tables.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use hashbrown::hash_map::{Entry, HashMap};
@@ -17,7 +17,8 @@ use crate::{Cursor, Error, Limits, Player, Result, Solution};
 
 pub(super) struct Survey<'a> {
     baseline: &'a Solution<Spot>,
-    frozen: Option<Player>,
+    /// The decisions at which every hand is locked.
+    frozen: BTreeSet<NodeId>,
     /// In the order in which they apply.
     leaks: Vec<Located<'a>>,
 }
@@ -33,7 +34,20 @@ struct Located<'a> {
 }
 
 impl<'a> Survey<'a> {
-    pub(super) fn new(baseline: &'a Solution<Spot>, frozen: Option<Player>) -> Self {
+    /// `is_frozen` is asked of each decision, with its player and its street.
+    pub(super) fn new(
+        baseline: &'a Solution<Spot>,
+        is_frozen: impl Fn(NodeId, Player, Street) -> bool,
+    ) -> Self {
+        let spot = &baseline.game().data;
+        let mut frozen = BTreeSet::new();
+        for (id, cards_before) in (0..).map(NodeId).zip(spot.cards_before_nodes()) {
+            if let Node::Decision { player, .. } = spot.tree.node(id)
+                && is_frozen(id, *player, Street::after_cards(spot.board.len() + cards_before))
+            {
+                frozen.insert(id);
+            }
+        }
         Self { baseline, frozen, leaks: Vec::new() }
     }
 
@@ -81,7 +95,7 @@ impl<'a> Survey<'a> {
             let changes = |located: &Located| {
                 located.decisions.contains_key(&node) && (located.locks || spot.locks.has_table_at(node))
             };
-            if actions.len() > 1 && (self.frozen == Some(*player) || self.leaks.iter().any(changes)) {
+            if actions.len() > 1 && (self.frozen.contains(&node) || self.leaks.iter().any(changes)) {
                 let table = Table {
                     node,
                     cards_before,
@@ -162,7 +176,7 @@ impl Walk<'_> {
         let stays_locked = |combo| earlier.as_ref().is_some_and(|earlier| earlier.strategy(combo).is_some());
         let mut is_locked: Vec<bool> = combos
             .iter()
-            .map(|&combo| is_live(combo) && (*frozen == Some(player) || stays_locked(combo)))
+            .map(|&combo| is_live(combo) && (frozen.contains(&id) || stays_locked(combo)))
             .collect();
 
         // Hands that suits make alike are read as one, so that no rounding tells them apart.

@@ -2,7 +2,7 @@
 //!
 //! [`Job::solve_boards`](crate::job::Job::solve_boards) solves a spot on each board of a [`BoardList`] and gives a
 //! [`Report`]: a [`Row`] for each board, and the [`Totals`] of any of them. A report is saved as a CSV table, and
-//! read from one.
+//! read from one. [`Job::report_solutions`](crate::job::Job::report_solutions) makes one of solutions that are saved already.
 //!
 //! ```
 //! use regretta::holdem::SpotConfig;
@@ -30,14 +30,20 @@
 mod agenda;
 mod data;
 mod flops;
+mod kept;
+mod options;
 mod outcome;
+mod pio_csv;
 mod progress;
+pub(crate) mod ranks;
 mod run;
+mod saved;
 mod solved;
 mod table;
 mod totals;
 
-pub use self::data::{Figures, Report, Row};
+pub use self::data::{AllBets, ClassFigures, Figures, Report, Row};
+pub use self::options::{Gpus, ReportOptions};
 pub use self::outcome::{ReportEvent, ReportOutcome, Skipped};
 pub use self::progress::progress_file;
 pub use self::totals::Totals;

@@ -4,9 +4,11 @@ use std::time::Duration;
 
 use serde::{Serialize, Serializer};
 
-use super::{Report, Row};
+use super::solved::SolvedBoard;
+use super::{Report, ReportOptions, Row};
 use crate::holdem::board_list::board_name;
 use crate::holdem::{Card, Line};
+use crate::job::Job;
 use crate::{Device, Error, ErrorKind, Result};
 
 /// What [`Job::solve_boards`](crate::job::Job::solve_boards) tells while it works.
@@ -21,13 +23,13 @@ pub enum ReportEvent<'a> {
         /// What is doubtful.
         message: &'a str,
     },
-    /// The progress file has rows already. They get no event of their own.
+    /// The progress file has boards already. They get no event of their own.
     #[non_exhaustive]
     Resumed {
         /// How many it has.
         boards: usize,
     },
-    /// A board is solved. Boards end in any order.
+    /// A board is solved, and this is one of its rows. Boards end in any order.
     #[non_exhaustive]
     Row {
         /// Its result. The probability is not yet divided by the sum of all.
@@ -54,7 +56,9 @@ pub enum ReportEvent<'a> {
 pub struct ReportOutcome {
     /// The rows of the boards that are solved, which may be none.
     pub report: Report,
-    /// How many of the rows came from the progress file.
+    /// How many boards are solved. Each has a row, or one for each run-out on which play comes to the node.
+    pub solved: usize,
+    /// How many of them came from the progress file, or from solutions that were kept.
     pub resumed: usize,
     /// How many boards are missing, because the job was cancelled or they were refused.
     pub unsolved: usize,
@@ -79,6 +83,47 @@ pub struct ReportOutcome {
 }
 
 impl ReportOutcome {
+    /// Starts an outcome in which nothing is missing, and nothing is saved yet.
+    pub(super) fn of(boards: &[&SolvedBoard], report: Report) -> Self {
+        Self {
+            report,
+            solved: boards.len(),
+            resumed: 0,
+            unsolved: 0,
+            skipped: Vec::new(),
+            locks: boards.iter().map(|board| board.locks).max().unwrap_or(0),
+            is_cancelled: false,
+            refused: None,
+            is_saved: false,
+            not_replaced: None,
+            device: Device::Cpu,
+            setup_time: Duration::ZERO,
+            solve_time: Duration::ZERO,
+        }
+    }
+
+    /// Writes the table and its copy in PioViewer's layout, as far as they are asked for.
+    pub(super) fn save(&mut self, job: &Job, options: &ReportOptions) -> Result<()> {
+        if self.report.rows.is_empty() {
+            return Err(Error::input(format!(
+                "play comes to the node {} on none of the boards",
+                options.line.place()
+            )));
+        }
+        if let Some(table) = &job.out {
+            // Boards may be missing, and another file may have taken the table's name since the start.
+            if !job.save.overwrite {
+                self.not_replaced = self.report.check_replaces(table).err();
+            }
+            if self.not_replaced.is_some() {
+                return Ok(());
+            }
+            self.report.replace(table)?;
+            self.is_saved = true;
+        }
+        options.pio_csv.as_ref().map_or(Ok(()), |path| self.report.save_for_pio(path, job.save.overwrite))
+    }
+
     /// Gives the report if the job did all that it was asked to.
     ///
     /// # Errors

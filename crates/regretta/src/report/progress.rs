@@ -45,7 +45,7 @@ impl Identity {
         fn setting(name: &str, value: Option<impl ToString>) -> (String, Option<String>) {
             (name.into(), value.map(|value| value.to_string()))
         }
-        let Agenda { list, options, stop, .. } = agenda;
+        let Agenda { list, report, options, stop, .. } = agenda;
         // The rule is spelled out, since versions may differ in their default.
         let rule = options.rule.unwrap_or(default_rule(GameRef::Spot(&agenda.sample), options.updates));
         let settings = vec![
@@ -56,11 +56,18 @@ impl Identity {
             setting("updates", Some(options.updates)),
             setting("strategy", Some(options.strategy)),
             setting("precision", options.precision),
+            setting("classes", report.classes.then_some("on")),
+            setting("keep", report.keep.as_ref().map(|folder| folder.display())),
             setting("device", device.to_string().split(':').next()),
         ];
         let entry = |board: &WeightedBoard| format!("{}:{}\n", board.name(), board.weight);
         let list = crc32fast::hash(list.boards().iter().map(entry).collect::<String>().as_bytes());
         Self { version: env!("CARGO_PKG_VERSION").into(), spot: agenda.checksum, list, settings }
+    }
+
+    /// What ranks must have in common.
+    pub(super) fn inputs(&self) -> [u32; 2] {
+        [self.spot, self.list]
     }
 
     /// Describes what this identity had that `now` has not.
@@ -83,7 +90,7 @@ impl Identity {
         if changes.is_some() {
             changes
         } else if self.spot != now.spot {
-            Some(Error::input("another spot"))
+            Some(Error::input("another spot or node"))
         } else if self.list != now.list {
             Some(Error::input("another list of boards"))
         } else {

@@ -4,11 +4,11 @@
 //! boards are equally likely, OOP bets 75% on one and 25% on the other, and IP calls always on the first and never on
 //! the second. Then three of four bets are called, so the total of `bet, call` is 75% and not 50%.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 
-use super::{Figures, Report, Row};
+use super::{ClassFigures, Figures, Report, Row};
 use crate::StoppedBy;
 use crate::holdem::Line;
 
@@ -33,7 +33,16 @@ impl Report {
 
     /// Adds up the rows that `keep` accepts. The total `probability` says how likely it is that one of them comes.
     pub fn totals_where(&self, mut keep: impl FnMut(&Row) -> bool) -> Totals {
-        let rows: Vec<&Figures> = self.rows.iter().filter(|row| keep(row)).map(|row| &row.figures).collect();
+        self.totals_of(&self.rows.iter().filter(|row| keep(row)).collect::<Vec<_>>())
+    }
+
+    pub(super) fn totals_of(&self, kept: &[&Row]) -> Totals {
+        let rows: Vec<&Figures> = kept.iter().map(|row| &row.figures).collect();
+        // The rows of one board's run-outs come from one solve.
+        let mut solves = HashSet::new();
+        let first_of_solves =
+            kept.iter().filter(|row| self.node.dealt() == 0 || solves.insert(self.solved_board(row)));
+        let iterations = first_of_solves.map(|row| row.figures.iterations).fold(0, u64::saturating_add);
         let mean_of =
             |figure: fn(&Figures) -> f64| mean(rows.iter().map(|row| (figure(row), row.probability)));
         let target = StoppedBy::Target.to_string();
@@ -43,11 +52,15 @@ impl Report {
             weight: sum(rows.iter().map(|row| row.weight)),
             values: [mean_of(|row| row.values[0]), mean_of(|row| row.values[1])],
             equity: [mean_of(|row| row.equity[0]), mean_of(|row| row.equity[1])],
+            eqr: [0, 1].map(|player| total_realisation(&rows, player)),
+            // A row's probability is that of its board times its reach.
+            reach: 1.0 / mean_of(|row| 1.0 / row.reach),
             exploitability: mean_of(|row| row.exploitability),
             exploitability_pct_pot: mean_of(|row| row.exploitability_pct_pot),
-            iterations: rows.iter().map(|row| row.iterations).fold(0, u64::saturating_add),
+            iterations,
             stopped_by: other_stop.unwrap_or(&target).clone(),
             frequencies: total_frequencies(&self.lines, &rows),
+            classes: total_classes(&rows),
             probability: sum(rows.iter().map(|row| row.probability)) / whole,
         };
         Totals { boards: rows.len(), figures }
@@ -98,6 +111,27 @@ fn total_frequencies(lines: &[Line], rows: &[&Figures]) -> Vec<Option<f64>> {
         }
     }
     totals
+}
+
+/// The pot is the same in every row, so a row's share of it goes by its equity.
+fn total_realisation(rows: &[&Figures], player: usize) -> Option<f64> {
+    let terms = rows.iter().filter_map(|row| Some((row.eqr[player]?, row.probability * row.equity[player])));
+    Some(mean(terms)).filter(|total| !total.is_nan())
+}
+
+/// A class's frequency is the mean over the times that the player holds such a hand.
+fn total_classes(rows: &[&Figures]) -> Vec<ClassFigures> {
+    let total = |(class, first): (usize, &ClassFigures)| {
+        let own = || rows.iter().map(move |row| (&row.classes[class], row.probability));
+        let frequency = |action: usize| {
+            let terms = own()
+                .map(|(own, probability)| (own.frequencies[action].unwrap_or(0.0), probability * own.share));
+            Some(mean(terms)).filter(|total| !total.is_nan())
+        };
+        let share = mean(own().map(|(own, probability)| (own.share, probability)));
+        ClassFigures { share, frequencies: (0..first.frequencies.len()).map(frequency).collect() }
+    };
+    rows.first().map_or_else(Vec::new, |first| first.classes.iter().enumerate().map(total).collect())
 }
 
 /// Unlike that of `Iterator::sum`, the sum of nothing is a positive zero.

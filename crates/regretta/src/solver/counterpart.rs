@@ -1,9 +1,10 @@
-//! Finds a block of one spot's layout in that of another spot on the same board.
+//! Finds a block of one spot's layout in that of another spot: one on the same board, a subgame or a parent.
 //!
 //! Their scopes may differ. If the other treats hearts and spades alike and this one does not, then this one's block for
 //! the turn `2s` is the other's for `2h`, with `AsKs` in the place of `AhKh`.
 
 use crate::holdem::betting::NodeId;
+use crate::holdem::cards::bits;
 use crate::holdem::layout::Rows;
 use crate::holdem::symmetry::{rename_both, renamed};
 use crate::holdem::{Combo, Spot};
@@ -21,9 +22,13 @@ impl Counterpart {
     /// There is none if the source did not solve the block's board.
     pub(crate) fn new(spot: &Spot, block: &Rows, source: &Spot) -> Option<Self> {
         let Rows { board, player, .. } = *block;
-        let dealt = spot.runouts().dealt(board);
-        let suits = source.data.scope.symmetry.to_solved(&dealt);
-        let source_board = source.runouts().find(&renamed(suits, &dealt))?;
+        let cards = [spot.board(), &spot.runouts().dealt(board)].concat();
+        let (first, dealt) = cards.split_at_checked(source.board().len())?;
+        if bits(first) != bits(source.board()) {
+            return None;
+        }
+        let suits = source.data.scope.symmetry.to_solved(dealt);
+        let source_board = source.runouts().find(&renamed(suits, dealt))?;
 
         let mut source_places = vec![None; Combo::COUNT];
         for (place, combo) in hands_on(source, source_board, player).enumerate() {
@@ -44,7 +49,7 @@ impl Counterpart {
 }
 
 /// Lists a player's hands on a board of a spot's layout, in the order of its rows.
-fn hands_on(spot: &Spot, board: usize, player: usize) -> impl Iterator<Item = Combo> {
+pub(super) fn hands_on(spot: &Spot, board: usize, player: usize) -> impl Iterator<Item = Combo> {
     let cards = spot.runouts().all[board].board;
     spot.data.scope.hands[player].iter().copied().filter(move |combo| combo.bits() & cards == 0)
 }

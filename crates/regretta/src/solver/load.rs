@@ -2,14 +2,16 @@
 
 use std::path::Path;
 
+use crate::disk::{has_extension, names_solution};
 use crate::holdem::Spot;
 use crate::solution::{self, AnySolution, GameKind, Solution, Subgame};
 use crate::{Device, Error, Limits, Options, Result, Stop};
 
 impl AnySolution {
-    /// Whether `path` names a solution, which is to say that it ends in `.rgt`.
+    /// Whether `path` is a solution: it ends in `.rgt` or `.cfr`, or the file there begins as a solution does.
     pub fn is_solution_file(path: impl AsRef<Path>) -> bool {
-        crate::disk::names_solution(path.as_ref())
+        let path = path.as_ref();
+        names_solution(path) || has_extension(path, "cfr") || solution::is_solution(path).unwrap_or(false)
     }
 
     /// Opens a file. Of a game tree it reads the game and the strategy, and of a spot only the game: the rest is

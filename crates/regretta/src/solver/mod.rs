@@ -13,6 +13,7 @@ mod placement;
 mod policy;
 mod resume;
 mod retarget;
+mod revise;
 mod run;
 mod scheduler;
 pub(crate) mod solvable;

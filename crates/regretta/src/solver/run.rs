@@ -119,6 +119,18 @@ impl<G: Solvable> Run<'_, G> {
         }))
     }
 
+    /// Evaluates the strategy as it stands. Unless the run has just done so, that costs about one iteration.
+    ///
+    /// # Errors
+    ///
+    /// If the GPU fails.
+    pub fn evaluation(&mut self) -> Result<Evaluation> {
+        match self.machine.current_check() {
+            Some(check) => Ok(check.clone()),
+            None => self.solver.placement.engine.lock().evaluate(),
+        }
+    }
+
     /// Reads the strategy as it stands, and never copies the solver's state. It costs about one iteration.
     ///
     /// # Errors
@@ -159,10 +171,7 @@ impl<G: Solvable> Run<'_, G> {
 
     fn ending(&mut self) -> Result<Ending> {
         let elapsed = self.started.elapsed();
-        let evaluation = match self.machine.current_check() {
-            Some(check) => check.clone(),
-            None => self.solver.placement.engine.lock().evaluate()?,
-        };
+        let evaluation = self.evaluation()?;
         let stopped_by = self.machine.stopped_by(elapsed, &evaluation);
         let Solver { compiled, history, placement, equity, .. } = &mut *self.solver;
         let equity = equity.get_or_insert_with(|| G::equity(compiled)).clone();

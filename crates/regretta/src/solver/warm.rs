@@ -13,7 +13,7 @@ use crate::holdem::layout::Rows;
 use crate::{Error, Result, Solution};
 
 /// How many iterations the old state counts for. From 2 to 7 do about as well, and 30 is slower than a cold start.
-const WARM_ITERATIONS: u64 = 4;
+pub(super) const WARM_ITERATIONS: u64 = 4;
 
 impl Solver<Spot> {
     /// Forgets all that was learned, and starts from a solution of a similar spot, which counts as 4 iterations. That spot
@@ -32,10 +32,10 @@ impl Solver<Spot> {
             return Err(solution.store.located(error));
         }
         self.reset()?;
-        self.copy_state_of(solution).or_else(|error| self.reset().and(Err(error)))
+        self.copy_state_of(solution, None).or_else(|error| self.reset().and(Err(error)))
     }
 
-    fn obstacle_to_start_from(&self, solution: &Solution<Spot>) -> Option<String> {
+    pub(super) fn obstacle_to_start_from(&self, solution: &Solution<Spot>) -> Option<String> {
         let old = solution.game();
         if !solution.can_resume() {
             Some("has a strategy only, without its solver's state".into())
@@ -50,7 +50,8 @@ impl Solver<Spot> {
         }
     }
 
-    fn copy_state_of(&self, solution: &Solution<Spot>) -> Result<()> {
+    /// Locked decisions are cleared, but for the array that is to `keep_locked`.
+    pub(super) fn copy_state_of(&self, solution: &Solution<Spot>, keep_locked: Option<Array>) -> Result<()> {
         let spot = self.game();
         let old = solution.game();
         let old_scales = solution.store.scales;
@@ -67,7 +68,9 @@ impl Solver<Spot> {
                     }
                 };
                 let mut old_entries = reader.rows(array, &counterpart.rows)?;
-                forget_locked(old, &counterpart.rows, &mut old_entries);
+                if keep_locked != Some(array) {
+                    forget_locked(old, &counterpart.rows, &mut old_entries);
+                }
                 let old_hands = old.layout().boards[counterpart.rows.board].hands[rows.player];
                 let old_rows = rows.rows.clone().map(|row| &old_entries[row * old_hands..][..old_hands]);
                 let entries: Vec<f64> =

@@ -98,7 +98,7 @@ pub fn counterfactual_values_with(
     let series = Series::new(options, stop, &sample, count - first)?;
 
     let is_cancelled = AtomicBool::new(false);
-    let read = |solution: &Solution<Spot>| {
+    let read = |_: &usize, solution: &Solution<Spot>| {
         Ok(CounterfactualValues {
             values: solution.best_responses(&|| is_cancelled.load(Ordering::Relaxed))?,
             exploitability: solution.exploitability(),

@@ -208,7 +208,7 @@ fn plain_data_is_checked_as_a_file_is() {
         (|config| river_sizes(config, 1).raise.push(Size::Chips(-1.0)), "river.ip.raise"),
         (|config| river_sizes(config, 1).bet = vec![Size::AllIn; 65], "river.ip.bet"),
         (|config| river_sizes(config, 0).force_allin = Some(101.0), "river.oop.force_allin"),
-        (|config| config.edits = vec![Edit::add("bet 20".parse().unwrap()); 1001], "add_lines[1000]"),
+        (|config| config.edits = vec![Edit::add("bet 20".parse().unwrap()); 50_001], "add_lines[50000]"),
         (|config| config.locks.push(LockSpec::new("bet 50".parse().unwrap(), None, Vec::new())), "lock[0]"),
     ];
     for (spoil, expected) in cases {

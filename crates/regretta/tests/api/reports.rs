@@ -160,7 +160,7 @@ fn totals_of_some_rows_go_by_probability_and_replies_also_by_reach() {
     let expected = json!({
         "boards": 2, "weight": 5.0, "values": [4.0, 6.0], "equity": [0.5, 0.5], "exploitability": 0.0,
         "exploitability_pct_pot": 0.0, "iterations": 30, "stopped_by": "time", "frequencies": [0.5, 0.5, 0.75],
-        "probability": 0.5,
+        "probability": 0.5, "eqr": [null, null], "reach": 1.0, "classes": [],
     });
     assert_eq!(json!(with(Pairing::Unpaired)), expected);
     assert_eq!(with(Pairing::Paired).figures.frequencies, [Some(1.0), Some(0.0), None]);

@@ -5,7 +5,8 @@ import { ask } from "../api.js";
 import { h } from "../dom.js";
 import { count, percent } from "../numbers.js";
 import { cards, pager, panel, tableRow } from "../widgets.js";
-import { columnsOf, height } from "./columns.js";
+import { classesPanel } from "./classes.js";
+import { columnsOf, height, isDeal } from "./columns.js";
 import { chosen, TEXTURES } from "./texture.js";
 
 /** @import { Child } from "../dom.js" */
@@ -39,17 +40,40 @@ export async function reportPage(report, signal) {
     tableRow(["Total", ...columns.map(({ of, write }) => write(of(totals))), ""]),
   );
   const rows = listed.map((flop) =>
-    tableRow([cards(flop.board), ...columns.map(({ of, write }) => write(of(flop))), flop.stopped_by]),
+    tableRow([board(report, flop), ...columns.map(({ of, write }) => write(of(flop))), flop.stopped_by]),
   );
   const share = percent(totals.probability);
+  const after = report.node && ` after ${report.node}`;
   return [
     h("div", { class: "filters" }, TEXTURES.map(filter)),
     panel(
-      `${count(shown.length)} of ${count(report.rows.length)} boards, ${share} of the deals`,
+      `${count(shown.length)} of ${count(report.rows.length)} boards, ${share} of the deals${after}`,
       pager(shown.length, PAGE),
       h("div", { class: "scroll" }, h("table", { class: "report" }, head, h("tbody", {}, rows))),
     ),
+    totals.classes.length > 0 && classesPanel(report, totals),
   ];
+}
+
+/**
+ * A row's cards lead to its node, if its solution was kept.
+ * @param {Table} report
+ * @param {Row} row
+ */
+function board({ node, rows }, row) {
+  if (row.solution === null) return cards(row.board);
+  const steps = node.split(", ");
+  const dealt = [...row.board];
+  const line = steps
+    .toReversed()
+    .map((step) => (isDeal(step) ? dealt.pop() : step))
+    .toReversed()
+    .join(",");
+  return h(
+    "a",
+    { href: link({ row: rows.indexOf(row), line }, "#"), title: "Open this solution" },
+    cards(row.board),
+  );
 }
 
 /** @param {(typeof TEXTURES)[0]} texture */

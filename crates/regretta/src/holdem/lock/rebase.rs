@@ -32,6 +32,20 @@ impl Locks {
         below
     }
 
+    /// Returns these without those of one decision that hold only on some `cards`, of which `None` is any.
+    pub(crate) fn without(&self, node: NodeId, cards: &[Option<Card>]) -> Self {
+        let is_within =
+            |own: &[Option<Card>]| cards.iter().zip(own).all(|(card, own)| card.is_none() || card == own);
+        let mut kept = Self::default();
+        for lock in self.iter().filter(|lock| lock.node != node || !is_within(&lock.scope.cards)) {
+            kept.push(Lock::clone(lock));
+        }
+        for table in self.tables().filter(|table| table.node != node || cards.iter().any(Option::is_some)) {
+            kept.set_table(table.clone());
+        }
+        kept
+    }
+
     /// Returns the same locks at other nodes, without those for which `to` has none. Each decision must keep its actions.
     pub(crate) fn moved(&self, to: impl Fn(NodeId) -> Option<NodeId>) -> Self {
         let mut moved = Self::default();

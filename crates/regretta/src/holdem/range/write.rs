@@ -23,6 +23,20 @@ impl fmt::Display for Range {
 }
 
 impl Range {
+    /// Names every class of hands by itself, or its combos if their weights differ. Any program reads that.
+    pub(crate) fn spelled_out(&self) -> String {
+        let mut entries = Vec::new();
+        for high in (0..=ACE).rev() {
+            let unpaired = (0..high)
+                .rev()
+                .flat_map(|low| [Suits::Suited, Suits::Offsuit].map(|suits| Hand { high, low, suits }));
+            for hand in [Hand { high, low: high, suits: Suits::Any }].into_iter().chain(unpaired) {
+                self.push_line(&mut entries, [hand].into_iter());
+            }
+        }
+        entries.join(",")
+    }
+
     /// `line` is the pairs, or the hands of one high card, from the lowest up.
     fn push_line(&self, entries: &mut Vec<String>, line: impl DoubleEndedIterator<Item = Hand>) {
         let line: Vec<_> = line.rev().map(|hand| (hand, self.common_weight(hand))).collect();

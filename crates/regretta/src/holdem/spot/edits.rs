@@ -18,13 +18,13 @@ impl Rules<'_> {
             if edit.adds { length } else { usize::MAX - length }
         });
         for (index, Edit { adds, line, .. }) in edits {
-            let place = self.config.place(Part::Edit(index));
+            let place = || self.config.place(Part::Edit(index));
             let verb = if *adds { "add" } else { "remove" };
             let changed = self
                 .apply(*adds, line)
-                .map_err(|error| place.locate(error.at(format_args!("cannot {verb} `{line}`"))))?;
+                .map_err(|error| place().locate(error.at(format_args!("cannot {verb} `{line}`"))))?;
             if !changed {
-                warnings.push((place, format!("`{line}` is in the tree already")));
+                warnings.push((place(), format!("`{line}` is in the tree already")));
             }
         }
         Ok(())

@@ -213,7 +213,7 @@ impl Search<'_> {
 
     /// Whether the decision at the end of the trail fits the leak, whatever its actions.
     fn holds_at(&self, state: &State) -> bool {
-        let Leak { player, street, facing, line, .. } = self.leak;
+        let Leak { player, street, facing, line, only_there, .. } = self.leak;
         let follows = |(&step, (before, taken)): (&Step, &(State, Step))| match (step, *taken) {
             (_, Step::Action(action)) => self.names(before, step, action),
             (Step::Card(_) | Step::Flop(_), Step::AnyCard) | (Step::AnyCard | Step::AnyFlop, _) => true,
@@ -227,6 +227,7 @@ impl Search<'_> {
             && street.is_none_or(|street| street == state.street)
             && facing.is_none_or(faces)
             && line.steps().len() <= self.trail.len()
+            && (!only_there || line.steps().len() == self.trail.len())
             && line.steps().iter().zip(&self.trail).all(follows)
     }
 

@@ -7,7 +7,7 @@ use super::{LockSpec, Spot, SpotConfig, SpotData};
 use crate::holdem::betting::{Node, NodeId};
 use crate::holdem::cards::bits;
 use crate::holdem::lock::{self, Lock, LockedDecision, Locks, Table, is_free};
-use crate::holdem::{Combo, Range, Step, Street};
+use crate::holdem::{Combo, Line, Range, Step, Street};
 use crate::{Error, Result, mix};
 
 /// A spot's tables as its config carries them. They fit only the board and the betting that they were made for.
@@ -82,7 +82,24 @@ impl Spot {
 
     /// Removes every lock, also those that leaks and freezing have made. Incentives stay, and removed actions do not return.
     pub fn unlock(&mut self) {
-        let mut spot = SpotData { locks: Locks::default(), ..SpotData::clone(&self.data) };
+        self.set_locks(Locks::default());
+    }
+
+    /// Removes the locks at the end of a line, in which `*` is every card. What was locked for more cards than the line
+    /// has stays, on these cards too.
+    ///
+    /// # Errors
+    ///
+    /// If the line leads to no decision.
+    pub fn unlock_at(&mut self, line: &Line) -> Result<()> {
+        let end = self.data.walker().follow(line)?;
+        end.player()?;
+        self.set_locks(self.data.locks.without(end.id(), &end.line().cards().collect::<Vec<_>>()));
+        Ok(())
+    }
+
+    fn set_locks(&mut self, locks: Locks) {
+        let mut spot = SpotData { locks, ..SpotData::clone(&self.data) };
         spot.scope = spot.least_scope();
         *self = Self::changed(spot);
     }
@@ -183,7 +200,7 @@ impl SpotData {
         cards
     }
 
-    fn array_locks(&self, line: &str, rows: &[impl AsRef<[f64]>]) -> Result<Vec<Lock>> {
+    pub(crate) fn array_locks(&self, line: &str, rows: &[impl AsRef<[f64]>]) -> Result<Vec<Lock>> {
         let walker = self.walker().follow(&lock::parse_line(line)?)?;
         let player = walker.player()?;
         lock::check_length(&walker.line().to_string())?;

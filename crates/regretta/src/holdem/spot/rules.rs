@@ -32,6 +32,33 @@ pub(super) enum Next {
     Showdown(State),
 }
 
+impl Stakes {
+    pub(super) fn play(&self, state: &State, played: Move) -> Next {
+        let next = state.after(played);
+        match played {
+            Move::Fold => Next::Fold(next),
+            Move::Wager(_) => Next::Decision(next),
+            Move::Check | Move::Call if state.opens && state.faced < self.all_in(state) => {
+                Next::Decision(next)
+            }
+            Move::Check | Move::Call => match state.street.next() {
+                Some(street) if state.faced < self.all_in(state) => Next::Deal(next.opening(street)),
+                _ => Next::Showdown(next),
+            },
+        }
+    }
+}
+
+impl Next {
+    /// The decision that follows, on this street or the next.
+    pub(super) fn decision(self) -> Option<State> {
+        match self {
+            Self::Decision(state) | Self::Deal(state) => Some(state),
+            Self::Fold(_) | Self::Showdown(_) => None,
+        }
+    }
+}
+
 impl<'a> Rules<'a> {
     /// The rules of a checked config. Warnings about its edits are added to `warnings`.
     pub(super) fn new(config: &'a SpotConfig, warnings: &mut Vec<Warning>) -> Result<Self> {
@@ -55,7 +82,7 @@ impl<'a> Rules<'a> {
         if let Some(index) = state.edited {
             return self.edited[index].moves.iter().map(|&(played, _)| played).collect();
         }
-        let mut moves = if state.faces_bet() { vec![Move::Fold, Move::Call] } else { vec![Move::Check] };
+        let mut moves = state.passive_moves();
         let Some((options, sizes)) = self.sizes(state) else { return moves };
         moves.extend(sizes.iter().map(|&size| Move::Wager(self.stakes.amount(state, size))));
         if state.opens && !options.limp {
@@ -78,20 +105,9 @@ impl<'a> Rules<'a> {
     }
 
     pub(super) fn play(&self, state: &State, played: Move) -> Next {
-        let mut next = state.after(played);
-        next.edited =
+        let edited =
             state.edited.and_then(|index| self.edited[index].moves.iter().find(|(m, _)| *m == played)?.1);
-        match played {
-            Move::Fold => Next::Fold(next),
-            Move::Wager(_) => Next::Decision(next),
-            Move::Check | Move::Call if state.opens && state.faced < self.stakes.all_in(state) => {
-                Next::Decision(next)
-            }
-            Move::Check | Move::Call => match state.street.next() {
-                Some(street) if state.faced < self.stakes.all_in(state) => Next::Deal(next.opening(street)),
-                _ => Next::Showdown(next),
-            },
-        }
+        self.stakes.play(&State { edited, ..*state }, played)
     }
 
     /// Reports each size at the root that gives no action of its own.

@@ -24,7 +24,7 @@ pub(super) struct State {
     /// Who is next to act, if the street goes on.
     pub player: Player,
     /// What each player put in on earlier streets, since the root.
-    earlier: Decimal,
+    pub earlier: Decimal,
     /// The player's total on this street.
     pub own: Decimal,
     /// The opponent's total on this street.
@@ -72,6 +72,16 @@ impl State {
 
     pub(super) fn faces_bet(&self) -> bool {
         self.faced > self.own
+    }
+
+    /// The moves that are no bet or raise.
+    pub(super) fn passive_moves(&self) -> Vec<Move> {
+        if self.faces_bet() { vec![Move::Fold, Move::Call] } else { vec![Move::Check] }
+    }
+
+    /// How many bets and raises this street has had.
+    pub(super) fn wagers(&self) -> u32 {
+        self.raises + u32::from(self.has_bet())
     }
 
     /// The state after a move, from the opponent's side.
@@ -192,26 +202,31 @@ impl Stakes {
     /// The total on the street that a size comes to: rounded to the chip, made legal, and perhaps forced all-in.
     pub(super) fn amount(&self, state: &State, size: Size) -> Decimal {
         let all_in = self.all_in(state);
+        let exact = self.unrounded(state, size);
+        // The stack need not be a multiple of the chip.
+        if exact == all_in && matches!(size, Size::AllIn | Size::Geometric { .. }) {
+            return all_in;
+        }
+        let total = exact.round_to(self.chip).clamp(self.least(state), all_in);
+        match self.force_allin[state.street.index()][state.player.0] {
+            Some(threshold) if state.earlier + total >= threshold => all_in,
+            _ => total,
+        }
+    }
+
+    /// The total on the street that a size names, whether or not that is legal.
+    pub(super) fn unrounded(&self, state: &State, size: Size) -> Decimal {
         let of_pot = |share: f64| state.faced + Decimal::new(share).per_cent_of(self.called_pot(state));
-        let exact = match size {
+        match size {
             Size::PerCent(share) => of_pot(share),
             Size::Times(factor) => state.faced.times(Decimal::new(factor)),
             Size::Chips(total) => Decimal::new(total),
             Size::Geometric { bets, cap } => {
                 let bets = bets.map_or(state.street.onwards().count(), usize::from);
-                let geometric = if bets <= 1 { all_in } else { self.geometric(state, bets) };
-                match cap.map(of_pot) {
-                    Some(most) if most < geometric => most,
-                    _ if bets <= 1 => return all_in,
-                    _ => geometric,
-                }
+                let geometric = if bets <= 1 { self.all_in(state) } else { self.geometric(state, bets) };
+                cap.map_or(geometric, |cap| of_pot(cap).min(geometric))
             }
-            Size::AllIn => return all_in,
-        };
-        let total = exact.round_to(self.chip).clamp(self.least(state), all_in);
-        match self.force_allin[state.street.index()][state.player.0] {
-            Some(threshold) if state.earlier + total >= threshold => all_in,
-            _ => total,
+            Size::AllIn => self.all_in(state),
         }
     }
 

@@ -189,7 +189,7 @@ impl StoredSpot {
         {
             Some("play before the flop, without its posts")
         } else if (has_board && self.root.line.is_empty() && pot_value != pot || !self.tree.splits_pots())
-            && SpotConfig::from_betting(betting).is_none_or(|config| config.payout.tournament().is_none())
+            && SpotConfig::from_betting(betting).is_none_or(|config| config.payout.is_in_chips())
         {
             Some("payoffs that are neither chips nor a tournament's prizes")
         } else {

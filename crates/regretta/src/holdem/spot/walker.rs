@@ -44,7 +44,7 @@ impl Choice<'_> {
             // An all-in is the bet or the raise where there is no other.
             (Step::Bet(None), _) if !self.state.has_bet() => self.find(Step::AllIn).map_err(|_| refusal()),
             (Step::Raise(None), _) if self.state.has_bet() => self.find(Step::AllIn).map_err(|_| refusal()),
-            (Step::Bet(_) | Step::Raise(_), Some(wanted)) => {
+            (Step::Bet(_) | Step::Raise(_) | Step::Total(_), Some(wanted)) => {
                 Err(Error::input(format!("{}, and that size comes to `{wanted}`", refusal())))
             }
             _ => Err(refusal()),
@@ -65,6 +65,11 @@ impl Choice<'_> {
                 .map(Decimal::to_f64)
                 .contains(&rounded(amount))
                 .then_some(Action::Call),
+            Step::CheckOrCall if state.faces_bet() => Some(Action::Call),
+            Step::CheckOrCall => Some(Action::Check),
+            Step::Total(total) => {
+                Some(stakes.action(state, Move::Wager(Decimal::new(total) - state.earlier)))
+            }
             Step::Bet(Some(Size::Times(_))) => None,
             Step::Bet(Some(_)) if state.has_bet() => None,
             Step::Raise(Some(_)) if !state.has_bet() => None,
@@ -223,15 +228,20 @@ impl Walker {
 
     /// Who acts. It refuses a node that is no decision.
     pub(crate) fn player(&self) -> Result<Player> {
-        let place = || self.line.place();
-        let message = match *self.node() {
-            Node::Decision { player, .. } => return Ok(player),
+        match *self.node() {
+            Node::Decision { player, .. } => Ok(player),
             Node::Deal { next } if matches!(self.tree.node(next), Node::Decision { .. }) => {
-                format!("a card comes {}; name it next, or write `*` for every card", place())
+                Err(Error::input(format!(
+                    "a card comes {}; name it next, or write `*` for every card",
+                    self.line.place()
+                )))
             }
-            _ => format!("nobody acts {}: the betting is over", place()),
-        };
-        Err(Error::input(message))
+            _ => Err(self.betting_is_over()),
+        }
+    }
+
+    pub(super) fn betting_is_over(&self) -> Error {
+        Error::input(format!("nobody acts {}: the betting is over", self.line.place()))
     }
 
     fn choice(&self) -> Result<Choice<'_>> {

@@ -1,6 +1,7 @@
 //! A report as a CSV table: its columns, and its writer. `docs/reports.md` describes the columns.
 
 mod check;
+mod later;
 mod read;
 mod replace;
 #[cfg(test)]
@@ -11,18 +12,18 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 pub(super) use self::replace::check_replaces;
-use super::{Figures, Report};
+use super::{Figures, Report, Row};
 use crate::Result;
 use crate::disk::{Draft, cannot_write};
 use crate::holdem::board_list::board_name;
 
-// The columns, in the order written: the board, the `NUMBERS`, and then the rest.
+// The columns, in the order written: the board, the `NUMBERS`, the rest of these, and then those of `later`.
 const BOARD: &str = "board";
 const STOPPED_BY: &str = "stopped_by";
 /// The title of a frequency is this, a space and its line.
 const FREQUENCY: &str = "frequency:";
 const PROBABILITY: &str = "probability";
-/// This column has the checksum of the spot without its board, which tells one spot's table from another's.
+/// This column has the checksum of the spot without its board and of the node, which tells one spot's table from another's.
 const SPOT: &str = "spot";
 /// This stands for the board in the last row.
 const TOTAL: &str = "total";
@@ -68,6 +69,10 @@ fn numbers(figures: &Figures) -> PerNumber<f64> {
     ]
 }
 
+fn cell(number: f64) -> String {
+    if number.is_nan() { String::new() } else { number.to_string() }
+}
+
 /// The titles before those of the frequencies.
 fn first_titles() -> impl Iterator<Item = &'static str> {
     [BOARD].into_iter().chain(NUMBERS.iter().map(|&(title, _)| title)).chain([STOPPED_BY])
@@ -88,7 +93,7 @@ impl Report {
     }
 
     pub(super) fn check_replaces(&self, path: &Path) -> Result<()> {
-        check_replaces(path, self.spot, self.rows.iter().map(|row| &row.board[..]))
+        check_replaces(path, self.spot, &self.node, self.rows.iter().map(|row| self.solved_board(row)))
     }
 
     pub(super) fn replace(&self, path: &Path) -> Result<()> {
@@ -110,16 +115,18 @@ impl Report {
         if self.spot.is_some() {
             titles.push(SPOT.into());
         }
-        csv.write_record(titles)?;
-        for row in &self.rows {
-            csv.write_record(self.cells(board_name(&row.board), &row.figures))?;
+        let later = self.later_columns();
+        csv.write_record(titles.iter().chain(later.iter().map(|column| &column.title)))?;
+        let total = Row { board: Vec::new(), solution: None, figures: self.totals().figures };
+        for row in self.rows.iter().chain([&total]) {
+            let board = if row.board.is_empty() { TOTAL.into() } else { board_name(&row.board) };
+            let later = later.iter().map(|column| (column.cell)(row));
+            csv.write_record(self.cells(board, &row.figures).into_iter().chain(later))?;
         }
-        csv.write_record(self.cells(TOTAL.into(), &self.totals().figures))?;
         csv.flush()
     }
 
     fn cells(&self, board: String, figures: &Figures) -> Vec<String> {
-        let cell = |number: f64| if number.is_nan() { String::new() } else { number.to_string() };
         let mut cells = vec![board];
         cells.extend(numbers(figures).map(cell));
         cells.push(figures.stopped_by.clone());

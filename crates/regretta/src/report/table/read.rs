@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use super::later::{Places, is_later_title};
 use super::{BOARD, Bounds, FREQUENCY, NUMBERS, PROBABILITY, PerNumber, SHARE, SPOT, STOPPED_BY, TOTAL};
 use super::{check, first_titles};
 use crate::disk::read_text;
@@ -42,6 +43,7 @@ pub(super) struct Table {
     frequencies: Vec<(usize, Line)>,
     probability: Option<usize>,
     spot: Option<usize>,
+    later: Places,
 }
 
 impl Table {
@@ -74,7 +76,12 @@ impl Table {
             }
         }
         let spot = sheet.titles.cells().position(|title| title == SPOT);
+        // A spreadsheet may have moved the columns, and the actions at the node come first.
+        frequencies.sort_by_key(|(_, line)| line.steps().len() > 1);
+        let actions: Vec<&Line> =
+            frequencies.iter().map(|(_, line)| line).filter(|line| line.steps().len() == 1).collect();
         let table = Self {
+            later: Places::find(&sheet, &actions)?,
             frequencies,
             numbers: NUMBERS.iter().map(|(title, _)| required(title)).collect::<Result<_, _>>()?,
             probability: sheet.column(&[PROBABILITY])?,
@@ -106,7 +113,9 @@ impl Table {
     /// Whether the table has the writer's layout, with nothing above it and no column that somebody has added.
     pub(super) fn is_as_written(&self) -> bool {
         let mut titles = self.sheet.titles.cells();
-        let is_own = |title: &str| line_of(title).is_some() || title == PROBABILITY || title == SPOT;
+        let is_own = |title: &str| {
+            line_of(title).is_some() || title == PROBABILITY || title == SPOT || is_later_title(title)
+        };
         self.sheet.delimiter == ','
             && self.sheet.titles.line == 1
             && first_titles().all(|title| titles.next() == Some(title))
@@ -158,7 +167,7 @@ impl Table {
 
         let lines = self.frequencies.iter().map(|(_, line)| line.clone()).collect();
         let spot = self.spots().reduce(|one, other| if one == other { one } else { None }).flatten();
-        let mut report = Report { lines, rows, spot };
+        let mut report = Report { node: self.later.node(&self.sheet), lines, rows, spot };
         let has_probability = self.probability.is_some();
         if !has_probability {
             let whole: f64 = report.rows.iter().map(|row| row.figures.weight).sum();
@@ -194,6 +203,9 @@ impl Table {
             weight,
             values: [oop_ev, ip_ev],
             equity: [oop_equity, ip_equity],
+            eqr: [None; 2],
+            reach: 1.0,
+            classes: Vec::new(),
             exploitability,
             exploitability_pct_pot,
             iterations: iterations.round() as u64,
@@ -201,7 +213,9 @@ impl Table {
             probability: self.probability.map_or(Ok(f64::NAN), |column| share(PROBABILITY, column))?,
             frequencies: self.frequencies.iter().map(frequency).collect::<Result<_, String>>()?,
         };
-        Ok((Row { board, figures }, numbers))
+        let mut row = Row { board, solution: None, figures };
+        self.later.read(&self.sheet, record, mark, &mut row)?;
+        Ok((row, numbers))
     }
 
     fn numbers(&self, record: &Record, mark: Option<DecimalMark>) -> Result<PerNumber<Number>, String> {
@@ -227,7 +241,12 @@ fn line_of(title: &str) -> Option<Line> {
     if line.is_empty() { None } else { Some(line) }
 }
 
-fn number(title: &str, cell: &str, bounds: &Bounds, mark: Option<DecimalMark>) -> Result<Number, String> {
+pub(super) fn number(
+    title: &str,
+    cell: &str,
+    bounds: &Bounds,
+    mark: Option<DecimalMark>,
+) -> Result<Number, String> {
     match Number::read(cell, mark)? {
         Some(number) if bounds.allowed.contains(&number.value) => Ok(number),
         _ => Err(format!("`{title}` is `{cell:.40}`; it must be {}", bounds.name)),

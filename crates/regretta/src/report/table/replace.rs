@@ -6,17 +6,19 @@ use std::path::Path;
 use super::read::{Table, board};
 use crate::Result;
 use crate::disk::{has_contents, not_replaced};
-use crate::holdem::Card;
 use crate::holdem::cards::bits;
+use crate::holdem::{Card, Line};
 use crate::report::count_boards;
 
 /// A larger file is not taken for a table. One of all 270,725 turns has about 100 MiB.
 const MAX_MEBIBYTES: u64 = 512;
 
-/// Refuses to lose what `path` holds to a table of these `boards`, of the spot with this checksum.
+/// Refuses to lose what `path` holds to a table of these `boards`, of the spot with this checksum. The boards lack the cards that the
+/// line to the `node` deals.
 pub(in crate::report) fn check_replaces<'a>(
     path: &Path,
     spot: Option<u32>,
+    node: &Line,
     boards: impl Iterator<Item = &'a [Card]>,
 ) -> Result<()> {
     if !has_contents(path) {
@@ -29,10 +31,13 @@ pub(in crate::report) fn check_replaces<'a>(
         return Err(not_replaced(path, "the file holds a report that does not say of which spot it is"));
     }
     if old.spots().any(|old| old != spot) {
-        return Err(not_replaced(path, "the file holds the report of another spot"));
+        return Err(not_replaced(path, "the file holds the report of another spot or node"));
     }
     let kept: HashSet<_> = boards.map(bits).collect();
-    let is_kept = |cell: &str| board(cell).is_ok_and(|cards| kept.contains(&bits(&cards)));
+    let is_kept = |cell: &str| {
+        board(cell)
+            .is_ok_and(|cards| kept.contains(&bits(&cards[..cards.len().saturating_sub(node.dealt())])))
+    };
     let lost: Vec<_> = old.boards().filter(|cell| !is_kept(cell)).collect();
     let Some(first) = lost.first() else { return Ok(()) };
     let count = count_boards(lost.len());

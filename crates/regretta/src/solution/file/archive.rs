@@ -20,6 +20,7 @@ use super::compression::{COMPRESSED, Frames, Original, frame_ends_name};
 use super::medium::Medium;
 use super::writer::{self, Tensor};
 use super::{BLOCK, CHECKSUMS, Element, FORMAT, LONGEST_HEADER, METADATA, VERSION};
+use crate::disk::has_extension;
 use crate::disk::is_open_at;
 use crate::{Error, Limits, Result};
 
@@ -84,6 +85,9 @@ fn read_header(medium: &Medium, len: u64, name: &str, limits: &Limits) -> Result
     let (header_len, is_solution) = read_start(medium).map_err(unread)?;
     let refuse = |cause| match is_solution {
         true => damaged(name, cause),
+        false if has_extension(Path::new(name), "cfr") => Error::input(format!(
+            "{name}: the file is not ours, and PioSOLVER's own format is not public; solve its tree again from PioViewer's configuration"
+        )),
         false => Error::input(format!("{name}: the file is not a solution, or is damaged at its start")),
     };
     if header_len.saturating_add(8) > len {
@@ -114,7 +118,7 @@ fn read_header(medium: &Medium, len: u64, name: &str, limits: &Limits) -> Result
 }
 
 /// Whether a file begins as a solution does, be it whole or damaged and of whatever version.
-pub(super) fn is_solution(path: &Path) -> io::Result<bool> {
+pub(crate) fn is_solution(path: &Path) -> io::Result<bool> {
     Ok(read_start(&Medium::File(open_file(path)?))?.1)
 }
 

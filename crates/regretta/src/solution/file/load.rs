@@ -24,6 +24,11 @@ impl<G: GameKind> Solution<G> {
     pub fn verify(&self) -> Result<()> {
         self.store.read().archive().map_or(Ok(()), Archive::verify)
     }
+
+    /// The version of the format of the file that it is read from, if it is.
+    pub fn format_version(&self) -> Option<u32> {
+        self.store.read().archive().map(Archive::version)
+    }
 }
 
 /// Refuses a file that needs what this version does not know.

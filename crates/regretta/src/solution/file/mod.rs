@@ -21,7 +21,7 @@ mod state;
 mod version_1;
 mod writer;
 
-pub(crate) use archive::Archive;
+pub(crate) use archive::{Archive, is_solution};
 pub(super) use compact::CompactRecord;
 pub(crate) use load::{load, load_bytes};
 pub(crate) use notes::Notes;

@@ -4,9 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Position;
-use crate::holdem::betting::Node;
 use crate::holdem::{Action, Card, Flop, Line, Step, line};
-use crate::{Error, Player, Result};
+use crate::{Error, NodeKind, Player, Result};
 
 /// A node of a solved spot, on a board with its real suits. [`Solution::cursor`](crate::Solution::cursor) gives the
 /// root.
@@ -35,28 +34,10 @@ use crate::{Error, Player, Result};
 #[derive(Clone)]
 pub struct Cursor(pub(super) Arc<Position>);
 
-/// What happens at a [`Cursor`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum NodeKind {
-    /// This player acts.
-    Decision(Player),
-    /// A card comes, and the betting goes on.
-    Chance,
-    /// A player has folded.
-    Fold,
-    /// The betting is over. After an all-in the board may lack cards, and the values are means over them.
-    Showdown,
-}
-
 impl Cursor {
     /// What happens here.
     pub fn kind(&self) -> NodeKind {
-        match self.0.walker.node() {
-            Node::Decision { player, .. } => NodeKind::Decision(*player),
-            Node::Deal { .. } if self.0.is_chance() => NodeKind::Chance,
-            Node::Fold { .. } => NodeKind::Fold,
-            Node::Deal { .. } | Node::Showdown { .. } => NodeKind::Showdown,
-        }
+        self.0.spot().data.kind(self.0.walker.id())
     }
 
     /// Who acts, if this is a decision.

@@ -1,6 +1,7 @@
 //! Lists the decisions under a node.
 
-use super::{Cursor, NodeKind};
+use super::Cursor;
+use crate::NodeKind;
 use crate::holdem::Street;
 use crate::{Error, Result};
 

@@ -26,8 +26,9 @@ mod values;
 
 use std::sync::Arc;
 
-pub use cursor::{Cursor, NodeKind};
+pub use cursor::Cursor;
 use position::Position;
+pub(crate) use response::{BestActions, visit_best_response};
 pub use subgame::SafeSubgame;
 pub(crate) use values::board_values;
 

@@ -39,7 +39,7 @@ impl Cursor {
                 strategy: strategy.iter().map(|row| row[index]).collect(),
                 action_values: action_values.iter().map(|row| row[index]).collect(),
                 value: values[index],
-                chips: spot.payout().tournament().map(|_| spot.in_chips(player, values[index])),
+                chips: (!spot.payout().is_in_chips()).then(|| spot.in_chips(player, values[index])),
                 equity: equities[index],
                 locked: locked[index],
                 untrained: gains[index] > MOST_HAND_LOSS * pot_value,

@@ -4,6 +4,7 @@
 //! gives it its value. That sweep takes one board at a time, with all the nodes at which play comes to that board. It
 //! carries the reach down to the deals, gets their values from the boards that follow, and brings those back up.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use super::board::{RealBoard, add, carried, times};
@@ -14,7 +15,7 @@ use crate::holdem::cards::bits;
 use crate::holdem::{Card, Combo, Spot};
 use crate::plan::range::Board;
 use crate::plan::range::showdown::Terminal;
-use crate::solution::store::SpotReader;
+use crate::solution::store::{SpotReader, SpotStore};
 use crate::{Error, ErrorKind, Result, Solution};
 
 /// Each player's counterfactual values, by [`Combo::index`].
@@ -30,21 +31,45 @@ impl Solution<Spot> {
     /// Returns the counterfactual value at the root of each combo's best response, against the opponent's weights as they
     /// are. A combo that the board blocks has 0. The solution must have its rivers.
     pub(crate) fn best_responses(&self, is_cancelled: &dyn Fn() -> bool) -> Result<Values> {
-        let board = RealBoard::root(&self.game);
-        let reach = [0, 1].map(|player| {
-            board.combos[player].iter().map(|&combo| self.game.data.ranges[player].weight(combo)).collect()
-        });
-        let walk = Walk { reader: &self.store.read(), is_cancelled };
-        Ok(walk.street(&board, &[Top { id: NodeId(0), reach }])?.remove(0))
+        Walk { reader: &self.store.read(), is_cancelled, listener: None }.all()
     }
+}
+
+/// A decision of a best response on one board.
+pub(crate) struct BestActions<'a> {
+    /// The cards since the root.
+    pub dealt: &'a [Card],
+    pub decision: NodeId,
+    /// By [`Combo::index`]. A combo that is blocked, or to which all actions are alike, has none.
+    pub actions: Vec<Option<usize>>,
+}
+
+/// Hears of each decision of one player.
+type Listener<'a> = (usize, &'a dyn Fn(&BestActions) -> Result<()>);
+
+/// Calls `listen` with each of a player's decisions on each board. The spot must have a board, and the store its rivers.
+pub(crate) fn visit_best_response(
+    store: &SpotStore,
+    player: usize,
+    listen: &dyn Fn(&BestActions) -> Result<()>,
+) -> Result<()> {
+    Walk { reader: &store.read(), is_cancelled: &|| false, listener: Some((player, listen)) }.all().map(drop)
 }
 
 struct Walk<'a> {
     reader: &'a SpotReader<'a>,
     is_cancelled: &'a dyn Fn() -> bool,
+    listener: Option<Listener<'a>>,
 }
 
 impl Walk<'_> {
+    /// Returns the values at the root.
+    fn all(&self) -> Result<Values> {
+        let board = RealBoard::root(self.reader.spot());
+        let reach = board.weights(self.reader.spot());
+        Ok(self.street(&board, &[Top { id: NodeId(0), reach }])?.remove(0))
+    }
+
     /// Returns the values at each of the `tops`.
     fn street(&self, board: &RealBoard, tops: &[Top]) -> Result<Vec<Values>> {
         if (self.is_cancelled)() {
@@ -67,11 +92,18 @@ impl Walk<'_> {
         }
         let after_deals = self.deal(board, cards, &next_tops)?;
 
-        let responders = [0, 1].map(|hero| Responder::new(spot, board, cards, hero, &after_deals));
+        let mut responders = [0, 1].map(|hero| Responder::new(spot, board, cards, hero, &after_deals));
+        if let Some((player, _)) = self.listener {
+            responders[player].choices = Some(RefCell::default());
+        }
         let values = |(top, strategies): (&Top, &Strategies)| {
             responders.each_ref().map(|responder| responder.dense_values(strategies, top))
         };
-        Ok(tops.iter().zip(&strategies).map(values).collect())
+        let values = tops.iter().zip(&strategies).map(values).collect();
+        if let Some((player, listen)) = self.listener {
+            responders[player].choices.take().unwrap_or_default().into_inner().iter().try_for_each(listen)?;
+        }
+        Ok(values)
     }
 
     /// Returns the mean over the next card of the values at each of the `tops`, whose reach is that before the card.
@@ -105,6 +137,8 @@ struct Responder<'a> {
     /// It has those combos, and the opponent's hands that were solved for, in the order of their [`RealBoard`].
     terminals: Board,
     after_deals: &'a BTreeMap<NodeId, Values>,
+    /// What it has chosen so far, if anybody wants to know.
+    choices: Option<RefCell<Vec<BestActions<'a>>>>,
 }
 
 impl<'a> Responder<'a> {
@@ -119,7 +153,7 @@ impl<'a> Responder<'a> {
         hands[hero] = Combo::all().collect();
         let (terminals, mut hands) = Board::in_spot(spot, &hands, cards);
         let combos = std::mem::take(&mut hands[hero]);
-        Self { spot, dealt: &board.dealt, hero, combos, terminals, after_deals }
+        Self { spot, dealt: &board.dealt, hero, combos, terminals, after_deals, choices: None }
     }
 
     fn dense_values(&self, strategies: &Strategies, top: &Top) -> Vec<f64> {
@@ -163,6 +197,15 @@ impl<'a> Responder<'a> {
         let mut chosen = by_action[0].clone();
         for values in &by_action[1..] {
             chosen.iter_mut().zip(values).for_each(|(best, &value)| *best = best.max(value));
+        }
+        if let Some(choices) = &self.choices {
+            let mut actions = vec![None; Combo::COUNT];
+            for (hand, combo) in self.combos.iter().enumerate() {
+                if by_action.iter().any(|values| values[hand] < chosen[hand]) {
+                    actions[combo.index()] = by_action.iter().position(|values| values[hand] == chosen[hand]);
+                }
+            }
+            choices.borrow_mut().push(BestActions { dealt: self.dealt, decision: id, actions });
         }
         let Some(locks) = self.spot.data.locks.at(id) else { return chosen };
         let locks = locks.on(self.dealt);

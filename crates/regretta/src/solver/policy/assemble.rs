@@ -75,7 +75,7 @@ impl Spot {
 
 /// Brings each hand's weights at a decision to the size of an engine's sums. The factor is a power of two, so weights
 /// that fit the engine's precision keep every digit.
-fn scale_to_sums(weights: &mut [f64], hands: usize) {
+pub(in crate::solver) fn scale_to_sums(weights: &mut [f64], hands: usize) {
     const EXPONENT: u64 = 0x7ff << 52;
     // The least weight that counts keeps the factor finite.
     let mut factors = vec![f64::MIN_POSITIVE * ROOT_REACH; hands];

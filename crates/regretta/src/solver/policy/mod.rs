@@ -6,6 +6,7 @@ mod evaluate;
 use std::collections::HashMap;
 
 pub(crate) use assemble::Origin;
+pub(super) use assemble::scale_to_sums;
 
 use super::Solvable;
 use crate::holdem::{Decision, Spot, Step};

@@ -2,6 +2,7 @@
 //! a wave of rivers at a time.
 
 use std::iter::Peekable;
+use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 
 use super::pool::MemoryPool;
@@ -17,7 +18,8 @@ use crate::{Device, Options, Result, Solution, Stop, StoppedBy};
 /// A scheduler whose device is chosen once, for many spots of about one size.
 #[derive(Debug)]
 pub(crate) struct Series {
-    scheduler: Scheduler,
+    /// One for each GPU, and otherwise one.
+    schedulers: Vec<Scheduler>,
     stop: Stop,
     warning: Option<String>,
 }
@@ -36,12 +38,28 @@ impl Series {
         if scheduler.streams.is_empty() && options.device == Device::Auto {
             scheduler.options.device = Device::Cpu;
         }
-        Ok(Self { scheduler, stop: *stop, warning })
+        Ok(Self { schedulers: vec![scheduler], stop: *stop, warning })
     }
 
-    /// Returns where the spots are solved.
+    /// Opens some GPUs for `count` spots. They take the spots in turn, and each has an equal part of the host's threads and memory.
+    ///
+    /// # Errors
+    ///
+    /// If one of them cannot be used.
+    pub(crate) fn on_gpus(options: &Options, stop: &Stop, ordinals: &[usize], count: usize) -> Result<Self> {
+        let mut part = options.clone();
+        part.threads = NonZeroUsize::new(options.max_threads().div_ceil(ordinals.len()));
+        part.limits.memory_bytes /= ordinals.len() as u64;
+        let open = |&ordinal: &usize| {
+            let mut scheduler = Scheduler::new(&Options { device: Device::Cuda(ordinal), ..part.clone() });
+            scheduler.open_streams(count.div_ceil(ordinals.len()), 0.0).and(Ok(scheduler))
+        };
+        Ok(Self { schedulers: ordinals.iter().map(open).collect::<Result<_>>()?, stop: *stop, warning: None })
+    }
+
+    /// Returns where the spots are solved, or the first such place.
     pub(crate) fn device(&self) -> Device {
-        let scheduler = &self.scheduler;
+        let scheduler = &self.schedulers[0];
         if scheduler.streams.is_empty() {
             scheduler.options.device
         } else {
@@ -68,17 +86,18 @@ impl Series {
         items: &[I],
         is_river: impl Fn(&I) -> bool,
         build: impl Fn(&I) -> Result<Spot> + Sync,
-        read: impl Fn(&Solution<Spot>) -> Result<R> + Sync,
+        read: impl Fn(&I, &Solution<Spot>) -> Result<R> + Sync,
         watch: impl FnMut(Option<(&I, Result<R>)>) -> ControlFlow<()>,
     ) -> Result<()> {
-        let is_for_gpu = !self.scheduler.streams.is_empty();
-        let tasks: Vec<_> = (0..items.len()).map(|game| Task { game, is_for_gpu, waits: false }).collect();
-        let rivers: Vec<_> = (0..items.len()).filter(|&index| is_river(&items[index])).collect();
+        let rivers: Vec<bool> = items.iter().map(is_river).collect();
         supervise(
             |sender, is_cancelled| {
                 let deliver = |index: usize, result: Result<Solution<Spot>>| {
                     if !result.as_ref().is_ok_and(|solution| solution.stopped_by() == StoppedBy::Interrupt) {
-                        let _ = sender.send((&items[index], result.and_then(|solution| read(&solution))));
+                        let _ = sender.send((
+                            &items[index],
+                            result.and_then(|solution| read(&items[index], &solution)),
+                        ));
                     }
                 };
                 let work = Work {
@@ -89,21 +108,37 @@ impl Series {
                     is_done: items.iter().map(|_| false.into()).collect(),
                     is_cancelled,
                 };
-                let pool = MemoryPool::new(self.scheduler.options.limits.memory_bytes);
-                if is_for_gpu {
-                    self.solve_in_waves(&work, &rivers, &pool);
-                }
-                self.scheduler.run(&work, &tasks, pool);
+                let turns = self.schedulers.len();
+                spread(
+                    &mut vec![(); turns],
+                    self.schedulers.iter().enumerate().collect(),
+                    is_cancelled,
+                    |(), (turn, scheduler)| {
+                        scheduler.solve_share(&work, (turn..items.len()).step_by(turns), &rivers);
+                    },
+                );
             },
             watch,
         )
+    }
+}
+
+impl Scheduler {
+    /// `rivers` says of each game of the work whether it is one.
+    fn solve_share(&self, work: &Work<Spot>, games: impl Iterator<Item = usize> + Clone, rivers: &[bool]) {
+        let is_for_gpu = !self.streams.is_empty();
+        let pool = MemoryPool::new(self.options.limits.memory_bytes);
+        if is_for_gpu {
+            self.solve_in_waves(work, &games.clone().filter(|&game| rivers[game]).collect::<Vec<_>>(), &pool);
+        }
+        self.run(work, &games.map(|game| Task { game, is_for_gpu, waits: false }).collect::<Vec<_>>(), pool);
     }
 
     /// Has each stream build and solve one wave of the `rivers` after another, so that the GPU works for some while
     /// the others compile. A spot that is not valid or can join no wave is left open.
     fn solve_in_waves(&self, work: &Work<Spot>, rivers: &[usize], pool: &MemoryPool) {
-        let options = &self.scheduler.options;
-        let streams = self.scheduler.wave_streams();
+        let options = &self.options;
+        let streams = self.wave_streams();
         let share = options.limits.memory_bytes / streams.len() as u64;
         let turns = rivers.chunks(wave_len(rivers.len(), streams.len())).collect();
         let mut workers: Vec<_> = streams.chunks(1).collect();
@@ -115,7 +150,7 @@ impl Series {
                 if work.is_cancelled() {
                     return;
                 }
-                Spot::solve_in_waves(self.scheduler.wave_batch(work, games, stream));
+                Spot::solve_in_waves(self.wave_batch(work, games, stream));
             }
         });
     }

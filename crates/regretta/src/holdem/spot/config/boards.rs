@@ -1,14 +1,19 @@
 //! A config on other boards than its own.
 
 use super::{SpotConfig, live_ranges};
-use crate::holdem::Card;
+use crate::holdem::{Card, Street};
 
 impl SpotConfig {
     /// The same config with another board. A lock whose line deals a card of that board is never reached, and is left
-    /// out.
+    /// out. A config from another solver's file gets the betting that its rules give from that board's street on.
     #[must_use]
     pub fn on_board(&self, board: &[Card]) -> Self {
         let mut config = Self { board: board.into(), ..self.clone() };
+        if let Some(Ok(betting)) = self.origin.0.bettings.get(&Street::of(board))
+            && Street::of(board) != Street::of(&self.board).max(Street::Flop)
+        {
+            betting.apply_to(&mut config);
+        }
         config.locks.retain(|lock| !lock.line.cards().flatten().any(|card| board.contains(&card)));
         config
     }

@@ -3,16 +3,19 @@
 use super::{BetSizes, PLAYERS, Part, Seat, SpotConfig, Warning};
 use crate::holdem::cards::bits;
 use crate::holdem::decimal::Decimal;
-use crate::holdem::{Card, Range, Size, Street, lock};
+use crate::holdem::{Card, Payout, Range, Size, Street, lock};
 use crate::{Error, Player, Result};
 
 /// The most sizes in one list. It bounds the time that a decision takes to count.
 pub(super) const MAX_SIZES: usize = 64;
-pub(super) const MAX_EDITS: usize = 1000;
+pub(super) const MAX_EDITS: usize = 50_000;
 
 impl SpotConfig {
     /// Checks all but its lines and its ranges.
     pub(in crate::holdem::spot) fn check(&self, warnings: &mut Vec<Warning>) -> Result<()> {
+        if let Some(Err(refusal)) = self.origin.0.bettings.get(&Street::of(&self.board)) {
+            return Err(refusal.clone());
+        }
         if self.board.is_empty() && !self.starts_preflop() {
             return self.refuse(
                 Part::Board,
@@ -64,8 +67,10 @@ impl SpotConfig {
             }
         }
         self.check_posts()?;
-        if let Some(tournament) = self.payout.tournament() {
-            self.check_tournament(tournament)?;
+        match &self.payout {
+            Payout::Chips { .. } => {}
+            Payout::Tournament(tournament) => self.check_tournament(tournament)?,
+            Payout::Utility(utility) => self.check_utility(utility)?,
         }
         let Some(rake) = self.payout.rake() else { return Ok(()) };
         if !(0.0..1.0).contains(&rake.rate) {

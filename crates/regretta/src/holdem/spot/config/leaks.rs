@@ -19,13 +19,14 @@ pub(super) struct LeakKeys {
     street: Key<String>,
     facing: Key<String>,
     line: Key<Joined>,
+    only_there: Option<bool>,
     never: Option<bool>,
     incentive: Option<f64>,
 }
 
 impl Reader<'_> {
     pub(super) fn leak(&mut self, index: usize, table: &At<LeakKeys>) -> Result<Leak> {
-        let LeakKeys { player, action, street, facing, line, never, incentive } =
+        let LeakKeys { player, action, street, facing, line, only_there, never, incentive } =
             self.note(Part::Leak(index), table);
         let (Some(player), Some(action)) = (player, action) else {
             let message =
@@ -45,6 +46,7 @@ impl Reader<'_> {
             }
         };
         let mut leak = Leak::new(Player(seat), self.parsed::<Step>(action)?, change);
+        leak.only_there = only_there.unwrap_or(false);
         leak.street = street.as_ref().map(|street| self.parsed(street)).transpose()?;
         leak.facing = facing.as_ref().map(|facing| self.parsed(facing)).transpose()?;
         if let Some(line) = line {
@@ -61,7 +63,7 @@ impl Reader<'_> {
 
 /// Writes a leak. One that no spot can have gets keys that are refused when they are read.
 pub(in crate::holdem::spot) fn leak_table(leak: &Leak) -> String {
-    let Leak { player, action, change, street, facing, line, hands, classes } = leak;
+    let Leak { player, action, change, street, facing, line, only_there, hands, classes } = leak;
     let texts = [
         ("player", PLAYERS.get(player.0).map(ToString::to_string)),
         ("action", Some(action.to_string())),
@@ -76,6 +78,9 @@ pub(in crate::holdem::spot) fn leak_table(leak: &Leak) -> String {
         if let Some(text) = text {
             let _ = writeln!(table, "{key} = \"{text}\"");
         }
+    }
+    if *only_there {
+        table += "only_there = true\n";
     }
     table
         + &match change {

@@ -2,11 +2,13 @@
 //!
 //! TOML `text`, or any `other` serde source, gives a tree of values. The `lenient` deserializer fills the structs of
 //! `read` and `streets` from it, and they make a config that remembers the `place` of each key. `check` refuses a
-//! config that is no spot, wherever it came from, and `write` turns one back into TOML.
+//! config that is no spot, wherever it came from, and `write` turns one back into TOML. The files of other solvers are
+//! `foreign`.
 
 mod boards;
 mod check;
 mod deals;
+pub(crate) mod foreign;
 mod leaks;
 mod lenient;
 mod other;
@@ -15,6 +17,7 @@ mod read;
 mod streets;
 mod text;
 mod tournament;
+mod utility;
 mod write;
 
 use std::collections::BTreeMap;

@@ -1,15 +1,17 @@
 //! Where the parts of a config were written, for its errors and warnings.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hashbrown::HashMap;
 
+use super::foreign::Betting;
 use super::text::Text;
 use super::{PLAYERS, SpotConfig};
 use crate::holdem::Street;
-use crate::{Error, Location, Player};
+use crate::{Error, Location, Player, Result};
 
 /// What is remembered of the way in which a value was written. It does not count when values are compared.
 #[derive(Clone, Default)]
@@ -36,6 +38,8 @@ pub(super) struct Origin {
     /// The warnings about its spelling.
     pub warnings: Vec<Warning>,
     pub range_files: Vec<PathBuf>,
+    /// Of another program's file: its betting if the spot starts on each street, or why it cannot start there.
+    pub bettings: BTreeMap<Street, Result<Betting>>,
 }
 
 /// What an error or a warning is about.
@@ -50,6 +54,7 @@ pub(in crate::holdem::spot) enum Part {
     Flops,
     /// An index into [`SpotConfig::folded`].
     Folded(usize),
+    Utility,
     Tournament,
     /// These three are indices into the lists of a [`Tournament`](crate::holdem::Tournament).
     Payout(usize),
@@ -149,6 +154,7 @@ impl SpotConfig {
             Part::RakeCap => "rake.cap".into(),
             Part::Flops => "flops".into(),
             Part::Folded(index) => format!("ranges.folded[{index}]"),
+            Part::Utility => "utility".into(),
             Part::Tournament => "icm".into(),
             Part::Payout(place) => format!("icm.payouts[{place}]"),
             Part::Other(player) => format!("icm.others[{player}]"),

@@ -13,15 +13,16 @@ use super::place::{Origin, Written};
 use super::streets::StreetKeys;
 use super::text::Text;
 use super::tournament::TournamentKeys;
-use super::{DEFAULT_CHIP, Edit, LockSpec, PLAYERS, Part, Place, Seat, SpotConfig, other};
+use super::utility::UtilityKeys;
+use super::{DEFAULT_CHIP, Edit, LockSpec, PLAYERS, Part, Place, Seat, SpotConfig, foreign, other};
 use crate::disk::{has_extension, read_text};
 use crate::holdem::advice::or_not_plain_text;
 use crate::holdem::bunching::MOST_FOLDED;
 use crate::holdem::{Card, Line, Payout, Rake, Range, Street, lock, range};
 use crate::{Error, Player, Result};
 
-/// The size limit of a spot file, which is far more than any spot takes.
-const MOST_MEBIBYTES: u64 = 1;
+/// The size limit of a spot file. It has room for the most lines that can be added.
+const MOST_MEBIBYTES: u64 = 8;
 const STRATEGY_EXAMPLE: &str = "\"call\"` or `{ fold = 0.25, call = 0.75 }";
 
 /// A key that may be missing. Where it must not be, the message is ours and not serde's.
@@ -39,6 +40,7 @@ struct Keys {
     chip: Key<f64>,
     rake: Key<RakeKeys>,
     icm: Key<TournamentKeys>,
+    utility: Key<UtilityKeys>,
     isomorphism: Option<bool>,
     add_lines: Option<Vec<At<String>>>,
     remove_lines: Option<Vec<At<String>>>,
@@ -133,7 +135,8 @@ pub(super) fn example_table(name: &str, path: &str) -> String {
 }
 
 impl SpotConfig {
-    /// Reads a spot file, which may leave out the board. The range files that it names are sought beside it.
+    /// Reads a spot file, which may leave out the board. The range files that it names are sought beside it. It may also be
+    /// a configuration or a script of PioSOLVER, or an input of TexasSolver, which are known by their content.
     ///
     /// # Errors
     ///
@@ -144,7 +147,9 @@ impl SpotConfig {
         let content = read_text(path, MOST_MEBIBYTES)
             .map_err(|error| Error::input(format!("{name}: cannot read the file: {error}")))?;
         let folder = path.parent().unwrap_or(Path::new(""));
-        read_toml(&Text::new(&name, &content), Some(path), Some(folder))
+        let text = Text::new(&name, &content);
+        foreign::read(&text, Some(path))
+            .unwrap_or_else(|| read_toml(&text, Some(path), Some(folder)))
             .map_err(|error| or_not_plain_text(error, &name, &content))
     }
 
@@ -156,6 +161,15 @@ impl SpotConfig {
     /// As for [`load`](Self::load).
     pub fn from_toml(text: &str) -> Result<Self> {
         read_toml(&Text::new("spot", text), None, Some(Path::new("")))
+    }
+
+    /// As [`from_toml`](Self::from_toml), for any text that [`load`](Self::load) takes.
+    ///
+    /// # Errors
+    ///
+    /// As for that.
+    pub fn parse(text: &str) -> Result<Self> {
+        foreign::read(&Text::new("spot", text), None).unwrap_or_else(|| Self::from_toml(text))
     }
 
     /// Reads the keys of a spot file from any self-describing serde source. A key whose value is null is left out.
@@ -273,14 +287,22 @@ impl Reader<'_> {
                 .map_err(|error| self.place(line).locate(error))?,
             None => Line::default(),
         };
-        let payout = match (&keys.icm, &keys.rake) {
-            (Some(_), Some(rake)) => {
+        let payout = match (&keys.icm, &keys.rake, &keys.utility) {
+            (Some(_), Some(rake), _) => {
                 return Err(self
                     .place(rake)
                     .refusal("a tournament's pots are not raked; leave out `rake` or `[icm]`"));
             }
-            (Some(table), None) => Payout::Tournament(self.tournament(table)),
-            (None, rake) => Payout::Chips { rake: rake.as_ref().map(|rake| self.rake(rake)).transpose()? },
+            (Some(table), None, None) => Payout::Tournament(self.tournament(table)),
+            (None, rake, None) => {
+                Payout::Chips { rake: rake.as_ref().map(|rake| self.rake(rake)).transpose()? }
+            }
+            (None, None, Some(table)) => Payout::Utility(self.utility(table)?),
+            (.., Some(table)) => {
+                return Err(self
+                    .place(table)
+                    .refusal("a utility says all that chips are worth; leave out `rake` and `[icm]`"));
+            }
         };
         let mut edits = Vec::new();
         for (adds, lines) in [(true, keys.add_lines), (false, keys.remove_lines)] {
@@ -317,7 +339,7 @@ impl Reader<'_> {
     }
 
     /// The values of a table that needs one for each player.
-    fn both<'v, T, U>(
+    pub(super) fn both<'v, T, U>(
         &self,
         at: &At<U>,
         pair: [&'v Key<T>; 2],

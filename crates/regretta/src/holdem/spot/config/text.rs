@@ -42,8 +42,22 @@ impl Text {
         let offset = error.span().map_or(0, |span| span.start);
         let line = self.content.lines().nth(self.line(offset) - 1).unwrap_or_default();
         let shown = shorten(line.trim(), SHOWN_CHARACTERS);
-        let place = Place { key: String::new(), text: Some(self.clone()), offset };
-        Err(place.refusal(format!("not valid TOML at `{shown}`: {}{}", error.message(), hint(line))))
+        Err(self.place(offset).refusal(format!(
+            "not valid TOML at `{shown}`: {}{}",
+            error.message(),
+            hint(line)
+        )))
+    }
+
+    /// Lists the lines that are not blank, without the spaces around them.
+    pub(super) fn lines(self: &Arc<Self>) -> impl Iterator<Item = (Place, &str)> {
+        let starts = [0].into_iter().chain(self.line_breaks.iter().map(|at| at + 1));
+        let lines = starts.zip(self.content.split('\n').map(str::trim)).filter(|(_, line)| !line.is_empty());
+        lines.map(|(offset, line)| (self.place(offset), line))
+    }
+
+    pub(super) fn place(self: &Arc<Self>, offset: usize) -> Place {
+        Place { key: String::new(), text: Some(self.clone()), offset }
     }
 
     pub(super) fn line(&self, offset: usize) -> usize {

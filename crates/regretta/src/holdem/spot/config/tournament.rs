@@ -8,8 +8,8 @@ use super::lenient::At;
 use super::read::{Key, Pair, Reader};
 use super::{Part, SpotConfig};
 use crate::Result;
-use crate::holdem::Tournament;
 use crate::holdem::decimal::Decimal;
+use crate::holdem::{Payout, Tournament};
 
 /// The most players, the two in the hand included. It bounds the time that their model takes.
 const MOST_PLAYERS: usize = 2000;
@@ -83,10 +83,13 @@ impl SpotConfig {
         }
     }
 
-    /// Refuses a tournament in which the pot at the root has this value, if that is next to none.
+    /// Refuses a spot in which the pot at the root has this value, if that is next to none.
     pub(in crate::holdem::spot) fn check_pot_value(&self, pot_value: f64) -> Result<()> {
-        match self.payout.tournament() {
-            Some(tournament) if pot_value <= LEAST_POT_VALUE * tournament.payouts[0] => self.refuse(
+        match &self.payout {
+            Payout::Utility(_) if pot_value < Decimal::LEAST => {
+                self.refuse(Part::Utility, "the pot is worth nothing, since the utility does not rise with it")
+            }
+            Payout::Tournament(tournament) if pot_value <= LEAST_POT_VALUE * tournament.payouts[0] => self.refuse(
                 Part::Tournament,
                 "the pot is worth nothing, since both players are as good as sure of their prizes; check `payouts`, and \
                  that `others` has every player who is left",

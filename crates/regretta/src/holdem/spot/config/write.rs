@@ -4,8 +4,11 @@ use std::fmt::{self, Display, Formatter};
 
 use serde::{Serialize, Serializer, ser};
 
-use super::{BetSizes, LockSpec, PLAYERS, SpotConfig, deals, leak_table, tournament};
-use crate::holdem::{Rake, Range, Street};
+use super::{BetSizes, LockSpec, PLAYERS, SpotConfig, deals, leak_table, tournament, utility};
+use crate::holdem::{Payout, Rake, Range, Street};
+
+/// More added or removed lines than these get a row each.
+const LINES_IN_A_ROW: usize = 3;
 
 impl SpotConfig {
     /// The text of a spot file that names no other file. If the config is valid, the text reads back as an equal one,
@@ -107,12 +110,18 @@ impl Display for Betting<'_> {
         for (key, adds) in [("add_lines", true), ("remove_lines", false)] {
             let lines: Vec<_> =
                 edits.iter().filter(|edit| edit.adds == adds).map(|edit| &edit.line).collect();
-            if !lines.is_empty() {
+            if lines.len() > LINES_IN_A_ROW {
+                writeln!(f, "{key} = [")?;
+                lines.iter().try_for_each(|line| writeln!(f, "  \"{line}\","))?;
+                writeln!(f, "]")?;
+            } else if !lines.is_empty() {
                 write_list(f, key, &lines)?;
             }
         }
-        if let Some(tournament) = payout.tournament() {
-            tournament::write(f, tournament)?;
+        match payout {
+            Payout::Chips { .. } => {}
+            Payout::Tournament(tournament) => tournament::write(f, tournament)?,
+            Payout::Utility(utility) => utility::write(f, utility)?,
         }
         for street in Street::ALL {
             for (seat, player) in seats.iter().zip(PLAYERS) {

@@ -81,8 +81,8 @@ fn a_missing_file_and_a_huge_one_are_refused_by_name() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("spot.toml");
     assert_has(&Spot::load(&path, &limits()).unwrap_err(), &["spot.toml: cannot read"]);
-    fs::write(&path, vec![b'#'; 2 << 20]).unwrap();
-    assert_has(&Spot::load(&path, &limits()).unwrap_err(), &["spot.toml: ", "over 1 MiB"]);
+    fs::write(&path, vec![b'#'; 9 << 20]).unwrap();
+    assert_has(&Spot::load(&path, &limits()).unwrap_err(), &["spot.toml: ", "over 8 MiB"]);
 }
 
 #[test]

@@ -1,0 +1,145 @@
+//! Reports that keep their solutions, and that are about any node.
+
+use serde_json::json;
+
+use crate::boards::{SPOT, column, numbers};
+use crate::{Folder, assert_fields, assert_has, assert_near, reserve_gpu};
+
+const SOLVE: &str = "solve spot.toml --boards list.txt --iterations 30 --device cpu --json";
+
+fn turns() -> Folder {
+    let spot = SPOT.replace("turn = { bet = \"allin\" }", "turn = { bet = \"50%, allin\" }");
+    Folder::with(&[("spot.toml", &spot), ("list.txt", "Td 9d 6c Qc\n2c 7h Kd As")])
+}
+
+#[test]
+fn kept_solutions_are_not_solved_again_and_give_the_same_table() {
+    let folder = turns();
+    folder.regretta(&format!("{SOLVE} --keep kept --out first.csv")).json();
+    let first = folder.report("first.csv");
+    assert_eq!(column(&first, "solution"), ["./kept/Td9d6cQc.rgt", "./kept/2c7hKdAs.rgt", ""]);
+    let values = &folder.regretta("info kept/Td9d6cQc.rgt --json").json()["values"];
+    assert_near(values, &numbers(&first[0], ["oop_ev", "ip_ev"]), 0.0);
+
+    // A solution that is further along is taken as it is.
+    folder.regretta(&format!("{} --keep kept --out second.csv", SOLVE.replace("30", "10"))).json();
+    assert_eq!(folder.report("second.csv"), first);
+    let result = folder.regretta("report kept/Td9d6cQc.rgt kept/2c7hKdAs.rgt --out third.csv --json").json();
+    assert_fields(&result, json!({ "boards": 2, "resumed": 2 }));
+    let without_checksum = |name: &str| {
+        let mut rows = folder.report(name);
+        rows.iter_mut().for_each(|row| drop(row.remove("spot")));
+        rows
+    };
+    assert_eq!(without_checksum("third.csv"), without_checksum("first.csv"));
+}
+
+#[test]
+fn what_another_spot_has_kept_stays() {
+    let folder = turns();
+    folder.regretta(&format!("{SOLVE} --keep kept")).json();
+    let kept = folder.read("kept/Td9d6cQc.rgt");
+    folder.write("spot.toml", SPOT.replace("pot = 20", "pot = 21"));
+    let ran = folder.regretta(&format!("{SOLVE} --keep kept --out other.csv"));
+    assert_eq!((ran.code, folder.read("kept/Td9d6cQc.rgt")), (Some(2), kept));
+    assert_has(&ran.err, &["Td9d6cQc.rgt", "--overwrite"]);
+
+    folder.regretta("solve spot.toml --board 3c7hKdAs --iterations 1 --out kept/other.rgt").text();
+    folder.regretta("report kept --out mixed.csv").assert_failed(2, &["other.rgt", "pot, stack or payout"]);
+}
+
+#[test]
+fn a_row_has_the_figures_of_its_node() {
+    let folder = turns();
+    let result =
+        folder.regretta_with(&format!("{SOLVE} --keep kept --classes --line"), "check, check, *").json();
+    assert_fields(&result, json!({ "boards": 2, "rows": 96, "line": "check, check, *" }));
+    let rows = folder.report("spot-list.csv");
+    let row = rows.iter().find(|row| row["board"] == "Td 9d 6c Qc 2s").unwrap();
+    let node =
+        folder.regretta_with("show kept/Td9d6cQc.rgt --as-solved --json --line", "check, check, 2s").json();
+    assert_near(&node["frequencies"], &numbers(row, ["frequency: check", "frequency: bet 15"]), 1e-12);
+
+    let hands = node["hands"].as_object().unwrap();
+    let sum = |only: &dyn Fn(&str) -> bool, figure: &dyn Fn(&serde_json::Value) -> f64| -> f64 {
+        let own = hands.iter().filter(|(name, _)| only(name));
+        own.map(|(_, hand)| hand["probability"].as_f64().unwrap() * figure(hand)).sum()
+    };
+    let [value, equity] =
+        ["value", "equity"].map(|field| sum(&|_| true, &|hand| hand[field].as_f64().unwrap()));
+    let is_straight = |name: &str| name.starts_with('8');
+    let straights = sum(&is_straight, &|_| 1.0);
+    let betting = sum(&is_straight, &|hand| hand["strategy"][1].as_f64().unwrap()) / straights;
+    let columns = ["oop_ev", "oop_equity", "oop_eqr", "class: straight", "class: straight: bet 15"];
+    assert_near(
+        &json!(numbers(row, columns)),
+        &[value, equity, value / (20.0 * equity), straights, betting],
+        1e-6,
+    );
+}
+
+#[test]
+fn the_total_over_all_rivers_is_the_value_before_the_card() {
+    let folder = turns();
+    folder.write("list.txt", "Td 9d 6c Qc");
+    let rivers = folder.regretta_with(&format!("{SOLVE} --keep kept --line"), "check, check, *").json();
+    let solution = regretta::Solution::<regretta::holdem::Spot>::load(
+        folder.0.path().join("kept/Td9d6cQc.rgt"),
+        &Default::default(),
+    );
+    let deal = solution.unwrap().as_solved().cursor().play_line(&"check, check".parse().unwrap()).unwrap();
+    let values =
+        [0, 1].map(regretta::Player).map(|player| deal.mean(player, &deal.values(player).unwrap()).unwrap());
+    assert_near(&rivers["values"], &values, 1e-4);
+    // A card is in neither hand 44 times out of 48.
+    assert_near(&rivers["reach"], &[deal.reach() * 44.0 / 48.0], 1e-6);
+}
+
+#[test]
+fn all_bets_are_added_up_and_pios_layout_has_the_largest_first() {
+    let folder = turns();
+    let result = folder.regretta(&format!("{SOLVE} --pio-csv report.csv")).json();
+    let rows = folder.report("spot-list.csv");
+    let [bets, check, equity] = numbers(&rows[2], ["all_bets", "frequency: check", "oop_equity"]);
+    assert_near(&json!([bets, result["all_bets"][""]]), &[1.0 - check; 2], 1e-9);
+
+    let text = String::from_utf8(folder.read("report.csv")).unwrap();
+    let lines: Vec<_> = text.lines().collect();
+    let titles = "Flop,Turn,Global %,OOP Equity,OOP EV,OOP EQR,IP Equity,IP EV,IP EQR,BET 50 freq,BET 10 freq,CHECK freq";
+    assert_eq!(lines[2..4], ["Action Line,Root", titles]);
+    let total = lines.last().unwrap();
+    assert!(
+        total.starts_with(&format!("  ,,100,{:.2},", 100.0 * equity))
+            && total.ends_with(&format!(",{:.2}", 100.0 * check)),
+        "{total}"
+    );
+    folder.write("report.csv", "mine");
+    folder
+        .regretta(&format!("{SOLVE} --pio-csv report.csv"))
+        .assert_failed(2, &["report.csv", "--overwrite"]);
+}
+
+#[test]
+fn a_line_that_leads_to_no_decision_is_refused_before_anything_is_solved() {
+    let folder = turns();
+    for (line, words) in [("bet 7", "bet 7"), ("check, check", "`*`"), ("allin, fold", "nobody acts")] {
+        folder.regretta_with(&format!("{SOLVE} --line"), line).assert_failed(2, &[words]);
+    }
+    assert_eq!(folder.names(), ["list.txt", "spot.toml"]);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpus_share_the_boards_and_give_the_table_of_one() {
+    let _gpu = reserve_gpu();
+    let folder = turns();
+    let solve = "solve spot.toml --boards 25 --iterations 30 --json";
+    folder.regretta(&format!("{solve} --device cuda --out one.csv")).json();
+    for gpus in ["0,0", "all"] {
+        folder.regretta(&format!("{solve} --gpus {gpus} --out shared.csv --keep kept --overwrite")).json();
+        assert_eq!(
+            column(&folder.report("shared.csv"), "oop_ev"),
+            column(&folder.report("one.csv"), "oop_ev")
+        );
+    }
+}

@@ -1,0 +1,118 @@
+//! Saves and scripts.
+
+use std::io::Write;
+
+use super::{Client, RIVER, TURN, piped, with_vectors};
+use crate::{Folder, assert_has, assert_near, command};
+
+#[test]
+fn a_dump_opens_here_and_in_every_command() {
+    let folder = Folder::with(&[]);
+    let mut client = Client::in_folder(&folder);
+    client.tell(&format!("{RIVER}\nadd_info_line #Pot#100\ndump_tree \"my tree.cfr\""));
+    client.solve();
+    client.tell("lock_node r:0\ndump_tree \"my tree.cfr\" full\nfree_tree\nreset_tree_info\nload_tree \"my tree.cfr\" fast");
+    client.assert_values([75.0, 25.0]);
+    client.follow(
+        "
+        > show_metadata \"my tree.cfr\"
+        r
+        ROOT
+        Ks 9d 7h 4c 2s
+        0 0 100
+        1 children
+        flags:
+
+        100
+        {AA,33}
+        {QQ}
+        #Pot#100
+        show_metadata ok!
+        > show_tree_info
+        #Pot#100
+        > check_tree_health \"my tree.cfr\"
+        File OK
+        > load_tree none.cfr
+        ERROR: load_tree couldn't open none.cfr: No such file or directory",
+    );
+    assert_has(&client.ask("show_node r:0")[5], &["LOCKED"]);
+    assert_near(&folder.regretta_with("info --json", "my tree.cfr").json()["values"], &[75.0, 25.0], 0.01);
+    assert_has(folder.regretta_with("show --line r:0:b100", "my tree.cfr").text(), &["fold", "call"]);
+}
+
+#[test]
+fn a_dump_without_rivers_has_them_solved_when_they_are_read() {
+    let folder = Folder::with(&[]);
+    let mut client = Client::in_folder(&folder);
+    client.tell(TURN);
+    client.solve();
+    client.tell("dump_tree small.cfr no_rivers\nload_tree small.cfr");
+    assert_has(&client.ask("show_node r:0")[5], &["INCOMPLETE_TREE"]);
+    client.assert_hand("show_strategy r:0:c:c:2s", "AsAh", &[1.0, 0.0]);
+    client.tell("rebuild_forgotten_streets");
+    client.solve();
+    client.assert_hand("show_strategy r:0:c:c:2s:b100", "QsQh", &[0.5, 0.5]);
+}
+
+#[test]
+fn a_file_that_is_not_our_solution_is_neither_read_nor_replaced() {
+    let folder = Folder::with(&[("real.cfr", "\u{1}\u{2}\0\0 of another program"), ("notes.txt", "mine")]);
+    let mut client = Client::in_folder(&folder);
+    client.tell(&format!("{RIVER}\ndump_tree ours.cfr"));
+    let before = ["real.cfr", "notes.txt", "ours.cfr"].map(|name| folder.read(name));
+    for command in
+        ["dump_tree real.cfr", "dump_tree notes.txt", "stdoutredi ours.cfr", "dump_tree my tree.cfr"]
+    {
+        assert!(client.ask(command)[0].starts_with("ERROR: "), "{command}");
+    }
+    assert_has(&client.ask("load_tree real.cfr")[0], &["ERROR: load_tree", "PioSOLVER"]);
+    folder.regretta("show real.cfr").assert_failed(2, &["PioSOLVER"]);
+    assert_eq!(["real.cfr", "notes.txt", "ours.cfr"].map(|name| folder.read(name)), before);
+    assert_eq!((folder.names().len(), client.ask("is_tree_present").concat().as_str()), (3, "true"));
+}
+
+#[test]
+fn a_batch_script_skips_what_is_done_and_stops_at_an_error() {
+    let board = |board: &str| {
+        format!(
+            "skip_if_done {board}.cfr next\nset_board {board}\nbuild_tree\ngo\nwait_for_solver\ndump_tree {board}.cfr\nLABEL: next\n"
+        )
+    };
+    let script = format!("{}\n{}{}", with_vectors(RIVER), board("Ks9d7h4c2s"), board("Ks9d7h4c3s"))
+        .replace('\n', "\r\n");
+    let folder = Folder::with(&[
+        ("batch.txt", &script),
+        ("Ks9d7h4c2s.cfr", "done"),
+        ("bad.txt", "echo one\nfly\necho two"),
+        ("loop.txt", "load_script loop.txt"),
+    ]);
+    let mut client = Client::in_folder(&folder);
+    assert_eq!(client.ask("load_script_silent batch.txt").last().unwrap(), "load_script_silent ok!");
+    assert_eq!(folder.read("Ks9d7h4c2s.cfr"), b"done");
+    assert_near(&folder.regretta("info Ks9d7h4c3s.cfr --json").json()["values"], &[100.0, 0.0], 0.05);
+    assert_eq!(
+        [client.ask("load_script bad.txt"), client.reply()],
+        [["one"], ["ERROR: Command fly not recognized"]]
+    );
+    assert_has(&client.ask("load_script loop.txt")[0], &["more than 16 deep"]);
+}
+
+#[test]
+fn replies_go_to_a_file_until_they_are_called_back() {
+    let folder = Folder::with(&[("out.txt", "old\n")]);
+    let mut client = Client::in_folder(&folder);
+    client.send("stdoutredi_append out.txt\necho one");
+    client.tell("stdoutback");
+    assert_eq!(folder.read("out.txt"), b"old\nstdoutredi_append ok!\nEND\none\nEND\n");
+}
+
+#[test]
+fn a_closed_pipe_loses_no_save_that_was_asked_for() {
+    let folder = Folder::with(&[]);
+    let mut solver = piped(command("upi --device cpu").current_dir(&folder.0));
+    drop(solver.stdout.take());
+    let commands = format!("{}\ngo\nwait_for_solver\ndump_tree kept.cfr\n", with_vectors(RIVER));
+    solver.stdin.as_mut().unwrap().write_all(commands.as_bytes()).unwrap();
+    assert!(solver.wait().unwrap().success());
+    assert_near(&folder.regretta("info kept.cfr --json").json()["values"], &[75.0, 25.0], 0.05);
+}
