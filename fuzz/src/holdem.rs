@@ -45,7 +45,7 @@ pub(crate) fn spot(bytes: &[u8]) {
 }
 
 /// What is written of a spot is the same spot.
-fn reads_back(spot: &Spot) {
+pub(crate) fn reads_back(spot: &Spot) {
     let again = Spot::parse(&spot.to_toml(), &options(16).limits).unwrap();
     assert_eq!((again.to_toml(), again.entries()), (spot.to_toml(), spot.entries()));
 }

@@ -2,6 +2,7 @@
 
 #![no_main]
 
+mod foreign;
 mod games;
 mod holdem;
 mod solutions;
@@ -14,7 +15,7 @@ use regretta::{Device, Limits, Options};
 
 type Target = fn(&[u8]);
 
-const TARGETS: [(&str, Target); 11] = [
+const TARGETS: [(&str, Target); 14] = [
     ("games", games::name),
     ("rules", games::settings),
     ("efg", games::gambit),
@@ -24,6 +25,9 @@ const TARGETS: [(&str, Target); 11] = [
     ("spots", holdem::spot),
     ("lines", holdem::line),
     ("boards", holdem::boards),
+    ("pio", foreign::pio),
+    ("texas", foreign::texas),
+    ("upi", foreign::upi),
     ("rgt", solutions::file),
     ("packets", regretta_net::fuzzing::packets),
 ];
