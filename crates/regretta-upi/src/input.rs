@@ -89,6 +89,11 @@ impl Input {
         Ok(())
     }
 
+    /// The lines that are left of the innermost script.
+    pub(crate) fn lines_ahead(&self) -> impl Iterator<Item = &str> {
+        self.scripts.last().into_iter().flat_map(|script| script.text[script.at..].lines())
+    }
+
     pub(crate) fn abandon_scripts(&mut self) {
         self.scripts.clear();
     }

@@ -2,9 +2,11 @@
 //!
 //! A `session` takes lines from its `input`, finds each among the `commands`, and writes the `reply` to its `output`. It holds one
 //! `tree`, whose nodes go by PioSOLVER's `names`. All of that is on one thread: a solve in the `background` takes turns with the commands.
+//! Only `foresight` works beside it.
 
 mod background;
 mod commands;
+mod foresight;
 mod input;
 mod names;
 mod output;

@@ -10,6 +10,7 @@ use regretta::{Options, Run};
 use crate::Files;
 use crate::background::{Background, Settings};
 use crate::commands::{self, Arguments, Needs};
+use crate::foresight::Foresight;
 use crate::input::{Input, Next, words};
 use crate::output::Output;
 use crate::reply::{IS_RUNNING, NO_TREE, Refusal, Reply, Result};
@@ -31,6 +32,7 @@ pub(crate) struct Session<'a> {
     /// The client's own lines about the tree, each with its line break.
     pub info: String,
     pub background: Background,
+    pub foresight: Foresight,
     /// The label up to which the client's lines are passed over.
     pub skipping_to: Option<String>,
     /// Whether `load_all_nodes` has been sent, by which a client of an older PioSOLVER is known.
@@ -51,6 +53,7 @@ impl<'a> Session<'a> {
             tree: None,
             info: String::new(),
             background: Background::default(),
+            foresight: Foresight::default(),
             skipping_to: None,
             has_loaded_all_nodes: false,
             has_exited: false,

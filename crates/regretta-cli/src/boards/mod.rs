@@ -45,9 +45,13 @@ impl Inputs {
             let message = "with --boards, --strategy-only, --compact and --no-rivers are for the solutions of --keep; add that";
             return Err(Failure::new(BAD_INPUT, message));
         }
-        // By default the table is in the current folder, under the names of the spot and the list.
+        // By default the table is in the current folder, under the names of the spot, the list and any line.
         let [spot_name, list_name] = [path, list].map(|path| path.file_stem().unwrap_or_default().display());
-        let table = arguments.out.clone().unwrap_or_else(|| format!("{spot_name}-{list_name}.csv").into());
+        let line = arguments.subject.options().line.to_string().replace('*', "any").replace('%', "pct");
+        let node: String =
+            line.split([',', ' ']).filter(|word| !word.is_empty()).map(|word| format!("-{word}")).collect();
+        let table =
+            arguments.out.clone().unwrap_or_else(|| format!("{spot_name}-{list_name}{node}.csv").into());
         check_is_csv(&table)?;
         let spot = SpotConfig::load(path)?;
         let boards = match list.to_str().and_then(|name| name.parse().ok()) {

@@ -22,7 +22,9 @@ fn kept_solutions_are_not_solved_again_and_give_the_same_table() {
     assert_near(values, &numbers(&first[0], ["oop_ev", "ip_ev"]), 0.0);
 
     // A solution that is further along is taken as it is.
-    folder.regretta(&format!("{} --keep kept --out second.csv", SOLVE.replace("30", "10"))).json();
+    folder
+        .regretta(&format!("{} --keep kept --out second.csv --overwrite", SOLVE.replace("30", "10")))
+        .json();
     assert_eq!(folder.report("second.csv"), first);
     let result = folder.regretta("report kept/Td9d6cQc.rgt kept/2c7hKdAs.rgt --out third.csv --json").json();
     assert_fields(&result, json!({ "boards": 2, "resumed": 2 }));
@@ -32,6 +34,32 @@ fn kept_solutions_are_not_solved_again_and_give_the_same_table() {
         rows
     };
     assert_eq!(without_checksum("third.csv"), without_checksum("first.csv"));
+}
+
+#[test]
+fn a_kept_solve_that_ran_out_of_time_counts_only_for_as_little_time() {
+    let folder = turns();
+    let iterations = |limit: &str| {
+        folder.regretta(&format!("{SOLVE} --keep kept --time-limit {limit}")).json()["iterations"]
+            .as_u64()
+            .unwrap()
+    };
+    assert!(iterations("0s") < 60);
+    assert_eq!(iterations("1h"), 60);
+    let hasty = folder.regretta(&format!("{} --keep kept --time-limit 0s", SOLVE.replace("30", "99"))).json();
+    assert_fields(&hasty, json!({ "iterations": 60 }));
+}
+
+#[test]
+fn pios_layout_names_actions_in_chips_and_loses_no_board() {
+    let folder = turns();
+    let solve = format!("{SOLVE} --pio-csv report.csv --line r:0:b10:c:?");
+    for _ in 0..2 {
+        assert_fields(&folder.regretta(&solve).json(), json!({ "line": "bet 10, call, *" }));
+    }
+    assert_has(&String::from_utf8(folder.read("report.csv")).unwrap(), &["Action Line,Root BET 10 CALL *"]);
+    folder.write("list.txt", "Td 9d 6c Qc");
+    folder.regretta(&format!("{solve} --out one.csv")).assert_failed(2, &["report.csv", "such as 2c 7h Kd"]);
 }
 
 #[test]
@@ -54,7 +82,7 @@ fn a_row_has_the_figures_of_its_node() {
     let result =
         folder.regretta_with(&format!("{SOLVE} --keep kept --classes --line"), "check, check, *").json();
     assert_fields(&result, json!({ "boards": 2, "rows": 96, "line": "check, check, *" }));
-    let rows = folder.report("spot-list.csv");
+    let rows = folder.report("spot-list-check-check-any.csv");
     let row = rows.iter().find(|row| row["board"] == "Td 9d 6c Qc 2s").unwrap();
     let node =
         folder.regretta_with("show kept/Td9d6cQc.rgt --as-solved --json --line", "check, check, 2s").json();
@@ -136,7 +164,7 @@ fn gpus_share_the_boards_and_give_the_table_of_one() {
     let solve = "solve spot.toml --boards 25 --iterations 30 --json";
     folder.regretta(&format!("{solve} --device cuda --out one.csv")).json();
     for gpus in ["0,0", "all"] {
-        folder.regretta(&format!("{solve} --gpus {gpus} --out shared.csv --keep kept --overwrite")).json();
+        folder.regretta(&format!("{solve} --gpus {gpus} --out shared.csv --keep {gpus}")).json();
         assert_eq!(
             column(&folder.report("shared.csv"), "oop_ev"),
             column(&folder.report("one.csv"), "oop_ev")

@@ -277,7 +277,8 @@ fn assert_ranks_share_a_report(device: &str) {
         "solve turn.toml --boards list.txt --iterations 20 --device {device} --classes --keep kept --json"
     );
     let shared = folder.mpirun(3, &format!("{solve} --out shared.csv")).json();
-    let alone = folder.regretta(&format!("{solve} --out alone.csv --overwrite")).json();
+    fs::remove_dir_all(folder.0.path().join("kept")).unwrap();
+    let alone = folder.regretta(&format!("{solve} --out alone.csv")).json();
     assert_eq!((answer(shared), folder.read("shared.csv")), (answer(alone), folder.read("alone.csv")));
 }
 

@@ -1,7 +1,7 @@
 //! Commands that describe a tree. The library's [`Setup`](regretta::holdem::pio::Setup) gives most of them their meaning.
 
 use regretta::holdem::pio::Effect;
-use regretta::holdem::{Flops, SpotConfig, Summary};
+use regretta::holdem::{Flops, Payout, SpotConfig, Summary};
 use regretta::{Device, Precision};
 
 use super::{Arguments, Command, Needs, accept, reply_is_unknown};
@@ -46,7 +46,7 @@ pub(super) const COMMANDS: &[Command] = &[
     ("ignore_mem_check", Needs::Nothing, ignore_mem_check),
     ("add_info_line", Needs::Nothing, add_info_line),
     ("reset_tree_info", Needs::Nothing, reset_tree_info),
-    ("show_tree_info", Needs::Nothing, |session, _| Ok(Reply::Text(session.info.clone()))),
+    ("show_tree_info", Needs::Nothing, show_tree_info),
     ("list_algorithms", Needs::Nothing, |_, _| {
         Ok(Reply::lines(["auto", "v4_small", "v4_large", "pio_cfr", "original_pio"]))
     }),
@@ -86,6 +86,10 @@ fn build(session: &mut Session, config: &SpotConfig) -> Result<()> {
 fn set_icm(session: &mut Session, arguments: &Arguments) -> Result {
     match set_up(session, arguments) {
         Err(Refusal(reason)) if !session.setup.has_icm_points() => {
+            let tree = session.tree()?;
+            if !tree.spot().payout().is_in_chips() {
+                tree.set_payout(Payout::Chips { rake: None })?;
+            }
             Ok(Reply::line(format!("ERROR: set_icm {reason}\nset_icm ok!")))
         }
         other => other,
@@ -158,6 +162,11 @@ fn add_info_line(session: &mut Session, arguments: &Arguments) -> Result {
     }
     session.info.extend([line, "\n"]);
     Ok(Reply::Done)
+}
+
+fn show_tree_info(session: &mut Session, _: &Arguments) -> Result {
+    let header = session.tree.as_ref().filter(|_| session.info.is_empty()).map(Tree::header);
+    Ok(Reply::Text(header.unwrap_or_else(|| session.info.clone())))
 }
 
 fn reset_tree_info(session: &mut Session, _: &Arguments) -> Result {

@@ -63,21 +63,13 @@ fn open(session: &Session, arguments: &Arguments) -> Result<Solution<Spot>> {
     Ok(Solution::load(path, &session.options.limits)?)
 }
 
-/// Returns a solution's notes. One that has none gets the header of its spot, which clients read.
-fn info(solution: &Solution<Spot>) -> String {
-    let script = solution.notes().is_empty().then(|| solution.game().to_pio_script().ok()).flatten();
-    let header = script.iter().filter(|script| script.scale == 1.0).flat_map(|script| script.text.lines());
-    solution
-        .notes()
-        .lines()
-        .chain(header.take_while(|line| line.starts_with('#')))
-        .map(|line| format!("{line}\n"))
-        .collect()
+fn notes(solution: &Solution<Spot>) -> String {
+    solution.notes().lines().map(|line| format!("{line}\n")).collect()
 }
 
 fn load_tree(session: &mut Session, arguments: &Arguments) -> Result {
     let solution = open(session, arguments)?;
-    session.info = info(&solution);
+    session.info = notes(&solution);
     session.setup.take_from(&solution.game().config());
     session.tree = Some(Tree::of_solution(solution, &session.options));
     Ok(Reply::Done)
@@ -91,8 +83,9 @@ fn load_all_nodes(session: &mut Session, _: &Arguments) -> Result {
 
 fn show_metadata(session: &mut Session, arguments: &Arguments) -> Result {
     let solution = open(session, arguments)?;
-    let info = info(&solution);
+    let notes = notes(&solution);
     let tree = Tree::of_solution(solution, &session.options);
+    let info = if notes.is_empty() { tree.header() } else { notes };
     let spot = tree.spot();
     let [oop, ip] = [0, 1].map(|player| vector(spot.range(Player(player)).weights()));
     let root = tree.block(&Node::root(spot));

@@ -55,8 +55,9 @@ fn go(session: &mut Session, arguments: &Arguments) -> Result {
     let is_some = |target: &Target| !matches!(target, Target::Absolute(0.0) | Target::Percent(0.0));
     stop.target = session.settings.accuracy.filter(is_some).or(stop.target);
     let options = session.options.clone();
+    session.tree()?.set_options(&options);
+    session.foresee();
     let tree = session.tree()?;
-    tree.set_options(&options);
     let done = tree.solver()?.iterations();
     stop.iterations = steps.or(stop.iterations).map(|steps| done.saturating_add(steps));
     session.background.asked = Some(stop);

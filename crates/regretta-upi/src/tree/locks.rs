@@ -83,6 +83,7 @@ impl Tree {
         if !line.line().steps().iter().copied().any(Step::is_deal) {
             return self.lock_node(line);
         }
+        self.whole_solver()?;
         let spot = leaks::freeze_decision(&self.solution()?, line.line(), &self.options.limits)?;
         self.set_locks(spot);
         Ok(())

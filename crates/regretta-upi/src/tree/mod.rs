@@ -28,6 +28,7 @@ pub(crate) struct Tree {
     solution: Option<Solution<Spot>>,
     solver: Option<Solver<Spot>>,
     pending: Pending,
+    is_loaded: bool,
     /// Whether the solver's rivers are uniform, since they come from a file that lacked them.
     has_blank_rivers: bool,
     /// By the name of a node: the hands that stay locked when the node is unlocked.
@@ -53,6 +54,7 @@ impl Tree {
             solution: None,
             solver: None,
             pending: Pending::Nothing,
+            is_loaded: false,
             has_blank_rivers: false,
             combo_locks: BTreeMap::new(),
         }
@@ -61,12 +63,34 @@ impl Tree {
     pub(crate) fn of_solution(solution: Solution<Spot>, options: &Options) -> Self {
         let mut tree = Self::new(solution.game().clone(), options);
         tree.solution = Some(solution);
+        tree.is_loaded = true;
         tree.find_combo_locks();
         tree
     }
 
     pub(crate) fn spot(&self) -> &Spot {
         &self.spot
+    }
+
+    /// Returns PioViewer's header if the tree was loaded. Clients look for that among the info lines of any file.
+    pub(crate) fn header(&self) -> String {
+        let script = self.is_loaded.then(|| self.spot.to_pio_script().ok()).flatten();
+        let lines = script
+            .iter()
+            .filter(|script| script.scale == 1.0)
+            .flat_map(|script| script.text.split_inclusive('\n'));
+        lines.take_while(|line| line.starts_with('#')).collect()
+    }
+
+    /// Takes a new solver that was made ahead, if it is the one that the tree would make now. Tells whether it was.
+    pub(crate) fn adopt(&mut self, solver: Solver<Spot>) -> bool {
+        let fits =
+            self.solver.is_none() && self.solution.is_none() && solver.game().config() == self.spot.config();
+        if fits {
+            self.reset();
+            self.solver = Some(solver);
+        }
+        fits
     }
 
     pub(crate) fn options(&self) -> &Options {

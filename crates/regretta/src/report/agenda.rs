@@ -125,7 +125,8 @@ impl<'a> Agenda<'a> {
             |&board| Street::of(&boards[board].cards) == Street::River,
             |&board| spot.on_board(&boards[board].cards).build(&job.limits),
             |&board, solution| {
-                self.keep(solution)?;
+                let further = self.keep(solution)?;
+                let solution = further.as_ref().unwrap_or(solution);
                 Ok((SolvedBoard::of(solution, boards[board].weight, report)?, solution.warnings().to_vec()))
             },
             |result| watch(result.map(|(&board, result)| (board, result))),
@@ -193,10 +194,13 @@ fn sample(
     Ok(sample)
 }
 
-/// Refuses a line that leads to no decision. Where it names a card of the board, there is just no row.
-pub(super) fn check_node(spot: &Spot, node: &Line) -> Result<()> {
+/// Refuses a line that leads to no decision, and returns it with each action in chips. Where it names a card of the board, there is just no row.
+pub(super) fn check_node(spot: &Spot, node: &Line) -> Result<Line> {
     let any_card = |&step: &Step| if matches!(step, Step::Card(_)) { Step::AnyCard } else { step };
-    spot.data.walker().follow(&node.steps().iter().map(any_card).collect())?.player().map(drop)
+    let end = spot.data.walker().follow(&node.steps().iter().map(any_card).collect())?;
+    end.player()?;
+    let steps = node.steps().iter().zip(end.line().steps());
+    Ok(steps.map(|(&given, &played)| if given.is_deal() { given } else { played }).collect())
 }
 
 pub(super) fn check_rows(node: &Line, boards: usize) -> Result<()> {
@@ -223,7 +227,7 @@ pub(super) fn check_outputs<'a>(
     job: &Job,
     report: &ReportOptions,
     checksum: u32,
-    boards: impl Iterator<Item = &'a [Card]>,
+    boards: impl Iterator<Item = &'a [Card]> + Clone,
 ) -> Result<()> {
     if let Some(path) = &report.pio_csv {
         if job
@@ -235,7 +239,7 @@ pub(super) fn check_outputs<'a>(
                 .option("pio_csv")
                 .at(path.display()));
         }
-        pio_csv::check_replaces(path, Some(checksum), job.save.overwrite)?;
+        pio_csv::check_replaces(path, Some(checksum), boards.clone(), job.save.overwrite)?;
     }
     let Some(path) = &job.out else { return Ok(()) };
     drop(Draft::new(path)?);

@@ -1,13 +1,16 @@
 //! A report in the layout of PioViewer's `report.csv`, for the spreadsheets and the tools that read that.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::Path;
 
+use super::table::MAX_MEBIBYTES;
 use super::{Figures, Report, Row};
 use crate::Result;
-use crate::disk::{Draft, has_contents, not_replaced, peek_text, write_text};
+use crate::disk::{Draft, has_contents, not_replaced, read_text, write_text};
 use crate::holdem::board_list::board_name;
-use crate::holdem::{Action, Line, Step};
+use crate::holdem::cards::bits;
+use crate::holdem::{Action, Card, Line, Step};
 
 const TITLE: &str = "Aggregation analysis";
 const CARD_TITLES: [&str; 3] = ["Flop", "Turn", "River"];
@@ -19,14 +22,40 @@ fn second_row(spot: Option<u32>) -> [String; 2] {
     ["File".into(), spot.map_or(String::new(), |spot| format!(" spot {spot}"))]
 }
 
-/// Refuses to lose what `path` holds, unless that is the same report as we wrote it.
-pub(super) fn check_replaces(path: &Path, spot: Option<u32>, overwrite: bool) -> Result<()> {
+/// Refuses to lose what `path` holds, unless we wrote it for the same spot and node, and for none but these `boards`.
+pub(super) fn check_replaces<'a>(
+    path: &Path,
+    spot: Option<u32>,
+    boards: impl Iterator<Item = &'a [Card]>,
+    overwrite: bool,
+) -> Result<()> {
     drop(Draft::new(path)?);
-    let is_ours = || spot.is_some() && peek_text(path).lines().nth(1) == Some(&second_row(spot).join(","));
-    if overwrite || !has_contents(path) || is_ours() {
+    if overwrite || !has_contents(path) {
         return Ok(());
     }
-    Err(not_replaced(path, "the file holds something else than this report in PioViewer's layout"))
+    let text = read_text(path, MAX_MEBIBYTES).unwrap_or_default();
+    if spot.is_none() || text.lines().nth(1) != Some(&second_row(spot).join(",")) {
+        return Err(not_replaced(
+            path,
+            "the file holds something else than this report in PioViewer's layout",
+        ));
+    }
+    let mut by_flop = HashMap::<u64, Vec<u64>>::new();
+    boards.for_each(|board| by_flop.entry(bits(&board[..3])).or_default().push(bits(board)));
+    // A row may have fewer cards than a board, if it is a flop's total, or more, if it is a run-out.
+    let is_kept = |cards: &[Card]| {
+        let is_related = |&board: &u64| [board, bits(cards)].contains(&(board & bits(cards)));
+        by_flop.get(&bits(&cards[..3])).is_some_and(|boards| boards.iter().any(is_related))
+    };
+    let cards_of =
+        |row: &str| row.split([',', ' ']).map_while(|word| word.parse().ok()).collect::<Vec<Card>>();
+    match text.lines().map(cards_of).find(|cards| cards.len() >= 3 && !is_kept(cards)) {
+        Some(lost) => Err(not_replaced(
+            path,
+            format!("the file has boards that this report lacks, such as {}", board_name(&lost)),
+        )),
+        None => Ok(()),
+    }
 }
 
 impl Report {
@@ -34,9 +63,9 @@ impl Report {
     ///
     /// # Errors
     ///
-    /// If the file cannot be written. Unless it is to `overwrite`, also if it holds anything but such a file of the same spot and node.
+    /// If the file cannot be written. Unless it is to `overwrite`, also if it holds anything but such a file of the same spot and node, whose boards the report all has.
     pub fn save_for_pio(&self, path: impl AsRef<Path>, overwrite: bool) -> Result<()> {
-        check_replaces(path.as_ref(), self.spot, overwrite)?;
+        check_replaces(path.as_ref(), self.spot, self.rows.iter().map(|row| &row.board[..]), overwrite)?;
         write_text(path.as_ref(), true, |out| self.write_for_pio(out))
     }
 
@@ -101,10 +130,8 @@ fn six_digits(number: f64) -> String {
 
 /// Names each step as PioViewer does. It has no word for an all-in, which is a bet or a raise.
 fn pio_names(steps: &[Step]) -> Vec<String> {
-    let is_wager = |step: &Step| {
-        !step.is_deal()
-            && !matches!(step, Step::Action(Action::Check | Action::Call) | Step::CheckOrCall | Step::Call(_))
-    };
+    let is_wager =
+        |step: &Step| !step.is_deal() && !matches!(step, Step::Action(Action::Check | Action::Call));
     let name = |(index, step): (usize, &Step)| match step {
         Step::Action(Action::AllIn(total)) if steps[..index].last().is_some_and(is_wager) => {
             format!("RAISE {total}")

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::agenda::check_node;
 use super::{ClassFigures, Figures, Report, ReportOptions, Row};
 use crate::holdem::leak::Holding;
 use crate::holdem::{Card, HandClass, Line, Spot, Step};
@@ -16,6 +17,8 @@ pub(super) struct SolvedBoard {
     /// One for each run-out on which play comes to the node. Their frequencies are those of `lines`, and their probabilities
     /// are not yet divided by the sum of all.
     pub rows: Vec<Row>,
+    /// The line to the node, with each action in chips.
+    pub node: Line,
     /// The lines that this board has.
     pub lines: Vec<Line>,
     /// How many decisions are locked.
@@ -26,7 +29,8 @@ impl SolvedBoard {
     /// Reads a solution as a board of this `weight` in the list.
     pub(super) fn of(solution: &Solution<Spot>, weight: f64, options: &ReportOptions) -> Result<Self> {
         let root = solution.as_solved().cursor();
-        let mut board = Self { rows: Vec::new(), lines: Vec::new(), locks: solution.game().locks() };
+        let node = check_node(solution.game(), &options.line)?;
+        let mut board = Self { rows: Vec::new(), node, lines: Vec::new(), locks: solution.game().locks() };
         let probability = probability(solution.game(), &root, weight);
         for_each_runout(&root, options.line.steps(), &mut |node| {
             let (lines, frequencies) = frequencies(node)?;
@@ -161,7 +165,8 @@ fn classes(node: &Cursor) -> Result<Vec<ClassFigures>> {
 impl Report {
     /// Gives all rows the same lines, and probabilities that add up to 1.
     pub(super) fn assemble(boards: &[&SolvedBoard], node: &Line, spot: u32) -> Self {
-        let mut report = Self { node: node.clone(), lines: Vec::new(), rows: Vec::new(), spot: Some(spot) };
+        let node = boards.first().map_or(node, |first| &first.node).clone();
+        let mut report = Self { node, lines: Vec::new(), rows: Vec::new(), spot: Some(spot) };
         for line in boards.iter().flat_map(|board| &board.lines) {
             if !report.lines.contains(line) {
                 report.lines.push(line.clone());

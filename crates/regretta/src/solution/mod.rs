@@ -167,6 +167,11 @@ impl<G> Solution<G> {
             .then_some(goal)
     }
 
+    /// Returns the time limit, if that ended the run.
+    pub(crate) fn time_used_up(&self) -> Option<std::time::Duration> {
+        self.ending.stop.time_limit.filter(|_| self.stopped_by() == StoppedBy::Time)
+    }
+
     /// What the user should hear of, though the solve went on: for one, that a GPU had too little memory.
     pub fn warnings(&self) -> &[String] {
         &self.warnings

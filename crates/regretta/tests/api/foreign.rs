@@ -126,7 +126,7 @@ fn lines_are_added_and_removed_by_hand() {
     assert_offers(&spot, "", "check, bet 50");
     assert_offers(&spot, "bet 50", "call");
     assert_offers(&spot, "check, bet 30", "fold, call, raise 240");
-    assert!(matches!(&spot.warnings()[..], [one] if one.to_string().contains("`Bet 77` does not fit")));
+    assert!(matches!(spot.warnings(), [one] if one.to_string().contains("`Bet 77` does not fit")));
 }
 
 #[test]

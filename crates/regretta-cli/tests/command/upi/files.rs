@@ -49,9 +49,12 @@ fn a_dump_without_rivers_has_them_solved_when_they_are_read() {
     client.tell("dump_tree small.cfr no_rivers\nload_tree small.cfr");
     assert_has(&client.ask("show_node r:0")[5], &["INCOMPLETE_TREE"]);
     client.assert_hand("show_strategy r:0:c:c:2s", "AsAh", &[1.0, 0.0]);
-    client.tell("rebuild_forgotten_streets");
+    assert!(client.ask("show_tree_info").contains(&"#Board#Ks 9d 7h 4c".into()));
+    client.tell("lock_line r:0:c:c:?\nunlock_all\nrebuild_forgotten_streets");
     client.solve();
     client.assert_hand("show_strategy r:0:c:c:2s:b100", "QsQh", &[0.5, 0.5]);
+    client.tell(RIVER);
+    assert!(client.ask("show_tree_info").is_empty(), "the header was that of the other tree");
 }
 
 #[test]
@@ -115,4 +118,33 @@ fn a_closed_pipe_loses_no_save_that_was_asked_for() {
     solver.stdin.as_mut().unwrap().write_all(commands.as_bytes()).unwrap();
     assert!(solver.wait().unwrap().success());
     assert_near(&folder.regretta("info kept.cfr --json").json()["values"], &[75.0, 25.0], 0.05);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_script_whose_trees_are_compiled_ahead_gives_the_results_of_its_commands() {
+    let _gpu = crate::reserve_gpu();
+    let steps = [
+        "set_board Ks9d7h2c",
+        "set_board Ks9d7h3c",
+        "skip_if_done batch.txt next",
+        "set_pot 0 0 50",
+        "set_board Ks9d7hQc",
+    ];
+    let solve = |(index, step): (usize, &str)| {
+        let edit = ["", "set_rake 0.1 5", "", "", "lock_line r:0:c:c:?"][index];
+        format!("{step}\nbuild_tree\n{edit}\ngo 20 steps\nwait_for_solver\ncalc_results\nLABEL: next\n")
+    };
+    let script = with_vectors(TURN) + "\n" + &steps.into_iter().enumerate().map(solve).collect::<String>();
+    let folder = Folder::with(&[("batch.txt", &script)]);
+    let [typed, loaded] = [&script, "load_script batch.txt\n"].map(|commands| {
+        let mut solver = piped(command("upi --device cuda").current_dir(&folder.0));
+        solver.stdin.as_mut().unwrap().write_all(commands.as_bytes()).unwrap();
+        let said = String::from_utf8(solver.wait_with_output().unwrap().stdout).unwrap();
+        said.split("wait_for_solver ok!\n")
+            .skip(1)
+            .map(|rest| rest.lines().take(5).collect())
+            .collect::<Vec<String>>()
+    });
+    assert!(typed.len() == 4 && typed == loaded, "{typed:?} {loaded:?}");
 }

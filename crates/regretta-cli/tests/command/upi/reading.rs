@@ -145,7 +145,10 @@ fn rake_and_icm_replace_each_other_and_a_build_ends_both() {
     }
     client.tell("set_icm 200 200");
     assert_eq!(payoffs(&mut client), "30 -40 5");
-    client.tell("build_tree");
+    client.tell("reset_icm_tables");
+    client.ask("set_icm 0 0");
+    assert_eq!(payoffs(&mut client), "300 -200 50");
+    client.tell("set_rake 0.05 3\nbuild_tree");
     assert_eq!(payoffs(&mut client), "300 -200 50");
 }
 

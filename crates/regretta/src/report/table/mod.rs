@@ -11,7 +11,7 @@ use std::io::{self, Write};
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-pub(super) use self::replace::check_replaces;
+pub(super) use self::replace::{MAX_MEBIBYTES, check_replaces};
 use super::{Figures, Report, Row};
 use crate::Result;
 use crate::disk::{Draft, cannot_write};

@@ -11,7 +11,7 @@ use crate::holdem::{Card, Line};
 use crate::report::count_boards;
 
 /// A larger file is not taken for a table. One of all 270,725 turns has about 100 MiB.
-const MAX_MEBIBYTES: u64 = 512;
+pub(in crate::report) const MAX_MEBIBYTES: u64 = 512;
 
 /// Refuses to lose what `path` holds to a table of these `boards`, of the spot with this checksum. The boards lack the cards that the
 /// line to the `node` deals.
