@@ -31,14 +31,14 @@ def main() -> None:
     # Checks keep both ranges at their widest, which takes longest.
     to_turn, to_river = f"check,check,{turn}", f"check,check,{turn},check,check,{river}"
     nodes = [
-        ("Flop, root", "", 1000),
-        ("Flop, after a check", "check", 1000),
-        ("Turn picker", "check,check", 1000),
-        ("Turn", to_turn, 200),
-        ("Turn, after a check", f"{to_turn},check", 200),
-        ("River picker", f"{to_turn},check,check", 200),
-        ("River", to_river, 200),
-        ("River, after a check", f"{to_river},check", 200),
+        ("Flop, root", "", 100),
+        ("Flop, after a check", "check", 100),
+        ("Turn picker", "check,check", 100),
+        ("Turn", to_turn, 100),
+        ("Turn, after a check", f"{to_turn},check", 100),
+        ("River picker", f"{to_turn},check,check", 100),
+        ("River", to_river, 100),
+        ("River, after a check", f"{to_river},check", 100),
     ]
     lines = [line for _, line, _ in nodes]
     runs = [measure(args.regretta, args.solution, lines) for _ in range(args.repeats)]

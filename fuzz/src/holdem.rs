@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regretta::holdem::{Range, Spot};
+use regretta::holdem::{HandHistory, Range, Spot, SpotConfig};
 use regretta::report::BoardList;
 use regretta::{GameTree, Solution, Stop};
 use serde_json::json;
@@ -74,5 +74,14 @@ pub(crate) fn boards(bytes: &[u8]) {
     let Ok(list) = BoardList::parse(&String::from_utf8_lossy(bytes), "list") else { return };
     for board in list.boards() {
         assert!((3..=5).contains(&board.cards.len()) && board.weight.is_finite() && board.weight >= 0.0);
+    }
+}
+
+pub(crate) fn hand(bytes: &[u8]) {
+    let Ok(hand) = HandHistory::parse(&String::from_utf8_lossy(bytes)) else { return };
+    let limits = options(16).limits;
+    let sizes = SpotConfig::from_toml(&format!("{TURN}flop = {{}}\nturn = {{}}\nriver = {{}}")).unwrap();
+    if let Ok(config) = hand.fit(&sizes, &limits) {
+        config.build(&limits).unwrap().root().play_line(&hand.line).unwrap();
     }
 }

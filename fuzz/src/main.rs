@@ -15,7 +15,7 @@ use regretta::{Device, Limits, Options};
 
 type Target = fn(&[u8]);
 
-const TARGETS: [(&str, Target); 14] = [
+const TARGETS: [(&str, Target); 15] = [
     ("games", games::name),
     ("rules", games::settings),
     ("efg", games::gambit),
@@ -25,6 +25,7 @@ const TARGETS: [(&str, Target); 14] = [
     ("spots", holdem::spot),
     ("lines", holdem::line),
     ("boards", holdem::boards),
+    ("hands", holdem::hand),
     ("pio", foreign::pio),
     ("texas", foreign::texas),
     ("upi", foreign::upi),

@@ -39,6 +39,8 @@ pub(crate) struct Arguments {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
+    /// Build, solve, study and train in the browser
+    App(App),
     /// Solve a game or resume a solution, and print its values, exploitability and strategy
     Solve(Box<Solve>),
     /// Print the size of a game and the memory that solving it needs
@@ -211,14 +213,31 @@ pub(crate) struct Show {
 pub(crate) struct View {
     /// A solution (.rgt), as `solve --out` saves it, or a flop report (.csv)
     pub file: PathBuf,
-    /// The port to listen on, on 127.0.0.1 [default: the file's usual one, or else any that is free]
+    #[command(flatten)]
+    pub serving: Serving,
+    #[command(flatten)]
+    pub memory: Memory,
+}
+
+#[derive(Args)]
+pub(crate) struct App {
+    /// The folder for spots, solutions and reports. It is made if need be
+    #[arg(default_value = ".")]
+    pub folder: PathBuf,
+    #[command(flatten)]
+    pub serving: Serving,
+    #[command(flatten)]
+    pub method: Method,
+}
+
+#[derive(Args)]
+pub(crate) struct Serving {
+    /// The port to listen on, on 127.0.0.1 [default: the same as last time, or else any that is free]
     #[arg(long, value_name = "N")]
     pub port: Option<u16>,
     /// Print the address, and start no browser
     #[arg(long)]
     pub no_open: bool,
-    #[command(flatten)]
-    pub memory: Memory,
 }
 
 #[derive(Args)]

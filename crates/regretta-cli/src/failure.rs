@@ -22,6 +22,10 @@ impl Failure {
         Self { code, message: Some(message.into()) }
     }
 
+    pub(crate) fn bad_input(message: impl Into<String>) -> Self {
+        Self::new(BAD_INPUT, message)
+    }
+
     pub(crate) fn silent(code: u8) -> Self {
         Self { code, message: None }
     }

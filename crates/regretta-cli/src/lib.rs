@@ -1,5 +1,6 @@
 //! The `regretta` command: it parses arguments, calls the library and prints. The binary and the Python package both start it here.
 
+mod app;
 mod arguments;
 mod bench;
 mod boards;
@@ -57,6 +58,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 
 fn execute(command: Command, out: &mut dyn Write) -> Result<(), Failure> {
     match command {
+        Command::App(arguments) => app::run(&arguments, out),
         Command::Solve(arguments) => solve::run(&arguments, out),
         Command::Info(arguments) => info::run(&arguments, out),
         Command::Range(arguments) => range::run(&arguments, out),

@@ -67,7 +67,7 @@ pub use limits::Limits;
 pub use options::{Device, Options, Precision, Stop, StoppedBy, Strategy, Target, Updates};
 pub use rule::Rule;
 pub use solution::{
-    AnySolution, Column, ColumnKind, Cursor, Derivation, ExportOptions, GameKind, InfosetStrategy,
+    AnySolution, Choice, Column, ColumnKind, Cursor, Derivation, ExportOptions, GameKind, InfosetStrategy,
     InfosetSummary, SafeSubgame, SaveOptions, Solution, TableValue, TreeCursor, TreeNodeKind, TreeStep,
 };
 pub use solver::{

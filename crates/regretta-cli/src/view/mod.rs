@@ -1,11 +1,11 @@
-//! `regretta view`
+//! `regretta view`, and all that serves the page for `regretta app` too.
 //!
 //! The `server` speaks HTTP on loopback. The `site` hands out the page's `assets`, whose sources are in `viewer/src`,
 //! and to those who have `access` the `topics` of the file: each is an `answer` about a `spot`, a `tree` or a `report`,
 //! whose rows may lead to solutions that were `kept`.
 
 mod access;
-mod answer;
+pub(crate) mod answer;
 mod assets;
 mod browser;
 mod kept;
@@ -14,24 +14,40 @@ mod report;
 mod server;
 mod site;
 mod spot;
-mod topics;
+pub(crate) mod topics;
 mod tree;
 #[cfg(test)]
 mod typescript;
 
 use std::io::{self, Write};
 use std::net::{Ipv4Addr, TcpListener};
+use std::path::Path;
 
-use crate::arguments::View;
+use axum::Router;
+
+use crate::arguments::{Serving, View};
 use crate::failure::{Failure, OTHER};
 use crate::{interrupt, text};
 use access::{Access, FileKey};
+pub(crate) use server::Requests;
 use site::Site;
 
 pub(crate) fn run(arguments: &View, out: &mut dyn Write) -> Result<(), Failure> {
     interrupt::install();
-    let topics = topics::open(&arguments.file, &arguments.memory)?;
-    let name = arguments.file.to_string_lossy();
+    let View { file, serving, memory } = arguments;
+    let topics = topics::open(file, &file.to_string_lossy(), memory.limits(), None)?;
+    serve(topics, file, serving, Requests::Reading, out)
+}
+
+/// Serves the page with the `topics` of a file or a folder, until the process ends.
+pub(crate) fn serve(
+    topics: Router,
+    path: &Path,
+    arguments: &Serving,
+    requests: Requests,
+    out: &mut dyn Write,
+) -> Result<(), Failure> {
+    let name = path.to_string_lossy();
     let cannot_serve = |error: io::Error| Failure::new(OTHER, format!("{name}: cannot serve it: {error}"));
 
     let user_key = match key::stored() {
@@ -42,7 +58,7 @@ pub(crate) fn run(arguments: &View, out: &mut dyn Write) -> Result<(), Failure> 
         }
     };
     // Some network drives have no canonical paths.
-    let path = arguments.file.canonicalize().or_else(|_| std::path::absolute(&arguments.file));
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path));
     let file_key = FileKey::new(&user_key, &path.map_err(cannot_serve)?);
     let listener = match arguments.port {
         Some(port) => listen(port)?,
@@ -63,7 +79,7 @@ pub(crate) fn run(arguments: &View, out: &mut dyn Write) -> Result<(), Failure> 
         }
     }
     let site = Site { access, launcher: launcher.into() };
-    let Err(error) = server::serve(listener, site.routes(topics));
+    let Err(error) = server::serve(listener, site.routes(topics), requests);
     Err(cannot_serve(error))
 }
 

@@ -5,9 +5,9 @@ use std::io;
 use std::time::Duration;
 
 use axum::Router;
-use axum::extract::Request;
-use axum::http::{HeaderValue, Method, StatusCode, header};
-use axum::middleware::{Next, from_fn};
+use axum::extract::{Request, State};
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::middleware::{Next, from_fn_with_state};
 use axum::response::Response;
 use axum::serve::Listener;
 use hyper::server::conn::http1;
@@ -21,12 +21,12 @@ use super::answer::refusal;
 /// How many answers are worked out at once. A connection that waits takes no thread.
 const THREADS: usize = 16;
 /// How long a client may take to send its request, or stall in reading the answer.
-const TIMEOUT: Duration = Duration::from_secs(5);
+pub(super) const TIMEOUT: Duration = Duration::from_secs(5);
 /// Browsers send the cookies of every other server on this host too.
 const LONGEST_REQUEST: usize = 1 << 17;
 
 /// The page may load only its own files, cannot turn text into markup, and tells nobody its address.
-const HEADERS: [(&str, &str); 6] = [
+const HEADERS: [(&str, &str); 5] = [
     (
         "content-security-policy",
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
@@ -37,12 +37,23 @@ const HEADERS: [(&str, &str); 6] = [
     ("x-content-type-options", "nosniff"),
     ("referrer-policy", "no-referrer"),
     ("cache-control", "no-store"),
-    ("allow", "GET, HEAD"),
 ];
 
+/// What a client may do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Requests {
+    Reading,
+    /// It may also POST.
+    Writing,
+}
+
 /// It returns only if it cannot start. It drives hyper itself, since `axum::serve` has no way to set limits.
-pub(super) fn serve(listener: std::net::TcpListener, routes: Router) -> io::Result<Infallible> {
-    let service = TowerToHyperService::new(routes.layer(from_fn(guard)));
+pub(super) fn serve(
+    listener: std::net::TcpListener,
+    routes: Router,
+    requests: Requests,
+) -> io::Result<Infallible> {
+    let service = TowerToHyperService::new(routes.layer(from_fn_with_state(requests, guard)));
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new())
         .header_read_timeout(TIMEOUT)
@@ -66,16 +77,20 @@ pub(super) fn serve(listener: std::net::TcpListener, routes: Router) -> io::Resu
     })
 }
 
-async fn guard(request: Request, next: Next) -> Response {
+async fn guard(State(requests): State<Requests>, request: Request, next: Next) -> Response {
+    let allowed = if requests == Requests::Writing { "GET, HEAD, POST" } else { "GET, HEAD" };
+    let mut origins = request.headers().get_all(header::ORIGIN).iter();
     let hosts: Vec<_> = request.headers().get_all(header::HOST).iter().collect();
     let mut response = if !matches!(hosts[..], [host] if is_loopback(host)) {
         refusal(StatusCode::FORBIDDEN, "the viewer answers only to the host names 127.0.0.1 and localhost")
-    } else if !matches!(*request.method(), Method::GET | Method::HEAD) {
-        refusal(StatusCode::METHOD_NOT_ALLOWED, "the viewer answers only GET and HEAD")
+    } else if origins.any(|origin| origin.as_bytes().strip_prefix(b"http://") != Some(hosts[0].as_bytes())) {
+        refusal(StatusCode::FORBIDDEN, "the viewer answers only its own page")
+    } else if !allowed.split(", ").any(|method| request.method() == method) {
+        refusal(StatusCode::METHOD_NOT_ALLOWED, &format!("the viewer answers only {allowed}"))
     } else {
         next.run(request).await
     };
-    for (name, value) in HEADERS {
+    for (name, value) in HEADERS.into_iter().chain([("allow", allowed)]) {
         response.headers_mut().insert(name, HeaderValue::from_static(value));
     }
     response

@@ -23,7 +23,7 @@ use super::answer::{json, refusal};
 use super::assets;
 
 const NO_SECRET: &str = "This address lacks the viewer's secret, or has that of another file.\n\n\
-    Open the whole address that `regretta view` printed when it started.\n";
+    Open the whole address that Regretta printed when it started.\n";
 
 pub(super) struct Site {
     pub access: Access,

@@ -24,6 +24,13 @@ pub(super) struct LineQuery {
     as_solved: bool,
 }
 
+#[derive(Deserialize)]
+pub(super) struct ChoiceQuery {
+    line: String,
+    hand: String,
+    action: String,
+}
+
 impl LineQuery {
     fn cursor(&self, file: &File) -> regretta::Result<Cursor> {
         let solution = if self.as_solved { &file.contents.as_solved() } else { &file.contents };
@@ -195,6 +202,10 @@ pub(super) fn outline(file: &File, query: LineQuery) -> Answer {
         values: [value(OOP)?, value(IP)?],
         equities: [equity(OOP)?, equity(IP)?],
     }))
+}
+
+pub(super) fn choice(file: &File, ChoiceQuery { line, hand, action }: ChoiceQuery) -> Answer {
+    Ok(json(&file.contents.cursor().follow(&line)?.choice(hand.parse()?, action.parse::<Step>()?)?))
 }
 
 pub(super) fn definition(file: &File, _: NoQuery) -> Answer {

@@ -1,30 +1,50 @@
-//! Opens the one file that is viewed, and routes the questions that it answers.
+//! Opens a file that is viewed, and routes the questions that it answers.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use axum::Router;
+use axum::extract::{self, State};
+use axum::routing::{MethodRouter, get};
 use regretta::holdem::Spot;
 use regretta::job::SolveSummary;
 use regretta::report::Report;
-use regretta::{AnySolution, Derivation, GameTree, Solution, Solvable};
+use regretta::{AnySolution, Derivation, GameTree, Limits, Player, Solution, Solvable};
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-use super::answer::{Answer, NoQuery, Viewed, json, topic};
-use super::kept::{Kept, topic_of_row};
+use super::answer::{Answer, NoQuery, Viewed, json, respond, topic};
+use super::kept::Kept;
 use super::{report, spot, tree};
-use crate::arguments::Memory;
-use crate::failure::{BAD_INPUT, Failure};
+use crate::failure::Failure;
 use crate::print::{Base, players};
 use crate::show::Shown;
 
 const REPORT_EXTENSIONS: [&str; 3] = ["csv", "tsv", "txt"];
 
-pub(super) fn open(path: &Path, memory: &Memory) -> Result<Router, Failure> {
-    let name = path.to_string_lossy().into_owned();
+/// A question to a spot's solution.
+pub(crate) type Reading = Box<dyn FnOnce(&Viewed<Solution<Spot>>) -> Answer + Send>;
+
+/// Some solutions of spots, of which a key names one.
+pub(crate) trait Solutions: Send + Sync + 'static {
+    fn read(&self, key: &str, reading: Reading) -> Answer;
+}
+
+/// The page calls the file by `name`. Any file that it names in turn must be within the canonical folder `confined_to`.
+pub(crate) fn open(
+    path: &Path,
+    name: &str,
+    limits: Limits,
+    confined_to: Option<&Path>,
+) -> Result<Router, Failure> {
+    let name = name.to_owned();
     if AnySolution::is_solution_file(path) {
-        return Ok(match AnySolution::load(path, &memory.limits())? {
-            AnySolution::Spot(contents) => spot_topics().with_state(Arc::new(Viewed { name, contents })),
+        return Ok(match AnySolution::load(path, &limits)? {
+            AnySolution::Spot(contents) => {
+                // The equities at the root take longest, and all nodes of its street then share that work.
+                contents.as_solved().cursor().equity(Player(0))?;
+                spot_topics().with_state(Arc::new(Viewed { name, contents }))
+            }
             AnySolution::Tree(contents) => tree_topics().with_state(Arc::new(Viewed { name, contents })),
         });
     }
@@ -32,11 +52,11 @@ pub(super) fn open(path: &Path, memory: &Memory) -> Result<Router, Failure> {
     if !REPORT_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)) {
         let cause =
             "`view` reads a solution or a flop report (.csv); make a solution with `solve --out FILE.rgt`";
-        return Err(Failure::new(BAD_INPUT, format!("{name}: {cause}")));
+        return Err(Failure::bad_input(format!("{name}: {cause}")));
     }
     let contents = Report::load(path)?;
-    let rows = row_topics().with_state(Arc::new(Kept::new(&contents, path, memory.limits())));
-    Ok(report_topics().with_state(Arc::new(Viewed { name, contents })).merge(rows))
+    let rows = topics_by_key(Arc::new(Kept::new(&contents, path, limits, confined_to)));
+    Ok(report_topics().with_state(Arc::new(Viewed { name, contents })).nest("/rows", rows))
 }
 
 fn spot_topics() -> Router<Arc<Viewed<Solution<Spot>>>> {
@@ -45,14 +65,30 @@ fn spot_topics() -> Router<Arc<Viewed<Solution<Spot>>>> {
         .route("/definition", topic(spot::definition))
         .route("/place", topic(spot::place))
         .route("/outline", topic(spot::outline))
+        .route("/choice", topic(spot::choice))
 }
 
-fn row_topics() -> Router<Arc<Kept>> {
+/// Routes the topics of a spot behind each key.
+pub(crate) fn topics_by_key(solutions: Arc<dyn Solutions>) -> Router {
+    fn by_key<Q: DeserializeOwned + Send + 'static>(
+        answer: fn(&Viewed<Solution<Spot>>, Q) -> Answer,
+    ) -> MethodRouter<Arc<dyn Solutions>> {
+        get(
+            async move |State(solutions): State<Arc<dyn Solutions>>,
+                        extract::Path(key): extract::Path<String>,
+                        query| {
+                respond(query, move |query| solutions.read(&key, Box::new(move |file| answer(file, query))))
+                    .await
+            },
+        )
+    }
     Router::new()
-        .route("/rows/{row}/about", topic_of_row(|file, NoQuery {}| about_solution(file, "spot")))
-        .route("/rows/{row}/definition", topic_of_row(spot::definition))
-        .route("/rows/{row}/place", topic_of_row(spot::place))
-        .route("/rows/{row}/outline", topic_of_row(spot::outline))
+        .route("/{key}/about", by_key(|file, NoQuery {}| about_solution(file, "spot")))
+        .route("/{key}/definition", by_key(spot::definition))
+        .route("/{key}/place", by_key(spot::place))
+        .route("/{key}/outline", by_key(spot::outline))
+        .route("/{key}/choice", by_key(spot::choice))
+        .with_state(solutions)
 }
 
 fn tree_topics() -> Router<Arc<Viewed<Solution<GameTree>>>> {

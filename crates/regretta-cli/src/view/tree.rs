@@ -91,7 +91,7 @@ pub(super) fn search(file: &File, query: SearchQuery) -> Answer {
     let player = optional_number("player", &query.player)?.map(Player);
     let first = optional_number("from", &query.from)?.unwrap_or(0);
     let mut found = Found { total: 0, page: PAGE, infosets: Vec::new() };
-    for infoset in file.contents.search_infosets(&query.search, player) {
+    for infoset in file.contents.search_infosets(query.search.trim(), player) {
         if found.total >= first && found.infosets.len() < PAGE {
             let shown = Shown { game: &file.name, fields: infoset.summary() };
             found.infosets.push(Listed { infoset: shown, index: infoset.index() });

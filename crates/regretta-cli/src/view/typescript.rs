@@ -12,6 +12,8 @@ const COMMAND: &str = "UPDATE_TYPES=1 cargo test -p regretta-cli --lib typescrip
 const BY_HAND: &str = "/** A number that does not exist is null. */
 export type Maybe = number | null;
 export type About = Solved | Table;
+/** The keys of a spot file. */
+export type Keys = Record<string, any>;
 ";
 
 /// The declaration of each type that was visited and of all that it refers to, by name.
@@ -31,6 +33,7 @@ impl TypeVisitor for Declarations {
 #[test]
 fn the_committed_types_are_current() {
     let mut declarations = Declarations::default();
+    crate::app::visit_answers(&mut declarations);
     declarations.visit::<answer::Definition>();
     declarations.visit::<report::Filtered>();
     declarations.visit::<report::Table>();

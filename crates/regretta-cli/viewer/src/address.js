@@ -21,6 +21,14 @@ export function link(changes, hash = location.hash) {
 }
 
 /**
+ * The address of a view of the same file, with none of the present choices.
+ * @param {Changes} changes
+ */
+export function fresh(changes = {}) {
+  return link({ file: field("file"), live: field("live"), ...changes }, "#");
+}
+
+/**
  * Notes changes that the page shows already, in its address and in its links.
  * @param {Changes} changes
  */

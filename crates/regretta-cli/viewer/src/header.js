@@ -1,10 +1,11 @@
 // The band at the top of every page.
 
-import { field } from "./address.js";
+import { field, fresh } from "./address.js";
 import { h } from "./dom.js";
 import { digits } from "./numbers.js";
 import { choice, copyButton, mark } from "./widgets.js";
 
+/** @import { Child } from "./dom.js" */
 /** @import { About, Solved } from "./types.d.ts" */
 
 const DERIVATIONS = {
@@ -12,30 +13,40 @@ const DERIVATIONS = {
   rounded: "The strategy is rounded to simple frequencies, and no node is refined",
 };
 
-/** @param {About} about */
-export function header(about) {
-  return [
+/**
+ * @param {About | undefined} about The file, if one is shown.
+ * @param {{ pages: Child, tabs: [string, string][] } | null} app What the app adds.
+ */
+export function header(about, app) {
+  const name = [
     h("img", { src: "../icon.svg", alt: "", width: 18, height: 18 }),
     h("strong", {}, "Regretta"),
+  ];
+  if (!about) return [name, app?.pages];
+  return [
+    name,
+    app?.pages,
     h("h1", { title: about.game }, about.game.split(/[\\/]/).pop()),
-    field("row") && h("a", { class: "button", href: "#" }, "Back to the report"),
-    about.kind !== "report" && tabs(about),
+    field("row") && h("a", { class: "button", href: fresh() }, "Back to the report"),
+    about.kind !== "report" && choice("tab", "Pages", tabs(about, app?.tabs ?? [])),
     h("p", { class: "quality" }, about.kind !== "report" && quality(about)),
     copyButton("Copy link", () => location.href),
   ];
 }
 
-/** @param {Solved} solved */
-function tabs({ kind }) {
-  /** @type {[string, string][]} */
-  const all = [
+/**
+ * @param {Solved} solved
+ * @param {[string, string][]} more
+ * @returns {[string, string][]}
+ */
+function tabs({ kind }, more) {
+  return [
     ["", "Strategy"],
-    ["infosets", "Infosets"],
+    kind === "tree" ? ["infosets", "Infosets"] : ["equity", "Equities"],
+    ...more,
     ["convergence", "Convergence"],
     ["game", "Game"],
   ];
-  const offered = all.filter(([tab]) => kind === "tree" || tab !== "infosets");
-  return choice("tab", "Pages", offered);
 }
 
 /** @param {Solved} solved */

@@ -10,7 +10,8 @@ let isHolding = false;
 /** A key follows the link that names it in `aria-keyshortcuts`. */
 export function listenForShortcuts() {
   document.addEventListener("keydown", (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey || event.target instanceof HTMLInputElement) return;
+    const isTyped = event.target instanceof Element && event.target.matches("input, textarea, select");
+    if (event.ctrlKey || event.metaKey || event.altKey || isTyped) return;
     const key = event.key.length === 1 ? event.key.toUpperCase() : event.key;
     if (!isHolding) {
       if (follow(key)) event.preventDefault();
@@ -62,8 +63,6 @@ function follow(key) {
  */
 export function roam(grid, columns, first) {
   const cells = [...grid.children];
-  /** @type {Record<string, number>} */
-  const strides = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns };
   let stop = first;
   stop?.setAttribute("tabindex", "0");
   grid.addEventListener("focusin", ({ target }) => {
@@ -72,7 +71,9 @@ export function roam(grid, columns, first) {
     stop?.setAttribute("tabindex", "0");
   });
   grid.addEventListener("keydown", (event) => {
-    const stride = strides[event.key];
+    // A narrow window turns a grid on its side.
+    const [right, down] = getComputedStyle(grid).gridAutoFlow === "column" ? [columns, 1] : [1, columns];
+    const stride = { ArrowLeft: -right, ArrowRight: right, ArrowUp: -down, ArrowDown: down }[event.key];
     if (!stride || !stop || event.altKey || event.metaKey) return;
     event.preventDefault();
     let index = cells.indexOf(stop) + stride;

@@ -1,13 +1,16 @@
 // Shows the page that the address names, whenever that changes.
 
-import { field } from "./address.js";
-import { ask, connect, server } from "./api.js";
+import { field, fresh } from "./address.js";
+import { ask, askApp, connect, server } from "./api.js";
+import { appHeader, appPage, isAppPage } from "./app/pages.js";
 import { convergencePage } from "./convergence.js";
 import { definitionPage } from "./definition.js";
 import { fill, h } from "./dom.js";
 import { header } from "./header.js";
 import { dropKeys, holdKeys, listenForShortcuts, releaseKeys } from "./keys.js";
 import { reportPage } from "./report/page.js";
+import { noteScroll } from "./scroll.js";
+import { equityPage } from "./spot/equity.js";
 import { spotPage } from "./spot/page.js";
 import { treePage } from "./tree/page.js";
 import { searchPage } from "./tree/search.js";
@@ -33,18 +36,22 @@ async function show() {
   let about;
   /** @type {Child} */
   let content;
+  let isApp = false;
   try {
     await connect(signal);
-    about = await ask("about", {}, signal);
-    content = await page(about, signal);
+    isApp = (await askApp("about", {}, signal)).kind === "app";
+    if (!isApp || field("file") || field("live")) about = await ask("about", {}, signal);
+    content = await (about && !(isApp && isAppPage()) ? page(about, signal) : appPage(about, signal));
   } catch (error) {
     content = [failure(error), waysOut(about)];
   }
   if (signal.aborted) return;
   const focused = document.activeElement?.getAttribute("data-key");
   document.title = about ? `${about.game} – Regretta` : "Regretta";
-  fill(banner, about ? header(about) : h("strong", {}, "Regretta"));
+  const restoreScroll = noteScroll(main);
+  fill(banner, header(about, isApp ? appHeader(about) : null));
   fill(main, content);
+  restoreScroll();
   main.setAttribute("aria-busy", "false");
   const again = focused && document.querySelector(`[data-key="${CSS.escape(focused)}"]`);
   (again instanceof HTMLElement ? again : main).focus({ preventScroll: true });
@@ -60,7 +67,7 @@ function waysOut(about) {
   return h(
     "p",
     {},
-    about && [h("a", { class: "button", href: "#" }, "Go to the start"), " "],
+    about && [h("a", { class: "button", href: fresh() }, "Go to the start"), " "],
     h("button", { class: "button", type: "button", click: show }, "Try again"),
   );
 }
@@ -74,7 +81,7 @@ function page(about, signal) {
   const tab = field("tab");
   if (tab === "convergence") return convergencePage(about);
   if (tab === "game") return definitionPage(signal);
-  if (about.kind === "spot") return spotPage(signal);
+  if (about.kind === "spot") return tab === "equity" ? equityPage(signal) : spotPage(signal);
   return tab === "infosets" ? searchPage(about, signal) : treePage(about, signal);
 }
 

@@ -1,6 +1,7 @@
 // The parts that several pages share.
 
 import { field, link } from "./address.js";
+import { SCALE } from "./colours.js";
 import { fill, h } from "./dom.js";
 import { count } from "./numbers.js";
 
@@ -46,15 +47,26 @@ export function swatch(colour) {
 }
 
 /**
+ * The key to the colours of a scale.
+ * @param {string} low
+ * @param {string} high
+ */
+export function ramp(low, high) {
+  const colours = { background: `linear-gradient(to right, ${SCALE.join()})` };
+  return h("span", {}, low, h("i", { class: "ramp", style: colours }), high);
+}
+
+/**
  * Links that set one field of the address.
  * @param {string} name
  * @param {string} title
  * @param {[value: string, label: string, shortcut?: string][]} options
  * @param {Changes} also What else each of them changes.
+ * @param {string} current The value that is shown now.
  */
-export function choice(name, title, options, also = {}) {
+export function choice(name, title, options, also = {}, current = field(name)) {
   const links = options.map(([value, label, shortcut]) => {
-    const traits = { "aria-current": value === field(name), "aria-keyshortcuts": shortcut };
+    const traits = { "aria-current": value === current, "aria-keyshortcuts": shortcut };
     const hint = shortcut && `Key: ${shortcut}`;
     return h(
       "a",

@@ -9,5 +9,9 @@ import "./spot.js";
 import "./preflop.js";
 import "./tree.js";
 import "./report.js";
+import "./layout.js";
+import "./app.js";
+import "./app-server.js";
+import "./firefox.js";
 
 after(cleanUp);

@@ -59,12 +59,16 @@ export function refusal(...words) {
   return [ran.status, ran.stderr];
 }
 
-export async function serve(file, options = ["--no-open"], variables = {}) {
+export async function serve(file, options = ["--no-open"], variables = {}, command = "view") {
   const env = { ...environment, ...variables };
-  const server = spawn(binary, ["view", file, ...options], { cwd: folder, env, timeout: 30 * PATIENCE_MS });
+  const server = spawn(binary, [command, file, ...options], { cwd: folder, env, timeout: 30 * PATIENCE_MS });
   servers.push(server);
   for await (const address of createInterface(server.stdout)) return { address, server };
   assert.fail(`${file} is not served: ${await server.stderr.toArray()}`);
+}
+
+export function app(name, ...options) {
+  return serve(name, ["--no-open", "--device", "cpu", ...options], {}, "app");
 }
 
 /** Ends a server as Ctrl-C does, and returns what it said on standard error. */

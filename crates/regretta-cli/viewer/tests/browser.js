@@ -1,14 +1,25 @@
-// Starts headless Chromium. `CHROMIUM` names one that is not on the PATH.
+// Starts a headless browser. `CHROMIUM` and `FIREFOX` name ones that are not on the PATH.
 
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
+
+function find(program, variable) {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const path = process.env[variable] ?? folders.map((folder) => join(folder, program)).find(existsSync);
+  assert.ok(path, `${program} is not on the PATH; install it, or name a browser in ${variable}`);
+  return path;
+}
 
 export function launch() {
-  const folders = (process.env.PATH ?? "").split(delimiter);
-  const executablePath =
-    process.env.CHROMIUM ?? folders.map((path) => join(path, "chromium")).find(existsSync);
-  assert.ok(executablePath, "chromium is not on the PATH; install it, or name a browser in CHROMIUM");
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  return chromium.launch({
+    executablePath: find("chromium", "CHROMIUM"),
+    args: ["--disable-gpu", "--disable-quic"],
+  });
+}
+
+/** The channel is that for a Firefox which was not built for Playwright. */
+export function launchFirefox() {
+  return firefox.launch({ channel: "moz-firefox", executablePath: find("firefox-esr", "FIREFOX") });
 }

@@ -19,7 +19,7 @@ async function assertRefused(address, headers = {}) {
   const text = await response.text();
   assert.equal(response.status, 403, address);
   assert.match(response.headers.get("Content-Type"), /^text\/plain/);
-  assert.match(text, /Open the whole address that `regretta view` printed/);
+  assert.match(text, /Open the whole address that Regretta printed/);
   assert.doesNotMatch(text, /private/);
 }
 

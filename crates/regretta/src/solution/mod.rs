@@ -18,7 +18,7 @@ pub use file::SaveOptions;
 pub(crate) use file::{Notes, check_not_range, is_solution, load, load_bytes, unreadable};
 pub use kind::{AnySolution, GameKind};
 pub(crate) use resolver::{Resolver, Subgame};
-pub use spot::{Cursor, SafeSubgame};
+pub use spot::{Choice, Cursor, SafeSubgame};
 pub use tree::{InfosetStrategy, InfosetSummary, TreeCursor, TreeNodeKind, TreeStep};
 
 pub(crate) use store::{Reader, Scales, Sink, StateReader, Store, StoreInfo, append_to};

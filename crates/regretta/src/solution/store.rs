@@ -1,13 +1,14 @@
 //! The numbers behind a solution, in the canonical order of `holdem/layout.rs` or of a game tree's sequences.
 
 use std::ops::Range;
-use std::sync::{PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock, RwLockReadGuard};
 
 use bytesize::ByteSize;
 
 use super::file::{self, Archive, CompactRecord};
 use super::kind::{GameKind, GameRef};
 use super::resolver::Resolver;
+use super::spot::board::RealBoard;
 use super::threads::Threads;
 use crate::engine::Algorithm;
 use crate::engine::range::Array;
@@ -97,6 +98,8 @@ pub(crate) struct Store<G> {
     pub(crate) scales: Scales,
     pub(super) contents: Contents,
     pub(super) resolver: Resolver,
+    /// What the cursors of a spot share.
+    pub(super) root_board: OnceLock<Arc<RealBoard>>,
     state: RwLock<Box<dyn StateReader<G>>>,
 }
 
@@ -135,6 +138,7 @@ impl<G: GameKind> Store<G> {
             scales,
             contents,
             resolver,
+            root_board: OnceLock::new(),
             state: state.into(),
         }
     }

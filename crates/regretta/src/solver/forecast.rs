@@ -1,8 +1,14 @@
-//! Whether moving a solve from the CPU to the GPU would finish it sooner.
+//! How long a solve will take, and whether moving it from the CPU to the GPU would finish it sooner.
 
-use crate::Stop;
+use std::thread::available_parallelism;
+use std::time::Duration;
+
+use regretta_graph::Gpu;
+
 use crate::engine::Evaluation;
+use crate::holdem::Summary;
 use crate::solution::kind::{GameKind, GameRef};
+use crate::{Device, Options, Stop};
 
 /// What it takes to load the driver, make a context and load the kernels.
 const CUDA_START_SECONDS: f64 = 0.4;
@@ -19,6 +25,9 @@ pub(super) const SPOT_ITERATIONS: f64 = 200.0;
 /// An iteration of a spot: for each unit of its work on a desktop's cores, and on a GPU however small the spot.
 const CPU_SPOT_WORK_SECONDS: f64 = 0.6e-9;
 const GPU_SPOT_SECONDS: f64 = 100e-6;
+/// The same on one core, and the power of their number by which more cores are faster.
+const THREAD_WORK_SECONDS: f64 = 1.5e-9;
+const THREADS_POWER: f64 = 0.8;
 /// A river has kernels of its own, which take 17 µs on an H100.
 const GPU_RIVER_SECONDS: f64 = 30e-6;
 /// An iteration of a river among many, for each unit of its work: with a spot to each of a desktop's cores, and in a
@@ -63,11 +72,34 @@ pub(super) fn gain_in_batch(game: &impl GameKind, in_wave: bool, stop: &Stop) ->
 pub(super) fn spot_iterations(spot: &impl GameKind, work: usize, stop: &Stop) -> f64 {
     let percent = stop.target.map(|target| 100.0 * target.in_payoff_units(spot) / spot.target_base());
     let in_time = stop.time_limit.map(|limit| limit.as_secs_f64() / (CPU_SPOT_WORK_SECONDS * work as f64));
-    let to_target = percent.map(|percent| SPOT_ITERATIONS * (0.1 / percent).powf(1.0 / 1.5));
+    let to_target = percent.map(iterations_to_percent);
     [stop.iterations.map(|cap| cap as f64), in_time, to_target]
         .into_iter()
         .flatten()
         .fold(f64::INFINITY, f64::min)
+}
+
+impl Options {
+    /// Guesses how long a spot takes to reach a target in per cent of the pot. It may well be off by a factor of two or three.
+    pub fn expected_time(&self, spot: &Summary, target_percent: f64) -> Duration {
+        let work = spot.entries as f64;
+        let threads = self.threads.or(available_parallelism().ok()).map_or(1, usize::from) as f64;
+        let iterations = iterations_to_percent(target_percent);
+        let on_cpu = iterations * work * THREAD_WORK_SECONDS / threads.powf(THREADS_POWER);
+        let on_gpu = iterations * (GPU_SPOT_SECONDS + GPU_WORK_SECONDS * work);
+        let seconds = match self.device {
+            Device::Cuda(_) => on_gpu,
+            Device::Auto if pays_for_start(on_cpu - on_gpu) && Gpu::count().is_ok_and(|gpus| gpus > 0) => {
+                on_gpu
+            }
+            _ => on_cpu,
+        };
+        Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX)
+    }
+}
+
+fn iterations_to_percent(percent: f64) -> f64 {
+    SPOT_ITERATIONS * (0.1 / percent).powf(1.0 / 1.5)
 }
 
 /// The size of a sequence plan, as far as its time on a GPU goes.

@@ -11,6 +11,7 @@ mod faulty_games;
 mod fixtures;
 mod foreign;
 mod format;
+mod histories;
 mod job;
 mod known;
 mod known_games;

@@ -1,6 +1,6 @@
 // The table of a flop report.
 
-import { field, link } from "../address.js";
+import { field, fresh, link } from "../address.js";
 import { ask } from "../api.js";
 import { h } from "../dom.js";
 import { count, percent } from "../numbers.js";
@@ -45,7 +45,7 @@ export async function reportPage(report, signal) {
   const share = percent(totals.probability);
   const after = report.node && ` after ${report.node}`;
   return [
-    h("div", { class: "filters" }, TEXTURES.map(filter)),
+    h("div", { class: "filters" }, TEXTURES.map(filter), Object.values(filters).some(Boolean) && clear()),
     panel(
       `${count(shown.length)} of ${count(report.rows.length)} boards, ${share} of the deals${after}`,
       pager(shown.length, PAGE),
@@ -71,9 +71,14 @@ function board({ node, rows }, row) {
     .join(",");
   return h(
     "a",
-    { href: link({ row: rows.indexOf(row), line }, "#"), title: "Open this solution" },
+    { href: fresh({ row: rows.indexOf(row), line }), title: "Open this solution" },
     cards(row.board),
   );
+}
+
+function clear() {
+  const none = Object.fromEntries(TEXTURES.map(({ name }) => [name, ""]));
+  return h("a", { class: "button", href: link({ ...none, from: "" }) }, "Clear filters");
 }
 
 /** @param {(typeof TEXTURES)[0]} texture */

@@ -1,10 +1,10 @@
 // The 13×13 grid of a range.
 
-import { NEUTRAL, SCALE, scaleColour } from "../colours.js";
+import { NEUTRAL, scaleColour } from "../colours.js";
 import { SUITS } from "../deck.js";
 import { h } from "../dom.js";
 import { fixed, percent } from "../numbers.js";
-import { mixBar, swatch } from "../widgets.js";
+import { mixBar, ramp, swatch } from "../widgets.js";
 import { CELLS, pooled } from "./range.js";
 
 /** @import { Hand, Range } from "./range.js" */
@@ -52,14 +52,13 @@ export function grid(range, hands, mode, isFull) {
   });
 
   const ends = mode === "ev" ? [range.ev(low), range.ev(high)] : ["0%", "100%"];
-  const ramp = h("i", { class: "ramp", style: { background: `linear-gradient(to right, ${SCALE.join()})` } });
   const keys = range.actions.map((action, index) => h("span", {}, swatch(range.colours[index]), action));
   const isScale = mode === "ev" || mode === "equity";
   const lockKey =
     cells.some((cell) => cell.hasLocks) && h("span", {}, h("i", { class: "swatch locked" }), "locked");
   return {
     buttons,
-    legend: h("p", { class: "legend" }, isScale ? h("span", {}, ends[0], ramp, ends[1]) : keys, lockKey),
+    legend: h("p", { class: "legend" }, isScale ? ramp(ends[0], ends[1]) : keys, lockKey),
   };
 }
 
@@ -72,7 +71,7 @@ export function thumbnail(range) {
   const pen = canvas.getContext("2d");
   if (!pen) return canvas;
   for (const [index, { height }] of cellsOf(range, range.hands).entries()) {
-    pen.fillStyle = `rgb(36 86 200 / ${0.08 + 0.92 * height})`;
+    pen.fillStyle = `rgb(74 124 236 / ${0.08 + 0.92 * height})`;
     pen.fillRect(DOT * (index % 13), DOT * Math.floor(index / 13), DOT - 2, DOT - 2);
   }
   return canvas;

@@ -30,7 +30,11 @@ export async function spotPage(signal) {
   const actor = next.kind === "decision" ? next.node.player : 0;
   const range = ranges.find(({ player }) => String(player) === field("player")) ?? ranges[actor];
 
-  const top = [h("div", { class: "bar" }, way(place, line), state(place, range)), ...notices(place, range)];
+  const top = [
+    skipToGrid(),
+    h("div", { class: "bar" }, way(place, line), state(place, range)),
+    ...notices(place, range),
+  ];
   const classes = place.board.length > 0 && classesPanel(range);
   const side = h("div", { class: "stack" }, playersPanel(place, ranges, range.player), classes);
   if (next.kind === "flop") {
@@ -48,11 +52,22 @@ export async function spotPage(signal) {
   return [top, h("div", { class: "spot" }, grid, h("div", { class: "stack" }, choices, detail), side)];
 }
 
+/** The first stop of the Tab key, which shows only while it has the focus. */
+function skipToGrid() {
+  const click = () =>
+    /** @type {HTMLElement | null} */ (document.querySelector("main [tabindex='0']"))?.focus();
+  return h(
+    "button",
+    { class: "button skip", type: "button", "aria-keyshortcuts": "G", click },
+    "Go to the grid",
+  );
+}
+
 /**
  * @param {Place} place
  * @param {string[]} line
  */
-function way({ steps, board }, line) {
+export function way({ steps, board }, line) {
   const dealtBy = (/** @type {number} */ end) =>
     steps.slice(0, end).flatMap((step) => (step.player === null ? cardsOf(step.name) : [])).length;
   const atRoot = board.length - dealtBy(steps.length);

@@ -7,7 +7,7 @@ import { RANKS, SUITS } from "../deck.js";
 import { fill, h } from "../dom.js";
 import { roam } from "../keys.js";
 import { mean, percent, signed, sum } from "../numbers.js";
-import { cards, choice, failure, mixBar, panel, swatch, table } from "../widgets.js";
+import { cards, choice, failure, mixBar, panel, ramp, swatch, table } from "../widgets.js";
 import { cardMarks } from "./marks.js";
 import { lineLink, lineQuery, PLAYERS } from "./range.js";
 import { modeChoice } from "./study.js";
@@ -26,7 +26,7 @@ const LANES = 2;
  * @param {AbortSignal} signal
  */
 export function pickerPanel(line, dealt, range, signal) {
-  const after = field("after").split(",").filter(Boolean);
+  let after = field("after").split(",").filter(Boolean);
   const deck = SUITS.flatMap((suit) => RANKS.map((rank) => rank + suit));
   const tiles = deck.map((card) => {
     if (!dealt.includes(card)) return h("span", { class: "tile empty" }, cards([card]));
@@ -49,7 +49,16 @@ export function pickerPanel(line, dealt, range, signal) {
     ask("outline", lineQuery([...line, ...steps].join(",")), signal);
 
   async function load() {
-    fill(decisions, decisionChoice(await outlineOf([dealt[0]]), after));
+    const opening = await outlineOf([dealt[0]]);
+    // A check that is forced tells nothing, unless nobody has a choice on this street.
+    const reply = opening.actions.length === 1 ? await outlineOf([dealt[0], opening.actions[0]]) : opening;
+    const isForced = reply !== opening && reply.actions.length > 1;
+    if (isForced && after.length === 0) {
+      after = opening.actions;
+      for (const card of dealt)
+        tiles[deck.indexOf(card)].setAttribute("href", lineLink([...line, card, ...after]));
+    }
+    fill(decisions, decisionChoice(isForced ? opening.actions : ["", ...opening.actions], after));
     const waiting = deck.filter((card) => dealt.includes(card));
     const lane = async () => {
       for (let card = waiting.shift(); card && !signal.aborted; card = waiting.shift()) {
@@ -77,17 +86,17 @@ export function pickerPanel(line, dealt, range, signal) {
 
 /**
  * Which decision of the new street is compared.
- * @param {Outline} opening
+ * @param {string[]} offered The lines to those.
  * @param {string[]} after
  */
-function decisionChoice({ actions }, after) {
-  const lines = new Set(["", ...actions, after.join(",")]);
+function decisionChoice(offered, after) {
+  const lines = new Set([...offered, after.join(",")]);
   /** @type {[string, string][]} */
   const options = [...lines].map((line) => {
     const steps = line.split(",");
     return [line, line ? `${PLAYERS[steps.length % 2]} after ${steps.join(", ")}` : "OOP first to act"];
   });
-  return choice("after", "The decision to compare", options);
+  return choice("after", "The decision to compare", options, {}, after.join(","));
 }
 
 /**
@@ -125,6 +134,8 @@ function compare(outlines, tileOf, detail, { player, ev, decimals }) {
     all.some((outline) => outline.solved_on_demand || outline.refined) &&
       " Solved afresh, they need not average to the EV before.",
   ];
+  const figureOf = (/** @type {Maybe} */ change) =>
+    mode === "equity" ? signed(change && 100 * change, 1) : signed(change, decimals);
   const point = (/** @type {string} */ card, /** @type {Outline} */ outline) => {
     const chance =
       total > 0 && h("small", {}, ` comes ${percent(outline.joint_reach / total, 2)} of the time`);
@@ -132,15 +143,19 @@ function compare(outlines, tileOf, detail, { player, ev, decimals }) {
       [[cards([card]), chance], ...cells((of) => of(outline))],
       ["Average card", ...cells(over)],
     ];
-    fill(detail, h("p", { class: "quiet" }, caption), table("outline", titles, rows));
+    const legend = mode !== "" && h("p", { class: "legend" }, ramp(figureOf(-widest), figureOf(widest)));
+    fill(
+      detail,
+      h("div", { class: "bar" }, h("p", { class: "quiet" }, caption), legend),
+      table("outline", titles, rows),
+    );
   };
 
   for (const [card, outline] of outlines) {
     const tile = tileOf(card);
     const own = measure(outline);
     const change = own === null ? null : own - middle;
-    const figure = mode === "equity" ? signed(change && 100 * change, 1) : signed(change, decimals);
-    tile.append(h("b", {}, figure));
+    tile.append(h("b", {}, figureOf(change)));
     if (mode !== "") {
       tile.classList.add("scaled");
       tile.style.background = scaleColour(0.5 + (change ?? 0) / (2 * widest));

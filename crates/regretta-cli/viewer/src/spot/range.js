@@ -21,6 +21,11 @@ export const CELLS = RANKS.flatMap((one, row) =>
   ),
 );
 
+/** @param {string} combo Such as `AsKs`. */
+export function cellOf([high, suit, low, otherSuit]) {
+  return high + low + (high === low ? "" : suit === otherSuit ? "s" : "o");
+}
+
 /**
  * @param {Place} place
  * @param {number} player
@@ -32,7 +37,7 @@ export function rangeAt(place, player) {
   /** @type {Hand[]} */
   const hands = holdings.map(([combo, holding]) => {
     const [high, suit, low, otherSuit] = combo;
-    const name = high + low + (high === low ? "" : suit === otherSuit ? "s" : "o");
+    const name = cellOf(combo);
     const share = isReached ? holding.probability : holding.weight;
     return { ...holding, ...node?.hands[combo], cards: [high + suit, low + otherSuit], name, share };
   });

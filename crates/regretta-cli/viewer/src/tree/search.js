@@ -25,9 +25,11 @@ export async function searchPage({ players }, signal) {
     placeholder: "Part of a name",
     "aria-label": "Search infosets",
     input: typed,
+    keydown: openFirst,
   };
   const box = h("input", { ...traits, value: field("search"), "data-key": "search" });
   let latest = 0;
+  let listing = Promise.resolve();
 
   async function list() {
     const request = ++latest;
@@ -41,9 +43,16 @@ export async function searchPage({ players }, signal) {
 
   function typed() {
     note({ search: box.value, from: "" });
-    list().catch((error) => {
+    listing = list().catch((error) => {
       if (!signal.aborted) fill(results, failure(error));
     });
+  }
+
+  /** @param {Event} event */
+  async function openFirst(event) {
+    if (!(event instanceof KeyboardEvent) || event.key !== "Enter") return;
+    await listing;
+    results.querySelector("a")?.click();
   }
 
   await list();

@@ -5,6 +5,7 @@
 
 use std::sync::OnceLock;
 
+use super::position::cached;
 use crate::Result;
 use crate::holdem::betting::NodeId;
 use crate::holdem::cards::bits;
@@ -16,7 +17,7 @@ use crate::plan::range::showdown::Terminal;
 use crate::solution::store::SpotReader;
 
 /// Every vector over a player's hands is in the order of `combos`.
-pub(super) struct RealBoard {
+pub(in crate::solution) struct RealBoard {
     /// The cards since the root.
     pub dealt: Vec<Card>,
     /// The hands of the spot's scope that the board leaves: by strength on the river, and by combo before it.
@@ -28,6 +29,8 @@ pub(super) struct RealBoard {
     pub stored_hands: [Vec<usize>; 2],
     /// The results of all pairs of hands over the cards to come.
     runouts: OnceLock<Matrices>,
+    /// The same without the ties, which take as long again.
+    leads: OnceLock<Matrices>,
 }
 
 impl RealBoard {
@@ -45,7 +48,15 @@ impl RealBoard {
         let stored_cards = renamed(suits, &dealt);
         let stored_hands = combos.each_ref().map(|combos| sorted_indices(combos, suits));
         let stored_board = spot.layout().board(&stored_cards);
-        Self { dealt, combos, terminals, stored_board, stored_hands, runouts: OnceLock::new() }
+        Self {
+            dealt,
+            combos,
+            terminals,
+            stored_board,
+            stored_hands,
+            runouts: OnceLock::new(),
+            leads: OnceLock::new(),
+        }
     }
 
     /// Gives the weights that the hands have in a spot's ranges.
@@ -77,6 +88,13 @@ impl RealBoard {
         let cards = bits(spot.board()) | bits(&self.dealt);
         let runouts = self.runouts.get_or_init(|| Matrices::new(&self.terminals, cards, None, &Plane::ALL));
         runouts.evaluate(Plane::factors(payoffs, hero), hero, reach)
+    }
+
+    /// Gives what [`check_down`](Self::check_down) would for a win of 1 and a loss of -1.
+    pub(super) fn leads(&self, spot: &Spot, hero: usize, reach: &[f64]) -> crate::Result<Vec<f64>> {
+        let cards = bits(spot.board()) | bits(&self.dealt);
+        let leads = cached(&self.leads, || Ok(Matrices::new(&self.terminals, cards, None, &[Plane::Lead])))?;
+        Ok(leads.evaluate(Plane::factors(ShowdownPayoffs::split(1.0, -1.0), hero), hero, reach))
     }
 
     /// Spreads a vector over a player's hands to all 1,326 combos. The other combos get `absent`.

@@ -2,21 +2,28 @@
 
 use super::board::{RealBoard, carried};
 use super::values::least_compatible_reach;
-use crate::Precision;
 use crate::holdem::all_in::completions;
 use crate::holdem::cards::bits;
 use crate::holdem::{Card, ShowdownPayoffs, Spot};
 use crate::plan::range::Board;
 use crate::plan::range::showdown::Terminal;
+use crate::{Precision, Result};
 
 /// Gives each of the hero's hands its chance to win plus half its chance to tie against `reach`. `cards` are all
 /// those of the board.
-pub(super) fn equity(spot: &Spot, board: &RealBoard, cards: &[Card], hero: usize, reach: &[f64]) -> Vec<f64> {
+pub(super) fn equity(
+    spot: &Spot,
+    board: &RealBoard,
+    cards: &[Card],
+    hero: usize,
+    reach: &[f64],
+) -> Result<Vec<f64>> {
     let compatible = board.compatible_reach(hero, reach);
     let per_matchup =
         |leads: Vec<f64>| leads.iter().zip(&compatible).map(|(lead, compatible)| lead / compatible).collect();
     let leads: Vec<f64> = match cards.len() {
         0 => per_matchup(board.check_down(spot, ShowdownPayoffs::split(1.0, -1.0), hero, reach)),
+        3 if spot.data.bunching.is_none() => per_matchup(board.leads(spot, hero, reach)?),
         5 => per_matchup(board.terminals.evaluate(Terminal::LEAD, hero, reach)),
         _ => mean_leads(spot, board, bits(cards), hero, reach),
     };
@@ -24,7 +31,7 @@ pub(super) fn equity(spot: &Spot, board: &RealBoard, cards: &[Card], hero: usize
     let equity = |(lead, compatible): (f64, f64)| {
         if compatible > least { ((1.0 + lead) / 2.0).clamp(0.0, 1.0) } else { f64::NAN }
     };
-    leads.into_iter().zip(compatible).map(equity).collect()
+    Ok(leads.into_iter().zip(compatible).map(equity).collect())
 }
 
 /// Gives each hand's chance to win less its chance to lose, over the showdowns on all whole boards.

@@ -9,7 +9,8 @@
 //! trained decision, and for a `river` that the file left out.
 
 mod arrivals;
-mod board;
+pub(super) mod board;
+mod choice;
 pub(super) mod compact;
 mod cursor;
 mod decisions;
@@ -26,6 +27,7 @@ mod values;
 
 use std::sync::Arc;
 
+pub use choice::Choice;
 pub use cursor::Cursor;
 use position::Position;
 pub(crate) use response::{BestActions, visit_best_response};

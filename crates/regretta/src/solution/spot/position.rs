@@ -55,7 +55,7 @@ struct Cache {
 }
 
 /// The work is done outside the cell's lock, for which a process that is forked meanwhile would wait for ever.
-fn cached<T>(cell: &OnceLock<T>, compute: impl FnOnce() -> Result<T>) -> Result<&T> {
+pub(super) fn cached<T>(cell: &OnceLock<T>, compute: impl FnOnce() -> Result<T>) -> Result<&T> {
     if let Some(known) = cell.get() {
         return Ok(known);
     }
@@ -66,7 +66,11 @@ fn cached<T>(cell: &OnceLock<T>, compute: impl FnOnce() -> Result<T>) -> Result<
 impl Position {
     pub(super) fn root(store: &Arc<SpotStore>, refines: bool) -> Arc<Self> {
         let spot = store.spot();
-        let board = RealBoard::root(spot);
+        let board = store.root_board.get().cloned().unwrap_or_else(|| RealBoard::root(spot).into());
+        // It is worth keeping only if its equities take long.
+        if spot.board().len() <= 3 {
+            let _ = store.root_board.set(board.clone());
+        }
         Arc::new(Self {
             source: store.clone(),
             walker: spot.data.walker(),
@@ -76,7 +80,7 @@ impl Position {
             refines,
             needs_resolving: false,
             reach: board.weights(spot),
-            board: board.into(),
+            board,
             cache: Cache::default(),
         })
     }
@@ -276,8 +280,7 @@ impl Position {
     }
 
     pub(super) fn equity(&self, hero: usize) -> Result<&[f64]> {
-        let compute =
-            || Ok(equity(self.spot(), &self.board, self.walker.board(), hero, &self.reach[1 - hero]));
+        let compute = || equity(self.spot(), &self.board, self.walker.board(), hero, &self.reach[1 - hero]);
         Ok(cached(&self.cache.equity[hero], compute)?)
     }
 }

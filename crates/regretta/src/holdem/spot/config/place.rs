@@ -38,6 +38,8 @@ pub(super) struct Origin {
     /// The warnings about its spelling.
     pub warnings: Vec<Warning>,
     pub range_files: Vec<PathBuf>,
+    /// The canonical path of the folder in which those must be, if there is one.
+    pub confined_to: Option<PathBuf>,
     /// Of another program's file: its betting if the spot starts on each street, or why it cannot start there.
     pub bettings: BTreeMap<Street, Result<Betting>>,
 }

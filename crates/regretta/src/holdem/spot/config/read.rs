@@ -142,14 +142,40 @@ impl SpotConfig {
     ///
     /// If a file cannot be read, or a key is unknown, missing or misspelled.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
+        Self::load_confined(path.as_ref(), None)
+    }
+
+    /// As [`load`](Self::load), for a file that may name no other outside a folder, not even by a link.
+    ///
+    /// # Errors
+    ///
+    /// As for that, and if it does.
+    pub fn load_within(path: impl AsRef<Path>, folder: impl AsRef<Path>) -> Result<Self> {
+        let folder = folder.as_ref();
+        let real =
+            folder.canonicalize().map_err(|cause| Error::input(cause.to_string()).at(folder.display()))?;
+        Self::load_confined(path.as_ref(), Some(real))
+    }
+
+    fn load_confined(path: &Path, confined_to: Option<PathBuf>) -> Result<Self> {
         let name = path.display().to_string();
         let content = read_text(path, MOST_MEBIBYTES)
             .map_err(|error| Error::input(format!("{name}: cannot read the file: {error}")))?;
         let folder = path.parent().unwrap_or(Path::new(""));
         let text = Text::new(&name, &content);
         foreign::read(&text, Some(path))
-            .unwrap_or_else(|| read_toml(&text, Some(path), Some(folder)))
+            .unwrap_or_else(|| {
+                read(
+                    &text.parse()?,
+                    Origin {
+                        text: Some(text.clone()),
+                        file: Some(path.into()),
+                        confined_to,
+                        ..Origin::default()
+                    },
+                    Some(folder),
+                )
+            })
             .map_err(|error| or_not_plain_text(error, &name, &content))
     }
 
@@ -160,7 +186,7 @@ impl SpotConfig {
     ///
     /// As for [`load`](Self::load).
     pub fn from_toml(text: &str) -> Result<Self> {
-        read_toml(&Text::new("spot", text), None, Some(Path::new("")))
+        read_toml(&Text::new("spot", text), Some(Path::new("")))
     }
 
     /// As [`from_toml`](Self::from_toml), for any text that [`load`](Self::load) takes.
@@ -198,7 +224,7 @@ impl SpotConfig {
             return None;
         }
         let text = Text::new("spot", &format!("{betting}\n[ranges]\noop = 'any'\nip = 'any'"));
-        Some(read_toml(&text, None, None).ok()?.kept())
+        Some(read_toml(&text, None).ok()?.kept())
     }
 }
 
@@ -214,12 +240,8 @@ fn read(top: &Value<'_>, origin: Origin, folder: Option<&Path>) -> Result<SpotCo
     Reader { origin, folder }.config(keys)
 }
 
-fn read_toml(text: &Arc<Text>, file: Option<&Path>, folder: Option<&Path>) -> Result<SpotConfig> {
-    read(
-        &text.parse()?,
-        Origin { text: Some(text.clone()), file: file.map(Into::into), ..Origin::default() },
-        folder,
-    )
+fn read_toml(text: &Arc<Text>, folder: Option<&Path>) -> Result<SpotConfig> {
+    read(&text.parse()?, Origin { text: Some(text.clone()), ..Origin::default() }, folder)
 }
 
 /// Reads the values of the keys, and notes their places.
@@ -440,6 +462,11 @@ impl Reader<'_> {
                 .refusal(format!("`{key}` cannot be read from a file here; give what the file holds")));
         };
         let path = folder.join(&file.value);
+        if let Some(root) = &self.origin.confined_to
+            && !path.canonicalize().is_ok_and(|real| real.starts_with(root))
+        {
+            return Err(self.place(file).refusal(format!("`{key}` names no file within {}", root.display())));
+        }
         self.origin.range_files.push(path.clone());
         Ok(path)
     }

@@ -1,0 +1,228 @@
+//! What the queue can be asked to do.
+
+use regretta::holdem::{Changes, Line, Range, Spot, SpotConfig, Step};
+use regretta::leaks::{self, Change, Leak, Rest};
+use regretta::report::BoardList;
+use regretta::{Limits, Solution};
+use serde::{Deserialize, Serialize};
+
+use super::folder::{Folder, write};
+use super::library::KEPT;
+use super::{App, lock, review, spots};
+use crate::failure::Failure;
+use crate::view::answer::{Answer, from_json, json};
+
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub(super) struct Task {
+    pub id: u64,
+    pub work: Work,
+    pub target_percent: f64,
+    /// The file that it saves to.
+    pub out: String,
+    /// Whether that is the solution for a hand's review.
+    pub is_review: bool,
+    pub state: TaskState,
+    pub progress: Progress,
+    /// Its warnings, and why it failed.
+    pub messages: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub(super) enum TaskState {
+    Waiting,
+    Running,
+    Paused,
+    Done,
+    Failed,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub(super) struct Progress {
+    pub device: Option<String>,
+    pub seconds: f64,
+    pub iterations: u64,
+    pub exploitability_pct_pot: Option<f64>,
+    /// Of a report: those that are solved, and all.
+    pub boards: Option<[usize; 2]>,
+}
+
+/// A spot is solved as its file was when it was queued.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub(super) enum Work {
+    Solve {
+        spot: String,
+    },
+    /// `boards` is `all`, the size of a subset, or the text of a list.
+    Report {
+        spot: String,
+        boards: String,
+    },
+    Adjust(Adjustment),
+}
+
+/// A solution's spot with changes at one node.
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub(super) struct Adjustment {
+    pub solution: String,
+    line: String,
+    /// Whether only the subgame at the node is solved.
+    from_here: bool,
+    /// A bet or a raise.
+    add: Option<String>,
+    locks: Vec<Painted>,
+    rule: Option<Rule>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct Painted {
+    hands: String,
+    frequencies: Vec<(String, f64)>,
+}
+
+/// How often some hands take an action at the node.
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct Rule {
+    action: String,
+    /// With none it holds for all hands.
+    classes: Vec<String>,
+    frequency: f64,
+}
+
+impl Adjustment {
+    pub(super) fn spot(&self, folder: &Folder, limits: &Limits) -> Result<Spot, Failure> {
+        let parent = Solution::<Spot>::load(folder.path(&self.solution)?, limits)?;
+        let (root, node) = if self.from_here { (self.line.as_str(), "") } else { ("", self.line.as_str()) };
+        let mut spot = match (&self.rule, &self.add) {
+            (Some(rule), None) if root.is_empty() => {
+                leaks::apply(&parent, &[rule.leak(&parent, node)?], Rest::Free, limits)?
+            }
+            (Some(_), _) => {
+                return Err(Failure::bad_input("a rule is for the whole tree, with no size added"));
+            }
+            (None, None) if root.is_empty() => parent.game().clone(),
+            (None, add) => {
+                let mut changes = Changes::default();
+                if let Some(add) = add {
+                    let actions = node
+                        .parse::<Line>()?
+                        .steps()
+                        .iter()
+                        .copied()
+                        .filter(|step| !step.is_deal())
+                        .collect::<Vec<_>>();
+                    changes.add.push(actions.into_iter().chain([add.parse::<Step>()?]).collect());
+                }
+                parent.subgame_with(root, &changes, limits)?
+            }
+        };
+        for Painted { hands, frequencies } in &self.locks {
+            let frequencies: Vec<_> =
+                frequencies.iter().map(|(action, share)| (action.as_str(), *share)).collect();
+            spot.lock(node, Some(&hands.parse::<Range>()?), &frequencies)?;
+        }
+        Ok(spot)
+    }
+}
+
+impl Rule {
+    fn leak(&self, parent: &Solution<Spot>, line: &str) -> Result<Leak, Failure> {
+        let line: Line = line.parse()?;
+        let player = parent.as_solved().cursor().play_line(&line)?.node()?.player;
+        let mut leak = Leak::new(player, self.action.parse::<Step>()?, Change::Frequency(self.frequency));
+        leak.line = parent.game().summary().after.steps().iter().chain(line.steps()).copied().collect();
+        leak.only_there = true;
+        leak.classes = self.classes.iter().map(|class| class.parse()).collect::<Result<_, _>>()?;
+        Ok(leak)
+    }
+}
+
+pub(super) fn board_list(boards: &str, spot: &SpotConfig) -> regretta::Result<BoardList> {
+    match boards.trim().parse() {
+        Ok(size) => BoardList::subset(size),
+        Err(_) if boards.trim() == "all" => Ok(BoardList::all_flops(spot)),
+        Err(_) => BoardList::parse(boards, "the boards"),
+    }
+}
+
+/// Names the app's copy of a task's spot.
+pub(super) fn copy_of_spot(id: u64) -> String {
+    format!("queue/{id}.toml")
+}
+
+#[derive(Deserialize)]
+struct Order {
+    work: Work,
+    target_percent: f64,
+}
+
+/// What can be refused at once is, while the page still shows its form.
+pub(super) fn enqueue(app: &App, body: &[u8]) -> Answer {
+    let Order { work, target_percent } = from_json(body)?;
+    if !(0.0001..=100.0).contains(&target_percent) {
+        return Err(Failure::bad_input("the target must be from 0.0001% to 100% of the pot"));
+    }
+    let limits = &app.job.limits;
+    let stem = |name: &str| name.rsplit_once('.').map_or(name, |(stem, _)| stem).to_owned();
+    let (title, endings, config): (_, &[&str], _) = match &work {
+        Work::Solve { spot } => {
+            let config = spots::load(app, spot)?;
+            config.build(limits)?;
+            (stem(spot), &[".rgt"], Some(config))
+        }
+        Work::Report { spot, boards } => {
+            let config = spots::load(app, spot)?;
+            board_list(boards, &config)?;
+            (format!("{} report", stem(spot)), &[".csv", KEPT], Some(config))
+        }
+        Work::Adjust(adjustment) => {
+            adjustment.spot(&app.folder, limits)?;
+            (format!("{} adjusted", stem(&adjustment.solution)), &[".rgt"], None)
+        }
+    };
+    let _writing = lock(&app.writing);
+    let is_further = |name: &String| {
+        let solved = app
+            .folder
+            .path(name)
+            .ok()
+            .filter(|path| path.is_file())
+            .and_then(|path| Solution::<Spot>::load(path, limits).ok());
+        let spot = config.as_ref().and_then(|config| config.build(limits).ok());
+        solved
+            .zip(spot)
+            .is_some_and(|(solved, spot)| solved.can_resume() && solved.game().to_toml() == spot.to_toml())
+    };
+    // A spot that has been solved before goes on from there.
+    let out =
+        match Some(format!("{title}{}", endings[0])).filter(|name| !app.queue.needs(name)).filter(is_further)
+        {
+            Some(same) => same,
+            None => app.folder.free_title(&title, endings, |name| app.queue.needs(name))? + endings[0],
+        };
+    let id = app.queue.next_id();
+    if let Some(config) = config {
+        write(&app.folder.own(&copy_of_spot(id))?, config.to_toml().as_bytes())?;
+    }
+    let is_review = app.folder.path(&(stem(&out) + review::ENDING))?.is_file();
+    let task = Task {
+        id,
+        work,
+        target_percent,
+        out,
+        is_review,
+        state: TaskState::Waiting,
+        progress: Progress::default(),
+        messages: Vec::new(),
+    };
+    app.queue.add(task)?;
+    Ok(json(&id))
+}
