@@ -15,7 +15,7 @@ use crate::session::Session;
 
 const SOLVES_AHEAD: usize = 3;
 /// A larger spot gains little, and the GPU may have no room for several.
-const MOST_BYTES: u64 = 512 << 20;
+const MOST_BYTES: u64 = 1 << 30;
 /// How far ahead a script is read.
 const MOST_LINES: usize = 10_000;
 

@@ -64,12 +64,12 @@ fn milliseconds(time: SystemTime) -> u64 {
 }
 
 /// Lists the files under a folder, each with its name from there on. It follows no link.
-fn walk(folder: &Path) -> impl Iterator<Item = (DirEntry, String)> {
+fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = (DirEntry, String)> {
     let is_shown = |entry: &DirEntry| {
         let name = entry.file_name().to_string_lossy();
         entry.depth() == 0 || !name.starts_with('.') && !name.ends_with(KEPT)
     };
-    let entries = WalkDir::new(folder).max_depth(MOST_DEPTH + 1).into_iter().filter_entry(is_shown).flatten();
+    let entries = WalkDir::new(folder).max_depth(depth).into_iter().filter_entry(is_shown).flatten();
     entries.filter(|entry| entry.file_type().is_file()).filter_map(move |entry| {
         let name = entry.path().strip_prefix(folder).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/");
         Some((entry, name))
@@ -78,7 +78,7 @@ fn walk(folder: &Path) -> impl Iterator<Item = (DirEntry, String)> {
 
 fn kind(path: &Path, name: &str) -> Option<Kind> {
     Some(match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
-        _ if name.starts_with(ranges::FOLDER) => Kind::Range,
+        "txt" | "rng" | "csv" if name.starts_with(ranges::FOLDER) && !Spot::is_spot_file(path) => Kind::Range,
         "rgt" | "cfr" if AnySolution::is_solution_file(path) => Kind::Solution,
         "toml" | "txt" if Spot::is_spot_file(path) => Kind::Spot,
         "csv" => Kind::Report,
@@ -89,7 +89,7 @@ fn kind(path: &Path, name: &str) -> Option<Kind> {
 
 /// Also tells whether all files were looked at.
 pub(super) fn entries(folder: &Folder) -> (Vec<Entry>, bool) {
-    let mut all = walk(folder.root());
+    let mut all = walk(folder.root(), MOST_DEPTH + 1);
     let entry = |(file, name): (DirEntry, String)| {
         let kind = kind(file.path(), &name)?;
         let metadata = file.metadata().ok()?;
@@ -104,7 +104,7 @@ fn trash(folder: &Folder) -> Result<Vec<Deleted>, Failure> {
         let (id, name) = name.split_once('/')?;
         Some(Deleted { id: id.parse().ok()?, name: name.into() })
     };
-    Ok(walk(&folder.own(TRASH)?).filter_map(deleted).collect())
+    Ok(walk(&folder.own(TRASH)?, usize::MAX).filter_map(deleted).collect())
 }
 
 pub(super) fn list(app: &App, _: NoQuery) -> Answer {

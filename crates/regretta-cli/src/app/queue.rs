@@ -58,13 +58,12 @@ impl Queue {
         lock(&self.shared).tasks.clone()
     }
 
-    /// Whether a task that is not over writes or reads a file.
+    /// Whether a task that is not done writes or reads a file.
     pub(super) fn needs(&self, name: &str) -> bool {
         let shared = lock(&self.shared);
         let reads =
             |task: &Task| matches!(&task.work, Work::Adjust(adjustment) if adjustment.solution == name);
-        let mut open =
-            shared.tasks.iter().filter(|task| !matches!(task.state, TaskState::Done | TaskState::Failed));
+        let mut open = shared.tasks.iter().filter(|task| task.state != TaskState::Done);
         open.any(|task| task.out == name || reads(task))
             || shared.at_work.as_ref().is_some_and(|work| work.out == name)
     }

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use regretta::holdem::{HandHistory, Spot};
-use regretta::{Choice, Solution};
+use regretta::holdem::{HandHistory, Line, Spot};
+use regretta::{Choice, Device, Solution, Stop, Target};
 use serde::{Deserialize, Serialize};
 
 use super::App;
@@ -15,6 +15,8 @@ use crate::view::answer::{Answer, from_json, json};
 pub(super) const ENDING: &str = ".hand";
 /// More than a history may have.
 const MOST_BYTES: u64 = 2 << 20;
+const RIVER_TARGET: Target = Target::Percent(0.01);
+const MOST_RIVER_ITERATIONS: u64 = 5000;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -67,12 +69,28 @@ pub(super) fn price(app: &App, Titled { title }: Titled) -> Answer {
         return Err(Failure::bad_input(format!("`{title}.rgt` is the solution of another spot")));
     }
     let mut cursor = solution.cursor();
+    let mut played = Line::default();
     let mut choices = Vec::new();
     for &step in hand.line.steps() {
         if let Some(cards) = cursor.player().and_then(|player| hand.hand(player)) {
-            choices.push(cursor.choice(cards, step)?);
+            let mut choice = cursor.choice(cards, step)?;
+            choice.line.clone_from(&played);
+            choices.push(choice);
         }
         cursor = cursor.play(step)?;
+        played.push(step);
+        if step.is_deal() && cursor.board().len() == 5 {
+            cursor = solve_river(app, &solution, &played)?.cursor();
+        }
     }
     Ok(json(&Review::new(&hand, choices)))
+}
+
+/// One river counts for too little in the whole solve for its values to be exact, and it takes only a moment by itself.
+fn solve_river(app: &App, solution: &Solution<Spot>, line: &Line) -> regretta::Result<Solution<Spot>> {
+    let mut options = app.job.options();
+    options.device = Device::Cpu;
+    let mut stop = Stop::at_target(RIVER_TARGET);
+    stop.iterations = Some(MOST_RIVER_ITERATIONS);
+    regretta::solve(&solution.subgame(&line.to_string())?, &options, &stop)
 }

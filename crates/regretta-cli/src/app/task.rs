@@ -7,7 +7,7 @@ use regretta::{Limits, Solution};
 use serde::{Deserialize, Serialize};
 
 use super::folder::{Folder, write};
-use super::library::KEPT;
+use super::library::{self, KEPT};
 use super::{App, lock, review, spots};
 use crate::failure::Failure;
 use crate::view::answer::{Answer, from_json, json};
@@ -201,18 +201,29 @@ pub(super) fn enqueue(app: &App, body: &[u8]) -> Answer {
             .zip(spot)
             .is_some_and(|(solved, spot)| solved.can_resume() && solved.game().to_toml() == spot.to_toml())
     };
-    // A spot that has been solved before goes on from there.
-    let out =
-        match Some(format!("{title}{}", endings[0])).filter(|name| !app.queue.needs(name)).filter(is_further)
-        {
-            Some(same) => same,
-            None => app.folder.free_title(&title, endings, |name| app.queue.needs(name))? + endings[0],
-        };
+    let usual = format!("{title}{}", endings[0]);
+    let is_review = matches!(work, Work::Solve { .. })
+        && app.folder.path(&format!("{title}{}", review::ENDING))?.is_file();
+    let out = match (app.queue.needs(&usual), is_review) {
+        (true, true) => {
+            return Err(Failure::bad_input("the hand is in the queue already; cancel that solve first"));
+        }
+        // A spot that has been solved before goes on from there.
+        (false, _) if is_further(&usual) => usual,
+        // A review finds its solution by the name.
+        (false, true) => {
+            if app.folder.path(&usual)?.is_file() {
+                app.files.close(&usual);
+                library::move_to_trash(&app.folder, &usual)?;
+            }
+            usual
+        }
+        _ => app.folder.free_title(&title, endings, |name| app.queue.needs(name))? + endings[0],
+    };
     let id = app.queue.next_id();
     if let Some(config) = config {
         write(&app.folder.own(&copy_of_spot(id))?, config.to_toml().as_bytes())?;
     }
-    let is_review = app.folder.path(&(stem(&out) + review::ENDING))?.is_file();
     let task = Task {
         id,
         work,

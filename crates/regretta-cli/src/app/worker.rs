@@ -41,7 +41,7 @@ fn yield_to_the_page() {
     #[cfg(target_os = "linux")]
     // SAFETY: no memory is involved.
     unsafe {
-        libc::setpriority(libc::PRIO_PROCESS, 0, 10)
+        libc::setpriority(libc::PRIO_PROCESS, 0, 5)
     };
 }
 
@@ -57,7 +57,10 @@ fn do_next(app: &App) {
     let state = match done.unwrap_or_else(|_| Err(Failure::new(OTHER, "the solver has crashed"))) {
         Ok(is_done) => is_done.then_some(TaskState::Done),
         Err(failure) => {
-            app.queue.note(task.id, |task| task.messages.extend(failure.message));
+            let copy = app.folder.own(&copy_of_spot(task.id)).unwrap_or_default();
+            let message =
+                failure.message.map(|message| message.replace(&*copy.to_string_lossy(), "the spot"));
+            app.queue.note(task.id, |task| task.messages.extend(message));
             Some(TaskState::Failed)
         }
     };
@@ -124,6 +127,9 @@ impl Worker<'_> {
             progress.iterations = solution.iterations();
             progress.exploitability_pct_pot = Some(solution.exploitability() * in_percent);
         });
+        if matches!(solution.stopped_by(), StoppedBy::Iterations | StoppedBy::Precision) {
+            self.warn("the solve has ended short of its target; `regretta solve` can take the file further");
+        }
         Ok(solution.stopped_by() != StoppedBy::Interrupt)
     }
 
@@ -145,7 +151,11 @@ impl Worker<'_> {
     fn report(&mut self, spot: &SpotConfig, boards: &str) -> Result<bool, Failure> {
         let mut options = ReportOptions::default();
         options.classes = true;
-        options.keep = Some(self.app.folder.path(&self.task.out.replace(".csv", KEPT))?);
+        options.keep = Some(
+            self.app
+                .folder
+                .path(&format!("{}{KEPT}", self.task.out.strip_suffix(".csv").unwrap_or_default()))?,
+        );
         self.job.save.no_rivers = true;
         let before = self.task.progress.seconds;
         let outcome =

@@ -3,7 +3,8 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { chromium, firefox } from "playwright-core";
+import { chromium } from "playwright-core";
+import puppeteer from "puppeteer-core";
 
 function find(program, variable) {
   const folders = (process.env.PATH ?? "").split(delimiter);
@@ -19,7 +20,12 @@ export function launch() {
   });
 }
 
-/** The channel is that for a Firefox which was not built for Playwright. */
-export function launchFirefox() {
-  return firefox.launch({ channel: "moz-firefox", executablePath: find("firefox-esr", "FIREFOX") });
+/** Playwright drives only its own build of Firefox. */
+export function launchFirefox(env) {
+  return puppeteer.launch({
+    browser: "firefox",
+    executablePath: find("firefox-esr", "FIREFOX"),
+    env,
+    timeout: 90_000,
+  });
 }

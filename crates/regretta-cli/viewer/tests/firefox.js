@@ -1,33 +1,30 @@
 import { test } from "node:test";
-import { app, assertAllShow, json } from "./bed.js";
+import { app, assertAllShow, folder, json } from "./bed.js";
 import { launchFirefox } from "./browser.js";
 
 test("a spot is built, solved and studied in Firefox", async (t) => {
-  const [{ address }, browser] = await Promise.all([app("fox"), launchFirefox()]);
+  const [{ address }, browser] = await Promise.all([
+    app("fox"),
+    launchFirefox({ ...process.env, HOME: folder }),
+  ]);
   t.after(() => browser.close());
-  // Firefox has no command yet for what Playwright would emulate by default.
-  const page = await browser.newPage({
-    colorScheme: null,
-    reducedMotion: null,
-    forcedColors: null,
-    contrast: null,
-  });
+  const page = await browser.newPage();
+  await page.setViewport({ width: 1366, height: 768 });
   await page.goto(address);
-  await page.getByRole("link", { name: /^Build a spot/ }).click();
-  for (const [name, text] of Object.entries({
-    "OOP's range": "AA",
-    "IP's range": "QQ",
-    Board: "Ks 9d 7h 4c 2s",
-  })) {
-    await page.getByRole("textbox", { name, exact: true }).fill(text);
+  await page.locator(".welcome a").click();
+  for (const [name, text] of Object.entries({ "OOP's range": "AA", "IP's range": "QQ, 22" })) {
+    const box = await page.waitForSelector(`textarea[aria-label="${name}"]`);
+    await box.evaluate((element) => element.select());
+    await box.type(text);
   }
-  await page.getByText("6.0 combos").nth(1).waitFor();
-  await page.locator('[data-hand="33"]').first().click();
-  await page.getByText("12.0 combos").waitFor();
-  await page.getByRole("button", { name: "Solve", exact: true }).click();
-  await page.getByRole("link", { name: "Open", exact: true }).click();
-  await page.locator(".action", { hasText: "bet" }).click();
-  await page.getByRole("heading", { name: "IP to act" }).waitFor();
-  const node = json("show", "fox/Ks 9d 7h 4c 2s.rgt", "--line", "bet");
-  assertAllShow(await page.locator(".action b").allTextContents(), node.frequencies);
+  await page.waitForSelector("small::-p-text(6.0 combos)");
+  await page.locator('[data-hand="33"]').click();
+  await page.waitForFunction(() => document.querySelector("textarea").value === "AA,33");
+  for (const card of ["7h", "5c"]) await page.locator(`.pip[aria-label="${card}"]`).click();
+  await page.locator("aside .primary").click();
+  await page.locator(".tasks .primary::-p-text(Open)").click();
+  await page.locator(".action:nth-child(2)").click();
+  await page.waitForSelector("h2::-p-text(IP to act)");
+  const shown = await page.$$eval(".action b", (all) => all.map((share) => share.textContent));
+  assertAllShow(shown, json("show", "fox/Qd 9s 4d 7h 5c.rgt", "--line", "bet").frequencies);
 });

@@ -80,7 +80,7 @@ pub(super) fn spot_iterations(spot: &impl GameKind, work: usize, stop: &Stop) ->
 }
 
 impl Options {
-    /// Guesses how long a spot takes to reach a target in per cent of the pot. It may well be off by a factor of two or three.
+    /// Guesses how long a spot takes to reach a target in per cent of the pot. It may well be off several times.
     pub fn expected_time(&self, spot: &Summary, target_percent: f64) -> Duration {
         let work = spot.entries as f64;
         let threads = self.threads.or(available_parallelism().ok()).map_or(1, usize::from) as f64;

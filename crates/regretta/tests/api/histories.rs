@@ -98,6 +98,8 @@ fn a_hand_that_cannot_be_reviewed_gets_the_reason() {
         (STARS.split("*** FLOP").next().unwrap().into(), "ended before the flop"),
         (STARS.replace("bets $2", "bets two"), "line 20: `two` is no amount"),
         (PHH.replace("'p2 cc', 'p3 cbr 2'", "'p2 cc', 'p2 cbr 2'"), "out of turn"),
+        (STARS.replace("c: calls $5\n", ""), "an action is missing"),
+        (PHH.replace("'p2 cc', 'p3 cbr 2'", "'p3 cbr 2'"), "out of turn"),
         (PHH.replace("4c", "As"), "dealt twice"),
         (PHH.replace("80.1", "inf"), "a stack is not known"),
         (PHH.replace("p1 f", "p4 f"), "nobody has that seat"),

@@ -7,7 +7,7 @@ import { h } from "../dom.js";
 import { count } from "../numbers.js";
 import { PLAYERS } from "../spot/range.js";
 import { cards, facts, notice, panel } from "../widgets.js";
-import { firstDraft, store, storedDraft } from "./build/draft.js";
+import { firstDraft, mayReplace, store, storedDraft } from "./build/draft.js";
 import { choicesTable } from "./choices.js";
 import { button, go, outcome, to } from "./controls.js";
 
@@ -34,10 +34,11 @@ async function entry(signal) {
   });
 
   async function read() {
-    const { flop, pot, stacks } = await tell("hand", text.value);
+    const { flop, pot, stacks, steps } = await tell("hand", text.value);
+    if (!mayReplace()) return;
     const fresh = firstDraft(known);
     const { ranges } = (storedDraft() ?? fresh).keys;
-    const chip = [pot, ...stacks].every(Number.isInteger) && pot >= LEAST_WHOLE_POT ? 1 : 0.01;
+    const chip = ![pot, ...stacks, ...steps].join().includes(".") && pot >= LEAST_WHOLE_POT ? 1 : 0.01;
     const keys = {
       ...fresh.keys,
       ranges,

@@ -71,7 +71,7 @@ impl HandHistory {
     ///
     /// # Errors
     ///
-    /// As for [`SpotConfig::build`].
+    /// As for [`SpotConfig::build`], and if the hand cannot be played by the rules.
     pub fn fit(&self, config: &SpotConfig, limits: &Limits) -> Result<SpotConfig> {
         let mut config = config.on_board(&self.flop);
         config.pot = self.pot;
@@ -89,6 +89,7 @@ impl HandHistory {
                     .edits
                     .push(Edit::add(played.steps().iter().copied().filter(|step| !step.is_deal()).collect()));
                 spot = config.build(limits)?;
+                spot.root().play_line(&played)?;
             }
         }
         Ok(config)

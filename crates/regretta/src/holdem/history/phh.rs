@@ -30,6 +30,7 @@ pub(super) fn read(text: &str) -> Result<Table> {
         return Err(Error::input("a stack is not known; write it in `starting_stacks`"));
     }
     let mut table = Table::default();
+    table.is_in_order = true;
     for (seat, &stack) in hand.starting_stacks.iter().enumerate() {
         table.sit(hand.players.get(seat).unwrap_or(&format!("Player {}", seat + 1)), stack)?;
     }

@@ -12,6 +12,8 @@ const MOST_PLAYERS: usize = 23;
 #[derive(Default)]
 pub(super) struct Table {
     seats: Vec<Seat>,
+    /// Whether the seats are in the order in which they act after the flop. Otherwise the first action shows that.
+    pub is_in_order: bool,
     board: Vec<Card>,
     /// The seats that saw the flop, and from its first action on OOP's is first.
     pair: Option<[usize; 2]>,
@@ -103,15 +105,19 @@ impl Table {
 
     /// Adds the action that a seat has just taken after the flop to the line.
     fn note(&mut self, seat: usize, faced: Decimal) -> Result<()> {
+        let on_the_street = self.actions_on_the_street();
         let Some(pair) = &mut self.pair else { return Ok(()) };
-        if self.line.is_empty() && pair[1] == seat {
+        if self.line.is_empty() && pair[1] == seat && !self.is_in_order {
             pair.reverse();
             self.stacks.reverse();
         }
-        let on_the_street = self.line.steps().iter().rev().take_while(|step| !step.is_deal()).count();
         let own = &self.seats[seat];
         if pair[on_the_street % 2] != seat {
             return Err(Error::input(format!("{} acts out of turn", quote(&own.name))));
+        }
+        if own.has_folded && faced == Decimal::default() {
+            // No tree has a fold where a check is free.
+            return Ok(());
         }
         let all_in = pair
             .map(|seat| self.seats[seat].bet + self.seats[seat].behind)
@@ -130,6 +136,22 @@ impl Table {
         Ok(())
     }
 
+    fn actions_on_the_street(&self) -> usize {
+        self.line.steps().iter().rev().take_while(|step| !step.is_deal()).count()
+    }
+
+    /// Refuses a street on which somebody has yet to act.
+    fn check_is_closed(&self) -> Result<()> {
+        let faced = self.seats.iter().map(|seat| seat.bet).max().unwrap_or_default();
+        let can_act = |seat: &&Seat| seat.has_played && !seat.has_folded && seat.behind > Decimal::default();
+        let live: Vec<&Seat> = self.seats.iter().filter(can_act).collect();
+        let is_unplayed = self.pair.is_some() && live.len() == 2 && self.actions_on_the_street() < 2;
+        if is_unplayed || live.iter().any(|seat| seat.bet < faced) {
+            return Err(Error::input("cards are dealt before the betting is over; an action is missing"));
+        }
+        Ok(())
+    }
+
     /// Starts the next street.
     pub(super) fn deal(&mut self, cards: &str) -> Result<()> {
         let cards = Card::parse_board(
@@ -138,6 +160,7 @@ impl Table {
         if cards.len() != (self.board.len() + 1).max(3) {
             return Err(Error::input("the flop has three cards, and the turn and the river one each"));
         }
+        self.check_is_closed()?;
         if self.board.is_empty() {
             self.come_to_the_flop()?;
         } else {

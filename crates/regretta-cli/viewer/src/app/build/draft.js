@@ -10,6 +10,7 @@ import { labelled, textBox } from "../controls.js";
  * @property {Keys} keys
  * @property {string} title It is empty while the board names the spot.
  * @property {string | null} own The file that it was read from or saved to.
+ * @property {string} [saved] Its keys as JSON, when it was opened or last saved.
  * @property {string | null} hand The history of a hand that is to be reviewed in it.
  */
 /**
@@ -22,6 +23,8 @@ import { labelled, textBox } from "../controls.js";
 export const SEATS = ["oop", "ip"];
 export const STREETS = ["flop", "turn", "river"];
 const STORED = "draft";
+/** A comma before three digits could mark thousands, so the server gets to refuse that. */
+const SEPARATORS = /[\s;]+|,(?!\d{3}\b)/;
 
 /** The bets and the raises of the flop, the turn and the river. */
 export const PRESETS = {
@@ -61,6 +64,16 @@ export function firstDraft(ranges) {
 /** @returns {Draft | null} */
 export function storedDraft() {
   return JSON.parse(localStorage.getItem(STORED) ?? "null");
+}
+
+/** Asks before a form with changes that were not saved gives way to another. */
+export function mayReplace() {
+  const draft = storedDraft();
+  return (
+    !draft ||
+    draft.saved === JSON.stringify(draft.keys) ||
+    confirm("The form has changes that are not saved. Replace it?")
+  );
 }
 
 /** @param {Draft} draft */
@@ -115,7 +128,7 @@ export function keyed(path, part) {
  */
 export function keyField({ draft, changed }, path, title, { isBare, isList, empty, hint, isFixed } = {}) {
   const typed = (/** @type {string} */ text) => {
-    const value = isList ? text.split(/[,;]?\s+|;/).filter(Boolean) : text.trim();
+    const value = isList ? text.split(SEPARATORS).filter(Boolean) : text.trim();
     write(draft.keys, path, text.trim() ? value : empty);
     changed();
   };

@@ -19,7 +19,7 @@ import {
   textBox,
   titleOf,
 } from "../controls.js";
-import { firstDraft, store, storedDraft } from "./draft.js";
+import { firstDraft, mayReplace, store, storedDraft } from "./draft.js";
 import { rangePanel } from "./range.js";
 import { boardOf, boardPanel, chipsPanel, sizesPanel } from "./table.js";
 import { treePanel } from "./tree.js";
@@ -29,15 +29,18 @@ import { treePanel } from "./tree.js";
 /** @import { Draft } from "./draft.js" */
 
 const PAUSE_MS = 120;
+/** The keys of a spot file that have no field. */
+const UNSHOWN = ["lock", "leak", "after", "flops", "folded", "bounty", "limp", "add_allin"];
 
 /** @param {AbortSignal} signal */
 export async function buildPage(signal) {
   const ranges = await askApp("ranges", {}, signal);
   const name = field("spot");
   /** @type {Draft} */
-  const draft = name
-    ? { ...(await askApp("spot", { name }, signal)), title: titleOf(name), own: name, hand: null }
-    : (storedDraft() ?? firstDraft(ranges));
+  const draft =
+    name && mayReplace()
+      ? { ...(await askApp("spot", { name }, signal)), title: titleOf(name), own: name, hand: null }
+      : (storedDraft() ?? firstDraft(ranges));
   // A reload must find the draft, and not the file as it was.
   history.replaceState(null, "", link({ spot: "" }));
   const page = h("div", { class: "build" });
@@ -49,6 +52,7 @@ export async function buildPage(signal) {
   };
   const load = (/** @type {File | undefined} */ file) =>
     file &&
+    mayReplace() &&
     result.attempt(async () =>
       open({ ...(await tell("import", file)), title: titleOf(file.name), own: null, hand: null }),
     );
@@ -70,6 +74,8 @@ export async function buildPage(signal) {
  */
 function drawForm(page, draft, ranges, { open, load, result }) {
   const summary = h("div", { class: "summary" });
+  // A single hand needs more accuracy than a whole range does.
+  if (draft.hand !== null) goal.percent = Math.min(goal.percent, 0.1);
   let [timer, latest] = [0, 0];
   function stop() {
     clearTimeout(timer);
@@ -107,7 +113,7 @@ function drawForm(page, draft, ranges, { open, load, result }) {
   const tools = h(
     "div",
     { class: "row" },
-    button("Start afresh", () => confirm("Leave this form for a new one?") && open(firstDraft(ranges))),
+    button("Start afresh", () => mayReplace() && open(firstDraft(ranges))),
     button("Open a file…", () => file.click(), {
       title: "A spot file, or a tree of PioSOLVER or TexasSolver. You can also drop one here",
     }),
@@ -127,7 +133,8 @@ function drawForm(page, draft, ranges, { open, load, result }) {
     sizesPanel(form),
     tree.element,
   ];
-  const hidden = ["lock", "leak", "after", "flops"].filter((key) => draft.keys[key]);
+  draft.saved ??= JSON.stringify(draft.keys);
+  const hidden = UNSHOWN.filter((key) => draft.saved?.includes(`"${key}":`));
   const kept =
     hidden.length > 0 && h("small", {}, `These keys of the file stay as they are: ${hidden.join(", ")}.`);
   const side = panel(
@@ -194,6 +201,7 @@ function deeds(draft, title, result) {
     // It may have got a number. A spot that is named for its board is another on the next board.
     if (isNamed) draft.title = titleOf(draft.own);
     title.value = draft.title;
+    draft.saved = JSON.stringify(draft.keys);
     store(draft);
     return draft.own;
   }

@@ -115,6 +115,7 @@ export function sizesPanel(form) {
         who,
         street !== "preflop" && box("bet", "bet"),
         box("raise", "raise"),
+        box("reraise", "re-raise", { hint: "as a raise" }),
         canLead && box("donk", "donk bet", leads),
         box("max_raises", "most raises", { hint: "any" }),
         box("force_allin", "all-in from", { hint: "off" }),
@@ -130,7 +131,7 @@ export function sizesPanel(form) {
   return panel(
     "Bet sizes",
     h("div", { class: "row" }, presets),
-    table("sizes", ["", "Bet", "Raise", "Donk bet", "Most raises", "All-in from"], rows),
+    table("sizes", ["", "Bet", "Raise", "Re-raise", "Donk bet", "Most raises", "All-in from"], rows),
     h(
       "small",
       {},
