@@ -45,6 +45,7 @@ __all__ = [
     "is_path",
     "new_stream",
     "open_source",
+    "report_solutions",
     "round_strategy",
     "solve_boards",
     "solve_depth_limited",
