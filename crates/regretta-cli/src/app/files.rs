@@ -40,10 +40,7 @@ impl Files {
 }
 
 fn open(app: &App, name: &str) -> Result<Router, Failure> {
-    let path = app.folder.path(name)?;
-    if !path.is_file() {
-        return Err(Failure::bad_input(format!("there is no file `{name}`")));
-    }
+    let path = app.folder.file(name)?;
     let changed = path.metadata().map_err(failed(&path))?.modified().ok();
     if let Some(open) = lock(&app.files.0).iter().find(|open| open.name == name && open.changed == changed) {
         return Ok(open.topics.clone());

@@ -53,6 +53,15 @@ impl Folder {
         within(&self.root, Path::new(name))
     }
 
+    /// As [`path`](Self::path), for a file that must be there.
+    pub(super) fn file(&self, name: &str) -> Result<PathBuf, Failure> {
+        let path = self.path(name)?;
+        if !path.is_file() {
+            return Err(Failure::bad_input(format!("there is no file `{name}`")));
+        }
+        Ok(path)
+    }
+
     /// Returns the path of one of the app's own files.
     pub(super) fn own(&self, name: &str) -> Result<PathBuf, Failure> {
         within(&self.root, &Path::new(OWN).join(name))

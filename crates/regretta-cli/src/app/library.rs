@@ -129,10 +129,7 @@ fn carry(from: &Path, to: &Path) -> Result<(), Failure> {
 
 /// Returns the file's id in the trash.
 pub(super) fn move_to_trash(folder: &Folder, name: &str) -> Result<u64, Failure> {
-    let path = folder.path(name)?;
-    if !path.is_file() {
-        return Err(Failure::bad_input(format!("there is no file `{name}`")));
-    }
+    let path = folder.file(name)?;
     let id = trash(folder)?
         .iter()
         .map(|deleted| deleted.id.saturating_add(1))
@@ -141,8 +138,8 @@ pub(super) fn move_to_trash(folder: &Folder, name: &str) -> Result<u64, Failure>
 }
 
 #[derive(Deserialize)]
-struct Named {
-    name: String,
+pub(super) struct Named {
+    pub name: String,
 }
 
 #[derive(Deserialize)]

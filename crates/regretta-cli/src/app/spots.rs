@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::folder::{check_title, failed, write};
-use super::{App, library, lock, review};
+use super::library::{self, Named};
+use super::{App, lock, review};
 use crate::failure::Failure;
 use crate::text::names;
 use crate::view::answer::{Answer, from_json, json};
@@ -45,17 +46,8 @@ pub(super) struct Opened {
     keys: SpotConfig,
 }
 
-#[derive(Deserialize)]
-pub(super) struct Named {
-    name: String,
-}
-
 pub(super) fn load(app: &App, name: &str) -> Result<SpotConfig, Failure> {
-    let path = app.folder.path(name)?;
-    if !path.is_file() {
-        return Err(Failure::bad_input(format!("there is no file `{name}`")));
-    }
-    Ok(SpotConfig::load_within(path, app.folder.root())?)
+    Ok(SpotConfig::load_within(app.folder.file(name)?, app.folder.root())?)
 }
 
 pub(super) fn open(app: &App, Named { name }: Named) -> Answer {

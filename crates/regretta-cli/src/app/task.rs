@@ -158,6 +158,12 @@ pub(super) fn copy_of_spot(id: u64) -> String {
     format!("queue/{id}.toml")
 }
 
+/// Whether a file holds a solve of this spot that can go on.
+fn can_resume(app: &App, name: &str, spot: &Spot) -> bool {
+    let solved = app.folder.file(name).and_then(|path| Ok(Solution::<Spot>::load(path, &app.job.limits)?));
+    solved.is_ok_and(|solved| solved.can_resume() && solved.game().to_toml() == spot.to_toml())
+}
+
 #[derive(Deserialize)]
 struct Order {
     work: Work,
@@ -172,10 +178,11 @@ pub(super) fn enqueue(app: &App, body: &[u8]) -> Answer {
     }
     let limits = &app.job.limits;
     let stem = |name: &str| name.rsplit_once('.').map_or(name, |(stem, _)| stem).to_owned();
+    let mut built = None;
     let (title, endings, config): (_, &[&str], _) = match &work {
         Work::Solve { spot } => {
             let config = spots::load(app, spot)?;
-            config.build(limits)?;
+            built = Some(config.build(limits)?);
             (stem(spot), &[".rgt"], Some(config))
         }
         Work::Report { spot, boards } => {
@@ -189,18 +196,6 @@ pub(super) fn enqueue(app: &App, body: &[u8]) -> Answer {
         }
     };
     let _writing = lock(&app.writing);
-    let is_further = |name: &String| {
-        let solved = app
-            .folder
-            .path(name)
-            .ok()
-            .filter(|path| path.is_file())
-            .and_then(|path| Solution::<Spot>::load(path, limits).ok());
-        let spot = config.as_ref().and_then(|config| config.build(limits).ok());
-        solved
-            .zip(spot)
-            .is_some_and(|(solved, spot)| solved.can_resume() && solved.game().to_toml() == spot.to_toml())
-    };
     let usual = format!("{title}{}", endings[0]);
     let is_review = matches!(work, Work::Solve { .. })
         && app.folder.path(&format!("{title}{}", review::ENDING))?.is_file();
@@ -209,7 +204,7 @@ pub(super) fn enqueue(app: &App, body: &[u8]) -> Answer {
             return Err(Failure::bad_input("the hand is in the queue already; cancel that solve first"));
         }
         // A spot that has been solved before goes on from there.
-        (false, _) if is_further(&usual) => usual,
+        (false, _) if built.is_some_and(|spot| can_resume(app, &usual, &spot)) => usual,
         // A review finds its solution by the name.
         (false, true) => {
             if app.folder.path(&usual)?.is_file() {

@@ -41,8 +41,10 @@ pub(crate) fn open(
     if AnySolution::is_solution_file(path) {
         return Ok(match AnySolution::load(path, &limits)? {
             AnySolution::Spot(contents) => {
-                // The equities at the root take longest, and all nodes of its street then share that work.
-                contents.as_solved().cursor().equity(Player(0))?;
+                // Up to the flop and without bunching, all nodes of the root's street share the work for its equities.
+                if contents.game().board().len() <= 3 && contents.game().config().folded.is_empty() {
+                    contents.as_solved().cursor().equity(Player(0))?;
+                }
                 spot_topics().with_state(Arc::new(Viewed { name, contents }))
             }
             AnySolution::Tree(contents) => tree_topics().with_state(Arc::new(Viewed { name, contents })),
