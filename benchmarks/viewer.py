@@ -5,11 +5,18 @@ server and a new browser, and where the system can, the file is first dropped fr
 """
 
 import json
+import os
+import shutil
 import subprocess
 import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 from typing import Any
+from urllib.request import urlopen
 
 import harness
 from files import forget
@@ -22,6 +29,7 @@ HEADER = ("Node", "Median, ms", "Slowest, ms", "Target")
 def main() -> None:
     parser = harness.command_line(__doc__, games=(), repeats=5)
     parser.add_argument("solution", type=Path, help="the .rgt file of a flop on which both players may check")
+    parser.add_argument("--during", type=Path, help="read it in the app, while that solves this spot")
     args = parser.parse_args()
 
     board = args.regretta.info(str(args.solution))["board"]
@@ -41,7 +49,12 @@ def main() -> None:
         ("River, after a check", f"{to_river},check", 100),
     ]
     lines = [line for _, line, _ in nodes]
-    runs = [measure(args.regretta, args.solution, lines) for _ in range(args.repeats)]
+    runs = [
+        in_the_app(args.regretta, args.solution, args.during, lines)
+        if args.during
+        else in_the_viewer(args.regretta, args.solution, lines)
+        for _ in range(args.repeats)
+    ]
 
     rows = []
     for index, (name, _, target) in enumerate(nodes):
@@ -58,16 +71,47 @@ def main() -> None:
     harness.print_table(caption, HEADER, rows)
 
 
-def measure(regretta: Regretta, solution: Path, lines: list[str]) -> dict[str, Any]:
+def in_the_viewer(regretta: Regretta, solution: Path, lines: list[str]) -> dict[str, Any]:
     forget(solution)
-    command = [regretta.path, "view", str(solution), "--no-open"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    with serving(regretta, "view", str(solution)) as address:
+        return browse(address, "", lines)
+
+
+def in_the_app(regretta: Regretta, solution: Path, spot: Path, lines: list[str]) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory(dir=solution.parent) as folder:
+        os.link(solution, Path(folder, "read.rgt"))
+        shutil.copy(spot, Path(folder, "busy.toml"))
+        forget(solution)
+        with serving(regretta, "app", folder, "--device", "cpu") as address:
+            order = {"work": {"kind": "solve", "spot": "busy.toml"}, "target_percent": 0.0001}
+            urlopen(f"{address}api/enqueue", json.dumps(order).encode()).close()
+            while running_task(address)["progress"]["iterations"] == 0:
+                time.sleep(0.1)
+            times = browse(address, "read.rgt", lines)
+            running_task(address)
+            return times
+
+
+def running_task(address: str) -> dict[str, Any]:
+    with urlopen(f"{address}api/queue") as answer:
+        (task,) = json.load(answer)
+    if task["state"] not in ("waiting", "running"):
+        sys.exit(f"the solve has ended too soon: {task}")
+    return dict(task)
+
+
+@contextmanager
+def serving(regretta: Regretta, *words: str) -> Iterator[str]:
+    with subprocess.Popen([regretta.path, *words, "--no-open"], stdout=subprocess.PIPE, text=True) as server:
         assert server.stdout is not None
         try:
-            address = server.stdout.readline().strip() or sys.exit(f"{solution} is not served")
-            return dict(json.loads(harness.run(["node", str(TIMING), address, *lines])[0]))
+            yield server.stdout.readline().strip() or sys.exit(f"{words[1]} is not served")
         finally:
-            server.terminate()
+            server.kill()
+
+
+def browse(address: str, file: str, lines: list[str]) -> dict[str, Any]:
+    return dict(json.loads(harness.run(["node", str(TIMING), address, file, *lines])[0]))
 
 
 if __name__ == "__main__":

@@ -224,6 +224,9 @@ pub(crate) struct App {
     /// The folder for spots, solutions and reports. It is made if need be
     #[arg(default_value = ".")]
     pub folder: PathBuf,
+    /// Save a running solve this often, so that a kill loses no more
+    #[arg(long, value_name = "TIME", value_parser = parse_duration, allow_hyphen_values = true, default_value = "60s")]
+    pub checkpoint_every: Duration,
     #[command(flatten)]
     pub serving: Serving,
     #[command(flatten)]

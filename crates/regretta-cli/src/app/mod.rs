@@ -17,6 +17,7 @@ mod worker;
 
 use std::io::Write;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use axum::Router;
 use axum::routing::get;
@@ -36,6 +37,7 @@ struct App {
     folder: Folder,
     /// How and where everything is solved.
     job: Job,
+    checkpoint_every: Duration,
     queue: Arc<Queue>,
     files: Files,
     /// Held while a name is chosen and taken, or a file of the app's own is changed.
@@ -49,6 +51,7 @@ pub(crate) fn run(arguments: &arguments::App, out: &mut dyn Write) -> Result<(),
     let app = Arc::new(App {
         folder,
         job: arguments.method.job(),
+        checkpoint_every: arguments.checkpoint_every,
         queue,
         files: Files::default(),
         writing: Mutex::default(),

@@ -170,53 +170,74 @@ struct Order {
     target_percent: f64,
 }
 
-/// What can be refused at once is, while the page still shows its form.
-pub(super) fn enqueue(app: &App, body: &[u8]) -> Answer {
-    let Order { work, target_percent } = from_json(body)?;
-    if !(0.0001..=100.0).contains(&target_percent) {
-        return Err(Failure::bad_input("the target must be from 0.0001% to 100% of the pot"));
+/// What checking some work has found.
+struct Checked {
+    /// The name of its result, without an ending.
+    title: String,
+    /// Those of the files that it makes. The first is the result's.
+    endings: &'static [&'static str],
+    config: Option<SpotConfig>,
+    /// What a plain solve would solve.
+    spot: Option<Spot>,
+}
+
+impl Work {
+    /// What can be refused at once is, while the page still shows its form.
+    fn check(&self, app: &App) -> Result<Checked, Failure> {
+        let stem = |name: &str| name.rsplit_once('.').map_or(name, |(stem, _)| stem).to_owned();
+        Ok(match self {
+            Self::Solve { spot: name } => {
+                let config = spots::load(app, name)?;
+                let spot = Some(config.build(&app.job.limits)?);
+                Checked { title: stem(name), endings: &[".rgt"], config: Some(config), spot }
+            }
+            Self::Report { spot: name, boards } => {
+                let config = spots::load(app, name)?;
+                board_list(boards, &config)?;
+                let title = format!("{} report", stem(name));
+                Checked { title, endings: &[".csv", KEPT], config: Some(config), spot: None }
+            }
+            Self::Adjust(adjustment) => {
+                adjustment.spot(&app.folder, &app.job.limits)?;
+                let title = format!("{} adjusted", stem(&adjustment.solution));
+                Checked { title, endings: &[".rgt"], config: None, spot: None }
+            }
+        })
     }
-    let limits = &app.job.limits;
-    let stem = |name: &str| name.rsplit_once('.').map_or(name, |(stem, _)| stem).to_owned();
-    let mut built = None;
-    let (title, endings, config): (_, &[&str], _) = match &work {
-        Work::Solve { spot } => {
-            let config = spots::load(app, spot)?;
-            built = Some(config.build(limits)?);
-            (stem(spot), &[".rgt"], Some(config))
-        }
-        Work::Report { spot, boards } => {
-            let config = spots::load(app, spot)?;
-            board_list(boards, &config)?;
-            (format!("{} report", stem(spot)), &[".csv", KEPT], Some(config))
-        }
-        Work::Adjust(adjustment) => {
-            adjustment.spot(&app.folder, limits)?;
-            (format!("{} adjusted", stem(&adjustment.solution)), &[".rgt"], None)
-        }
-    };
-    let _writing = lock(&app.writing);
+}
+
+/// Returns the name of the file that some work will save to.
+fn choose_out(app: &App, work: &Checked, is_review: bool) -> Result<String, Failure> {
+    let Checked { title, endings, spot, .. } = work;
     let usual = format!("{title}{}", endings[0]);
-    let is_review = matches!(work, Work::Solve { .. })
-        && app.folder.path(&format!("{title}{}", review::ENDING))?.is_file();
-    let out = match (app.queue.needs(&usual), is_review) {
-        (true, true) => {
-            return Err(Failure::bad_input("the hand is in the queue already; cancel that solve first"));
-        }
+    match (app.queue.needs(&usual), is_review) {
+        (true, true) => Err(Failure::bad_input("the hand is in the queue already; cancel that solve first")),
         // A spot that has been solved before goes on from there.
-        (false, _) if built.is_some_and(|spot| can_resume(app, &usual, &spot)) => usual,
+        (false, _) if spot.as_ref().is_some_and(|spot| can_resume(app, &usual, spot)) => Ok(usual),
         // A review finds its solution by the name.
         (false, true) => {
             if app.folder.path(&usual)?.is_file() {
                 app.files.close(&usual);
                 library::move_to_trash(&app.folder, &usual)?;
             }
-            usual
+            Ok(usual)
         }
-        _ => app.folder.free_title(&title, endings, |name| app.queue.needs(name))? + endings[0],
-    };
+        _ => Ok(app.folder.free_title(title, endings, |name| app.queue.needs(name))? + endings[0]),
+    }
+}
+
+pub(super) fn enqueue(app: &App, body: &[u8]) -> Answer {
+    let Order { work, target_percent } = from_json(body)?;
+    if !(0.0001..=100.0).contains(&target_percent) {
+        return Err(Failure::bad_input("the target must be from 0.0001% to 100% of the pot"));
+    }
+    let checked = work.check(app)?;
+    let _writing = lock(&app.writing);
+    let is_review = matches!(work, Work::Solve { .. })
+        && app.folder.path(&format!("{}{}", checked.title, review::ENDING))?.is_file();
+    let out = choose_out(app, &checked, is_review)?;
     let id = app.queue.next_id();
-    if let Some(config) = config {
+    if let Some(config) = checked.config {
         write(&app.folder.own(&copy_of_spot(id))?, config.to_toml().as_bytes())?;
     }
     let task = Task {

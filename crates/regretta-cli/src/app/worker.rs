@@ -18,7 +18,6 @@ use crate::failure::{Failure, INTERRUPTED, OTHER};
 use crate::view::answer::Viewed;
 use crate::{interrupt, text};
 
-const CHECKPOINT_EVERY: Duration = Duration::from_secs(60);
 /// A page asks several questions in a row. The solve waits this long for the next, and answers for at most that long.
 const NEXT_QUESTION: Duration = Duration::from_millis(60);
 const ALL_QUESTIONS: Duration = Duration::from_secs(2);
@@ -103,7 +102,7 @@ impl Worker<'_> {
     }
 
     fn solve(&mut self, spot: Spot) -> Result<bool, Failure> {
-        self.job.checkpoint_every = Some(CHECKPOINT_EVERY);
+        self.job.checkpoint_every = Some(self.app.checkpoint_every);
         let in_percent = 100.0 / spot.pot_value();
         let before = self.task.progress.seconds;
         let outcome = self.job.solve_source(Source::Spot(spot), |event| match event {

@@ -33,7 +33,11 @@ pub(super) fn routes() -> Router {
 
 fn file(name: &str, media_type: &'static str) -> Response {
     match Assets::get(name) {
-        Some(file) => ([(header::CONTENT_TYPE, media_type)], file.data).into_response(),
+        Some(file) => {
+            // A browser would fetch the tab's icon again at every step.
+            let cache = if name == "icon.svg" { "max-age=3600" } else { "no-store" };
+            ([(header::CONTENT_TYPE, media_type), (header::CACHE_CONTROL, cache)], file.data).into_response()
+        }
         None => StatusCode::NOT_FOUND.into_response(),
     }
 }

@@ -91,7 +91,7 @@ async fn guard(State(requests): State<Requests>, request: Request, next: Next) -
         next.run(request).await
     };
     for (name, value) in HEADERS.into_iter().chain([("allow", allowed)]) {
-        response.headers_mut().insert(name, HeaderValue::from_static(value));
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }
     response
 }

@@ -79,7 +79,7 @@ struct Played {
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "NextInSpot"))]
 enum Next<'a> {
     Decision { node: Box<Shown<'a, Node>> },
-    Flop { flops: Vec<String> },
+    Flop { flops: Vec<String>, weights: Vec<f64> },
     Card { cards: Vec<String> },
     Fold,
     Showdown,
@@ -158,7 +158,9 @@ pub(super) fn place(file: &File, query: LineQuery) -> Answer {
         NodeKind::Decision(_) => {
             Next::Decision { node: Box::new(Shown { game: &file.name, fields: cursor.node()? }) }
         }
-        NodeKind::Chance if cursor.board().is_empty() => Next::Flop { flops: names(&cursor.flops()) },
+        NodeKind::Chance if cursor.board().is_empty() => {
+            Next::Flop { flops: names(&cursor.flops()), weights: cursor.flop_weights() }
+        }
         NodeKind::Chance => Next::Card { cards: names(&cursor.cards()) },
         NodeKind::Fold => Next::Fold,
         NodeKind::Showdown => Next::Showdown,

@@ -56,7 +56,7 @@ fn each_command_has_these_options() {
         ("range", &["--file --json"]),
         ("show", &["--hands --as-solved --json", PLACE]),
         ("compare", &["--hands --device --threads --memory-limit --json --round --player --out --overwrite"]),
-        ("app", &["--port --no-open", METHOD]),
+        ("app", &["--port --no-open --checkpoint-every", METHOD]),
         ("view", &["--port --no-open --memory-limit"]),
         ("export", &["--out --until --history", PLACE, SAVING]),
         ("bench", &["--time-per-path --dot --overwrite --json", METHOD]),

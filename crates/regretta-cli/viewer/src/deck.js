@@ -19,3 +19,17 @@ export function rankOf(card) {
 export function cardsOf(deal) {
   return deal.match(/../g) ?? [];
 }
+
+/**
+ * Some cards under each of the 24 renamings of the suits.
+ * @param {string} deal
+ */
+export function inAllSuits(deal) {
+  return orders(SUITS).map((order) => deal.replace(/[shdc]/g, (suit) => order[SUITS.indexOf(suit)]));
+}
+
+/** @type {(suits: string[]) => string[]} */
+const orders = (suits) =>
+  suits.length === 1
+    ? suits
+    : suits.flatMap((first) => orders(suits.filter((suit) => suit !== first)).map((rest) => first + rest));

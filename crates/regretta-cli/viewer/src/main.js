@@ -19,9 +19,13 @@ import { failure } from "./widgets.js";
 /** @import { Child } from "./dom.js" */
 /** @import { About } from "./types.d.ts" */
 
+/** The old page is dimmed only after this long, since drawing it again would delay the new one. */
+const SLOW_MS = 250;
+
 const [banner, main] = /** @type {HTMLElement[]} */ ([...document.body.children]);
 let showing = new AbortController();
 let isShowing = false;
+let dimming = 0;
 
 async function show() {
   // Keys that wait were meant for a page that now never comes.
@@ -32,6 +36,8 @@ async function show() {
   showing = new AbortController();
   const { signal } = showing;
   main.setAttribute("aria-busy", "true");
+  clearTimeout(dimming);
+  dimming = window.setTimeout(() => main.classList.add("slow"), SLOW_MS);
   /** @type {About | undefined} */
   let about;
   /** @type {Child} */
@@ -52,6 +58,8 @@ async function show() {
   fill(banner, header(about, isApp ? appHeader(about) : null));
   fill(main, content);
   restoreScroll();
+  clearTimeout(dimming);
+  main.classList.remove("slow");
   main.setAttribute("aria-busy", "false");
   const again = focused && document.querySelector(`[data-key="${CSS.escape(focused)}"]`);
   (again instanceof HTMLElement ? again : main).focus({ preventScroll: true });

@@ -3,6 +3,7 @@
 /** @import { Maybe } from "./types.d.ts" */
 
 const NONE = "–";
+const COUNT = new Intl.NumberFormat("en-US", { maximumFractionDigits: 4 });
 
 /** @param {number[]} numbers */
 export function sum(numbers) {
@@ -72,5 +73,5 @@ export function decimalsFor(pot) {
 
 /** @param {number} number */
 export function count(number) {
-  return number.toLocaleString("en-US", { maximumFractionDigits: 4 });
+  return COUNT.format(number);
 }

@@ -107,9 +107,12 @@ describe("the app", () => {
 
   test("takes a tree of PioSOLVER's, and keeps a range", async (t) => {
     const page = await open(t, "#page=build");
-    await page
-      .locator("[type=file]")
-      .setInputFiles({ name: "pio.txt", mimeType: "text/plain", buffer: Buffer.from(PIO) });
+    const dataTransfer = await page.evaluateHandle((text) => {
+      const dragged = new DataTransfer();
+      dragged.items.add(new File([text], "pio.txt"));
+      return dragged;
+    }, PIO);
+    await page.locator(".build").dispatchEvent("drop", { dataTransfer });
     await page.getByRole("button", { name: "bet 12", exact: true }).waitFor();
     page.once("dialog", (dialog) => dialog.accept("polar"));
     await page.getByRole("button", { name: "Save range" }).first().click();
@@ -120,6 +123,33 @@ describe("the app", () => {
     await solve(page);
     assert.match(bed.read("home/pio.toml"), /ip = "AA,33"/);
     assertShows(await fact(page, "EV", "[data-player=OOP]"), json("info", "home/pio.rgt").values[0]);
+  });
+
+  test("builds a preflop spot, and deals its flops by weight in any suits", async (t) => {
+    let page = await open(t, "#page=build");
+    await press(page, "New preflop");
+    await type(page, "OOP's range", "QQ, KJs");
+    await type(page, "IP's range", "JJ, AQs");
+    await pick(page, "Solve on", "10 flops");
+    page.once("dialog", (dialog) => dialog.dismiss());
+    await press(page, "New postflop");
+    await solve(page);
+    assertAllShow(await page.locator(".action b").allTextContents(), show("Preflop.rgt").frequencies);
+
+    const skewed = bed
+      .read("home/Preflop.toml")
+      .replace(/flops = \[.*?\]/s, 'flops = ["9s5s2s: 1e9", "8h7d3c: 1"]');
+    bed.write("home/skewed.toml", skewed);
+    bed.solve("home/skewed.toml", 1, "home/skewed.rgt");
+    page = await open(t, "#file=skewed.rgt&line=call,check&tab=train&seat=oop");
+    const boards = new Set();
+    for (let hands = 0; boards.size < 3; hands++) {
+      assert.ok(hands < 60);
+      await page.getByRole("button", { name: /^check/ }).waitFor();
+      boards.add(await page.locator(".felt > :nth-child(2) .cards").textContent());
+      await page.reload();
+    }
+    for (const board of boards) assert.match(board, /^9(.)5\1(2)\1$/);
   });
 
   test("locks by painting or by a rule, adds a size, and compares", async (t) => {
@@ -230,6 +260,11 @@ describe("the app", () => {
     assert.equal(pot, 57.5);
     assertShows(rows[3][3], Math.max(...values) - values[0]);
     assert.match(await page.locator("main .facts").textContent(), /<b>button<\/b>, IP/);
+
+    const again = await open(t, "#page=build&spot=Hand+on+Ks+9s+7s.toml");
+    await type(again, "IP's range", "55");
+    await solve(again);
+    assert.notEqual((await cells(again, ".choices tbody tr"))[3][3], rows[3][3]);
   });
 
   test("shows a solve while it runs, pauses it, goes on after a kill, and cancels it", async (t) => {
@@ -250,14 +285,23 @@ describe("the app", () => {
     const paused = json("info", "home/long.rgt").iterations;
     await press(page, "Continue");
     await page.locator(`${task} .running`).waitFor();
+    await bed.stop(served);
+
+    const iterations = () => json("info", "home/long.rgt").iterations;
+    const stopped = iterations();
+    assert.ok(stopped >= paused);
+    served = await bed.app("home", "--checkpoint-every", "0.2s");
+    while (iterations() <= stopped) await page.waitForTimeout(20);
     served.server.kill("SIGKILL");
     await once(served.server, "exit");
+    const killed = iterations();
 
     served = await bed.app("home");
     page = await open(t, "#page=queue");
     await page.locator(`${task} .running`).waitFor();
     await press(page, "Cancel");
-    while (json("info", "home/long.rgt").iterations <= paused) await page.waitForTimeout(20);
+    while (iterations() === killed) await page.waitForTimeout(20);
+    assert.ok(iterations() > killed);
     assert.equal(await page.getByRole("heading", { name: /long/ }).count(), 0);
   });
 });

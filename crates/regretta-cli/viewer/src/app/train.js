@@ -3,7 +3,7 @@
 import { field } from "../address.js";
 import { ask, askApp, tell } from "../api.js";
 import { pokerColours } from "../colours.js";
-import { cardsOf } from "../deck.js";
+import { cardsOf, inAllSuits } from "../deck.js";
 import { fill, h } from "../dom.js";
 import { count, sum } from "../numbers.js";
 import { way } from "../spot/page.js";
@@ -47,10 +47,13 @@ export async function trainPage(signal) {
     /** Returns nothing at the end of the hand. */
     async function nextStep() {
       const { next } = place;
-      if (next.kind === "card" || next.kind === "flop") {
-        return pick(next.kind === "card" ? next.cards : next.flops, (cards) =>
-          Number(!collide(cards, hands.join(""))),
+      const isFree = (/** @type {string} */ cards) => Number(!collide(cards, hands.join("")));
+      if (next.kind === "card") return pick(next.cards, isFree);
+      if (next.kind === "flop") {
+        const flops = next.flops.flatMap((flop, index) =>
+          inAllSuits(flop).map((cards) => ({ cards, weight: next.weights[index] })),
         );
+        return pick(flops, ({ cards, weight }) => weight * isFree(cards))?.cards;
       }
       if (next.kind !== "decision") return undefined;
       const { actions, player, hands: strategies } = next.node;

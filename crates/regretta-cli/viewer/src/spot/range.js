@@ -39,7 +39,8 @@ export function rangeAt(place, player) {
     const [high, suit, low, otherSuit] = combo;
     const name = cellOf(combo);
     const share = isReached ? holding.probability : holding.weight;
-    return { ...holding, ...node?.hands[combo], cards: [high + suit, low + otherSuit], name, share };
+    // Spreading a thousand objects takes several times as long.
+    return Object.assign({ cards: [high + suit, low + otherSuit], name, share }, holding, node?.hands[combo]);
   });
   const actions = node?.actions ?? [];
   const isTournament = place.risk_premiums !== null;

@@ -122,6 +122,13 @@ impl Cursor {
         if self.0.is_chance() && self.board().is_empty() { flops.collect() } else { Vec::new() }
     }
 
+    /// How many of the 22,100 flops each of the [`flops`](Self::flops) stands for.
+    pub fn flop_weights(&self) -> Vec<f64> {
+        let runouts = self.0.store.spot().runouts();
+        let weight = |flop: Flop| runouts.find(&flop.cards()).map_or(0.0, |index| runouts.all[index].weight);
+        self.flops().into_iter().map(weight).collect()
+    }
+
     /// The node after each of the [`actions`](Self::actions), [`cards`](Self::cards) or [`flops`](Self::flops). Each is made when the iterator
     /// comes to it, and can fail as [`play`](Self::play) can.
     pub fn children(&self) -> impl Iterator<Item = Result<Self>> + use<> {

@@ -61,6 +61,26 @@ export function firstDraft(ranges) {
   return { keys, title: "", own: null, hand: null };
 }
 
+/**
+ * Blind against blind at 25 big blinds. Bets after the flop would multiply the time.
+ * @returns {Draft}
+ */
+export function preflopDraft() {
+  const both = (/** @type {object} */ sizes) => ({ oop: { ...sizes }, ip: { ...sizes } });
+  const keys = {
+    pot: 0,
+    stack: 25,
+    posted: { oop: 1, ip: 0.5 },
+    flops: 25,
+    ranges: { oop: "any", ip: "any" },
+    preflop: both({ raise: "2.5x, allin", reraise: "allin" }),
+    flop: both({ bet: "50%", raise: "allin" }),
+    turn: {},
+    river: {},
+  };
+  return { keys, title: "", own: null, hand: null };
+}
+
 /** @returns {Draft | null} */
 export function storedDraft() {
   return JSON.parse(localStorage.getItem(STORED) ?? "null");

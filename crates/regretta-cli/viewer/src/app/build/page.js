@@ -19,9 +19,9 @@ import {
   textBox,
   titleOf,
 } from "../controls.js";
-import { firstDraft, mayReplace, store, storedDraft } from "./draft.js";
+import { firstDraft, mayReplace, preflopDraft, store, storedDraft } from "./draft.js";
 import { rangePanel } from "./range.js";
-import { boardOf, boardPanel, chipsPanel, sizesPanel } from "./table.js";
+import { boardOf, boardPanel, chipsPanel, FLOPS, flopsPanel, sizesPanel } from "./table.js";
 import { treePanel } from "./tree.js";
 
 /** @import { Checked, NamedRange } from "../../types.d.ts" */
@@ -30,7 +30,7 @@ import { treePanel } from "./tree.js";
 
 const PAUSE_MS = 120;
 /** The keys of a spot file that have no field. */
-const UNSHOWN = ["lock", "leak", "after", "flops", "folded", "bounty", "limp", "add_allin"];
+const UNSHOWN = ["lock", "leak", "after", "folded", "bounty", "limp", "add_allin"];
 
 /** @param {AbortSignal} signal */
 export async function buildPage(signal) {
@@ -113,7 +113,8 @@ function drawForm(page, draft, ranges, { open, load, result }) {
   const tools = h(
     "div",
     { class: "row" },
-    button("Start afresh", () => mayReplace() && open(firstDraft(ranges))),
+    button("New postflop", () => mayReplace() && open(firstDraft(ranges))),
+    button("New preflop", () => mayReplace() && open(preflopDraft())),
     button("Open a file…", () => file.click(), {
       title: "A spot file, or a tree of PioSOLVER or TexasSolver. You can also drop one here",
     }),
@@ -129,7 +130,7 @@ function drawForm(page, draft, ranges, { open, load, result }) {
       { class: "halves" },
       [0, 1].map((player) => rangePanel(form, player, ranges)),
     ),
-    h("div", { class: "halves" }, boardPanel(form), chipsPanel(form)),
+    h("div", { class: "halves" }, draft.keys.preflop ? flopsPanel(form) : boardPanel(form), chipsPanel(form)),
     sizesPanel(form),
     tree.element,
   ];
@@ -218,6 +219,13 @@ function deeds(draft, title, result) {
     "primary",
   );
   if (draft.hand !== null) return solve;
+  const main = h(
+    "div",
+    { class: "row" },
+    solve,
+    does("Save", async () => result.say(`Saved as ${await save()}.`)),
+  );
+  if (draft.keys.preflop) return main;
 
   const list = h("textarea", {
     rows: 3,
@@ -225,17 +233,11 @@ function deeds(draft, title, result) {
     placeholder: "A board to a line",
     "aria-label": "Boards",
   });
-  const subsets = ["10", "25", "50", "100", "200"].map((size) => [size, `${size} flops`]);
-  const boards = select([...subsets, ["all", "All flops"], ["", "Boards of my own"]], "25", (value) => {
+  const boards = select([...FLOPS, ["", "Boards of my own"]], "25", (value) => {
     list.hidden = value !== "";
   });
   return [
-    h(
-      "div",
-      { class: "row" },
-      solve,
-      does("Save", async () => result.say(`Saved as ${await save()}.`)),
-    ),
+    main,
     h("hr"),
     labelled("A report on", boards),
     list,

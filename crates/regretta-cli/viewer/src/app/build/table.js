@@ -12,6 +12,10 @@ import { applyPreset, keyed, keyField, PRESETS, SEATS, STREETS } from "./draft.j
 /** @import { Form } from "./draft.js" */
 
 const DECK = SUITS.flatMap((suit) => RANKS.map((rank) => rank + suit));
+export const FLOPS = [
+  ...["10", "25", "50", "100", "200"].map((size) => [size, `${size} flops`]),
+  ["all", "All flops"],
+];
 
 /** @param {Keys} keys */
 export function boardOf({ board }) {
@@ -66,6 +70,21 @@ export function boardPanel({ draft: { keys, hand }, changed }) {
   mark();
   roam(deck, RANKS.length, buttons[0]);
   return panel("Board", !isFixed && button("Random flop", deal), deck, keyed("board", box));
+}
+
+/**
+ * Takes the board's place in a spot from before the flop.
+ * @param {Form} form
+ */
+export function flopsPanel({ draft: { keys }, changed }) {
+  const listed = Array.isArray(keys.flops) ? keys.flops : undefined;
+  const own = ["", listed ? `The file's ${listed.length}` : "None"];
+  const flops = select([own, ...FLOPS], listed ? "" : String(keys.flops ?? ""), (value) => {
+    keys.flops = value === "" ? listed : Number(value) || value;
+    changed();
+  });
+  const hint = "A subset stands for all 22,100 flops. A tree with no bets after the flop needs none.";
+  return panel("Flops", null, keyed("flops", labelled("Solve on", flops)), h("small", {}, hint));
 }
 
 /** @param {Form} form */
