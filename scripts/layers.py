@@ -8,6 +8,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parent.parent / "crates" / "regretta" / "src"
 # From the lowest to the highest. ARCHITECTURE.md draws them.
 LAYERS = [
+    "aligned",
     "error",
     "message",
     "mix",
@@ -24,6 +25,8 @@ LAYERS = [
     "footprint",
     "solution",
     "solver",
+    "sequences",
+    "sampling",
     "compare",
     "training",
     "depth",

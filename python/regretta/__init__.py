@@ -6,6 +6,7 @@
 `solve` takes a game and gives a `Solution`, and `solve_many` a batch. A `Solver` goes step by step and takes new
 ranges or payoffs, and `evaluate` measures a policy of your own. `Spot` describes a hold'em spot, and `Game` any
 other rules. A `Cursor` reads any node of a solved spot, and `solve_boards` gives a `Report` of one spot on many boards.
+A `SequenceForm` has the arrays for a rule of your own, and a `Sampler` solves games that are too large to build.
 """
 
 import importlib
@@ -16,6 +17,8 @@ from ._native import VERSION as __version__
 __all__ = [
     "CARDS",
     "COMBOS",
+    "Abstracted",
+    "Arrays",
     "ClassFigures",
     "Comparison",
     "CounterfactualValues",
@@ -36,16 +39,21 @@ __all__ = [
     "Leak",
     "Leaves",
     "Locked",
+    "LowerBound",
     "Node",
     "Pair",
     "PlayerComparison",
     "Progress",
+    "Record",
     "RegrettaWarning",
     "Report",
     "ReportProgress",
     "ReportRow",
     "ReportTotals",
     "Rounded",
+    "SampledInfoset",
+    "Sampler",
+    "SequenceForm",
     "Solution",
     "Solver",
     "Spot",
@@ -55,6 +63,7 @@ __all__ = [
     "Turn",
     "__version__",
     "apply_leaks",
+    "best_response",
     "compare",
     "counterfactual_values",
     "evaluate",
@@ -73,11 +82,12 @@ __all__ = [
 
 if TYPE_CHECKING:
     from . import graphs as graphs
+    from ._abstraction import Abstracted
     from ._classes import HandClass, Texture, hand_class, texture
     from ._compare import Comparison, HandComparison, Pair, PlayerComparison, Rounded, compare, round_strategy
     from ._cursor import Cursor, TreeCursor
     from ._depth import CutNode, CutSolution, solve_depth_limited
-    from ._evaluate import evaluate
+    from ._evaluate import best_response, evaluate
     from ._game import Game, Turn
     from ._leaks import Gain, Leak, apply_leaks, exploit_gain, freeze
     from ._leaves import GpuArray, GpuLeaves, Leaves
@@ -92,9 +102,12 @@ if TYPE_CHECKING:
         InfosetStrategy,
         Node,
         Progress,
+        Record,
         ReportProgress,
     )
     from ._report import ClassFigures, Report, ReportRow, ReportTotals, report_solutions, solve_boards
+    from ._sampler import LowerBound, SampledInfoset, Sampler
+    from ._sequences import Arrays, SequenceForm
     from ._solution import Solution
     from ._solver import Solver, solve
     from ._spot import Spot
@@ -104,6 +117,7 @@ if TYPE_CHECKING:
 else:
     # The names load on first use, so that the command starts without NumPy and its threads.
     _HOMES = (
+        "_abstraction",
         "_classes",
         "_compare",
         "_cursor",
@@ -117,6 +131,8 @@ else:
         "_ranges",
         "_records",
         "_report",
+        "_sampler",
+        "_sequences",
         "_solution",
         "_solver",
         "_spot",

@@ -1,14 +1,15 @@
-"""Evaluates a policy that the user supplies."""
+"""Evaluates a policy that the user supplies, and responds to it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from . import _native, _openspiel_policy, _options
 from ._arrays import real
-from ._records import Decision, Evaluation, Infoset, record
-from ._solution import Solution
+from ._policies import in_order, tree_policy
+from ._records import Decision, Evaluation, record
+from ._solution import Solution, wrap
 from ._source import GameLike, open_source
 
 
@@ -21,6 +22,8 @@ def evaluate(
     threads: int | None = None,
     memory_limit: float | str | None = None,
     gpu_memory_limit: float | str | None = None,
+    recall: str | None = None,
+    history_limit: float | None = None,
 ) -> Evaluation:
     """Computes the values and the exact exploitability of a policy for all players.
 
@@ -31,7 +34,7 @@ def evaluate(
         game: As for `solve`. A solution stands for its game.
         policy: One of these:
 
-            - A dictionary of answers, by each infoset's name or by `(player, name)`.
+            - A dictionary of answers, by each infoset's name or key, or by `(player, name)`.
             - A function from an `Infoset` to an answer.
             - A `Solution` of a game with the same choices, such as one with other payoffs, ranges or locks.
             - A policy of OpenSpiel, for a `pyspiel.Game` or a built-in game.
@@ -47,52 +50,27 @@ def evaluate(
         return record(Evaluation, policy._solution.evaluate_in(source.game, options))
     if isinstance(source.game, _native.Spot):
         return record(Evaluation, source.game.evaluate(_spot_policy(policy), options))
-    if _openspiel_policy.is_policy(policy):
-        theirs = getattr(policy, "game", None) or _openspiel_policy.default_game(source.given, source.game)
-        answers = _openspiel_policy.Match(source.game, theirs, options).ours(policy)
-    else:
-        answers = _tree_answers(source.game, policy)
-    return record(Evaluation, source.game.evaluate(answers, options))
+    return record(Evaluation, source.game.evaluate(tree_policy(source, policy, options), options))
 
 
-def _tree_answers(tree: _native.Tree, policy: object) -> list[list[float]]:
-    if not (isinstance(policy, Mapping) or callable(policy)):
-        raise TypeError(
-            f"a policy is a dictionary, a function, a solution or a policy of OpenSpiel, not {policy!r}"
-        )
-    answers: list[list[float]] = []
-    for player, name, actions, locked in tree.infosets():
-        if len(actions) == 1 or locked:
-            answers.append([])
-            continue
-        infoset = Infoset(player=player, name=name, actions=tuple(actions))
-        place = f"infoset `{name}` of player {player}"
-        answer = _look_up(policy, infoset, place) if isinstance(policy, Mapping) else policy(infoset)
-        shares = real(_in_order(answer, actions, place), f"the probabilities at {place}")
-        if shares.shape != (len(actions),):
-            raise ValueError(
-                f"{place} has {len(actions)} actions, and the policy has the shape {shares.shape}"
-            )
-        answers.append(shares.tolist())
-    return answers
+def best_response(
+    game: GameLike,
+    policy: Any,
+    player: int | None = None,
+    *,
+    memory_limit: float | str | None = None,
+    recall: str | None = None,
+    history_limit: float | None = None,
+) -> Solution:
+    """Not of a spot: returns the strategy in which `player` plays a pure best response, and the others `policy`.
 
-
-def _look_up(policy: Mapping[object, object], infoset: Infoset, place: str) -> object:
-    if (infoset.player, infoset.name) in policy:
-        return policy[infoset.player, infoset.name]
-    try:
-        return policy[infoset.name]
-    except KeyError:
-        raise ValueError(f"the policy has no entry for {place}") from None
-
-
-def _in_order(answer: object, actions: Sequence[str], place: str) -> object:
-    if not isinstance(answer, Mapping):
-        return answer
-    by_name = {str(action): share for action, share in answer.items()}
-    for name in by_name.keys() - actions:
-        raise ValueError(f"{place} has no action `{name}`; its actions are {', '.join(actions)}")
-    return [by_name.get(action, 0.0) for action in actions]
+    With no `player`, each plays a best response to `policy`. The arguments are as for `evaluate`.
+    """
+    options = _options.job(locals()).options(None)
+    source, _ = open_source(game, options)
+    responder = _options.optional_whole(player, "player")
+    response = source.tree.best_response(tree_policy(source, policy, options), responder, options)
+    return wrap(response, source.given, {"load": source.seconds, "compile": 0.0, "solve": 0.0})
 
 
 def _spot_policy(policy: object) -> Callable[[str, int, list[str], list[str], list[str]], bytes]:
@@ -106,7 +84,7 @@ def _spot_policy(policy: object) -> Callable[[str, int, list[str], list[str], li
         answer = policy(record(Decision, fields))
         place = f"the decision after `{line}`" if line else "the root"
         shape = (len(combos), len(actions))
-        shares = real(_in_order(answer, actions, place), f"the probabilities at {place}")
+        shares = real(in_order(answer, actions, place), f"the probabilities at {place}")
         if shares.shape not in (shape, shape[1:]):
             raise ValueError(f"the policy at {place} must have the shape {shape}, not {shares.shape}")
         return np.broadcast_to(shares, shape).tobytes()

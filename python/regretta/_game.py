@@ -13,7 +13,9 @@ Action = TypeVar("Action")
 
 
 class Game(ABC, Generic[State, Action]):
-    """The rules of a finite game with perfect recall. They are walked once, and the solver never calls them.
+    """The rules of a finite game. They are walked once, and the solver never calls them.
+
+    A `Sampler` plays by them if their tree is too large. Where a player forgets, the infosets are refined.
 
     A state is all that has happened so far, hidden parts included. States and actions may be any objects, and
     `str(action)` is an action's name. Write simultaneous moves as moves in turn that the later players do not
@@ -30,6 +32,13 @@ class Game(ABC, Generic[State, Action]):
     @abstractmethod
     def root(self) -> State:
         """The state before any move."""
+
+    def seeded_root(self, seed: int) -> State | None:
+        """For a game that draws its own chance and cannot list it: the root, with all draws following from `seed`.
+
+        Such a game has no tree, and only a `Sampler` solves it.
+        """
+        return None
 
     @abstractmethod
     def turn(self, state: State) -> Turn:
@@ -114,6 +123,9 @@ class GameRules:
 
     def root(self) -> object:
         return self._game.root()
+
+    def seeded_root(self, seed: int) -> object:
+        return self._game.seeded_root(seed)
 
     def turn(self, state: object) -> _Answer:
         return self._checked(self._game.turn(state), Turn, "`turn` must return")._answer

@@ -8,7 +8,7 @@ import numpy as np
 
 from ._records import Progress, ReportProgress
 
-Record = TypeVar("Record", Progress, ReportProgress)
+Kind = TypeVar("Kind", Progress, ReportProgress)
 
 
 class Listener(NamedTuple):
@@ -19,7 +19,7 @@ class Listener(NamedTuple):
 
 
 def callback(
-    function: Callable[[Record], object] | None, kind: type[Record]
+    function: Callable[[Kind], object] | None, kind: type[Kind]
 ) -> Callable[[tuple[Any, ...]], bool] | None:
     """Checks a user's callback, which takes a record of this kind, and adapts it for a `Listener`."""
     if function is None:

@@ -27,6 +27,8 @@ def solve_many(
     threads: int | None = None,
     memory_limit: float | str | None = None,
     gpu_memory_limit: float | str | None = None,
+    recall: str | None = None,
+    history_limit: float | None = None,
 ) -> list[Solution | Exception]:
     """Solves each game as `solve` would. Small games run side by side, and rivers share the GPU's launches.
 

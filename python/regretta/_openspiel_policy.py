@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from . import _native
+from . import _native, _walk
+from ._abstraction import Abstracted
 from ._extras import require
 from ._locks import Locked
 from ._openspiel_rules import RecordingRules, is_game
@@ -17,7 +18,7 @@ def is_policy(policy: object) -> bool:
 
 def default_game(given: object, tree: _native.Tree) -> Any:
     """OpenSpiel's game for a tree that was made from `given`."""
-    while isinstance(given, Locked):
+    while isinstance(given, Locked | Abstracted):
         given = given.game
     if is_game(given):
         return given
@@ -43,12 +44,16 @@ class Match:
         if not is_game(game):
             raise TypeError(f"this needs a pyspiel.Game, not {game!r}")
         rules = RecordingRules(game)
-        theirs = _native.Tree.from_rules(rules, options)
+        theirs = _walk.tree(rules, options)
         indices = tree.match_infosets(theirs)
         if indices is None:
             raise ValueError(f"OpenSpiel's {game} is another game: its moves, infosets or payoffs differ")
         self._game = game
-        keys = {index: infoset[:2] for index, infoset in zip(indices, theirs.infosets(), strict=True)}
+        # Only if we have refined OpenSpiel's game does it lack an infoset's name.
+        keys = {
+            index: (player, name if (player, name) in rules.states else key)
+            for index, (player, name, _, _, key) in zip(indices, theirs.infosets(), strict=True)
+        }
         # In the order of our infosets: the player, OpenSpiel's name, and one state with its history.
         self._infosets = [(*keys[index], *rules.states[keys[index]]) for index in range(len(keys))]
 
@@ -69,10 +74,14 @@ class Match:
     def theirs(self, probabilities: Sequence[Sequence[float]]) -> Any:
         """An OpenSpiel policy with the probabilities at each of our infosets."""
         policies = require("open_spiel.python.policy")
-        table = {
-            (player, name): dict(zip(state.legal_actions(player), shares, strict=True))
-            for (player, name, _, state), shares in zip(self._infosets, probabilities, strict=True)
-        }
+        table: dict[tuple[int, str], dict[int, float]] = {}
+        for (player, name, _, state), shares in zip(self._infosets, probabilities, strict=True):
+            answer = dict(zip(state.legal_actions(player), shares, strict=True))
+            if table.setdefault((player, name), answer) != answer:
+                raise ValueError(
+                    f"the strategy remembers what a player of OpenSpiel's {self._game} forgets; solve it with "
+                    'recall="keyed", or export the game as .efg and pass `pyspiel.load_efg_game` of that'
+                )
         if not table or len({name for _, name in table}) < len(table):
             return _policy_by_player(policies.Policy, self._game, table)
         policy = policies.TabularPolicy(

@@ -27,9 +27,32 @@ class OpenSpielRules:
         # Some games name an action by what the player cannot see, so an infoset keeps the first names.
         self._names: dict[tuple[int, str, tuple[int, ...]], tuple[str, ...]] = {}
         self._shared: dict[tuple[Any, ...], Any] = {}
+        self._keeps_names = True
+        self._draws_itself = game.get_type().chance_mode.name == "SAMPLED_STOCHASTIC"
+
+    def forget_names(self) -> None:
+        """A sampler without a tree keeps the first names itself, within its memory limit."""
+        self._keeps_names = False
+        self._names.clear()
+        self._shared.clear()
 
     def root(self) -> State:
         return self._enter(self._game.new_initial_state())
+
+    def seeded_root(self, seed: int) -> State | None:
+        """A game that samples its chance has one generator for all its states, so each seed takes a game of its own."""
+        if not self._draws_itself:
+            return None
+        parameters = _reseeded(
+            {"name": self._game.get_type().short_name, **self._game.get_parameters()}, seed % 2**31
+        )
+        if parameters is None:
+            raise ValueError(
+                f"{self._game} samples its chance outcomes and has no `rng_seed`, so no solve of it could repeat"
+            )
+        return self._enter(
+            sys.modules["pyspiel"].load_game(parameters.pop("name"), parameters).new_initial_state()
+        )
 
     def turn(self, state: State) -> tuple[int | None, Sequence[int] | None, Sequence[float]]:
         theirs, mover, _ = state
@@ -42,7 +65,7 @@ class OpenSpielRules:
 
     def names(self, state: State, actions: Sequence[int]) -> Sequence[str]:
         theirs, mover, _ = state
-        if mover == _CHANCE:
+        if mover == _CHANCE or not self._keeps_names:
             return [theirs.action_to_string(mover, action) for action in actions]
         key = (mover, theirs.information_state_string(mover), self._share(tuple(actions)))
         if key not in self._names:
@@ -95,14 +118,18 @@ class RecordingRules(OpenSpielRules):
         return name
 
 
+def _reseeded(parameters: dict[str, Any], seed: int) -> dict[str, Any] | None:
+    """Sets the seed of a game or of the game that it wraps, if either has one."""
+    if "rng_seed" in parameters:
+        return {**parameters, "rng_seed": seed}
+    inner = _reseeded(parameters["game"], seed) if isinstance(parameters.get("game"), dict) else None
+    return None if inner is None else {**parameters, "game": inner}
+
+
 def _check(game: Any) -> None:
     kind = game.get_type()
     if kind.dynamics.name == "MEAN_FIELD":
         raise ValueError(f"{game} is a mean-field game, which has no tree of histories to solve")
-    if kind.chance_mode.name == "SAMPLED_STOCHASTIC":
-        raise ValueError(
-            f"{game} samples its chance outcomes and does not list them, so it cannot be enumerated"
-        )
     if not kind.provides_information_state_string:
         raise ValueError(
             f"{game} provides no information state strings, so its infosets are unknown; "

@@ -1,7 +1,7 @@
 """From Python's values to a job of the library."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import Any, TypeAlias
 
@@ -9,7 +9,7 @@ from . import _native
 
 Time: TypeAlias = float | str | timedelta
 
-_WORDS = ("target", "rule", "updates", "strategy", "precision", "device")
+_WORDS = ("target", "rule", "updates", "strategy", "precision", "recall", "device")
 
 
 def job(keywords: Mapping[str, Any], options: _native.Options | None = None) -> _native.Job:
@@ -18,6 +18,7 @@ def job(keywords: Mapping[str, Any], options: _native.Options | None = None) -> 
     words = {
         **{name: _word(given(name)) for name in _WORDS},
         "iterations": optional_whole(given("iterations"), "iterations"),
+        "history_limit": optional_whole(given("history_limit"), "history_limit"),
         "threads": optional_whole(given("threads"), "threads", least=1),
         "time_limit": _time(given("time_limit")),
         "checkpoint_every": _time(given("checkpoint_every")),
@@ -40,6 +41,14 @@ def whole(value: float, what: str, least: int = 0) -> int:
     if not (least <= value < 2**63 and value == int(value)):
         raise ValueError(f"{what} must be a whole number from {least} up, not {value!r}")
     return int(value)
+
+
+def ascending(iterations: Iterable[float], done: int) -> list[int]:
+    """Checks the totals of iterations at which a solve is to be recorded."""
+    totals = [whole(total, "an iteration to record", least=done) for total in iterations]
+    if totals != sorted(set(totals)):
+        raise ValueError("the iterations to record must ascend")
+    return totals
 
 
 def _word(value: object) -> str | None:

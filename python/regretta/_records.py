@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from . import _native, _ranges
 from ._arrays import Array, frozen
 
-Record = TypeVar("Record")
+Kind = TypeVar("Kind")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, slots=True)
@@ -26,6 +26,17 @@ class Evaluation:
     best_response_values: Array
     nash_conv: float
     exploitability: float
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, slots=True)
+class Record(Evaluation):
+    """One point of a curve of convergence.
+
+    Attributes:
+        seconds: The time that the iterations up to here have taken since recording began.
+    """
+
+    seconds: float
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -68,11 +79,13 @@ class Infoset:
         player: Who moves, from 0.
         name: No other infoset of the player has it.
         actions: The name of each action.
+        key: The name that the rules gave it. Only the parts of an infoset that was refined have another.
     """
 
     player: int
     name: str
     actions: tuple[str, ...]
+    key: str = ""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -190,9 +203,16 @@ class Node:
     locked: bool
 
 
-def record(kind: type[Record], fields: dict[str, Any]) -> Record:
+def record(kind: type[Kind], fields: dict[str, Any]) -> Kind:
     """Makes a record of what the native module gives, with tuples for names and arrays for numbers."""
     return kind(**{name: _packed(name, value) for name, value in fields.items()})
+
+
+def infosets_of(tree: _native.Tree) -> list[Infoset]:
+    return [
+        Infoset(player=player, name=name, actions=tuple(actions), key=key)
+        for player, name, actions, _, key in tree.infosets()
+    ]
 
 
 def infoset(fields: dict[str, Any]) -> InfosetStrategy:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,8 +17,9 @@ from ._arrays import Array, real
 from ._files import Path
 from ._listener import Listener
 from ._options import Time
+from ._policies import tree_policy
 from ._ranges import Ranges
-from ._records import Progress
+from ._records import Progress, Record, record
 from ._solution import Solution
 from ._source import GameLike, Source, open_source
 from ._warnings import warn, warn_once
@@ -38,6 +39,8 @@ def solve(
     threads: int | None = None,
     memory_limit: float | str | None = None,
     gpu_memory_limit: float | str | None = None,
+    recall: str | None = None,
+    history_limit: float | None = None,
     callback: Callable[[Progress], object] | None = None,
     out: Path | None = None,
     checkpoint_every: Time | None = None,
@@ -53,7 +56,7 @@ def solve(
             - A built-in game's name, such as `"liars_dice(dice_sides=4)"`.
             - The path of a spot (`.toml`) or a Gambit file (`.efg`, `.nfg`).
             - A `Spot`, a `Game` or a `pyspiel.Game`.
-            - A matrix: the row player's payoffs in a zero-sum game.
+            - A matrix: the row player's payoffs in a zero-sum game. It may be sparse, or a `DataFrame`.
             - A tuple with each player's array of payoffs, such as `(A, B)`. Axis i is player i's action.
             - A `Solution` or the path of one (`.rgt`), to resume. The file changes only if `out` names it.
 
@@ -105,6 +108,9 @@ class Solver:
         memory_limit: Bytes, or a size such as `"8GB"`. The default is what the process may use.
         gpu_memory_limit: The most to put on the GPU, likewise. The CPU takes the rest of a flop or a turn. The
             default is the card's memory less 1.5 GB.
+        recall: Where a player forgets: `"refine"` lets them remember, and `"keyed"` does not. By default a Gambit
+            file is refused, and any other game is refined.
+        history_limit: The most histories of a tree. For a `pyspiel.Game` the default is 50 million.
         hands: For a spot: a range for `"oop"`, `"ip"` or both, with the hands that later ranges may add.
         symmetry: For a spot: False if later ranges may tell apart suits that the present ones treat alike.
     """
@@ -126,6 +132,8 @@ class Solver:
         threads: int | None = None,
         memory_limit: float | str | None = None,
         gpu_memory_limit: float | str | None = None,
+        recall: str | None = None,
+        history_limit: float | None = None,
         hands: Ranges | None = None,
         symmetry: bool = True,
     ) -> None:
@@ -215,6 +223,29 @@ class Solver:
         for message in native.warnings():
             self._tell(message)
         return _solution.wrap(native, self.game, dict(self._seconds))
+
+    def record(self, iterations: Iterable[float]) -> tuple[Record, ...]:
+        """Steps to each of these totals of iterations in turn, and evaluates the strategy there.
+
+        The times count from this call, and leave the evaluations out.
+        """
+        seconds = 0.0
+        records = []
+        for total in _options.ascending(iterations, self.iterations):
+            before = self._seconds["solve"]
+            self.step(total - self.iterations)
+            seconds += self._seconds["solve"] - before
+            records.append(record(Record, {**self._solver.evaluate(), "seconds": seconds}))
+        return tuple(records)
+
+    def start_from(self, policy: Any) -> None:
+        """Not of a spot: goes back to iteration 0, which then plays a policy, as `evaluate` takes it.
+
+        Regret matching has no regrets yet, and so moves on at once. Mirror descent goes on from there step by step.
+        """
+        self._solver.start_from(tree_policy(self._source, policy, self._options))
+        self._seconds["solve"] = 0.0
+        self._goal = None
 
     def reset(self) -> None:
         """Goes back to iteration 0, without compiling again."""

@@ -4,17 +4,23 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
 from numpy.typing import ArrayLike
 
-from . import _matrix, _native, _openspiel_rules
+from . import _matrix, _native, _openspiel_rules, _walk
+from ._abstraction import Abstracted
 from ._files import Path, reading
 from ._game import Game, GameRules
 from ._locks import Locked
 from ._solution import Solution
 from ._spot import Spot, warn_of
+
+# So many take some minutes to walk.
+_MOST_OPENSPIEL_HISTORIES = 50_000_000
 
 
 class OpenSpielGame(Protocol):
@@ -23,7 +29,9 @@ class OpenSpielGame(Protocol):
     def new_initial_state(self) -> Any: ...
 
 
-GameLike: TypeAlias = Path | Spot | Game[Any, Any] | OpenSpielGame | Locked | Solution | ArrayLike
+GameLike: TypeAlias = (
+    Path | Spot | Game[Any, Any] | OpenSpielGame | Locked | Abstracted | Solution | ArrayLike
+)
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,13 @@ class Source:
     given: object
     game: _native.Tree | _native.Spot
     seconds: float
+
+    @property
+    def tree(self) -> _native.Tree:
+        """For what takes no hold'em spot."""
+        if isinstance(self.game, _native.Spot):
+            raise TypeError("this takes a game with named infosets, and no hold'em spot")
+        return self.game
 
     @property
     def warnings(self) -> list[str]:
@@ -69,10 +84,18 @@ def _open(given: GameLike, options: _native.Options) -> _native.Tree | _native.S
         return game.with_locks(given._locks)
     if isinstance(given, str | os.PathLike):
         return _named(given, options)
+    if isinstance(given, Abstracted):
+        game = _open(given.game, options)
+        if not isinstance(game, _native.Tree):
+            raise TypeError(
+                "an abstraction is of a game with named infosets, and no solution or hold'em spot"
+            )
+        return given._apply(game)
     if isinstance(given, Game):
-        return _native.Tree.from_rules(GameRules(given), options)
+        return _walk.tree(GameRules(given), options)
     if _openspiel_rules.is_game(given):
-        return _native.Tree.from_rules(_openspiel_rules.OpenSpielRules(given), options)
+        limited = options.with_default_histories(_MOST_OPENSPIEL_HISTORIES)
+        return _walk.tree(_openspiel_rules.OpenSpielRules(given), limited)
     if _matrix.is_matrix(given):
         return _matrix.tree(given, options)
     if isinstance(given, type) and issubclass(given, Game):
@@ -84,14 +107,22 @@ def _open(given: GameLike, options: _native.Options) -> _native.Tree | _native.S
 
 
 def _named(given: Path, options: _native.Options) -> _native.Tree | _native.Spot | _native.Solution:
-    text = os.fsdecode(given)
-    if not _native.is_path(text):
-        if isinstance(given, str):
-            return _native.open_source(text, options)
-        # A path object never means a built-in game.
-        text = os.path.join(os.curdir, text)
-    with reading(text):
+    with naming(given) as text:
         opened = _native.open_source(text, options)
     if isinstance(opened, _native.Spot):
         warn_of(opened, text)
     return opened
+
+
+@contextmanager
+def naming(given: Path) -> Iterator[str]:
+    """Gives the text by which the library opens a built-in game or a file."""
+    text = os.fsdecode(given)
+    if not _native.is_path(text):
+        if isinstance(given, str):
+            yield text
+            return
+        # A path object never means a built-in game.
+        text = os.path.join(os.curdir, text)
+    with reading(text):
+        yield text

@@ -69,7 +69,6 @@ def test_an_exception_in_the_rules_comes_through_and_ends_the_walk(method):
         ({"turn": lambda *_: Turn.decision(-1, "HT")}, ValueError, "from 0 up"),
         ({"turn": lambda *_: Turn.uniform([])}, ValueError, "at least one action"),
         ({"turn": lambda *_: Turn.chance([("a", 0.5)])}, ValueError, "add up to 0.5"),
-        ({"turn": lambda *_: Turn.decision(0, "HT")}, ValueError, "perfect recall"),
         ({"root": list, "play": lambda _, state, action: state.append(action) or state}, ValueError, "copy"),
     ],
 )

@@ -54,3 +54,28 @@ def test_each_player_has_an_array_and_an_axis(shape, kind):
 def test_doubtful_payoffs_are_refused(game, kind, words):
     with pytest.raises(kind, match=words):
         regretta.solve(game)
+
+
+def test_a_data_frame_keeps_its_labels():
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame([[3, -1], [-2, 1]], index=["up", "down"], columns=["left", 7])
+    assert [infoset.actions for infoset in regretta.solve(frame).infosets] == [("up", "down"), ("left", "7")]
+    with pytest.raises(ValueError, match="same labels"):
+        regretta.solve((frame, -frame.iloc[::-1]))
+
+
+@no_guarantee
+def test_a_sparse_matrix_is_the_game_of_its_dense_form():
+    sparse = pytest.importorskip("scipy.sparse")
+    twice = sparse.coo_matrix(([1, 2, -4, 5], ([2, 2, 0, 1], [1, 1, 3, 0])), shape=(3, 5))
+    other = np.arange(15.0).reshape(3, 5) % 4
+    for given, whole in [
+        (twice, twice.toarray()),
+        ((sparse.csc_array(twice), other), (twice.toarray(), other)),
+    ]:
+        assert (
+            regretta.solve(given, iterations=9)
+            .to_pandas()
+            .equals(regretta.solve(whole, iterations=9).to_pandas())
+        )
+    assert regretta.solve(sparse.csr_array((4, 4))).values.tolist() == [0, 0]

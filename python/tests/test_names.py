@@ -10,6 +10,7 @@ import regretta.graphs
 STOP = "target iterations time_limit"
 HARDWARE = "precision device threads memory_limit gpu_memory_limit"
 METHOD = f"rule updates strategy {HARDWARE}"
+OPENING = "recall history_limit"
 HOOKS = "callback out checkpoint_every overwrite"
 PART = "line infoset player until history"
 EVALUATION = "values best_response_values nash_conv exploitability"
@@ -20,8 +21,8 @@ FIGURES = (
 
 # Parameters after a star go by keyword only.
 FUNCTIONS = {
-    "solve": f"game * {STOP} {METHOD} {HOOKS}",
-    "solve_many": f"games * {STOP} {METHOD}",
+    "solve": f"game * {STOP} {METHOD} {OPENING} {HOOKS}",
+    "solve_many": f"games * {STOP} {METHOD} {OPENING}",
     "solve_boards": f"spot boards * {STOP} {METHOD} callback out overwrite "
     "gpus line classes keep strategy_only no_rivers compact",
     "report_solutions": "solutions * line classes memory_limit",
@@ -46,7 +47,33 @@ FUNCTIONS = {
     "Report.save_for_pio": "path * overwrite",
     "Report.totals": "where",
     "Report.to_pandas": "",
-    "evaluate": f"game policy * {HARDWARE}",
+    "evaluate": f"game policy * {HARDWARE} {OPENING}",
+    "best_response": f"game policy player * memory_limit {OPENING}",
+    "Abstracted.__init__": "game bucket",
+    "Game.seeded_root": "seed",
+    "Sampler.__init__": f"game sampling * seed exploration rule threads memory_limit {OPENING}",
+    "Sampler.run": f"* {STOP} {HOOKS}",
+    "Sampler.evaluate": "",
+    "Sampler.record": "iterations",
+    "Sampler.solution": "",
+    "Sampler.lower_bound": "iterations hands",
+    "Sampler.infosets": "name",
+    "Sampler.save": "path * overwrite",
+    "Sampler.resume": "path",
+    "SequenceForm.__init__": f"game * memory_limit {OPENING}",
+    "SequenceForm.uniform": "",
+    "SequenceForm.normalise": "weights player",
+    "SequenceForm.totals": "numbers player",
+    **{
+        f"SequenceForm.{name}": "strategy player"
+        for name in ("reach", "gradient", "values", "regrets", "best_response")
+    },
+    "SequenceForm.strategy": "policy",
+    "SequenceForm.evaluate": "strategy",
+    "SequenceForm.solution": "strategy",
+    "SequenceForm.arrays": "solution",
+    "Solver.record": "iterations",
+    "Solver.start_from": "policy",
     "compare": f"a b * {HARDWARE}",
     "round_strategy": f"solution step * player {HARDWARE}",
     "apply_leaks": "baseline leaks * frozen memory_limit",
@@ -71,7 +98,7 @@ FUNCTIONS = {
     "Solution.to_pandas": f"* {PART}",
     "Solution.plot": "ax style",
     "Solution.to_openspiel": "game",
-    "Solver.__init__": f"game * {METHOD} hands symmetry",
+    "Solver.__init__": f"game * {METHOD} {OPENING} hands symmetry",
     "Solver.run": f"* {STOP} {HOOKS}",
     "Solver.step": "iterations",
     "Solver.solution": "",
@@ -101,6 +128,13 @@ FUNCTIONS = {
 }
 SOUNDNESS = "reach local_loss_pct_pot refined refined_from needs_resolving solved_on_demand"
 ATTRIBUTES = {
+    "Abstracted": "game",
+    "Arrays": "regrets sums strategy",
+    "LowerBound": "nash_conv gain standard_error values iterations hands",
+    "Record": f"iteration {EVALUATION} seconds",
+    "SampledInfoset": "player name actions frequencies",
+    "Sampler": "game iterations infosets_met table_bytes has_tree",
+    "SequenceForm": "size players infosets firsts owners parents depths",
     "ClassFigures": "share frequencies",
     "Comparison": "same_game exploitability players notes",
     "Cursor": f"kind player line board pot pot_value committed actions cards flops {SOUNDNESS} parent",
@@ -117,7 +151,7 @@ ATTRIBUTES = {
     "HandClass": "made draw",
     "HandComparison": "probability own against_a against_b",
     "HandStrategy": "weight probability strategy action_values value chips equity locked untrained",
-    "Infoset": "player name actions",
+    "Infoset": "player name actions key",
     "InfosetStrategy": "player name actions frequencies reach action_values value locked",
     "Leak": "player action street facing line only_there hands classes never frequency times plus incentive",
     "Leaves": "lines cards boards pots stacks ranges",

@@ -1,6 +1,8 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
-from support import Pennies, no_guarantee
+from support import Pennies, no_guarantee, run
 
 import regretta
 
@@ -106,13 +108,73 @@ def test_openspiels_policies_are_evaluated_as_openspiel_evaluates_them(name):
 @pytest.mark.parametrize(
     ("name", "kind", "words"),
     [
-        ("negotiation", ValueError, "samples its chance outcomes"),
+        ("tarok", ValueError, "regretta.Sampler"),
         ("mfg_crowd_modelling", ValueError, "mean-field"),
         ("pig", ValueError, "no information state"),
-        ("liars_dice_ir", ValueError, "perfect recall"),
+        ("trade_comm", MemoryError, "history_limit.*regretta.Sampler"),
         ("connect_four", MemoryError, "make the game smaller"),
     ],
 )
 def test_games_that_cannot_be_solved_say_why(name, kind, words):
     with pytest.raises(kind, match=words):
         regretta.solve(pyspiel.load_game(name))
+
+
+POKER = (
+    "universal_poker(betting=limit,numPlayers=2,numRounds=3,blind=1 1,raiseSize=1 1 1,firstPlayer=1 1 1,maxRaises=1 1 1,"
+    "numSuits=1,numRanks=4,numHoleCards=1,numBoardCards=0 1 1)"
+)
+
+
+@pytest.mark.parametrize("name", ["goofspiel(num_cards=4,points_order=descending)", POKER])
+def test_openspiels_best_response_to_a_refined_game_is_ours(name):
+    game = pyspiel.load_game(name)
+    with pytest.warns(regretta.RegrettaWarning, match="refined to perfect recall"):
+        solution = regretta.solve(game, iterations=5, out="refined.rgt")
+    assert run("export", "refined.rgt", "--out", "refined.efg").returncode == 0
+    exported = pyspiel.load_efg_game(Path("refined.efg").read_text())
+    assert nash_conv(exported, solution.to_openspiel(exported)) == pytest.approx(solution.nash_conv, abs=1e-9)
+    with pytest.raises(ValueError, match="remembers"):
+        solution.to_openspiel()
+
+    with pytest.warns(regretta.RegrettaWarning, match="full game"):
+        keyed = regretta.solve(game, iterations=5, recall="keyed")
+    assert regretta.evaluate(game, keyed.to_openspiel()).nash_conv == pytest.approx(keyed.nash_conv, abs=1e-9)
+
+
+@pytest.mark.filterwarnings("ignore:with an `alpha`")
+def test_mmd_takes_the_steps_of_openspiels():
+    from open_spiel.python.algorithms.mmd_dilated import MMDDilatedEnt
+
+    game = pyspiel.load_game("kuhn_poker")
+    theirs = MMDDilatedEnt(game, alpha=0.1, stepsize=0.5)
+    for _ in range(20):
+        theirs.update_sequences()
+    ours = regretta.solve(
+        game, rule="mmd(alpha=0.1,eta=0.5)", updates="simultaneous", strategy="current", iterations=20
+    )
+    form = regretta.SequenceForm(game)
+    assert form.strategy(ours) == pytest.approx(form.strategy(theirs.get_policies()), abs=1e-9)
+
+
+def test_a_game_is_sampled_alike_with_and_without_its_tree():
+    samplers = [regretta.Sampler(pyspiel.load_game("kuhn_poker"), history_limit=limit) for limit in (None, 0)]
+    tables = []
+    for sampler in samplers:
+        sampler.run(iterations=200)
+        tables.append({each.name: (each.actions, each.frequencies.tolist()) for each in sampler.infosets()})
+    assert [sampler.has_tree for sampler in samplers] == [True, False]
+    assert tables[0] == tables[1] and len(tables[0]) == 12
+
+
+def test_a_game_that_samples_its_chance_repeats_and_resumes():
+    def sampled(*stops, out=None):
+        sampler = regretta.Sampler(pyspiel.load_game("tarok"), "outcome", seed=3)
+        for stop in stops:
+            sampler.run(iterations=stop, out=out)
+        return sorted((each.name, each.frequencies.tolist()) for each in sampler.infosets())
+
+    sampled(2, out="tarok.rgt")
+    whole = sampled(5)
+    assert sampled(5, out="tarok.rgt") == whole
+    assert len({name[:12] for name, _ in whole}) > 15

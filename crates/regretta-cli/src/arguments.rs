@@ -13,13 +13,13 @@ use regretta::holdem::{self, Line, Street};
 use regretta::job::{Job, SubgameRequest, parse_duration, parse_rule, parse_size};
 use regretta::report::Gpus;
 use regretta::{
-    Device, Limits, Options, Player, Precision, Rule, SaveOptions, Stop, Strategy, Target, Updates,
+    Device, Limits, Options, Player, Precision, Recall, Rule, SaveOptions, Stop, Strategy, Target, Updates,
 };
 
 use crate::boards::{Report, Subject};
 use crate::compare::Compare;
-use crate::interrupt;
 use crate::values::{Board, iterations, threads};
+use crate::{interrupt, sampled};
 
 const GAME_HELP: &str = "A hold'em spot (.toml, or a file of PioViewer or TexasSolver), a built-in game as OpenSpiel spells it, such as \
     leduc_poker or 'liars_dice(dice_sides=4)', or a Gambit .efg or .nfg file";
@@ -89,6 +89,15 @@ pub(crate) struct Solve {
     #[command(flatten)]
     pub subgame: Subgame,
     #[command(flatten)]
+    pub sampling: sampled::Arguments,
+    /// Solve up to each of these iterations, such as 1,10,100, and print only the exploitability and the time there
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = iterations, help_heading = "Output")]
+    #[arg(conflicts_with_all = ["boards", "from", "target", "iterations", "time_limit", "out", "all_infosets"])]
+    pub record: Vec<u64>,
+    /// Where a player forgets: refine lets them remember, and keyed does not [default: refine, and a Gambit file is refused]
+    #[arg(long, value_name = "HOW", help_heading = "Method")]
+    recall: Option<Recall>,
+    #[command(flatten)]
     pub stopping: Stopping,
     #[command(flatten)]
     pub method: Method,
@@ -120,6 +129,7 @@ impl Solve {
         job.stop = self.stopping.stop();
         job.out = self.out.clone();
         job.in_place = true;
+        job.method.recall = self.recall;
         job.checkpoint_every = self.checkpoint_every;
         job.save = self.saving.options();
         job.cancel = interrupt::flag().clone();
@@ -376,7 +386,7 @@ impl Stopping {
 #[derive(Args)]
 #[command(next_help_heading = "Method")]
 pub(crate) struct Method {
-    /// auto, cfr, cfr+, lcfr, dcfr, dcfr+, pcfr+, sapcfr+, pdcfr+ or (spots only) ladcfr, with parameters as in 'dcfr(gamma=3)'
+    /// auto, cfr, cfr+, lcfr, dcfr, dcfr+, pcfr+, sapcfr+, pdcfr+, (spots only) ladcfr or (no spots) mmd and domwu, with parameters as in 'dcfr(gamma=3)'
     #[arg(long, default_value = "auto", value_parser = rule)]
     rule: RuleChoice,
     /// alternating or simultaneous [default: alternating]

@@ -57,6 +57,14 @@ fn inspect(name: &OsStr, arguments: &Info, limits: &Limits) -> Result<Subject, F
         Source::Solution(AnySolution::Tree(solution)) => Game::Tree(solution.game().clone()),
         Source::Solution(AnySolution::Spot(solution)) => Game::Spot(solution.game().summary().clone().into()),
     };
+    if let Source::Tree(game) = &source
+        && game.refined() > 0
+    {
+        text::warn(
+            &name.to_string_lossy(),
+            "a player forgets, so these are the sizes once it is refined to perfect recall",
+        );
+    }
     let solution = if let Source::Solution(solution) = source { Some(solution) } else { None };
     if let Some(solution) = &solution
         && arguments.verify

@@ -15,6 +15,8 @@ mod launcher;
 mod print;
 mod progress;
 mod range;
+mod record;
+mod sampled;
 mod several;
 mod show;
 mod solve;

@@ -11,11 +11,17 @@ use crate::arguments::Solve;
 use crate::events::Listener;
 use crate::failure::{BAD_INPUT, Failure, INTERRUPTED};
 use crate::print::Style;
-use crate::{boards, interrupt, several, text};
+use crate::{boards, interrupt, record, sampled, several, text};
 
 pub(crate) fn run(arguments: &Solve, out: &mut dyn Write) -> Result<(), Failure> {
     if let Some(list) = &arguments.boards {
         return boards::run(arguments, list, None, out);
+    }
+    if !arguments.record.is_empty() {
+        return record::run(arguments, out);
+    }
+    if sampled::is_asked(arguments) {
+        return sampled::run(arguments, out);
     }
     let warn = |line| text::tell(format_args!("{line}"));
     let subgame = arguments.subgame.request();
@@ -70,11 +76,20 @@ impl Request {
         outcomes: impl Iterator<Item = (&'a OsStr, Result<Outcome, Failure>)>,
         out: &mut dyn Write,
     ) -> Result<(), Failure> {
-        let is_alone = self.games.len() == 1;
-        let printed = several::print(outcomes, is_alone, self.style.json, out, |outcome, name, out| {
+        self.print_each(outcomes, out, |outcome, name, out| {
             let written = self.style.write(out, name, &outcome);
             flush(out, written, save_failure(&outcome))
-        });
+        })
+    }
+
+    /// Has `write` print each result as it comes.
+    pub(crate) fn print_each<'a, T>(
+        &self,
+        results: impl Iterator<Item = (&'a OsStr, Result<T, Failure>)>,
+        out: &mut dyn Write,
+        write: impl FnMut(T, &str, &mut dyn Write) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let printed = several::print(results, self.games.len() == 1, self.style.json, out, write);
         match printed {
             // Ctrl-C also ends the other commands of a pipeline, which closes the pipe.
             Ok(()) | Err(Failure { message: None, .. }) if self.job.cancel.is_cancelled() => {

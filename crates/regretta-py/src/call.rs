@@ -1,6 +1,7 @@
 //! Calls into the library: without the GIL, heeding Ctrl-C, and with errors and panics as ordinary exceptions.
 
 use std::any::Any;
+use std::borrow::Cow;
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -18,8 +19,11 @@ pub(crate) const SIGNAL_PERIOD: Duration = Duration::from_millis(50);
 
 /// Returns the text of an error, with Python's keywords for the options that it names.
 pub(crate) fn message(error: &regretta::Error) -> String {
-    error
-        .spell_options(|name| if name == "overwrite" { "overwrite=True".into() } else { format!("`{name}`") })
+    error.spell_options(|name| match name {
+        "overwrite" => "overwrite=True".into(),
+        "sampling" => "`regretta.Sampler`".into(),
+        _ => format!("`{name}`"),
+    })
 }
 
 /// Makes the exception for an error. If the error has a location, its fields become attributes.
@@ -137,6 +141,11 @@ pub(crate) fn names(items: impl IntoIterator<Item = impl ToString>) -> Vec<Strin
 /// Reads the numbers in the bytes of a NumPy array of `float64`.
 pub(crate) fn numbers(bytes: &[u8]) -> Vec<f64> {
     bytemuck::pod_collect_to_vec(bytes)
+}
+
+/// Does the same without a copy, where the bytes are aligned.
+pub(crate) fn borrowed_numbers(bytes: &[u8]) -> Cow<'_, [f64]> {
+    bytemuck::try_cast_slice(bytes).map_or_else(|_| numbers(bytes).into(), Cow::Borrowed)
 }
 
 /// Makes the bytes of a read-only NumPy array of `float64`.

@@ -28,6 +28,8 @@ struct Keywords {
     updates: Option<String>,
     strategy: Option<String>,
     precision: Option<String>,
+    recall: Option<String>,
+    history_limit: Option<u64>,
     device: Option<String>,
     threads: Option<NonZeroUsize>,
     memory_limit: Option<String>,
@@ -54,6 +56,8 @@ impl Job {
         job.method.updates = parse(keywords.updates)?;
         job.method.strategy = parse(keywords.strategy)?;
         job.method.precision = parse(keywords.precision)?;
+        job.method.recall = parse(keywords.recall)?;
+        job.limits.histories = keywords.history_limit.unwrap_or(job.limits.histories);
         job.device = parse(keywords.device)?.unwrap_or_default();
         job.threads = keywords.threads;
 

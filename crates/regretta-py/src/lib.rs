@@ -14,13 +14,15 @@ mod job;
 mod leaks;
 mod many;
 mod matching;
-mod matrix;
 mod options;
+mod policy;
 mod range;
 mod records;
 mod report;
 mod rules;
 mod run;
+mod sampler;
+mod sequences;
 mod solution;
 mod solver;
 mod source;
@@ -54,6 +56,8 @@ mod _native {
         options::{Options, Stop},
         range::{Range, combos},
         report::{Boards, Report, report_solutions, solve_boards},
+        sampler::Sampler,
+        sequences::SequenceForm,
         solution::Solution,
         solver::Solver,
         source::{is_path, open_source},

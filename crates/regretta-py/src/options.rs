@@ -15,6 +15,15 @@ impl Options {
     fn new() -> Self {
         Self(regretta::Options::default())
     }
+
+    /// Returns the options with this limit on a tree's histories, unless they have one.
+    fn with_default_histories(&self, histories: u64) -> Self {
+        let mut options = self.0.clone();
+        if options.limits.histories == u64::MAX {
+            options.limits.histories = histories;
+        }
+        Self(options)
+    }
 }
 
 #[pyclass(frozen, module = "regretta._native")]

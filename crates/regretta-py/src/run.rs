@@ -49,7 +49,13 @@ impl Listener {
         watch: &mut Watch,
         solve: impl FnOnce(&mut dyn FnMut(Event<'_>)) -> Result<Outcome>,
     ) -> Result<Outcome> {
-        let mut outcome = solve(&mut |event| match event {
+        let mut outcome = solve(&mut |event| self.hear(event, cancel, watch))?;
+        watch.must(outcome.saved.take().transpose())?;
+        Ok(outcome)
+    }
+
+    pub(crate) fn hear(&self, event: Event<'_>, cancel: &Cancel, watch: &mut Watch) {
+        match event {
             Event::Warning(message) => self.warn(message, watch),
             Event::CheckpointFailed(error) => self.warn(&message(error), watch),
             Event::Progress(progress, _) => {
@@ -59,9 +65,7 @@ impl Listener {
                 self.progress(fields, cancel, watch);
             }
             _ => {}
-        })?;
-        watch.must(outcome.saved.take().transpose())?;
-        Ok(outcome)
+        }
     }
 
     pub(crate) fn warn(&self, message: &str, watch: &mut Watch) {

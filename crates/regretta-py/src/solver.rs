@@ -11,14 +11,17 @@ use crate::call::{Watch, abandonable, watched};
 use crate::fork::Calls;
 use crate::job::{Job, Prepared};
 use crate::options::{Options, Stop};
+use crate::policy::TreePolicy;
 use crate::range::Range;
+use crate::records;
 use crate::run::{Listener, step};
 use crate::solution::Solution;
 use crate::source::AnyGame;
 use crate::spot::Spot;
 use crate::tree::Tree;
 
-const BUSY: &str = "the solver is busy: neither another thread nor its own callback can use it while it runs";
+pub(crate) const BUSY: &str =
+    "the solver is busy: neither another thread nor its own callback can use it while it runs";
 
 #[pyclass(frozen, module = "regretta._native")]
 pub(crate) struct Solver {
@@ -175,6 +178,18 @@ impl Solver {
         started.ok_or_else(|| {
             PyTypeError::new_err("a warm start takes the solver and a solution of hold'em spots")
         })
+    }
+
+    fn start_from(&self, py: Python<'_>, policy: TreePolicy) -> PyResult<()> {
+        let started = self.with(py, |any, _| match any {
+            AnySolver::Tree(solver) => solver.start_from(policy.asked()).map(Some),
+            AnySolver::Spot(_) => Ok(None),
+        })?;
+        started.ok_or_else(|| PyTypeError::new_err("a hold'em spot has `warm_start` instead"))
+    }
+
+    fn evaluate<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        records::evaluation(py, &self.with(py, |any, _| either!(any, solver => solver.evaluate()))?)
     }
 
     /// Returns why it had to compile again, if it did.

@@ -1,14 +1,17 @@
 //! A game tree.
 
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyByteArray;
-use regretta::{GameTree, History, Player};
+use regretta::{GameTree, History, NormalForm, Player, Solvable};
 
-use crate::call::{abandonable, names, numbers, released};
-use crate::matrix::Matrix;
+use crate::call::{abandonable, borrowed_numbers, guarded, names, numbers, released};
+use crate::matching;
 use crate::options::Options;
+use crate::policy::TreePolicy;
 use crate::records::{self, Frequencies, borrowed};
-use crate::{matching, rules};
+use crate::rules::Rules;
+use crate::solution::Solution;
 
 #[pyclass(frozen, module = "regretta._native")]
 pub(crate) struct Tree(pub GameTree);
@@ -16,15 +19,43 @@ pub(crate) struct Tree(pub GameTree);
 #[pymethods]
 impl Tree {
     #[staticmethod]
-    fn from_rules(rules: &Bound<'_, PyAny>, options: &Options) -> PyResult<Self> {
-        rules::build(rules, &options.0.limits).map(Self)
+    fn from_rules(
+        rules: &Bound<'_, PyAny>,
+        options: &Options,
+        progress: &Bound<'_, PyAny>,
+    ) -> PyResult<Self> {
+        let rules = Rules::new(rules)?;
+        rules
+            .after(guarded(|| {
+                GameTree::build_for(&rules, &options.0, |walked| rules.report(progress, walked))
+            }))
+            .map(Self)
     }
 
+    /// `profiles` makes the tables sparse, and `actions` has the names of the first players' actions.
     #[staticmethod]
-    fn from_matrix(py: Python<'_>, shape: Vec<usize>, payoffs: &[u8], options: &Options) -> PyResult<Self> {
-        let matrix = Matrix { shape, payoffs: numbers(payoffs) };
+    fn from_matrix(
+        py: Python<'_>,
+        shape: Vec<usize>,
+        tables: Vec<PyBackedBytes>,
+        profiles: Option<&[u8]>,
+        actions: Vec<Vec<String>>,
+        options: &Options,
+    ) -> PyResult<Self> {
+        let profiles: Option<Vec<u64>> = profiles.map(bytemuck::pod_collect_to_vec);
         let limits = options.0.limits;
-        abandonable(py, move || GameTree::build(&matrix, &limits)).map(Self)
+        let build = move || {
+            let tables: Vec<_> = tables.iter().map(|table| borrowed_numbers(table)).collect();
+            let mut form = NormalForm::new(&shape, &Vec::from_iter(tables.iter().map(AsRef::as_ref)));
+            if let Some(profiles) = &profiles {
+                form = form.only_at(profiles);
+            }
+            for (player, names) in actions.iter().enumerate() {
+                form = form.with_actions(Player(player), names);
+            }
+            form.build(&limits)
+        };
+        abandonable(py, build).map(Self)
     }
 
     #[getter]
@@ -42,12 +73,18 @@ impl Tree {
         self.0.sizes().terminals
     }
 
-    /// Lists each infoset's player, name and actions, and whether it is locked.
-    fn infosets(&self) -> Vec<(usize, &str, Vec<String>, bool)> {
+    /// Lists each infoset's player, name and actions, whether it is locked, and its key.
+    fn infosets(&self) -> Vec<(usize, &str, Vec<String>, bool, &str)> {
         self.0
             .infosets()
             .map(|infoset| {
-                (infoset.player().0, infoset.name(), names(infoset.actions()), infoset.is_locked())
+                (
+                    infoset.player().0,
+                    infoset.name(),
+                    names(infoset.actions()),
+                    infoset.is_locked(),
+                    infoset.key(),
+                )
             })
             .collect()
     }
@@ -83,16 +120,31 @@ impl Tree {
         released(py, || Ok(matching::infosets(&self.0, &theirs.0)))
     }
 
+    /// `buckets` has a number for each infoset.
+    fn abstracted(&self, py: Python<'_>, buckets: Vec<usize>) -> PyResult<Self> {
+        released(py, || self.0.abstracted(|infoset| buckets[infoset.index()])).map(Self)
+    }
+
     fn evaluate<'py>(
         &self,
         py: Python<'py>,
-        mut policy: Vec<Vec<f64>>,
+        policy: TreePolicy,
         options: &Options,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let tree = self.0.clone();
-        let options = options.0.clone();
-        let evaluate =
-            move || tree.evaluate(|infoset| std::mem::take(&mut policy[infoset.index()]), &options);
-        records::evaluation(py, &abandonable(py, evaluate)?)
+        let (tree, options) = (self.0.clone(), options.0.clone());
+        records::evaluation(py, &abandonable(py, move || tree.evaluate_policy(policy.asked(), &options))?)
+    }
+
+    fn best_response(
+        &self,
+        py: Python<'_>,
+        policy: TreePolicy,
+        player: Option<usize>,
+        options: &Options,
+    ) -> PyResult<Solution> {
+        let (tree, options) = (self.0.clone(), options.0.clone());
+        let response =
+            abandonable(py, move || tree.best_response(policy.asked(), player.map(Player), &options))?;
+        Ok(response.to_any().into())
     }
 }

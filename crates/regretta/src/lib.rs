@@ -19,6 +19,7 @@
 //! [`Solution`], which can be read with a [`Cursor`], saved and resumed. A [`job::Job`] does all that in one call, with
 //! checkpoints and events, and [`report`] solves one spot on many boards.
 
+mod aligned;
 pub mod compare;
 pub mod depth;
 mod disk;
@@ -39,6 +40,8 @@ mod plan;
 mod ranks;
 pub mod report;
 mod rule;
+pub mod sampling;
+pub mod sequences;
 mod solution;
 mod solver;
 mod source;
@@ -61,17 +64,17 @@ struct Resolving;
 pub use engine::Evaluation;
 pub use error::{Error, ErrorKind, Location, Result};
 pub use game::views::{History, Infoset};
-pub use game::{Game, GameTree, Player, Sizes, Turn};
+pub use game::{Game, GameTree, NormalForm, Player, Sizes, Turn, Walked};
 pub use holdem::spot::NodeKind;
 pub use limits::Limits;
-pub use options::{Device, Options, Precision, Stop, StoppedBy, Strategy, Target, Updates};
+pub use options::{Device, Options, Precision, Recall, Sampling, Stop, StoppedBy, Strategy, Target, Updates};
 pub use rule::Rule;
 pub use solution::{
     AnySolution, Choice, Column, ColumnKind, Cursor, Derivation, ExportOptions, GameKind, InfosetStrategy,
     InfosetSummary, SafeSubgame, SaveOptions, Solution, TableValue, TreeCursor, TreeNodeKind, TreeStep,
 };
 pub use solver::{
-    BatchProgress, Policy, Progress, Retargeted, Run, RunView, Solvable, Solver, solve, solve_many,
+    BatchProgress, Policy, Progress, Record, Retargeted, Run, RunView, Solvable, Solver, solve, solve_many,
     solve_many_with,
 };
 pub use source::{Source, SourceKind, inspect, open};

@@ -17,6 +17,8 @@ pub struct Limits {
     /// The memory that the solves of one call may take on a GPU, beside what the driver needs for itself. A flop or a
     /// turn that needs more is shared between the GPU and the CPU. `None` allows all of the card but a reserve.
     pub gpu_memory_bytes: Option<u64>,
+    /// The most histories of a game tree, for rules that are slow to walk. Over [`MAX_HISTORIES`](Self::MAX_HISTORIES) it has no effect.
+    pub histories: u64,
 }
 
 /// What is left of a GPU's memory for the driver and a display, unless that is more than a quarter of it.
@@ -28,7 +30,7 @@ impl Limits {
 
     /// Limits with this much host memory.
     pub fn with_memory(memory_bytes: u64) -> Self {
-        Self { memory_bytes, gpu_memory_bytes: None }
+        Self { memory_bytes, gpu_memory_bytes: None, histories: u64::MAX }
     }
 
     /// Returns what solves may take of a GPU with `total_bytes`. What the card has free plays no part, so that a run
@@ -110,7 +112,8 @@ mod tests {
     #[test]
     fn a_gpu_keeps_a_reserve_unless_a_limit_within_its_size_is_given() {
         const GB: u64 = 1_000_000_000;
-        let of = |gpu_memory_bytes, total| Limits { gpu_memory_bytes, memory_bytes: 0 }.gpu_bytes(total);
+        let of =
+            |gpu_memory_bytes, total| Limits { gpu_memory_bytes, ..Limits::with_memory(0) }.gpu_bytes(total);
         assert_eq!([of(None, 16 * GB), of(None, 4 * GB)], [14_500_000_000, 3 * GB]);
         assert_eq!([of(Some(8 * GB), 16 * GB), of(Some(15 * GB), 16 * GB)], [8 * GB, 15 * GB]);
         assert_eq!(of(Some(80 * GB), 16 * GB), 14_500_000_000);

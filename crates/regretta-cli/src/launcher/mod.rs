@@ -116,6 +116,12 @@ fn take_part(
             --out, and resume that file on the ranks";
         return Err(Failure::new(BAD_INPUT, message));
     }
+    if !arguments.record.is_empty() || crate::sampled::is_asked(&arguments) {
+        return Err(Failure::new(
+            BAD_INPUT,
+            "--sampling and --record work in one process; run them without the launcher",
+        ));
+    }
     let mut request = Request::begin(&arguments)?;
     let games = request.games.len();
     if ranks.rank() > 0 || games > 1 {

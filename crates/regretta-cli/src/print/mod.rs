@@ -1,7 +1,7 @@
 //! Prints the outcome of a solve, as text and as JSON.
 
 mod spot;
-mod tree;
+pub(crate) mod tree;
 
 use std::borrow::Cow;
 use std::io::{self, Write};
@@ -145,6 +145,10 @@ pub(crate) fn write_derivation(out: &mut dyn Write, solution: &AnySolution) -> i
                 "Safe for {whose}, to a tolerance of {tolerance}, to which its target refers.{other}"
             )
         }
+        Some(Derivation::Sampled) => writeln!(out, "Sampled: it is the average strategy of Monte Carlo CFR."),
+        Some(Derivation::Given) => {
+            writeln!(out, "Given: the strategy was made by a program, and not by a solve.")
+        }
         Some(_) => writeln!(out, "Rounded: the strategy that it holds has simple frequencies."),
     }
 }
@@ -160,14 +164,7 @@ pub(crate) fn write_incentives(out: &mut dyn Write, spot: &regretta::holdem::Spo
 fn write_text(out: &mut dyn Write, name: &str, outcome: &Outcome, all_infosets: bool) -> io::Result<()> {
     let solution = &outcome.solution;
     let summary = SolveSummary::new(solution);
-    let ending = match summary.stopped_by {
-        StoppedBy::Target => "reached the target after",
-        StoppedBy::Time => "ran out of time after",
-        StoppedBy::Interrupt => "interrupted after",
-        StoppedBy::Precision => "stalled by its precision after",
-        _ if outcome.target.is_some() => "stopped short of the target after",
-        _ => "stopped after",
-    };
+    let ending = ending(summary.stopped_by, outcome.target.is_some());
     let iterations = text::iterations(summary.iterations);
     let time = text::seconds(outcome.seconds.solve);
     let SolveSummary { rule, precision, device, .. } = summary;
@@ -177,6 +174,37 @@ fn write_text(out: &mut dyn Write, name: &str, outcome: &Outcome, all_infosets: 
         "{}: {ending} {iterations}, {time} ({rule}, {precision}, {device}{ranks})",
         printable(name)
     )?;
+    write_figures(out, solution)?;
+    match solution {
+        AnySolution::Tree(solution) => tree::write_strategy(out, solution, all_infosets)?,
+        AnySolution::Spot(solution) => spot::write_strategy(out, solution, all_infosets)?,
+    }
+    if let Some(path) = saved_to(outcome) {
+        writeln!(out, "\nSaved to {}", printable(&path))?;
+    }
+    if let Some(exploitability) = outcome.compact_exploitability {
+        let figure = Base::of(solution).with_per_cent(exploitability);
+        writeln!(out, "The file is compact, and its rounded strategy has the exploitability {figure}")?;
+    }
+    Ok(())
+}
+
+/// Words what ended a run, to stand before its iterations.
+pub(crate) fn ending(stopped_by: StoppedBy, has_target: bool) -> &'static str {
+    match stopped_by {
+        StoppedBy::Target => "reached the target after",
+        StoppedBy::Time => "ran out of time after",
+        StoppedBy::Interrupt => "interrupted after",
+        StoppedBy::Precision => "stalled by its precision after",
+        StoppedBy::Memory => "came to the memory limit after",
+        _ if has_target => "stopped short of the target after",
+        _ => "stopped after",
+    }
+}
+
+/// Prints the exploitability, and each player's value.
+pub(crate) fn write_figures(out: &mut dyn Write, solution: &AnySolution) -> io::Result<()> {
+    let summary = SolveSummary::new(solution);
     writeln!(out, "Exploitability {}, NashConv {}", exploitability(solution), digits(summary.nash_conv, 3))?;
     write_derivation(out, solution)?;
     if let AnySolution::Spot(solution) = solution {
@@ -207,17 +235,5 @@ fn write_text(out: &mut dyn Write, name: &str, outcome: &Outcome, all_infosets: 
         }
     }
     writeln!(out)?;
-    text::table(out, 1, &rows)?;
-    match solution {
-        AnySolution::Tree(solution) => tree::write_strategy(out, solution, all_infosets)?,
-        AnySolution::Spot(solution) => spot::write_strategy(out, solution, all_infosets)?,
-    }
-    if let Some(path) = saved_to(outcome) {
-        writeln!(out, "\nSaved to {}", printable(&path))?;
-    }
-    if let Some(exploitability) = outcome.compact_exploitability {
-        let figure = Base::of(solution).with_per_cent(exploitability);
-        writeln!(out, "The file is compact, and its rounded strategy has the exploitability {figure}")?;
-    }
-    Ok(())
+    text::table(out, 1, &rows)
 }

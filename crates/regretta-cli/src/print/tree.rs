@@ -13,7 +13,7 @@ const SHOWN_INFOSETS: usize = 30;
 const SHOWN_ACTIONS: usize = 4;
 
 /// Serializes as the list of all infosets. There may be millions, so they go out one by one.
-pub(super) struct Infosets<'a>(pub &'a Solution);
+pub(crate) struct Infosets<'a>(pub &'a Solution);
 
 #[derive(Serialize)]
 struct Infoset<'a> {
@@ -34,7 +34,7 @@ impl Serialize for Infosets<'_> {
     }
 }
 
-pub(super) fn write_strategy(out: &mut dyn Write, solution: &Solution, all_infosets: bool) -> io::Result<()> {
+pub(crate) fn write_strategy(out: &mut dyn Write, solution: &Solution, all_infosets: bool) -> io::Result<()> {
     let players = solution.game().player_names();
     let total = solution.infosets().len();
     let whole = all_infosets || total <= SHOWN_INFOSETS;
@@ -49,7 +49,9 @@ pub(super) fn write_strategy(out: &mut dyn Write, solution: &Solution, all_infos
     for (player, infosets) in players.iter().zip(&shown).filter(|(_, infosets)| !infosets.is_empty()) {
         writeln!(out, "\n{}", printable(player))?;
         for infosets in infosets.chunks(1000) {
-            let rows = infosets.iter().map(|infoset| row!["", printable(infoset.name()), mix(infoset)]);
+            let rows = infosets.iter().map(|infoset| {
+                row!["", printable(infoset.name()), mix(infoset.actions(), infoset.frequencies())]
+            });
             text::table(out, 3, &rows.collect::<Vec<_>>())?;
         }
     }
@@ -62,11 +64,10 @@ pub(super) fn write_strategy(out: &mut dyn Write, solution: &Solution, all_infos
 }
 
 /// Words the strategy at an infoset, as in `check 66.7%  bet 33.3%`.
-fn mix(infoset: &InfosetStrategy) -> String {
-    let probabilities = infoset.frequencies();
+pub(crate) fn mix<'a>(actions: impl Iterator<Item = &'a str>, probabilities: &[f64]) -> String {
     let likeliest = probabilities.iter().copied().fold(0.0, f64::max);
     let least = if probabilities.len() > SHOWN_ACTIONS { likeliest.min(0.0005) } else { 0.0 };
-    let shown = infoset.actions().zip(probabilities).filter(|(_, probability)| **probability >= least);
+    let shown = actions.zip(probabilities).filter(|(_, probability)| **probability >= least);
     let parts: Vec<_> =
         shown.map(|(action, p)| format!("{} {:5.1}%", printable(action), 100.0 * p)).collect();
     parts.join("   ")

@@ -117,7 +117,7 @@ pub(super) struct Solved<'a> {
     history: Vec<Point>,
     compact: bool,
     incentives: bool,
-    #[cfg_attr(test, ts(type = "{ kind: 'safe' | 'rounded', only?: Maybe } | null"))]
+    #[cfg_attr(test, ts(type = "{ kind: 'safe' | 'rounded' | 'sampled' | 'given', only?: Maybe } | null"))]
     derivation: Option<Derivation>,
 }
 

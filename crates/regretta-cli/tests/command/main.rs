@@ -28,6 +28,7 @@ mod options;
 mod pio_files;
 mod range;
 mod replacing;
+mod research;
 mod resolving;
 mod saving;
 mod show;

@@ -16,6 +16,12 @@ const SOLUTION: &str = "game iterations stopped_by nash_conv exploitability valu
     guarantees_equilibrium suits_cfr locks rule updates strategy device precision";
 const SPOT_SOLUTION: &str = "exploitability_pct_pot equity root_actions";
 const SAVED: &str = "out seconds.load seconds.compile seconds.solve seconds.save";
+const SAMPLED: &str = "game iterations stopped_by nash_conv exploitability values best_response_values sampling seed \
+    rule device infosets_met table_bytes seconds.load seconds.compile seconds.solve";
+const LOWER_BOUND: &str = "lower_bound.nash_conv lower_bound.gain lower_bound.standard_error lower_bound.values \
+    lower_bound.iterations lower_bound.hands";
+const RECORD: &str = "game history.iteration history.seconds history.nash_conv history.exploitability history.values \
+    history.best_response_values";
 const GAME: &str = "game players guarantees_equilibrium suits_cfr memory_bytes";
 const TREE: &str = "histories terminals infosets sequences payoff_span";
 const SPOT: &str = "board pot stack combos decision_nodes.flop decision_nodes.turn decision_nodes.river root_actions \
@@ -45,10 +51,18 @@ fn fields(value: &Value, path: &str) -> BTreeSet<String> {
 fn each_command_has_these_options() {
     let solving =
         "--boards --target --iterations --time-limit --out --checkpoint-every --all-infosets --json --quiet";
+    let research = "--sampling --seed --bound-iterations --record --recall";
     for (command, options) in [
         (
             "solve",
-            &[solving, "--from --add --force --safe --board --keep --gpus", SUBJECT, METHOD, SAVING][..],
+            &[
+                solving,
+                research,
+                "--from --add --force --safe --board --keep --gpus",
+                SUBJECT,
+                METHOD,
+                SAVING,
+            ][..],
         ),
         ("info", &["--board --precision --memory-limit --verify --json"]),
         ("report", &["--out --overwrite --memory-limit --json --quiet", SUBJECT]),
@@ -104,6 +118,12 @@ fn each_command_prints_these_fields() {
         ),
         ("solve turn.toml --iterations 1 --boards list.txt", &[report]),
         ("report spot.rgt --out saved.csv", &[report]),
+        (
+            "solve kuhn_poker --sampling outcome --iterations 1 --all-infosets --out sampled.rgt",
+            &[SAMPLED, "lower_bound", SAVED, infosets],
+        ),
+        ("solve goofspiel --sampling outcome --iterations 1", &[SAMPLED, LOWER_BOUND]),
+        ("solve kuhn_poker --record 1", &[RECORD]),
         ("info kuhn_poker", &[GAME, TREE]),
         ("info turn.toml", &[GAME, SPOT]),
         ("info tree.rgt", &[GAME, TREE, SOLUTION, "can_resume"]),

@@ -11,6 +11,8 @@ import { choice, copyButton, mark } from "./widgets.js";
 const DERIVATIONS = {
   safe: "It was re-solved to keep the opponent's values, and no node is refined",
   rounded: "The strategy is rounded to simple frequencies, and no node is refined",
+  sampled: "It is the average strategy of Monte Carlo CFR",
+  given: "The strategy was made by a program, and not by a solve",
 };
 
 /**

@@ -2,7 +2,7 @@
 
 use super::estimate::Counts;
 use super::tree::{InfosetData, PackedNode, Tree, TreeCounts};
-use crate::{Error, Limits, Result};
+use crate::{Error, ErrorKind, Limits, Recall, Result};
 
 /// The limits under which a tree is built.
 #[derive(Debug, Clone, Copy)]
@@ -10,12 +10,14 @@ pub(crate) struct Budget {
     pub limits: Limits,
     /// Says what the solve takes that must fit beside the tree. Only the engines know that.
     pub solve_bytes: fn(&TreeCounts) -> u64,
+    /// With `None` the builder refuses a game in which a player forgets.
+    pub recall: Option<Recall>,
 }
 
 impl Budget {
     /// Returns the budget for a tree that need not be solved.
     pub(crate) fn for_tree_alone(limits: &Limits) -> Self {
-        Self { limits: *limits, solve_bytes: |_| 0 }
+        Self { limits: *limits, solve_bytes: |_| 0, recall: None }
     }
 
     /// Refuses a tree that is past the limits, or will be once it has reached the `expected` counts.
@@ -25,6 +27,13 @@ impl Budget {
             let known =
                 expected.histories.is_finite().then(|| format!("at least {:.1e}", expected.histories));
             return Err(too_many_histories(known.as_deref().unwrap_or("too many")));
+        }
+        let histories = expected.histories.max(tree.nodes.len() as f64);
+        if histories > self.limits.histories as f64 {
+            let limit = self.limits.histories;
+            let message =
+                format!("the game has at least {histories:.1e} histories, past the limit of {limit}; raise ");
+            return Err(Error::limit(message).option("history_limit"));
         }
         self.limits.check_memory("at least", self.bytes(tree, scratch, expected))
     }
@@ -73,4 +82,12 @@ fn too_many_histories(size: &str) -> Error {
     Error::limit(format!(
         "the game has {size} histories: the limit is {millions} million; make the game smaller"
     ))
+}
+
+/// Adds the way out for rules whose tree is past a limit.
+pub(crate) fn or_sample(error: Error) -> Error {
+    match error.kind() {
+        ErrorKind::Limit => error.text(", or solve it by Monte Carlo CFR with ").option("sampling"),
+        _ => error,
+    }
 }

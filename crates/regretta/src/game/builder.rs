@@ -3,7 +3,8 @@
 //!
 //! The builder tracks each player's *sequence*, the player's last action on the path to the next node. An infoset
 //! records that sequence at its first history. The game has perfect recall if all its other histories have the same
-//! one: by induction they then share all the player's earlier actions too.
+//! one: by induction they then share all the player's earlier actions too. A history that has another is refused, or goes to
+//! another part of its infoset (`recall.rs`).
 
 use std::fmt::Display;
 use std::hash::BuildHasher;
@@ -12,15 +13,17 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 
 use super::Player;
 use super::budget::{Budget, Scratch, check_histories};
+use super::checks::{check_payoffs, check_probabilities};
 use super::estimate::Counts;
+use super::recall::{self, Parts};
+use super::texts::Texts;
 use super::tree::TreeCounts;
 use super::tree::{
-    Actions, Infoset, InfosetData, Lottery, LotteryData, Node, Outcome, PackedNode, Sequence, Tree,
+    Actions, Infoset, InfosetData, Lottery, LotteryData, Node, Outcome, PackedNode, Sequence, Span, Tree,
 };
+use crate::aligned::ask_for_huge_pages;
 use crate::{Error, Result};
 
-/// Sums of a few payoffs up to this size stay finite.
-const MAX_PAYOFF: f64 = 1e300;
 /// How many nodes and actions may be added between two checks of the limits.
 const CHECK_EVERY: usize = 1024;
 
@@ -34,6 +37,8 @@ pub(crate) struct TreeBuilder {
     hasher: DefaultHashBuilder,
     infosets: HashTable<Infoset>,
     outcomes: HashTable<Outcome>,
+    outcome_count: u32,
+    parts: Parts,
     /// How many items have been added since the limits were last checked.
     unchecked: usize,
     /// The caller's own memory, which counts against the limit.
@@ -54,14 +59,25 @@ impl TreeBuilder {
         }
         let players = player_names.len() as u32;
         let counts = TreeCounts { players: players.into(), ..TreeCounts::default() };
+        let tree = Tree {
+            title,
+            player_names,
+            sequences: players,
+            payoff_ranges: vec![Span::EMPTY; players as usize],
+            payoff_sums: Span::EMPTY,
+            counts,
+            ..Tree::default()
+        };
         Ok(Self {
-            tree: Tree { title, player_names, sequences: players, counts, ..Tree::default() },
+            tree,
             budget,
             path: Vec::new(),
             current: (0..players).map(Sequence).collect(),
             hasher: DefaultHashBuilder::default(),
             infosets: HashTable::new(),
             outcomes: HashTable::new(),
+            outcome_count: 0,
+            parts: Parts::default(),
             unchecked: 0,
             caller_memory: Scratch::default(),
         })
@@ -132,16 +148,7 @@ impl TreeBuilder {
         slack: f64,
     ) -> Result<Lottery> {
         debug_assert_eq!(probabilities.len(), actions.count as usize);
-        if let Some(bad) = probabilities.iter().find(|p| !(0.0..=1.0 + slack).contains(*p)) {
-            return Err(Error::input(format!("the chance probability {bad} is not between 0 and 1")));
-        }
-        let sum: f64 = probabilities.iter().sum();
-        let rounding = f64::EPSILON * probabilities.len() as f64;
-        if (sum - 1.0).abs() > slack + rounding {
-            let sum = (sum * 1e12).round() / 1e12;
-            return Err(Error::input(format!("the chance probabilities add up to {sum}, not to 1")));
-        }
-        let scale = if (sum - 1.0).abs() > rounding { sum } else { 1.0 };
+        let scale = check_probabilities(probabilities, slack)?;
         self.tree.lotteries.push(LotteryData { actions, first: self.tree.probabilities.len() });
         self.tree.probabilities.extend(probabilities.iter().map(|p| p / scale));
         self.note_growth(probabilities.len())?;
@@ -150,20 +157,61 @@ impl TreeBuilder {
 
     /// Adds a player's node. The subtrees of its actions come next.
     pub(crate) fn decision(&mut self, infoset: Infoset) -> Result<()> {
+        let infoset = self.remembered(infoset)?;
+        let data = *self.tree.infoset(infoset);
+        self.current[data.player().0] = data.first;
+        self.open(Node::Decision(infoset), data.actions)
+    }
+
+    /// Returns the part of an infoset to which the next node belongs, given its player's own moves so far.
+    fn remembered(&mut self, infoset: Infoset) -> Result<Infoset> {
         let data = *self.tree.infoset(infoset);
         let current = self.current[data.player().0];
-        if current != data.parent {
-            return Err(Error::input(format!(
-                "the game does not have perfect recall: at infoset `{}`, `{}` forgets whether they came \
-                 there {} or {}; counterfactual regret minimisation needs perfect recall",
+        if current == data.parent {
+            return Ok(infoset);
+        }
+        if self.budget.recall.is_none() {
+            let message = format!(
+                "the game does not have perfect recall: at infoset `{}`, `{}` forgets whether they came there {} or {}; solve it with ",
                 self.tree.infoset_name(infoset),
                 self.tree.player_names[data.player().0],
                 self.describe(data.parent),
                 self.describe(current),
-            )));
+            );
+            let ways = " set to `refine`, which lets the player remember, or to `keyed`, which takes the game as it is";
+            return Err(Error::input(message).option("recall").text(ways));
         }
-        self.current[data.player().0] = data.first;
-        self.open(Node::Decision(infoset), data.actions)
+        if let Some(known) = self.parts.find(infoset, current) {
+            return Ok(known);
+        }
+        let name = self.free_name_of_part(infoset, self.parts.count(infoset) + 1)?;
+        let part = self.new_infoset(data.player(), &name, data.actions)?;
+        self.parts.add(infoset, current, part);
+        Ok(part)
+    }
+
+    fn free_name_of_part(&self, infoset: Infoset, number: u32) -> Result<String> {
+        let name = recall::name_of_part(self.tree.infoset_name(infoset), number);
+        match self.find_infoset(self.tree.infoset(infoset).player(), &name) {
+            None => Ok(name),
+            Some(_) => {
+                Err(Error::input(format!("an infoset cannot be refined, since another is called `{name}`")))
+            }
+        }
+    }
+
+    /// Gives a number to the first part of each infoset that was split, so that none passes for the whole.
+    fn name_first_parts(&mut self) -> Result<()> {
+        let mut names = Texts::default();
+        for infoset in (0..self.tree.infosets.len() as u32).map(Infoset) {
+            if self.parts.count(infoset) > 1 {
+                names.push(self.free_name_of_part(infoset, 1)?);
+            } else {
+                names.push(self.tree.infoset_name(infoset));
+            }
+        }
+        self.tree.infoset_names = names;
+        Ok(())
     }
 
     /// Adds a chance node. The subtrees of its actions come next.
@@ -174,10 +222,52 @@ impl TreeBuilder {
     /// Adds a terminal.
     pub(crate) fn terminal(&mut self, payoffs: &[f64]) -> Result<()> {
         let outcome = self.outcome(payoffs)?;
+        self.terminal_with(outcome)
+    }
+
+    /// Takes the memory for so many payoffs at once, if the limit allows.
+    pub(super) fn reserve_payoffs(&mut self, count: usize) -> Result<()> {
+        self.budget.limits.check_memory("at least", (count * size_of::<f64>()) as u64)?;
+        self.tree.payoffs.reserve_exact(count);
+        ask_for_huge_pages(self.tree.payoffs.spare_capacity_mut());
+        Ok(())
+    }
+
+    /// Adds the terminals of all actions of the node that was added last, each with an outcome of its own.
+    pub(super) fn terminals(&mut self, payoffs: &[f64]) -> Result<()> {
+        let tree = &mut self.tree;
+        let players = tree.players();
+        check_payoffs(payoffs, payoffs.len())?;
+        for (player, range) in tree.payoff_ranges.iter_mut().enumerate() {
+            payoffs[player..].iter().step_by(players).for_each(|&payoff| range.widen(payoff));
+        }
+        payoffs.chunks_exact(players).for_each(|own| tree.payoff_sums.widen(own.iter().sum()));
+        tree.payoffs.extend_from_slice(payoffs);
+
+        // The last one also moves on to the next node.
+        let earlier = (payoffs.len() / players - 1) as u32;
+        let last = self.outcome_count + earlier;
+        tree.nodes.extend(
+            (self.outcome_count..last).map(|outcome| PackedNode::new(Node::Terminal(Outcome(outcome)))),
+        );
+        tree.terminals += u64::from(earlier);
+        tree.counts.payoffs +=
+            payoffs[..payoffs.len() - players].iter().filter(|&&payoff| payoff != 0.0).count() as u64;
+        if let Some(parent) = self.path.last_mut() {
+            parent.action += earlier;
+        }
+        self.outcome_count = last + 1;
+        self.unchecked += payoffs.len();
+        self.terminal_with(Outcome(last))
+    }
+
+    /// Adds a terminal whose outcome is stored.
+    pub(super) fn terminal_with(&mut self, outcome: Outcome) -> Result<()> {
+        let paid = self.tree.payoffs(outcome).iter().filter(|&&payoff| payoff != 0.0).count();
         self.tree.nodes.push(PackedNode::new(Node::Terminal(outcome)));
         self.tree.terminals += 1;
         self.tree.counts.depth = self.tree.counts.depth.max(self.path.len() as u64);
-        self.tree.counts.payoffs += payoffs.iter().filter(|&&payoff| payoff != 0.0).count() as u64;
+        self.tree.counts.payoffs += paid as u64;
         // Move on to the next action of the deepest ancestor that has one left, and keep each player's sequence in step.
         while let Some(ancestor) = self.path.last_mut() {
             ancestor.action += 1;
@@ -192,7 +282,7 @@ impl TreeBuilder {
             }
             self.path.pop();
         }
-        self.note_growth(payoffs.len())
+        self.note_growth(self.tree.players())
     }
 
     /// The number of ancestors of the next node.
@@ -207,6 +297,9 @@ impl TreeBuilder {
 
     pub(crate) fn finish(mut self) -> Result<Tree> {
         debug_assert!(self.is_complete());
+        if !self.parts.is_empty() {
+            self.name_first_parts()?;
+        }
         self.check_limits()?;
         self.tree.shrink_to_fit();
         Ok(self.tree)
@@ -237,29 +330,26 @@ impl TreeBuilder {
 
     /// Returns the outcome with these payoffs. A new one is checked and stored.
     fn outcome(&mut self, payoffs: &[f64]) -> Result<Outcome> {
-        let tree = &mut self.tree;
-        let hasher = &self.hasher;
+        let hasher = self.hasher.clone();
         let hash = |payoffs: &[f64]| hasher.hash_one(bytemuck::cast_slice::<f64, u8>(payoffs));
-        if let Some(&known) = self.outcomes.find(hash(payoffs), |&known| tree.payoffs(known) == payoffs) {
+        if let Some(&known) = self.outcomes.find(hash(payoffs), |&known| self.tree.payoffs(known) == payoffs)
+        {
             return Ok(known);
         }
-        if payoffs.len() != tree.players() {
-            let given = payoffs.len();
-            let players = tree.players();
-            return Err(Error::input(format!("a terminal has {given} payoffs for {players} players")));
-        }
-        if let Some(bad) = payoffs.iter().find(|payoff| !payoff.is_finite()) {
-            return Err(Error::input(format!("the payoff {bad} is not a finite number")));
-        }
-        if let Some(bad) = payoffs.iter().find(|payoff| payoff.abs() > MAX_PAYOFF) {
-            return Err(Error::input(format!(
-                "the payoff {bad:e} is past {MAX_PAYOFF:e}; scale the payoffs down"
-            )));
-        }
-        let outcome = Outcome(self.outcomes.len() as u32);
-        tree.payoffs.extend_from_slice(payoffs);
-        self.outcomes.insert_unique(hash(payoffs), outcome, |&known| hash(tree.payoffs(known)));
+        let outcome = self.new_outcome(payoffs)?;
+        self.outcomes.insert_unique(hash(payoffs), outcome, |&known| hash(self.tree.payoffs(known)));
         Ok(outcome)
+    }
+
+    /// Checks and stores the payoffs of the next terminal, without the search for an outcome that has the same.
+    pub(super) fn new_outcome(&mut self, payoffs: &[f64]) -> Result<Outcome> {
+        let tree = &mut self.tree;
+        check_payoffs(payoffs, tree.players())?;
+        tree.payoff_ranges.iter_mut().zip(payoffs).for_each(|(range, &payoff)| range.widen(payoff));
+        tree.payoff_sums.widen(payoffs.iter().sum());
+        tree.payoffs.extend_from_slice(payoffs);
+        self.outcome_count += 1;
+        Ok(Outcome(self.outcome_count - 1))
     }
 
     /// Describes for a message the action that ends `sequence`.
@@ -294,7 +384,7 @@ impl TreeBuilder {
     }
 
     fn scratch(&self) -> Scratch {
-        let indexes = self.infosets.allocation_size() + self.outcomes.allocation_size();
+        let indexes = self.infosets.allocation_size() + self.outcomes.allocation_size() + self.parts.bytes();
         Scratch {
             growing: self.caller_memory.growing + indexes + size_of_val(self.path.as_slice()),
             ..self.caller_memory

@@ -6,14 +6,17 @@ use std::{fmt, io};
 
 use super::budget::Budget;
 use super::tree::Tree;
-use super::{Game, Locks, gambit, source, walk};
-use crate::{Limits, Result};
+use super::{Game, Locks, Walked, gambit, source, walk};
+use crate::{Limits, Recall, Result};
 
-/// A finite game with perfect recall, checked and ready to solve. Clones share one tree.
+/// A finite game, checked and ready to solve. It has perfect recall, for which it may have been [refined](Self::refined).
+/// Clones share one tree.
 #[derive(Clone)]
 pub struct GameTree {
     pub(crate) tree: Arc<Tree>,
     pub(crate) locks: Arc<Locks>,
+    /// Under an [abstraction](Self::abstracted), the first infoset of each infoset's bucket.
+    pub(crate) leaders: Option<Arc<[u32]>>,
 }
 
 impl GameTree {
@@ -28,15 +31,23 @@ impl GameTree {
     }
 
     pub(crate) fn load_within(name_or_path: &OsStr, budget: Budget) -> Result<Self> {
-        source::load(name_or_path, budget).map(Self::from_tree)
+        Self::from_tree(source::load(name_or_path, budget)?).with_recall(budget.recall)
     }
 
-    pub(crate) fn build_within(game: &impl Game, budget: Budget) -> Result<Self> {
-        walk::tree(game, budget).map(Self::from_tree)
+    pub(crate) fn build_within(
+        game: &impl Game,
+        budget: Budget,
+        watch: &mut dyn FnMut(Walked),
+    ) -> Result<Self> {
+        Self::from_tree(walk::tree(game, budget, watch)?).with_recall(budget.recall)
+    }
+
+    fn with_recall(self, recall: Option<Recall>) -> Result<Self> {
+        if recall == Some(Recall::Keyed) { self.as_keyed() } else { Ok(self) }
     }
 
     pub(crate) fn from_tree(tree: Tree) -> Self {
-        Self { tree: Arc::new(tree), locks: Arc::default() }
+        Self { tree: Arc::new(tree), locks: Arc::default(), leaders: None }
     }
 
     /// The name of the game. It may be empty.
@@ -56,9 +67,9 @@ impl GameTree {
 
     /// The highest payoff of any player at any terminal, less the lowest.
     pub fn payoff_span(&self) -> f64 {
-        let ranges = self.tree.payoff_ranges();
-        let highest = ranges.iter().map(|range| *range.end()).fold(f64::NEG_INFINITY, f64::max);
-        let lowest = ranges.iter().map(|range| *range.start()).fold(f64::INFINITY, f64::min);
+        let ranges = &self.tree.payoff_ranges;
+        let highest = ranges.iter().map(|range| range.highest).fold(f64::NEG_INFINITY, f64::max);
+        let lowest = ranges.iter().map(|range| range.lowest).fold(f64::INFINITY, f64::min);
         highest - lowest
     }
 
@@ -68,13 +79,12 @@ impl GameTree {
         if self.tree.players() != 2 {
             return self.tree.players() == 1;
         }
-        let sums = self.tree.outcomes().map(|payoffs| payoffs.iter().sum::<f64>());
-        let spread = sums.clone().fold(f64::NEG_INFINITY, f64::max) - sums.fold(f64::INFINITY, f64::min);
+        let spread = self.tree.payoff_sums.highest - self.tree.payoff_sums.lowest;
         // Payoffs that were written as decimals add up only to within their rounding.
         spread <= 1e-9 * self.payoff_span()
     }
 
-    /// Writes the game in Gambit's `.efg` format, which has no place for locks.
+    /// Writes the game in Gambit's `.efg` format, which has no place for locks or an abstraction.
     ///
     /// # Errors
     ///

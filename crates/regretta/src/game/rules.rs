@@ -3,8 +3,8 @@
 use std::fmt::Display;
 use std::hash::Hash;
 
-/// The rules of a finite game with perfect recall. [`GameTree::build`](crate::GameTree::build) walks
-/// them once; the solver never calls them.
+/// The rules of a finite game. [`GameTree::build`](crate::GameTree::build) walks them once, and the solver never calls
+/// them. A [`Sampler`](crate::sampling::Sampler) plays by them if their tree is too large.
 ///
 /// Simultaneous moves are written as moves in turn that the later players do not see. Every method must
 /// give the same answer whenever it is asked the same question.
@@ -19,6 +19,12 @@ pub trait Game {
 
     /// The state before any move.
     fn root(&self) -> Self::State;
+
+    /// For a game that draws its own chance and cannot list it: the state before any move, with all draws following from
+    /// `seed`. Such a game has no tree, and only a [`Sampler`](crate::sampling::Sampler) solves it.
+    fn seeded_root(&self, _seed: u64) -> Option<Self::State> {
+        None
+    }
 
     /// Who moves in `state` and what they may do, or the payoffs if the game is over.
     fn turn(&self, state: &Self::State) -> Turn<Self::Action>;

@@ -140,6 +140,6 @@ impl GameTree {
                 "the game has {terminals} terminals and {players} players, and needs a payoff for each pair, not {given}"
             )));
         }
-        Ok(Self { locks: self.locks.clone(), ..StoredTree::new(self).to_game(Some(payoffs), limits)? })
+        Ok(Self { tree: StoredTree::new(self).to_game(Some(payoffs), limits)?.tree, ..self.clone() })
     }
 }

@@ -1,6 +1,6 @@
 //! The tables of a game tree: every history in four bytes, over infosets, lotteries and outcomes.
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::locks::NameIndex;
@@ -44,7 +44,7 @@ pub(crate) enum Node {
 /// files hold these bits.
 #[derive(Debug, Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(transparent)]
-pub(super) struct PackedNode(u32);
+pub(crate) struct PackedNode(u32);
 
 impl Node {
     /// Decodes a node from the bits of a solution's file.
@@ -54,7 +54,7 @@ impl Node {
 }
 
 impl PackedNode {
-    pub(super) fn new(node: Node) -> Self {
+    pub(crate) fn new(node: Node) -> Self {
         Self(match node {
             Node::Decision(Infoset(index)) => index << 2,
             Node::Chance(Lottery(index)) => index << 2 | 1,
@@ -62,7 +62,8 @@ impl PackedNode {
         })
     }
 
-    pub(super) fn get(self) -> Node {
+    #[inline]
+    pub(crate) fn get(self) -> Node {
         match self.0 & 3 {
             0 => Node::Decision(Infoset(self.0 >> 2)),
             1 => Node::Chance(Lottery(self.0 >> 2)),
@@ -98,6 +99,27 @@ pub(crate) struct LotteryData {
     pub(super) first: usize,
 }
 
+/// The lowest and the highest of some numbers.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Span {
+    pub lowest: f64,
+    pub highest: f64,
+}
+
+impl Span {
+    pub(super) const EMPTY: Self = Self { lowest: f64::INFINITY, highest: f64::NEG_INFINITY };
+
+    #[inline]
+    pub(super) fn widen(&mut self, number: f64) {
+        if number < self.lowest {
+            self.lowest = number;
+        }
+        if number > self.highest {
+            self.highest = number;
+        }
+    }
+}
+
 /// The contents of a [`GameTree`](super::GameTree). Only a [`TreeBuilder`](super::builder::TreeBuilder) makes one.
 #[derive(Debug, Default)]
 pub(crate) struct Tree {
@@ -114,6 +136,10 @@ pub(crate) struct Tree {
     pub(super) probabilities: Vec<f64>,
     /// The outcomes, one after the other. Each is that of at least one terminal.
     pub(super) payoffs: Vec<f64>,
+    /// Each player's lowest and highest payoff.
+    pub payoff_ranges: Vec<Span>,
+    /// The least and the most that the payoffs of a terminal add up to.
+    pub(super) payoff_sums: Span,
     pub(super) terminals: u64,
     pub counts: TreeCounts,
     /// An upper estimate of the memory that building the tree took.
@@ -169,20 +195,25 @@ impl Tree {
         &self.payoffs[outcome.0 as usize * self.players()..][..self.players()]
     }
 
-    /// The distinct payoff vectors of the terminals.
-    pub(crate) fn outcomes(&self) -> impl Iterator<Item = &[f64]> + Clone {
-        self.payoffs.chunks_exact(self.players())
+    /// Returns the rows and columns, if the second of two players makes one choice without seeing the first's one choice.
+    pub(crate) fn matrix_shape(&self) -> Option<[usize; 2]> {
+        let [first, second] = self.infosets[..] else { return None };
+        let [rows, columns] = [first, second].map(|infoset| infoset.actions.count as usize);
+        let is_matrix = (self.players(), first.player, second.player) == (2, 0, 1)
+            && self.nodes.len() == 1 + rows * (1 + columns)
+            && self.nodes[0].get() == Node::Decision(Infoset(0))
+            && self.nodes[1..]
+                .iter()
+                .step_by(1 + columns)
+                .all(|node| node.get() == Node::Decision(Infoset(1)));
+        is_matrix.then_some([rows, columns])
     }
 
-    /// Each player's lowest and highest payoff.
-    pub(crate) fn payoff_ranges(&self) -> Vec<RangeInclusive<f64>> {
-        let mut ranges = vec![f64::INFINITY..=f64::NEG_INFINITY; self.players()];
-        for payoffs in self.outcomes() {
-            for (range, payoff) in ranges.iter_mut().zip(payoffs) {
-                *range = payoff.min(*range.start())..=payoff.max(*range.end());
-            }
-        }
-        ranges
+    /// Returns the payoffs of each cell in a row of a game that has a [`matrix_shape`](Self::matrix_shape).
+    pub(crate) fn matrix_row(&self, row: usize) -> impl Iterator<Item = [f64; 2]> {
+        let columns = self.infosets[1].actions.count as usize;
+        let outcomes = self.payoffs.as_chunks().0;
+        self.nodes[2 + row * (1 + columns)..][..columns].iter().map(|node| outcomes[node.0 as usize >> 2])
     }
 
     pub(crate) fn sizes(&self) -> Sizes {

@@ -56,6 +56,11 @@ impl<'a> Infoset<'a> {
         self.game.tree.infoset_name(self.id)
     }
 
+    /// The name that the rules gave it. Only the parts of a [refined](GameTree::refined) infoset have another.
+    pub fn key(&self) -> &'a str {
+        super::recall::key_of(self.name())
+    }
+
     /// Whether the strategy here is [fixed](GameTree::lock).
     pub fn is_locked(&self) -> bool {
         self.game.locks.contains_key(&self.id.0)

@@ -9,10 +9,10 @@ use super::builder::TreeBuilder;
 use super::estimate::Forecast;
 use super::tree::{Actions, Lottery, Tree};
 use super::{Game, Player, Turn};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Recall, Result};
 
 /// How far a game's probabilities may miss a sum of 1: enough for numbers that were once `f32`.
-pub(super) const PROBABILITY_SLACK: f64 = 1e-6;
+pub(crate) const PROBABILITY_SLACK: f64 = 1e-6;
 /// A walk that is not over after this long checks a forecast of its size against the limits, and
 /// again each time that it has taken [`FORECAST_BACKOFF`] times as long.
 const FORECAST_AFTER: Duration = Duration::from_millis(250);
@@ -20,7 +20,23 @@ const FORECAST_BACKOFF: u32 = 3;
 /// How many actions of a path a message shows.
 const SHOWN_ACTIONS: usize = 12;
 
-pub(crate) fn tree<G: Game>(game: &G, budget: Budget) -> Result<Tree> {
+/// How far the walk of a game's rules has come.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Walked {
+    /// The histories so far.
+    pub histories: u64,
+    /// About how many the game has. It is known once the walk has taken a moment.
+    pub expected: Option<f64>,
+}
+
+pub(crate) fn tree<G: Game>(game: &G, budget: Budget, watch: &mut dyn FnMut(Walked)) -> Result<Tree> {
+    if game.seeded_root(0).is_some() {
+        let message =
+            "the game draws its chance outcomes and does not list them, so it has no tree; solve it with ";
+        return Err(Error::input(message).option("sampling"));
+    }
+    let budget = Budget { recall: budget.recall.or(Some(Recall::Refine)), ..budget };
     let player_names = (1..=game.players()).map(|number| format!("Player {number}")).collect();
     let walk = Walk {
         game,
@@ -30,7 +46,7 @@ pub(crate) fn tree<G: Game>(game: &G, budget: Budget) -> Result<Tree> {
         lotteries: HashMap::new(),
         listed_actions: 0,
     };
-    walk.run()
+    walk.run(watch)
 }
 
 struct Walk<'a, G: Game> {
@@ -52,7 +68,7 @@ struct Frame<G: Game> {
 }
 
 impl<G: Game> Walk<'_, G> {
-    fn run(mut self) -> Result<Tree> {
+    fn run(mut self, watch: &mut dyn FnMut(Walked)) -> Result<Tree> {
         let started = Instant::now();
         let mut due = FORECAST_AFTER;
         let mut forecast = Forecast::new(self.game);
@@ -74,6 +90,7 @@ impl<G: Game> Walk<'_, G> {
                     forecast.check(&self.builder)?;
                     due = started.elapsed() * FORECAST_BACKOFF;
                 }
+                watch(Walked { histories: visited, expected: forecast.expected_histories() });
             }
         }
         self.builder.finish()

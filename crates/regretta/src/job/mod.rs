@@ -28,7 +28,7 @@
 //! [`Job::solve`] is four steps, which a program that keeps its own [`Solver`](crate::Solver) takes by itself:
 //! [`open`](crate::open), [`Job::prepare`], [`Start::compile`] and [`Prepared::run`]. [`Job::queue`] solves several
 //! sources in order, [`Job::solve_many`] games that are at hand, and [`Job::solve_boards`] one spot on many boards.
-//! [`Job::solve_subgame`] starts from a node of a saved solution.
+//! [`Job::solve_subgame`] starts from a node of a saved solution, and [`Job::sample`] runs a [sampler](crate::sampling).
 
 mod batch;
 mod cancel;
@@ -39,6 +39,7 @@ mod output;
 mod parse;
 mod prepared;
 mod queue;
+mod sampling;
 pub(crate) mod sharded;
 mod subgame;
 mod summary;
@@ -57,6 +58,7 @@ pub(crate) use output::copy_solution;
 pub use parse::{parse_duration, parse_rule, parse_size};
 pub use prepared::{Prepared, Start};
 pub use queue::Queue;
+pub use sampling::Sampled;
 pub use subgame::SubgameRequest;
 pub use summary::{SolveSummary, SpotFigures};
 pub use warnings::warnings;
@@ -64,8 +66,8 @@ pub use warnings::warnings;
 use crate::disk::check_not_input;
 use crate::holdem::{Card, SpotConfig};
 use crate::{
-    AnySolution, Device, Error, Limits, Options, Precision, Result, Rule, SaveOptions, Solution, Solvable,
-    Source, SourceKind, Stop, Strategy, Updates,
+    AnySolution, Device, Error, Limits, Options, Precision, Recall, Result, Rule, SaveOptions, Solution,
+    Solvable, Source, SourceKind, Stop, Strategy, Updates,
 };
 
 /// How to solve, when to stop and where to save. Start from the default and set fields.
@@ -114,6 +116,8 @@ pub struct Method {
     pub strategy: Option<Strategy>,
     /// The width of regrets and values.
     pub precision: Option<Precision>,
+    /// What becomes of a game in which a player forgets.
+    pub recall: Option<Recall>,
 }
 
 impl Default for Job {
@@ -158,6 +162,7 @@ impl Job {
             updates: self.method.updates.unwrap_or(inherited.updates),
             strategy: self.method.strategy.unwrap_or(inherited.strategy),
             precision: self.method.precision.or(inherited.precision),
+            recall: self.method.recall,
             device: self.device,
             threads: self.threads,
             local_rank: self.local_rank,

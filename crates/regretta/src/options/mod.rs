@@ -23,6 +23,9 @@ pub struct Options {
     /// spot: a large flop or turn starts in [`Precision::Bits16`] unless its target is too fine for that, and any other
     /// in [`Precision::F32`]. It widens, up to `f64`, if rounding holds it back.
     pub precision: Option<Precision>,
+    /// What becomes of a game in which a player forgets, if it is loaded with these options. `None` refuses a Gambit file,
+    /// and refines any other game.
+    pub recall: Option<Recall>,
     /// Where to solve. On a game tree, every choice but [`Device::Reference`] gives the same result, bit for bit.
     pub device: Device,
     /// The most CPU threads to use. `None` allows as many as the process has cores.
@@ -45,6 +48,7 @@ impl Options {
             updates: Updates::default(),
             strategy: Strategy::default(),
             precision: None,
+            recall: None,
             device: Device::default(),
             threads: None,
             limits,
@@ -141,6 +145,26 @@ words! {
         /// For hold'em spots only: stores 16 bits a number and computes in `f32`, in about half the memory.
         /// It keeps up with `f32` to about 0.02% of the pot.
         Bits16 = "16",
+    }
+}
+
+words! {
+    /// How a game is solved in which a player forgets. Either way the strategy is judged in the game with perfect recall.
+    Recall, "recall" {
+        /// The player remembers: an infoset is [split](crate::GameTree::refined) by the player's own earlier moves.
+        Refine = "refine",
+        /// The player forgets: the parts of an infoset [share one strategy](crate::GameTree::as_keyed).
+        Keyed = "keyed",
+    }
+}
+
+words! {
+    /// What a traversal of [Monte Carlo CFR](crate::sampling) visits.
+    Sampling, "sampling" {
+        /// Every action of the player who learns, and one of each move of chance and the others.
+        External = "external",
+        /// One path from the root to a terminal.
+        Outcome = "outcome",
     }
 }
 

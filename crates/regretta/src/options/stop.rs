@@ -100,7 +100,7 @@ impl fmt::Display for Target {
     }
 }
 
-/// What ended a run. It displays as `target`, `iterations`, `time`, `interrupt` or `precision`.
+/// What ended a run. It displays as `target`, `iterations`, `time`, `interrupt`, `precision` or `memory`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum StoppedBy {
@@ -115,11 +115,13 @@ pub enum StoppedBy {
     /// Rounding has stalled a spot, and there is no memory to widen its state. The solution's
     /// [warnings](crate::Solution::warnings) say more.
     Precision,
+    /// The table of a [sampler](crate::sampling::Sampler) has come to the memory limit.
+    Memory,
 }
 
 impl StoppedBy {
-    pub(crate) const ALL: [Self; 5] =
-        [Self::Target, Self::Iterations, Self::Time, Self::Interrupt, Self::Precision];
+    pub(crate) const ALL: [Self; 6] =
+        [Self::Target, Self::Iterations, Self::Time, Self::Interrupt, Self::Precision, Self::Memory];
 }
 
 impl fmt::Display for StoppedBy {
@@ -130,6 +132,7 @@ impl fmt::Display for StoppedBy {
             Self::Time => "time",
             Self::Interrupt => "interrupt",
             Self::Precision => "precision",
+            Self::Memory => "memory",
         })
     }
 }

@@ -1,6 +1,7 @@
 //! The update rules. For one iteration each comes down to a few factors, [`Discounts`] and [`Shaping`], which are all
 //! that a fast engine sees. The reference engines use the formulas of [`Rule::apply`] instead.
 
+mod mirror;
 mod shaping;
 mod text;
 mod tremble;
@@ -28,7 +29,7 @@ pub(crate) use shaping::Shaping;
 /// Equilibrium", Econometrica, 2000): in proportion to the positive regrets, or uniformly if there are none. Each
 /// constant names the paper that its rule comes from.
 ///
-/// Every rule also takes `tremble`, which is our own and is 0 unless it is set. Above 0, decisions that play never
+/// [`MMD`](Self::MMD) and [`DOMWU`](Self::DOMWU) are mirror descent instead. Every other rule also takes `tremble`, which is our own and is 0 unless it is set. Above 0, decisions that play never
 /// reaches are learned too.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Rule {
@@ -37,6 +38,8 @@ pub struct Rule {
     pub(crate) beta: f64,
     pub(crate) gamma: f64,
     pub(crate) prediction: f64,
+    /// The step of mirror descent.
+    pub(crate) eta: f64,
     /// The shaping at t = 0. [`Rule::shaping`] reduces its damping and boost as t grows.
     pub(crate) full_shaping: Shaping,
     /// The iteration by which damping and boost have halved.
@@ -55,6 +58,8 @@ pub(crate) enum Family {
     SapcfrPlus,
     PdcfrPlus,
     Ladcfr,
+    Mmd,
+    Domwu,
 }
 
 impl Rule {
@@ -142,15 +147,22 @@ impl Rule {
             beta: 0.0,
             gamma,
             prediction: 0.0,
+            eta: 0.0,
             full_shaping,
             fade: f64::INFINITY,
             tremble: 0.0,
         }
     }
 
-    /// Lists every rule that has a name, which is every rule that a spot takes.
-    pub(crate) fn named() -> Vec<Self> {
+    /// Lists every rule that a spot takes.
+    #[cfg(test)]
+    pub(crate) fn for_spots() -> Vec<Self> {
         [Self::ALL, &[Self::LADCFR]].concat()
+    }
+
+    /// Lists every rule that has a name.
+    fn named() -> Vec<Self> {
+        [Self::ALL, &[Self::LADCFR, Self::MMD, Self::DOMWU]].concat()
     }
 
     /// Refuses a rule that a game tree cannot take. The sequence plan's engines find all values before they update a
@@ -174,6 +186,8 @@ impl Rule {
             Family::SapcfrPlus => "sapcfr+",
             Family::PdcfrPlus => "pdcfr+",
             Family::Ladcfr => "ladcfr",
+            Family::Mmd => "mmd",
+            Family::Domwu => "domwu",
         }
     }
 
@@ -197,6 +211,8 @@ impl Rule {
             Family::DcfrPlus => vec![alpha, gamma],
             Family::PcfrPlus | Family::SapcfrPlus => vec![gamma, prediction],
             Family::PdcfrPlus => vec![alpha, gamma, prediction],
+            Family::Mmd => vec![alpha, ("eta", self.eta), gamma],
+            Family::Domwu => vec![("eta", self.eta), gamma],
             Family::Ladcfr => {
                 let Shaping { damping, boost, lookahead } = self.full_shaping;
                 vec![
@@ -218,16 +234,19 @@ impl Rule {
     ///
     /// If the rule has no such parameter or the value is out of range. `alpha` and `beta` may be any number
     /// or infinite; `gamma`, `prediction` and `damping` lie between 0 and 1000, and `boost`, `lookahead` and
-    /// `tremble` between 0 and 1. `fade` is at least 1, or infinite.
+    /// `tremble` between 0 and 1. `fade` is at least 1, or infinite. In mirror descent `alpha` is from 0 and `eta`
+    /// from 1e-9, and both up to 1e9.
     pub fn with(mut self, parameter: &str, value: f64) -> Result<Self> {
         let mut known: Vec<_> = self.family_parameters().into_iter().map(|(name, _)| name).collect();
-        known.push("tremble");
+        known.extend((!self.is_mirror_descent()).then_some("tremble"));
         if !known.contains(&parameter) {
             let name = self.name();
             let known = known.join(", ");
             return Err(Error::input(format!("`{name}` has no parameter `{parameter}`; it has {known}")));
         }
         let (field, range) = match parameter {
+            "alpha" if self.is_mirror_descent() => (&mut self.alpha, 0.0..=1e9),
+            "eta" => (&mut self.eta, 1e-9..=1e9),
             "alpha" => (&mut self.alpha, f64::NEG_INFINITY..=f64::INFINITY),
             "beta" => (&mut self.beta, f64::NEG_INFINITY..=f64::INFINITY),
             "gamma" => (&mut self.gamma, 0.0..=1000.0),
@@ -250,7 +269,7 @@ impl Rule {
 
     /// Whether its average strategy is proven to approach an equilibrium of a constant-sum game of two players.
     ///
-    /// That holds for every rule but `ladcfr` at its default parameters. The proofs for `cfr+`, `pcfr+` and `sapcfr+`
+    /// That holds for every rule of regret matching but `ladcfr` at its default parameters. The proofs for `cfr+`, `pcfr+` and `sapcfr+`
     /// also cover any `gamma` and `prediction`. A `tremble` fades, and so makes no difference.
     pub fn has_proof(&self) -> bool {
         match self.family {
@@ -268,7 +287,7 @@ impl Rule {
     /// states the rules as their papers do, for the reference engines.
     pub(crate) fn apply(&self, t: f64, stored: f64, new: f64) -> (f64, f64) {
         let stored = match self.family {
-            Family::Cfr => stored + new,
+            Family::Cfr | Family::Mmd | Family::Domwu => stored + new,
             Family::CfrPlus | Family::PcfrPlus | Family::SapcfrPlus => (stored + new).max(0.0),
             Family::Lcfr => (stored + new) * discount(t, 1.0),
             Family::Dcfr | Family::Ladcfr => {
@@ -310,7 +329,7 @@ impl Rule {
             extra_reach: self.extra_reach(t),
         };
         match self.family {
-            Family::Cfr => Discounts { negative: 1.0, ..plus },
+            Family::Cfr | Family::Mmd | Family::Domwu => Discounts { negative: 1.0, ..plus },
             Family::CfrPlus | Family::PcfrPlus | Family::SapcfrPlus => plus,
             Family::Lcfr => Discounts { positive: discount(t, 1.0), negative: discount(t, 1.0), ..plus },
             Family::Dcfr | Family::Ladcfr => {

@@ -15,7 +15,9 @@ use std::sync::{Arc, OnceLock};
 pub use export::ExportOptions;
 pub use export::table::{Column, ColumnKind, TableValue};
 pub use file::SaveOptions;
-pub(crate) use file::{Notes, check_not_range, is_solution, load, load_bytes, unreadable};
+pub(crate) use file::{
+    Archive, Notes, SAMPLING, Section, Tensor, check_not_range, is_solution, load, load_bytes, unreadable,
+};
 pub use kind::{AnySolution, GameKind};
 pub(crate) use resolver::{Resolver, Subgame};
 pub use spot::{Choice, Cursor, SafeSubgame};
@@ -63,6 +65,10 @@ pub enum Derivation {
     },
     /// It is a solve's strategy, rounded to simple frequencies.
     Rounded,
+    /// It is the average strategy of a [sampler](crate::sampling::Sampler).
+    Sampled,
+    /// The user has [given](crate::sequences::SequenceForm::solution) it.
+    Given,
 }
 
 /// How a run ended.
@@ -219,11 +225,12 @@ impl<G: GameKind> Solution<G> {
     }
 
     /// Whether this strategy is proven to approach an equilibrium as its solve goes on. That takes a game of one player
-    /// or of two whose payoffs add up to a constant, a rule that [has a proof](Rule::has_proof), and the whole of the
+    /// or of two whose payoffs add up to a constant, no abstraction, a rule that [has a proof](Rule::has_proof), and the whole of the
     /// average strategy.
     pub fn guarantees_equilibrium(&self) -> bool {
         let is_average = self.strategy() == Strategy::Average;
         self.game.game_ref().suits_cfr()
+            && !matches!(self.game.game_ref(), kind::GameRef::Tree(game) if game.leaders.is_some())
             && self.rule().has_proof()
             && is_average
             && self.derivation.is_none()

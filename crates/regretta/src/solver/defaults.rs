@@ -28,6 +28,9 @@ pub(super) fn algorithm(game: GameRef, options: &Options) -> Result<Algorithm> {
         return Err(Error::input(format!("the reference engine works in f64 only, not in {precision}")));
     }
     let rule = options.rule.unwrap_or(default_rule(game, options.updates));
+    if rule.is_mirror_descent() && matches!(game, GameRef::Spot(_)) {
+        return Err(Error::input(format!("the rule `{}` is not for hold'em spots; try `dcfr`", rule.name())));
+    }
     Ok(Algorithm { rule, updates: options.updates, strategy: options.strategy })
 }
 

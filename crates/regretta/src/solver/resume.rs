@@ -3,7 +3,7 @@
 use super::defaults::default_rule;
 use super::{Solvable, Solver};
 use crate::solution::kind::GameRef;
-use crate::{Error, Options, Precision, Result, Rule, Solution, StoppedBy};
+use crate::{Derivation, Error, Options, Precision, Result, Rule, Solution, StoppedBy};
 
 impl<G: Solvable> Solver<G> {
     /// A solver that resumes where `solution` stopped. Start from its [`options`](Solution::options): the device,
@@ -69,6 +69,11 @@ impl<G: Solvable> Solution<G> {
 
     /// Returns `options` with what the solve has fixed, if it can resume with them.
     pub(super) fn options_to_resume(&self, options: &Options) -> Result<Options> {
+        if self.derivation == Some(Derivation::Sampled) {
+            return Err(self
+                .store
+                .located(Error::input("the solve was sampled, and only a sampler resumes it")));
+        }
         if !self.can_resume() {
             let message = "the solution was saved without its solver's state, so it cannot be resumed; solve its game again";
             return Err(self.store.located(Error::input(message)));

@@ -11,16 +11,17 @@ use super::forecast::TreeShape;
 use super::memory::MemoryPlan;
 use super::placement::Mobility;
 use super::solvable::{Compile, SharedEngine};
+use crate::engine::Algorithm;
 use crate::engine::range::Array;
 use crate::engine::sequence::State;
-use crate::engine::sequence::reference::ReferenceEngine;
-use crate::engine::sequence::{SequenceEngine, cpu, cuda};
+use crate::engine::sequence::reference::{ReferenceEngine, Update};
+use crate::engine::sequence::{SequenceEngine, cpu, cuda, mirror, pooled};
 use crate::engine::workers::Pool;
 use crate::footprint::{GpuBudget, Usage};
 use crate::plan::sequence::SequencePlan;
 use crate::solution::kind::GameRef;
 use crate::solution::{Scales, Sink, StateReader, Store};
-use crate::{GameTree, Options, Result};
+use crate::{Device, Error, GameTree, Options, Precision, Result};
 
 /// How many infosets are streamed at once.
 const PIECE: usize = 1024;
@@ -33,6 +34,7 @@ impl Compile for GameTree {
         let algorithm = algorithm(GameRef::Tree(self), options)?;
         let precision = tree_precision(options.precision)?;
         algorithm.rule.for_tree()?;
+        check_plain_update(self, &algorithm, options)?;
         let memory = MemoryPlan::for_tree(self, options, precision)?;
         Ok(Compiled {
             game: self.clone(),
@@ -55,6 +57,12 @@ impl Compile for GameTree {
     fn engine(compiled: &Compiled<Self>, hardware: Hardware) -> Result<Box<Self::Engine>> {
         let Compiled { algorithm, precision, .. } = *compiled;
         let plan = compiled.plan.clone();
+        if let Some((update, what)) = plain_update(&compiled.game, &algorithm) {
+            return match hardware {
+                Hardware::Cuda { .. } => Err(only_plain(what)),
+                _ => Ok(Box::new(ReferenceEngine::with_update(plan, algorithm, update))),
+            };
+        }
         match hardware {
             Hardware::Reference => Ok(Box::new(ReferenceEngine::new(plan, algorithm))),
             Hardware::Cpu { threads } => {
@@ -79,7 +87,10 @@ impl Compile for GameTree {
         cpu::threads(&compiled.plan, &compiled.algorithm)
     }
 
-    fn mobility(Compiled { plan, algorithm, .. }: &Compiled<Self>) -> Mobility {
+    fn mobility(Compiled { game, plan, algorithm, .. }: &Compiled<Self>) -> Mobility {
+        if plain_update(game, algorithm).is_some() {
+            return Mobility::Fixed;
+        }
         let passes = algorithm.passes(plan.players).len();
         Mobility::ByClock(TreeShape { passes, depth: plan.depth(), work: plan.work() })
     }
@@ -132,6 +143,32 @@ impl Compile for GameTree {
     }
 }
 
+/// Returns the update of a solve that only the plain engine runs, and what makes it so.
+fn plain_update(game: &GameTree, algorithm: &Algorithm) -> Option<(Update, &'static str)> {
+    if algorithm.rule.is_mirror_descent() {
+        Some((mirror::update, "mirror descent"))
+    } else {
+        game.leaders.is_some().then_some((pooled::update, "an abstraction"))
+    }
+}
+
+fn check_plain_update(game: &GameTree, algorithm: &Algorithm, options: &Options) -> Result<()> {
+    let Some((_, what)) = plain_update(game, algorithm) else { return Ok(()) };
+    if algorithm.rule.is_mirror_descent() && game.leaders.is_some() {
+        return Err(Error::input(
+            "mirror descent needs perfect recall, and so takes no abstraction; try `dcfr`",
+        ));
+    }
+    if matches!(options.device, Device::Cuda(_)) || options.precision == Some(Precision::F32) {
+        return Err(only_plain(what));
+    }
+    Ok(())
+}
+
+fn only_plain(what: &str) -> Error {
+    Error::input(format!("{what} runs only on the CPU and in f64; leave the device and the precision open"))
+}
+
 struct EngineReader {
     game: GameTree,
     plan: Arc<SequencePlan>,
@@ -141,7 +178,7 @@ struct EngineReader {
 impl StateReader<GameTree> for EngineReader {
     /// An infoset with one action has no state, and gets a 0. A locked one gets its strategy, and no regrets.
     fn stream(&self, array: Array, entries: Range<u64>, sink: Sink) -> Result<()> {
-        let GameTree { tree, locks } = &self.game;
+        let GameTree { tree, locks, .. } = &self.game;
         let state = self.engine.lock().state()?;
         let by_slot = match array {
             Array::Regrets => &state.regrets,

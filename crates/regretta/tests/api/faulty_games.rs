@@ -5,12 +5,6 @@ use regretta::{ErrorKind, GameTree, Limits, Result, Turn};
 use crate::sketch::{Prize, blind, choose, pay};
 
 #[test]
-fn a_player_who_forgets_their_own_move_is_refused_with_the_infoset() {
-    let game = blind(1, |moves| if moves.len() < 2 { choose(0, "ab") } else { pay(&[1.0]) });
-    assert_refused(game, &["perfect recall", "`move 2`"]);
-}
-
-#[test]
 fn probabilities_that_are_no_distribution_are_refused() {
     for (heads, tails, cause) in
         [(0.5, 0.4, "add up to 0.9"), (0.0, 0.0, "add up to 0"), (-0.5, 1.5, "-0.5"), (f64::NAN, 1.0, "NaN")]

@@ -195,8 +195,8 @@ fn a_later_version_may_add_what_can_be_skipped_and_nothing_else() {
     assert_identical(&opened, &solution, "with more");
 
     assert_refused(
-        use_fully(&with_record(&bytes, "sections", |sections| sections["sampling"] = "required".into())),
-        &["newer", "`sampling`"],
+        use_fully(&with_record(&bytes, "sections", |sections| sections["plans"] = "required".into())),
+        &["newer", "`plans`"],
     );
     assert_refused(
         use_fully(&with_record(KUHN_1, "solve", |solve| solve["locks"] = json!([{}]))),

@@ -5,7 +5,10 @@
 
 pub(crate) mod cpu;
 pub(crate) mod cuda;
+mod dense;
 mod footprint;
+pub(crate) mod mirror;
+pub(crate) mod pooled;
 pub(crate) mod reference;
 mod start;
 #[cfg(test)]

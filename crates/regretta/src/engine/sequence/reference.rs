@@ -1,4 +1,6 @@
 //! The algorithm, stated as plainly as we can, in `f64`. The other engines are tested against this one.
+//!
+//! With another [`Update`] it also runs what the fast engines cannot: `mirror.rs` and `pooled.rs`.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -6,39 +8,52 @@ use std::sync::Arc;
 use crate::Result;
 use crate::engine::sequence::{SequenceEngine, State};
 use crate::engine::{Algorithm, Engine, Evaluation, normalise};
-use crate::plan::sequence::SequencePlan;
+use crate::plan::sequence::{Decision, SequencePlan};
 
 pub(crate) struct ReferenceEngine {
-    plan: Arc<SequencePlan>,
-    algorithm: Algorithm,
-    state: State,
+    pub(super) plan: Arc<SequencePlan>,
+    pub(super) algorithm: Algorithm,
+    pub(super) state: State,
     /// How likely each slot's owner is to play the actions that lead to it.
-    reach: Vec<f64>,
+    pub(super) reach: Vec<f64>,
     /// Each slot's counterfactual value.
-    values: Vec<f64>,
+    pub(super) values: Vec<f64>,
+    update: Update,
 }
+
+/// Updates these players against the strategies as they stand.
+pub(crate) type Update = fn(&mut ReferenceEngine, Range<usize>);
 
 impl ReferenceEngine {
     pub(crate) fn new(plan: Arc<SequencePlan>, algorithm: Algorithm) -> Self {
+        Self::with_update(plan, algorithm, Self::match_regrets)
+    }
+
+    pub(crate) fn with_update(plan: Arc<SequencePlan>, algorithm: Algorithm, update: Update) -> Self {
         let state = State::initial(&plan, &algorithm.rule);
         let reach = vec![1.0; plan.slots];
         let values = vec![0.0; plan.slots];
-        Self { plan, algorithm, state, reach, values }
+        Self { plan, algorithm, state, reach, values, update }
     }
 
-    /// Updates these players against the strategies as they stand.
-    fn update(&mut self, players: Range<usize>) {
-        let Self { plan, algorithm: Algorithm { rule, .. }, state, reach, values } = self;
+    /// Begins an update: it adds the players' strategies to their sums, and gives their slots the values of their terminals.
+    pub(super) fn play(&mut self, players: &Range<usize>) {
+        let Self { plan, algorithm: Algorithm { rule, .. }, state, reach, values, .. } = self;
         let t = (state.iteration + 1) as f64;
         let older_weight = ((t - 1.0) / t).powf(rule.gamma);
         spread_reach(plan, &state.strategy, reach);
-        let own = plan.decisions.iter().filter(|decision| players.contains(&decision.player().0));
-        for slot in own.clone().flat_map(|decision| decision.slots()) {
-            values[slot] = terminal_value(plan, slot, reach);
+        terminal_values(plan, players, reach, values);
+        for slot in decisions_of(plan, players).flat_map(Decision::slots) {
             let played = reach[slot] + rule.extra_reach(t) * state.strategy[slot];
             state.sums[slot] = state.sums[slot] * older_weight + played;
         }
-        for decision in own.rev() {
+    }
+
+    fn match_regrets(&mut self, players: Range<usize>) {
+        self.play(&players);
+        let Self { plan, algorithm: Algorithm { rule, .. }, state, values, .. } = self;
+        let t = (state.iteration + 1) as f64;
+        for decision in decisions_of(plan, &players).rev() {
             let value: f64 = decision.slots().map(|slot| state.strategy[slot] * values[slot]).sum();
             values[decision.parent.index()] += value;
             for slot in decision.slots() {
@@ -60,16 +75,33 @@ pub(super) fn spread_reach(plan: &SequencePlan, strategy: &[f64], reach: &mut [f
     }
 }
 
-/// Returns what the terminals that end a slot's sequence pay, each weighed by how likely the others are to go there.
-pub(super) fn terminal_value(plan: &SequencePlan, slot: usize, reach: &[f64]) -> f64 {
-    let row = plan.row(slot);
-    let opponents = plan.opponents();
-    let weighed = row.payoffs.iter().enumerate().map(|(entry, &payoff)| {
-        row.columns[entry * opponents..][..opponents]
-            .iter()
-            .fold(payoff, |value, other| value * reach[other.index()])
-    });
-    weighed.sum()
+pub(super) fn decisions_of<'a>(
+    plan: &'a SequencePlan,
+    players: &'a Range<usize>,
+) -> impl DoubleEndedIterator<Item = &'a Decision> {
+    plan.decisions.iter().filter(|decision| players.contains(&decision.player().0))
+}
+
+/// Gives each slot of the players what the terminals that end its sequence pay, each weighed by how likely the others are to
+/// go there.
+pub(super) fn terminal_values(
+    plan: &SequencePlan,
+    players: &Range<usize>,
+    reach: &[f64],
+    values: &mut [f64],
+) {
+    for slot in players.clone().chain(decisions_of(plan, players).flat_map(Decision::slots)) {
+        values[slot] = plan.row(slot).times(reach);
+    }
+    if let Some(matrix) = &plan.matrix {
+        for player in players.clone() {
+            matrix.values(
+                player,
+                &reach[plan.matrix_slots(1 - player)],
+                &mut values[plan.matrix_slots(player)],
+            );
+        }
+    }
 }
 
 impl Engine for ReferenceEngine {
@@ -79,7 +111,7 @@ impl Engine for ReferenceEngine {
 
     fn iterate(&mut self, count: u64) -> Result<()> {
         for _ in 0..count {
-            self.algorithm.passes(self.plan.players).for_each(|players| self.update(players));
+            self.algorithm.passes(self.plan.players).for_each(|players| (self.update)(self, players));
             self.state.iteration += 1;
         }
         Ok(())
@@ -89,8 +121,8 @@ impl Engine for ReferenceEngine {
         let plan = &self.plan;
         let strategy = self.state.clone().into_probabilities(plan, self.algorithm.strategy);
         spread_reach(plan, &strategy, &mut self.reach);
-        let mut values: Vec<f64> =
-            (0..plan.slots).map(|slot| terminal_value(plan, slot, &self.reach)).collect();
+        let mut values = vec![0.0; plan.slots];
+        terminal_values(plan, &(0..plan.players), &self.reach, &mut values);
         let mut best = values.clone();
         for decision in plan.decisions.iter().rev() {
             let parent = decision.parent.index();

@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 
-use super::reference::{spread_reach, terminal_value};
+use super::mirror;
+use super::reference::{spread_reach, terminal_values};
 use crate::Rule;
 use crate::engine::normalise;
 use crate::engine::sequence::State;
@@ -26,13 +27,31 @@ impl State {
         Self { iteration: 0, regrets: vec![0.0; plan.slots], strategy, sums: vec![0.0; plan.slots] }
     }
 
+    /// Returns a state with no iterations that plays `strategy`, and whose average is that too. The decisions of a bucket all
+    /// play as its first.
+    pub(crate) fn playing(plan: &SequencePlan, rule: &Rule, strategy: &[f64]) -> Self {
+        let mut state = Self::uniform(plan);
+        for slot in plan.players..plan.slots {
+            let probability = strategy[plan.leaders.as_ref().map_or(slot, |leaders| leaders[slot].index())];
+            state.strategy[slot] = probability + rule.added_probability();
+            state.sums[slot] = probability * TOKEN_REGRET;
+            state.regrets[slot] = if rule.is_mirror_descent() {
+                mirror::logit(probability)
+            } else {
+                probability * TOKEN_REGRET
+            };
+        }
+        state
+    }
+
     /// Returns the state before the first iteration of `rule`.
     ///
     /// From a uniform start, every action that beats the mean gets a regret, and keeps it for good if the others then
     /// stop coming there. So a rule that trembles starts with the dominant action wherever there seems to be one. If
     /// it really is dominant, no other action ever gets a regret.
     pub(super) fn initial(plan: &SequencePlan, rule: &Rule) -> Self {
-        if !rule.trembles() {
+        // The decisions of a bucket must start alike.
+        if !rule.trembles() || plan.leaders.is_some() {
             return Self::uniform(plan);
         }
         let is_unbeaten = unbeaten_actions(plan);
@@ -64,13 +83,14 @@ fn unbeaten_actions(plan: &SequencePlan) -> Vec<bool> {
             normalise(&mut values[decision.slots()]);
         }
         spread_reach(plan, &values, &mut reach);
-        for (slot, value) in values.iter_mut().enumerate() {
-            *value = terminal_value(plan, slot, &reach);
-        }
+        terminal_values(plan, &(0..plan.players), &reach, &mut values);
         for decision in plan.decisions.iter().rev() {
             let best = decision.slots().map(|slot| values[slot]).fold(f64::NEG_INFINITY, f64::max);
             decision.slots().for_each(|slot| is_unbeaten[slot] &= best - values[slot] <= TIE * best.abs());
             values[decision.parent.index()] += best;
+        }
+        if !is_unbeaten[plan.players..].contains(&true) {
+            break;
         }
     }
     is_unbeaten

@@ -3,35 +3,27 @@
 
 use super::inline_vec::InlineVec;
 use super::names::{Cell, Name};
-use super::{Builtin, Parameters, check_size, win_payoffs, with_advice};
-use crate::game::budget::Budget;
-use crate::game::tree::Tree;
-use crate::game::{estimate, walk};
+use super::{Parameters, Purpose, check_length, win_payoffs};
+use crate::game::estimate;
 use crate::{Game, Player, Result, Turn};
 
-pub(super) const GAME: Builtin = Builtin {
-    name: "dark_hex",
-    parameters: &["board_size", "num_rows", "num_cols", "gameversion", "obstype"],
-    tree,
-};
+pub(super) const PARAMETERS: &[&str] = &["board_size", "num_rows", "num_cols", "gameversion", "obstype"];
 
 /// [`histories_at_least`] puts a larger board past the history limit.
 const MAX_CELLS: usize = 25;
 
-fn tree(parameters: &Parameters, budget: Budget) -> Result<Tree> {
+pub(super) fn open<P: Purpose>(parameters: &Parameters, purpose: P) -> Result<P::Made> {
     let size = parameters.count("board_size", 3, 2..)?;
     let rows = parameters.count("num_rows", size, 2..)?;
     let columns = parameters.count("num_cols", size, 2..)?;
     let abrupt = parameters.choice("gameversion", &[("cdh", false), ("adh", true)])?;
     let shows_tries =
         parameters.choice("obstype", &[("reveal-nothing", false), ("reveal-numturns", true)])?;
-    check_size(histories_at_least(rows.saturating_mul(columns)), budget)?;
+    purpose.check_size(|| histories_at_least(rows.saturating_mul(columns)))?;
+    check_length("cells", rows as f64 * columns as f64, MAX_CELLS)?;
     let game = DarkHex::new(rows as u8, columns as u8, abrupt, shows_tries);
-    // The size comes first. A walk would report a lack of recall, with advice that cannot help a game that is too large.
-    check_size(estimate::histories(&game, 1).lower.histories, budget)?;
-    walk::tree(&game, budget).map_err(|error| {
-        with_advice(error, "`obstype=reveal-numturns` or `gameversion=adh` gives a game that has it")
-    })
+    purpose.check_size(|| estimate::histories(&game, 1).lower.histories)?;
+    purpose.make(game)
 }
 
 /// Returns (`cells` / 2)!, a lower bound on the histories. Nobody wins while each keeps off one of their own edges,

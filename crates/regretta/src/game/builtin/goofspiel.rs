@@ -5,32 +5,19 @@ use std::fmt;
 
 use super::inline_vec::InlineVec;
 use super::names::Name;
-use super::{Builtin, Parameters, check_size, parameters, with_advice};
-use crate::game::budget::Budget;
-use crate::game::tree::Tree;
-use crate::game::walk;
+use super::{Parameters, Purpose, check_length, parameters};
 use crate::{Game, Limits, Player, Result, Turn};
 
-pub(super) const GAME: Builtin = Builtin {
-    name: "goofspiel",
-    parameters: &[
-        "players",
-        "num_cards",
-        "num_turns",
-        "imp_info",
-        "points_order",
-        "returns_type",
-        "egocentric",
-    ],
-    tree,
-};
+pub(super) const PARAMETERS: &[&str] =
+    &["players", "num_cards", "num_turns", "imp_info", "points_order", "returns_type", "egocentric"];
 
 const MAX_PLAYERS: usize = 10;
+const MAX_CARDS: usize = 60_000;
 /// Bounds the length of a state. A bid that is not forced at least doubles the histories, so their limit bounds
 /// such bids. Then come a forced round, and the prizes: at most one for every two bids.
 const MAX_CARDS_PLAYED: usize = (Limits::MAX_HISTORIES.ilog2() as usize + MAX_PLAYERS) * 3 / 2;
 
-fn tree(parameters: &Parameters, budget: Budget) -> Result<Tree> {
+pub(super) fn open<P: Purpose>(parameters: &Parameters, purpose: P) -> Result<P::Made> {
     let cards = parameters.count("num_cards", 13, 1..)?;
     let rounds = |text| match text {
         "-1" => Some(cards),
@@ -54,8 +41,10 @@ fn tree(parameters: &Parameters, budget: Budget) -> Result<Tree> {
         order: parameters.choice("points_order", &orders)?,
         returns: parameters.choice("returns_type", &returns)?,
     };
-    check_size(game.histories(), budget)?;
-    walk::tree(&game, budget).map_err(|error| with_advice(error, "`imp_info=True` gives a game that has it"))
+    purpose.check_size(|| game.histories())?;
+    check_length("cards", cards as f64, MAX_CARDS)?;
+    check_length("prizes and bids", game.seats() as f64 * game.rounds as f64, MAX_CARDS_PLAYED)?;
+    purpose.make(game)
 }
 
 struct Goofspiel {
@@ -82,8 +71,7 @@ enum Returns {
     TotalPoints,
 }
 
-/// The cards played, round by round: the prize, then each player's bid. The history limit keeps a deck below
-/// its square root, so a card fits 16 bits.
+/// The cards played, round by round: the prize, then each player's bid.
 type State = InlineVec<u16, MAX_CARDS_PLAYED>;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

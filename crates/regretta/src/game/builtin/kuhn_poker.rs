@@ -4,18 +4,15 @@ use std::fmt;
 
 use super::inline_vec::InlineVec;
 use super::names::{BettingAction, Name, Rank};
-use super::{Builtin, Parameters};
-use crate::game::budget::Budget;
-use crate::game::tree::Tree;
-use crate::game::walk;
+use super::{Parameters, Purpose};
 use crate::{Game, Player, Result, Turn};
 
-pub(super) const GAME: Builtin = Builtin { name: "kuhn_poker", parameters: &["players"], tree };
+pub(super) const PARAMETERS: &[&str] = &["players"];
 
 const MAX_PLAYERS: usize = 10;
 
-fn tree(parameters: &Parameters, budget: Budget) -> Result<Tree> {
-    walk::tree(&KuhnPoker { players: parameters.count("players", 2, 2..=MAX_PLAYERS)? }, budget)
+pub(super) fn open<P: Purpose>(parameters: &Parameters, purpose: P) -> Result<P::Made> {
+    purpose.make(KuhnPoker { players: parameters.count("players", 2, 2..=MAX_PLAYERS)? })
 }
 
 struct KuhnPoker {

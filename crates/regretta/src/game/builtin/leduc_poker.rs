@@ -5,17 +5,10 @@ use std::fmt;
 
 use super::inline_vec::InlineVec;
 use super::names::{BettingAction, Name, Rank};
-use super::{Builtin, Parameters, with_advice};
-use crate::game::budget::Budget;
-use crate::game::tree::Tree;
-use crate::game::walk;
+use super::{Parameters, Purpose};
 use crate::{Game, Player, Result, Turn};
 
-pub(super) const GAME: Builtin = Builtin {
-    name: "leduc_poker",
-    parameters: &["players", "starting_player", "suit_isomorphism", "action_mapping"],
-    tree,
-};
+pub(super) const PARAMETERS: &[&str] = &["players", "starting_player", "suit_isomorphism", "action_mapping"];
 
 const MAX_PLAYERS: usize = 10;
 const ANTE: u8 = 1;
@@ -26,7 +19,7 @@ const MAX_BETS: u8 = 2;
 /// A round has a lap of checks and a lap for each bet at most.
 const MAX_ROUND_ACTIONS: usize = (1 + MAX_BETS as usize) * MAX_PLAYERS;
 
-fn tree(parameters: &Parameters, budget: Budget) -> Result<Tree> {
+pub(super) fn open<P: Purpose>(parameters: &Parameters, purpose: P) -> Result<P::Made> {
     let players = parameters.count("players", 2, 2..=MAX_PLAYERS)?;
     let game = LeducPoker {
         players,
@@ -34,7 +27,7 @@ fn tree(parameters: &Parameters, budget: Budget) -> Result<Tree> {
         suit_isomorphism: parameters.flag("suit_isomorphism", false)?,
         action_mapping: parameters.flag("action_mapping", false)?,
     };
-    walk::tree(&game, budget).map_err(|error| with_advice(error, "leave out `action_mapping`"))
+    purpose.make(game)
 }
 
 struct LeducPoker {

@@ -5,22 +5,16 @@ use std::fmt;
 
 use super::inline_vec::InlineVec;
 use super::names::Name;
-use super::{Builtin, Parameters, check_size, win_payoffs};
-use crate::game::budget::Budget;
-use crate::game::tree::Tree;
-use crate::game::walk;
-use crate::{Game, Limits, Player, Result, Turn};
+use super::{Parameters, Purpose, check_length, win_payoffs};
+use crate::{Game, Player, Result, Turn};
 
-pub(super) const GAME: Builtin = Builtin {
-    name: "liars_dice",
-    parameters: &["players", "numdice", "numdice0", "numdice1", "dice_sides", "bidding_rule"],
-    tree,
-};
+pub(super) const PARAMETERS: &[&str] =
+    &["players", "numdice", "numdice0", "numdice1", "dice_sides", "bidding_rule"];
 
-/// Each set of bids is a history, so the history limit bounds the bids, and with them the dice.
-const MAX_BIDS: usize = Limits::MAX_HISTORIES.ilog2() as usize;
+/// These are the bids of the usual game, with five dice each. They bound the dice too.
+const MAX_BIDS: usize = 60;
 
-fn tree(parameters: &Parameters, budget: Budget) -> Result<Tree> {
+pub(super) fn open<P: Purpose>(parameters: &Parameters, purpose: P) -> Result<P::Made> {
     parameters.count("players", 2, 2..=2)?;
     let each = parameters.count("numdice", 1, 1..)?;
     let dice = [parameters.count("numdice0", each, 1..)?, parameters.count("numdice1", each, 1..)?];
@@ -30,7 +24,8 @@ fn tree(parameters: &Parameters, budget: Budget) -> Result<Tree> {
     // Under each roll, every set of bids is a decision and, but for the empty one, a terminal.
     let all_dice = dice[0] as f64 + dice[1] as f64;
     let bids = all_dice * sides as f64;
-    check_size((sides as f64).powf(all_dice) * (2.0 * bids.exp2() - 1.0), budget)?;
+    purpose.check_size(|| (sides as f64).powf(all_dice) * (2.0 * bids.exp2() - 1.0))?;
+    check_length("bids", bids, MAX_BIDS)?;
 
     let all_dice = all_dice as u8;
     let sides = sides as u8;
@@ -39,7 +34,7 @@ fn tree(parameters: &Parameters, budget: Budget) -> Result<Tree> {
     if face_first {
         bids.sort_by_key(|bid| (bid.face, bid.quantity));
     }
-    walk::tree(&LiarsDice { dice, sides, bids }, budget)
+    purpose.make(LiarsDice { dice, sides, bids })
 }
 
 struct LiarsDice {

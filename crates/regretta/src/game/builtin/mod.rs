@@ -2,8 +2,8 @@
 //! with the literature. The names of infosets and actions are our own. Users query by them: never change
 //! one. `docs/games.md` lists them.
 //!
-//! A game whose parameters have no upper bound counts its histories before it builds anything. That is what
-//! lets its states be small and of fixed size.
+//! A game whose parameters have no upper bound counts its histories before it builds anything. Its states are small and of
+//! fixed size, which is enough for any tree that fits, and bounds the games that can be sampled.
 
 mod battleship;
 mod dark_hex;
@@ -20,39 +20,73 @@ mod tests;
 
 use self::parameters::Parameters;
 use self::spec::{Spec, quoted};
-use super::budget::{Budget, Scratch};
+use super::budget::{Budget, Scratch, or_sample};
 use super::estimate::Counts;
 use super::tree::Tree;
-use crate::{Error, ErrorKind, Result};
+use super::{Game, walk};
+use crate::{Error, Result};
+
+/// What is done with the rules of a built-in game.
+pub(crate) trait Purpose: Sized {
+    type Made;
+
+    /// Refuses a game that has at least this many histories, if they are too many.
+    fn check_size(&self, histories: impl FnOnce() -> f64) -> Result<()>;
+
+    fn make<G: Game + Send + Sync + 'static>(self, game: G) -> Result<Self::Made>;
+}
+
+impl Purpose for Budget {
+    type Made = Tree;
+
+    fn check_size(&self, histories: impl FnOnce() -> f64) -> Result<()> {
+        self.check(
+            &Tree::default(),
+            Scratch::default(),
+            &Counts { histories: histories(), ..Counts::default() },
+        )
+    }
+
+    fn make<G: Game>(self, game: G) -> Result<Tree> {
+        walk::tree(&game, self, &mut |_| {})
+    }
+}
 
 /// Builds the game that an OpenSpiel game string such as `liars_dice(dice_sides=4)` names.
 pub(crate) fn tree(name: &str, budget: Budget) -> Result<Tree> {
+    let (title, tree) = open(name, budget).map_err(or_sample)?;
+    Ok(Tree { title, ..tree })
+}
+
+/// Returns the title of the game that has this name, and what `purpose` makes of its rules.
+pub(crate) fn open<P: Purpose>(name: &str, purpose: P) -> Result<(String, P::Made)> {
     let spec = strip_wrapper(Spec::parse(name)?)?;
-    let Some(game) = GAMES.iter().find(|game| game.name == spec.name) else {
-        let games = GAMES.map(|game| game.name).join(", ");
+    let Some(game) = games::<P>().into_iter().find(|game| game.name == spec.name) else {
+        let games = games::<P>().map(|game| game.name).join(", ");
         return Err(Error::input(format!(
             "unknown game {}; the built-in games are {games}, or give the path of a Gambit .efg or .nfg file",
             quoted(spec.name)
         )));
     };
-    let tree = (game.tree)(&Parameters::new(&spec, game.parameters)?, budget)?;
-    Ok(Tree { title: spec.to_string(), ..tree })
+    Ok((spec.to_string(), (game.open)(&Parameters::new(&spec, game.parameters)?, purpose)?))
 }
 
-struct Builtin {
+struct Builtin<P: Purpose> {
     name: &'static str,
     parameters: &'static [&'static str],
-    tree: fn(&Parameters, Budget) -> Result<Tree>,
+    open: fn(&Parameters, P) -> Result<P::Made>,
 }
 
-const GAMES: [Builtin; 6] = [
-    kuhn_poker::GAME,
-    leduc_poker::GAME,
-    liars_dice::GAME,
-    goofspiel::GAME,
-    battleship::GAME,
-    dark_hex::GAME,
-];
+fn games<P: Purpose>() -> [Builtin<P>; 6] {
+    [
+        Builtin { name: "kuhn_poker", parameters: kuhn_poker::PARAMETERS, open: kuhn_poker::open },
+        Builtin { name: "leduc_poker", parameters: leduc_poker::PARAMETERS, open: leduc_poker::open },
+        Builtin { name: "liars_dice", parameters: liars_dice::PARAMETERS, open: liars_dice::open },
+        Builtin { name: "goofspiel", parameters: goofspiel::PARAMETERS, open: goofspiel::open },
+        Builtin { name: "battleship", parameters: battleship::PARAMETERS, open: battleship::open },
+        Builtin { name: "dark_hex", parameters: dark_hex::PARAMETERS, open: dark_hex::open },
+    ]
+}
 
 /// OpenSpiel's way to turn simultaneous moves into moves in turn, which is the only form that we have.
 const WRAPPER: &str = "turn_based_simultaneous_game";
@@ -71,14 +105,12 @@ fn strip_wrapper(spec: Spec<'_>) -> Result<Spec<'_>> {
     Ok(inner)
 }
 
-/// Refuses a game that has at least this many histories, if they are past the limits.
-fn check_size(histories: f64, budget: Budget) -> Result<()> {
-    budget.check(&Tree::default(), Scratch::default(), &Counts { histories, ..Counts::default() })
-}
-
-/// Appends advice to an input error. In a built-in game that can only be a lack of perfect recall.
-fn with_advice(error: Error, advice: &str) -> Error {
-    if error.kind() == ErrorKind::Input { Error::input(format!("{error}; {advice}")) } else { error }
+/// Refuses a game whose states would outgrow their size. No tree that fits comes to this.
+fn check_length(what: &str, count: f64, most: usize) -> Result<()> {
+    if count <= most as f64 {
+        return Ok(());
+    }
+    Err(Error::limit(format!("the game has too many {what} even to be sampled: the limit is {most}")))
 }
 
 /// The payoffs of a two-player game that `winner` has won.

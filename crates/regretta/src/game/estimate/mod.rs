@@ -74,6 +74,10 @@ impl<'a, G: Game> Forecast<'a, G> {
         Self { game, round: 0, histories: None, all: None }
     }
 
+    pub(super) fn expected_histories(&self) -> Option<f64> {
+        self.histories.map(|estimate| estimate.upper.histories)
+    }
+
     /// Refuses the game if the tree that `builder` has begun will end past the limits.
     pub(super) fn check(&mut self, builder: &TreeBuilder) -> Result<()> {
         let effort = EFFORTS[self.round];

@@ -37,7 +37,7 @@ pub(super) fn game_tree(spot: &SpotData, budget: Budget) -> Result<GameTree> {
         )));
     }
     budget.limits.check_memory("about", histories * BYTES_PER_HISTORY)?;
-    let mut tree = GameTree::build_within(&game, budget)?;
+    let mut tree = GameTree::build_within(&game, budget, &mut |_| {})?;
     if !spot.locks.is_empty() {
         tree.locks = Arc::new(locks(spot, &tree)?.into_iter().collect());
     }

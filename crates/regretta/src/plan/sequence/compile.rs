@@ -1,5 +1,6 @@
 //! Compiles a game tree to a [`SequencePlan`].
 
+use super::matrix::Matrix;
 use super::rows::{RowRun, Rows};
 use super::{Decision, MAX_ROW, SequencePlan, Slot};
 use crate::game::{GameTree, Locks, Tree};
@@ -19,7 +20,11 @@ impl SequencePlan {
         let players = game.tree.players();
         let units = units(tree);
         let stand_ins = stand_ins(game);
-        let mut rows = Rows::collect(&with_trembling_locks(game, lock_tremble), &stand_ins, &units);
+        let matrix = Matrix::of(game, &units);
+        let mut rows = match matrix {
+            Some(_) => Rows::empty(game),
+            None => Rows::collect(&with_trembling_locks(game, lock_tremble), &stand_ins, &units),
+        };
         let mut unnumbered = list_decisions(game, &stand_ins, &rows.runs);
         unnumbered
             .sort_by_key(|Unnumbered { decision, .. }| (decision.depth, decision.actions, decision.player));
@@ -49,13 +54,18 @@ impl SequencePlan {
         rows.columns.iter_mut().for_each(|column| *column = slot_of[column.index()]);
         rows.runs = runs;
 
-        let first_slots =
+        let first_slots: Vec<_> =
             game.choices().map(|(i, is_choice)| is_choice.then(|| slot_of[i.first.0 as usize])).collect();
         Self {
             players,
             slots: rows.runs.len(),
             decisions,
             units,
+            leaders: game
+                .leaders
+                .as_ref()
+                .map(|leaders| leading_slots(tree, leaders, &first_slots, rows.runs.len())),
+            matrix,
             first_slots,
             locks: game.locks.clone(),
             lock_tremble,
@@ -70,16 +80,18 @@ pub(super) fn with_trembling_locks(game: &GameTree, least: f64) -> GameTree {
     for probability in locks.values_mut().flatten() {
         *probability = probability.max(least);
     }
-    GameTree { tree: game.tree.clone(), locks: locks.into() }
+    GameTree { locks: locks.into(), ..game.clone() }
 }
 
 /// Returns the units of a game. Adding a constant to a player's payoffs changes no regret, so
 /// payoffs that are all on one side of zero are moved to touch it: that spends no digits on what they share.
 pub(super) fn units(tree: &Tree) -> Units {
-    let ranges = tree.payoff_ranges();
-    let offsets: Vec<f64> = ranges.iter().map(|range| 0.0f64.clamp(*range.start(), *range.end())).collect();
-    let sizes =
-        ranges.iter().zip(&offsets).map(|(range, offset)| (range.end() - offset).max(offset - range.start()));
+    let ranges = &tree.payoff_ranges;
+    let offsets: Vec<f64> = ranges.iter().map(|range| 0.0f64.clamp(range.lowest, range.highest)).collect();
+    let sizes = ranges
+        .iter()
+        .zip(&offsets)
+        .map(|(range, offset)| (range.highest - offset).max(offset - range.lowest));
     Units { scale: scale_for(sizes.fold(0.0, f64::max)), offsets }
 }
 
@@ -117,4 +129,17 @@ fn list_decisions(game: &GameTree, stand_ins: &[u32], runs: &[RowRun]) -> Vec<Un
         }
     }
     unnumbered
+}
+
+/// A bucket is led by its first infoset that has a choice.
+fn leading_slots(tree: &Tree, leaders: &[u32], first_slots: &[Option<Slot>], slots: usize) -> Vec<Slot> {
+    let mut leading: Vec<Slot> = (0..slots as u32).map(Slot).collect();
+    let mut firsts = vec![None; leaders.len()];
+    for ((infoset, &leader), &own) in tree.infosets.iter().zip(leaders).zip(first_slots) {
+        let Some(own) = own else { continue };
+        let first = *firsts[leader as usize].get_or_insert(own);
+        (0..infoset.actions.count)
+            .for_each(|action| leading[(own.0 + action) as usize] = Slot(first.0 + action));
+    }
+    leading
 }

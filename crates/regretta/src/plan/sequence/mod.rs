@@ -8,6 +8,7 @@
 //! last, then the decisions under the slot from last to first; a decision from first action to last.
 
 mod compile;
+pub(crate) mod matrix;
 pub(crate) mod partition;
 mod retarget;
 mod rows;
@@ -18,7 +19,8 @@ use std::sync::Arc;
 
 use super::Units;
 use crate::game::{Locks, Player, Tree, TreeCounts};
-use rows::Rows;
+use matrix::Matrix;
+pub(crate) use rows::Rows;
 
 /// No row is longer, so that a row is a small piece of work. What a longer one has beyond this hangs under
 /// its slot in *relays*: decisions with a single action.
@@ -41,6 +43,10 @@ pub(crate) struct SequencePlan {
     /// The probability that the rows give to an action which a lock rules out.
     lock_tremble: f64,
     rows: Rows,
+    /// The payoffs of a dense matrix game, whose rows are all empty.
+    pub matrix: Option<Matrix>,
+    /// Under an abstraction, the slot of the first decision in its bucket for each slot.
+    pub leaders: Option<Vec<Slot>>,
 }
 
 /// A player's root, or one action of a decision.
@@ -81,6 +87,26 @@ pub(crate) struct Row<'a> {
     pub payoffs: &'a [f64],
     /// For each entry in turn, the slot of each other player.
     pub columns: &'a [Slot],
+}
+
+impl Row<'_> {
+    /// Returns what the terminals pay, each weighed by how likely the others are to go there.
+    pub(crate) fn times(self, reach: &[f64]) -> f64 {
+        if self.columns.len() == self.payoffs.len() {
+            return self
+                .payoffs
+                .iter()
+                .zip(self.columns)
+                .map(|(payoff, other)| payoff * reach[other.index()])
+                .sum();
+        }
+        let opponents = self.columns.len() / self.payoffs.len();
+        let weighed = self.payoffs.iter().enumerate().map(|(entry, &payoff)| {
+            let others = &self.columns[entry * opponents..][..opponents];
+            others.iter().fold(payoff, |value, other| value * reach[other.index()])
+        });
+        weighed.sum()
+    }
 }
 
 impl SequencePlan {
@@ -144,7 +170,8 @@ impl SequencePlan {
 
     /// Returns the work of an iteration, in units of one entry of a row.
     pub(crate) fn work(&self) -> u64 {
-        (0..self.slots).map(|slot| self.slot_work(slot)).sum()
+        let rows: u64 = (0..self.slots).map(|slot| self.slot_work(slot)).sum();
+        rows + self.matrix.as_ref().map_or(0, Matrix::work)
     }
 
     /// Returns the most decisions on one player's path.

@@ -1,6 +1,7 @@
 //! Puts the payoffs of another game into the rows of a plan.
 
 use super::compile::{stand_ins, units, with_trembling_locks};
+use super::matrix::Matrix;
 use super::rows::for_each_entry;
 use super::{SequencePlan, Slot};
 use crate::game::{GameTree, Tree};
@@ -8,7 +9,7 @@ use crate::game::{GameTree, Tree};
 impl SequencePlan {
     /// Returns the plan of `old` with the payoffs and the chance of `new`, or why it has no place for them.
     pub(crate) fn retargeted(&self, old: &Tree, game: &GameTree) -> Result<Self, &'static str> {
-        let GameTree { tree: new, locks } = game;
+        let GameTree { tree: new, locks, .. } = game;
         if !self.locks.keys().eq(locks.keys()) {
             return Err("other infosets are locked");
         }
@@ -20,6 +21,15 @@ impl SequencePlan {
             || (0..old.infosets.len()).any(|index| shape(old, index) != shape(new, index))
         {
             return Err("the game has other players, infosets or actions");
+        }
+        if self.leaders.is_some() || game.leaders.is_some() {
+            return Err("a game has an abstraction");
+        }
+        let units = units(new);
+        match (&self.matrix, Matrix::of(game, &units)) {
+            (Some(_), Some(matrix)) => return Ok(Self { units, matrix: Some(matrix), ..self.clone() }),
+            (None, None) => {}
+            _ => return Err("only one of the matrices is dense"),
         }
         let mut slot_of: Vec<usize> = (0..old.sequences as usize).collect();
         let mut sequence_of: Vec<u32> = (0..self.slots as u32).collect();
@@ -33,7 +43,7 @@ impl SequencePlan {
             runs[relay.parent.index()].len += runs[relay.first.index()].len;
         }
 
-        let mut plan = Self { units: units(new), locks: locks.clone(), ..self.clone() };
+        let mut plan = Self { units, locks: locks.clone(), ..self.clone() };
         plan.rows.payoffs.fill(0.0);
         let stand_ins = stand_ins(game);
         let width = self.opponents();

@@ -6,8 +6,8 @@ use crate::plan::Units;
 
 /// Rows, each a run of entries in two shared arrays.
 #[derive(Debug, Clone)]
-pub(super) struct Rows {
-    pub runs: Vec<RowRun>,
+pub(crate) struct Rows {
+    pub(super) runs: Vec<RowRun>,
     pub columns: Vec<Slot>,
     pub payoffs: Vec<f64>,
     opponents: usize,
@@ -22,7 +22,7 @@ pub(super) struct RowRun {
 /// Calls `visit` for each payoff that is not zero and that chance can lead to: with its owner's sequence, those of
 /// the players before and after the owner, and the payoff in `units` times the probability of chance.
 pub(super) fn for_each_entry(
-    GameTree { tree, locks }: &GameTree,
+    GameTree { tree, locks, .. }: &GameTree,
     units: &Units,
     mut visit: impl FnMut(Sequence, [&[Sequence]; 2], f64),
 ) {
@@ -39,7 +39,7 @@ pub(super) fn for_each_entry(
 impl Rows {
     /// Returns one row for each sequence of the game, with sequences for columns. `stand_ins` names the sequence
     /// that counts in place of each.
-    pub(super) fn collect(game: &GameTree, stand_ins: &[u32], units: &Units) -> Self {
+    pub(crate) fn collect(game: &GameTree, stand_ins: &[u32], units: &Units) -> Self {
         let opponents = game.tree.players() - 1;
         let mut runs = vec![RowRun::default(); stand_ins.len()];
         for_each_entry(game, units, |own, _, _| runs[stand_ins[own.0 as usize] as usize].len += 1);
@@ -69,7 +69,12 @@ impl Rows {
         rows
     }
 
-    pub(super) fn get(&self, row: usize) -> Row<'_> {
+    pub(super) fn empty(game: &GameTree) -> Self {
+        let runs = vec![RowRun::default(); game.tree.sequences as usize];
+        Self { runs, columns: Vec::new(), payoffs: Vec::new(), opponents: game.tree.players() - 1 }
+    }
+
+    pub(crate) fn get(&self, row: usize) -> Row<'_> {
         let RowRun { start, len } = self.runs[row];
         let columns = &self.columns[start * self.opponents..][..len * self.opponents];
         Row { payoffs: &self.payoffs[start..][..len], columns }

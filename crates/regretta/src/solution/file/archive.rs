@@ -123,7 +123,7 @@ pub(crate) fn is_solution(path: &Path) -> io::Result<bool> {
 }
 
 impl Archive {
-    pub(super) fn open(path: &Path, limits: &Limits) -> Result<Self> {
+    pub(crate) fn open(path: &Path, limits: &Limits) -> Result<Self> {
         let name = path.display().to_string();
         let file = open_file(path).map_err(|error| cannot_read(&name, &error))?;
         Self::new(Medium::File(file), name, limits)?.verified_if_small()
@@ -196,7 +196,7 @@ impl Archive {
         self.version
     }
 
-    pub(in crate::solution) fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         &self.name
     }
 
@@ -205,11 +205,11 @@ impl Archive {
         self.medium.file().is_some_and(|file| is_open_at(file, path))
     }
 
-    pub(super) fn damaged(&self, cause: impl Display) -> Error {
+    pub(crate) fn damaged(&self, cause: impl Display) -> Error {
         damaged(&self.name, cause)
     }
 
-    pub(super) fn newer(&self, sign: impl Display) -> Error {
+    pub(crate) fn newer(&self, sign: impl Display) -> Error {
         newer(&self.name, sign)
     }
 
@@ -218,14 +218,14 @@ impl Archive {
     }
 
     /// One of the texts of the metadata.
-    pub(super) fn record<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
+    pub(crate) fn record<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
         let text = self.metadata.metadata().as_ref().and_then(|texts| texts.get(name));
         let text = text.ok_or_else(|| self.damaged(format_args!("it has no `{name}`")))?;
         serde_json::from_str(text).map_err(|error| self.damaged(format_args!("in its `{name}`, {error}")))
     }
 
     /// Describes a tensor as it is once it is decompressed.
-    pub(super) fn info(&self, name: &str) -> Option<&TensorInfo> {
+    pub(crate) fn info(&self, name: &str) -> Option<&TensorInfo> {
         self.compressed.get(name).map(|frames| &frames.info).or_else(|| self.metadata.info(name))
     }
 
@@ -244,12 +244,12 @@ impl Archive {
     }
 
     /// A whole tensor.
-    pub(super) fn tensor<T: Element>(&self, name: &str) -> Result<Vec<T>> {
+    pub(crate) fn tensor<T: Element>(&self, name: &str) -> Result<Vec<T>> {
         self.part(name, 0..self.len::<T>(name)? as u64)
     }
 
     /// How many items a tensor has, if they are of this type.
-    pub(super) fn len<T: Element>(&self, name: &str) -> Result<usize> {
+    pub(crate) fn len<T: Element>(&self, name: &str) -> Result<usize> {
         let bytes = self
             .info(name)
             .filter(|info| info.dtype == T::DTYPE)
@@ -270,7 +270,7 @@ impl Archive {
     }
 
     /// As [`Self::numbers`], where none may be infinite or NaN.
-    pub(in crate::solution) fn finite(&self, name: &str, range: Range<u64>) -> Result<Vec<f64>> {
+    pub(crate) fn finite(&self, name: &str, range: Range<u64>) -> Result<Vec<f64>> {
         let numbers = self.numbers(name, range)?;
         let is_finite = numbers.iter().fold(true, |all, number| all & number.is_finite());
         if is_finite {
@@ -280,12 +280,12 @@ impl Archive {
         }
     }
 
-    pub(super) fn misfit(&self, name: &str) -> Error {
+    pub(crate) fn misfit(&self, name: &str) -> Error {
         self.damaged(format_args!("`{name}` is missing, or has the wrong type or size"))
     }
 
     /// Reads some items of a tensor.
-    pub(super) fn part<T: bytemuck::Pod>(&self, name: &str, range: Range<u64>) -> Result<Vec<T>> {
+    pub(crate) fn part<T: bytemuck::Pod>(&self, name: &str, range: Range<u64>) -> Result<Vec<T>> {
         let (first, end) = self.info(name).ok_or_else(|| self.misfit(name))?.data_offsets;
         let wanted = range.start.saturating_mul(size_of::<T>() as u64)
             ..range.end.saturating_mul(size_of::<T>() as u64);

@@ -13,6 +13,9 @@ use crate::{Error, ErrorKind, GameTree, Limits, Result};
 /// The section for the ranges of players who folded, and its one tensor.
 pub(super) const BUNCHING: &str = "bunching";
 const FOLDED: &str = "bunching.folded";
+/// The section for infosets that share a strategy, and its one tensor.
+pub(super) const ABSTRACTION: &str = "abstraction";
+const LEADERS: &str = "abstraction.leaders";
 
 /// The game in a file.
 pub(super) enum StoredGame {
@@ -36,6 +39,7 @@ pub(super) fn write(game: GameRef<'_>) -> Result<(GameRecord, Vec<Tensor<'_>>)> 
                 Tensor::of("game.action_names", stored.action_names.text),
                 Tensor::of("game.action_name_ends", stored.action_names.ends),
             ];
+            tensors.extend(game.leaders.as_deref().map(|leaders| Tensor::of(LEADERS, leaders)));
             tensors.extend(locks::write_tree(&game.stored_locks())?);
             Ok((GameRecord::Tree { title: stored.title, players: stored.players }, tensors))
         }
@@ -71,7 +75,12 @@ pub(super) fn read(archive: &Archive, solve: &SolveRecord, limits: &Limits) -> R
         GameRecord::Tree { title, players } => {
             let stored = read_tree(archive, title, players)?;
             let locks = locks::read_tree(archive, solve)?;
-            stored.to_game(None, limits).and_then(|game| game.with_stored_locks(locks)).map(StoredGame::Tree)
+            let mut game = stored.to_game(None, limits).and_then(|game| game.with_stored_locks(locks));
+            if archive.info(LEADERS).is_some() {
+                let leaders = archive.tensor(LEADERS)?;
+                game = game.and_then(|game| game.with_stored_leaders(&leaders));
+            }
+            game.map(StoredGame::Tree)
         }
         GameRecord::Spot(root) => {
             let stored = match archive.version() {

@@ -7,13 +7,13 @@ use std::sync::Arc;
 use super::compact::{self, CompactReader};
 use super::game::{self, StoredGame};
 use super::record::{SKIPPABLE, SolveRecord, StateRecord};
-use super::{Archive, ROOT_VALUES, SECTIONS, VALUES, locks, notes, tensor_name};
+use super::{Archive, ROOT_VALUES, SAMPLING, SECTIONS, VALUES, locks, notes, tensor_name};
 use crate::engine::{Algorithm, Evaluation, normalise};
 use crate::solution::kind::{AnySolution, GameKind, GameRef};
 use crate::solution::resolver::{Resolver, SolveSubgame};
 use crate::solution::store::{Contents, Scales, StateReader, StoreInfo};
 use crate::solution::{Ending, Store, spot};
-use crate::{Limits, Precision, Result, Solution};
+use crate::{Error, Limits, Precision, Result, Solution};
 
 impl<G: GameKind> Solution<G> {
     /// Reads the whole of the file from which it was loaded, if any, and checks every checksum.
@@ -34,6 +34,10 @@ impl<G: GameKind> Solution<G> {
 /// Refuses a file that needs what this version does not know.
 pub(super) fn read_known(archive: &Archive, limits: &Limits) -> Result<SolveRecord> {
     let sections: BTreeMap<String, String> = archive.record("sections")?;
+    if sections.get(SAMPLING).is_some_and(|need| need != SKIPPABLE) {
+        let message = "the file holds a sampled solve of a game whose tree was not built; it can only be resumed and read by a sampler";
+        return Err(Error::input(message).at(archive.name()));
+    }
     let is_known = |name: &str| SECTIONS.iter().any(|(known, _)| *known == name);
     if let Some((name, _)) = sections.iter().find(|(name, need)| *need != SKIPPABLE && !is_known(name)) {
         return Err(archive.newer(format_args!("needs its section `{name}`, which this one does not know")));

@@ -16,6 +16,7 @@ pub(super) mod peek;
 mod record;
 mod replace;
 mod same_game;
+mod sampled;
 mod save;
 mod state;
 mod version_1;
@@ -28,7 +29,9 @@ pub(crate) use notes::Notes;
 pub use replace::SaveOptions;
 pub(crate) use replace::{check_not_range, unreadable};
 use safetensors::Dtype;
+pub(crate) use sampled::{SAMPLING, Section};
 pub(super) use save::state_tensors;
+pub(crate) use writer::Tensor;
 
 use super::Store;
 use super::kind::{GameKind, GameRef};
@@ -50,9 +53,10 @@ const ROOT_VALUES: [&str; 2] = ["values.root_oop", "values.root_ip"];
 const INFOSET_VALUES: &str = "values.infosets";
 
 /// Every section that this version knows, and whether a reader that does not know it must refuse the file.
-const SECTIONS: [(&str, bool); 9] = [
+const SECTIONS: [(&str, bool); 10] = [
     ("game", true),
     (game::BUNCHING, true),
+    (game::ABSTRACTION, true),
     ("locks", true),
     ("solve", true),
     ("state", true),
@@ -81,7 +85,7 @@ fn dtype(store: &Store<impl GameKind>, array: Array) -> Dtype {
 }
 
 /// A number as a tensor holds it, alone or in a row.
-trait Element: bytemuck::Pod {
+pub(crate) trait Element: bytemuck::Pod {
     const DTYPE: Dtype;
     /// The length of a row, if it is one.
     const WIDTH: Option<usize> = None;

@@ -123,6 +123,12 @@ impl<G: GameKind> Solution<G> {
         } else {
             Self::load_same_game(path, &self.game, limits, self.store.resolver.solve)?
         };
+        if old.store.read().archive().is_some_and(|archive| archive.section_bytes(super::SAMPLING) > 0) {
+            return Err(not_replaced(
+                path,
+                "the file holds a sampler's state, which this save would leave out",
+            ));
+        }
         let keeps_state = self.can_resume() && !options.leaves_out_parts();
         let keeps_rivers = self.store.contents.rivers && !options.no_rivers;
         // A solve that has come further since a checkpoint may end with a smaller file.
@@ -153,6 +159,8 @@ impl<G: GameKind> Solution<G> {
             None => "a solve's own strategy",
             Some(Derivation::Safe { .. }) => "a safe re-solve",
             Some(Derivation::Rounded) => "a rounded strategy",
+            Some(Derivation::Sampled) => "a sampled strategy",
+            Some(Derivation::Given) => "a strategy that was given",
         }
     }
 

@@ -17,9 +17,9 @@ impl GameRef<'_> {
 }
 
 impl GameTree {
-    /// Whether they have the same moves, chances, payoffs, locks and names. The title does not count, since it
+    /// Whether they have the same moves, chances, payoffs, locks, abstraction and names. The title does not count, since it
     /// may word one game in many ways.
-    fn is_the_game_of(&self, other: &Self) -> bool {
+    pub(crate) fn is_the_game_of(&self, other: &Self) -> bool {
         let ours = &*self.tree;
         let theirs = &*other.tree;
         let is_same_infoset = |(one, other): (Infoset, Infoset)| {
@@ -39,6 +39,7 @@ impl GameTree {
         self.player_names() == other.player_names()
             && self.sizes() == other.sizes()
             && self.locks == other.locks
+            && self.leaders == other.leaders
             && self.infosets().zip(other.infosets()).all(is_same_infoset)
             && ours.nodes().zip(theirs.nodes()).all(is_same_node)
     }

@@ -10,7 +10,7 @@ use super::compact::{COMPACT, CompactRecord};
 use super::record::{GameRecord, LastSave, REQUIRED, SKIPPABLE, SolveRecord, StateRecord};
 use super::replace::SaveOptions;
 use super::writer::{self, Narrowed, Tensor};
-use super::{INFOSET_VALUES, ROOT_VALUES, SECTIONS, VALUES, dtype, game, tensor_name};
+use super::{INFOSET_VALUES, ROOT_VALUES, SAMPLING, SECTIONS, Section, VALUES, dtype, game, tensor_name};
 use crate::disk::{Claim, Draft};
 use crate::engine::Evaluation;
 use crate::engine::range::Array;
@@ -84,7 +84,7 @@ impl<G: GameKind> Solution<G> {
             AnySolution::Spot(solution) if options.compact || solution.is_compact() => {
                 draft = solution.write_compact(draft, path, options)?;
             }
-            _ => self.write_state(&mut draft, path, options, last_save)?,
+            _ => self.write_state(&mut draft, path, options, last_save, None)?,
         }
         options.check_is_solution(path)?;
         draft.commit()
@@ -103,18 +103,19 @@ impl<G: GameKind> Solution<G> {
             (AnySolution::Spot(solution), Some(record)) => {
                 solution.copy_compact(&mut bytes, path, &options, record, &Threads::none())?;
             }
-            _ => self.write_state(&mut bytes, path, &options, None)?,
+            _ => self.write_state(&mut bytes, path, &options, None, None)?,
         }
         Ok(bytes.into_inner())
     }
 
     /// Writes a file whose arrays are as the solver had them.
-    fn write_state(
+    pub(super) fn write_state(
         &self,
         out: impl Write + Seek,
         path: &Path,
         options: &SaveOptions,
         last_save: Option<LastSave>,
+        sampling: Option<Section>,
     ) -> Result<()> {
         let store = &self.store;
         let common = Common { last_save, ..self.common(path, options)? };
@@ -127,8 +128,13 @@ impl<G: GameKind> Solution<G> {
             GameRef::Tree(_) => Threads::none(),
         };
         let reader = store.read();
-        let records = common.records(self, &self.ending.evaluation);
+        let mut records = common.records(self, &self.ending.evaluation);
         let mut tensors = common.tensors;
+        if let Some(section) = sampling {
+            records[0].1[SAMPLING] = SKIPPABLE.into();
+            records.push((SAMPLING, section.record));
+            tensors.extend(section.tensors.into_iter().map(Tensor::shortened));
+        }
         tensors.extend(history_tensors(self.history(), self.values().len()));
         tensors.extend(state_tensors(&reader, &contents, &threads));
         if let GameRef::Tree(game) = store.game.game_ref() {
@@ -151,18 +157,21 @@ impl<G: GameKind> Solution<G> {
 }
 
 impl Common<'_> {
-    /// Returns the texts of the header. `evaluation` is that of the strategy which the file holds.
+    /// Returns the texts of the header, with the list of sections first. `evaluation` is that of the strategy which the file holds.
     pub(super) fn records(
         &self,
         solution: &Solution<impl GameKind>,
         evaluation: &Evaluation,
     ) -> Vec<(&'static str, Value)> {
         let Scales { regrets: regret_scale, sums: sum_scale } = solution.store.scales;
-        // A release that knows neither of these can still read the other files.
+        // A release that knows none of these can still read the other files.
         let is_present = |&(name, _): &(&str, bool)| match name {
             COMPACT => self.compact.is_some(),
             game::BUNCHING => {
                 matches!(solution.game.game_ref(), GameRef::Spot(spot) if spot.data.bunching.is_some())
+            }
+            game::ABSTRACTION => {
+                matches!(solution.game.game_ref(), GameRef::Tree(game) if game.leaders.is_some())
             }
             _ => true,
         };

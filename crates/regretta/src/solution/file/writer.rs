@@ -18,7 +18,7 @@ use crate::solution::store::Sink;
 use crate::solution::threads::Threads;
 
 /// Takes a tensor's bytes piece by piece.
-pub(super) type Put<'a> = &'a mut dyn FnMut(&[u8]) -> Result<()>;
+pub(crate) type Put<'a> = &'a mut dyn FnMut(&[u8]) -> Result<()>;
 type Fill<'a> = Box<dyn FnOnce(Put) -> Result<()> + 'a>;
 /// The texts of the metadata, each with its name.
 pub(super) type Records<'a> = &'a [(&'a str, Value)];
@@ -40,13 +40,13 @@ impl Entry {
 }
 
 /// A tensor whose size is known, and whose bytes are made when their turn comes.
-pub(in crate::solution) struct Tensor<'a> {
+pub(crate) struct Tensor<'a> {
     entry: Entry,
     fill: Fill<'a>,
 }
 
 impl<'a> Tensor<'a> {
-    pub(super) fn of<T: Element>(name: &str, items: impl AsRef<[T]> + 'a) -> Self {
+    pub(crate) fn of<T: Element>(name: &str, items: impl AsRef<[T]> + 'a) -> Self {
         let shape = [items.as_ref().len()].into_iter().chain(T::WIDTH).collect();
         Self {
             entry: Entry { name: name.into(), dtype: T::DTYPE, shape, original: None },
@@ -54,15 +54,23 @@ impl<'a> Tensor<'a> {
         }
     }
 
+    /// Returns it with a shorter lifetime, to stand beside others.
+    pub(super) fn shortened<'b>(self) -> Tensor<'b>
+    where
+        'a: 'b,
+    {
+        Tensor { entry: self.entry, fill: self.fill }
+    }
+
     /// Returns the same items in rows of `width`.
-    pub(super) fn in_rows(mut self, width: usize) -> Self {
+    pub(crate) fn in_rows(mut self, width: usize) -> Self {
         self.entry.shape[0] /= width;
         self.entry.shape.insert(1, width);
         self
     }
 
     /// `len` items whose bytes `fill` gives piece by piece.
-    pub(super) fn filled(
+    pub(crate) fn filled(
         name: &str,
         dtype: Dtype,
         len: u64,

@@ -23,7 +23,7 @@ fn case(seed: u64) -> (Spot, Options) {
     let text = random_spot::text(seed, cards, hands, seed / 4 % 2 == 1);
     let mut random = Rng::with_seed(seed);
     let options = Options {
-        rule: random.choice(Rule::named()),
+        rule: random.choice(Rule::for_spots()),
         updates: random.choice([Updates::Alternating, Updates::Simultaneous]).unwrap(),
         strategy: random.choice([Strategy::Average, Strategy::Current]).unwrap(),
         precision: random.choice([Precision::F64, Precision::F32, Precision::Bits16]),

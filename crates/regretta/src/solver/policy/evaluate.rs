@@ -46,26 +46,52 @@ impl Solvable for GameTree {
     type Choice<'a> = Infoset<'a>;
 
     fn evaluate_policy(&self, policy: impl Policy<Self>, options: &Options) -> Result<Evaluation> {
-        let solver = Solver::new(self, &evaluating(options))?;
+        // An abstraction only binds a solve.
+        let solver = Solver::new(&Self { leaders: None, ..self.clone() }, &evaluating(options))?;
         solver.write_policy(policy, 0)?;
         solver.placement.engine.lock().evaluate()
     }
 }
 
 impl Solver<GameTree> {
+    /// Forgets all that was learned, and starts from a policy: the first iteration plays it, and until then it is the average too.
+    /// Regret matching has no regrets yet, and so moves on at once. Mirror descent goes on from there step by step.
+    ///
+    /// # Errors
+    ///
+    /// As for [`evaluate_policy`](Solvable::evaluate_policy), and the solver then stays as it was.
+    pub fn start_from(&mut self, policy: impl Policy<GameTree>) -> Result<()> {
+        let strategy = self.by_slot(policy)?;
+        self.reset()?;
+        let Compiled { plan, algorithm, .. } = &self.compiled;
+        self.placement.engine.lock().set_state(&State::playing(plan, &algorithm.rule, &strategy))
+    }
+
     /// Makes a policy the engine's average strategy after this `iteration`.
-    pub(super) fn write_policy(&self, mut policy: impl Policy<GameTree>, iteration: u64) -> Result<()> {
-        let Compiled { game, plan, .. } = &self.compiled;
-        let mut state = State { iteration, ..State::uniform(plan) };
-        let infosets = game.infosets().filter(|infoset| plan.is_choice(infoset.index()));
-        for (infoset, (_, slots)) in infosets.zip(plan.choices(&game.tree)) {
-            let located = |error: Error| error.at(format_args!("the policy at `{}`", infoset.name()));
-            let probabilities = policy.probabilities(infoset).map_err(located)?;
-            check(&probabilities, slots.len()).map_err(located)?;
-            state.sums[slots].copy_from_slice(&probabilities);
-        }
+    pub(crate) fn write_policy(&self, policy: impl Policy<GameTree>, iteration: u64) -> Result<()> {
+        let state = State { iteration, sums: self.by_slot(policy)?, ..State::uniform(&self.compiled.plan) };
         self.placement.engine.lock().set_state(&state)
     }
+
+    fn by_slot(&self, mut policy: impl Policy<GameTree>) -> Result<Vec<f64>> {
+        let Compiled { game, plan, .. } = &self.compiled;
+        let mut by_slot = vec![1.0; plan.slots];
+        let infosets = game.infosets().filter(|infoset| plan.is_choice(infoset.index()));
+        for (infoset, (_, slots)) in infosets.zip(plan.choices(&game.tree)) {
+            by_slot[slots].copy_from_slice(&checked_probabilities(&mut policy, infoset)?);
+        }
+        Ok(by_slot)
+    }
+}
+
+pub(crate) fn checked_probabilities(
+    policy: &mut impl Policy<GameTree>,
+    infoset: Infoset,
+) -> Result<Vec<f64>> {
+    let located = |error: Error| error.at(format_args!("the policy at `{}`", infoset.name()));
+    let probabilities = policy.probabilities(infoset).map_err(located)?;
+    check(&probabilities, infoset.actions().len()).map_err(located)?;
+    Ok(probabilities)
 }
 
 impl Solvable for Spot {

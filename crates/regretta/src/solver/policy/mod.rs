@@ -7,6 +7,7 @@ use std::collections::HashMap;
 
 pub(crate) use assemble::Origin;
 pub(super) use assemble::scale_to_sums;
+pub(crate) use evaluate::checked_probabilities;
 
 use super::Solvable;
 use crate::holdem::{Decision, Spot, Step};

@@ -1,11 +1,11 @@
 //! A sweep of the levels below the root's alone, for a spot that the CPU [shares](crate::engine::range::shared) with a GPU.
 
 use super::Cpu;
-use super::aligned::Aligned;
 use super::level::CpuLevel;
 use super::pass::Context;
 use super::play::Play;
 use super::tile::{Stored, numbers_mut};
+use crate::aligned::Aligned;
 use crate::engine::range::Array;
 use crate::engine::range::sweeps::{Aim, Sweep};
 use crate::engine::real::Real;

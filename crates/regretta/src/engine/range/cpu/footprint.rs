@@ -1,6 +1,5 @@
 //! The memory that the CPU engine will allocate for a plan. `tests/memory.rs` holds this to a counting allocator.
 
-use super::aligned::CACHE_LINE;
 use super::decisions::NOTES;
 use super::interpreter::batching;
 use super::level::is_by_parent;
@@ -8,6 +7,7 @@ use super::rows::EXTRA_ROWS;
 use super::tile::MOST_LANES;
 use super::useful_threads;
 use super::walk::{LookUp, Step, Walk};
+use crate::aligned::CACHE_LINE;
 use crate::engine::range::footprint::{Footprint, Storage, fixed_bytes};
 use crate::holdem::Street;
 use crate::holdem::runouts::Runout;

@@ -7,7 +7,6 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::aligned::Aligned;
 use super::interpreter::{CpuProgram, batching};
 use super::pass::{Compiled, Context, Pass, Task};
 use super::play::Play;
@@ -18,6 +17,7 @@ use super::state::State;
 use super::tile::{Number, Stored, Tile, numbers, numbers_mut};
 use super::walk::Walk;
 use crate::Updates;
+use crate::aligned::Aligned;
 use crate::engine::Algorithm;
 use crate::engine::range::Array;
 use crate::engine::range::sweeps::{Aim, Copying};

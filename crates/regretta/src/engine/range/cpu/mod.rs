@@ -10,7 +10,6 @@
 //! | `products` | Terminals that take matrices |
 //! | `tile`, `aligned`, `prefetch` | SIMD and memory |
 
-mod aligned;
 mod cards;
 mod decisions;
 mod footprint;
@@ -38,6 +37,7 @@ use super::cell::Half;
 use super::postponing::Postponing;
 use super::sweeps::Sweep;
 use super::{Array, Backend, Driver, Port, RangeEngine};
+use crate::aligned::Aligned;
 use crate::engine::Algorithm;
 use crate::engine::real::Real;
 use crate::engine::workers::Pool;
@@ -45,7 +45,6 @@ use crate::plan::range::program::VALUE_CHANNELS;
 use crate::plan::range::{Hand, RangePlan, Span};
 use crate::ranks::Ranks;
 use crate::{Precision, Result};
-use aligned::Aligned;
 pub(crate) use footprint::footprint;
 use level::CpuLevel;
 use pass::Context;

@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::aligned::Aligned;
 use super::interpreter::{BoardPorts, CpuProgram, Interpreter};
 use super::play::Play;
 use super::scratch::Scratch;
 use super::state::SweptState;
 use super::tile::{Number, Stored, Tile};
 use super::walk::Walk;
+use crate::aligned::Aligned;
 use crate::engine::workers::Workers;
 use crate::plan::range::Level;
 use crate::plan::range::program::{Direction, Piece, VALUE_CHANNELS};

@@ -7,9 +7,9 @@ use bytemuck::Zeroable;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::aligned::Aligned;
 use super::pass::Context;
 use super::tile::{Number, Tile, load, numbers_mut};
+use crate::aligned::Aligned;
 use crate::plan::range::program::VALUE_CHANNELS;
 use crate::plan::range::{Board, Level, RangePlan, Shard};
 use crate::ranks::Ranks;

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::aligned::CACHE_LINE;
+use crate::aligned::CACHE_LINE;
 
 /// Addresses that are still to be fetched.
 #[derive(Clone, Copy)]
@@ -24,12 +24,7 @@ impl Stream {
 
     #[inline(always)]
     pub(super) fn advance(&mut self) {
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: a prefetch is a hint that never faults, and every x86-64 processor has it.
-        unsafe {
-            use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-            _mm_prefetch::<_MM_HINT_T1>(std::ptr::without_provenance(self.next));
-        }
+        crate::aligned::prefetch(self.next);
         self.next += self.step;
     }
 }

@@ -7,12 +7,12 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::aligned::{Aligned, CACHE_LINE};
 use super::prefetch::Stream;
 use super::rows::Rows;
 use super::tile::{MOST_LANES, Number, Tile, Vector, load, splat};
 use super::transpose::{Native, transpose};
 use super::walk::{Column, Compatible, Walk};
+use crate::aligned::{Aligned, CACHE_LINE};
 use crate::plan::range::program::Probe;
 
 /// The total grows by runs of this many hands. A thousand equal terms in a row would all round one way.

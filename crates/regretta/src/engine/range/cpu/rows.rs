@@ -4,8 +4,8 @@ use std::cell::Cell;
 
 use fearless_simd::prelude::*;
 
-use super::aligned::Aligned;
 use super::tile::{Number, Tile, Vector, load};
+use crate::aligned::Aligned;
 
 /// After a program's rows come one that stays zero and one for what nobody reads.
 pub(super) const EXTRA_ROWS: usize = 2;

@@ -1,12 +1,12 @@
 //! The memory that a thread has to itself.
 
-use super::aligned::Aligned;
 use super::decisions::NOTES;
 use super::ports::SumScratch;
 use super::probes::Columns;
 use super::rows::Rows;
 use super::tile::{Number, Tile};
 use super::walk::Walk;
+use crate::aligned::Aligned;
 use crate::plan::range::program::{Ascent, Program, VALUE_CHANNELS};
 
 pub(super) struct Scratch<T: Number> {

@@ -6,8 +6,8 @@
 
 use bytemuck::Zeroable;
 
-use super::aligned::Aligned;
 use super::tile::Stored;
+use crate::aligned::Aligned;
 use crate::engine::range::Array;
 use crate::engine::range::sweeps::{Copying, Sweep};
 use crate::engine::workers::Workers;

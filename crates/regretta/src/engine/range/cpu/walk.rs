@@ -15,8 +15,8 @@
 //!
 //! A hand's *place* in a row is that [on the parent board](Hand::above).
 
-use super::aligned::CACHE_LINE;
 use super::tile::MOST_LANES;
+use crate::aligned::CACHE_LINE;
 use crate::plan::range::{Board, CARDS, Hand};
 
 /// A column is a tile with a lane for each probe. This is its offset in [units](Column::UNIT).

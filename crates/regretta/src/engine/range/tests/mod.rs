@@ -59,7 +59,7 @@ struct Case {
 impl Case {
     fn new(seed: u64, text: String) -> Self {
         let mut random = Rng::with_seed(seed);
-        let rule = random.choice([Rule::named(), vec![Rule::LADCFR; 3]].concat()).unwrap();
+        let rule = random.choice([Rule::for_spots(), vec![Rule::LADCFR; 3]].concat()).unwrap();
         let algorithm = Algorithm {
             rule: Rule { tremble: if seed % 3 == 1 { 1.0 } else { 0.0 }, ..rule },
             updates: if random.u8(..3) > 0 { Updates::Alternating } else { Updates::Simultaneous },

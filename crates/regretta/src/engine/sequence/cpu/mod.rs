@@ -1,5 +1,6 @@
 //! The CPU engine: SIMD within a tile, threads across tiles.
 
+mod dense;
 mod forest;
 mod pass;
 mod product;
@@ -52,11 +53,25 @@ pub(crate) fn engine(
     pool: Pool,
     tile_work: u64,
 ) -> Result<Box<dyn SequenceEngine>> {
-    Ok(match precision {
-        Precision::F32 => Box::new(CpuEngine::<f32>::new(plan, algorithm, pool, tile_work)),
-        Precision::F64 => Box::new(CpuEngine::<f64>::new(plan, algorithm, pool, tile_work)),
-        Precision::Bits16 => return Err(Precision::only_for_spots()),
-    })
+    match precision {
+        Precision::F32 => engine_in::<f32>(plan, algorithm, pool, tile_work),
+        Precision::F64 => engine_in::<f64>(plan, algorithm, pool, tile_work),
+        Precision::Bits16 => Err(Precision::only_for_spots()),
+    }
+}
+
+fn engine_in<T: Real>(
+    plan: Arc<SequencePlan>,
+    algorithm: Algorithm,
+    pool: Pool,
+    tile_work: u64,
+) -> Result<Box<dyn SequenceEngine>> {
+    match &plan.matrix {
+        Some(matrix) => {
+            super::dense::engine(&plan, matrix, algorithm, dense::Dense::<T>::new(matrix, algorithm, pool))
+        }
+        None => Ok(Box::new(CpuEngine::<T>::new(plan, algorithm, pool, tile_work))),
+    }
 }
 
 struct CpuEngine<T> {

@@ -4,6 +4,7 @@
 
 mod buffers;
 mod control;
+mod dense;
 mod layout;
 mod part;
 mod stepwise;
@@ -41,11 +42,28 @@ pub(crate) fn engine(
     precision: Precision,
     tuning: Tuning,
 ) -> Result<Box<dyn SequenceEngine>> {
-    Ok(match precision {
-        Precision::F32 => Box::new(CudaEngine::<f32>::new(gpu, plan, algorithm, tuning)?),
-        Precision::F64 => Box::new(CudaEngine::<f64>::new(gpu, plan, algorithm, tuning)?),
-        Precision::Bits16 => return Err(Precision::only_for_spots()),
-    })
+    match precision {
+        Precision::F32 => engine_in::<f32>(gpu, plan, algorithm, tuning),
+        Precision::F64 => engine_in::<f64>(gpu, plan, algorithm, tuning),
+        Precision::Bits16 => Err(Precision::only_for_spots()),
+    }
+}
+
+fn engine_in<T: Real>(
+    gpu: &Gpu,
+    plan: Arc<SequencePlan>,
+    algorithm: Algorithm,
+    tuning: Tuning,
+) -> Result<Box<dyn SequenceEngine>> {
+    match &plan.matrix {
+        Some(matrix) => super::dense::engine(
+            &plan,
+            matrix,
+            algorithm,
+            dense::Dense::<T>::new(gpu, matrix, algorithm, tuning)?,
+        ),
+        None => Ok(Box::new(CudaEngine::<T>::new(gpu, plan, algorithm, tuning)?)),
+    }
 }
 
 struct CudaEngine<T> {

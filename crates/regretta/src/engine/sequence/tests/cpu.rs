@@ -26,3 +26,12 @@ fn threads_tiles_and_simd_width_change_no_bit() {
         }
     }
 }
+
+#[test]
+fn a_dense_matrix_steps_like_the_reference_and_keeps_its_bits() {
+    for (seed, tuning) in (0..16).zip(tunings().into_iter().cycle()) {
+        let case = Case::matrix(seed);
+        case.assert_steps_like_the_reference(&mut *case.cpu(tuning));
+        case.assert_same_bits_as_one_thread(&mut *case.cpu(tuning));
+    }
+}

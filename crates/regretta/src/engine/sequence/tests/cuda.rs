@@ -83,6 +83,18 @@ fn the_device_stops_at_the_check_where_the_host_would_also_after_many_batches() 
     }
 }
 
+#[test]
+#[ignore = "needs a GPU"]
+fn a_dense_matrix_gives_the_bits_of_the_cpu() {
+    let gpu = gpu::open(0).unwrap();
+    for seed in 0..24 {
+        let case = Case::matrix(seed);
+        let tuning = Tuning { replayed: seed % 3 > 0, ..Tuning::default() };
+        case.assert_steps_like_the_reference(&mut *case.cuda(&gpu, tuning));
+        case.assert_same_bits_as_one_thread(&mut *case.cuda(&gpu, tuning));
+    }
+}
+
 /// Short enough to run under compute-sanitizer.
 #[test]
 #[ignore = "needs a GPU"]
@@ -93,6 +105,7 @@ fn every_kernel_path_on_a_few_games() {
         Case::named(1, "kuhn_poker(players=3)"),
         Case::random(2),
         Case::random(9),
+        Case::matrix(2),
     ] {
         for tuning in tunings().into_iter().flat_map(|tuning| [tuning, Tuning { replayed: false, ..tuning }])
         {

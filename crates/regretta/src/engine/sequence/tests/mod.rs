@@ -16,7 +16,7 @@ use crate::engine::sequence::State;
 use crate::engine::workers::Pool;
 use crate::engine::{Algorithm, Engine, normalise};
 use crate::plan::sequence::SequencePlan;
-use crate::{GameTree, Limits, Precision, Rule, Strategy, Updates};
+use crate::{GameTree, Limits, NormalForm, Precision, Rule, Strategy, Updates};
 use random_game::RandomGame;
 
 /// A game, and a way to solve it.
@@ -44,6 +44,20 @@ impl Case {
 
     fn random(seed: u64) -> Self {
         Self::new(seed, &GameTree::build(&RandomGame::new(seed), &Limits::with_memory(u64::MAX)).unwrap())
+    }
+
+    /// A dense matrix of an odd shape. It is zero-sum for an even seed.
+    fn matrix(seed: u64) -> Self {
+        let mut random = Rng::with_seed(seed);
+        let shape = [random.usize(32..200), random.usize(32..if seed < 2 { 1300 } else { 100 })];
+        let offset = random.f64();
+        let mut table = || Vec::from_iter((0..shape[0] * shape[1]).map(|_| random.f64() - offset));
+        let tables = [table(), table()];
+        let tables: Vec<&[f64]> = tables.iter().map(Vec::as_slice).take(1 + seed as usize % 2).collect();
+        let case =
+            Self::new(seed, &NormalForm::new(&shape, &tables).build(&Limits::with_memory(u64::MAX)).unwrap());
+        assert_eq!(case.plan.matrix.as_ref().map(|matrix| matrix.tables.len()), Some(tables.len()));
+        case
     }
 
     fn named(seed: u64, name: &str) -> Self {

@@ -10,32 +10,27 @@ use std::ops::Range;
 use self::fleets::{Cells, Fleet, MAX_SIDE, Placement, bit};
 use super::names::{Cell, Name};
 use super::parameters::{count, finite, list};
-use super::{Builtin, Parameters, check_size};
-use crate::game::budget::Budget;
-use crate::game::tree::Tree;
-use crate::game::walk;
+use super::{Parameters, Purpose, check_length};
 use crate::{Error, Game, Limits, Player, Result, Turn};
 
-pub(super) const GAME: Builtin = Builtin {
-    name: "battleship",
-    parameters: &[
-        "board_width",
-        "board_height",
-        "ship_sizes",
-        "ship_values",
-        "num_shots",
-        "allow_repeated_shots",
-        "loss_multiplier",
-    ],
-    tree,
-};
+pub(super) const PARAMETERS: &[&str] = &[
+    "board_width",
+    "board_height",
+    "ship_sizes",
+    "ship_values",
+    "num_shots",
+    "allow_repeated_shots",
+    "loss_multiplier",
+];
 
 const MAX_SHIPS: usize = 26;
+/// A move looks through them all.
+const MAX_FLEETS: usize = 100_000;
 /// Only a board of one or two cells can have this many shots within the history limit. The names of its
 /// infosets then take memory that grows with the square of the shots.
 const MAX_SHOTS: usize = 1000;
 
-fn tree(parameters: &Parameters, budget: Budget) -> Result<Tree> {
+pub(super) fn open<P: Purpose>(parameters: &Parameters, purpose: P) -> Result<P::Made> {
     let columns = parameters.count("board_width", 10, 1..)?;
     let rows = parameters.count("board_height", 10, 1..)?;
     let (sizes, values) = ships(parameters)?;
@@ -51,7 +46,7 @@ fn tree(parameters: &Parameters, budget: Budget) -> Result<Tree> {
 
     if rows.max(columns) > MAX_SIDE {
         // A board that is too large to solve with any ship is refused as such.
-        check_size(battle::histories(cells, 1, shots, repeats), budget)?;
+        purpose.check_size(|| battle::histories(cells, 1, shots, repeats))?;
         parameters.count("board_width", 10, 1..=MAX_SIDE)?;
         parameters.count("board_height", 10, 1..=MAX_SIDE)?;
     }
@@ -65,19 +60,21 @@ fn tree(parameters: &Parameters, budget: Budget) -> Result<Tree> {
         return Err(no_room());
     }
     let battle = battle::histories(cells, ship_cells, shots, repeats);
-    // So many fleets put the game clearly past the history limit.
+    // So many fleets put the game clearly past the history limit, if that holds.
     let enough = 2.0 * (Limits::MAX_HISTORIES as f64 / battle).sqrt();
-    let fleets = fleets::all(rows as u8, columns as u8, &sizes, enough as usize)?;
+    let enough = if purpose.check_size(|| f64::INFINITY).is_ok() { MAX_FLEETS } else { enough as usize };
+    let fleets = fleets::all(rows as u8, columns as u8, &sizes, enough)?;
     if fleets.is_empty() {
         return Err(no_room());
     }
-    check_size((fleets.len() as f64).powi(2) * battle, budget)?;
+    purpose.check_size(|| (fleets.len() as f64).powi(2) * battle)?;
+    check_length("ways to place a fleet", fleets.len() as f64, MAX_FLEETS)?;
     if shots > MAX_SHOTS {
         return Err(Error::limit(format!("`num_shots` of `battleship` is past the limit of {MAX_SHOTS}")));
     }
 
     let board = Cell::all(rows as u8, columns as u8).collect();
-    walk::tree(&Battleship { board, fleets, values, shots, repeats, loss_multiplier }, budget)
+    purpose.make(Battleship { board, fleets, values, shots, repeats, loss_multiplier })
 }
 
 /// The size and the value of each ship.

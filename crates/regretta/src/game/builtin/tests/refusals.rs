@@ -1,6 +1,6 @@
 use super::try_load;
 use crate::game::budget::Budget;
-use crate::game::builtin::{self, GAMES};
+use crate::game::builtin::{self, games};
 use crate::{ErrorKind, GameTree, Limits, Options, Precision};
 
 /// Asserts that each game is refused with an error of this kind that has these words.
@@ -93,7 +93,7 @@ fn a_bad_value_is_refused_with_the_good_ones() {
 
 #[test]
 fn no_parameter_is_ignored() {
-    for game in GAMES {
+    for game in games::<Budget>() {
         for key in game.parameters {
             let words = format!("`{key}` of `{}` must be", game.name);
             assert_refused(ErrorKind::Input, &[(&format!("{}({key}=nonsense)", game.name), &words)]);
@@ -102,14 +102,14 @@ fn no_parameter_is_ignored() {
 }
 
 #[test]
-fn games_in_which_open_spiel_forgets_are_refused_with_a_way_out() {
-    for (game, advice) in [
-        ("leduc_poker(action_mapping=True)", "leave out `action_mapping`"),
-        ("goofspiel(num_cards=4)", "`imp_info=True`"),
-        ("goofspiel(num_cards=5,num_turns=3)", "`imp_info=True`"),
-        ("dark_hex(num_rows=2,num_cols=3)", "`obstype=reveal-numturns`"),
+fn games_in_which_open_spiel_forgets_are_refined() {
+    for game in [
+        "leduc_poker(action_mapping=True)",
+        "goofspiel(num_cards=4)",
+        "goofspiel(num_cards=5,num_turns=3)",
+        "dark_hex(num_rows=2,num_cols=3)",
     ] {
-        assert_refused(ErrorKind::Input, &[(game, "does not have perfect recall"), (game, advice)]);
+        assert!(crate::GameTree::load(game, &Limits::default()).unwrap().refined() > 0, "{game}");
     }
 }
 
@@ -166,7 +166,7 @@ fn an_extreme_value_neither_panics_nor_wraps_round() {
     ];
     let numbers = ["-1", "0", "1", "13", "256", "65537", "4294967298", "99999999999999999999", "1e308", "é"];
     let budget = Budget::to_solve(&Limits::with_memory(1_000_000));
-    for (game, small) in GAMES.iter().zip(small) {
+    for (game, small) in games::<Budget>().iter().zip(small) {
         let given = small.split(['(', ',']).skip(1);
         for key in game.parameters {
             let others: String =

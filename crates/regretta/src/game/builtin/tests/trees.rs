@@ -47,7 +47,7 @@ fn every_game_has_the_tree_that_open_spiel_gives_it() {
     for (game, expected) in open_spiel() {
         assert_eq!(measure(&load(game)), expected, "{game}");
     }
-    for game in builtin::GAMES {
+    for game in builtin::games::<Budget>() {
         assert!(open_spiel().any(|(row, _)| row.starts_with(game.name)), "{} has no row", game.name);
     }
 }
@@ -96,6 +96,5 @@ fn each_player_of_liars_dice_may_have_their_own_number_of_dice() {
 fn goofspiel_of_one_turn_less_than_its_cards_leaves_the_last_prize() {
     let tree = load("goofspiel(num_cards=3,num_turns=2,points_order=descending,returns_type=total_points)");
     assert_eq!(tree.sizes().terminals, 6 * 6);
-    let most = tree.outcomes().map(|points| points[0] + points[1]).fold(0.0, f64::max);
-    assert_eq!(most, 3.0 + 2.0);
+    assert_eq!(tree.payoff_sums.highest, 3.0 + 2.0);
 }

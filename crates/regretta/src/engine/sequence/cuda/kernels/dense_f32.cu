@@ -1,0 +1,2 @@
+using Real = float;
+#include "dense.cuh"

@@ -1,0 +1,2 @@
+using Real = double;
+#include "dense.cuh"
