@@ -128,7 +128,7 @@ def sampling(args: argparse.Namespace) -> None:
 
         def evaluate() -> float:
             judge.run(iterations=sampler.iterations)
-            return judge.evaluate().nash_conv
+            return float(judge.evaluate().nash_conv)
 
         total, done = time_to(
             NASH_CONV[name], lambda count: sampler.run(iterations=sampler.iterations + count), evaluate

@@ -10,7 +10,7 @@ from ._arrays import real
 from ._policies import in_order, tree_policy
 from ._records import Decision, Evaluation, record
 from ._solution import Solution, wrap
-from ._source import GameLike, open_source
+from ._source import GameLike, open_and_warn
 
 
 def evaluate(
@@ -45,7 +45,7 @@ def evaluate(
         ValueError: If an answer is missing, or its probabilities do not add up to 1.
     """
     options = _options.job(locals()).options(None)
-    source, _ = open_source(game, options)
+    source = open_and_warn(game, options)
     if isinstance(policy, Solution):
         return record(Evaluation, policy._solution.evaluate_in(source.game, options))
     if isinstance(source.game, _native.Spot):
@@ -67,7 +67,7 @@ def best_response(
     With no `player`, each plays a best response to `policy`. The arguments are as for `evaluate`.
     """
     options = _options.job(locals()).options(None)
-    source, _ = open_source(game, options)
+    source = open_and_warn(game, options)
     responder = _options.optional_whole(player, "player")
     response = source.tree.best_response(tree_policy(source, policy, options), responder, options)
     return wrap(response, source.given, {"load": source.seconds, "compile": 0.0, "solve": 0.0})

@@ -87,8 +87,8 @@ class Match:
         policy = policies.TabularPolicy(
             self._game, states={history: state for *_, history, state in self._infosets}
         )
-        for (_, name), shares in table.items():
-            policy.policy_for_key(name)[list(shares)] = list(shares.values())
+        for (_, name), by_action in table.items():
+            policy.policy_for_key(name)[list(by_action)] = list(by_action.values())
         return policy
 
 

@@ -13,7 +13,7 @@ from ._arrays import Array, real
 from ._policies import tree_policy
 from ._records import Evaluation, Infoset, infosets_of, record
 from ._solution import Solution, wrap
-from ._source import GameLike, open_source
+from ._source import GameLike, open_and_warn
 
 Indices: TypeAlias = NDArray[np.int64]
 
@@ -63,7 +63,7 @@ class SequenceForm:
         history_limit: float | None = None,
     ) -> None:
         self._options = _options.job(locals()).options(None)
-        self._source, _ = open_source(game, self._options)
+        self._source = open_and_warn(game, self._options)
         self._form = _native.SequenceForm(self._source.tree, self._options)
         ends = self._form.ends()
         self.size = ends[-1]

@@ -18,6 +18,7 @@ from ._game import Game, GameRules
 from ._locks import Locked
 from ._solution import Solution
 from ._spot import Spot, warn_of
+from ._warnings import warn
 
 # So many take some minutes to walk.
 _MOST_OPENSPIEL_HISTORIES = 50_000_000
@@ -58,6 +59,14 @@ class Source:
     def warnings(self) -> list[str]:
         """A spot's own warnings. A job repeats them, though the user heard them when the spot was made."""
         return self.game.warnings() if isinstance(self.game, _native.Spot) else []
+
+
+def open_and_warn(given: GameLike, options: _native.Options) -> Source:
+    """For work that is no job, which would tell by itself that the game's infosets are not its rules' own."""
+    source, _ = open_source(given, options)
+    if isinstance(source.game, _native.Tree) and (message := source.game.about_infosets()):
+        warn(message)
+    return source
 
 
 def open_source(given: GameLike, options: _native.Options) -> tuple[Source, _native.Solution | None]:

@@ -96,10 +96,13 @@ class Count(regretta.Game):
 def test_an_exception_in_the_rules_costs_a_sampler_nothing():
     game = Count(4)
     broken, whole = (regretta.Sampler(rules, "outcome", history_limit=0) for rules in (game, Count(4)))
+    broken.run(iterations=1, out="a.rgt")
     game.calls_left = 1000
     with pytest.raises(KeyError, match="mine"):
-        broken.run(iterations=300)
-    assert 0 < broken.iterations < 300
+        broken.run(iterations=300, out="a.rgt")
+    saved = regretta.Sampler(Count(4), "outcome", history_limit=0)
+    saved.resume("a.rgt")
+    assert 1 < saved.iterations == broken.iterations < 300
     for sampler in (broken, whole):
         sampler.run(iterations=300)
     assert broken.infosets("()")[0].frequencies.tolist() == whole.infosets("()")[0].frequencies.tolist()
@@ -111,3 +114,22 @@ def test_a_long_walk_shows_its_progress(monkeypatch, capsys):
     monkeypatch.setattr("regretta._walk._FIRST_SECONDS", 0)
     regretta.Solver(Count(9))
     assert "256 histories" in capsys.readouterr().err
+
+
+def test_a_start_of_ones_own_is_not_given_up_for_a_file():
+    regretta.solve("kuhn_poker", iterations=50, out="cold.rgt")
+    solver = regretta.Solver("kuhn_poker")
+    solver.start_from(regretta.solve("kuhn_poker", iterations=500))
+    with pytest.raises(ValueError, match="another start"):
+        solver.run(iterations=60, out="cold.rgt")
+    for iterations in (10, 20):
+        assert solver.run(iterations=iterations, out="own.rgt").iterations == iterations
+
+
+def test_work_that_is_no_solve_also_says_that_a_game_was_refined():
+    game = "goofspiel(num_cards=4)"
+    with pytest.warns(regretta.RegrettaWarning, match="refined"):
+        form = regretta.SequenceForm(game)
+    for work in (regretta.evaluate, regretta.best_response):
+        with pytest.warns(regretta.RegrettaWarning, match="refined"):
+            work(game, form.solution(form.uniform()))

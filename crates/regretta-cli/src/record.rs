@@ -37,7 +37,11 @@ pub(crate) fn run(arguments: &Solve, out: &mut dyn Write) -> Result<(), Failure>
 
 fn record(arguments: &Solve, job: &Job, name: &OsStr) -> regretta::Result<Vec<Record>> {
     if sampled::is_asked(arguments) {
-        return job.open_sampler(name, |saved| arguments.sampling.scheme(saved))?.0.record(&arguments.record);
+        let (mut sampler, _) = job.open_sampler(name, |saved| arguments.sampling.scheme(saved))?;
+        if let Some(warning) = sampler.tree().and_then(job::about_infosets) {
+            text::warn(&name.to_string_lossy(), &printable(&warning));
+        }
+        return sampler.record(&arguments.record);
     }
     let iterations = &arguments.record;
     match job.open(name)? {

@@ -120,6 +120,10 @@ impl Tree {
         released(py, || Ok(matching::infosets(&self.0, &theirs.0)))
     }
 
+    fn about_infosets(&self) -> Option<String> {
+        regretta::job::about_infosets(&self.0)
+    }
+
     /// `buckets` has a number for each infoset.
     fn abstracted(&self, py: Python<'_>, buckets: Vec<usize>) -> PyResult<Self> {
         released(py, || self.0.abstracted(|infoset| buckets[infoset.index()])).map(Self)

@@ -27,7 +27,7 @@ pub use game_tree::{GameTree, Sizes};
 pub(crate) use locks::{Locks, StoredLock};
 pub(crate) use lookup::Lookup;
 pub use normal_form::NormalForm;
-pub(crate) use recall::key_of;
+pub(crate) use recall::{key_of, other_recall};
 pub use rules::{Game, Player, Turn};
 pub(crate) use source::looks_like_path;
 pub(crate) use stored::{Names, StoredTree};

@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 
 use super::GameTree;
 use super::tree::{Infoset, Sequence};
-use crate::Result;
+use crate::{Error, Recall, Result};
 
 const BEFORE_NUMBER: &str = " (recall ";
 
@@ -70,4 +70,25 @@ impl GameTree {
     pub fn as_keyed(&self) -> Result<Self> {
         self.abstracted(|infoset| infoset.key())
     }
+
+    /// Whether its strategies are those of the rules' own infosets, neither more nor fewer.
+    pub(crate) fn is_as_keyed(&self) -> bool {
+        self.as_keyed().is_ok_and(|keyed| keyed.leaders == self.leaders)
+    }
+
+    /// Refuses a `recall` other than that with which a stored game was built.
+    pub(crate) fn check_recall(&self, recall: Option<Recall>) -> Result<()> {
+        match recall {
+            Some(asked) if self.refined() > 0 && (asked == Recall::Keyed) != self.is_as_keyed() => {
+                Err(other_recall(asked != Recall::Keyed))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The refusal to go on with a solve under another recall.
+pub(crate) fn other_recall(was_keyed: bool) -> Error {
+    let own = if was_keyed { "as it is keyed" } else { "with perfect recall" };
+    Error::input(format!("the solve is of the game {own}, which ")).option("recall").text(" cannot change")
 }

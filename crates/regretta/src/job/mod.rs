@@ -61,7 +61,7 @@ pub use queue::Queue;
 pub use sampling::Sampled;
 pub use subgame::SubgameRequest;
 pub use summary::{SolveSummary, SpotFigures};
-pub use warnings::warnings;
+pub use warnings::{about_infosets, warnings};
 
 use crate::disk::check_not_input;
 use crate::holdem::{Card, SpotConfig};
@@ -202,7 +202,11 @@ impl Job {
     pub fn open(&self, name_or_path: impl AsRef<OsStr>) -> Result<Source> {
         let name = name_or_path.as_ref();
         if self.board.is_none() {
-            return crate::open(name, &self.options());
+            let source = crate::open(name, &self.options())?;
+            if let Source::Solution(AnySolution::Tree(solution)) = &source {
+                solution.game().check_recall(self.method.recall).map_err(|error| error.at(name.display()))?;
+            }
+            return Ok(source);
         }
         self.load_spot(name)?.build(&self.limits).map(Source::Spot)
     }

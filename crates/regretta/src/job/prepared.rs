@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use super::outcome::Underway;
 use super::output::{Origin, Output};
 use super::{Event, Job, Outcome, Running, warnings};
+use crate::disk::not_replaced;
 use crate::{
     ErrorKind, Options, Progress, Result, Run, SaveOptions, Solution, Solvable, Solver, Stop, StoppedBy,
 };
@@ -101,7 +102,14 @@ impl Job {
             iterations: solver.iterations(),
             precision: solver.precision(),
         };
-        self.claim(origin, solver.options().clone(), goal)
+        let (prepared, further) = self.claim(origin, solver.options().clone(), goal)?;
+        match &self.out {
+            Some(path) if further.is_some() && solver.has_own_start => Err(not_replaced(
+                path,
+                "the file holds a solve that is further along, but may have had another start",
+            )),
+            _ => Ok((prepared, further)),
+        }
     }
 
     /// The options and the stop follow from the origin and the job alone, whatever the output holds.

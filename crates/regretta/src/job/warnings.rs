@@ -45,8 +45,8 @@ fn is_too_narrow(precision: Precision, share: f64) -> bool {
     RESOLUTIONS.iter().any(|&(narrow, least)| narrow == precision && share < least)
 }
 
-/// Says so if the infosets that are solved are not those of the rules.
-pub(super) fn about_infosets(game: &GameTree) -> Option<String> {
+/// Returns that one of the [`warnings`] which says that a game was refined or has an abstraction.
+pub fn about_infosets(game: &GameTree) -> Option<String> {
     let infosets = game.infosets().len();
     match (game.buckets(), game.refined()) {
         (Some(buckets), _) => Some(format!(

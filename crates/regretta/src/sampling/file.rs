@@ -14,6 +14,7 @@ use super::training::{LARGEST_BATCH, Setting, Training};
 use super::traverse::{Role, Source};
 use super::{Sampler, Scheme};
 use crate::disk::{Claim, Draft, has_contents, names_solution, not_replaced};
+use crate::game::{looks_like_path, other_recall};
 use crate::solution::{Archive, SAMPLING, Section, Tensor, unreadable};
 use crate::{Error, Limits, Options, Recall, Result, Rule, Sampling, Solution, Stop, StoppedBy};
 
@@ -65,7 +66,7 @@ impl Sampler {
     ///
     /// # Errors
     ///
-    /// If the file is no sampler's, is damaged, lacks its game or is past the limits, or `options` names another rule.
+    /// If the file is no sampler's, is damaged, lacks its game or is past the limits, or `options` names another rule or recall.
     pub fn load(path: impl AsRef<Path>, options: &Options) -> Result<Self> {
         let path = path.as_ref();
         let saved = Saved::open(path, &options.limits)?;
@@ -77,11 +78,15 @@ impl Sampler {
             ));
         }
         let recall = saved.record.is_keyed.then_some(Recall::Keyed);
+        if options.recall.is_some_and(|asked| (asked == Recall::Keyed) != saved.record.is_keyed) {
+            return Err(other_recall(saved.record.is_keyed).at(path.display()));
+        }
         let options = Options { rule: Some(saved.rule), recall, ..options.clone() };
         let mut sampler = if saved.record.has_tree {
             Self::of_tree(Solution::load(path, &options.limits)?.game(), saved.scheme, &options)?
-        } else if saved.record.is_built_in {
-            Self::of_built_in(&saved.record.title, saved.scheme, &options)?
+        } else if saved.record.is_built_in && !looks_like_path(&saved.record.title) {
+            // The tree may fit now.
+            Self::open(&saved.record.title, saved.scheme, &options)?
         } else {
             return refuse("the file does not hold its game's rules; make a sampler of that game, and resume the file in it".into());
         };
@@ -125,6 +130,8 @@ impl Sampler {
     /// Claims the file of a run, and resumes it if it is further along. Also returns whether it was.
     pub(crate) fn claim_and_catch_up(&mut self, path: &Path, overwrite: bool) -> Result<(Claim, bool)> {
         let claim = claim(path)?;
+        // Rules that have failed in a run cannot be asked for it when that run is to be saved.
+        self.fingerprint()?;
         let saved = if overwrite { None } else { self.own_file(path)? };
         let further = saved.filter(|saved| saved.record.iterations > self.iterations());
         further.as_ref().map_or(Ok(()), |saved| self.adopt(saved))?;
@@ -187,11 +194,15 @@ impl Sampler {
     }
 
     fn fingerprint(&self) -> Result<String> {
+        if let Some(known) = self.fingerprint.get() {
+            return Ok(known.clone());
+        }
         let scheme = Scheme::new(Sampling::Outcome);
         let setting =
             Setting { source: &*self.source, scheme, rule: self.rule, response: None, room: 0, threads: 1 };
         let task = setting.task(&self.training.table, Role::Solve { regrets: false, sums_from: u64::MAX });
-        Ok(format!("{:016x}", self.source.fingerprint(&task)?))
+        let hash = self.source.fingerprint(&task)?;
+        Ok(self.fingerprint.get_or_init(|| format!("{hash:016x}")).clone())
     }
 
     fn adopt(&mut self, saved: &Saved) -> Result<()> {

@@ -32,7 +32,7 @@ mod tree;
 
 use std::ffi::OsStr;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use fearless_simd::Level;
 
@@ -80,6 +80,8 @@ pub struct Sampler {
     source: Arc<dyn Source>,
     title: String,
     is_built_in: bool,
+    /// What tells its game from others in a file, once that was needed.
+    fingerprint: OnceLock<String>,
     tree: Option<Arc<TreeArena>>,
     /// It is made when the first evaluation needs it.
     evaluator: Option<Solver>,
@@ -137,7 +139,8 @@ impl Sampler {
     /// If it is past the memory limit, or an option does not suit sampling.
     pub fn of_tree(game: &GameTree, scheme: Scheme, options: &Options) -> Result<Self> {
         options.limits.check_memory("about", TreeArena::bytes(game))?;
-        let tree = Arc::new(TreeArena::new(game));
+        let is_keyed = options.recall == Some(Recall::Keyed) && game.is_as_keyed();
+        let tree = Arc::new(TreeArena::new(game, is_keyed));
         Ok(Self { tree: Some(tree.clone()), ..Self::of_source(tree, game.title().into(), scheme, options)? })
     }
 
@@ -152,6 +155,7 @@ impl Sampler {
             source,
             title,
             is_built_in: false,
+            fingerprint: OnceLock::new(),
             tree: None,
             evaluator: None,
             scheme,

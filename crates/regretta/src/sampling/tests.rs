@@ -98,7 +98,8 @@ fn weight(game: &GameTree, infoset: Infoset, are_others_uniform: bool) -> f64 {
 fn the_mean_of_a_sampled_regret_is_the_regret_and_that_of_a_sum_is_in_proportion_to_the_reach() {
     for name in ["kuhn_poker", "kuhn_poker(players=3)", "liars_dice(dice_sides=2)"] {
         let game = GameTree::load(name, &Limits::default()).unwrap();
-        let (arena, form) = (TreeArena::new(&game), SequenceForm::new(&game, &Limits::default()).unwrap());
+        let (arena, form) =
+            (TreeArena::new(&game, false), SequenceForm::new(&game, &Limits::default()).unwrap());
         let strategy = form.normalise(&random_regrets(&arena, &form).1, None);
         let (regrets, reach) = (form.regrets(&strategy, None), form.reach(&strategy, None));
         for sampling in [Sampling::External, Sampling::Outcome] {

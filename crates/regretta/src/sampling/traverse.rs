@@ -19,6 +19,8 @@ use crate::{Error, ErrorKind, Result, Rule, Sampling};
 const MOST_VISITS: u32 = 2_000_000;
 /// A log's memory is counted after this many, and after each iteration.
 const COUNT_EVERY: u32 = 1024;
+/// A fingerprint takes hands until it has this many of their decisions and payoffs.
+const FINGERPRINT_EVENTS: usize = 20_000;
 
 /// A game, whatever its types.
 pub(super) trait Source: Send + Sync {
@@ -34,7 +36,7 @@ pub(super) trait Source: Send + Sync {
     /// average strategy and under the response.
     fn play_out(&self, task: &Task, hands: Range<u64>, each: &mut dyn FnMut([f64; 2])) -> Result<()>;
 
-    /// Hashes the infosets and the payoffs of a few hands of uniform play.
+    /// Hashes the infosets and the payoffs of some hands of uniform play.
     fn fingerprint(&self, task: &Task) -> Result<u64>;
 }
 
@@ -108,17 +110,20 @@ impl<A: Arena + Send + Sync> Source for A {
         let mut log = Log::default();
         let mut walker = Walker::new(self, task, &mut log);
         let mut words = Vec::new();
-        for hand in 0..64 {
+        for hand in 0.. {
             let payoff = walker.play(
                 Stream::PlayOut,
                 hand,
                 hand as usize % Arena::players(self),
                 |walker, place, _| {
-                    words.extend([place.id.0[0], place.actions as u64]);
+                    words.push(place.id.0[0] ^ place.actions as u64);
                     Ok(walker.random.u64(..place.actions as u64) as usize)
                 },
             )?;
             words.push((payoff + 0.0).to_bits());
+            if words.len() >= FINGERPRINT_EVENTS {
+                break;
+            }
         }
         Ok(XxHash3_128::oneshot(bytemuck::cast_slice(&words)) as u64)
     }
@@ -282,7 +287,11 @@ impl<'a, A: Arena> Walker<'a, A> {
         let Some(Frame { place, choice, row, base, reach, .. }) = self.frames.pop() else { return 0.0 };
         let (strategy, values) = self.stack[base..].split_at(place.actions);
         let value: f64 = strategy.iter().zip(values).map(|(probability, value)| probability * value).sum();
-        if let Some(weight) = self.regret_weight {
+        if let Some(mut weight) = self.regret_weight {
+            // As in `engine/sequence/pooled.rs`, for a player who comes to one infoset twice.
+            for above in self.frames.iter().filter(|above| above.place.id == place.id) {
+                weight *= self.stack[above.base + above.action];
+            }
             let target = self.target(place, &choice, row);
             let regrets =
                 self.stack[base + place.actions..].iter().map(|action| (action - value) * (weight / reach));

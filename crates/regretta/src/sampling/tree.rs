@@ -40,8 +40,10 @@ impl TreeArena {
             + (tree.nodes().len() * size_of::<History>() + tree.infosets.len() * infoset) as u64
     }
 
-    pub(super) fn new(game: &GameTree) -> Self {
-        let infosets = game.tree.infosets.iter().zip(ids(game));
+    /// Its infosets have the ids that the game's rules would give them, which depend on whether it is played as keyed.
+    pub(super) fn new(game: &GameTree, is_keyed: bool) -> Self {
+        let ids = if is_keyed { keyed_ids(game) } else { ids(game) };
+        let infosets = game.tree.infosets.iter().zip(ids);
         let infosets = infosets.map(|(data, id)| Known {
             id,
             player: data.player().0 as u32,
@@ -74,6 +76,10 @@ fn histories(game: &GameTree) -> Vec<History> {
         end += children;
     }
     histories
+}
+
+fn keyed_ids(game: &GameTree) -> Vec<Id> {
+    game.infosets().map(|infoset| Id::new(infoset.player().0 as u64, infoset.key())).collect()
 }
 
 /// The infosets of a bucket have the id of its first.

@@ -80,6 +80,8 @@ pub struct Solver<G: Solvable = GameTree> {
     shared: Weak<Store<G>>,
     /// The pace of the last stretch.
     pace: Option<Pace>,
+    /// Whether it began with a policy of the user's, so that no other solve is a later stage of it.
+    pub(crate) has_own_start: bool,
 }
 
 impl<G: Solvable> Solver<G> {
@@ -107,6 +109,7 @@ impl<G: Solvable> Solver<G> {
             notes: Notes::default(),
             shared: Weak::new(),
             pace: None,
+            has_own_start: false,
         }
     }
 
@@ -203,6 +206,7 @@ impl<G: Solvable> Solver<G> {
         self.history.clear();
         self.equity = None;
         self.notes = Notes::default();
+        self.has_own_start = false;
         if compiled.precision == self.start_precision {
             G::restart(&compiled, &mut **self.placement.engine.lock())?;
             self.compiled = compiled;

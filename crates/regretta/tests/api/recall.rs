@@ -1,6 +1,10 @@
 //! Games in which a player forgets, and abstractions.
 
-use regretta::{Device, GameTree, Options, Recall, Rule, SaveOptions, Solvable, Solver, Stop, Target};
+use regretta::job::Job;
+use regretta::sampling::{Sampler, Scheme};
+use regretta::{
+    Device, GameTree, Options, Recall, Rule, Sampling, SaveOptions, Solvable, Solver, Stop, Target,
+};
 
 use crate::sketch::{blind, choose, pay};
 use crate::{CUDA, assert_near, assert_refused, assert_same_bits, load, on, reloaded, run, solve};
@@ -52,6 +56,20 @@ fn a_gambit_file_that_forgets_is_refused_unless_a_way_out_is_chosen() {
     }
     assert_near(&[keyed.values()[0], keyed.best_response_values()[0]], &[4.0 / 3.0, 4.0], 1e-3, "as keyed");
     assert!(!keyed.guarantees_equilibrium());
+
+    for sampling in [Sampling::External, Sampling::Outcome] {
+        let mut sampler = Sampler::open(&path, Scheme::new(sampling), &with(Some(Recall::Keyed))).unwrap();
+        sampler.run(&Stop::at_iterations(20_000)).unwrap();
+        assert_near(&sampler.evaluate().unwrap().unwrap().values, &[4.0 / 3.0], 0.01, "sampled");
+    }
+
+    let saved = folder.path().join("driver.rgt");
+    keyed.save(&saved).unwrap();
+    let mut job = Job::default();
+    job.method.recall = Some(Recall::Keyed);
+    job.open(&saved).unwrap();
+    job.method.recall = Some(Recall::Refine);
+    assert_refused(job.open(&saved), &["as it is keyed", "`recall`"]);
 }
 
 #[test]

@@ -154,6 +154,30 @@ fn a_saved_sampler_resumes_bit_for_bit_and_loses_to_no_other_save() {
 }
 
 #[test]
+fn a_file_without_a_tree_gets_one_where_that_fits() {
+    for recall in [Recall::Refine, Recall::Keyed] {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, name) = (folder.path().join("a.rgt"), "goofspiel(num_cards=4)");
+        let [without, with] = [false, true].map(|has_tree| {
+            let mut options = options(1, has_tree);
+            options.recall = Some(recall);
+            options
+        });
+        sampled(name, Sampling::External, &without, &[100]).save(&path, false).unwrap();
+        let mut loaded = Sampler::load(&path, &with).unwrap();
+        loaded.run(&Stop::at_iterations(200)).unwrap();
+        assert!(
+            loaded.tree().is_some()
+                && bits(&loaded) == bits(&sampled(name, Sampling::External, &without, &[200]))
+        );
+
+        let mut other = with;
+        other.recall = Some(if recall == Recall::Keyed { Recall::Refine } else { Recall::Keyed });
+        assert_refused(Sampler::load(&path, &other), &["`recall` cannot change"]);
+    }
+}
+
+#[test]
 fn a_large_game_stops_at_the_memory_limit_and_goes_on_with_more() {
     let name = "liars_dice(numdice=2)";
     assert_refused(GameTree::load(name, &Limits::default()), &["histories", "`sampling`"]);

@@ -63,6 +63,7 @@ impl Solver<GameTree> {
     pub fn start_from(&mut self, policy: impl Policy<GameTree>) -> Result<()> {
         let strategy = self.by_slot(policy)?;
         self.reset()?;
+        self.has_own_start = true;
         let Compiled { plan, algorithm, .. } = &self.compiled;
         self.placement.engine.lock().set_state(&State::playing(plan, &algorithm.rule, &strategy))
     }
