@@ -47,27 +47,36 @@ fn race<const N: usize>(rounds: usize, mut ways: [&mut dyn FnMut() -> Result<()>
 }
 
 fn tiny_kernels(gpu: &Gpu, axpys: &Graph) -> Result<()> {
-    // SAFETY: tick(counters) updates a counter for each thread of a block, and is launched with one warp only.
-    let tick =
-        unsafe { gpu.module(common::PTX)?.kernel("tick", |launch| launch.expect_writes::<u32>(0, 32)) }?;
-    let (counters, mut graph) = (gpu.zeroed::<u32>(32)?, Graph::new());
-    (0..KERNELS)
-        .try_for_each(|_| graph.kernel("tick", Launch::new(&tick, 1, 32).writes(&counters)).map(drop))?;
+    let (module, counters) = (gpu.module(common::PTX)?, gpu.zeroed::<u32>(32)?);
+    let chain = |name| {
+        // SAFETY: either kernel updates a counter for each thread of a block, and is launched with one warp only.
+        let tick = unsafe { module.kernel(name, |launch| launch.expect_writes::<u32>(0, 32)) }?;
+        let mut graph = Graph::new();
+        (0..KERNELS)
+            .try_for_each(|_| graph.kernel(name, Launch::new(&tick, 1, 32).writes(&counters)).map(drop))
+            .map(|()| graph)
+    };
+    let (graph, early) = (chain("tick")?, chain("early_tick")?.instantiate(gpu)?);
     let raw = RawChain::new(&counters);
     let executable = graph.instantiate(gpu)?;
     let mut eager = || graph.run_eagerly(gpu).and_then(|()| gpu.synchronize());
     let mut replay = || executable.launch().and_then(|()| gpu.synchronize());
-    let ways: [&mut dyn FnMut() -> Result<()>; 4] =
-        [&mut eager, &mut || raw.run(false), &mut replay, &mut || raw.run(true)];
-    let [eager, raw_eager, replay, raw] = race(ROUNDS, ways)?.map(|time| time / KERNELS as f64);
+    let mut early = || early.launch().and_then(|()| gpu.synchronize());
+    let ways: [&mut dyn FnMut() -> Result<()>; 5] =
+        [&mut eager, &mut || raw.run(false), &mut replay, &mut || raw.run(true), &mut early];
+    let [eager, raw_eager, replay, raw, early] = race(ROUNDS, ways)?.map(|time| time / KERNELS as f64);
     println!("A chain of {KERNELS} tiny kernels, µs each:");
     println!(
         "  replay {replay:.3}, raw driver graph {raw:.3}: {:+.1}% (target: within 3%)",
         100.0 * (replay / raw - 1.0)
     );
     println!(
-        "  eager {eager:.2}, raw driver launches {raw_eager:.2}: {:.2} times the replay (target: at least 4)",
+        "  eager {eager:.2}, raw driver launches {raw_eager:.2}: {:.2} times the replay",
         eager / replay
+    );
+    println!(
+        "  replay of kernels that start early {early:.3}: eager takes {:.2} times as long (target: at least 5)",
+        eager / early
     );
     let executable = axpys.instantiate(gpu)?;
     let mut eager = || axpys.run_eagerly(gpu).and_then(|()| gpu.synchronize());

@@ -9,6 +9,19 @@ extern "C" __device__ int cudaGraphLaunch(struct CUgraphExec_st* graph, struct C
 
 namespace regretta_graph {
 
+// The instructions of the next two functions exist from sm_90 on. They are comments here, so that one PTX serves every
+// GPU, and the crate makes them code where it can.
+
+// Lets a replay start this kernel before the one ahead of it has quite ended, and waits here for that one's results.
+//
+// Every thread calls it before anything else. A read-only load may be moved ahead of it, so what a kernel of the same
+// graph writes must not be read with `__ldg`, nor through a `__restrict__` pointer that this kernel never writes through.
+__device__ __forceinline__ void start_early() { asm volatile("// regretta_graph::start_early" ::: "memory"); }
+
+// Once every block has called it, a next kernel that starts early is set up at once. Its blocks then take room on the GPU
+// while they wait, so this pays only for small grids.
+__device__ __forceinline__ void admit_next() { asm volatile("// regretta_graph::admit_next"); }
+
 // What decides a loop, an IF or a SWITCH. A kernel takes it by value, and `Launch::condition` fills it in; the
 // layout is that of `ConditionParameter` on the host.
 class Condition {

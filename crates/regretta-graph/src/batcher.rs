@@ -1,7 +1,7 @@
 //! Gathers the requests of many threads into batches.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::mpsc::{self, Receiver, SyncSender, TrySendError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -77,6 +77,16 @@ impl<I: Send + 'static, O: Send + 'static, E: From<Error> + Clone + Send + 'stat
             drop(worker.queue.send(Request { item, submitted: Instant::now(), reply }));
         }
         Pending(result)
+    }
+
+    /// Queues an item without waiting, or gives it back if the queue is full.
+    pub fn try_submit(&self, item: I) -> Result<Pending<O, E>, I> {
+        let (reply, result) = mpsc::sync_channel(1);
+        let request = Request { item, submitted: Instant::now(), reply };
+        match self.worker.as_ref().map(|worker| worker.queue.try_send(request)) {
+            Some(Err(TrySendError::Full(request))) => Err(request.item),
+            _ => Ok(Pending(result)),
+        }
     }
 }
 

@@ -82,6 +82,7 @@ fn add_nodes(
         }
         let (place, mut inner) = (Place { scope, after, name }, Vec::new());
         let node = match work {
+            Work::Kernel(launch) if graph.starts_early(id) => builder.early_kernel(&place, launch),
             Work::Kernel(launch) => builder.kernel(&place, launch),
             Work::Copy { from, to } => builder.copy(&place, from, to),
             Work::Fill { to, pattern } => builder.fill(&place, to, *pattern),

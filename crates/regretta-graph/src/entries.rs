@@ -3,11 +3,14 @@
 //! The driver tells how many parameters a kernel has only by failing for the first one past the end, and
 //! compute-sanitizer counts that failure as an error in the program. So the count is read from the text.
 
-/// A kernel's header.
+use crate::early;
+
+/// What the text says of a kernel.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Entry {
     pub(crate) name: String,
     pub(crate) parameters: usize,
+    pub(crate) starts_early: bool,
 }
 
 pub(crate) fn entries(ptx: &str) -> Vec<Entry> {
@@ -17,7 +20,8 @@ pub(crate) fn entries(ptx: &str) -> Vec<Entry> {
         let mut words =
             header.split(|c: char| c.is_whitespace() || "(,".contains(c)).filter(|w| !w.is_empty());
         let name = words.next()?.to_owned();
-        Some(Entry { name, parameters: words.filter(|word| word.starts_with(".param")).count() })
+        let parameters = words.filter(|word| word.starts_with(".param")).count();
+        Some(Entry { name, parameters, starts_early: early::waits_first(after_keyword) })
     };
     code.split(".entry")
         .skip(1)
@@ -62,7 +66,9 @@ mod tests {
                 "sum_shared_and_meet/3",
                 "choose/2",
                 "spin/2",
-                "count_threads/1"
+                "count_threads/1",
+                "early_tick/1",
+                "early_shift/3"
             ]
         );
     }

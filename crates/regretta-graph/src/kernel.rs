@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::driver::{Context, Function, LoadedModule, MAX_PARAMETERS};
 use crate::entries::{Entry, entries};
-use crate::{Error, Launch, Result};
+use crate::{Error, Launch, Result, early};
 
 /// Compiled PTX. It stays loaded as long as any of its kernels is in use.
 #[derive(Clone, Debug)]
@@ -16,7 +16,8 @@ pub struct Module {
 
 impl Module {
     pub(crate) fn load(context: &Arc<Context>, ptx: &str) -> Result<Self> {
-        Ok(Self { loaded: Arc::new(LoadedModule::new(context, ptx)?), entries: entries(ptx).into() })
+        let ptx = early::enabled(ptx, context.properties().compute_capability);
+        Ok(Self { loaded: Arc::new(LoadedModule::new(context, &ptx)?), entries: entries(&ptx).into() })
     }
 
     /// Declares a kernel, with the check that each of its launches must pass when it is added to a graph or
@@ -32,7 +33,7 @@ impl Module {
     /// its graphs from [`Launch::graph`].
     ///
     /// `check` cannot see what buffers hold: if the kernel takes indices from one, the caller must keep them
-    /// in range.
+    /// in range. A kernel that calls `regretta_graph::start_early` must keep that function's rules.
     #[allow(unsafe_code)]
     pub unsafe fn kernel(
         &self,
@@ -40,14 +41,16 @@ impl Module {
         check: impl Fn(&Launch) -> Result<(), String> + Send + Sync + 'static,
     ) -> Result<Kernel> {
         let refuse = |problem| Err(Error::InvalidKernel { kernel: name.to_owned(), problem });
-        let Some(&Entry { parameters, .. }) = self.entries.iter().find(|entry| entry.name == name) else {
+        let Some(&Entry { parameters, starts_early, .. }) =
+            self.entries.iter().find(|entry| entry.name == name)
+        else {
             let names: Vec<_> = self.entries.iter().map(|entry| entry.name.as_str()).collect();
             return refuse(format!("not in the module, whose kernels are [{}]", names.join(", ")));
         };
         if parameters > MAX_PARAMETERS {
             return refuse(format!("has {parameters} parameters; at most {MAX_PARAMETERS} are supported"));
         }
-        Ok(Kernel::new(Function::new(&self.loaded, name, parameters)?, check))
+        Ok(Kernel { starts_early, ..Kernel::new(Function::new(&self.loaded, name, parameters)?, check) })
     }
 }
 
@@ -58,6 +61,7 @@ type Check = dyn Fn(&Launch) -> Result<(), String> + Send + Sync;
 pub struct Kernel {
     pub(crate) function: Arc<Function>,
     pub(crate) check: Arc<Check>,
+    pub(crate) starts_early: bool,
 }
 
 impl Kernel {
@@ -65,12 +69,17 @@ impl Kernel {
         function: Function,
         check: impl Fn(&Launch) -> Result<(), String> + Send + Sync + 'static,
     ) -> Self {
-        Self { function: Arc::new(function), check: Arc::new(check) }
+        Self { function: Arc::new(function), check: Arc::new(check), starts_early: false }
     }
 
     /// The name in the PTX.
     pub fn name(&self) -> &str {
         &self.function.signature().name
+    }
+
+    /// Whether it calls `regretta_graph::start_early` before anything else, on a GPU that has programmatic edges.
+    pub fn starts_early(&self) -> bool {
+        self.starts_early
     }
 
     /// The most threads in a block, given the kernel's registers and launch bounds.

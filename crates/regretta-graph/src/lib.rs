@@ -47,6 +47,7 @@ mod build;
 #[allow(unsafe_code)]
 mod driver;
 mod eager;
+mod early;
 mod edges;
 mod entries;
 mod error;

@@ -102,11 +102,12 @@ impl<'a> Changes<'a> {
 }
 
 fn check_attributes(name: &str, old: &CheckedLaunch, new: &CheckedLaunch) -> Result<(), String> {
-    let attributes = |launch: &Launch| (launch.priority, launch.shape().cooperative);
+    let attributes =
+        |launch: &Launch| (launch.priority, launch.shape().cooperative, launch.kernel.starts_early());
     if attributes(old.get()) == attributes(new.get()) {
         return Ok(());
     }
-    Err(format!("`{name}` changed its priority, or whether it is cooperative"))
+    Err(format!("`{name}` changed its priority, or whether it is cooperative or starts early"))
 }
 
 fn handle(handles: &[Handles], way: &[usize]) -> NodeHandle {

@@ -50,6 +50,24 @@ impl GraphBuilder<'_> {
         Ok(node)
     }
 
+    /// Adds a kernel that may start before those that it comes after have ended, and waits for them by itself.
+    pub(crate) fn early_kernel(&mut self, place: &Place<'_>, launch: &CheckedLaunch) -> Result<NodeHandle> {
+        let node = self.kernel(&Place { after: Vec::new(), ..*place }, launch)?;
+        let edge = sys::CUgraphEdgeData {
+            from_port: sys::CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC as u8,
+            to_port: 0,
+            type_: sys::CUgraphDependencyType::CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC as u8,
+            reserved: [0; 5],
+        };
+        for earlier in &place.after {
+            // SAFETY: both nodes are kernels of this graph, and each of the three arrays has one element.
+            place.check(unsafe {
+                sys::cuGraphAddDependencies_v2(place.scope.0, &earlier.0, &node.0, &edge, 1)
+            })?;
+        }
+        Ok(node)
+    }
+
     pub(crate) fn copy(&mut self, place: &Place<'_>, from: &Region, to: &Region) -> Result<NodeHandle> {
         assert_eq!(from.bytes, to.bytes);
         if to.bytes == 0 {

@@ -9,14 +9,15 @@ use std::ffi::{c_char, c_int, c_uchar, c_uint, c_ulonglong, c_ushort, c_void};
 use std::sync::OnceLock;
 
 pub(super) use cudarc::driver::sys::{
-    CU_GRAPH_COND_ASSIGN_DEFAULT, CU_MEMHOSTALLOC_DEVICEMAP, CUDA_CONDITIONAL_NODE_PARAMS,
-    CUDA_HOST_NODE_PARAMS, CUDA_KERNEL_NODE_PARAMS, CUDA_MEM_ALLOC_NODE_PARAMS, CUDA_MEMCPY3D,
-    CUDA_MEMSET_NODE_PARAMS, CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUevent_flags,
-    CUfunction, CUfunction_attribute, CUgraph, CUgraphConditionalHandle, CUgraphEdgeData, CUgraphExec,
-    CUgraphExecUpdateResultInfo, CUgraphInstantiate_flags, CUgraphNode, CUgraphNodeParams, CUgraphNodeType,
-    CUhostFn, CUjit_option, CUkernelNodeAttrID, CUkernelNodeAttrValue, CUmemAllocationType,
-    CUmemLocationType, CUmemorytype, CUmodule, CUstream, CUstream_flags, CUstream_st, CUstreamCaptureMode,
-    CUstreamCaptureStatus, CUuuid, cuuint64_t,
+    CU_GRAPH_COND_ASSIGN_DEFAULT, CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC, CU_MEMHOSTALLOC_DEVICEMAP,
+    CUDA_CONDITIONAL_NODE_PARAMS, CUDA_HOST_NODE_PARAMS, CUDA_KERNEL_NODE_PARAMS, CUDA_MEM_ALLOC_NODE_PARAMS,
+    CUDA_MEMCPY3D, CUDA_MEMSET_NODE_PARAMS, CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUevent,
+    CUevent_flags, CUfunction, CUfunction_attribute, CUgraph, CUgraphConditionalHandle,
+    CUgraphDependencyType, CUgraphEdgeData, CUgraphExec, CUgraphExecUpdateResultInfo,
+    CUgraphInstantiate_flags, CUgraphNode, CUgraphNodeParams, CUgraphNodeType, CUhostFn, CUjit_option,
+    CUkernelNodeAttrID, CUkernelNodeAttrValue, CUmemAllocationType, CUmemLocationType, CUmemorytype,
+    CUmodule, CUstream, CUstream_flags, CUstream_st, CUstreamCaptureMode, CUstreamCaptureStatus, CUuuid,
+    cuuint64_t,
 };
 use libloading::Library;
 
@@ -140,6 +141,10 @@ functions! {
     fn cuGraphAddChildGraphNode(
         graph_node: *mut CUgraphNode, graph: CUgraph, dependencies: *const CUgraphNode,
         num_dependencies: usize, child_graph: CUgraph
+    );
+    fn cuGraphAddDependencies_v2(
+        graph: CUgraph, from: *const CUgraphNode, to: *const CUgraphNode, edge_data: *const CUgraphEdgeData,
+        num_dependencies: usize
     );
     fn cuGraphAddEmptyNode(
         graph_node: *mut CUgraphNode, graph: CUgraph, dependencies: *const CUgraphNode,

@@ -105,3 +105,23 @@ fn edges_order_exactly_the_conflicting_nodes_and_none_is_implied() -> Result<()>
     }
     Ok(())
 }
+
+#[test]
+fn a_kernel_starts_early_only_after_one_other_kernel() -> Result<()> {
+    let (gpu, mut graph) = (NoGpu::new(), Graph::new());
+    let [a, b] = gpu.buffers();
+    let early = |mut launch: crate::Launch| {
+        launch.kernel.starts_early = true;
+        launch
+    };
+    let nodes = [
+        graph.kernel("first", early(gpu.launch(&[], &[&a])))?,
+        graph.kernel("plain", gpu.launch(&[], &[&a]))?,
+        graph.kernel("after a kernel", early(gpu.launch(&[], &[&a])))?,
+        graph.zero("zero", &b)?,
+        graph.kernel("after a memset", early(gpu.launch(&[], &[&b])))?,
+        graph.kernel("after two", early(gpu.launch(&[&a], &[&b])))?,
+    ];
+    assert_eq!(nodes.map(|node| graph.starts_early(node)), [false, false, true, false, false, false]);
+    Ok(())
+}

@@ -64,3 +64,21 @@ extern "C" __global__ void count_threads(unsigned* counts) {
   if (blockIdx.y + 1 == gridDim.y && threadIdx.y + 1 == blockDim.y) atomicAdd(counts, 1);
   if (blockIdx.z + 1 == gridDim.z && threadIdx.z + 1 == blockDim.z) atomicAdd(counts + 1, 1);
 }
+
+// As `tick`, but it starts early.
+extern "C" __global__ void early_tick(unsigned* counters) {
+  regretta_graph::admit_next();
+  regretta_graph::start_early();
+  counters[threadIdx.x] += 1;
+}
+
+// Each block takes `duration` nanoseconds, and then adds 1 to the next block's number to get its own.
+extern "C" __global__ void early_shift(unsigned long long duration, const unsigned* from, unsigned* to) {
+  regretta_graph::admit_next();
+  regretta_graph::start_early();
+  const unsigned next = from[(blockIdx.x + 1) % gridDim.x];
+  const unsigned long long start = nanoseconds();
+  while (nanoseconds() - start < duration) {
+  }
+  to[blockIdx.x] = next + 1;
+}

@@ -5,6 +5,7 @@
 mod allocations;
 mod branches;
 mod devices;
+mod early;
 mod foreign;
 mod host;
 mod loops;

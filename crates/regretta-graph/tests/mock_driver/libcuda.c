@@ -122,7 +122,7 @@ IDLE(cuCtxGetStreamPriorityRange) IDLE(cuCtxPopCurrent_v2) IDLE(cuCtxPushCurrent
 IDLE(cuDeviceGetUuid_v2) IDLE(cuDeviceGraphMemTrim) IDLE(cuDevicePrimaryCtxRelease_v2) IDLE(cuEventCreate)
 IDLE(cuEventDestroy_v2) IDLE(cuEventElapsedTime) IDLE(cuEventQuery) IDLE(cuEventRecord)
 IDLE(cuEventSynchronize) IDLE(cuFuncSetAttribute) IDLE(cuGraphAddChildGraphNode) IDLE(cuGraphAddEmptyNode)
-IDLE(cuGraphAddEventRecordNode) IDLE(cuGraphAddEventWaitNode) IDLE(cuGraphAddHostNode)
+IDLE(cuGraphAddDependencies_v2) IDLE(cuGraphAddEventRecordNode) IDLE(cuGraphAddEventWaitNode) IDLE(cuGraphAddHostNode)
 IDLE(cuGraphAddKernelNode_v2) IDLE(cuGraphAddMemAllocNode) IDLE(cuGraphAddMemFreeNode)
 IDLE(cuGraphAddMemcpyNode) IDLE(cuGraphAddMemsetNode) IDLE(cuGraphConditionalHandleCreate) IDLE(cuGraphCreate)
 IDLE(cuGraphDestroy) IDLE(cuGraphExecDestroy) IDLE(cuGraphExecKernelNodeSetParams_v2)

@@ -56,3 +56,19 @@ fn a_batch_that_fails_panics_or_miscounts_costs_only_its_own_requests() {
     assert_eq!((&results[..3], &results[3]), (&errors.map(Err)[..], &Ok(3)));
     assert!(Batcher::new(0, Duration::ZERO, run).is_err());
 }
+
+#[test]
+fn a_full_queue_gives_an_item_back_to_one_who_cannot_wait() {
+    let (release, released) = std::sync::mpsc::channel::<()>();
+    let held = move |items: Vec<usize>| {
+        released.recv().unwrap_err();
+        Ok::<_, Error>(items)
+    };
+    let batcher = Batcher::new(1, Duration::ZERO, held).unwrap();
+    // One runs, and eight wait.
+    let pending: Vec<_> = (0..9).map(|item| batcher.submit(item)).collect();
+    assert_eq!(batcher.try_submit(9).err(), Some(9));
+    drop(release);
+    assert!(pending.into_iter().map(|pending| pending.wait().unwrap()).eq(0..9));
+    assert_eq!(batcher.try_submit(9).unwrap().wait(), Ok(9));
+}

@@ -3,7 +3,9 @@
 
 #include "products.cuh"
 #include "program.cuh"
+#include "regretta_graph.cuh"
 
+// The kernels of an iteration start early. Those that evaluate cannot, as they only read `cells`.
 #define PARAMETERS                                                                                                 \
   Cells *__restrict__ cells, Quad *__restrict__ exchange, uint4 *device_scratch, const Board *__restrict__ boards, \
       const uint4 *__restrict__ tables, const Factors *__restrict__ factors, u32 *cursor, const __grid_constant__ Stage stage
@@ -49,6 +51,7 @@ INLINE void run_in_device_memory(const Memory& memory, const Stage& stage, uint4
 }
 
 extern "C" __global__ void __maxnreg__(REGISTERS) update_in_shared_memory(PARAMETERS) {
+  regretta_graph::start_early();
   run<false, SHORT_STEPS>(MEMORY, stage, shared_scratch(stage), blockIdx.x);
 }
 
@@ -57,6 +60,7 @@ extern "C" __global__ void __maxnreg__(REGISTERS) evaluate_in_shared_memory(PARA
 }
 
 extern "C" __global__ void __maxnreg__(DEVICE_REGISTERS) update_in_device_memory(PARAMETERS) {
+  regretta_graph::start_early();
   run_in_device_memory<false>(MEMORY, stage, device_scratch);
 }
 
@@ -80,12 +84,14 @@ INLINE Quad symmetrise(Quad sums, bool has_hands, const ushort2* orbits) {
 
 // The matrices come in the place of the scratch.
 extern "C" __global__ void __launch_bounds__(PRODUCT_THREADS, sizeof(Real) == 4 ? 3 : 2) multiply(PARAMETERS) {
+  regretta_graph::start_early();
   multiply_tile(exchange, reinterpret_cast<const Real*>(device_scratch), boards, tables, stage);
 }
 
 // Sums the values of a port over the cards of its deal: a block to each board, port and channel. Each port's subtree is at
 // `stage.programs_at`, and each of those cards has `stage.out_rows`.
 extern "C" __global__ void __launch_bounds__(MAX_THREADS, 1) collect(PARAMETERS) {
+  regretta_graph::start_early();
   const u32 rows_per_board = stage.ports * stage.channels, row = blockIdx.x % rows_per_board;
   const u32 subtree = reinterpret_cast<const u32*>(tables + stage.programs_at)[row / stage.channels];
   const Board board = boards[stage.first_board + blockIdx.x / rows_per_board];

@@ -9,6 +9,7 @@
 // There are enough for the largest member, and a block past its own member's size does nothing.
 #pragma once
 
+#include "regretta_graph.cuh"
 #include "terminals.cuh"
 #include "tile.cuh"
 
@@ -18,8 +19,9 @@ constexpr int REGISTERS = sizeof(Real) == 4 ? 48 : 96, UPDATE_REGISTERS = sizeof
 constexpr u32 MOST_THREADS = 640;
 constexpr u32 REGRETS = 0, SUMS = 1, PREDICTIONS = 2;
 
-#define PARAMETERS                                                                                                  \
-  Cell *__restrict__ cells, Real *__restrict__ rows, Real *__restrict__ roots, const Member *__restrict__ members, \
+// The kernels start early, so what one of them reads from another is not `__restrict__`.
+#define PARAMETERS                                                                                                     \
+  Cell *cells, Real *rows, Real *__restrict__ roots, const Member *__restrict__ members,                               \
       const uint4 *__restrict__ tables, const Factors *__restrict__ factor_table, u32 *cursor, WaveArgs args
 
 __device__ __forceinline__ u32 own_hero(const WaveArgs& args) { return args.first_hero + blockIdx.y; }
@@ -40,6 +42,7 @@ __device__ __forceinline__ Real* terminal_rows(Real* rows, u32 hero, const WaveA
 
 // Leaves the opponent's reach in the hero's probes.
 extern "C" __global__ void __maxnreg__(REGISTERS) spread_reach(PARAMETERS) {
+  regretta_graph::start_early();
   const u32 hero = own_hero(args), iteration = read_early(cursor);
   const Tile tile(members[blockIdx.z].trees[1 - hero], tables, args.tile_shift);
   if (tile.is_empty()) return;
@@ -55,6 +58,7 @@ extern "C" __global__ void __maxnreg__(REGISTERS) spread_reach(PARAMETERS) {
 }
 
 extern "C" __global__ void __launch_bounds__(MOST_THREADS, 1) evaluate_terminals(PARAMETERS) {
+  regretta_graph::start_early();
   const u32 hero = own_hero(args), first = blockIdx.x * BLOCK_PROBES;
   const Terminals own = members[blockIdx.z].terminals[hero];
   if (first >= own.probes) return;
@@ -83,6 +87,7 @@ extern "C" __global__ void __launch_bounds__(MOST_THREADS, 1) evaluate_terminals
 }
 
 extern "C" __global__ void __maxnreg__(UPDATE_REGISTERS) update_tiles(PARAMETERS) {
+  regretta_graph::start_early();
   const u32 hero = own_hero(args), iteration = read_early(cursor);
   const Tile tile(members[blockIdx.z].trees[hero], tables, args.tile_shift);
   if (tile.is_empty()) return;
@@ -127,6 +132,7 @@ extern "C" __global__ void __maxnreg__(UPDATE_REGISTERS) update_tiles(PARAMETERS
 
 // Leaves two rows in `roots` for each sweep: the values under the strategy, and those under a best response.
 extern "C" __global__ void __maxnreg__(REGISTERS) evaluate_tiles(PARAMETERS) {
+  regretta_graph::start_early();
   const u32 hero = own_hero(args);
   const Tile tile(members[blockIdx.z].trees[hero], tables, args.tile_shift);
   if (tile.is_empty()) return;
@@ -156,4 +162,7 @@ extern "C" __global__ void __maxnreg__(REGISTERS) evaluate_tiles(PARAMETERS) {
 }
 
 // Moves the cursor past the iterations of a graph.
-extern "C" __global__ void advance(PARAMETERS) { *cursor += args.ahead; }
+extern "C" __global__ void advance(PARAMETERS) {
+  regretta_graph::start_early();
+  *cursor += args.ahead;
+}
