@@ -1,5 +1,6 @@
 """Graphed PyTorch callables."""
 
+import asyncio
 import gc
 import re
 import subprocess
@@ -11,7 +12,7 @@ from pathlib import Path
 import pytest
 from support import ROOT
 
-from regretta.graphs import capture, graphed
+from regretta.graphs import batched, capture, graphed
 
 torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.gpu
@@ -234,6 +235,48 @@ def test_eviction_and_clear_give_the_memory_back():
     assert reserved() - before <= 4 * MIB
 
 
+def test_buckets_share_their_scratch_and_keep_their_padding():
+    table = rows(10, MIB)
+
+    def fn(index):
+        return (table[index] * 2).sum(1, keepdim=True)
+
+    def indices(size):
+        return torch.randint(10, (size,), device="cuda")
+
+    sizes = []
+    for max_bytes in (None, 2**40):
+        fast = graphed(fn, indices(16), buckets=[4, 8, 12, 16], max_bytes=max_bytes)
+        for index in map(indices, [4, 8, 12, 16, 3, 15, 7, 11, 1]):
+            torch.testing.assert_close(fast(index), fn(index), rtol=1e-3, atol=1e-1)
+        sizes.append(fast.stats.bytes)
+        fast.clear()
+        assert fast.stats.bytes == 0
+    assert 128 * MIB <= sizes[0] < 150 * MIB < 300 * MIB < sizes[1]
+
+
+def test_a_batcher_gives_threads_and_coroutines_their_own_rows():
+    model, requests = mlp(), rows(64)
+    fast = graphed(lambda x: {"logits": model(x)}, rows(16))
+
+    def on_a_stream(x):
+        with torch.cuda.stream(torch.cuda.Stream()):
+            return serve(slow(x) / 2)
+
+    async def awaited():
+        return await asyncio.gather(*(serve.call_async(x=x) for x in requests))
+
+    torch.cuda.synchronize()
+    with batched(fast, max_delay=0.05) as serve, ThreadPoolExecutor(16) as threads:
+        for results in (list(threads.map(on_a_stream, requests)), asyncio.run(awaited())):
+            torch.testing.assert_close(torch.stack([each["logits"] for each in results]), model(requests))
+            assert results[0]["logits"].untyped_storage().nbytes() == 3 * 4
+        good, bad = serve.submit(requests[0]), serve.submit(requests[1, :5])
+        torch.testing.assert_close(good.result()["logits"], model(requests[0]))
+        assert "shapes cannot be multiplied" in str(bad.exception())
+    assert fast.stats.hits + fast.stats.misses < 64
+
+
 def test_callables_that_come_and_go_leave_no_workspace_behind():
     model, sizes = mlp(), []
     for _ in range(5):
@@ -320,11 +363,22 @@ def test_a_transformer_and_tuned_convolutions():
             torch.testing.assert_close(graphed(model, x)(x), model(x), rtol=1e-4, atol=1e-4)
 
 
-def test_the_examples_of_the_guide_run():
-    pytest.importorskip("cupy")
-    tested = (ROOT / "docs/graph-python.md").read_text().partition("### TensorRT")[0]
-    blocks = re.findall(r"^```python\n(.*?)^```", tested, re.DOTALL | re.MULTILINE)
+def printed_by(page):
+    blocks = re.findall(r"^```python\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
     Path("guide.py").write_text("\n".join(blocks))
     done = subprocess.run([sys.executable, "guide.py"], capture_output=True, text=True, check=False)
     assert (done.returncode, done.stderr) == (0, "")
-    assert done.stdout.splitlines() == ["torch.Size([5, 10])", "[6. 6. 6. 6.]"]
+    return done.stdout.splitlines()
+
+
+def test_the_examples_of_the_guide_run():
+    pytest.importorskip("cupy")
+    page = (ROOT / "docs/graph-python.md").read_text().partition("### TensorRT")[0]
+    assert printed_by(page) == ["torch.Size([5, 10])", "torch.Size([10])", "3", "[6. 6. 6. 6.]"]
+
+
+def test_the_guides_tensorrt_engine_is_replayed():
+    pytest.importorskip("cupy")
+    pytest.importorskip("tensorrt_rtx")
+    page = (ROOT / "docs/graph-python.md").read_text().partition("### TensorRT")[2]
+    assert printed_by(page)[-1] == "[0. 2. 0. 4.]"

@@ -1,6 +1,7 @@
 //! `regretta._native`: the library, in the plain types that the Python package in `python/regretta` wraps.
 //! `_native.pyi` there restates every signature.
 
+mod batcher;
 mod call;
 mod classes;
 mod compare;
@@ -43,6 +44,7 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
+        batcher::Batcher,
         classes::{hand_class, texture},
         compare::{compare, round_strategy},
         cursor::{Cursor, TreeCursor},

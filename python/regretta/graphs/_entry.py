@@ -16,21 +16,52 @@ from ._nested import mapped
 from ._rehearsal import batched, filled, rehearse
 
 
+class Arena:
+    """Memory that graphs of one lane work in. It is freed once the last of them is gone and has landed."""
+
+    def __init__(self, lane: Lane) -> None:
+        self._landed, self._memory = lane.landed, Memory(lane.device)
+        self.bytes = 0
+
+    @contextmanager
+    def allocating(self) -> Iterator[None]:
+        try:
+            with self._memory.allocating():
+                yield
+        finally:
+            self.bytes = self._memory.bytes()
+
+    def __del__(self) -> None:
+        landed, memory = self._landed, self._memory
+
+        def free() -> None:
+            landed.synchronize()
+            memory.free()
+
+        retire(free, [])
+        release()
+
+
 class Entry:
-    """The graph, and the inputs and outputs whose addresses it holds."""
+    """The graph, and the inputs and outputs whose addresses it holds.
+
+    Another graph may write all over a shared `scratch`, so the inputs, whose padding must last, are never there.
+    """
 
     graph: _native.Recording
 
-    def __init__(self, lane: Lane) -> None:
+    def __init__(self, lane: Lane, scratch: Arena | None) -> None:
         self._lane = lane
-        self.memory = Memory(lane.device)
+        self.own = Arena(lane)
+        self._scratch = scratch or self.own
         self._inputs: list[torch.Tensor] = []
         self._output: Any = None
 
     def capture(self, fn: Callable[..., Any], inputs: Inputs, bucket: int) -> None:
         name = getattr(fn, "__name__", type(fn).__name__)
-        with self.memory.allocating():
+        with self.own.allocating():
             self._inputs = filled(inputs, bucket)
+        with self._scratch.allocating():
             try:
                 with record(self._lane.stream, name) as graphs:
                     output = inputs.apply(fn, self._inputs)
@@ -54,41 +85,21 @@ class Entry:
         return mapped(lambda output: output[:size].clone(), self._output)
 
     def __del__(self) -> None:
-        landed, memory = self._lane.landed, self.memory
-
-        def free() -> None:
-            landed.synchronize()
-            memory.free()
-
+        # An arena can give back only what no tensor holds.
         del self._inputs, self._output
-        retire(free, [])
-        release()
 
 
 def build(
-    fn: Callable[..., Any], inputs: Inputs, bucket: int, lane: Lane
+    fn: Callable[..., Any], inputs: Inputs, bucket: int, lane: Lane, scratch: Arena | None
 ) -> tuple[_native.Recording, int, Entry]:
-    with building(), torch.cuda.device(lane.device), _uncached_casts():
-        lane.stream.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(lane.stream):
-            try:
-                lane.reserve_workspaces()
-                rehearse(fn, inputs, bucket)
-                # The rehearsal's memory would stay cached for this stream alone.
-                torch.cuda.empty_cache()
-                entry = Entry(lane)
-                entry.capture(fn, inputs, bucket)
-            finally:
-                lane.stream.synchronize()
-    return entry.graph, entry.memory.bytes(), entry
-
-
-@contextmanager
-def _uncached_casts() -> Iterator[None]:
-    """Autocast frees the weights that it has cached when its block ends, so a graph must cast its own."""
-    before = torch.is_autocast_cache_enabled()
-    torch.set_autocast_cache_enabled(False)
-    try:
-        yield
-    finally:
-        torch.set_autocast_cache_enabled(before)
+    with building(), lane.aside():
+        try:
+            lane.reserve_workspaces()
+            rehearse(fn, inputs, bucket)
+            # The rehearsal's memory would stay cached for this stream alone.
+            torch.cuda.empty_cache()
+            entry = Entry(lane, scratch)
+            entry.capture(fn, inputs, bucket)
+        finally:
+            lane.stream.synchronize()
+    return entry.graph, entry.own.bytes, entry

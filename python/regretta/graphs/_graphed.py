@@ -1,12 +1,12 @@
 """The public face of a graphed PyTorch callable. It loads without PyTorch."""
 
-import importlib.util
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, cast
 
 from .. import _native
 from .._options import whole
+from ._torch import require_torch
 
 if TYPE_CHECKING:
     from ._runner import Runner
@@ -43,7 +43,8 @@ class Graphed(Generic[_Output]):
     def stats(self) -> PoolStats:
         """What its pool has done and holds."""
         hits, misses, evictions, count, size = self._runner.pool.stats()
-        return PoolStats(hits=hits, misses=misses, evictions=evictions, count=count, bytes=size)
+        shared = self._runner.shared_bytes()
+        return PoolStats(hits=hits, misses=misses, evictions=evictions, count=count, bytes=size + shared)
 
     def clear(self) -> None:
         """Waits for the replays, and frees every graph. Later calls capture anew."""
@@ -70,7 +71,8 @@ def graphed(
 
     A batch is padded to the least of `buckets` that holds it. One past the largest is split, or with
     `oversize="eager"` run without a graph. Beyond `max_graphs` or `max_bytes` of device memory, the graphs
-    that were used least recently are evicted, but never one that is running.
+    that were used least recently are evicted, but never one that is running. The buckets share their scratch
+    memory, unless `max_bytes` is given: then each has its own, for an eviction to free.
     """
     if not callable(fn):
         raise TypeError(f"fn must be callable, not {type(fn).__name__}")
@@ -82,12 +84,11 @@ def graphed(
     plan = _native.Buckets(sizes, oversize == "split")
     limit = 2**64 - 1 if max_bytes is None else whole(max_bytes, "max_bytes", least=1)
     pool = _native.Pool(whole(max_graphs, "max_graphs", least=1), limit)
-    if importlib.util.find_spec("torch") is None:
-        raise ModuleNotFoundError("this needs torch: run `pip install torch`", name="torch")
+    require_torch()
     from ._runner import Runner
 
     if isinstance(example, Mapping):
         args, kwargs = (), dict(example)
     else:
         args, kwargs = tuple(example) if isinstance(example, tuple | list) else (example,), {}
-    return Graphed(Runner.of_example(fn, args, kwargs, plan, pool, max(sizes)))
+    return Graphed(Runner.of_example(fn, args, kwargs, plan, pool, max(sizes), shares=max_bytes is None))

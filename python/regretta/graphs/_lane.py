@@ -1,6 +1,8 @@
 """The streams on which PyTorch is captured."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -31,6 +33,34 @@ class Lane:
     def give_back(self) -> None:
         self.landed.synchronize()
         _free[self.device.index].append(self)
+
+    @contextmanager
+    def turn(self) -> Iterator[torch.cuda.Stream]:
+        """Puts a replay on the current stream, after the lane's last one."""
+        stream = torch.cuda.current_stream(self.device)
+        self.landed.wait(stream)
+        try:
+            yield stream
+        finally:
+            self.landed.record(stream)
+
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """Runs or captures a block on the lane's stream, in its place among the work of the current one.
+
+        Autocast frees the weights that it has cached when its block ends, so a graph must cast its own. A backward
+        pass stays on this thread, which has the workspaces.
+        """
+        caches_casts = torch.is_autocast_cache_enabled()
+        with self.turn() as current, torch.cuda.device(self.device):
+            self.stream.wait_stream(current)
+            torch.set_autocast_cache_enabled(False)
+            try:
+                with torch.cuda.stream(self.stream), torch.autograd.set_multithreading_enabled(False):
+                    yield
+            finally:
+                torch.set_autocast_cache_enabled(caches_casts)
+                current.wait_stream(self.stream)
 
     def reserve_workspaces(self) -> None:
         """Has cuBLAS and cuBLASLt take theirs from the lane's own memory. The stream must be current.

@@ -1,7 +1,8 @@
 """A private pool of PyTorch's allocator.
 
 It uses the calls beneath `torch.cuda.MemPool`. That class aborts the process if one is destroyed while any
-thread allocates from another or captures, and an eviction cannot know that none does.
+thread allocates from another or captures, and an eviction cannot know that none does. PyTorch has these calls
+from 2.8 on.
 """
 
 from collections.abc import Iterator
@@ -10,9 +11,14 @@ from contextlib import contextmanager
 import torch
 
 
-def is_supported() -> bool:
+def check_support() -> None:
+    if not torch.cuda.is_available():
+        raise RuntimeError("PyTorch sees no GPU; check `nvidia-smi`, and that it is a CUDA build of PyTorch")
     calls = ("_cuda_beginAllocateCurrentThreadToPool", "_cuda_endAllocateToPool", "_cuda_releasePool")
-    return all(hasattr(torch._C, call) for call in calls)
+    if not all(hasattr(torch._C, call) for call in calls):
+        raise RuntimeError(
+            f"PyTorch {torch.__version__} lacks the memory pools that this needs; use 2.8 or later"
+        )
 
 
 class Memory:

@@ -1,7 +1,7 @@
 """Tuples, lists and dicts within each other."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 
@@ -16,6 +16,12 @@ def mapped(change: Callable[[Any], Any], value: Any) -> Any:
             result[key] = mapped(change, item)
         return result
     return None if value is None else change(value)
+
+
+def rebuilt(value: Any, new_leaves: Iterable[Any]) -> Any:
+    """A copy with these in the places of its leaves."""
+    remaining = iter(new_leaves)
+    return mapped(lambda _: next(remaining), value)
 
 
 def leaves(value: Any, path: str = "output") -> dict[str, Any]:

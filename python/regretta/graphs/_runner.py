@@ -4,24 +4,27 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
+from weakref import WeakValueDictionary
 
 import torch
 
 from .. import _native
-from ._entry import build
+from ._entry import Arena, build
 from ._inputs import Inputs
 from ._lane import Lane
 from ._lifetime import activity, is_capturing, release, retire
-from ._memory import is_supported
-from ._nested import leaves, mapped
+from ._memory import check_support
+from ._nested import leaves, rebuilt
 
 
 class Runner:
     def __init__(
-        self, fn: Callable[..., Any], buckets: _native.Buckets, pool: _native.Pool, lane: Lane
+        self, fn: Callable[..., Any], buckets: _native.Buckets, pool: _native.Pool, lane: Lane, shares: bool
     ) -> None:
         self._fn, self._buckets, self.pool, self._lane = fn, buckets, pool, lane
         self._lock = threading.Lock()
+        self._shares = shares
+        self._scratch_by_kind: WeakValueDictionary[str, Arena] = WeakValueDictionary()
 
     @staticmethod
     def of_example(
@@ -31,20 +34,14 @@ class Runner:
         buckets: _native.Buckets,
         pool: _native.Pool,
         largest: int,
+        shares: bool,
     ) -> "Runner":
-        if not torch.cuda.is_available():
-            raise RuntimeError(
-                "PyTorch sees no GPU; check `nvidia-smi`, and that it is a CUDA build of PyTorch"
-            )
-        if not is_supported():
-            raise RuntimeError(
-                f"PyTorch {torch.__version__} lacks the memory pools that this needs; use 2.11"
-            )
+        check_support()
         with torch.no_grad():
             inputs = Inputs(args, kwargs)
             if inputs.size == 0:
                 raise ValueError("the example needs at least one row")
-            runner = Runner(fn, buckets, pool, Lane.take(inputs.device))
+            runner = Runner(fn, buckets, pool, Lane.take(inputs.device), shares)
             runner.call(
                 [arg[:largest] for arg in args], {name: arg[:largest] for name, arg in kwargs.items()}
             )
@@ -61,12 +58,12 @@ class Runner:
         is_nested = activity().building or is_capturing()
         if is_nested or not pieces or pieces[0][2] is None:
             return inputs.apply(self._fn, inputs.tensors)
-        stream, outputs = torch.cuda.current_stream(inputs.device), []
+        outputs = []
         with self._lock:
             for start, end, bucket in pieces:
                 assert bucket is not None
                 tensors = [each[start:end] for each in inputs.tensors] if len(pieces) > 1 else inputs.tensors
-                outputs.append(self._replay(inputs, tensors, bucket, stream))
+                outputs.append(self._replay(inputs, tensors, bucket))
         return outputs[0] if len(outputs) == 1 else _joined(outputs)
 
     def clear(self) -> None:
@@ -77,17 +74,20 @@ class Runner:
             self.pool.clear()
         release()
 
-    def _replay(
-        self, inputs: Inputs, tensors: Sequence[torch.Tensor], bucket: int, stream: torch.cuda.Stream
-    ) -> Any:
-        self._lane.landed.wait(stream)
-        entry = self.pool.get_or_build(
-            f"{bucket} {inputs.kind}", partial(build, self._fn, inputs, bucket, self._lane)
-        )
-        try:
+    def shared_bytes(self) -> int:
+        arenas = [reference() for reference in self._scratch_by_kind.valuerefs()]
+        return sum(arena.bytes for arena in arenas if arena)
+
+    def _replay(self, inputs: Inputs, tensors: Sequence[torch.Tensor], bucket: int) -> Any:
+        with self._lane.turn() as stream:
+            entry = self.pool.get_or_build(f"{bucket} {inputs.kind}", partial(self._build, inputs, bucket))
             return entry.replay(tensors, stream.cuda_stream)
-        finally:
-            self._lane.landed.record(stream)
+
+    def _build(self, inputs: Inputs, bucket: int) -> tuple[_native.Recording, int, Any]:
+        scratch = self._scratch_by_kind.get(inputs.kind)
+        if scratch is None and self._shares:
+            scratch = self._scratch_by_kind[inputs.kind] = Arena(self._lane)
+        return build(self._fn, inputs, bucket, self._lane, scratch)
 
     def __del__(self) -> None:
         # The callable owns the weights that a replay may still be reading.
@@ -99,4 +99,4 @@ class Runner:
 def _joined(outputs: Sequence[Any]) -> Any:
     columns = zip(*(leaves(output).values() for output in outputs), strict=True)
     with torch.autocast("cuda", enabled=False):
-        return mapped(lambda _: torch.cat(next(columns)), outputs[0])
+        return rebuilt(outputs[0], map(torch.cat, columns))

@@ -1,0 +1,149 @@
+"""A module's forward and backward passes as two graphs, which autograd sees as one operation."""
+
+import weakref
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+
+from ._lane import Lane
+from ._nested import rebuilt
+from ._state import Arguments, State
+from ._torch_graph import capturing, tensors_of
+
+
+class Passes:
+    def __init__(self, module: torch.nn.Module) -> None:
+        self._module = module
+
+    def kind(self, arguments: Arguments, state: State) -> Hashable | None:
+        is_trained = any(tensor.requires_grad for tensor in [*arguments.tensors, *state.parameters])
+        return () if is_trained and torch.is_grad_enabled() else None
+
+    def run(self, arguments: Arguments, lane: Lane) -> Any:
+        return arguments.apply(self._module, arguments.tensors)
+
+    def capture(self, arguments: Arguments, state: State, lane: Lane, others: Sequence[Any]) -> "PassGraphs":
+        return PassGraphs(self._module, arguments, state, lane)
+
+
+class _Use:
+    """One forward pass, for as long as autograd holds it."""
+
+    is_awaiting_backward = True
+
+
+class PassGraphs:
+    """Its pool is its own, as the activations must last from one pass to the other."""
+
+    def __init__(self, module: torch.nn.Module, arguments: Arguments, state: State, lane: Lane) -> None:
+        self._lane, name = lane, type(module).__name__
+        self._last_use: weakref.ref[_Use] | None = None
+        self._inputs = [
+            each.detach().clone().requires_grad_(each.requires_grad) for each in arguments.tensors
+        ]
+        # Autograd ties a parameter to the stream of its last use, and these have the same memory and no past.
+        twins = {each: each.detach().requires_grad_(each.requires_grad) for each in state.parameters}
+        weights = {key: twins[parameter] for key, parameter in module.named_parameters()}
+        addresses = [weight.data_ptr() for weight in weights.values()]
+        self._leaves = [*self._inputs, *twins.values()]
+
+        def forward(*args: Any, **kwargs: Any) -> Any:
+            return torch.func.functional_call(module, weights, args, kwargs)
+
+        with _leaving_no_trace(module, lane.device):
+            outputs = tensors_of(arguments.apply(forward, self._inputs))
+            self._output_grads = [torch.zeros_like(each) if each.requires_grad else None for each in outputs]
+            self._differentiate(outputs)
+        if addresses != [weight.data_ptr() for weight in weights.values()]:
+            raise ValueError(f"{name} moves its weights as it runs, as recurrent layers do; use graphed_step")
+        del outputs
+        torch.cuda.empty_cache()
+
+        with capturing(name, None) as self._forward:
+            output = arguments.apply(forward, self._inputs)
+        with capturing(f"the backward pass of {name}", self._forward.pool()) as self._backward:
+            self._grads = self._differentiate(tensors_of(output))
+        self._outputs = [tensor.detach() for tensor in tensors_of(output)]
+        self._nesting = rebuilt(output, self._outputs)
+
+    def _differentiate(self, outputs: Sequence[torch.Tensor]) -> list[torch.Tensor | None]:
+        """The gradient of each leaf. The activations are kept, so that the pass can be replayed twice."""
+        ends = [output for output in outputs if output.requires_grad]
+        if not ends:
+            raise ValueError("no output of the module requires a gradient; use graphed for inference")
+        sources = [leaf for leaf in self._leaves if leaf.requires_grad]
+        given = [grad for grad in self._output_grads if grad is not None]
+        with torch.autocast("cuda", enabled=False):
+            grads = iter(torch.autograd.grad(ends, sources, given, retain_graph=True, allow_unused=True))
+        return [next(grads) if leaf.requires_grad else None for leaf in self._leaves]
+
+    def _versions(self) -> list[int]:
+        """PyTorch counts the changes to a tensor, and a twin shares that count."""
+        return [weight._version for weight in self._leaves[len(self._inputs) :]]
+
+    def is_free(self) -> bool:
+        use = self._last_use and self._last_use()
+        return not (use and use.is_awaiting_backward)
+
+    def replay(self, arguments: Arguments, state: State) -> Any:
+        return rebuilt(self._nesting, _Replay.apply(self, *arguments.tensors, *state.parameters))
+
+    def forward(self, ctx: Any, tensors: Sequence[torch.Tensor]) -> tuple[torch.Tensor, ...]:
+        ctx.graphs, ctx.use = self, _Use()
+        self._last_use = weakref.ref(ctx.use)
+        ctx.versions = self._versions()
+        with self._lane.turn():
+            for own, tensor in zip(self._inputs, tensors, strict=False):
+                own.copy_(tensor)
+            self._forward.replay()
+            outputs = tuple(output.clone() for output in self._outputs)
+        pairs = zip(outputs, self._output_grads, strict=True)
+        ctx.mark_non_differentiable(*(output for output, grad in pairs if grad is None))
+        return outputs
+
+    def backward(self, ctx: Any, output_grads: Sequence[torch.Tensor]) -> list[torch.Tensor | None]:
+        if ctx.versions != self._versions():
+            raise RuntimeError(
+                "a weight of the graphed module has changed between its forward and backward pass"
+            )
+        use: _Use = ctx.use
+        if self._last_use != weakref.ref(use):
+            raise RuntimeError(
+                "a later call of the graphed module has overwritten what this backward pass needs"
+            )
+        use.is_awaiting_backward = False
+        with self._lane.turn():
+            for own, grad in zip(self._output_grads, output_grads, strict=True):
+                if own is not None:
+                    own.copy_(grad)
+            self._backward.replay()
+            # Autograd may keep what it is given as `.grad`, so it gets copies, made by a few kernels for all.
+            made = [grad for grad in self._grads if grad is not None]
+            copies = iter(torch._foreach_mul(made, 1) if made else [])
+        return [None if grad is None else next(copies) for grad in self._grads]
+
+
+class _Replay(torch.autograd.Function):  # type: ignore[misc]
+    @staticmethod
+    def forward(ctx: Any, graphs: PassGraphs, *tensors: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        return graphs.forward(ctx, tensors)
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable  # type: ignore[untyped-decorator]
+    def backward(ctx: Any, *output_grads: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        return None, *ctx.graphs.backward(ctx, output_grads)
+
+
+@contextmanager
+def _leaving_no_trace(module: torch.nn.Module, device: torch.device) -> Iterator[None]:
+    """Puts back the running statistics and the random generators."""
+    buffers = [(buffer, buffer.clone()) for buffer in module.buffers()]
+    try:
+        with torch.random.fork_rng([device]):
+            yield
+    finally:
+        for buffer, before in buffers:
+            # An eager pass that still awaits its backward must see no change.
+            buffer.data.copy_(before)
