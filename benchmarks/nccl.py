@@ -15,7 +15,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,6 @@ MIB = 1 << 20
 SIZES = sorted([4**power for power in range(1, 15)] + [12, 4 * 1009, 4 * 25_013, 4 * 3_000_017])
 LOSSY = {"REGRETTA_NET_DROP_RATE": "1%"}
 ETHERNET = {"REGRETTA_NET_MTU": "1500"}
-JOB_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -49,6 +48,10 @@ class Bench:
     library: Path
     ranks: int
     rounds: int
+    seconds: int = 120
+    """That a job may take."""
+    place: Callable[[int], list[str]] = field(default=lambda _: [])
+    """What comes before a rank's command."""
 
     def job(self, networks: set[str], variables: Mapping[str, str], **parts: dict[str, Any]) -> list[Rank]:
         """Runs parts of nccl_rank.py, and checks that all channels between ranks took those networks."""
@@ -63,12 +66,14 @@ class Bench:
         }
         started = time.monotonic()
         with tempfile.TemporaryDirectory() as folder:
-            children = [start(Path(folder), rank, variables, parts) for rank in range(self.ranks)]
+            children = [
+                start(Path(folder), rank, self.place(rank), variables, parts) for rank in range(self.ranks)
+            ]
             try:
                 for child in children:
-                    child.wait(max(started + JOB_SECONDS - time.monotonic(), 0))
+                    child.wait(max(started + self.seconds - time.monotonic(), 0))
             except subprocess.TimeoutExpired:
-                progress(f"the ranks did not end in {JOB_SECONDS} s")
+                progress(f"the ranks did not end in {self.seconds} s")
             finally:
                 for child in children:
                     child.kill()
@@ -85,9 +90,12 @@ class Bench:
         return ranks
 
 
-def start(folder: Path, rank: int, variables: Mapping[str, str], parts: object) -> subprocess.Popen[bytes]:
+def start(
+    folder: Path, rank: int, place: list[str], variables: Mapping[str, str], parts: object
+) -> subprocess.Popen[bytes]:
     own = {"RANK": str(rank), "NCCL_HOSTID": f"host{rank}", "NCCL_DEBUG_FILE": str(folder / f"{rank}.log")}
     command = [
+        *place,
         sys.executable,
         str(Path(__file__).with_name("nccl_rank.py")),
         str(folder / "store"),

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import signal
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable
@@ -28,6 +29,12 @@ def poisoned(*shape: int) -> torch.Tensor:
 
 def digest(tensors: Iterable[torch.Tensor]) -> str:
     return hashlib.sha256(b"".join(tensor.detach().cpu().numpy().tobytes() for tensor in tensors)).hexdigest()
+
+
+def group_on(network: str) -> Any:
+    options = dist.ProcessGroupNCCL.Options()
+    options.config.net_name = network
+    return dist.new_group(pg_options=options)
 
 
 def collectives(sizes: list[int]) -> list[str]:
@@ -92,11 +99,7 @@ def experts(rounds: int) -> dict[str, Any]:
 
 def speeds(networks: list[str], sizes: list[int], rounds: int, calls: int) -> list[dict[str, Any]]:
     """The seconds of a call in each round. Each network has a communicator, and they take turns."""
-    groups = {}
-    for network in networks:
-        options = dist.ProcessGroupNCCL.Options()
-        options.config.net_name = network
-        groups[network] = dist.new_group(pg_options=options)
+    groups = {network: group_on(network) for network in networks}
 
     def seconds(call: Callable[[object], object], group: object) -> float:
         call(group)
@@ -125,6 +128,78 @@ def speeds(networks: list[str], sizes: list[int], rounds: int, calls: int) -> li
     return [row for size in sizes for row in measure(size)]
 
 
+def fabric_work(group: Any, size: int) -> dict[str, tuple[Callable[[], object], float]]:
+    """Each call, and the bytes that it must send across the spines in the busier direction.
+
+    The even ranks are under one leaf and the odd ones under the other, so every step of a ring crosses.
+    """
+    import torchvision
+
+    summed, blocks = whole_numbers((size // 4,), RANK), whole_numbers((RANKS, 2 * size // 4 // RANKS), RANK)
+    exchanged = torch.empty_like(blocks)
+
+    model = torch.nn.parallel.DistributedDataParallel(
+        torchvision.models.resnet50().cuda(), process_group=group
+    )
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
+    images, labels = torch.randn(8, 3, 224, 224).cuda(), torch.randint(1000, (8,)).cuda()
+
+    def train() -> None:
+        optimizer.zero_grad()
+        torch.nn.functional.cross_entropy(model(images), labels).backward()
+        optimizer.step()
+
+    # The tokens from each rank to each, of 4 KiB. Some experts get three times as many as others.
+    shares = 0.5 + torch.rand(1, RANKS, generator=torch.Generator().manual_seed(0))
+    counts = (shares.expand(RANKS, RANKS) * size / 4096 / RANKS).long()
+    outgoing, incoming = counts[RANK].tolist(), counts[:, RANK].tolist()
+    tokens, arrived = whole_numbers((sum(outgoing), 1024), RANK), poisoned(sum(incoming), 1024)
+
+    def dispatch_and_combine() -> None:
+        dist.all_to_all_single(arrived, tokens, incoming, outgoing, group)
+        dist.all_to_all_single(tokens, arrived, outgoing, incoming, group)
+
+    ring = RANKS - 1
+    busier = max(int(counts[0::2, 1::2].sum()), int(counts[1::2, 0::2].sum()))
+    return {
+        "All-reduce": (lambda: dist.all_reduce(summed, dist.ReduceOp.AVG, group), ring * size),
+        "All-to-all": (lambda: dist.all_to_all_single(exchanged, blocks, group=group), RANKS * size / 2),
+        "A step of ResNet-50": (train, ring * sum(4 * each.numel() for each in model.parameters())),
+        "Experts, there and back": (dispatch_and_combine, 2 * 4096 * busier),
+    }
+
+
+def fabric(networks: list[str], size: int, seed_commands: list[list[list[str]]]) -> list[dict[str, Any]]:
+    """The seconds of each work on each network, after each list of commands has given the switches a hash seed."""
+    works = {network: fabric_work(group_on(network), size) for network in networks}
+
+    def seconds(call: Callable[[], object]) -> float:
+        dist.barrier()
+        torch.cuda.synchronize()
+        started = time.perf_counter()
+        call()
+        torch.cuda.synchronize()
+        slowest = torch.tensor(time.perf_counter() - started, device="cuda")
+        dist.all_reduce(slowest, dist.ReduceOp.MAX)
+        return float(slowest)
+
+    rows: list[dict[str, Any]] = [
+        {"network": network, "work": name, "bytes": crossing, "seconds": []}
+        for network in networks
+        for name, (_, crossing) in works[network].items()
+    ]
+    calls = [call for network in networks for call, _ in works[network].values()]
+    # The first call connects, and the second step of training is the first with its final buckets.
+    for call in [*calls, *(work["A step of ResNet-50"][0] for work in works.values())]:
+        seconds(call)
+    for commands in seed_commands:
+        for command in commands if RANK == 0 else []:
+            subprocess.run(command, check=True)
+        for row, call in zip(rows, calls, strict=True):
+            row["seconds"].append(seconds(call))
+    return rows
+
+
 def killing(victim: int) -> dict[str, Any]:
     """The error that the others get when a rank is killed in an all-reduce, and the seconds until then."""
     numbers = whole_numbers((16 << 20,), RANK)
@@ -143,7 +218,7 @@ def killing(victim: int) -> dict[str, Any]:
 
 def main() -> None:
     parts: dict[str, Callable[..., object]] = {
-        part.__name__: part for part in (collectives, resnet, experts, speeds, killing)
+        part.__name__: part for part in (collectives, resnet, experts, speeds, fabric, killing)
     }
     dist.init_process_group(
         "nccl", f"file://{sys.argv[1]}", timedelta(seconds=60), world_size=RANKS, rank=RANK
