@@ -84,23 +84,27 @@ pub enum Error {
     },
 
     /// The peer fell silent.
-    #[error("lost {peer}: nothing heard from it in {waited:?}")]
+    #[error("lost {peer}: nothing heard from it in {waited:?}{}", meanwhile(.device_fault))]
     #[non_exhaustive]
     PeerLost {
         /// The peer.
         peer: SocketAddr,
         /// How long it was silent.
         waited: Duration,
+        /// The latest fault that the RDMA device reported in that time, of this connection or another.
+        device_fault: Option<String>,
     },
 
     /// The peer answers probes, but no data reaches it.
-    #[error("{peer} answers, but no data has reached it in {waited:?}; check the MTU along the way")]
+    #[error("{peer} answers, but no data has reached it in {waited:?}; check the MTU along the way{}", meanwhile(.device_fault))]
     #[non_exhaustive]
     Stalled {
         /// The peer.
         peer: SocketAddr,
         /// How long no data reached it.
         waited: Duration,
+        /// The latest fault that the RDMA device reported in that time, of this connection or another.
+        device_fault: Option<String>,
     },
 
     /// The peer ended the connection because of a failure on its side.
@@ -139,6 +143,10 @@ pub enum Error {
     #[error("an engine thread panicked")]
     #[non_exhaustive]
     Panicked,
+}
+
+fn meanwhile(device_fault: &Option<String>) -> String {
+    device_fault.as_ref().map(|fault| format!("; meanwhile on {fault}")).unwrap_or_default()
 }
 
 impl Error {

@@ -25,7 +25,10 @@
 //!
 //! It is for trusted cluster networks: it neither encrypts nor authenticates, and a connection's random tokens only
 //! keep stray packets out. The RDMA data paths have run on Soft-RoCE and on no hardware NIC.
+//!
+//! What an RDMA device reports, such as a failed request or a port that goes down, is logged through the crate `log`.
 
+mod adapter;
 mod buffer;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
@@ -50,6 +53,7 @@ mod values;
 #[cfg(all(feature = "verbs", target_os = "linux"))]
 mod verbs;
 
+pub use adapter::{Adapter, GpuDirect, LinkLayer};
 pub use buffer::{Buffer, MemoryKind, Region};
 pub use config::{Config, DataPath};
 pub use connection::{Connecting, Listener, Receiver, Sender};

@@ -5,10 +5,13 @@
     allow(dead_code, reason = "nothing answers it")
 )]
 
+use std::fmt;
+use std::net::Ipv6Addr;
 use std::ptr::NonNull;
 use std::sync::Arc;
+use std::time::Duration;
 
-use crate::Result;
+use crate::{GpuDirect, MemoryKind, Result};
 
 /// The kind of queue pair that carries chunks. Control packets always go by unreliable datagram.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,10 +23,15 @@ pub(crate) enum Service {
 
 /// Takes the place of `verbs::open` in a build without RDMA.
 #[cfg(not(all(feature = "verbs", target_os = "linux")))]
-pub(crate) fn no_device(_name: Option<&str>, _ip: std::net::IpAddr) -> Result<Arc<dyn Device>> {
-    Err(crate::Error::Unsupported {
+pub(crate) fn no_device(_config: &crate::Config, _ip: std::net::IpAddr) -> Result<Arc<dyn Device>> {
+    Err(not_built())
+}
+
+#[cfg(not(all(feature = "verbs", target_os = "linux")))]
+pub(crate) fn not_built() -> crate::Error {
+    crate::Error::Unsupported {
         problem: "this build has no RDMA; build it on Linux with `--features verbs`".into(),
-    })
+    }
 }
 
 /// One port of an open device, with its protection domain. All engines share it.
@@ -31,12 +39,31 @@ pub(crate) trait Device: Send + Sync {
     /// Bits a second.
     fn link_rate(&self) -> u64;
 
-    /// Pins memory, for the device to read and for peers to write.
+    /// Memory is pinned in pages of so many bytes.
+    fn page_size(&self) -> usize;
+
+    fn gpu_direct(&self) -> GpuDirect;
+
+    /// Pins memory, for the device to read and, where chunks are writes, for peers to write.
     ///
     /// # Safety
     ///
     /// The `len` bytes at `start` must stay allocated until the registration is dropped. `len` is not zero.
-    unsafe fn register(&self, start: NonNull<u8>, len: usize) -> Result<Arc<dyn Registration>>;
+    unsafe fn register(
+        &self,
+        start: NonNull<u8>,
+        len: usize,
+        kind: MemoryKind,
+    ) -> Result<Arc<dyn Registration>>;
+
+    /// Waits until the GPU that has the registered byte `target` can see all that the device has written to it.
+    fn flush(&self, target: Target) -> Result<()>;
+
+    /// Keeps the calling thread, which is one of `threads`, to the cores near the device.
+    fn place_thread(&self, threads: usize);
+
+    /// The latest fault that the device has reported, unless it is older than `span`.
+    fn fault_within(&self, span: Duration) -> Option<String>;
 
     /// Makes one engine's queues. Datagrams leave through `paths` queue pairs, made as they are first used.
     fn nic(&self, service: Service, paths: usize) -> Result<Box<dyn Nic>>;
@@ -57,6 +84,16 @@ pub(crate) struct NicAddress {
     pub(crate) mtu: u16,
     /// The number of the queue pair that takes datagrams.
     pub(crate) inbox: u32,
+}
+
+impl fmt::Display for NicAddress {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}", Ipv6Addr::from(self.gid).to_canonical())?;
+        if self.lid != 0 {
+            write!(formatter, " (LID {})", self.lid)?;
+        }
+        Ok(())
+    }
 }
 
 /// A [`NicAddress`] that a [`Nic`] has resolved.
@@ -101,10 +138,10 @@ pub(crate) enum Completion<'a> {
 pub(crate) trait Nic: Send {
     fn address(&self) -> NicAddress;
 
-    /// On RoCE this may block while the kernel looks for the next hop.
     /// The payload that may be on its way here without overrunning the receive queue.
     fn capacity(&self) -> u64;
 
+    /// On RoCE this may block while the kernel looks for the next hop.
     fn add_peer(&mut self, address: &NicAddress) -> Result<Peer>;
 
     /// Datagrams that were sent to the peer before still leave.
@@ -142,6 +179,9 @@ pub(crate) trait Nic: Send {
     /// Asks for the descriptor to become readable at the next completion, and clears earlier notices. The caller
     /// polls once more before it sleeps.
     fn arm(&mut self) -> Result<()>;
+
+    /// Whether it has a descriptor at all. If not, only polling finds its completions.
+    fn wakes(&self) -> bool;
 
     /// Adds the descriptor to an engine's poll.
     fn watch(&self, registry: &mio::Registry, token: mio::Token) -> Result<()>;

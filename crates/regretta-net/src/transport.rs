@@ -7,7 +7,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::engine::Engines;
 use crate::{
-    Buffer, Config, Connecting, Error, Listener, MemoryKind, Region, Result, Sender, TransportStats,
+    Buffer, Config, Connecting, Error, GpuDirect, Listener, MemoryKind, Region, Result, Sender,
+    TransportStats,
 };
 
 /// Engine threads on one local address, which any number of connections share.
@@ -45,22 +46,29 @@ impl Transport {
         Buffer::allocate(self.0.context.device.as_ref(), len)
     }
 
-    /// Makes the caller's memory usable for messages. With RDMA it is pinned, and peers may write to all of it.
+    /// Makes the caller's memory usable for messages. With RDMA it is pinned, and with UC and RC peers may
+    /// write to all of it. GPU memory needs [`Config::gpu_direct`].
     ///
     /// # Safety
     ///
     /// The `len` bytes at `start` must stay allocated and writable until the region and all its buffers are dropped.
     /// A request holds its buffer until it is done, even if the request is dropped; dropping the connection ends it.
     pub unsafe fn register(&self, start: *mut u8, len: usize, kind: MemoryKind) -> Result<Region> {
-        match kind {
-            // SAFETY: the caller's promise is the same.
-            MemoryKind::Host => unsafe { Region::new(self.0.context.device.as_ref(), start, len) },
-            MemoryKind::Cuda => Err(Error::Unsupported {
-                problem:
-                    "GPU memory cannot be registered, as GPUDirect is not offered yet; use pinned host memory"
-                        .into(),
-            }),
+        let context = &self.0.context;
+        if kind != MemoryKind::Host && !context.config.rdma.gpu_direct {
+            return Err(Error::Unsupported {
+                problem: "GPU memory cannot be registered, as GPUDirect is off; use pinned host memory, or turn it \
+                          on with the data path rc or uc"
+                    .into(),
+            });
         }
+        // SAFETY: the caller's promise is the same.
+        unsafe { Region::new(context.device.as_ref(), start, len, kind) }
+    }
+
+    /// The ways in which it can register GPU memory. There is none without [`Config::gpu_direct`].
+    pub fn gpu_direct(&self) -> GpuDirect {
+        self.0.context.device.as_ref().map(|device| device.gpu_direct()).unwrap_or_default()
     }
 
     /// Counts the packets that it has dropped.

@@ -1,4 +1,4 @@
-//! Reads sizes, times, rates and shares as people write them. An error says how to write one.
+//! Reads sizes, times, rates, shares and switches as people write them. An error says how to write one.
 
 use std::time::Duration;
 
@@ -46,6 +46,14 @@ pub(crate) fn share(text: &str) -> Result<f64, &'static str> {
     share
         .filter(|share| (0.0..=1.0).contains(share))
         .ok_or("write a share from 0 to 1, such as 0.01, 1% or 1/256")
+}
+
+pub(crate) fn switch(text: &str) -> Result<bool, &'static str> {
+    match text.trim().to_ascii_lowercase().as_str() {
+        "on" | "1" | "true" | "yes" => Ok(true),
+        "off" | "0" | "false" | "no" => Ok(false),
+        _ => Err("write on or off"),
+    }
 }
 
 #[cfg(test)]

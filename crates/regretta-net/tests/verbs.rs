@@ -1,8 +1,9 @@
-//! The library over UC, RC and UD, between the two devices of scripts/testbed/softroce.sh.
+//! The library over UC, RC and UD: between the two devices of scripts/testbed/softroce.sh, and on mock devices.
 
 #![cfg(feature = "verbs")]
 
 mod common;
+mod mock_verbs;
 
 use std::process::Command;
 use std::time::Duration;

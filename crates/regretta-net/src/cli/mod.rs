@@ -72,8 +72,26 @@ impl From<Error> for Failure {
     }
 }
 
+/// Prints the library's warnings.
+struct Warnings;
+
+impl log::Log for Warnings {
+    fn enabled(&self, metadata: &log::Metadata<'_>) -> bool {
+        metadata.level() <= log::Level::Warn
+    }
+
+    fn log(&self, record: &log::Record<'_>) {
+        note(&format!("warning: {}", record.args()));
+    }
+
+    fn flush(&self) {}
+}
+
 /// Runs the command line of this process.
 pub fn run() -> ExitCode {
+    if log::set_logger(&Warnings).is_ok() {
+        log::set_max_level(log::LevelFilter::Warn);
+    }
     let outcome = match Arguments::parse().command {
         Command::Listen(arguments) => listen::run(&arguments),
         Command::Send(arguments) => send::run(&arguments),

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use clap::Args;
 
+use crate::values::switch;
 pub(super) use crate::values::{duration, rate, share, size};
 use crate::{Config, DataPath, Result};
 
@@ -15,9 +16,27 @@ pub(super) struct Host {
     /// udp, or with RDMA uc, rc or ud. Both ends need the same
     #[arg(long, value_name = "NAME", default_value_t = DataPath::Udp)]
     data_path: DataPath,
-    /// The RDMA device [default: the one with this end's address]
+    /// The RDMA device, as NAME or NAME:PORT [default: the one with this end's address]
     #[arg(long, value_name = "NAME")]
     device: Option<String>,
+    /// The RDMA port's GID to send from [default: on RoCE this end's address, by RoCE v2]
+    #[arg(long, value_name = "N")]
+    gid_index: Option<u8>,
+    /// The traffic class of RDMA packets: on RoCE, 4 x DSCP + ECN [default: 0]
+    #[arg(long, value_name = "N")]
+    traffic_class: Option<u8>,
+    /// The service level of RDMA packets, up to 15 [default: 0]
+    #[arg(long, value_name = "N")]
+    service_level: Option<u8>,
+    /// The partition, by its index in the RDMA port's table of keys [default: 0]
+    #[arg(long, value_name = "N")]
+    pkey_index: Option<u16>,
+    /// Let PCIe reorder the RDMA device's writes [default: on]
+    #[arg(long, value_name = "on|off", value_parser = switch)]
+    relaxed_ordering: Option<bool>,
+    /// Keep the engines on the RDMA device's NUMA node [default: on]
+    #[arg(long, value_name = "on|off", value_parser = switch)]
+    numa: Option<bool>,
     /// Engine threads [default: 1]
     #[arg(long, value_name = "N")]
     engines: Option<usize>,
@@ -38,6 +57,12 @@ pub(super) struct Host {
 impl Host {
     pub(super) fn config(&self) -> Config {
         let config = set(Config::default().data_path(self.data_path), self.device.clone(), Config::device);
+        let config = set(config, self.gid_index, Config::gid_index);
+        let config = set(config, self.traffic_class, Config::traffic_class);
+        let config = set(config, self.service_level, Config::service_level);
+        let config = set(config, self.pkey_index, Config::pkey_index);
+        let config = set(config, self.relaxed_ordering, Config::relaxed_ordering);
+        let config = set(config, self.numa, Config::numa);
         let config = set(set(config, self.engines, Config::engines), self.mtu, Config::mtu);
         let config = set(set(config, self.link_rate, Config::link_rate), self.timeout, Config::timeout);
         set(config, self.drop_rate, Config::drop_rate)

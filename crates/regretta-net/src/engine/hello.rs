@@ -4,9 +4,9 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use super::io::{Io, Link};
-use super::negotiation::encode_with_pairs;
-use crate::protocol::Nanos;
-use crate::protocol::wire::Hello;
+use super::negotiation::{encode_with_pairs, timeout};
+use crate::protocol::wire::{Hello, Welcome};
+use crate::protocol::{NEVER, Nanos};
 use crate::{Error, Result};
 
 /// The gap between hellos doubles from `FIRST_GAP` up to `LONGEST_GAP`.
@@ -16,11 +16,20 @@ const LONGEST_GAP: Nanos = 200_000_000;
 /// After so many unanswered hellos, shorter ones follow each full one, in case that is too long for the way.
 const FULL_TRIES: u32 = 3;
 
+/// A valid welcome.
+pub(super) struct Answer {
+    pub(super) welcome: Welcome,
+    pub(super) pairs: Vec<u32>,
+    pub(super) rtt: Nanos,
+}
+
 pub(super) struct HelloSender {
     token: u64,
     pub(super) hello: Hello,
     /// The lengths to pad the hello to, longest first. The one that gets through probes the path MTU.
     lengths: Vec<usize>,
+    /// The welcome, until this end has connected its queue pairs. Hellos go on meanwhile, so that the receiver waits.
+    pub(super) answer: Option<Answer>,
     tries: u32,
     next_try: Nanos,
     give_up_at: Nanos,
@@ -28,15 +37,32 @@ pub(super) struct HelloSender {
 }
 
 impl HelloSender {
+    /// It is idle until it is started.
     pub(super) fn new(
-        now: Nanos,
         token: u64,
         hello: Hello,
         lengths: Vec<usize>,
-        timeout: Nanos,
         outcome: mpsc::Sender<Result<()>>,
     ) -> Self {
-        Self { token, hello, lengths, tries: 0, next_try: now, give_up_at: now + timeout, outcome }
+        Self { token, hello, lengths, answer: None, tries: 0, next_try: NEVER, give_up_at: NEVER, outcome }
+    }
+
+    /// Sends the first hello at the next poll.
+    pub(super) fn start(&mut self, now: Nanos) {
+        self.next_try = now;
+        self.restart_timeout(now);
+    }
+
+    pub(super) fn restart_timeout(&mut self, now: Nanos) {
+        if self.answer.is_none() {
+            self.give_up_at = now + timeout(&self.hello.side);
+        }
+    }
+
+    /// What is left to do is up to this end, so the attempt no longer times out.
+    pub(super) fn accept(&mut self, answer: Answer) {
+        self.answer = Some(answer);
+        self.give_up_at = NEVER;
     }
 
     /// Returns the length of the longest hello, which bounds the datagrams that a welcome may agree to.

@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 use slab::Slab;
@@ -197,6 +198,11 @@ impl Io {
         if let Some(port) = link.socket {
             self.release_port(port);
         }
+    }
+
+    /// The RDMA device's latest fault, unless it is older than `span`.
+    pub(super) fn fault_within(&self, span: Duration) -> Option<String> {
+        self.context.device.as_ref()?.fault_within(span)
     }
 
     pub(super) fn has_room(&self) -> bool {

@@ -71,7 +71,7 @@ impl Engines {
         // A wrong address should fail here, and not at the first connection.
         Socket::bind(SocketAddr::new(ip, 0))?;
         let device = match config.data_path.service() {
-            Some(_) => Some(open_device(config.device.as_deref(), ip)?),
+            Some(_) => Some(open_device(config, ip)?),
             None => None,
         };
         let failed = |error: std::io::Error| Error::system("start an engine", &error);
@@ -80,9 +80,12 @@ impl Engines {
         let context = Arc::new(Context::new(ip, config.clone(), device, mailboxes));
         let mut engines = Self { context, threads: Vec::new(), turn: 0.into() };
         for (index, inbox) in inboxes.into_iter().enumerate() {
-            let engine = Engine::new(engines.context.clone(), index, inbox)?;
+            let context = engines.context.clone();
+            let (started, outcome) = mpsc::channel();
             let thread = std::thread::Builder::new().name(format!("regretta-net-{index}"));
-            engines.threads.push(thread.spawn(move || engine.run()).map_err(failed)?);
+            let thread = thread.spawn(move || Engine::start(context, index, inbox, &started));
+            engines.threads.push(thread.map_err(failed)?);
+            outcome.recv().map_err(|_| Error::Panicked)??;
         }
         Ok(engines)
     }

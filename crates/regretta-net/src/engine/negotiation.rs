@@ -24,6 +24,8 @@ pub(super) mod reason {
     pub(crate) const FULL: u8 = 3;
     pub(crate) const DATA_PATH: u8 = 4;
     pub(crate) const NO_RESOURCES: u8 = 5;
+    /// It is no failure: the hello waits for its queue pairs, and the sender's timeout starts again.
+    pub(crate) const BUSY: u8 = 6;
 }
 
 /// Returns the terms as the sender sees them. Both ends work them out alike.

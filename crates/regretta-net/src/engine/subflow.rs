@@ -10,7 +10,7 @@ use super::command::{AcceptQueue, Siblings};
 use super::hello::HelloSender;
 use super::io::{Io, Link};
 use crate::protocol::wire::Packet;
-use crate::protocol::{End, NEVER, Nanos, Receiver, ReceiverAction, Sender, SenderAction};
+use crate::protocol::{End, NEVER, Nanos, Receiver, ReceiverAction, Sender, SenderAction, Terms};
 use crate::request::Pending;
 use crate::udp::Route;
 use crate::{Error, Result, Stats};
@@ -25,6 +25,7 @@ pub(super) enum Role {
 
 pub(super) struct Incoming {
     pub(super) receiver: Receiver,
+    pub(super) terms: Terms,
     pub(super) writes: bool,
     pub(super) peer_token: u64,
     /// It is sent again for each hello.
@@ -237,12 +238,14 @@ impl Subflow {
         io.quiesce(&mut self.link);
         let peer = self.peer;
         let waited = Duration::from_nanos(self.timeout);
+        // The fault that began a silence comes a little before it.
+        let device_fault = io.fault_within(2 * waited);
         let error = self.error.get_or_insert(match end {
             End::Closed => Error::Closed,
             End::TooLong { length, capacity } => Error::TooLong { length, capacity },
             End::Failed | End::PeerFailed => Error::PeerFailed { peer },
-            End::PeerLost => Error::PeerLost { peer, waited },
-            End::Stalled => Error::Stalled { peer, waited },
+            End::PeerLost => Error::PeerLost { peer, waited, device_fault },
+            End::Stalled => Error::Stalled { peer, waited, device_fault },
         });
         // After a plain close each subflow has its own last acknowledgement to wait for.
         if let Some(siblings) = self.siblings.take()

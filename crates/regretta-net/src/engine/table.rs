@@ -20,6 +20,17 @@ pub(super) struct Origin {
     pub(super) route: Route,
 }
 
+/// A step of a handshake that works on queue pairs, and so takes long.
+#[derive(Clone, Copy)]
+pub(super) enum Setup {
+    /// A sender creates its pairs.
+    Open { token: u64 },
+    /// A receiver creates and connects its pairs.
+    Admit { peer_token: u64 },
+    /// A sender connects its pairs.
+    Establish { token: u64 },
+}
+
 pub(super) struct Table {
     pub(super) subflows: Slab<Subflow>,
     by_token: FxHashMap<u64, usize>,
@@ -31,6 +42,8 @@ pub(super) struct Table {
     pub(super) sendable: VecDeque<usize>,
     /// Handshake packets, which are dealt with once the socket's batch is through.
     pub(super) handshakes: Vec<(Origin, Vec<u8>)>,
+    /// The steps of handshakes that wait for their turn.
+    pub(super) setups: VecDeque<Setup>,
     pub(super) context: Arc<Context>,
     /// The index of the engine that has this table.
     pub(super) engine: usize,
@@ -46,6 +59,7 @@ impl Table {
             scheduled: Vec::new(),
             sendable: VecDeque::new(),
             handshakes: Vec::new(),
+            setups: VecDeque::new(),
             context,
             engine,
         }

@@ -19,6 +19,12 @@ use crate::{Error, Result};
 const CHUNKS_PER_ROUND: usize = 8;
 const COMMANDS_PER_ROUND: usize = 256;
 
+/// A subflow's queue pairs take tens of milliseconds to set up. Between two subflows, traffic has up to this long.
+const TRAFFIC_TURN: Nanos = 5_000_000;
+
+/// The longest sleep beside a device that cannot end it.
+const POLL_INTERVAL: Nanos = 100_000;
+
 pub(super) struct Engine {
     /// It comes first so that a panic destroys the queue pairs before the subflows give their buffers back.
     io: Io,
@@ -34,10 +40,30 @@ pub(super) struct Engine {
     events: mio::Events,
     /// The sockets that may have more to read.
     readable: Vec<usize>,
+    /// When the next of the table's set-ups goes ahead of traffic.
+    next_setup: Nanos,
 }
 
 impl Engine {
-    pub(super) fn new(context: Arc<Context>, index: usize, inbox: Inbox<Command>) -> Result<Self> {
+    /// Runs an engine on this thread, after it has told `started` whether it can. The thread moves to its cores first,
+    /// so that the queues' memory is on their NUMA node.
+    pub(super) fn start(
+        context: Arc<Context>,
+        index: usize,
+        inbox: Inbox<Command>,
+        started: &mpsc::Sender<Result<()>>,
+    ) {
+        if let Some(device) = &context.device {
+            device.place_thread(context.config.engines);
+        }
+        let engine = Self::new(context, index, inbox);
+        let _ = started.send(engine.as_ref().map(drop).map_err(Error::clone));
+        if let Ok(engine) = engine {
+            engine.run();
+        }
+    }
+
+    fn new(context: Arc<Context>, index: usize, inbox: Inbox<Command>) -> Result<Self> {
         Ok(Self {
             io: Io::new(context.clone(), inbox.poll)?,
             table: Table::new(context.clone(), index),
@@ -49,10 +75,11 @@ impl Engine {
             commands: inbox.commands,
             events: mio::Events::with_capacity(256),
             readable: Vec::new(),
+            next_setup: 0,
         })
     }
 
-    pub(super) fn run(mut self) {
+    fn run(mut self) {
         let mut spinner = Spinner::default();
         while !self.has_stopped() {
             self.collect_events(0);
@@ -114,15 +141,27 @@ impl Engine {
         self.table.fire_timers(now);
         busy |= !self.table.scheduled.is_empty();
         self.service(now);
-        self.send_chunks() || busy
+        busy |= self.send_chunks();
+        self.set_up(busy) || busy
+    }
+
+    /// Does the next step of a handshake that waits for queue pairs, if it is its turn. Says whether there was one.
+    fn set_up(&mut self, has_traffic: bool) -> bool {
+        let Some(&setup) = self.table.setups.front() else { return false };
+        if !has_traffic || self.context.now() >= self.next_setup {
+            self.table.setups.pop_front();
+            handshake::set_up(&mut self.acceptor, &mut self.io, &mut self.table, setup);
+            self.next_setup = self.context.now() + TRAFFIC_TURN;
+        }
+        true
     }
 
     /// Carries out a command. A reply that finds nobody waiting is of no concern.
     fn execute(&mut self, now: Nanos, command: Command) {
         let Self { io, table, acceptor, .. } = self;
         match command {
-            Command::Connect(params) => handshake::connect(now, io, table, *params),
-            Command::Admit(request) => acceptor.admit(now, io, table, &request, None),
+            Command::Connect(params) => handshake::connect(io, table, *params),
+            Command::Admit(request) => acceptor.admit(now, io, table, *request, None),
             Command::Listen { socket, accept_queue, reply } => {
                 let _ = reply.send(io.add_port(socket, Some(accept_queue)));
             }
@@ -254,7 +293,12 @@ impl Engine {
         self.context.mailboxes[self.index].asleep.swap(true, SeqCst);
         if !self.round() && !self.has_stopped() {
             let deadline = self.table.deadline().min(self.grants.deadline());
-            self.collect_events(deadline.saturating_sub(self.context.now()));
+            let mut timeout = deadline.saturating_sub(self.context.now());
+            // With no subflow, only a socket or a command can bring work.
+            if self.io.nic.as_ref().is_some_and(|nic| !nic.wakes()) && !self.table.subflows.is_empty() {
+                timeout = timeout.min(POLL_INTERVAL);
+            }
+            self.collect_events(timeout);
         }
         self.context.mailboxes[self.index].asleep.store(false, SeqCst);
     }

@@ -7,6 +7,7 @@ use std::{io, ptr};
 
 use rdma_mummy_sys::*;
 
+use super::faults::Status;
 use super::objects::{CompletionQueue, Context, Zeroed, cannot, check};
 use crate::{Error, Result};
 
@@ -47,7 +48,7 @@ pub(super) struct WorkCompletion {
     pub(super) work: Work,
     /// The number of its queue pair.
     pub(super) number: u32,
-    pub(super) failed: bool,
+    pub(super) failure: Option<Status>,
     pub(super) len: u32,
     /// The immediate data, if a write landed.
     pub(super) immediate: Option<u32>,
@@ -62,7 +63,7 @@ impl From<&ibv_wc> for WorkCompletion {
         Self {
             work: Work::from_id(entry.wr_id),
             number: entry.qp_num,
-            failed,
+            failure: failed.then_some(Status { code: entry.status, vendor_error: entry.vendor_err }),
             len: entry.byte_len,
             immediate: written.then_some(immediate),
         }
@@ -103,10 +104,11 @@ impl Completions {
     }
 
     pub(super) fn arm(&self) -> Result<()> {
+        let Some(channel) = self.queue.channel() else { return Ok(()) };
         let mut queue = ptr::null_mut();
         let mut context = ptr::null_mut();
         // SAFETY: the channel is live and does not block, and both pointers are writable.
-        while unsafe { ibv_get_cq_event(self.queue.channel(), &mut queue, &mut context) } == 0 {
+        while unsafe { ibv_get_cq_event(channel, &mut queue, &mut context) } == 0 {
             // SAFETY: the event names the channel's only queue. Destroying that would wait for this call.
             unsafe { ibv_ack_cq_events(queue, 1) };
         }

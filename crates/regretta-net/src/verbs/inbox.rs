@@ -6,7 +6,7 @@ use super::completions::{BATCH, Completions, Work, WorkCompletion};
 use super::device::OpenPort;
 use super::objects::{Zeroed, cannot};
 use super::pool::Pool;
-use super::queue_pair::QueuePair;
+use super::queue_pair::{Attachment, QueuePair};
 use crate::Result;
 
 /// Every buffer starts with room for the global routing header, whether or not one arrives.
@@ -18,7 +18,7 @@ pub(super) struct Inbox {
     buffers: Pool,
     /// The slots that are not posted.
     idle: Vec<u16>,
-    port: u8,
+    attachment: Attachment,
 }
 
 impl Inbox {
@@ -33,7 +33,7 @@ impl Inbox {
         };
         let pair = QueuePair::new(&device.domain, &completions.queue, None, ibv_qp_type::IBV_QPT_UD, cap)
             .map_err(cannot("create a UD queue pair"))?;
-        let mut inbox = Self { pair, buffers, idle: Vec::new(), port: device.port.number };
+        let mut inbox = Self { pair, buffers, idle: Vec::new(), attachment: device.attachment() };
         inbox.start()?;
         Ok(inbox)
     }
@@ -50,7 +50,7 @@ impl Inbox {
         completions: &mut Completions,
     ) -> Result<Option<&[u8]>> {
         self.idle.push(slot);
-        if !done.failed {
+        if done.failure.is_none() {
             // SAFETY: the slot's receive is complete, and the borrow ends before it is posted again.
             let bytes = unsafe { self.buffers.slot(slot.into()) };
             return Ok(bytes.get(ROUTING_HEADER..done.len as usize));
@@ -85,7 +85,7 @@ impl Inbox {
     }
 
     fn start(&mut self) -> Result<()> {
-        self.pair.start_datagrams(self.port).map_err(cannot("start a UD queue pair"))?;
+        self.pair.start_datagrams(self.attachment).map_err(cannot("start a UD queue pair"))?;
         self.idle = (0..self.buffers.slots() as u16).collect();
         self.refill()
     }

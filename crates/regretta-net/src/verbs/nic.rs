@@ -1,10 +1,13 @@
 //! One engine's queues: sizes them, and hands each completion to the part that posted its request.
 
+use std::sync::Arc;
+
 use mio::unix::SourceFd;
 use mio::{Interest, Registry, Token};
 
 use super::completions::{BATCH, Completions, Work};
 use super::device::OpenPort;
+use super::faults::Faults;
 use super::inbox::Inbox;
 use super::objects::{SharedQueue, cannot};
 use super::outbox::{self, Outbox};
@@ -27,6 +30,7 @@ pub(super) struct VerbsNic {
     /// UD has no connected pairs.
     pairs: Option<Pairs>,
     completions: Completions,
+    faults: Arc<Faults>,
 }
 
 impl VerbsNic {
@@ -50,11 +54,10 @@ impl VerbsNic {
             receives.map(|receives| Pairs::new(device, &completions, receives, reliable)).transpose()?;
         let inbox = Inbox::new(device, &completions, slots as u16)?;
         let outbox = Outbox::new(device, paths.max(1))?;
-        let address =
-            NicAddress { gid: port.gid.octets(), lid: port.lid, mtu: port.mtu, inbox: inbox.number() };
+        let address = device.address(inbox.number());
         // Writes need no buffers of ours.
         let capacity = if pairs.is_some() { u64::MAX } else { slots as u64 * u64::from(port.mtu) };
-        Ok(Self { address, capacity, inbox, outbox, pairs, completions })
+        Ok(Self { address, capacity, inbox, outbox, pairs, completions, faults: device.faults.clone() })
     }
 }
 
@@ -109,7 +112,7 @@ impl Nic for VerbsNic {
     }
 
     fn poll(&mut self, each: &mut dyn FnMut(Completion<'_>)) -> Result<bool> {
-        let Self { inbox, outbox, pairs, completions, .. } = self;
+        let Self { inbox, outbox, pairs, completions, faults, .. } = self;
         outbox.flush(completions)?;
         if completions.fetched.is_empty() {
             completions.fetch()?;
@@ -119,12 +122,17 @@ impl Nic for VerbsNic {
             let Some(done) = completions.fetched.pop_front() else { break };
             match done.work {
                 Work::Receive { slot } => {
+                    if let Some(status) = done.failure {
+                        faults.report_completion(format_args!("the receipt of a datagram"), status);
+                    }
                     if let Some(datagram) = inbox.take(slot, &done, completions)? {
                         each(Completion::Datagram(datagram));
                     }
                 }
-                Work::Send { path, .. } if done.failed => outbox.discard(path as usize, completions),
-                Work::Send { path, slot } => outbox.finish(path as usize, slot),
+                Work::Send { path, slot } => match done.failure {
+                    Some(status) => outbox.fail(path as usize, slot, status, completions),
+                    None => outbox.finish(path as usize, slot),
+                },
                 Work::SharedReceive | Work::Write => {
                     if let Some(completion) = pairs.as_mut().and_then(|pairs| pairs.finish(&done)) {
                         each(completion);
@@ -140,16 +148,21 @@ impl Nic for VerbsNic {
                 found = true;
             }
         }
-        Ok(found)
+        faults.check().map(|()| found)
     }
 
     fn arm(&mut self) -> Result<()> {
         self.completions.arm()
     }
 
+    fn wakes(&self) -> bool {
+        self.completions.queue.channel().is_some()
+    }
+
     fn watch(&self, registry: &Registry, token: Token) -> Result<()> {
+        let Some(descriptor) = self.completions.queue.descriptor() else { return Ok(()) };
         registry
-            .register(&mut SourceFd(&self.completions.queue.descriptor()), token, Interest::READABLE)
+            .register(&mut SourceFd(&descriptor), token, Interest::READABLE)
             .map_err(cannot("watch a completion channel"))
     }
 }

@@ -8,8 +8,9 @@ use std::sync::Arc;
 
 use rdma_mummy_sys::*;
 
+use super::sysfs::DeviceFolder;
 use crate::rdma::Registration;
-use crate::{Error, Result};
+use crate::{Error, MemoryKind, Result};
 
 /// An object of the library, and the call that destroys it.
 pub(super) struct Handle<T> {
@@ -81,7 +82,11 @@ zeroed!(ibv_ah_attr, ibv_device_attr, ibv_gid_entry, ibv_port_attr, ibv_qp_attr,
 zeroed!(ibv_recv_wr, ibv_send_wr, ibv_sge, ibv_srq_init_attr, ibv_wc);
 
 /// An open device.
-pub(super) struct Context(Handle<ibv_context>);
+pub(super) struct Context {
+    handle: Handle<ibv_context>,
+    pub(super) name: String,
+    pub(super) folder: DeviceFolder,
+}
 
 impl Context {
     /// Names each device whose name is `wanted`, and tries to open it. The others are only named.
@@ -97,8 +102,8 @@ impl Context {
             unsafe {
                 let device = *list.add(index);
                 let name = CStr::from_ptr(ibv_get_device_name(device)).to_string_lossy().into_owned();
-                let context = wanted(&name).then(|| Handle::new(ibv_open_device(device), ibv_close_device));
-                Listed { name, context: context.map(|opened| opened.map(Self)) }
+                let context = wanted(&name).then(|| Self::open(device, name.clone()));
+                Listed { name, context }
             }
         });
         let devices = devices.collect();
@@ -107,8 +112,23 @@ impl Context {
         Ok(devices)
     }
 
+    /// # Safety
+    ///
+    /// `device` is in a list that is not yet freed.
+    unsafe fn open(device: *mut ibv_device, name: String) -> io::Result<Self> {
+        // SAFETY: the device is valid, and its path is a string.
+        unsafe {
+            if (*device).transport_type == ibv_transport_type::IBV_TRANSPORT_IWARP {
+                return Err(io::Error::other("iWARP has neither datagrams nor writes with an immediate"));
+            }
+            let path = CStr::from_ptr((*device).ibdev_path.as_ptr()).to_string_lossy();
+            let folder = DeviceFolder(path.into_owned().into());
+            Ok(Self { handle: Handle::new(ibv_open_device(device), ibv_close_device)?, name, folder })
+        }
+    }
+
     pub(super) fn raw(&self) -> *mut ibv_context {
-        self.0.get()
+        self.handle.get()
     }
 }
 
@@ -133,6 +153,15 @@ impl Domain {
         })
     }
 
+    /// No flag tells it. A device that takes DMA-BUFs gets as far as refusing a bad descriptor.
+    pub(super) fn takes_dma_buf(&self) -> bool {
+        // SAFETY: the domain is live, and no memory is named.
+        let tried = unsafe { Handle::new(ibv_reg_dmabuf_mr(self.raw(), 0, 0, 0, -1, 0), ibv_dereg_mr) };
+        !tried.is_err_and(|cause| {
+            matches!(cause.raw_os_error(), Some(libc::EOPNOTSUPP | libc::EPROTONOSUPPORT))
+        })
+    }
+
     pub(super) fn raw(&self) -> *mut ibv_pd {
         self.handle.get()
     }
@@ -152,15 +181,35 @@ impl Region {
         domain: &Arc<Domain>,
         start: *mut u8,
         len: usize,
+        kind: MemoryKind,
         access: ibv_access_flags,
     ) -> Result<Self> {
+        let address = start.addr() as u64;
         // SAFETY: the domain is kept, and the caller answers for the bytes.
-        let handle = unsafe {
-            Handle::new(ibv_reg_mr(domain.handle.get(), start.cast(), len, access.0 as c_int), ibv_dereg_mr)
+        let register = |access: u32| unsafe {
+            let raw = match kind {
+                MemoryKind::DmaBuf { fd, offset } => {
+                    ibv_reg_dmabuf_mr(domain.raw(), offset, len, address, fd, access as c_int)
+                }
+                MemoryKind::Host | MemoryKind::Cuda => {
+                    ibv_reg_mr_iova2(domain.raw(), start.cast(), len, address, access)
+                }
+            };
+            Handle::new(raw, ibv_dereg_mr)
+        };
+        // Some drivers and libraries refuse relaxed ordering, where they should ignore it.
+        let strict = access.0 & !ibv_access_flags::IBV_ACCESS_RELAXED_ORDERING.0;
+        let handle = match register(access.0) {
+            Err(_) if strict != access.0 => register(strict),
+            handle => handle,
         };
         let handle = handle.map_err(|cause| {
-            let operation = format!("pin {len} bytes for RDMA (they must be writable, and fit `ulimit -l`)");
-            Error::system(operation, &cause)
+            let advice = match kind {
+                MemoryKind::Host => "they must be writable, and fit `ulimit -l`",
+                MemoryKind::Cuda => "they must be on a GPU that has GPUDirect, and fit its BAR1",
+                MemoryKind::DmaBuf { .. } => "they must lie in the DMA-BUF, at the same place within a page",
+            };
+            Error::system(format!("pin {len} bytes for RDMA ({advice})"), &cause)
         })?;
         Ok(Self { handle, _domain: domain.clone() })
     }
@@ -178,10 +227,10 @@ impl Registration for Region {
     }
 }
 
-/// A completion queue, with a channel of its own that never blocks.
+/// A completion queue, with a channel of its own that never blocks. Some EFA devices have no channels.
 pub(super) struct CompletionQueue {
     handle: Handle<ibv_cq>,
-    channel: Handle<ibv_comp_channel>,
+    channel: Option<Handle<ibv_comp_channel>>,
     _context: Arc<Context>,
 }
 
@@ -191,30 +240,35 @@ impl CompletionQueue {
         let channel =
             unsafe { Handle::new(ibv_create_comp_channel(context.raw()), ibv_destroy_comp_channel) }
                 .map_err(cannot("create a completion channel"))?;
-        // SAFETY: the channel is of this context, and is dropped after the queue.
-        let handle = unsafe {
-            let raw = ibv_create_cq(context.raw(), entries as c_int, ptr::null_mut(), channel.get(), 0);
-            Handle::new(raw, ibv_destroy_cq)
-        }
-        .map_err(cannot("create a completion queue (it counts towards `ulimit -l`)"))?;
-        let queue = Self { handle, channel, _context: context.clone() };
         // SAFETY: the descriptor is open for as long as the channel.
-        rustix::io::ioctl_fionbio(unsafe { BorrowedFd::borrow_raw(queue.descriptor()) }, true)
+        rustix::io::ioctl_fionbio(unsafe { BorrowedFd::borrow_raw((*channel.get()).fd) }, true)
             .map_err(|cause| Error::system("make a completion channel non-blocking", &cause.into()))?;
-        Ok(queue)
+        // SAFETY: the channel is null or of this context, and is dropped after the queue.
+        let create = |channel| unsafe {
+            Handle::new(
+                ibv_create_cq(context.raw(), entries as c_int, ptr::null_mut(), channel, 0),
+                ibv_destroy_cq,
+            )
+        };
+        let (handle, channel) = match create(channel.get()) {
+            Err(cause) if cause.raw_os_error() == Some(libc::EOPNOTSUPP) => (create(ptr::null_mut()), None),
+            handle => (handle, Some(channel)),
+        };
+        let handle = handle.map_err(cannot("create a completion queue (it counts towards `ulimit -l`)"))?;
+        Ok(Self { handle, channel, _context: context.clone() })
     }
 
     pub(super) fn raw(&self) -> *mut ibv_cq {
         self.handle.get()
     }
 
-    pub(super) fn channel(&self) -> *mut ibv_comp_channel {
-        self.channel.get()
+    pub(super) fn channel(&self) -> Option<*mut ibv_comp_channel> {
+        self.channel.as_ref().map(Handle::get)
     }
 
-    pub(super) fn descriptor(&self) -> RawFd {
+    pub(super) fn descriptor(&self) -> Option<RawFd> {
         // SAFETY: the channel is live, and its descriptor never changes.
-        unsafe { (*self.channel()).fd }
+        self.channel().map(|channel| unsafe { (*channel).fd })
     }
 }
 

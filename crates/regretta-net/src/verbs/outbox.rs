@@ -1,7 +1,6 @@
 //! The UD pairs that send datagrams, one for each path, and the peers that they send to.
 
 use std::collections::VecDeque;
-use std::net::Ipv6Addr;
 use std::sync::Arc;
 
 use rdma_mummy_sys::*;
@@ -9,11 +8,12 @@ use slab::Slab;
 
 use super::completions::{Completions, Work};
 use super::device::OpenPort;
+use super::faults::{Cause, Status};
 use super::objects::{AddressHandle, Zeroed, cannot};
 use super::pool::Pool;
 use super::queue_pair::{QUEUE_KEY, QueuePair, gather};
 use crate::rdma::{NicAddress, Peer, Span};
-use crate::{Error, Result};
+use crate::{Error, LinkLayer, Result};
 
 /// Chunks are welcome while fewer datagrams than this are unfinished.
 const ROOM: usize = 192;
@@ -31,6 +31,8 @@ pub(super) struct Outbox {
     staged: Vec<Datagram>,
     staged_path: usize,
     peers: Slab<Destination>,
+    /// EFA refuses a send that asks for no completion, so there each completion stands only for its own.
+    signals_all: bool,
     device: OpenPort,
 }
 
@@ -70,26 +72,28 @@ impl Outbox {
             staged: Vec::with_capacity(CHAIN),
             staged_path: 0,
             peers: Slab::new(),
+            signals_all: device.port.adapter.link_layer == LinkLayer::Efa,
             device: device.clone(),
         })
     }
 
     pub(super) fn add_peer(&mut self, address: &NicAddress) -> Result<Peer> {
-        let gid = Ipv6Addr::from(address.gid).to_canonical();
         if !matches!(address.mtu, 256 | 512 | 1024 | 2048 | 4096) || address.inbox >> 24 != 0 {
             let NicAddress { mtu, inbox, .. } = address;
             return Err(Error::invalid(format!(
-                "the RDMA peer {gid} gave the MTU {mtu} and the queue pair {inbox}, which no device has"
+                "the RDMA peer {address} gave the MTU {mtu} and the queue pair {inbox}, which no device has"
             )));
         }
         let first_label = fastrand::u32(1..1 << 19);
         let first_route = route(&self.device, address, first_label).map_err(|cause| {
             Error::system(
-                format!("find a route from {} to the RDMA peer {gid}", self.device.port.device),
+                format!("find a route from {} to the RDMA peer {address}", self.device.port.adapter),
                 &cause,
             )
         })?;
-        let mut routes = vec![None; self.senders.len()];
+        // Only RoCE v2 makes anything of a flow label.
+        let shared = if self.device.gid.is_roce_v2 { None } else { Some(first_route.clone()) };
+        let mut routes = vec![shared; self.senders.len()];
         routes[0] = Some(first_route.clone());
         let address = NicAddress { mtu: address.mtu.min(self.device.port.mtu), ..*address };
         Ok(Peer(self.peers.insert(Destination { address, routes, first_route, first_label })))
@@ -143,7 +147,7 @@ impl Outbox {
         Ok(())
     }
 
-    /// Posts the staged datagrams. Only the last asks for a completion, which then stands for them all.
+    /// Posts the staged datagrams. As a rule only the last asks for a completion, which then stands for them all.
     pub(super) fn flush(&mut self, completions: &mut Completions) -> Result<()> {
         let path = self.staged_path;
         let count = self.staged.len();
@@ -173,6 +177,7 @@ impl Outbox {
                 sg_list: pieces.as_mut_ptr().wrapping_add(start),
                 num_sge: (pieces.len() - start) as i32,
                 opcode: ibv_wr_opcode::IBV_WR_SEND,
+                send_flags: if self.signals_all { ibv_send_flags::IBV_SEND_SIGNALED.0 } else { 0 },
                 wr: wr_t { ud },
                 ..Zeroed::zeroed()
             });
@@ -182,17 +187,29 @@ impl Outbox {
 
         // SAFETY: `pieces` never outgrew its capacity. `posted` keeps the slots, payloads and routes.
         let Err(cause) = (unsafe { sender.pair.post_sends(&mut requests) }) else { return Ok(()) };
+        self.device.faults.report(Cause::Post, &format!("datagrams were refused: {cause}"));
         self.discard(path, completions);
         // An old pair may have just broken. If a new one refuses, so will the next.
         if is_new { Err(Error::system("post datagrams", &cause)) } else { Ok(()) }
     }
 
-    /// Frees the datagram in `slot`, and those that its path sent before it.
+    /// Frees the datagram in `slot`, and those before it on its path that asked for no completion.
     pub(super) fn finish(&mut self, path: usize, slot: u16) {
         let Some(sender) = &mut self.senders[path] else { return };
-        let count =
-            sender.posted.iter().position(|datagram| datagram.slot == slot).map_or(0, |last| last + 1);
-        self.free.extend(sender.posted.drain(..count).map(|datagram| datagram.slot));
+        let Some(last) = sender.posted.iter().position(|datagram| datagram.slot == slot) else { return };
+        let first = if self.signals_all { last } else { 0 };
+        self.free.extend(sender.posted.drain(first..=last).map(|datagram| datagram.slot));
+    }
+
+    /// Reports that the datagram in `slot` failed, and gives up its path's pair.
+    pub(super) fn fail(&mut self, path: usize, slot: u16, status: Status, completions: &mut Completions) {
+        let mut posted = self.senders[path].iter().flat_map(|sender| &sender.posted);
+        let peer = posted
+            .find(|datagram| datagram.slot == slot)
+            .and_then(|datagram| self.peers.get(datagram.peer.0));
+        let peer = peer.map_or("a former peer".into(), |peer| peer.address.to_string());
+        self.device.faults.report_completion(format_args!("a datagram to {peer}"), status);
+        self.discard(path, completions);
     }
 
     /// A posted datagram cannot be taken back, so each pair that has payload for `peer` is destroyed.
@@ -208,7 +225,7 @@ impl Outbox {
     }
 
     /// Destroys a path's pair, and drops what it had not sent. The next datagram makes another.
-    pub(super) fn discard(&mut self, path: usize, completions: &mut Completions) {
+    fn discard(&mut self, path: usize, completions: &mut Completions) {
         let Some(Sender { pair, posted }) = self.senders[path].take() else { return };
         let number = pair.number();
         drop(pair);
@@ -228,13 +245,13 @@ impl Sender {
         };
         let pair = QueuePair::new(&device.domain, &completions.queue, None, ibv_qp_type::IBV_QPT_UD, cap)
             .map_err(cannot("create a UD queue pair"))?;
-        pair.start_datagrams(device.port.number).map_err(cannot("start a UD queue pair"))?;
+        pair.start_datagrams(device.attachment()).map_err(cannot("start a UD queue pair"))?;
         Ok(Self { pair, posted: VecDeque::new() })
     }
 }
 
 fn route(device: &OpenPort, peer: &NicAddress, label: u32) -> std::io::Result<Arc<AddressHandle>> {
-    let mut route = device.port.route(peer);
+    let mut route = device.route(peer);
     // A flow label has 20 bits.
     route.grh.flow_label = label & 0xf_ffff;
     AddressHandle::new(&device.domain, route).map(Arc::new)

@@ -10,8 +10,9 @@ use rustc_hash::FxHashMap;
 
 use super::completions::{BATCH, Completions, Work, WorkCompletion};
 use super::device::OpenPort;
+use super::faults::Cause;
 use super::objects::{SharedQueue, Zeroed, cannot, check};
-use super::queue_pair::{QueuePair, chain, gather};
+use super::queue_pair::{QueuePair, Traffic, chain, gather};
 use crate::rdma::{Completion, NicAddress, Pair, Span, Target};
 use crate::{Error, Result};
 
@@ -47,6 +48,8 @@ pub(super) struct Pairs {
 struct Connected {
     // Dropped before the payloads.
     pair: QueuePair,
+    /// It is known once the pair is connected.
+    peer: NicAddress,
     writable: bool,
     posted: VecDeque<Option<Span>>,
 }
@@ -72,7 +75,7 @@ impl Pairs {
         pairs.queue_pair(completions).map_err(|cause| match cause.raw_os_error() {
             Some(libc::EOPNOTSUPP | libc::EINVAL | libc::ENOSYS) => {
                 let (kind, others) = if reliable { ("RC", "UD") } else { ("UC", "UD or RC") };
-                let name = &device.port.device;
+                let name = &device.port.adapter;
                 Error::Unsupported {
                     problem: format!("{name} refuses {kind} queue pairs: {cause}; use {others}"),
                 }
@@ -91,7 +94,8 @@ impl Pairs {
         self.release_numbers();
         let pair = self.queue_pair(completions).map_err(cannot("create a connected queue pair"))?;
         let number = Pair(pair.number());
-        self.live.insert(number, Connected { pair, writable: false, posted: VecDeque::new() });
+        let peer = NicAddress::default();
+        self.live.insert(number, Connected { pair, peer, writable: false, posted: VecDeque::new() });
         Ok(number)
     }
 
@@ -102,11 +106,13 @@ impl Pairs {
         if remote.0 >> 24 != 0 {
             return Err(Error::invalid(format!("the peer's queue pair {} exceeds 24 bits", remote.0)));
         }
-        let route = self.device.port.route(peer);
+        let route = self.device.route(peer);
+        let traffic = if self.reliable { Traffic::ReliableWrites } else { Traffic::UnreliableWrites };
         connected
             .pair
-            .connect(route, peer.mtu, remote.0, self.reliable)
-            .map_err(cannot("connect a queue pair"))?;
+            .connect(self.device.attachment(), route, peer.mtu, remote.0, traffic)
+            .map_err(|cause| Error::system(format!("connect a queue pair to {peer}"), &cause))?;
+        connected.peer = *peer;
         connected.writable = true;
         Ok(())
     }
@@ -149,7 +155,10 @@ impl Pairs {
             ..Zeroed::zeroed()
         };
         // SAFETY: `piece` outlives the call, and `posted` keeps the payload.
-        if unsafe { connected.pair.post_sends(&mut [request]) }.is_err() {
+        if let Err(cause) = unsafe { connected.pair.post_sends(&mut [request]) } {
+            self.device
+                .faults
+                .report(Cause::Post, &format!("a write to {} was refused: {cause}", connected.peer));
             connected.writable = false;
             self.refused.push(pair);
         }
@@ -167,8 +176,12 @@ impl Pairs {
         if !received && connected.posted.pop_front().is_some() {
             self.unfinished -= 1;
         }
+        if let Some(status) = done.failure {
+            let way = if received { "from" } else { "to" };
+            self.device.faults.report_completion(format_args!("a write {way} {}", connected.peer), status);
+        }
         // UC can fail a receive, after a lost packet or a bad key, and carry on.
-        if done.failed && (self.reliable || !received || !connected.pair.is_ready()) {
+        if done.failure.is_some() && (self.reliable || !received || !connected.pair.is_ready()) {
             connected.writable = false;
             return Some(Completion::Broken(pair));
         }

@@ -20,6 +20,22 @@ const NOT_READY_TIMER: u8 = 20;
 /// Seven would mean for ever.
 const NOT_READY_RETRIES: u8 = 6;
 
+/// The port and the partition that a pair belongs to.
+#[derive(Clone, Copy)]
+pub(super) struct Attachment {
+    pub(super) port: u8,
+    pub(super) pkey_index: u16,
+}
+
+/// What a connected pair carries, and so what its peer may do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Traffic {
+    UnreliableWrites,
+    ReliableWrites,
+    /// One read at a time, which only RC has.
+    Reads,
+}
+
 /// A queue pair. It holds what it was made from, so that those outlive it.
 pub(super) struct QueuePair {
     handle: Handle<ibv_qp>,
@@ -57,8 +73,9 @@ impl QueuePair {
     }
 
     /// Takes a UD pair from reset to ready.
-    pub(super) fn start_datagrams(&self, port: u8) -> io::Result<()> {
-        let attr = ibv_qp_attr { port_num: port, qkey: QUEUE_KEY, ..Zeroed::zeroed() };
+    pub(super) fn start_datagrams(&self, attachment: Attachment) -> io::Result<()> {
+        let Attachment { port, pkey_index } = attachment;
+        let attr = ibv_qp_attr { port_num: port, pkey_index, qkey: QUEUE_KEY, ..Zeroed::zeroed() };
         self.enter(IBV_QPS_INIT, attr, Mask::IBV_QP_PKEY_INDEX | Mask::IBV_QP_PORT | Mask::IBV_QP_QKEY)?;
         self.enter(IBV_QPS_RTR, Zeroed::zeroed(), Mask(0))?;
         self.enter(IBV_QPS_RTS, Zeroed::zeroed(), Mask::IBV_QP_SQ_PSN)
@@ -67,16 +84,24 @@ impl QueuePair {
     /// Takes a UC or RC pair from reset to ready. Both ends count packets from zero.
     pub(super) fn connect(
         &self,
+        attachment: Attachment,
         route: ibv_ah_attr,
         mtu: u16,
         remote: u32,
-        reliable: bool,
+        traffic: Traffic,
     ) -> io::Result<()> {
-        let if_reliable = |mask| if reliable { mask } else { Mask(0) };
+        let if_reliable = |mask| if traffic == Traffic::UnreliableWrites { Mask(0) } else { mask };
+        let (access, reads) = match traffic {
+            Traffic::Reads => (ibv_access_flags::IBV_ACCESS_REMOTE_READ, 1),
+            Traffic::UnreliableWrites | Traffic::ReliableWrites => {
+                (ibv_access_flags::IBV_ACCESS_REMOTE_WRITE, 0)
+            }
+        };
 
         let attr = ibv_qp_attr {
-            port_num: route.port_num,
-            qp_access_flags: ibv_access_flags::IBV_ACCESS_REMOTE_WRITE.0,
+            port_num: attachment.port,
+            pkey_index: attachment.pkey_index,
+            qp_access_flags: access.0,
             ..Zeroed::zeroed()
         };
         let mask = Mask::IBV_QP_PKEY_INDEX | Mask::IBV_QP_PORT | Mask::IBV_QP_ACCESS_FLAGS;
@@ -86,6 +111,7 @@ impl QueuePair {
             ah_attr: route,
             path_mtu: ibv_mtu::IBV_MTU_256 + (mtu / 256).trailing_zeros(),
             dest_qp_num: remote,
+            max_dest_rd_atomic: reads,
             min_rnr_timer: NOT_READY_TIMER,
             ..Zeroed::zeroed()
         };
@@ -95,6 +121,7 @@ impl QueuePair {
 
         let attr = ibv_qp_attr {
             timeout: ACK_TIMEOUT,
+            max_rd_atomic: reads,
             retry_cnt: RETRIES,
             rnr_retry: NOT_READY_RETRIES,
             ..Zeroed::zeroed()

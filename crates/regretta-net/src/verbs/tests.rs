@@ -2,16 +2,22 @@
 
 mod softroce_connected;
 mod softroce_datagrams;
+mod softroce_device;
 
 use std::net::{IpAddr, Ipv4Addr};
 use std::ptr::NonNull;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::open;
-use crate::Error;
 use crate::rdma::Service::{self, *};
-use crate::rdma::{Completion, Nic, Pair, Peer, Registration, Span, Target};
+use crate::rdma::{Completion, Device, Nic, Pair, Peer, Registration, Span, Target};
+use crate::{Config, DataPath, Error, MemoryKind, Result};
+
+fn open(name: Option<&str>, ip: IpAddr) -> Result<Arc<dyn Device>> {
+    let mut config = Config::default().data_path(DataPath::Rc);
+    config.rdma.device = name.map(Into::into);
+    super::open(&config, ip)
+}
 
 #[test]
 fn a_missing_device_is_named_in_the_error() {
@@ -50,6 +56,7 @@ struct End {
     nic: Box<dyn Nic>,
     registration: Arc<dyn Registration>,
     memory: Vec<u8>,
+    device: Arc<dyn Device>,
     peer: Peer,
     datagrams: Vec<Vec<u8>>,
     writes: Vec<(Pair, u32, u32)>,
@@ -60,11 +67,21 @@ impl End {
     fn new(host: u8, service: Service, paths: usize, mut memory: Vec<u8>) -> Self {
         let device = open(None, ip(host)).unwrap();
         // SAFETY: the memory is dropped after the queue and the registration.
-        let registration =
-            unsafe { device.register(NonNull::new(memory.as_mut_ptr()).unwrap(), memory.len()) };
+        let registration = unsafe {
+            device.register(NonNull::new(memory.as_mut_ptr()).unwrap(), memory.len(), MemoryKind::Host)
+        };
         let nic = device.nic(service, paths).unwrap();
         let registration = registration.unwrap();
-        Self { nic, registration, memory, peer: Peer(0), datagrams: vec![], writes: vec![], broken: vec![] }
+        Self {
+            nic,
+            registration,
+            memory,
+            device,
+            peer: Peer(0),
+            datagrams: vec![],
+            writes: vec![],
+            broken: vec![],
+        }
     }
 
     fn span(&self, offset: usize, len: usize) -> Option<Span> {

@@ -3,18 +3,19 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use crate::Result;
+use rustc_hash::FxHashMap;
+
 use crate::config::CHUNK_SIZES;
 use crate::engine::accept_queue::Position;
 use crate::engine::command::{Command, ConnectionRequest};
 use crate::engine::context::{Context, random_token};
-use crate::engine::io::Io;
+use crate::engine::io::{Io, Link};
 use crate::engine::negotiation::{self, encode_with_pairs, reason};
 use crate::engine::subflow::{Incoming, Role, Subflow};
-use crate::engine::table::{Origin, Table};
+use crate::engine::table::{Origin, Setup, Table};
 use crate::protocol::wire::{Body, Hello, Refusal, Welcome};
 use crate::protocol::{MAX_PATHS, Nanos, Receiver, Terms};
-use crate::udp;
+use crate::{Result, udp};
 
 /// The most subflows of an engine that may be half-open: welcomed, and not yet confirmed.
 const MAX_HALF_OPEN: usize = 1024;
@@ -24,6 +25,8 @@ pub(in crate::engine) struct Acceptor {
     context: Arc<Context>,
     /// The incoming subflows in order of arrival, starting with the oldest that is still half-open.
     half_open: VecDeque<HalfOpen>,
+    /// The requests that wait for queue pairs, by their senders' tokens.
+    waiting: FxHashMap<u64, Waiting>,
     /// It is set when the engine stops. New subflows are then refused.
     pub(in crate::engine) stopping: bool,
     /// A buffer for the answer.
@@ -37,9 +40,22 @@ struct HalfOpen {
     expiry: Nanos,
 }
 
+struct Waiting {
+    /// It has the latest hello.
+    request: ConnectionRequest,
+    listener: Option<usize>,
+    since: Nanos,
+}
+
 impl Acceptor {
     pub(in crate::engine) fn new(context: Arc<Context>) -> Self {
-        Self { context, half_open: VecDeque::new(), stopping: false, packet: Vec::new() }
+        Self {
+            context,
+            half_open: VecDeque::new(),
+            waiting: FxHashMap::default(),
+            stopping: false,
+            packet: Vec::new(),
+        }
     }
 
     /// Returns the request that a hello makes, or else refuses or drops the hello.
@@ -89,7 +105,7 @@ impl Acceptor {
         let first = usize::from(request.hello.connection.get() as u16);
         let engine = (first + usize::from(request.hello.subflow)) % self.context.mailboxes.len();
         if engine == table.engine {
-            self.admit(now, io, table, &request, Some(listener));
+            self.admit(now, io, table, request, Some(listener));
         } else {
             self.context.mailboxes[engine].send(Command::Admit(Box::new(request)));
         }
@@ -102,12 +118,63 @@ impl Acceptor {
         now: Nanos,
         io: &mut Io,
         table: &mut Table,
-        request: &ConnectionRequest,
+        request: ConnectionRequest,
         listener: Option<usize>,
     ) {
         if !table.by_peer_token.contains_key(&request.token) {
-            self.start_subflow(now, io, table, request, listener);
+            if self.context.config.data_path.writes() {
+                return self.queue(now, io, table, request, listener);
+            }
+            self.start_subflow(now, io, table, &request, listener);
         }
+        self.welcome(now, io, table, &request);
+    }
+
+    /// Admits a request whose turn has come, unless its listener has closed.
+    pub(super) fn admit_waiting(&mut self, io: &mut Io, table: &mut Table, peer_token: u64) {
+        let Some(Waiting { request, listener, .. }) = self.waiting.remove(&peer_token) else { return };
+        let still_listens = |socket| {
+            let queue = io.ports.get(socket).and_then(|port| port.accept_queue.as_ref());
+            queue.is_some_and(|queue| Arc::ptr_eq(queue, &request.accept_queue))
+        };
+        if listener.is_none_or(still_listens) {
+            self.start_subflow(self.context.now(), io, table, &request, listener);
+            self.welcome(self.context.now(), io, table, &request);
+        }
+    }
+
+    /// Lets a request wait for its queue pairs. Once a good part of its sender's timeout is gone, the sender is told.
+    fn queue(
+        &mut self,
+        now: Nanos,
+        io: &mut Io,
+        table: &mut Table,
+        request: ConnectionRequest,
+        listener: Option<usize>,
+    ) {
+        let token = request.token;
+        let since = self.waiting.get(&token).map(|waiting| waiting.since);
+        let is_full = since.is_none() && self.waiting.len() >= MAX_HALF_OPEN;
+        if is_full || since.is_some_and(|since| now - since >= negotiation::timeout(&request.hello.side) / 4)
+        {
+            let mut link = Link::new(request.route);
+            if io.attach(&mut link, listener).is_ok() {
+                Refusal { reason: reason::BUSY, data_path: 0 }.encode(token, &mut self.packet);
+                let _ = io.send_udp(&link, 0, &self.packet);
+            }
+            io.detach(link);
+        }
+        if is_full {
+            return;
+        }
+        if since.is_none() {
+            table.setups.push_back(Setup::Admit { peer_token: token });
+        }
+        self.waiting.insert(token, Waiting { request, listener, since: since.unwrap_or(now) });
+    }
+
+    /// Answers a hello whose subflow is half-open.
+    fn welcome(&mut self, now: Nanos, io: &Io, table: &mut Table, request: &ConnectionRequest) {
         let Some(&index) = table.by_peer_token.get(&request.token) else { return };
         let Subflow { role, link, .. } = &mut table.subflows[index];
         match role {
@@ -115,6 +182,10 @@ impl Acceptor {
                 if !incoming.confirmed && request.route.remote.ip() == link.route.remote.ip() =>
             {
                 link.route = request.route;
+                // The sender may be waiting to connect its queue pairs, so the timeout starts again.
+                if incoming.writes && incoming.receiver.end().is_none() {
+                    incoming.receiver = Receiver::new(now, incoming.terms);
+                }
                 let welcome = Welcome { stamp: request.hello.stamp, ..incoming.welcome };
                 encode_with_pairs(&welcome, request.token, link, &mut self.packet);
                 let _ = io.send_udp(link, 0, &self.packet);
@@ -145,7 +216,10 @@ impl Acceptor {
             return self.context.count_stray();
         }
         let mut subflow = Subflow::new(0, request.route, 0);
-        if self.stopping || prepare(now, io, table, &mut subflow, request, listener).is_err() {
+        let refusal = |error: &_| log::warn!("refused a connection from {}: {error}", request.route.remote);
+        if self.stopping
+            || prepare(now, io, table, &mut subflow, request, listener).inspect_err(refusal).is_err()
+        {
             Refusal { reason: reason::NO_RESOURCES, data_path: 0 }.encode(request.token, &mut self.packet);
             if subflow.link.socket.is_some() {
                 let _ = io.send_udp(&subflow.link, 0, &self.packet);
@@ -207,11 +281,10 @@ fn prepare(
         ),
     };
     let terms = negotiation::terms(config.data_path, hello, &welcome, request.token);
+    let terms = Terms { own_token: terms.peer_token, peer_token: terms.own_token, ..terms };
     subflow.role = Role::Receiving(Box::new(Incoming {
-        receiver: Receiver::new(
-            now,
-            Terms { own_token: terms.peer_token, peer_token: terms.own_token, ..terms },
-        ),
+        receiver: Receiver::new(now, terms),
+        terms,
         writes: config.data_path.writes(),
         peer_token: request.token,
         welcome,

@@ -1,20 +1,26 @@
 //! The sender's side of the handshake.
 
-use crate::congestion::{CongestionControl, Setup};
+use crate::Error;
+use crate::congestion::{self, CongestionControl};
 use crate::engine::command::ConnectParams;
 use crate::engine::context::Context;
-use crate::engine::hello::HelloSender;
+use crate::engine::hello::{Answer, HelloSender};
 use crate::engine::io::Io;
-use crate::engine::negotiation::{self, SHORTEST_HELLO};
+use crate::engine::negotiation::{self, SHORTEST_HELLO, reason};
 use crate::engine::subflow::{Role, Subflow};
-use crate::engine::table::Table;
-use crate::protocol::wire::{self, DATA_HEADER, Hello, Packet, Welcome};
+use crate::engine::table::{Setup, Table};
+use crate::protocol::wire::{self, DATA_HEADER, Hello, Packet};
 use crate::protocol::{Nanos, Sender};
 use crate::udp::{self, Route};
-use crate::{Error, Result};
 
-/// Adds an outgoing subflow to the table. It sends its first hello when it is serviced.
-pub(in crate::engine) fn connect(now: Nanos, io: &mut Io, table: &mut Table, params: ConnectParams) {
+/// An engine with this many queue pairs gives a new subflow only `FEW_PATHS`, unless the user chose their number. So
+/// many connections spread over the network by themselves, and more pairs would take long to make and miss the
+/// device's cache.
+const MANY_PAIRS: usize = 1024;
+const FEW_PATHS: usize = 8;
+
+/// Adds an outgoing subflow to the table.
+pub(in crate::engine) fn connect(io: &mut Io, table: &mut Table, params: ConnectParams) {
     let context = &*table.context;
     let config = &context.config;
     let paths = context.paths(params.index);
@@ -23,9 +29,6 @@ pub(in crate::engine) fn connect(now: Nanos, io: &mut Io, table: &mut Table, par
     let mut subflow = Subflow::new(params.token, route, config.timeout.as_nanos() as Nanos);
     subflow.owned = true;
     subflow.siblings = Some(params.siblings);
-    let opened = io
-        .open_paths(paths)
-        .and_then(|()| io.create_pairs(&mut subflow.link, table.subflows.vacant_key(), paths));
 
     let chunk = config.chunk_for(udp::payload_within(params.mtu, context.ip));
     // No datagram is longer than a chunk, so no longer one need get through.
@@ -45,67 +48,95 @@ pub(in crate::engine) fn connect(now: Nanos, io: &mut Io, table: &mut Table, par
         paths: (paths as u16).into(),
         side: negotiation::own_side(io, &subflow.link, subflow.timeout, 0),
     };
-    let hellos = HelloSender::new(now, params.token, hello, lengths, subflow.timeout, params.outcome);
-    subflow.role = Role::Connecting(Box::new(hellos));
-    if let Err(error) = opened {
-        subflow.close(now, error);
-    }
+    subflow.role = Role::Connecting(Box::new(HelloSender::new(params.token, hello, lengths, params.outcome)));
+    let writes = config.data_path.writes();
     table.insert(subflow);
+    if writes {
+        table.setups.push_back(Setup::Open { token: params.token });
+    } else {
+        open(io, table, params.token);
+    }
+}
+
+/// Gives the subflow `token` its sockets and queue pairs. It sends its first hello when it is next serviced.
+pub(super) fn open(io: &mut Io, table: &mut Table, token: u64) {
+    let Some(index) = table.index(token) else { return };
+    table.schedule(index);
+    let context = &*table.context;
+    let subflow = &mut table.subflows[index];
+    let Role::Connecting(hellos) = &mut subflow.role else { return };
+    let mut paths = usize::from(hellos.hello.paths);
+    if io.pairs.len() >= MANY_PAIRS && !context.config.paths_are_chosen {
+        paths = paths.min(FEW_PATHS);
+    }
+    if let Err(error) = io.open_paths(paths).and_then(|()| io.create_pairs(&mut subflow.link, index, paths)) {
+        return subflow.close(context.now(), error);
+    }
+    hellos.hello.paths = (paths as u16).into();
+    hellos.hello.side = negotiation::own_side(io, &subflow.link, subflow.timeout, 0);
+    hellos.start(context.now());
 }
 
 /// Takes a welcome or a refusal for the subflow `token`.
 pub(super) fn handle_answer(now: Nanos, io: &mut Io, table: &mut Table, token: u64, answer: &Packet<'_>) {
-    let is_connecting = |&index: &usize| matches!(table.subflows[index].role, Role::Connecting(_));
-    let Some(index) = table.index(token).filter(is_connecting) else { return table.context.count_stray() };
+    let Some(index) = table.index(token) else { return table.context.count_stray() };
     let peer = table.schedule(index).peer;
     let context = &*table.context;
+    let data_path = context.config.data_path;
     let subflow = &mut table.subflows[index];
-    let outcome = match *answer {
+    let Role::Connecting(hellos) = &mut subflow.role else { return context.count_stray() };
+    match *answer {
+        // The listener may have closed since it took the subflow.
+        _ if hellos.answer.is_some() => {}
         Packet::Welcome(welcome, pairs) => {
-            establish(now, context, io, subflow, welcome, &negotiation::pair_numbers(pairs))
+            let fits = usize::from(welcome.side.datagram) <= hellos.longest() && welcome.stamp.get() <= now;
+            if !fits || !negotiation::is_valid(&welcome.side, &hellos.hello, data_path) {
+                return context.count_malformed();
+            }
+            let pairs = negotiation::pair_numbers(pairs);
+            hellos.accept(Answer { welcome: *welcome, pairs, rtt: now - welcome.stamp.get() });
+            if data_path.writes() {
+                table.setups.push_back(Setup::Establish { token });
+            } else {
+                establish(io, table, token);
+            }
         }
-        Packet::Refusal(refusal) => Err(Error::Refused {
-            peer,
-            reason: negotiation::explain_refusal(refusal, context.config.data_path),
-        }),
-        Packet::ForeignRefusal(theirs) => Err(Error::Version { peer, ours: wire::VERSION, theirs }),
-        _ => Ok(()),
-    };
-    if let Err(error) = outcome {
-        subflow.close(now, error);
+        Packet::Refusal(refusal) if refusal.reason == reason::BUSY => hellos.restart_timeout(now),
+        Packet::Refusal(refusal) => {
+            subflow.close(
+                now,
+                Error::Refused { peer, reason: negotiation::explain_refusal(refusal, data_path) },
+            );
+        }
+        Packet::ForeignRefusal(theirs) => {
+            subflow.close(now, Error::Version { peer, ours: wire::VERSION, theirs })
+        }
+        _ => {}
     }
 }
 
-/// Turns a connecting subflow into a sending one, if the welcome is valid.
-fn establish(
-    now: Nanos,
-    context: &Context,
-    io: &mut Io,
-    subflow: &mut Subflow,
-    welcome: &Welcome,
-    pairs: &[u32],
-) -> Result<()> {
-    let Role::Connecting(hellos) = &subflow.role else { return Ok(()) };
-    let data_path = context.config.data_path;
-    let fits = usize::from(welcome.side.datagram) <= hellos.longest() && welcome.stamp.get() <= now;
-    if !fits || !negotiation::is_valid(&welcome.side, &hellos.hello, data_path) {
-        context.count_malformed();
-        return Ok(());
+/// Turns the subflow `token`, which has been welcomed, into a sending one.
+pub(super) fn establish(io: &mut Io, table: &mut Table, token: u64) {
+    let Some(index) = table.index(token) else { return };
+    table.schedule(index);
+    let context = &*table.context;
+    let subflow = &mut table.subflows[index];
+    let Role::Connecting(hellos) = &mut subflow.role else { return };
+    let Some(Answer { welcome, pairs, rtt }) = hellos.answer.take() else { return };
+    if let Err(error) = io.connect(&mut subflow.link, &negotiation::nic_address(&welcome.side), &pairs) {
+        return subflow.close(context.now(), error);
     }
-    let terms = negotiation::terms(data_path, &hellos.hello, welcome, subflow.token);
-    let rtt = now - welcome.stamp.get();
-    let sender =
-        Sender::new(now, terms, rtt, congestion_control(context, terms.chunk), (context.config.choice)());
-    io.connect(&mut subflow.link, &negotiation::nic_address(&welcome.side), pairs)?;
+    let terms = negotiation::terms(context.config.data_path, &hellos.hello, &welcome, token);
+    let control = congestion_control(context, terms.chunk);
+    let sender = Sender::new(context.now(), terms, rtt, control, (context.config.choice)());
     if welcome.port.get() != 0 {
         subflow.link.route.remote.set_port(welcome.port.get());
     }
     subflow.timeout = terms.timeout;
     hellos.report(Ok(()));
     subflow.role = Role::Sending(Box::new(sender));
-    Ok(())
 }
 
 fn congestion_control(context: &Context, chunk: u32) -> Box<dyn CongestionControl> {
-    (context.config.control)(&Setup { chunk_size: chunk.into(), link_rate: context.link_rate })
+    (context.config.control)(&congestion::Setup { chunk_size: chunk.into(), link_rate: context.link_rate })
 }

@@ -86,13 +86,12 @@ fn a_path_whose_send_failed_works_again() {
 #[test]
 #[ignore = "needs Soft-RoCE; scripts/test-verbs runs it"]
 fn the_inbox_outlives_datagrams_that_are_too_long_for_it() {
-    use crate::verbs::{VerbsDevice, device::OpenPort, port};
+    use crate::verbs::{device::OpenPort, nic::VerbsNic};
 
     let mut link = Link::new(UnreliableDatagram, 1);
-    let mut port = port::choose(None, ip(2)).unwrap();
-    port.mtu = 1024;
-    let device = VerbsDevice(OpenPort::new(port).unwrap());
-    link.b.nic = crate::rdma::Device::nic(&device, UnreliableConnected, 1).unwrap();
+    let mut device = OpenPort::new(&Config::default().rdma, ip(2)).unwrap();
+    device.port.mtu = 1024;
+    link.b.nic = Box::new(VerbsNic::new(&device, UnreliableConnected, 1).unwrap());
     let peer = link.a.nic.add_peer(&NicAddress { mtu: 4096, ..link.b.nic.address() }).unwrap();
     for round in 1..=3 {
         link.a.nic.send(peer, 0, &[0; 2000], None).unwrap();
