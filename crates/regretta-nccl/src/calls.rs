@@ -1,4 +1,4 @@
-//! The functions that NCCL calls, as version 11 of the interface has them.
+//! The functions that NCCL calls, as version 12 of the interface has them.
 //!
 //! # Safety
 //!
@@ -10,22 +10,29 @@ use std::ffi::c_int;
 use std::ptr::{null, null_mut};
 use std::sync::LazyLock;
 
-use crate::abi::{Code, HOST_MEMORY, Link, Logger, OPTIONAL_COMPLETION, Opaque, PropertiesV9, PropertiesV11};
+use regretta_net::MemoryKind;
+
+use crate::abi::{
+    CUDA_MEMORY, Code, CommunicatorConfig, DMA_BUF_MEMORY, HOST_MEMORY, Link, Logger, OPTIONAL_COMPLETION,
+    Opaque, PropertiesV9, PropertiesV12, UNDEFINED,
+};
 use crate::connection::{Connection, Operation, Place};
+use crate::devices::TrafficClass;
 use crate::failure::{Failure, Result, guard};
 use crate::handle::Handle;
 use crate::registry::{self, Key};
 use crate::request::Slot;
-use crate::{devices, log, settings, setup};
+use crate::setup::Communicator;
+use crate::{discovery, log, settings, setup};
 
 /// The longest message that NCCL is asked to keep to.
 const MAX_MESSAGE: usize = 1 << 30;
 
-/// NCCL calls it for each communicator, and calls `finalize` even if it fails.
+/// NCCL calls it for each communicator, and some releases call `finalize` even if it fails.
 pub(crate) unsafe extern "C" fn init(
     context: *mut Opaque,
     _communicator: u64,
-    _config: Opaque,
+    config: *const CommunicatorConfig,
     logger: Option<Logger>,
     _profiler: Opaque,
 ) -> Code {
@@ -34,16 +41,23 @@ pub(crate) unsafe extern "C" fn init(
         unsafe { log::attach(logger) };
         // SAFETY: see the module.
         unsafe { put(context, null_mut()) }?;
-        devices::all()?;
+        discovery::all()?;
         // SAFETY: see the module.
-        unsafe { put(context, Key::new().pointer()) }
+        unsafe { put(context, Communicator::open(traffic_class(config)).pointer()) }
     })
+}
+
+pub(crate) unsafe fn traffic_class(config: *const CommunicatorConfig) -> TrafficClass {
+    // SAFETY: see the module.
+    let class = unsafe { config.as_ref() }?.traffic_class;
+    (class != c_int::from(UNDEFINED)).then_some(class)
 }
 
 pub(crate) extern "C" fn finalize(context: Opaque) -> Code {
     guard("finalize", || {
         if let Some(key) = Key::from_pointer(context) {
             registry::remove_all_of(key);
+            registry::remove(key);
         }
         Ok(())
     })
@@ -51,29 +65,44 @@ pub(crate) extern "C" fn finalize(context: Opaque) -> Code {
 
 pub(crate) unsafe extern "C" fn devices(count: *mut c_int) -> Code {
     // SAFETY: see the module.
-    guard("devices", || unsafe { put(count, devices::all()?.len() as c_int) })
+    guard("devices", || unsafe { put(count, discovery::all()?.len() as c_int) })
 }
 
-pub(crate) unsafe extern "C" fn get_properties(device: c_int, result: *mut PropertiesV11) -> Code {
+pub(crate) unsafe extern "C" fn get_properties(device: c_int, result: *mut PropertiesV12) -> Code {
     guard("getProperties", || {
-        let properties = PropertiesV11 { v9: properties(device)?, max_multi_request_size: 1 };
+        let position = discovery::get(device)?.position;
+        let properties = PropertiesV12 {
+            v9: properties(device)?,
+            max_multi_request_size: 1,
+            rail_id: position.rail.unwrap_or(UNDEFINED),
+            plane_id: position.plane.unwrap_or(UNDEFINED),
+        };
         // SAFETY: see the module.
         unsafe { put(result, properties) }
     })
 }
 
-pub(crate) fn properties(number: c_int) -> Result<PropertiesV9> {
-    let device = devices::get(number)?;
+pub(crate) fn properties<const MERGED: usize>(number: c_int) -> Result<PropertiesV9<MERGED>> {
+    let device = discovery::get(number)?;
+    let mut ptr_support = HOST_MEMORY;
+    if device.gpu_direct.peer_memory {
+        ptr_support |= CUDA_MEMORY;
+    }
+    if device.gpu_direct.dma_buf {
+        ptr_support |= DMA_BUF_MEMORY;
+    }
+    let mut physical = [0; MERGED];
+    physical[0] = number;
     Ok(PropertiesV9 {
         name: device.name.as_ptr(),
         pci_path: device.pci_path.as_ref().map_or(null(), |path| path.as_ptr()),
-        guid: number as u64,
-        ptr_support: HOST_MEMORY,
+        guid: device.guid,
+        ptr_support,
         reg_is_global: 0,
         force_flush: 0,
         link: Link {
             speed: device.speed,
-            port: 0,
+            port: device.port,
             latency: 0.0,
             max_comms: 1 << 16,
             // With more, NCCL would match messages by tag and not by order.
@@ -82,7 +111,7 @@ pub(crate) fn properties(number: c_int) -> Result<PropertiesV9> {
             offload_version: 0,
         },
         physical_count: 1,
-        physical: [number, 0, 0, 0],
+        physical,
         max_p2p_bytes: MAX_MESSAGE,
         max_coll_bytes: MAX_MESSAGE,
     })
@@ -95,7 +124,7 @@ pub(crate) unsafe extern "C" fn listen(
     result: *mut Opaque,
 ) -> Code {
     guard("listen", || {
-        let (listener, contents) = setup::listen(Key::from_pointer(context), device)?;
+        let (listener, contents) = setup::listen(Communicator::find(Key::from_pointer(context)), device)?;
         // SAFETY: see the module.
         let written = unsafe { put(handle.cast(), contents).and_then(|()| put(result, listener.pointer())) };
         written.inspect_err(|_| registry::remove(listener))
@@ -109,10 +138,20 @@ pub(crate) unsafe extern "C" fn connect(
     result: *mut Opaque,
     _offload: Opaque,
 ) -> Code {
+    // SAFETY: see the module.
+    unsafe { connect_for(Communicator::find(Key::from_pointer(context)), device, handle, result) }
+}
+
+pub(crate) unsafe fn connect_for(
+    communicator: Communicator,
+    device: c_int,
+    handle: Opaque,
+    result: *mut Opaque,
+) -> Code {
     guard("connect", || {
         // SAFETY: see the module. Any bytes are a handle.
         let handle = unsafe { handle.cast::<Handle>().as_mut() }.ok_or_else(null_pointer)?;
-        let work = || Ok(setup::connect(Key::from_pointer(context), device, handle)?.map(Key::pointer));
+        let work = || Ok(setup::connect(communicator, device, handle)?.map(Key::pointer));
         // SAFETY: see the module.
         unsafe { offer(result, work) }
     })
@@ -142,14 +181,33 @@ pub(crate) unsafe extern "C" fn reg_mr(
     result: *mut Opaque,
 ) -> Code {
     let work = || {
-        if kind != HOST_MEMORY {
-            return Err(Failure::usage("only host memory can be registered, as GPUDirect is not offered"));
-        }
+        let kind = match kind {
+            HOST_MEMORY => MemoryKind::Host,
+            CUDA_MEMORY => MemoryKind::Cuda,
+            _ => return Err(Failure::argument(format!("there is no kind of memory {kind}"))),
+        };
         // SAFETY: see the module.
-        Ok(Some(unsafe { find(connection)?.register(start, len) }?.pointer()))
+        Ok(Some(unsafe { find(connection)?.register(start, len, kind) }?.pointer()))
     };
     // SAFETY: see the module.
     guard("regMr", || unsafe { offer(result, work) })
+}
+
+/// NCCL closes `fd` as soon as this returns.
+pub(crate) unsafe extern "C" fn reg_mr_dma_buf(
+    connection: Opaque,
+    start: *mut u8,
+    len: usize,
+    _kind: c_int,
+    offset: u64,
+    fd: c_int,
+    result: *mut Opaque,
+) -> Code {
+    let kind = MemoryKind::DmaBuf { fd, offset };
+    // SAFETY: see the module.
+    let work = || Ok(Some(unsafe { find(connection)?.register(start, len, kind) }?.pointer()));
+    // SAFETY: see the module.
+    guard("regMrDmaBuf", || unsafe { offer(result, work) })
 }
 
 /// Deregisters memory. After a failed set-up NCCL passes null.
@@ -193,17 +251,22 @@ pub(crate) unsafe extern "C" fn irecv(
     })
 }
 
-/// Host memory needs no flush.
+/// A flush takes microseconds, so it is done when this returns, and gives no request.
 pub(crate) unsafe extern "C" fn iflush(
-    _connection: Opaque,
-    _count: c_int,
-    _starts: Opaque,
-    _lens: Opaque,
-    _regions: Opaque,
+    connection: Opaque,
+    count: c_int,
+    starts: *const *mut u8,
+    lens: *const c_int,
+    regions: *const Opaque,
     request: *mut Opaque,
 ) -> Code {
+    let work = || {
+        // SAFETY: see the module.
+        let place = unsafe { only_place(count, starts, lens, regions) }?;
+        find(connection)?.flush(place).map(|()| None)
+    };
     // SAFETY: see the module.
-    guard("iflush", || unsafe { put(request, null_mut()) })
+    guard("iflush", || unsafe { offer(request, work) })
 }
 
 pub(crate) unsafe extern "C" fn test(request: Opaque, done: *mut c_int, size: *mut c_int) -> Code {

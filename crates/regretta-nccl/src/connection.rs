@@ -50,7 +50,7 @@ pub(crate) struct Place {
 pub(crate) enum Operation {
     Send,
     Receive,
-    /// A receive whose memory a GPU may be watching. It lands elsewhere, and is then copied in order.
+    /// A receive whose memory a GPU may be watching. In host memory it lands elsewhere, and is then copied in order.
     WatchedReceive,
 }
 
@@ -63,9 +63,9 @@ impl Connection {
     /// # Safety
     ///
     /// The bytes must stay allocated and writable until they are deregistered or the connection is dropped.
-    pub(crate) unsafe fn register(&self, start: *mut u8, len: usize) -> Result<Key> {
+    pub(crate) unsafe fn register(&self, start: *mut u8, len: usize, kind: MemoryKind) -> Result<Key> {
         // SAFETY: both of those end the requests that hold a part of the region.
-        let region = unsafe { self.transport.register(start, len, MemoryKind::Host) }?;
+        let region = unsafe { self.transport.register(start, len, kind) }?;
         let key = Key::new();
         lock(&self.state).regions.insert(key, (region, start.addr()..start.addr().saturating_add(len)));
         Ok(key)
@@ -82,6 +82,15 @@ impl Connection {
         state.regions.remove(&region).map(drop).ok_or_else(unregistered)
     }
 
+    /// Makes what has been received at `place` visible to its GPU.
+    pub(crate) fn flush(&self, place: Place) -> Result {
+        if place.len == 0 {
+            return Ok(());
+        }
+        // The lock keeps the memory from being deregistered meanwhile.
+        Ok(lock(&self.state).region(place)?.0.flush()?)
+    }
+
     /// Gives the request, or `None` if too many are under way.
     ///
     /// # Safety
@@ -95,6 +104,11 @@ impl Connection {
         let Some(slot) = self.slots.iter().find(|slot| slot.is_free()) else { return Ok(None) };
         // SAFETY: the caller's promise is the same. A watched receive only checks the place by it.
         let buffer = unsafe { self.buffer(&state, place) }?;
+        // The CPU cannot copy to a GPU. Nor need it: a flag stands only for its own line of at most 128 bytes, which
+        // a write brings whole.
+        let on_gpu = state.region(place).is_ok_and(|(region, _)| region.kind() != MemoryKind::Host);
+        let operation =
+            if on_gpu && operation == Operation::WatchedReceive { Operation::Receive } else { operation };
         let (request, kind, peer) = match (&mut state.end, operation) {
             (Some(End::Sending { sender, backlog, copies }), Operation::Send) => {
                 let copied = *copies && place.len <= LONGEST_COPY;
@@ -131,14 +145,19 @@ impl Connection {
         if place.len == 0 {
             return Ok(self.transport.allocate(0)?);
         }
-        let (region, addresses) =
-            place.region.and_then(|key| state.regions.get(&key)).ok_or_else(unregistered)?;
+        let (region, addresses) = state.region(place)?;
         if !addresses.contains(&place.start.addr()) {
             return Err(unregistered());
         }
         let offset = place.start.addr() - addresses.start;
         // SAFETY: the caller's promise is the same.
         Ok(unsafe { region.buffer(offset..offset + place.len) }?)
+    }
+}
+
+impl State {
+    fn region(&self, place: Place) -> Result<&(Region, Range<usize>)> {
+        place.region.and_then(|key| self.regions.get(&key)).ok_or_else(unregistered)
     }
 }
 

@@ -14,21 +14,23 @@ pub(crate) type Result<T = (), E = Failure> = std::result::Result<T, E>;
 pub(crate) struct Failure {
     code: Code,
     pub(crate) message: String,
+    /// Whether a setting or an argument is at fault, and not the host or a peer.
+    pub(crate) is_bad_input: bool,
 }
 
 impl Failure {
     pub(crate) fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into() }
+        Self { code, message: message.into(), is_bad_input: false }
     }
 
     /// The caller has broken the interface's rules.
     pub(crate) fn argument(message: impl Into<String>) -> Self {
-        Self::new(Code::InvalidArgument, message)
+        Self { is_bad_input: true, ..Self::new(Code::InvalidArgument, message) }
     }
 
     /// The user's settings cannot work.
     pub(crate) fn usage(message: impl Into<String>) -> Self {
-        Self::new(Code::InvalidUsage, message)
+        Self { is_bad_input: true, ..Self::new(Code::InvalidUsage, message) }
     }
 
     pub(crate) fn too_long(length: u64, capacity: u64) -> Self {
@@ -46,7 +48,7 @@ impl Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let code = match error {
-            Error::Invalid { .. } => Code::InvalidArgument,
+            Error::Invalid { problem, .. } => return Self::argument(problem),
             Error::Unsupported { .. } => Code::InvalidUsage,
             Error::TooLong { length, capacity, .. } => return Self::too_long(length, capacity),
             Error::NoDevice { .. } | Error::System { .. } => Code::SystemError,

@@ -1,6 +1,6 @@
 //! An NCCL network plugin over [`regretta_net`].
 //!
-//! It has no Rust interface. The shared library exports `ncclNetPlugin_v8` to `ncclNetPlugin_v11`, and NCCL loads it
+//! It has no Rust interface. The shared library exports `ncclNetPlugin_v8` to `ncclNetPlugin_v12`, and NCCL loads it
 //! when `NCCL_NET_PLUGIN` names it. `docs/nccl.md` is the manual.
 
 mod abi;
@@ -8,8 +8,10 @@ mod backlog;
 mod calls;
 mod connection;
 mod devices;
+mod discovery;
 mod failure;
 mod handle;
+mod hca;
 mod interfaces;
 mod log;
 mod registry;

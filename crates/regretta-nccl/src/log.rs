@@ -23,6 +23,25 @@ static LOGGER: Mutex<Option<Logger>> = Mutex::new(None);
 /// The logger must stay callable, from any thread, for as long as the plugin is called.
 pub(crate) unsafe fn attach(logger: Option<Logger>) {
     *lock(&LOGGER) = logger;
+    // The shared library has its own copy of the crate, so this does not touch the program's logging.
+    if ::log::set_logger(&Forwarder).is_ok() {
+        ::log::set_max_level(::log::LevelFilter::Info);
+    }
+}
+
+/// Passes on what the transport logs.
+struct Forwarder;
+
+impl ::log::Log for Forwarder {
+    fn enabled(&self, metadata: &::log::Metadata<'_>) -> bool {
+        metadata.level() <= ::log::Level::Info
+    }
+
+    fn log(&self, record: &::log::Record<'_>) {
+        write(if record.level() <= ::log::Level::Warn { WARN } else { INFO }, &record.args().to_string());
+    }
+
+    fn flush(&self) {}
 }
 
 #[track_caller]
@@ -33,6 +52,13 @@ pub(crate) fn info(message: &str) {
 #[track_caller]
 pub(crate) fn warn(message: &str) {
     write(WARN, message);
+}
+
+/// Warns whatever NCCL's log level is.
+#[track_caller]
+pub(crate) fn warn_aloud(message: &str) {
+    warn(message);
+    print_if_hidden(message);
 }
 
 /// Prints a warning that NCCL's log level would hide.

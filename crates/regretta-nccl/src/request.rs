@@ -99,7 +99,7 @@ impl Contents {
         let place = place.ok_or(Error::Closed)?;
         Ok(Some(match kind {
             Kind::Send { backlog, .. } => lock(&backlog).report(request).map(|()| place.len)?,
-            Kind::Receive => request.wait()?.len(),
+            Kind::Receive => request.wait()?.message_len(),
             Kind::WatchedReceive => {
                 let message = self.staging.insert(request.wait()?);
                 // A staging buffer that is used again may be longer than the receive.

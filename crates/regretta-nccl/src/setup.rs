@@ -7,10 +7,30 @@ use std::time::Duration;
 use regretta_net::{Connecting, DataPath, Listener, Transport};
 
 use crate::connection::{Connection, End};
+use crate::devices::TrafficClass;
 use crate::failure::Result;
 use crate::handle::Handle;
 use crate::registry::{self, Key, Owner};
-use crate::{devices, lock};
+use crate::{discovery, lock};
+
+/// What NCCL has told of the communicator that makes a call.
+#[derive(Clone, Copy)]
+pub(crate) struct Communicator {
+    pub(crate) owner: Owner,
+    pub(crate) class: TrafficClass,
+}
+
+impl Communicator {
+    /// Gives the context that NCCL passes from now on.
+    pub(crate) fn open(class: TrafficClass) -> Key {
+        registry::insert(None, class)
+    }
+
+    pub(crate) fn find(context: Owner) -> Self {
+        let class = registry::get::<TrafficClass>(context, "communicator").ok().and_then(|class| *class);
+        Self { owner: context, class }
+    }
+}
 
 struct Listening {
     listener: Mutex<Listener>,
@@ -23,18 +43,20 @@ struct Attempt {
     transport: Arc<Transport>,
 }
 
-pub(crate) fn listen(owner: Owner, device: c_int) -> Result<(Key, Handle)> {
-    let transport = devices::get(device)?.transport()?;
+pub(crate) fn listen(communicator: Communicator, device: c_int) -> Result<(Key, Handle)> {
+    let Communicator { owner, class } = communicator;
+    let transport = discovery::get(device)?.transport(class)?;
     let listener = transport.listen(0)?;
     let handle = Handle::new(listener.address());
     Ok((registry::insert(owner, Listening { listener: listener.into(), transport, owner }), handle))
 }
 
 /// Starts an attempt, or looks at the one that the handle notes. Gives the connection once it stands.
-pub(crate) fn connect(owner: Owner, device: c_int, handle: &mut Handle) -> Result<Option<Key>> {
+pub(crate) fn connect(communicator: Communicator, device: c_int, handle: &mut Handle) -> Result<Option<Key>> {
+    let Communicator { owner, class } = communicator;
     let peer = handle.address()?;
     let Some(key) = handle.attempt() else {
-        let transport = devices::get(device)?.transport()?;
+        let transport = discovery::get(device)?.transport(class)?;
         let connecting = Mutex::new(Some(transport.start_connect(peer)?));
         handle.set_attempt(Some(registry::insert(owner, Attempt { connecting, transport })));
         return Ok(None);
@@ -43,7 +65,7 @@ pub(crate) fn connect(owner: Owner, device: c_int, handle: &mut Handle) -> Resul
     let Some(connecting) = lock(&attempt.connecting).take_if(Connecting::is_done) else { return Ok(None) };
     handle.set_attempt(None);
     registry::remove(key);
-    let copies = devices::get(device)?.data_path == DataPath::Udp;
+    let copies = discovery::get(device)?.data_path == DataPath::Udp;
     let end = End::Sending { sender: connecting.wait()?, backlog: Arc::default(), copies };
     Ok(Some(registry::insert(owner, Connection::new(end, attempt.transport.clone()))))
 }

@@ -3,11 +3,16 @@
 use std::ffi::{CStr, c_int};
 use std::ptr::null_mut;
 
-use crate::abi::{Code, Logger, Opaque, PropertiesV8, PropertiesV9, Table, TailV11, V8, V9, V10, V11};
+use crate::abi::{
+    Code, CommunicatorConfig, Logger, Opaque, PropertiesV8, PropertiesV9, PropertiesV11, Table, TailV11, V8,
+    V9, V10, V11, V12,
+};
 use crate::calls::{self, length, offer, only_place, post, put};
 use crate::connection::{Operation, Place};
 use crate::failure::guard;
 use crate::registry::Key;
+use crate::setup::Communicator;
+use crate::{discovery, log};
 
 /// What `NCCL_NET` selects the plugin by.
 const NAME: &CStr = c"Regretta";
@@ -19,7 +24,7 @@ macro_rules! table {
             devices: calls::devices,
             accept: calls::accept,
             reg_mr: calls::reg_mr,
-            reg_mr_dma_buf: None,
+            reg_mr_dma_buf: calls::reg_mr_dma_buf,
             dereg_mr: calls::dereg_mr,
             iflush: calls::iflush,
             test: calls::test,
@@ -33,10 +38,21 @@ macro_rules! table {
     };
 }
 
+#[unsafe(export_name = "ncclNetPlugin_v12")]
+static PLUGIN_V12: V12 = table! {
+    init: calls::init,
+    get_properties: calls::get_properties,
+    listen: calls::listen,
+    connect: calls::connect,
+    isend: calls::isend,
+    irecv: calls::irecv,
+    tail: TailV11 { make_v_device: None, finalize: calls::finalize, set_net_attr: None },
+};
+
 #[unsafe(export_name = "ncclNetPlugin_v11")]
 static PLUGIN_V11: V11 = table! {
     init: calls::init,
-    get_properties: calls::get_properties,
+    get_properties: get_properties_v11,
     listen: calls::listen,
     connect: calls::connect,
     isend: calls::isend,
@@ -83,8 +99,19 @@ unsafe extern "C" fn init_v10(logger: Option<Logger>, _profiler: Opaque) -> Code
 }
 
 unsafe extern "C" fn init_v8(logger: Option<Logger>) -> Code {
-    // SAFETY: the caller's promises are the same.
-    unsafe { calls::init(&mut null_mut(), 0, null_mut(), logger, null_mut()) }
+    guard("init", || {
+        // SAFETY: NCCL's logger is a function of its library.
+        unsafe { log::attach(logger) };
+        discovery::all().map(drop)
+    })
+}
+
+unsafe extern "C" fn get_properties_v11(device: c_int, result: *mut PropertiesV11) -> Code {
+    guard("getProperties", || {
+        let properties = PropertiesV11 { v9: calls::properties(device)?, max_multi_request_size: 1 };
+        // SAFETY: the caller's promises are the same.
+        unsafe { put(result, properties) }
+    })
 }
 
 unsafe extern "C" fn get_properties_v9(device: c_int, result: *mut PropertiesV9) -> Code {
@@ -95,7 +122,7 @@ unsafe extern "C" fn get_properties_v9(device: c_int, result: *mut PropertiesV9)
 unsafe extern "C" fn get_properties_v8(device: c_int, result: *mut PropertiesV8) -> Code {
     guard("getProperties", || {
         let PropertiesV9 { name, pci_path, guid, ptr_support, reg_is_global, link, .. } =
-            calls::properties(device)?;
+            calls::properties::<4>(device)?;
         // SAFETY: the caller's promises are the same.
         unsafe { put(result, PropertiesV8 { name, pci_path, guid, ptr_support, reg_is_global, link }) }
     })
@@ -108,13 +135,15 @@ unsafe extern "C" fn listen_v8(device: c_int, handle: Opaque, result: *mut Opaqu
 
 unsafe extern "C" fn connect_v10(
     device: c_int,
-    _config: Opaque,
+    config: *const CommunicatorConfig,
     handle: Opaque,
     result: *mut Opaque,
-    offload: Opaque,
+    _offload: Opaque,
 ) -> Code {
     // SAFETY: the caller's promises are the same.
-    unsafe { connect_v8(device, handle, result, offload) }
+    let communicator = Communicator { owner: None, class: unsafe { calls::traffic_class(config) } };
+    // SAFETY: as above.
+    unsafe { calls::connect_for(communicator, device, handle, result) }
 }
 
 unsafe extern "C" fn connect_v8(device: c_int, handle: Opaque, result: *mut Opaque, offload: Opaque) -> Code {

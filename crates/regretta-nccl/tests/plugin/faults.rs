@@ -121,6 +121,7 @@ fn calls_that_break_the_rules_are_refused_and_harm_nothing() {
             ];
             assert_eq!(refused, [Err(INVALID_ARGUMENT); 14]);
             assert_eq!(net.register(pointer, memory, 1, CUDA), Err(INVALID_USAGE));
+            assert_eq!(net.register_dma_buf(pointer, memory, 1, 0, -1), Err(INVALID_USAGE));
             assert_eq!(net.connect(0, &mut [0; 128]), Err(INVALID_USAGE));
             link.carry(&[10]);
         }

@@ -6,6 +6,8 @@ mod faults;
 mod lifetime;
 mod link;
 mod messages;
+#[cfg(feature = "verbs")]
+mod mock_verbs;
 mod nccl;
 mod process;
 mod settings;

@@ -17,8 +17,8 @@ fn every_version_describes_the_interface_in_its_own_layout() {
             let net = Net::start(version);
             // SAFETY: the table starts with a string.
             assert_eq!(unsafe { CStr::from_ptr(net.entry(Entry::Name as usize).cast()) }, c"Regretta");
-            // NCCL calls these if they are there: DMA-BUF, offload, merged devices and hints.
-            let absent = [(8, 8), (8, 17), (8, 18), (9, 19), (11, 21)];
+            // NCCL calls these if they are there: offload, merged devices and hints.
+            let absent = [(8, 17), (8, 18), (9, 19), (11, 21)];
             assert!(absent.iter().all(|&(since, index)| version < since || net.entry(index).is_null()));
             assert_eq!(net.devices(), Ok(1));
 
@@ -31,12 +31,19 @@ fn every_version_describes_the_interface_in_its_own_layout() {
             let speed = if version == 8 { 32 } else { 36 };
             let link: Vec<i32> = (0..7).map(|index| int(speed + 4 * index)).collect();
             assert_eq!(link, [10_000, 0, 0, 65536, 1, 0, 0], "from speed to netDeviceVersion");
+            // From version 12 on, `vProps` has room for four more devices.
+            let later = if version >= 12 { 16 } else { 0 };
             if version >= 9 {
                 assert_eq!((int(32), int(64), int(68)), (0, 1, 0), "forceFlush, vProps");
-                assert_eq!((word(88), word(96)), (1 << 30, 1 << 30), "maxP2pBytes, maxCollBytes");
+                assert_eq!(
+                    (word(88 + later), word(96 + later)),
+                    (1 << 30, 1 << 30),
+                    "maxP2pBytes, maxCollBytes"
+                );
             }
-            assert!(version < 11 || int(104) == 1, "maxMultiRequestSize");
-            let size = [64, 104, 104, 112][usize::from(version) - 8];
+            assert!(version < 11 || int(104 + later) == 1, "maxMultiRequestSize");
+            assert!(version < 12 || int(124) == -1, "railId, planeId");
+            let size = [64, 104, 104, 112, 128][usize::from(version) - 8];
             assert!(bytes[size..].iter().all(|&byte| byte == 0xee), "version {version} wrote too much");
         }
     });
@@ -53,8 +60,8 @@ fn every_version_carries_every_size_into_a_larger_receive() {
                 link.close();
                 net.finalize();
             }
-            assert_eq!(log().matches("INFO NET/Regretta : sent 2068444 bytes in 16 messages").count(), 4);
-            assert_eq!(log().matches("INFO NET/Regretta : received 2068444 bytes in 16 messages").count(), 4);
+            assert_eq!(log().matches("INFO NET/Regretta : sent 2068444 bytes in 16 messages").count(), 5);
+            assert_eq!(log().matches("INFO NET/Regretta : received 2068444 bytes in 16 messages").count(), 5);
             assert!(!log().contains("WARN"), "{}", log());
             assert!(variables != LOSSY || !log().contains("and 0 bytes again"), "nothing was dropped");
         });

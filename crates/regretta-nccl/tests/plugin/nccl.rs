@@ -12,7 +12,7 @@ pub(crate) type Handle = [u8; 128];
 /// The error is an `ncclResult_t`.
 pub(crate) type Outcome<T = ()> = Result<T, c_int>;
 
-pub(crate) const VERSIONS: [u8; 4] = [11, 10, 9, 8];
+pub(crate) const VERSIONS: [u8; 5] = [12, 11, 10, 9, 8];
 
 pub(crate) const INVALID_ARGUMENT: c_int = 4;
 pub(crate) const INVALID_USAGE: c_int = 5;
@@ -37,6 +37,7 @@ pub(crate) enum Entry {
     Connect = 5,
     Accept = 6,
     RegMr = 7,
+    RegMrDmaBuf = 8,
     DeregMr = 9,
     Isend = 10,
     Irecv = 11,
@@ -90,6 +91,8 @@ macro_rules! call {
 /// The plugin, as one communicator has it. Dropping it unloads the library, with no `finalize`.
 pub(crate) struct Net {
     pub(crate) version: u8,
+    /// That of the communicator's configuration.
+    pub(crate) traffic_class: c_int,
     context: Pointer,
     table: *const Pointer,
     _library: Library,
@@ -108,18 +111,18 @@ impl Net {
         let library = unsafe { Library::new(path) }.unwrap();
         // SAFETY: the symbol is a table of pointers.
         let table = *unsafe { library.get(format!("ncclNetPlugin_v{version}")) }.unwrap();
-        Self { version, context: NULL, table, _library: library }
+        Self { version, traffic_class: -1, context: NULL, table, _library: library }
     }
 
     pub(crate) fn entry(&self, index: usize) -> Pointer {
-        assert!(index < [19, 20, 20, 22][usize::from(self.version) - 8]);
+        assert!(index < [19, 20, 20, 22, 22][usize::from(self.version) - 8]);
         // SAFETY: the table is that long.
         unsafe { *self.table.add(index) }
     }
 
     pub(crate) fn init(&mut self) -> Outcome {
         let logger = logger as Pointer;
-        let mut traffic_class = -1;
+        let mut traffic_class = self.traffic_class;
         match self.version {
             8 | 9 => call!(self, Entry::Init, logger => Pointer),
             10 => call!(self, Entry::Init, logger => Pointer, NULL => Pointer),
@@ -152,7 +155,7 @@ impl Net {
         let mut listener = RUBBISH;
         let handle = room[1..].as_mut_ptr();
         match self.version {
-            11 => call!(self, Entry::Listen, self.context => Pointer, device => c_int, handle => *mut u8,
+            11.. => call!(self, Entry::Listen, self.context => Pointer, device => c_int, handle => *mut u8,
                 &mut listener => *mut Pointer),
             _ => {
                 call!(self, Entry::Listen, device => c_int, handle => *mut u8, &mut listener => *mut Pointer)
@@ -165,7 +168,7 @@ impl Net {
     pub(crate) fn connect(&self, device: c_int, handle: &mut Handle) -> Outcome<Option<Pointer>> {
         let handle = handle.as_mut_ptr();
         let mut offload = NULL;
-        let mut traffic_class = -1;
+        let mut traffic_class = self.traffic_class;
         optional(RUBBISH, |result| match self.version {
             8 | 9 => call!(self, Entry::Connect, device => c_int, handle => *mut u8, result => *mut Pointer,
                 &mut offload => *mut Pointer),
@@ -192,6 +195,20 @@ impl Net {
         let mut region = RUBBISH;
         call!(self, Entry::RegMr, end => Pointer, start => *mut u8, len => usize, kind => c_int,
             &mut region => *mut Pointer)?;
+        Ok(region)
+    }
+
+    pub(crate) fn register_dma_buf(
+        &self,
+        end: Pointer,
+        start: *mut u8,
+        len: usize,
+        offset: u64,
+        fd: c_int,
+    ) -> Outcome<Pointer> {
+        let mut region = RUBBISH;
+        call!(self, Entry::RegMrDmaBuf, end => Pointer, start => *mut u8, len => usize, CUDA => c_int,
+            offset => u64, fd => c_int, &mut region => *mut Pointer)?;
         Ok(region)
     }
 

@@ -29,6 +29,15 @@ pub(crate) fn again(role: &str, variables: &[(&str, &str)]) -> Command {
 
 /// Runs `body` in a new process. A test may call it several times, with different variables.
 pub(crate) fn isolated(variables: &[(&str, &str)], body: impl FnOnce()) -> Option<Output> {
+    isolated_with(variables, [], body)
+}
+
+/// The same, with `more` variables that only the first process need know.
+pub(crate) fn isolated_with(
+    variables: &[(&str, &str)],
+    more: impl IntoIterator<Item = (&'static str, String)>,
+    body: impl FnOnce(),
+) -> Option<Output> {
     let name = format!("{variables:?}");
     if let Some(role) = role() {
         if role == name {
@@ -37,7 +46,7 @@ pub(crate) fn isolated(variables: &[(&str, &str)], body: impl FnOnce()) -> Optio
         }
         return None;
     }
-    let output = again(&name, variables).output().unwrap();
+    let output = again(&name, variables).envs(more).output().unwrap();
     let text = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes)).concat();
     assert!(
         output.status.success() && text.contains("the body has run"),

@@ -18,6 +18,8 @@ fn a_bad_variable_fails_init_and_is_named_with_the_way_out() {
         ("REGRETTA_NET_ENGINES", "-1", "a whole number"),
         ("REGRETTA_NET_MTU", "500", "from 1280 to"),
         ("REGRETTA_NET_LINK_RATE", "10GB", "bits a second"),
+        ("REGRETTA_NET_NUMA", "near", "on or off"),
+        ("REGRETTA_NET_GPU_DIRECT", "maybe", "on or off"),
         ("REGRETTA_NET_PATH", "8", "DEVICE, PATHS"),
         ("NCCL_SOCKET_IFNAME", "=l", "lo"),
         ("NCCL_SOCKET_FAMILY", "4", "choose AF_INET or AF_INET6"),
@@ -67,8 +69,8 @@ fn rdma_that_is_asked_for_is_not_replaced_by_udp() {
         assert!(Net::load(11).init().is_err());
         assert_logged(&[
             "WARN",
-            "rc on lo",
-            if cfg!(feature = "verbs") { "absent0" } else { "--features verbs" },
+            "REGRETTA_NET_DEVICE=absent0",
+            if cfg!(feature = "verbs") { "active port" } else { "--features verbs" },
         ]);
     });
     isolated(&[("REGRETTA_NET_DEVICE", "absent0"), ("REGRETTA_NET_DATA_PATH", "udp")], || {
@@ -79,10 +81,15 @@ fn rdma_that_is_asked_for_is_not_replaced_by_udp() {
 
 #[test]
 #[cfg(not(feature = "verbs"))]
-fn a_build_without_verbs_takes_udp_and_says_why() {
-    isolated(&[("NCCL_IB_DISABLE", "0")], || {
-        Link::new(&Net::start(11)).carry(&[1]);
-        assert_logged(&["INFO", "this build has no RDMA"]);
-        assert_logged(&["INFO", "[0]lo:127.0.0.1/udp"]);
-    });
+fn a_build_without_verbs_takes_udp_and_says_why_aloud_where_there_is_rdma() {
+    for (device, level) in [("", "INFO"), ("mlx5_0", "WARN")] {
+        let sysfs = tempfile::tempdir().unwrap();
+        std::fs::create_dir_all(sysfs.path().join("class/infiniband").join(device)).unwrap();
+        let root = [("SYSFS_PATH", sysfs.path().display().to_string())];
+        crate::process::isolated_with(&[("NCCL_IB_DISABLE", "0"), ("TEST_DEVICE", device)], root, || {
+            Link::new(&Net::start(11)).carry(&[1]);
+            assert_logged(&[level, "taking UDP", device, "this build has no RDMA"]);
+            assert_logged(&["INFO", "[0]lo:127.0.0.1/udp"]);
+        });
+    }
 }
