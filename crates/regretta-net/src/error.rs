@@ -96,7 +96,10 @@ pub enum Error {
     },
 
     /// The peer answers probes, but no data reaches it.
-    #[error("{peer} answers, but no data has reached it in {waited:?}; check the MTU along the way{}", meanwhile(.device_fault))]
+    #[error(
+        "{peer} answers, but no data has reached it in {waited:?}; check the MTU along the way{}",
+        meanwhile(.device_fault)
+    )]
     #[non_exhaustive]
     Stalled {
         /// The peer.
