@@ -75,6 +75,24 @@ def test_a_full_queue_leaves_the_event_loop_running_and_cancelled_requests_do_no
     assert sorted(numbers.seen) == expected
 
 
+def test_a_callback_that_finds_the_queue_full_is_told_so():
+    numbers, errors = Numbers(), []
+    numbers.is_open.clear()
+
+    def again(_):
+        try:
+            serve.submit(100)
+        except RuntimeError as error:
+            errors.append(str(error))
+
+    with Batcher(numbers, 1, 0) as serve:
+        futures = [serve.submit(number) for number in range(9)]
+        futures[0].add_done_callback(again)
+        numbers.is_open.set()
+        assert futures[-1].result(timeout=60) == (8, 1)
+    assert errors == ["the queue is full, and the batcher's own thread cannot wait for room"]
+
+
 def test_a_program_that_never_closes_it_finishes_its_requests_and_ends():
     script = """
 from regretta.graphs import Batcher

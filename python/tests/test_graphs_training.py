@@ -9,6 +9,7 @@ from regretta.graphs import graphed_module, graphed_step
 torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.gpu
 nn = torch.nn
+checkpoint = pytest.importorskip("torch.utils.checkpoint").checkpoint
 
 OPTIMIZERS = {
     "sgd": lambda model: torch.optim.SGD(model.parameters(), lr=0.1, momentum=0.9),
@@ -139,6 +140,56 @@ def test_a_schedule_is_replayed_with_a_tensor_and_runs_eagerly_with_a_number(is_
 
     assert assert_trains_as_eager("step", train, adam).replays == (98 if is_tensor else 0)
     assert any("ran without a graph" in str(each.message) for each in recwarn) != is_tensor
+
+
+@pytest.mark.parametrize("is_tensor", [True, False])
+def test_a_scheduler_within_the_step_keeps_it_eager(is_tensor):
+    model = network()
+    rate = torch.tensor(1.0).cuda() if is_tensor else 1.0
+    optimizer = torch.optim.Adam(model.parameters(), rate, capturable=True)
+    plain, schedule = stepper(model, optimizer), torch.optim.lr_scheduler.StepLR(optimizer, 6, 0.5)
+    step = graphed_step(lambda x, y: (plain(x, y), schedule.step()), model, optimizer)
+    for _ in range(12):
+        step(*batch())
+    assert (float(optimizer.param_groups[0]["lr"]), step.stats.replays) == (0.25, 0)
+
+
+class Unusual(nn.Module):
+    """It has a layer under two names, a tied weight, dropout under a checkpoint, and a moving average."""
+
+    def __init__(self):
+        super().__init__()
+        self.first = self.again = nn.Linear(8, 8)
+        self.tied, self.last, self.dropout = nn.Linear(8, 8), nn.Linear(8, 3), nn.Dropout(0.5)
+        self.tied.weight = self.first.weight
+        self.average = nn.Parameter(torch.zeros(8), requires_grad=False)
+
+    def forward(self, x):
+        with torch.no_grad():
+            self.average.lerp_(self.first.bias, 0.5)
+        hidden = self.dropout(self.first(x + self.average))
+        hidden = checkpoint(lambda x: self.dropout(self.again(x)).tanh(), hidden, use_reentrant=False)
+        return self.last(self.tied(hidden))
+
+
+def test_shared_layers_checkpoints_and_moving_averages(way):
+    results = []
+    for each in ("eager", way):
+        torch.manual_seed(0)
+        model = Unusual().cuda()
+        step, fast = prepared(each, model, OPTIMIZERS["sgd"](model))
+        results.append(([step(*batch()) for _ in range(10)], model.state_dict()))
+    torch.testing.assert_close(results[1], results[0])
+    assert fast.stats.replays >= 7
+
+
+def test_a_module_that_trains_a_tensor_from_outside_is_refused():
+    model, scale = network(), torch.ones(3, device="cuda", requires_grad=True)
+    model.register_forward_hook(lambda _, __, output: output * scale)
+    fast, x = graphed_module(model), batch()[0]
+    fast(x), fast(x)
+    with pytest.raises(ValueError, match="its own parameter"):
+        fast(x)
 
 
 def test_an_optimiser_that_counts_on_the_cpu_runs_eagerly():

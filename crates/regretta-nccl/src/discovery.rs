@@ -1,6 +1,8 @@
 //! Decides which devices NCCL is offered: one for each RDMA adapter, or else one for each interface, by UDP.
 
+use std::cmp::Reverse;
 use std::ffi::{CString, c_int};
+use std::net::IpAddr;
 use std::sync::{Mutex, OnceLock};
 
 use regretta_net::{Adapter, DataPath, GpuDirect, LinkLayer};
@@ -13,7 +15,7 @@ use crate::interfaces::{self, Interface};
 use crate::log;
 use crate::settings::{Settings, sysfs};
 
-/// NCCL may join any two devices, so all must be on one kind of network: the first of these that the host has. Beside
+/// NCCL may join any two devices, so all must be on one kind of network: the fastest, and of equals the first of these. Beside
 /// InfiniBand or EFA, an Ethernet port is as a rule for storage or management.
 const LINK_LAYERS: [LinkLayer; 3] = [LinkLayer::InfiniBand, LinkLayer::Efa, LinkLayer::Roce];
 
@@ -107,9 +109,13 @@ fn choose(settings: &Settings, adapters: &[Adapter]) -> Result<Vec<Candidate>> {
         Some(Candidate { position: filter.admit(&adapter.name, adapter.port)?, adapter: adapter.clone() })
     });
     let mut candidates: Vec<Candidate> = admitted.collect();
-    let is_present =
-        |&kind: &LinkLayer| candidates.iter().any(|candidate| candidate.adapter.link_layer == kind);
-    let Some(link_layer) = LINK_LAYERS.into_iter().find(is_present) else {
+    pass_over_unconfigured(settings, &mut candidates);
+    let fastest = |kind: LinkLayer| {
+        let adapters = candidates.iter().map(|candidate| &candidate.adapter);
+        adapters.filter(|adapter| adapter.link_layer == kind).map(|adapter| adapter.rate).max()
+    };
+    let present = LINK_LAYERS.into_iter().filter(|&kind| fastest(kind).is_some());
+    let Some(link_layer) = present.min_by_key(|&kind| Reverse(fastest(kind))) else {
         let names: Vec<String> = adapters.iter().map(Adapter::to_string).collect();
         return Err(Failure::new(
             Code::SystemError,
@@ -121,6 +127,24 @@ fn choose(settings: &Settings, adapters: &[Adapter]) -> Result<Vec<Candidate>> {
         log::info(&format!("passing over {adapter}, which is {} and not {link_layer}", adapter.link_layer));
     }
     Ok(candidates)
+}
+
+/// A RoCE port that has a cable and no address reaches none that has one, and NCCL would take it if it is near a GPU.
+fn pass_over_unconfigured(settings: &Settings, candidates: &mut Vec<Candidate>) {
+    let is_routable = |candidate: &Candidate| {
+        candidate.adapter.addresses.iter().any(|address| match address {
+            IpAddr::V4(address) => !address.is_link_local(),
+            IpAddr::V6(address) => !address.is_unicast_link_local(),
+        })
+    };
+    if settings.selection.is_some() || !candidates.iter().any(is_routable) {
+        return;
+    }
+    let is_unconfigured =
+        |other: &mut Candidate| other.adapter.link_layer == LinkLayer::Roce && !is_routable(other);
+    for Candidate { adapter, .. } in candidates.extract_if(.., is_unconfigured) {
+        log::info(&format!("passing over {adapter}, which has only link-local addresses"));
+    }
 }
 
 fn rdma_device(

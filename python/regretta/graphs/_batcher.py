@@ -1,6 +1,7 @@
 """Gathers the requests of threads and coroutines into batches. It knows no tensor."""
 
 import asyncio
+import threading
 import weakref
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
@@ -15,6 +16,8 @@ from ._torch import require_torch
 _Output = TypeVar("_Output")
 
 _LONGEST_DELAY = 3600
+# On a batcher's thread, where the callbacks of futures run, it has that batcher's `packing`.
+_answering = threading.local()
 
 
 class Packing(Protocol):
@@ -48,7 +51,9 @@ class Batcher(Generic[_Output]):
     def submit(self, /, *args: Any, **kwargs: Any) -> Future[_Output]:
         """Queues one request. It waits only while eight batches are queued."""
         request = _Request(*self._packing.prepare(args, kwargs), Future())
-        self._queue.submit(request, may_wait=True)
+        is_own_thread = getattr(_answering, "packing", None) is self._packing
+        if not self._queue.submit(request, may_wait=not is_own_thread):
+            raise RuntimeError("the queue is full, and the batcher's own thread cannot wait for room")
         return request.future
 
     async def call_async(self, /, *args: Any, **kwargs: Any) -> _Output:
@@ -95,6 +100,7 @@ def batched(fn: Callable[..., _Output], *, max_batch: int = 16, max_delay: float
 
 
 def _answer(packing: Packing, requests: list[_Request]) -> None:
+    _answering.packing = packing
     by_kind = defaultdict(list)
     for request in requests:
         if request.future.set_running_or_notify_cancel():

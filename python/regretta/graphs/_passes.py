@@ -39,21 +39,31 @@ class PassGraphs:
 
     def __init__(self, module: torch.nn.Module, arguments: Arguments, state: State, lane: Lane) -> None:
         self._lane, name = lane, type(module).__name__
+        self._generator = torch.cuda.default_generators[lane.device.index]
         self._last_use: weakref.ref[_Use] | None = None
         self._inputs = [
             each.detach().clone().requires_grad_(each.requires_grad) for each in arguments.tensors
         ]
         # Autograd ties a parameter to the stream of its last use, and these have the same memory and no past.
         twins = {each: each.detach().requires_grad_(each.requires_grad) for each in state.parameters}
-        weights = {key: twins[parameter] for key, parameter in module.named_parameters()}
+        # Each place comes once, for PyTorch does not restore one that it has swapped under two names.
+        weights = {
+            key: twins[parameter]
+            for prefix, owner in module.named_modules()
+            for key, parameter in owner.named_parameters(prefix, recurse=False, remove_duplicate=False)
+        }
         addresses = [weight.data_ptr() for weight in weights.values()]
         self._leaves = [*self._inputs, *twins.values()]
 
         def forward(*args: Any, **kwargs: Any) -> Any:
-            return torch.func.functional_call(module, weights, args, kwargs)
+            return torch.func.functional_call(module, weights, args, kwargs, tie_weights=False)
 
         with _leaving_no_trace(module, lane.device):
             outputs = tensors_of(arguments.apply(forward, self._inputs))
+            if _trained_by(outputs) - set(self._leaves):
+                raise ValueError(
+                    f"{name} trains a tensor that it does not read as its own parameter; use graphed_step"
+                )
             self._output_grads = [torch.zeros_like(each) if each.requires_grad else None for each in outputs]
             self._differentiate(outputs)
         if addresses != [weight.data_ptr() for weight in weights.values()]:
@@ -65,6 +75,8 @@ class PassGraphs:
             output = arguments.apply(forward, self._inputs)
         with capturing(f"the backward pass of {name}", self._forward.pool()) as self._backward:
             self._grads = self._differentiate(tensors_of(output))
+            # A graph that only repeats the forward pass's numbers would be given no seed.
+            torch.rand(1, device=lane.device)
         self._outputs = [tensor.detach() for tensor in tensors_of(output)]
         self._nesting = rebuilt(output, self._outputs)
 
@@ -93,7 +105,7 @@ class PassGraphs:
     def forward(self, ctx: Any, tensors: Sequence[torch.Tensor]) -> tuple[torch.Tensor, ...]:
         ctx.graphs, ctx.use = self, _Use()
         self._last_use = weakref.ref(ctx.use)
-        ctx.versions = self._versions()
+        ctx.versions, ctx.random = self._versions(), self._generator.get_state()
         with self._lane.turn():
             for own, tensor in zip(self._inputs, tensors, strict=False):
                 own.copy_(tensor)
@@ -118,7 +130,11 @@ class PassGraphs:
             for own, grad in zip(self._output_grads, output_grads, strict=True):
                 if own is not None:
                     own.copy_(grad)
+            # A checkpointed layer draws its dropout again, from where the forward pass began.
+            present = self._generator.get_state()
+            self._generator.set_state(ctx.random)
             self._backward.replay()
+            self._generator.set_state(present)
             # Autograd may keep what it is given as `.grad`, so it gets copies, made by a few kernels for all.
             made = [grad for grad in self._grads if grad is not None]
             copies = iter(torch._foreach_mul(made, 1) if made else [])
@@ -136,14 +152,26 @@ class _Replay(torch.autograd.Function):  # type: ignore[misc]
         return None, *ctx.graphs.backward(ctx, output_grads)
 
 
+def _trained_by(outputs: Sequence[torch.Tensor]) -> set[torch.Tensor]:
+    """The leaves that get a gradient from these."""
+    nodes, pending = set(), [output.grad_fn for output in outputs]
+    while pending:
+        node = pending.pop()
+        if node is not None and node not in nodes:
+            nodes.add(node)
+            pending += [earlier for earlier, _ in node.next_functions]
+    return {node.variable for node in nodes if node.name().endswith("AccumulateGrad")}
+
+
 @contextmanager
 def _leaving_no_trace(module: torch.nn.Module, device: torch.device) -> Iterator[None]:
-    """Puts back the running statistics and the random generators."""
-    buffers = [(buffer, buffer.clone()) for buffer in module.buffers()]
+    """Puts back the random generators and all that a forward pass may update, such as a moving average of weights."""
+    frozen = [parameter for parameter in module.parameters() if not parameter.requires_grad]
+    copies = [(tensor, tensor.to("cpu", copy=True)) for tensor in [*module.buffers(), *frozen]]
     try:
         with torch.random.fork_rng([device]):
             yield
     finally:
-        for buffer, before in buffers:
+        for tensor, before in copies:
             # An eager pass that still awaits its backward must see no change.
-            buffer.data.copy_(before)
+            tensor.data.copy_(before)

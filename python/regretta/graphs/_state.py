@@ -1,6 +1,7 @@
 """What a graph of training holds fixed: the arguments' kind, and the state of the modules and optimisers."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -63,6 +64,41 @@ class Watched:
 
     def state(self) -> "State":
         return State(self._root, self._optimizers)
+
+    @contextmanager
+    def noting_settings(self) -> Iterator[list["Settings"]]:
+        """Gives the optimisers groups that notice a schedule, even one that leaves the rate as it is for now."""
+        places = [
+            (each.param_groups, index) for each in self._optimizers for index in range(len(each.param_groups))
+        ]
+        originals = [groups[index] for groups, index in places]
+        noting = [Settings(group) for group in originals]
+        for (groups, index), group in zip(places, noting, strict=True):
+            groups[index] = group
+        try:
+            yield noting
+        finally:
+            for (groups, index), original, group in zip(places, originals, noting, strict=True):
+                original.update(group.written)
+                groups[index] = original
+
+
+class Settings(dict[str, Any]):
+    """A copy of an optimiser's group of parameters."""
+
+    def __init__(self, group: Mapping[str, Any]) -> None:
+        super().__init__(group)
+        self.written: dict[str, Any] = {}
+        self._versions = [
+            (value, value._version) for value in group.values() if isinstance(value, torch.Tensor)
+        ]
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        self.written[key] = value
+        super().__setitem__(key, value)
+
+    def is_untouched(self) -> bool:
+        return not self.written and all(tensor._version == version for tensor, version in self._versions)
 
 
 class State:

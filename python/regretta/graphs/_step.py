@@ -23,6 +23,7 @@ class Step:
 
     def run(self, arguments: Arguments, lane: Lane) -> Any:
         with lane.aside():
+            lane.reserve_workspaces()
             return _detached(arguments.apply(self._fn, arguments.tensors))
 
     def capture(self, arguments: Arguments, state: State, lane: Lane, others: Sequence[Any]) -> "StepGraph":

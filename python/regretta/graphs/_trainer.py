@@ -84,9 +84,11 @@ class Trainer:
     def _rehearse(self, kind: Hashable, arguments: Arguments, state: State) -> Any:
         """A call counts towards a capture only if a replay, which runs no Python, would have done the same."""
         versions = [tensor._version for tensor in arguments.tensors]
-        output = self._work.run(arguments, self._lane)
+        with self._watched.noting_settings() as groups:
+            output = self._work.run(arguments, self._lane)
         after = self._watched.state()
         is_untouched = versions == [tensor._version for tensor in arguments.tensors]
+        is_untouched &= all(group.is_untouched() for group in groups)
         if is_untouched and (after.fixed, after.modes) == (state.fixed, state.modes):
             if len(self._rehearsals) >= _MOST_KINDS_COUNTED:
                 self._rehearsals.clear()
@@ -94,9 +96,9 @@ class Trainer:
         self.eager_calls, self._eager_in_a_row = self.eager_calls + 1, self._eager_in_a_row + 1
         if self._eager_in_a_row == _EAGER_CALLS_BEFORE_A_WARNING:
             warnings.warn(
-                f"the last {self._eager_in_a_row} calls ran without a graph. Each changes an argument in place or "
-                "replaces a buffer, or they differ in shapes, plain arguments or the optimiser's settings. Give a "
-                "learning rate that changes at every step as a CUDA tensor",
+                f"the last {self._eager_in_a_row} calls ran without a graph. Each changes an argument in place, "
+                "replaces a buffer or steps a scheduler, or they differ in shapes, plain arguments or the "
+                "optimiser's settings. Step a scheduler between the calls, with the rate as a CUDA tensor",
                 RuntimeWarning,
                 stacklevel=4,
             )

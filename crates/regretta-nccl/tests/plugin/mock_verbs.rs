@@ -83,6 +83,15 @@ fn an_infiniband_host_gets_a_device_for_each_port_and_rdma_unasked() {
 }
 
 #[test]
+fn a_slower_kind_of_port_and_one_without_an_address_are_passed_over() {
+    on_host("a:roce,b:roce,c:ndr", &[("MOCK_QUIRKS", "slow-infiniband,first-without-address")], || {
+        assert_eq!(describe(&Net::start(12)), ["b 0000:80:00.0 a0b0c002 1 100000"]);
+        assert_logged(&["passing over a:1, which has only link-local addresses"]);
+        assert_logged(&["passing over c:1, which is InfiniBand"]);
+    });
+}
+
+#[test]
 fn the_functions_of_a_card_share_its_pci_path() {
     on_host("a:ndr,b:ndr", &[], || {
         let function = host::sysfs().join("devices/pci0000:00/0000:90:00.1");

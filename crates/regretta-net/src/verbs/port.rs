@@ -120,7 +120,8 @@ fn query_gids(context: &Context, port: u8, entries: i32) -> io::Result<Vec<Gid>>
         let mut entry = ibv_gid_entry::zeroed();
         // SAFETY: the context is open, and `entry` is writable.
         match unsafe { ibv_query_gid_ex(context.raw(), port.into(), index.into(), &mut entry, 0) } {
-            libc::ENODATA => continue,
+            // Where libibverbs reads sysfs, a GID of another network namespace gives `ENODEV`.
+            libc::ENODATA | libc::ENODEV => continue,
             libc::EOPNOTSUPP => {
                 return Err(io::Error::other("libibverbs lacks ibv_query_gid_ex; update rdma-core"));
             }

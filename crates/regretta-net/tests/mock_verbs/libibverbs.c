@@ -4,7 +4,8 @@
  * SYSFS_PATH          a folder for its devices' sysfs entries, where it also writes a line to `trace` for some calls
  * MOCK_DEVICES        NAME:KIND,... with the kinds of `kinds` below
  * MOCK_PAIR_DELAY_US  how long each creation and change of a connected queue pair takes
- * MOCK_QUIRKS         any of `no-dma-buf`, `no-relaxed-ordering`, `no-channel` and `late-fork-init`
+ * MOCK_QUIRKS         any of `no-dma-buf`, `no-relaxed-ordering`, `no-channel`, `late-fork-init`,
+ *                     `slow-infiniband` and `first-without-address`
  */
 
 #define _GNU_SOURCE
@@ -73,7 +74,8 @@ static void trace(const char *format, ...) {
 
 /* A RoCE port has its link-local address and then 10.7.0.N, each as v1 and as v2. Others have one GID. */
 static int gid_of(struct device *device, int port, int index, union ibv_gid *gid) {
-    if (index >= (device->kind == ROCE ? 4 : 1)) return ENODATA;
+    int has_address = device->number > 1 || !has_quirk("first-without-address");
+    if (index >= (device->kind != ROCE ? 1 : has_address ? 4 : 2)) return ENODATA;
     uint8_t own[16] = {0xfe, 0x80, [8] = 2, [14] = device->number, port};
     uint8_t mapped[16] = {[10] = 0xff, 0xff, 10, 7, 0, device->number};
     memcpy(gid->raw, index < 2 ? own : mapped, 16);
@@ -131,7 +133,7 @@ static int query_port(struct ibv_context *context, uint8_t port, struct ibv_port
     attr->lid = lid_of(device_of(context), port);
     /* Four lanes, of 25 or 100 Gbit/s. */
     attr->active_width = 2;
-    attr->active_speed = kind < ROCE ? 128 : 32;
+    attr->active_speed = kind >= ROCE ? 32 : has_quirk("slow-infiniband") ? 16 : 128;
     attr->link_layer = kind < ROCE ? IBV_LINK_LAYER_INFINIBAND : kind == EFA ? 0 : IBV_LINK_LAYER_ETHERNET;
     /* `active_speed_ex`, which older headers lack. */
     size_t extended_speed = offsetof(struct ibv_port_attr, port_cap_flags2) + 4;
