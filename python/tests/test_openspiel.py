@@ -139,7 +139,9 @@ def test_openspiels_best_response_to_a_refined_game_is_ours(name):
 
     with pytest.warns(regretta.RegrettaWarning, match="full game"):
         keyed = regretta.solve(game, iterations=5, recall="keyed")
-    assert regretta.evaluate(game, keyed.to_openspiel()).nash_conv == pytest.approx(keyed.nash_conv, abs=1e-9)
+    with pytest.warns(regretta.RegrettaWarning, match="refined to perfect recall"):
+        evaluation = regretta.evaluate(game, keyed.to_openspiel())
+    assert evaluation.nash_conv == pytest.approx(keyed.nash_conv, abs=1e-9)
 
 
 @pytest.mark.filterwarnings("ignore:with an `alpha`")

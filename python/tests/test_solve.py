@@ -77,12 +77,12 @@ def test_a_missing_file_is_not_found(path):
 
 @pytest.mark.parametrize(
     ("game", "kind"),
-    [("khun_poker", ValueError), ("goofspiel(num_cards=4)", ValueError), ("battleship", MemoryError)],
+    [("khun_poker", ValueError), ("goofspiel(num_cards=0)", ValueError), ("battleship", MemoryError)],
 )
 def test_errors_have_the_messages_of_the_command(game, kind):
     with pytest.raises(kind) as raised:
         regretta.solve(game)
-    assert str(raised.value) in run("solve", game).stderr
+    assert str(raised.value).replace("`regretta.Sampler`", "--sampling") in run("solve", game).stderr
 
 
 @pytest.mark.parametrize(
