@@ -27,6 +27,9 @@ PAIR_SHARE = 200e6
 
 CONTROLS = {"cubic": "CUBIC", "swift": "Swift", "eqds": "EQDS"}
 
+PATTERN_TARGETS = {"CUBIC": 0.92, "Swift": 0.85, "EQDS": 0.85}
+"""The share of line rate that each must reach in every simulated pattern."""
+
 Figures = dict[str, Any]
 
 
@@ -171,7 +174,8 @@ def patterns(binary: str, seeds: int) -> Figures:
             )
             for pattern, name in names.items()
         }
-        target = at_least(figures[variant]["Permutation"], 0.85) if variant == "CUBIC" else ""
+        least = PATTERN_TARGETS.get(variant)
+        target = at_least(min(figures[variant].values()), least) if least else ""
         table.add([variant, *map(percent, figures[variant].values()), target])
     table.print()
     return figures

@@ -6,8 +6,9 @@ use super::{Acked, CongestionControl, Cubic, Lost, Setup};
 /// the switch before the receiver.
 ///
 /// A sender that was idle sends one chunk unasked, which tells the receiver its backlog. The receiver grants chunks
-/// at its [link rate](crate::Config::link_rate), to each sender in turn. Congestion that the receiver cannot see,
-/// inside the fabric, is left to a [`Cubic`] window.
+/// at its [link rate](crate::Config::link_rate), to each sender in turn. While its link has room it also lends
+/// credit ahead, so that a steady sender need not ask first. Congestion that the receiver cannot see, inside the
+/// fabric, is left to a [`Cubic`] window.
 #[derive(Clone, Debug)]
 pub struct Eqds {
     fabric: Cubic,

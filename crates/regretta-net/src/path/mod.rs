@@ -3,11 +3,13 @@
 //! The protocol itself finds out which paths are down, keeps chunks off them, and probes them until they recover.
 //! A [`PathChoice`] picks among the others.
 
+mod sparse;
 mod table;
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use sparse::{Sample, Sparse};
 pub use table::Paths;
 
 /// Picks a path for each chunk. Each engine's share of a connection has one of its own.
@@ -27,9 +29,14 @@ pub trait PathChoice: Send {
 /// The other is random, and its time counts for less the older it is, so that a path that was slow once gets another
 /// try. The random one must win by a random margin: if every chunk left a slower path, all senders would swing from
 /// queue to queue together.
+///
+/// A connection that sends less than a chunk a round trip, as each does in a large all-to-all, has only its own path's
+/// times in its mean, so that path never looks slow. It goes by the path's queue instead, and leaves for a random path
+/// with a chance that grows with the queue.
 #[derive(Clone, Debug, Default)]
 pub struct TwoChoices {
     delivered: VecDeque<u8>,
+    sparse: Sparse,
 }
 
 impl TwoChoices {
@@ -47,11 +54,18 @@ impl TwoChoices {
 
 impl PathChoice for TwoChoices {
     fn choose(&mut self, paths: &mut Paths) -> usize {
-        let (first, margin) =
-            match self.delivered.pop_front().map(usize::from).filter(|&path| paths.is_up(path)) {
-                Some(path) => (path, Self::LEAST_MARGIN + Self::MARGIN_SPREAD * paths.random_fraction()),
-                None => (paths.random(), 0.0),
-            };
+        let delivered = self.delivered.pop_front().map(usize::from).filter(|&path| paths.is_up(path));
+        if let Some(path) = delivered
+            && let Some((rtt, age)) = paths.sample_nanos(path)
+            && age > paths.mean_nanos()
+        {
+            let chance = self.sparse.chance_to_leave(Sample { path, rtt, age }, paths.least_nanos());
+            return if paths.random_fraction() < chance { paths.random() } else { path };
+        }
+        let (first, margin) = match delivered {
+            Some(path) => (path, Self::LEAST_MARGIN + Self::MARGIN_SPREAD * paths.random_fraction()),
+            None => (paths.random(), 0.0),
+        };
         // No excess is below -1, so mostly the second path need not be fetched from memory.
         let to_beat = Self::excess(paths, first) - margin;
         let second = (to_beat > -1.0).then(|| paths.random());

@@ -12,9 +12,10 @@ pub struct Paths {
     paths: Box<[Path]>,
     up: Vec<u8>,
     rng: fastrand::Rng,
-    /// The time and the mean round trip, at the choice that is being made.
+    /// The time and the mean and the least round trip, at the choice that is being made.
     now: Nanos,
     mean: Nanos,
+    least: Nanos,
 }
 
 /// One cache line, since paths are picked at random from more of them than a cache holds.
@@ -79,6 +80,10 @@ impl Paths {
         self.mean
     }
 
+    pub(super) fn least_nanos(&self) -> Nanos {
+        self.least
+    }
+
     pub(crate) fn new(count: usize, seed: u64) -> Self {
         Self {
             paths: vec![Path::default(); count].into(),
@@ -86,12 +91,20 @@ impl Paths {
             rng: fastrand::Rng::with_seed(seed),
             now: 0,
             mean: 0,
+            least: 0,
         }
     }
 
-    pub(crate) fn choose(&mut self, choice: &mut dyn PathChoice, now: Nanos, mean: Nanos) -> u8 {
+    pub(crate) fn choose(
+        &mut self,
+        choice: &mut dyn PathChoice,
+        now: Nanos,
+        mean: Nanos,
+        least: Nanos,
+    ) -> u8 {
         self.now = now;
         self.mean = mean.max(1);
+        self.least = least;
         let path = choice.choose(self);
         if self.is_up(path) { path as u8 } else { self.any() }
     }

@@ -395,7 +395,7 @@ fn chunks_are_paced() {
 #[test]
 fn without_grants_a_credited_sender_sends_one_chunk() {
     let mut subflow = Subflow::with(Terms { credited: true, ..terms(Mode::Write) }, Fixed(None));
-    subflow.message(5 * CHUNK);
+    subflow.message(100 * CHUNK);
     subflow.run(PATH_TIMEOUT, clear);
     assert_eq!(subflow.sender.stats().chunks, 1);
 
@@ -409,6 +409,53 @@ fn without_grants_a_credited_sender_sends_one_chunk() {
         subflow.run(4 * ONE_WAY, clear);
         assert_eq!(subflow.sender.stats().chunks, 1 + granted);
     }
+}
+
+/// Grants all that the subflow asks for until its messages have arrived.
+fn grant_all(subflow: &mut Subflow, grants: &mut Grants<u8>, messages: usize) {
+    while subflow.received.len() < messages {
+        subflow.run(ONE_WAY / 2, clear);
+        grants.note(0, &mut subflow.receiver);
+        while let Some(key) = grants.poll(subflow.now) {
+            grants.serve(subflow.now, key, &mut subflow.receiver);
+        }
+    }
+}
+
+/// A subflow whose last message of eight chunks has just arrived, on a link that it had to itself.
+fn with_a_loan() -> (Subflow, Grants<u8>) {
+    let mut subflow = Subflow::with(Terms { credited: true, ..terms(Mode::Write) }, Fixed(None));
+    let mut grants = Grants::new(Downlink::new(u64::MAX, 0));
+    (0..3).for_each(|_| subflow.post(20 * CHUNK));
+    subflow.sender.push((8 * CHUNK).into());
+    grant_all(&mut subflow, &mut grants, 1);
+    (subflow, grants)
+}
+
+#[test]
+fn a_sender_that_had_the_link_to_itself_may_send_as_much_again_unasked() {
+    let (mut subflow, _) = with_a_loan();
+    subflow.sender.push((20 * CHUNK).into());
+    subflow.run(10 * ONE_WAY, clear);
+    assert_eq!(subflow.sender.stats().chunks, 8 + 8 + 1);
+}
+
+#[test]
+fn a_loan_lapses_in_a_pause_and_is_not_renewed_on_a_contended_link() {
+    let (mut subflow, mut grants) = with_a_loan();
+    subflow.run(100 * ONE_WAY, clear);
+    let mut rival = Subflow::with(Terms { credited: true, ..terms(Mode::Write) }, Fixed(None));
+    rival.message(100 * CHUNK);
+    rival.run(4 * ONE_WAY, clear);
+    grants.note(1, &mut rival.receiver);
+
+    subflow.sender.push((20 * CHUNK).into());
+    // The advert's acknowledgement still carries the old loan.
+    subflow.post(CHUNK);
+    subflow.run(ONE_WAY / 2, clear);
+    grants.note(0, &mut subflow.receiver);
+    subflow.run(10 * ONE_WAY, clear);
+    assert_eq!(subflow.sender.stats().chunks, 8 + 1);
 }
 
 #[test]

@@ -206,7 +206,7 @@ layouts! {
         base: U32,
         /// The whole chunks after it, by their numbers modulo 256.
         whole: [U64; 4],
-        /// Chunks before it have been granted.
+        /// Chunks before it have been granted, or may go on loan.
         credit: U32,
         /// The latest stamp of any ping.
         pong: U64,

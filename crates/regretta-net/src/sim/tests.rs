@@ -1,3 +1,4 @@
+use super::world::{Details, Notice, World};
 use super::*;
 use crate::DataPath;
 
@@ -65,6 +66,44 @@ fn the_other_patterns_run_near_line_rate_with_every_congestion_control() {
             assert!((0.7..0.98).contains(&share), "{name}, {:?}: {share}", scenario.pattern);
         }
     }
+}
+
+#[test]
+fn eqds_keeps_up_with_a_ring_whose_data_comes_just_in_time() {
+    // Four short messages go round, so a step that waits a round trip for its grant halves the rate.
+    let share = slowest(&small(Pattern::AllReduce), &writes().congestion_control_named("eqds").unwrap());
+    assert!(share > 0.8, "{share}");
+}
+
+#[test]
+fn senders_of_less_than_a_chunk_a_round_trip_leave_a_slow_spine() {
+    const FLOWS: usize = 16;
+    const CHUNK: u64 = 32 << 10;
+    let delay = Duration::from_micros(60);
+    let mut world = World::new(&small(Pattern::Permutation), &writes(), Details::default());
+    world.spine(0).delay = fabric::picos(delay);
+    for from in 0..FLOWS {
+        world.connect(from, (from + 4) % FLOWS);
+    }
+    // Every flow sends a chunk. Gives how many of them crossed the slow spine.
+    let mut round = || {
+        (0..FLOWS).for_each(|flow| world.post(flow, CHUNK));
+        world.set_alarm(3 * delay, 0);
+        while !matches!(world.next().unwrap(), Notice::Alarm(_)) {}
+        let start = world.now();
+        (0..FLOWS).for_each(|flow| world.send(flow, CHUNK));
+        let mut arrivals = Vec::new();
+        while arrivals.len() < FLOWS {
+            if let Notice::Received { .. } = world.next().unwrap() {
+                arrivals.push(world.now() - start);
+            }
+        }
+        arrivals.iter().filter(|&&time| time > delay).count()
+    };
+    let slow: Vec<usize> = (0..200).map(|_| round()).collect();
+    // A quarter start there. Few come back, when an acknowledgement that crossed it makes their own path look slow.
+    let late = slow[100..].iter().sum::<usize>() as f64 / 100.0;
+    assert!(slow[0] >= FLOWS / 8 && late < 1.0, "{slow:?}");
 }
 
 #[test]

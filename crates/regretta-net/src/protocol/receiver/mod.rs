@@ -66,6 +66,8 @@ pub(crate) struct Receiver {
     /// Chunks before `credit` have been granted, and the sender has those before `demand`.
     credit: u64,
     demand: u64,
+    /// How many chunks past `credit` the sender may send ahead of their grants.
+    pub(super) loan: u64,
     unused_credit: u64,
     pub(super) waits_for_credit: bool,
 
@@ -90,6 +92,7 @@ impl Receiver {
             completed: VecDeque::new(),
             credit: terms.first,
             demand: terms.first,
+            loan: 0,
             unused_credit: 0,
             waits_for_credit: false,
             replies: Replies::new(terms.first),
@@ -303,8 +306,14 @@ impl Receiver {
             && self.credit < self.demand.min(self.base + self.terms.window())
     }
 
-    pub(super) fn is_short_of_one_grant(&self) -> bool {
-        self.credit + 1 == self.demand
+    /// How many chunks the sender has told of that have no grant yet.
+    pub(super) fn ungranted(&self) -> u64 {
+        self.demand - self.credit
+    }
+
+    /// The credit that an acknowledgement carries. It falls when a loan ends, and the sender keeps the highest.
+    fn credit_with_loan(&self) -> u64 {
+        (self.credit + self.loan).min(self.base + self.terms.window())
     }
 
     /// Grants a chunk, and gives the bytes that it will take on the wire.

@@ -137,6 +137,7 @@ impl Receiver {
 
     fn encode_ack(&mut self, now: Nanos, out: &mut Vec<u8>) {
         let advertised = self.advertised();
+        let credit = self.credit_with_loan();
         let replies = &mut self.replies;
         let first = replies.repeat_from.max(self.message);
         let end = advertised.min(first + wire::MAX_ADVERTS as u64);
@@ -150,7 +151,7 @@ impl Receiver {
         let head = AckHead {
             base: (self.base as u32).into(),
             whole: self.whole.0.map(Into::into),
-            credit: (self.credit as u32).into(),
+            credit: (credit as u32).into(),
             pong: replies.pong.into(),
             duplicates: (replies.duplicates as u32).into(),
             first_advert: (first as u32).into(),

@@ -126,7 +126,7 @@ impl Sender {
             self.progress_at = now;
         }
         // Only what cannot be a replay shows that the peer lives.
-        let news = self.handle_offers(ack) || progress || ponged;
+        let news = self.handle_offers(ack, base) || progress || ponged;
         if news {
             self.heard_at = now;
         }
@@ -190,7 +190,7 @@ impl Sender {
     }
 
     /// Takes the adverts and the credit, and says whether any is new.
-    fn handle_offers(&mut self, ack: &Ack<'_>) -> bool {
+    fn handle_offers(&mut self, ack: &Ack<'_>, base: u64) -> bool {
         let first = widen(ack.head.first_advert.get(), self.outbox.cutting());
         let mut news = false;
         for (ahead, advert) in ack.adverts.iter().enumerate() {
@@ -198,10 +198,8 @@ impl Sender {
             let advert = Advert { capacity: advert.capacity.get(), target };
             news |= self.outbox.add_advert(first.wrapping_add(ahead as u64), advert);
         }
-        let credit = widen(ack.head.credit.get(), self.credit);
-        if self.terms.credited && (self.credit + 1..=self.outbox.next + SPAN).contains(&credit) {
-            self.credit = credit;
-            news = true;
+        if self.terms.credited {
+            news |= self.credit.accept(ack.head.credit.get(), base, self.outbox.next);
         }
         news
     }

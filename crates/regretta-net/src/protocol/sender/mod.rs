@@ -7,6 +7,7 @@
 //! can no longer land, and no write can reach a buffer that was handed back.
 
 mod acks;
+mod credit;
 mod flights;
 mod outbox;
 mod probes;
@@ -23,6 +24,7 @@ use crate::path::{PathChoice, Paths};
 use crate::rdma::Target;
 use crate::stats::Stats;
 use acks::Reordering;
+use credit::Credit;
 use flights::{Flight, Flights};
 use outbox::{Outbox, State};
 use probes::Probes;
@@ -113,8 +115,7 @@ pub(crate) struct Sender {
     paths: Paths,
     choice: Box<dyn PathChoice>,
     control: Box<dyn CongestionControl>,
-    /// Chunks before it have been granted. One more may go unasked, to tell the receiver of the backlog.
-    credit: u64,
+    credit: Credit,
     /// When the pacer lets the next chunk go, and whether one waits for that.
     release: Nanos,
     paced: bool,
@@ -149,7 +150,7 @@ impl Sender {
             paths: Paths::new(terms.paths, terms.own_token),
             choice,
             control,
-            credit: terms.first,
+            credit: Credit::new(terms.first),
             release: 0,
             paced: false,
             limited_at: 0,
@@ -271,7 +272,7 @@ impl Sender {
     }
 
     fn lacks_credit(&self) -> bool {
-        self.terms.credited && self.outbox.next > self.credit
+        self.terms.credited && !self.credit.allows(self.outbox.next)
     }
 
     fn may_cut(&self) -> bool {
@@ -282,14 +283,18 @@ impl Sender {
 
     fn cut(&mut self, now: Nanos) -> Option<u64> {
         if !self.outbox.has_chunks_out() {
+            if now > self.progress_at + self.probe_timeout() {
+                self.credit.resume(self.outbox.next);
+            }
             self.progress_at = now;
         }
         self.outbox.cut(self.terms.chunk).map_err(|end| self.close(now, end)).ok()
     }
 
     fn launch(&mut self, now: Nanos, seq: u64) -> Chunk {
-        let path = self.paths.choose(&mut *self.choice, now, self.rtt.smoothed);
+        let path = self.paths.choose(&mut *self.choice, now, self.rtt.smoothed, self.rtt.least);
         let backlog = if self.terms.credited { self.outbox.backlog(self.terms.chunk) } else { 0 };
+        self.credit.tell(seq + 1 + u64::from(backlog));
         let serial = self.flights.next();
         let (slot, buffer, target) = self.outbox.locate(seq);
         let repeated = slot.state == State::Lost;

@@ -205,7 +205,7 @@ impl Sender {
     }
 
     /// How long a flight may take before a fence follows it. A needless fence costs one small packet.
-    fn probe_timeout(&self) -> Nanos {
+    pub(super) fn probe_timeout(&self) -> Nanos {
         self.rtt.smoothed + (4 * self.rtt.deviation).max(self.terms.tick)
     }
 
