@@ -17,6 +17,9 @@ const QUEUED_CHUNKS: f64 = 16.0;
 /// target, and shrinks in proportion to the excess. Under one chunk it becomes a pacing rate.
 ///
 /// The target is higher for a small window, up to twice, which evens out the shares of competing senders.
+///
+/// A sender that pauses between chunks of its own accord keeps a window of one. Its window limits nothing, so cuts to
+/// it drain no queue and would pile up, until the pacer held its last chunks back for many round trips.
 #[derive(Clone, Debug)]
 pub struct Swift {
     chunk: f64,
@@ -26,6 +29,9 @@ pub struct Swift {
     fixed_target: Option<f64>,
     rtt: f64,
     reduced_at: Duration,
+    acked_at: Duration,
+    /// Whether the latest chunk to arrive had left after a pause that the window did not cause.
+    sparse: bool,
     /// The time that a chunk takes at the link's rate.
     chunk_time: f64,
 }
@@ -40,6 +46,8 @@ impl Swift {
             fixed_target: None,
             rtt: 0.0,
             reduced_at: Duration::ZERO,
+            acked_at: Duration::ZERO,
+            sparse: false,
             chunk_time: 8.0 * setup.chunk_size as f64 / setup.link_rate as f64,
         }
     }
@@ -57,7 +65,8 @@ impl Swift {
     /// Once a round trip at most.
     fn reduce(&mut self, now: Duration, sent_at: Duration, share: f64) {
         if sent_at >= self.reduced_at {
-            self.window = (self.window * (1.0 - share.min(MOST_DECREASE))).max(LEAST_WINDOW);
+            let least = if self.sparse { 1.0 } else { LEAST_WINDOW };
+            self.window = (self.window * (1.0 - share.min(MOST_DECREASE))).max(least);
             self.reduced_at = now;
         }
     }
@@ -74,6 +83,10 @@ impl CongestionControl for Swift {
 
     fn on_acked(&mut self, acked: &Acked) {
         let chunks = acked.bytes as f64 / self.chunk;
+        let paused = acked.sent_at > self.acked_at + acked.least_rtt;
+        // Under one chunk, the pause may be the pacer's.
+        self.sparse = paused && !acked.window_limited && self.window >= 1.0;
+        self.acked_at = acked.now;
         // One slow path is for the path choice to avoid, and the mean is slow to forget: both must show the delay.
         let Some(rtt) = acked.rtt else { return };
         self.rtt = rtt.min(acked.smoothed_rtt).as_secs_f64();

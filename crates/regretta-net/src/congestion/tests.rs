@@ -109,3 +109,18 @@ fn swift_paces_a_window_of_less_than_a_chunk() {
     // Ten chunks halved four times, in a millisecond.
     assert!((flow.control.pacing_rate().unwrap() - 8.0 * 625_000.0).abs() < 1.0);
 }
+
+#[test]
+fn swift_paces_no_sender_that_pauses_of_its_own_accord() {
+    let rtt = Duration::from_millis(1);
+    let pacing_rate = |pause: Duration| {
+        let mut flow = Flow { limited: false, ..Flow::new(Swift::new(&SETUP)) };
+        for _ in 0..8 {
+            flow.now += pause;
+            flow.rounds(1, rtt);
+        }
+        flow.control.pacing_rate()
+    };
+    assert_eq!(pacing_rate(3 * rtt), None);
+    assert!(pacing_rate(Duration::ZERO).is_some());
+}
