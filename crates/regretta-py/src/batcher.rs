@@ -6,6 +6,8 @@ use std::time::Duration;
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
+use crate::graphs::exception;
+
 type Requests = regretta_graph::Batcher<Py<PyAny>, ()>;
 
 /// It must be closed before it is dropped, since its thread needs the GIL to end.
@@ -33,8 +35,7 @@ impl Batcher {
             });
             Ok(nothing)
         };
-        let requests = Requests::new(max_batch, max_delay, run)
-            .map_err(|error| PyValueError::new_err(error.to_string()))?;
+        let requests = Requests::new(max_batch, max_delay, run).map_err(exception)?;
         Ok(Self(Mutex::new(Some(Arc::new(requests)))))
     }
 

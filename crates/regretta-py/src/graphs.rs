@@ -14,7 +14,7 @@ thread_local! {
     static OPEN: RefCell<Option<(Recorder, Py<PyAny>)>> = const { RefCell::new(None) };
 }
 
-fn exception(error: Error) -> PyErr {
+pub(crate) fn exception(error: Error) -> PyErr {
     let message = error.to_string();
     match error {
         Error::Invalid { .. } => PyValueError::new_err(message),
