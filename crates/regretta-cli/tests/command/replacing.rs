@@ -273,11 +273,18 @@ fn a_game_s_file_is_not_replaced_with_another_text() {
 }
 
 #[test]
-fn a_table_replaces_only_one_of_its_kind_and_none_with_a_part_of_it() {
-    let folder = Folder::with(&[("turn.toml", TURN), ("odd.efg", &PENNIES.replace("guess", "=guess"))]);
-    for (game, file) in [("turn.toml", "spot"), ("kuhn_poker", "kuhn"), ("odd.efg", "odd")] {
+fn a_table_replaces_only_one_of_its_kind_and_loses_none_of_its_rows() {
+    let folder = Folder::with(&[
+        ("turn.toml", TURN),
+        ("narrow.toml", &TURN.replace("JJ, ", "")),
+        ("odd.efg", &PENNIES.replace("guess", "=guess")),
+    ]);
+    for (game, file) in
+        [("turn.toml", "spot"), ("narrow.toml", "narrow"), ("kuhn_poker", "kuhn"), ("odd.efg", "odd")]
+    {
         folder.regretta(&format!("solve {game} --iterations 2 --out {file}.rgt")).text();
     }
+    folder.regretta("solve spot.rgt --iterations 7 --out later.rgt").text();
     for file in ["t.csv", "t.json", "t.parquet"] {
         let export = |what: &str| format!("export {what} --out {file}");
         for text in ["name,phone\nAda,1\n", "[\n{\"name\":\"Ada\"}\n]\n"] {
@@ -285,16 +292,19 @@ fn a_table_replaces_only_one_of_its_kind_and_none_with_a_part_of_it() {
             folder.assert_takes_overwrite(&export("kuhn.rgt"), file, "not a table");
         }
         for (old, new, why) in [
-            ("spot.rgt", "spot.rgt --until turn", "only a part"),
-            ("spot.rgt", "spot.rgt --line check", "only a part"),
-            ("spot.rgt --until turn", "spot.rgt --line check", "only a part"),
-            ("spot.rgt --line check", "spot.rgt --line check --until turn", "only a part"),
-            ("spot.rgt --line check", "spot.rgt --until turn", "only a part"),
-            ("spot.rgt --line check", "spot.rgt --line check,bet", "only a part"),
-            ("spot.rgt --line check,check", "spot.rgt --line check,check,2c", "only a part"),
-            ("kuhn.rgt --line K", "kuhn.rgt --line K,J", "only a part"),
-            ("kuhn.rgt", "kuhn.rgt --infoset K", "only a part"),
-            ("odd.rgt", "kuhn.rgt --line K,J", "only a part"),
+            ("spot.rgt", "spot.rgt --until turn", "lacks"),
+            ("spot.rgt", "spot.rgt --line check", "lacks"),
+            ("spot.rgt --until turn", "spot.rgt --line check", "lacks"),
+            ("spot.rgt --line check", "spot.rgt --line check --until turn", "lacks"),
+            ("spot.rgt --line check", "spot.rgt --until turn", "lacks"),
+            ("spot.rgt --line check", "spot.rgt --line check,bet", "lacks"),
+            ("spot.rgt --line check,check", "spot.rgt --line check,check,2c", "lacks"),
+            ("kuhn.rgt --line K", "kuhn.rgt --line K,J", "lacks"),
+            ("kuhn.rgt", "kuhn.rgt --infoset K", "lacks"),
+            ("spot.rgt --line check --until turn", "spot.rgt --line bet", "lacks"),
+            ("spot.rgt --until turn", "narrow.rgt --until turn", "lacks"),
+            ("odd.rgt", "kuhn.rgt", "lacks"),
+            ("later.rgt --history", "spot.rgt --history", "lacks"),
             ("kuhn.rgt", "kuhn.rgt --history", "not a table"),
             ("spot.rgt --until turn", "kuhn.rgt", "not a table"),
         ] {
@@ -303,16 +313,15 @@ fn a_table_replaces_only_one_of_its_kind_and_none_with_a_part_of_it() {
         }
         for series in [
             &[
-                "spot.rgt --line check",
-                "spot.rgt --line check",
-                "spot.rgt --line bet --until turn",
+                "spot.rgt --line check --until turn",
                 "spot.rgt --until turn",
-                "spot.rgt --until turn",
+                "later.rgt --until turn",
                 "spot.rgt",
             ][..],
-            &["kuhn.rgt --line K,J", "kuhn.rgt --infoset Q", "kuhn.rgt", "odd.rgt", "odd.rgt --infoset hide"],
-            &["odd.rgt --line heads", "odd.rgt --line heads"],
-            &["kuhn.rgt --history", "spot.rgt --history"],
+            &["spot.rgt --line check,check,2c", "later.rgt --line check"],
+            &["kuhn.rgt --line K,J", "kuhn.rgt --infoset K", "kuhn.rgt", "kuhn.rgt"],
+            &["odd.rgt --line heads", "odd.rgt"],
+            &["spot.rgt --history", "later.rgt --history"],
         ] {
             folder.write(file, "");
             for what in series {

@@ -62,7 +62,7 @@ fn an_export_replaces_a_whole_table_with_a_part_only_if_asked() {
     solution.export(&path, &export).unwrap();
     let whole = fs::read(&path).unwrap();
     export.until = Some(Street::Turn);
-    assert_refused(solution.export(&path, &export), &["only a part", "`overwrite`"]);
+    assert_refused(solution.export(&path, &export), &["rows that this export lacks", "`overwrite`"]);
     assert!(fs::read(&path).unwrap() == whole);
     export.overwrite = true;
     solution.export(&path, &export).unwrap();

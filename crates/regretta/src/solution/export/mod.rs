@@ -17,7 +17,7 @@ use crate::disk::{Draft, cannot_write, has_extension};
 use crate::holdem::Street;
 use crate::solution::GameKind;
 use crate::{Error, ErrorKind, Player, Result};
-use replace::{OldTable, Texts};
+use replace::{Keys, OldTable};
 use table::{Column, TableValue, interrupted_by};
 
 /// How many rows go out between two calls of a watcher.
@@ -56,8 +56,8 @@ struct Codec {
 }
 
 type Begin = for<'a> fn(&'a mut Draft, &[Column]) -> io::Result<Box<dyn Format + 'a>>;
-/// Gives the names of a table's columns, and the texts of the one that is named.
-type Read = fn(File, &str) -> io::Result<(Vec<String>, Texts)>;
+/// Fails unless the table has these columns.
+type Read = fn(File, &[Column]) -> io::Result<Keys>;
 
 const CODECS: &[Codec] = &[
     Codec { extension: "csv", begin: text::csv, read: text::read_csv },
@@ -71,8 +71,8 @@ impl<G: GameKind> Solution<G> {
     /// each action of each infoset, or of each hand at each decision. It streams, and replaces an older file only
     /// once it is complete.
     ///
-    /// It replaces a table with the same columns, but not with a part of what it holds. Any other file takes
-    /// [`overwrite`](ExportOptions::overwrite).
+    /// It replaces a table only if it has the same columns and all of the same rows, whatever their figures. Any
+    /// other file takes [`overwrite`](ExportOptions::overwrite).
     ///
     /// # Errors
     ///
@@ -111,20 +111,24 @@ impl<G: GameKind> Solution<G> {
         let unwritten = |error| cannot_write(path, &error);
         let columns = self.columns(export);
         let mut draft = Draft::new(path)?;
-        let old = OldTable { path, codec, columns: &columns };
-        old.check(self, export)?;
-        let mut format = (codec.begin)(&mut draft, &columns).map_err(unwritten)?;
         let mut count = 0;
-        rows::visit(self, export, &mut |row| {
+        let mut on_row = || {
             count += 1;
-            if count % WATCH_EVERY == 0 {
-                interrupted_by(watch())?;
-            }
+            if count % WATCH_EVERY == 0 { interrupted_by(watch()) } else { Ok(()) }
+        };
+        let old = OldTable { path, codec, columns: &columns };
+        let stamp = old.stamp();
+        old.check(self, export, &mut on_row)?;
+        let mut format = (codec.begin)(&mut draft, &columns).map_err(unwritten)?;
+        rows::visit(self, export, &mut |row| {
+            on_row()?;
             format.row(row).map_err(unwritten)
         })?;
         format.finish().map_err(unwritten)?;
         // A long export leaves time for another file to take the name.
-        old.check(self, export)?;
+        if old.stamp() != stamp {
+            old.check(self, export, &mut on_row)?;
+        }
         draft.commit()
     }
 }

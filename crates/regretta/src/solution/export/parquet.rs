@@ -10,11 +10,11 @@ use parquet::errors::Result;
 use parquet::file::properties::WriterProperties;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::file::writer::SerializedFileWriter;
-use parquet::record::RowAccessor;
+use parquet::record::Field;
 use parquet::schema::types::Type;
 
 use super::Format;
-use super::replace::Texts;
+use super::replace::{Keys, key_length};
 use super::table::{Column, ColumnKind, TableValue};
 use crate::disk::Draft;
 
@@ -57,14 +57,19 @@ pub(super) fn begin<'a>(out: &'a mut Draft, columns: &[Column]) -> io::Result<Bo
     Ok(Box::new(Parquet { out, columns: columns.iter().map(|_| Values::default()).collect(), rows: 0 }))
 }
 
-pub(super) fn read(file: File, column: &str) -> io::Result<(Vec<String>, Texts)> {
+pub(super) fn read(file: File, columns: &[Column]) -> io::Result<Keys> {
     let reader = SerializedFileReader::new(file)?;
     let schema = reader.metadata().file_metadata().schema();
-    let names = schema.get_fields().iter().map(|field| field.name().into()).collect();
-    let wanted = schema.get_fields().iter().filter(|field| field.name() == column).cloned().collect();
-    let projection = Type::group_type_builder(schema.name()).with_fields(wanted).build()?;
+    let fields = schema.get_fields();
+    let length = key_length(columns, fields.iter().map(|field| field.name()))?;
+    let projection =
+        Type::group_type_builder(schema.name()).with_fields(fields[..length].to_vec()).build()?;
+    let cell = |(_, field): (String, Field)| match field {
+        Field::Str(text) => text,
+        other => other.to_string(),
+    };
     let rows = reader.into_iter().project(Some(projection))?;
-    Ok((names, Box::new(rows.map(|row| Ok(row?.get_string(0)?.clone())))))
+    Ok(Box::new(rows.map(move |row| Ok(row?.into_columns().into_iter().map(cell).collect()))))
 }
 
 impl Parquet<'_> {

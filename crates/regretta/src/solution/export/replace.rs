@@ -1,17 +1,28 @@
-//! Which file an export may replace: a table of its own kind, but not with a part of what it holds.
+//! Which file an export may replace: a table of its own kind, if the export has all of its rows.
 
+use std::fs::File;
 use std::io;
+use std::ops::ControlFlow;
 use std::path::Path;
+use std::time::SystemTime;
 
-use super::table::Column;
-use super::{Codec, ExportOptions, text};
+use super::table::{Column, ColumnKind, TableValue, interrupted_by};
+use super::{Codec, ExportOptions, rows, text};
 use crate::disk::{cannot_write, has_contents, not_replaced};
-use crate::holdem::{Spot, Street};
 use crate::solution::GameKind;
-use crate::{AnySolution, GameTree, Result, Solution};
+use crate::{Result, Solution};
 
-/// The texts of one column of a table that is being read, from the top.
-pub(super) type Texts = Box<dyn Iterator<Item = io::Result<String>>>;
+/// The key of each row of a table that is being read, from the top. A key is the cells before the first figure, which
+/// say what the row is about: for a spot its line, board, player, hand and action.
+pub(super) type Keys = Box<dyn Iterator<Item = io::Result<Vec<String>>>>;
+
+/// Returns how many of these columns make up a key, or fails if a table's `names` are not theirs.
+pub(super) fn key_length<'a>(columns: &[Column], names: impl Iterator<Item = &'a str>) -> io::Result<usize> {
+    if !names.eq(columns.iter().map(|column| &column.name)) {
+        return Err(io::ErrorKind::InvalidData.into());
+    }
+    Ok(columns.iter().take_while(|column| column.kind != ColumnKind::Number).count())
+}
 
 /// The table that is there already.
 pub(super) struct OldTable<'a> {
@@ -22,93 +33,52 @@ pub(super) struct OldTable<'a> {
 }
 
 impl OldTable<'_> {
-    /// Refuses an export that would lose what the file holds.
-    pub(super) fn check<G: GameKind>(&self, solution: &Solution<G>, export: &ExportOptions) -> Result<()> {
+    /// Refuses an export that would lose a row of the file. It calls `on_row` for each row that it has to compute.
+    pub(super) fn check<G: GameKind>(
+        &self,
+        solution: &Solution<G>,
+        export: &ExportOptions,
+        on_row: &mut impl FnMut() -> Result<()>,
+    ) -> Result<()> {
         if export.overwrite || !has_contents(self.path) {
             return Ok(());
         }
-        self.texts(&self.columns[0].name).map(drop)?;
-        let would_lose_rows = match solution.to_any() {
-            _ if export.history => false,
-            AnySolution::Spot(solution) => self.has_more_of_a_spot(&solution, export)?,
-            AnySolution::Tree(solution) => self.has_more_of_a_tree(&solution, export)?,
-        };
-        if would_lose_rows {
-            return Err(not_replaced(
-                self.path,
-                "the file holds rows that this export lacks, since it is only a part",
-            ));
+        let mut keys = self.keys()?;
+        // Every export of a game has its rows in one order, so a single pass finds them all.
+        let mut missing = keys.next().transpose()?;
+        let visited = rows::visit(solution, export, &mut |row| {
+            let Some(key) = &missing else { return interrupted_by(ControlFlow::Break(())) };
+            if has_key(row, key) {
+                missing = keys.next().transpose()?;
+            }
+            on_row()
+        });
+        if missing.is_none() {
+            return Ok(());
         }
-        Ok(())
+        visited?;
+        Err(not_replaced(self.path, "the file holds rows that this export lacks"))
     }
 
-    /// Whether the table starts at the root and the export under it, or the table has rows under the export's start
-    /// and also rows that the export lacks: on other lines, or on later streets.
-    fn has_more_of_a_spot(&self, solution: &Solution<Spot>, export: &ExportOptions) -> Result<bool> {
-        let start = solution
-            .as_solved()
-            .cursor()
-            .follow(export.line.as_deref().unwrap_or_default())?
-            .line()
-            .to_string();
-        if !start.is_empty() {
-            let mut has_shared_lines = false;
-            let mut has_other_lines = false;
-            for line in self.texts("line")? {
-                let line = line?;
-                let is_shared =
-                    line.strip_prefix(&start).is_some_and(|rest| rest.is_empty() || rest.starts_with(','));
-                has_shared_lines |= is_shared;
-                has_other_lines |= !is_shared;
-                if line.is_empty() || has_shared_lines && has_other_lines {
-                    return Ok(true);
-                }
-            }
-            if !has_shared_lines {
-                return Ok(false);
-            }
-        }
-        let Some(until) = export.until.filter(|&until| until < Street::River) else { return Ok(false) };
-        for board in self.texts("board")? {
-            if Street::after_cards(board?.split_whitespace().count()) > until {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// Whether the export is a part, and the table has all of its rows and more, or is of another game. Only a table
-    /// of the same game can be known for a part.
-    fn has_more_of_a_tree(&self, solution: &Solution<GameTree>, export: &ExportOptions) -> Result<bool> {
-        let part: Vec<_> = solution.exported_infosets(export)?.collect();
-        if part.len() == solution.infosets().len() {
-            return Ok(false);
-        }
-        // A part has some of the whole table's rows, in the same order.
-        let mut whole =
-            solution.game.infosets().flat_map(|infoset| infoset.actions().map(move |_| infoset.name()));
-        let mut unmatched =
-            part.iter().flat_map(|infoset| infoset.actions().map(|_| infoset.name())).peekable();
-        let mut has_other_rows = false;
-        for name in self.texts("infoset")? {
-            let name = name?;
-            let is_this = |own: &str| own == name || text::label(own) == name.as_bytes();
-            if !whole.any(is_this) {
-                return Ok(true);
-            }
-            has_other_rows |= unmatched.next_if(|own| is_this(own)).is_none();
-        }
-        Ok(has_other_rows && unmatched.peek().is_none())
+    /// Returns the file's length and the time of its last change, if there is a file.
+    pub(super) fn stamp(&self) -> Option<(u64, SystemTime)> {
+        let metadata = self.path.metadata().ok()?;
+        Some((metadata.len(), metadata.modified().ok()?))
     }
 
     /// Refuses a file that has other columns, or does not parse.
-    fn texts(&self, column: &str) -> Result<impl Iterator<Item = Result<String>>> {
-        let file = std::fs::File::open(self.path).map_err(|error| cannot_write(self.path, &error))?;
+    fn keys(&self) -> Result<impl Iterator<Item = Result<Vec<String>>>> {
+        let file = File::open(self.path).map_err(|error| cannot_write(self.path, &error))?;
         let refusal = || not_replaced(self.path, "the file is not a table with the columns of this export");
-        let (names, texts) = (self.codec.read)(file, column).map_err(|_| refusal())?;
-        if !names.iter().eq(self.columns.iter().map(|column| &column.name)) {
-            return Err(refusal());
-        }
-        Ok(texts.map(move |text| text.map_err(|_| refusal())))
+        let keys = (self.codec.read)(file, self.columns).map_err(|_| refusal())?;
+        Ok(keys.map(move |key| key.map_err(|_| refusal())))
     }
+}
+
+fn has_key(row: &[TableValue], key: &[String]) -> bool {
+    row.iter().zip(key).all(|(&value, cell)| match value {
+        TableValue::Text(label) => label == cell || text::label(label) == cell.as_bytes(),
+        TableValue::Integer(number) => cell.parse() == Ok(number),
+        TableValue::Number(_) | TableValue::Flag(_) => false,
+    })
 }

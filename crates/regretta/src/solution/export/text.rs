@@ -7,7 +7,7 @@ use csv::{ByteRecord, QuoteStyle, WriterBuilder};
 use serde_json::{Map, Value};
 
 use super::Format;
-use super::replace::Texts;
+use super::replace::{Keys, key_length};
 use super::table::{Column, TableValue};
 use crate::disk::Draft;
 use crate::terminal;
@@ -79,16 +79,17 @@ pub(super) fn label(text: &str) -> Vec<u8> {
     field
 }
 
-pub(super) fn read_csv(file: File, column: &str) -> io::Result<(Vec<String>, Texts)> {
+pub(super) fn read_csv(file: File, columns: &[Column]) -> io::Result<Keys> {
     let mut reader = csv::Reader::from_reader(file.take(LONGEST_START));
-    let names: Vec<String> = reader.headers()?.iter().map(String::from).collect();
+    let length = key_length(columns, reader.headers()?.iter())?;
     reader.get_mut().set_limit(u64::MAX);
-    let index = names.iter().position(|name| name == column).ok_or(io::ErrorKind::InvalidData)?;
-    Ok((names, Box::new(reader.into_records().map(move |record| Ok(record?[index].into())))))
+    Ok(Box::new(
+        reader.into_records().map(move |record| Ok(record?.iter().take(length).map(String::from).collect())),
+    ))
 }
 
 /// It reads only the layout that [`json`] writes.
-pub(super) fn read_json(file: File, column: &str) -> io::Result<(Vec<String>, Texts)> {
+pub(super) fn read_json(file: File, columns: &[Column]) -> io::Result<Keys> {
     let mut reader = BufReader::new(file);
     let mut start = String::new();
     for _ in 0..2 {
@@ -97,13 +98,12 @@ pub(super) fn read_json(file: File, column: &str) -> io::Result<(Vec<String>, Te
     let parse =
         |line: &str| serde_json::from_str::<Map<String, Value>>(line.trim_end().trim_end_matches(','));
     let first = parse(start.strip_prefix('[').ok_or(io::ErrorKind::InvalidData)?)?;
-    let names = first.keys().cloned().collect();
+    let length = key_length(columns, first.keys().map(String::as_str))?;
 
     let lines = reader.lines().take_while(|line| !matches!(line.as_deref(), Ok("]")));
     let rows = std::iter::once(Ok(first)).chain(lines.map(move |line| Ok::<_, io::Error>(parse(&line?)?)));
-    let column = column.to_owned();
-    let texts = rows.map(move |row| Ok(row?.get(&column).and_then(Value::as_str).unwrap_or_default().into()));
-    Ok((names, Box::new(texts)))
+    let cell = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
+    Ok(Box::new(rows.map(move |row| Ok(row?.values().take(length).map(cell).collect()))))
 }
 
 /// A list of objects, one on each line.
