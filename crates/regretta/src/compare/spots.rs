@@ -9,7 +9,7 @@ use super::transfer::{is_ever_taken, transfer};
 use super::{after_iterations, not_comparable};
 use crate::holdem::cards::bits;
 use crate::holdem::leak::Change;
-use crate::holdem::{Combo, Payout, Scope, Spot, Tournament};
+use crate::holdem::{Combo, Payout, Scope, Spot};
 use crate::{Limits, Options, Player, Result, Solution};
 
 pub(super) const PLAYERS: [&str; 2] = ["OOP", "IP"];
@@ -69,10 +69,13 @@ pub(crate) fn difference(spots: [&Spot; 2]) -> Option<String> {
         ("what is posted", spots.map(posts)),
         ("the effective stack", spots.map(|spot| spot.summary().stack.to_string())),
         ("the rake", spots.map(rake)),
-        ("the tournament", spots.map(tournament)),
+        ("what is played for", spots.map(stakes)),
     ];
     if let Some((what, texts)) = facts.into_iter().find(|(_, [a, b])| a != b) {
         return Some(contrast(what, texts));
+    }
+    if let Some(what) = difference_in_payouts(spots) {
+        return Some(format!("{what} differ"));
     }
     if let Some(difference) = a.data.difference_in_deals(&b.data) {
         return Some(difference.into());
@@ -92,16 +95,30 @@ fn posts(spot: &Spot) -> String {
     format!("{oop} by OOP and {ip} by IP")
 }
 
-fn tournament(spot: &Spot) -> String {
-    let Tournament { payouts, others, bounty } = match spot.payout() {
-        Payout::Chips { .. } => return "none".into(),
-        Payout::Utility(utility) => return format!("one with the utility {:?}", utility.curves),
-        Payout::Tournament(tournament) => tournament,
-    };
-    let stacks = spot.config().seats.map(|seat| seat.stack);
-    format!(
-        "one with the prizes {payouts:?}, the stacks {stacks:?} and {others:?} and the bounties {bounty:?}"
-    )
+fn stakes(spot: &Spot) -> String {
+    match spot.payout() {
+        Payout::Chips { .. } => "chips".into(),
+        Payout::Utility(_) => "a utility".into(),
+        Payout::Tournament(_) => "prize money".into(),
+    }
+}
+
+/// Names what differs between two payouts of one kind, other than the rake. The lists may be too long to quote.
+fn difference_in_payouts(spots: [&Spot; 2]) -> Option<&'static str> {
+    let [stacks_in_a, stacks_in_b] = spots.map(|spot| spot.config().seats.map(|seat| seat.stack));
+    match spots.map(Spot::payout) {
+        [Payout::Utility(a), Payout::Utility(b)] if a != b => Some("the curves of the utility"),
+        [Payout::Tournament(a), Payout::Tournament(b)] => {
+            let parts = [
+                ("the prizes", a.payouts != b.payouts),
+                ("the stacks of OOP and IP", stacks_in_a != stacks_in_b),
+                ("the stacks of the other players", a.others != b.others),
+                ("the bounties", a.bounty != b.bounty),
+            ];
+            parts.into_iter().find(|&(_, differs)| differs).map(|(what, _)| what)
+        }
+        _ => None,
+    }
 }
 
 fn rake(spot: &Spot) -> String {

@@ -52,6 +52,22 @@ fn a_bounty_goes_to_whoever_takes_the_last_chip() {
 }
 
 #[test]
+fn another_tournament_is_not_compared() {
+    let icm = "payouts = [50, 30, 20]\nothers = [2100, 600]\n";
+    let text = checked_down(icm);
+    let a = solve(&spot(&text), &in_f64(), 0);
+    for (old, new, words) in [
+        (&*format!("[icm]\n{icm}"), "", "played for is prize money in A, and chips in B"),
+        ("30, 20", "30, 10", "the prizes differ"),
+        ("4400", "4500", "the stacks of OOP and IP differ"),
+        ("600", "700", "the stacks of the other players differ"),
+        ("[icm]", "[icm]\nbounty = { ip = 5 }", "the bounties differ"),
+    ] {
+        assert_refused(a.compare(&solve(&spot(&text.replace(old, new)), &in_f64(), 0), &in_f64()), &[words]);
+    }
+}
+
+#[test]
 fn a_tournament_that_cannot_be_is_refused_at_its_line() {
     let many = format!("payouts = [1]\nothers = {:?}", [1; 2000]);
     for (icm, words) in [
