@@ -157,6 +157,16 @@ fn a_line_that_leads_to_no_decision_is_refused_before_anything_is_solved() {
 }
 
 #[test]
+fn a_report_of_too_many_rows_is_refused_before_anything_is_solved() {
+    let folder = turns();
+    // Each of the 1,755 flops has 49 turns, and each of those 48 rivers.
+    folder
+        .regretta_with("solve spot.toml --boards all --line", "check, check, *, check, check, *")
+        .assert_failed(2, &["4,127,760 rows", "limit is 300,000"]);
+    assert_eq!(folder.names(), ["list.txt", "spot.toml"]);
+}
+
+#[test]
 #[ignore = "needs a GPU"]
 fn gpus_share_the_boards_and_give_the_table_of_one() {
     let _gpu = reserve_gpu();
