@@ -305,6 +305,7 @@ fn a_table_replaces_only_one_of_its_kind_and_loses_none_of_its_rows() {
             ("spot.rgt --until turn", "narrow.rgt --until turn", "lacks"),
             ("odd.rgt", "kuhn.rgt", "lacks"),
             ("later.rgt --history", "spot.rgt --history", "lacks"),
+            ("narrow.rgt --history", "spot.rgt --history", "lacks"),
             ("kuhn.rgt", "kuhn.rgt --history", "not a table"),
             ("spot.rgt --until turn", "kuhn.rgt", "not a table"),
         ] {

@@ -68,3 +68,17 @@ fn an_export_replaces_a_whole_table_with_a_part_only_if_asked() {
     solution.export(&path, &export).unwrap();
     assert!(fs::read(&path).unwrap().len() < whole.len());
 }
+
+#[test]
+fn a_file_that_takes_the_name_during_an_export_is_kept() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.csv");
+    let write_notes = || {
+        fs::write(&path, "notes").unwrap();
+        std::ops::ControlFlow::Continue(())
+    };
+    let exported =
+        solve(&spot(TURN), &on(Device::Cpu), 1).export_with(&path, &ExportOptions::default(), write_notes);
+    assert_refused(exported, &["written during the export"]);
+    assert_eq!(fs::read_to_string(&path).unwrap(), "notes");
+}

@@ -71,8 +71,8 @@ impl<G: GameKind> Solution<G> {
     /// each action of each infoset, or of each hand at each decision. It streams, and replaces an older file only
     /// once it is complete.
     ///
-    /// It replaces a table only if it has the same columns and all of the same rows, whatever their figures. Any
-    /// other file takes [`overwrite`](ExportOptions::overwrite).
+    /// It replaces a table only if it has the same columns and all of the same rows, in which a strategy's figures may
+    /// differ. Any other file takes [`overwrite`](ExportOptions::overwrite).
     ///
     /// # Errors
     ///
@@ -111,23 +111,25 @@ impl<G: GameKind> Solution<G> {
         let unwritten = |error| cannot_write(path, &error);
         let columns = self.columns(export);
         let mut draft = Draft::new(path)?;
-        let mut count = 0;
-        let mut on_row = || {
-            count += 1;
-            if count % WATCH_EVERY == 0 { interrupted_by(watch()) } else { Ok(()) }
-        };
-        let old = OldTable { path, codec, columns: &columns };
-        let stamp = old.stamp();
-        old.check(self, export, &mut on_row)?;
+        let mut old = (!export.overwrite).then(|| OldTable::open(path, codec, &columns)).transpose()?;
+        if let Some(old) = &old {
+            old.check_begins_with(&rows::prefixes(self, export)?)?;
+        }
         let mut format = (codec.begin)(&mut draft, &columns).map_err(unwritten)?;
+        let mut count = 0;
         rows::visit(self, export, &mut |row| {
-            on_row()?;
+            count += 1;
+            if count % WATCH_EVERY == 0 {
+                interrupted_by(watch())?;
+            }
+            if let Some(old) = &mut old {
+                old.tick_off(row)?;
+            }
             format.row(row).map_err(unwritten)
         })?;
         format.finish().map_err(unwritten)?;
-        // A long export leaves time for another file to take the name.
-        if old.stamp() != stamp {
-            old.check(self, export, &mut on_row)?;
+        if let Some(old) = old {
+            old.finish()?;
         }
         draft.commit()
     }

@@ -2,18 +2,16 @@
 
 use std::fs::File;
 use std::io;
-use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::SystemTime;
 
-use super::table::{Column, ColumnKind, TableValue, interrupted_by};
-use super::{Codec, ExportOptions, rows, text};
+use super::table::{Column, ColumnKind, TableValue};
+use super::{Codec, text};
 use crate::disk::{cannot_write, has_contents, not_replaced};
-use crate::solution::GameKind;
-use crate::{Result, Solution};
+use crate::{Error, Result};
 
-/// The key of each row of a table that is being read, from the top. A key is the cells before the first figure, which
-/// say what the row is about: for a spot its line, board, player, hand and action.
+/// The key of each row of a table that is being read, from the top. A key is a row's first cells, which say what it is
+/// about: for a spot its line, board, player, hand and action.
 pub(super) type Keys = Box<dyn Iterator<Item = io::Result<Vec<String>>>>;
 
 /// Returns how many of these columns make up a key, or fails if a table's `names` are not theirs.
@@ -21,64 +19,82 @@ pub(super) fn key_length<'a>(columns: &[Column], names: impl Iterator<Item = &'a
     if !names.eq(columns.iter().map(|column| &column.name)) {
         return Err(io::ErrorKind::InvalidData.into());
     }
-    Ok(columns.iter().take_while(|column| column.kind != ColumnKind::Number).count())
+    // More iterations change a strategy's figures but only add to a history, where a figure tells two solves apart.
+    let is_in_key = |column: &&Column| column.kind != ColumnKind::Number || column.name == "nash_conv";
+    Ok(columns.iter().take_while(is_in_key).count())
 }
 
-/// The table that is there already.
+/// The table that is there already. Every export of a game has its rows in one order, so they are ticked off as the new
+/// table is written.
 pub(super) struct OldTable<'a> {
-    pub path: &'a Path,
-    pub codec: &'a Codec,
-    /// The columns of the table that is to replace it.
-    pub columns: &'a [Column],
+    path: &'a Path,
+    stamp: Option<(u64, SystemTime)>,
+    /// The first row that the export has yet to write.
+    missing: Option<Vec<String>>,
+    rest: Keys,
 }
 
-impl OldTable<'_> {
-    /// Refuses an export that would lose a row of the file. It calls `on_row` for each row that it has to compute.
-    pub(super) fn check<G: GameKind>(
-        &self,
-        solution: &Solution<G>,
-        export: &ExportOptions,
-        on_row: &mut impl FnMut() -> Result<()>,
-    ) -> Result<()> {
-        if export.overwrite || !has_contents(self.path) {
-            return Ok(());
+impl<'a> OldTable<'a> {
+    /// Refuses a file that has other columns, or does not parse. No file, or an empty one, is a table without rows.
+    pub(super) fn open(path: &'a Path, codec: &Codec, columns: &[Column]) -> Result<Self> {
+        let mut old = Self { path, stamp: stamp(path), missing: None, rest: Box::new(std::iter::empty()) };
+        if has_contents(path) {
+            let file = File::open(path).map_err(|error| cannot_write(path, &error))?;
+            old.rest = (codec.read)(file, columns).map_err(|_| old.is_no_table())?;
+            old.advance()?;
         }
-        let mut keys = self.keys()?;
-        // Every export of a game has its rows in one order, so a single pass finds them all.
-        let mut missing = keys.next().transpose()?;
-        let visited = rows::visit(solution, export, &mut |row| {
-            let Some(key) = &missing else { return interrupted_by(ControlFlow::Break(())) };
-            if has_key(row, key) {
-                missing = keys.next().transpose()?;
-            }
-            on_row()
-        });
-        if missing.is_none() {
-            return Ok(());
-        }
-        visited?;
-        Err(not_replaced(self.path, "the file holds rows that this export lacks"))
+        Ok(old)
     }
 
-    /// Returns the file's length and the time of its last change, if there is a file.
-    pub(super) fn stamp(&self) -> Option<(u64, SystemTime)> {
-        let metadata = self.path.metadata().ok()?;
-        Some((metadata.len(), metadata.modified().ok()?))
+    /// Spares a long export that cannot have the first row, since all its keys begin with these texts.
+    pub(super) fn check_begins_with(&self, prefixes: &[String]) -> Result<()> {
+        let mut cells = self.missing.iter().flatten().zip(prefixes);
+        if cells.all(|(cell, prefix)| cell.starts_with(prefix)) { Ok(()) } else { Err(self.has_other_rows()) }
     }
 
-    /// Refuses a file that has other columns, or does not parse.
-    fn keys(&self) -> Result<impl Iterator<Item = Result<Vec<String>>>> {
-        let file = File::open(self.path).map_err(|error| cannot_write(self.path, &error))?;
-        let refusal = || not_replaced(self.path, "the file is not a table with the columns of this export");
-        let keys = (self.codec.read)(file, self.columns).map_err(|_| refusal())?;
-        Ok(keys.map(move |key| key.map_err(|_| refusal())))
+    pub(super) fn tick_off(&mut self, row: &[TableValue]) -> Result<()> {
+        if self.missing.as_ref().is_some_and(|key| has_key(row, key)) {
+            self.advance()?;
+        }
+        Ok(())
     }
+
+    /// Refuses to lose a row that was not ticked off, or a file that has taken the name during a long export.
+    pub(super) fn finish(self) -> Result<()> {
+        if self.missing.is_some() {
+            return Err(self.has_other_rows());
+        }
+        if stamp(self.path) != self.stamp && has_contents(self.path) {
+            return Err(not_replaced(self.path, "the file was written during the export"));
+        }
+        Ok(())
+    }
+
+    fn advance(&mut self) -> Result<()> {
+        self.missing = self.rest.next().transpose().map_err(|_| self.is_no_table())?;
+        Ok(())
+    }
+
+    fn is_no_table(&self) -> Error {
+        not_replaced(self.path, "the file is not a table with the columns of this export")
+    }
+
+    fn has_other_rows(&self) -> Error {
+        not_replaced(self.path, "the file holds rows that this export lacks")
+    }
+}
+
+/// Returns a file's length and the time of its last change, if there is a file.
+fn stamp(path: &Path) -> Option<(u64, SystemTime)> {
+    let metadata = path.metadata().ok()?;
+    Some((metadata.len(), metadata.modified().ok()?))
 }
 
 fn has_key(row: &[TableValue], key: &[String]) -> bool {
     row.iter().zip(key).all(|(&value, cell)| match value {
         TableValue::Text(label) => label == cell || text::label(label) == cell.as_bytes(),
         TableValue::Integer(number) => cell.parse() == Ok(number),
-        TableValue::Number(_) | TableValue::Flag(_) => false,
+        TableValue::Number(number) => cell.parse() == Ok(number),
+        TableValue::Flag(flag) => cell.parse() == Ok(flag),
     })
 }

@@ -3,7 +3,7 @@
 use super::ExportOptions;
 use super::table::TableValue::{Flag, Integer, Number, Text};
 use super::table::{Column, ColumnKind, TableValue};
-use crate::holdem::{Node, Spot, Street};
+use crate::holdem::{Card, Node, Spot, Street};
 use crate::solution::GameKind;
 use crate::{AnySolution, Error, Evaluation, GameTree, Result, Solution};
 
@@ -68,6 +68,21 @@ pub(super) fn visit<G: GameKind>(solution: &Solution<G>, export: &ExportOptions,
     }
 }
 
+/// Returns the texts with which the first cells of every row begin: for a spot, its line and its board.
+pub(super) fn prefixes<G: GameKind>(solution: &Solution<G>, export: &ExportOptions) -> Result<Vec<String>> {
+    match solution.to_any() {
+        AnySolution::Spot(solution) if !export.history => {
+            let start = solution.as_solved().cursor().follow(export.line.as_deref().unwrap_or_default())?;
+            Ok(vec![start.line().to_string(), spaced(start.board())])
+        }
+        _ => Ok(Vec::new()),
+    }
+}
+
+fn spaced(cards: &[Card]) -> String {
+    cards.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ")
+}
+
 fn history_rows(history: &[Evaluation], export: &ExportOptions, visit: Visit) -> Result<()> {
     let ExportOptions { line, infoset, player, until, .. } = export;
     if line.is_some() || infoset.is_some() || player.is_some() || until.is_some() {
@@ -120,7 +135,7 @@ fn spot_rows(solution: &Solution<Spot>, export: &ExportOptions, visit: Visit) ->
 
 fn node_rows(node: &Node, visit: Visit) -> Result<()> {
     let line = node.line.to_string();
-    let board = node.board.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
+    let board = spaced(&node.board);
     let actions: Vec<_> = node.actions.iter().map(ToString::to_string).collect();
     for hand in &node.hands {
         let combo = hand.combo.to_string();
