@@ -39,7 +39,10 @@ class Memory:
             torch._C._cuda_endAllocateToPool(self._device, self._id)
 
     def bytes(self) -> int:
-        return sum(segment["total_size"] for segment in torch.cuda.memory_snapshot(self._id))
+        # Given a pool's id, `memory_snapshot` releases two references that it does not own, which in the end crashes
+        # the interpreter: https://github.com/pytorch/pytorch/pull/196366
+        segments = torch.cuda.memory_snapshot()
+        return sum(each["total_size"] for each in segments if each["segment_pool_id"] == self._id)
 
     def free(self) -> None:
         """Gives the driver back all of it that no tensor holds."""
