@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import os
 import re
 import subprocess
 import sys
@@ -185,6 +186,66 @@ def test_weights_that_are_replaced_are_not_replayed(wrap):
         assert (fast.stats.misses, fast.stats.count) == (misses + 1, 1)
 
 
+@pytest.mark.parametrize("wrap", [lambda model: model, lambda model: lambda x: model(x)])
+def test_an_attribute_or_a_hook_that_changes_is_not_replayed(wrap):
+    model, x = mlp().append(torch.nn.LeakyReLU(0.5)).eval(), rows(4)
+    fast = graphed(wrap(model), rows(2))
+    for change in (
+        lambda: setattr(model[3], "negative_slope", 2.0),
+        lambda: model[0].register_forward_hook(lambda _, __, output: -output),
+    ):
+        change()
+        # The first of these has no graph yet, and the second has an outdated one.
+        for batch in (x[:1], x[:2], x):
+            torch.testing.assert_close(fast(batch), model(batch))
+    misses = fast.stats.misses
+    model.train().eval()
+    model[3].negative_slope = float("2")
+    fast(x)
+    assert fast.stats.misses == misses
+
+
+def test_a_variable_that_is_bound_anew_is_not_replayed():
+    model, scale, x = mlp(), 2, rows(4)
+    fast = graphed(lambda x: model(x) * scale, x)
+    scale = 3
+    torch.testing.assert_close(fast(x), model(x) * 3)
+    model = mlp()
+    torch.testing.assert_close(fast(x), model(x) * 3)
+
+
+def test_a_module_that_is_only_named_is_watched_and_constant_changes_get_a_warning(recwarn):
+    model, x = torch.nn.LeakyReLU(), rows(4)
+    fast = graphed(lambda x: model.forward(x), x)
+    for model.negative_slope in range(20):
+        assert not recwarn
+        assert torch.equal(fast(x), model(x))
+    assert "the last 20 calls each captured anew" in str(recwarn.pop(RuntimeWarning).message)
+
+
+class Positions(torch.nn.Module):
+    """It caches a table for the last width, and keeps its last output."""
+
+    table = None
+
+    def forward(self, x):
+        if self.table is None or len(self.table) != x.shape[1]:
+            self.table = torch.arange(1.0, x.shape[1] + 1, device="cuda")
+        self.last = x * self.table
+        return self.last
+
+
+@pytest.mark.parametrize("wrap", [lambda model: model, lambda model: lambda x: model(x)])
+def test_what_a_module_caches_lasts_for_its_graph_and_causes_no_capture(wrap):
+    model = Positions()
+    fast, others = graphed(wrap(model), rows(2, 8)), []
+    for width in (16, 8, 16, 8):
+        x = rows(2, width)
+        assert torch.equal(fast(x), model(x))
+        others += [torch.zeros(width, device="cuda") for _ in range(64)]
+    assert fast.stats.misses == 2
+
+
 def test_threads_on_their_own_streams_share_callables_while_graphs_come_and_go():
     model = mlp()
     callables = [graphed(model, rows(1), max_graphs=3), graphed(model, rows(1))]
@@ -222,14 +283,14 @@ def test_the_least_recently_used_graph_is_evicted():
 
 
 def test_a_graph_in_flight_is_not_evicted_to_make_room():
-    evictions, fast = [], None
+    evictions, observed = [], []
 
     def fn(x):
-        if fast is not None:
-            evictions.append(fast.stats.evictions)
+        evictions.extend(each.stats.evictions for each in observed)
         return slow(x)
 
     fast, x = graphed(fn, rows(8), max_graphs=1), rows(8)
+    observed.append(fast)
     torch.cuda.synchronize()
     output = fast(x)
     fast(x[:1])
@@ -300,6 +361,16 @@ def test_callables_that_come_and_go_leave_no_workspace_behind():
         graphed(model, rows(4))
         sizes.append(reserved())
     assert sizes[-1] <= sizes[0]
+
+
+def test_hundreds_of_captures_leave_the_interpreter_sound():
+    # Python never frees a number up to 256, so only later pools show a wrong count of references to their ids.
+    program = """
+import torch, regretta.graphs
+for _ in range(200):
+    assert regretta.graphs.graphed(torch.neg, torch.ones(1, device="cuda")).stats.bytes > 0
+"""
+    subprocess.run([sys.executable, "-c", program], env={**os.environ, "PYTHONMALLOC": "debug"}, check=True)
 
 
 def test_a_graph_outlives_dropped_cublas_workspaces():

@@ -103,6 +103,9 @@ def test_changes_from_outside_are_seen(way):
             lambda: model[0].requires_grad_(False),
             lambda: model.double().float(),
             lambda: torch.manual_seed(5),
+            lambda: setattr(model[3], "p", 0.6),
+            lambda: model.__setitem__(2, nn.Tanh()),
+            lambda: model[4].register_forward_hook(lambda _, __, output: output * 2),
         ]
         losses = []
         for change in changes:
@@ -110,7 +113,47 @@ def test_changes_from_outside_are_seen(way):
             change()
         return [*losses, step(*batch())]
 
-    assert assert_trains_as_eager(way, train).replays >= 15
+    assert assert_trains_as_eager(way, train).replays >= 21
+
+
+def test_a_variable_of_the_step_is_seen():
+    model, x, weight = network(), batch()[0], 1
+    step = graphed_step(lambda x: x * weight, model, [])
+    for weight in (1, 1, 1, 1, 2, 2, 2, 2):
+        assert torch.equal(step(x), x * weight)
+    assert step.stats.replays == 4
+
+
+class WarmingUp(nn.Linear):
+    steps = 0
+
+    def forward(self, x):
+        self.steps += 1
+        return super().forward(x) * min(1, self.steps / 8)
+
+
+class Keeping(nn.Linear):
+    def forward(self, x):
+        self.last = super().forward(x)
+        return self.last
+
+
+@pytest.mark.parametrize(("layer", "is_replayed"), [(WarmingUp, False), (Keeping, True)])
+def test_a_module_that_counts_runs_eagerly_and_one_that_keeps_a_tensor_does_not(way, layer, is_replayed):
+    def train(step, model, _):
+        model.append(layer(3, 3).cuda())
+        return [step(*batch()) for _ in range(10)]
+
+    assert (assert_trains_as_eager(way, train).replays > 0) == is_replayed
+
+
+def test_a_loss_on_a_tensor_that_a_graphed_module_keeps_is_refused():
+    model, x = network().append(Keeping(3, 3)).cuda(), batch()[0]
+    fast = graphed_module(model)
+    for _ in range(2):
+        (fast(x).sum() + model[-1].last.sum()).backward()
+    with pytest.raises(RuntimeError, match="keeps and does not return"):
+        (fast(x).sum() + model[-1].last.sum()).backward()
 
 
 def test_autocast(way):

@@ -7,6 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyDict, PyList};
 use regretta_graph::{Error, Gpu, Oversize, Pooled, Recorder};
 
 thread_local! {
@@ -45,6 +46,21 @@ fn gpu_of(stream: usize) -> PyResult<Gpu> {
 #[pyfunction]
 pub(crate) fn new_stream(py: Python<'_>, ordinal: usize) -> PyResult<usize> {
     py.detach(|| Ok(open(ordinal)?.leak_stream().map_err(exception)? as usize))
+}
+
+/// Returns bytes that stay the same for as long as these dicts have the very same objects as values. Each replay of a
+/// model checks thousands of them, which would take Python as long as the replay.
+#[pyfunction]
+pub(crate) fn identities<'py>(dicts: &Bound<'py, PyList>) -> PyResult<Bound<'py, PyBytes>> {
+    let mut bytes = Vec::new();
+    for dict in dicts {
+        let dict = dict.cast::<PyDict>()?;
+        bytes.extend(dict.len().to_ne_bytes());
+        for (_, value) in dict {
+            bytes.extend(value.as_ptr().addr().to_ne_bytes());
+        }
+    }
+    Ok(PyBytes::new(dicts.py(), &bytes))
 }
 
 /// Throws away any capture that this thread has left open. `owner` keeps the stream alive.

@@ -51,7 +51,9 @@ mod _native {
         depth::{CutSolution, solve_depth_limited},
         dlpack::GpuArray,
         gpu_leaves::solve_depth_limited_on_gpu,
-        graphs::{Buckets, Pool, Recording, begin_capture, discard_capture, end_capture, new_stream},
+        graphs::{
+            Buckets, Pool, Recording, begin_capture, discard_capture, end_capture, identities, new_stream,
+        },
         job::{Job, Prepared},
         leaks::{Leak, apply_leaks, exploit_gain, freeze, with_leaks},
         many::solve_many,

@@ -14,7 +14,8 @@ from ._lifetime import building, release, retire
 from ._memory import Memory
 from ._nested import mapped
 from ._rehearsal import batched, filled, rehearse
-from ._weights import modules_of
+from ._variables import Variables
+from ._weights import memory_of, watch_modules
 
 
 class Arena:
@@ -47,12 +48,13 @@ class Entry:
     """The graph, and the inputs and outputs whose addresses it holds.
 
     Another graph may write all over a shared `scratch`, so the inputs, whose padding must last, are never there.
+    `read` is other memory that it may read, such as a table that a module caches and another capture replaces.
     """
 
     graph: _native.Recording
 
-    def __init__(self, lane: Lane, scratch: Arena | None) -> None:
-        self._lane = lane
+    def __init__(self, lane: Lane, scratch: Arena | None, read: list[torch.Tensor]) -> None:
+        self._lane, self._read = lane, read
         self.own = Arena(lane)
         self._scratch = scratch or self.own
         self._inputs: list[torch.Tensor] = []
@@ -87,21 +89,28 @@ class Entry:
 
     def __del__(self) -> None:
         # An arena can give back only what no tensor holds.
-        del self._inputs, self._output
+        del self._inputs, self._output, self._read
 
 
 def build(
-    fn: Callable[..., Any], inputs: Inputs, bucket: int, lane: Lane, scratch: Arena | None
+    fn: Callable[..., Any],
+    inputs: Inputs,
+    bucket: int,
+    lane: Lane,
+    scratch: Arena | None,
+    variables: Variables,
 ) -> tuple[Entry, list[torch.nn.Module]]:
-    """Returns the entry, and the modules whose weights its graph reads."""
+    """Returns the entry, and the modules whose weights its graph reads, which `variables` then watches."""
     with building(), lane.aside():
         try:
-            modules = modules_of(fn, lambda: inputs.apply(fn, filled(inputs, 2)))
+            modules = watch_modules(fn, lambda: inputs.apply(fn, filled(inputs, 2)), variables)
             rehearse(fn, inputs, bucket)
+            variables.note_assigned(variables.changes())
             # The rehearsal's memory would stay cached for this stream alone.
             torch.cuda.empty_cache()
-            entry = Entry(lane, scratch)
+            entry = Entry(lane, scratch, memory_of(variables.values()))
             entry.capture(fn, inputs, bucket)
         finally:
+            variables.note_assigned(variables.changes())
             lane.stream.synchronize()
     return entry, modules

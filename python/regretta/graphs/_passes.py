@@ -58,6 +58,9 @@ class PassGraphs:
         addresses = [weight.data_ptr() for weight in weights.values()]
         self._weights = list(twins.values())
         self._leaves = [*self._inputs, *self._weights]
+        for leaf in self._leaves:
+            if leaf.requires_grad:
+                leaf.register_post_accumulate_grad_hook(_refuse_stray_gradient)
 
         def forward(*args: Any, **kwargs: Any) -> Any:
             return torch.func.functional_call(module, weights, args, kwargs, tie_weights=False)
@@ -151,6 +154,13 @@ class _Replay(torch.autograd.Function):  # type: ignore[misc]
     @torch.autograd.function.once_differentiable  # type: ignore[untyped-decorator]
     def backward(ctx: Any, *output_grads: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
         return None, *ctx.graphs.backward(ctx, output_grads)
+
+
+def _refuse_stray_gradient(leaf: torch.Tensor) -> None:
+    """Only a tensor from the capture leads to a graph's own leaves, and its gradient would never reach the weights."""
+    raise RuntimeError(
+        "the loss uses a tensor that the graphed module keeps and does not return; return it, or use graphed_step"
+    )
 
 
 def _trained_by(outputs: Sequence[torch.Tensor]) -> set[torch.Tensor]:

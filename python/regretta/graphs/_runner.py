@@ -1,6 +1,7 @@
 """Takes a call of a graphed callable through the buckets and the pool."""
 
 import threading
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -15,7 +16,10 @@ from ._lane import Lane
 from ._lifetime import activity, is_capturing, release, retire
 from ._memory import check_support
 from ._nested import leaves, rebuilt
+from ._variables import Variables
 from ._weights import Weights
+
+_OUTDATED_CALLS_BEFORE_A_WARNING = 20
 
 
 class Runner:
@@ -27,6 +31,9 @@ class Runner:
         self._shares = shares
         self._scratch_by_kind: WeakValueDictionary[str, Arena] = WeakValueDictionary()
         self._weights: list[Weights] = []
+        self._variables = Variables(fn)
+        self._has_changed = False
+        self._outdated_in_a_row = 0
 
     @staticmethod
     def of_example(
@@ -63,9 +70,13 @@ class Runner:
         with self._lock:
             outputs = self._replay_pieces(inputs, pieces)
             # The check comes second, so that the GPU works meanwhile.
-            if any(weights.have_moved() for weights in self._weights):
+            self._note_changes()
+            if self._has_changed or any(weights.have_moved() for weights in self._weights):
                 self._drop_graphs()
                 outputs = self._replay_pieces(inputs, pieces)
+                self._count_outdated_call()
+            else:
+                self._outdated_in_a_row = 0
         return outputs[0] if len(outputs) == 1 else _joined(outputs)
 
     def clear(self) -> None:
@@ -82,7 +93,22 @@ class Runner:
     def _drop_graphs(self) -> None:
         self._lane.landed.synchronize()
         self.pool.clear()
-        self._weights = []
+        self._weights, self._has_changed = [], False
+        self._variables.restart()
+
+    def _count_outdated_call(self) -> None:
+        self._outdated_in_a_row += 1
+        if self._outdated_in_a_row == _OUTDATED_CALLS_BEFORE_A_WARNING:
+            warnings.warn(
+                f"the last {self._outdated_in_a_row} calls each captured anew, since a weight, an attribute or a "
+                "variable had been replaced. Keep a value that changes often in a CUDA tensor, and change it in place",
+                RuntimeWarning,
+                stacklevel=4,
+            )
+
+    def _note_changes(self) -> None:
+        if self._variables.changes():
+            self._has_changed = True
 
     def _replay_pieces(self, inputs: Inputs, pieces: Sequence[tuple[int, int, int | None]]) -> list[Any]:
         outputs = []
@@ -101,7 +127,9 @@ class Runner:
         scratch = self._scratch_by_kind.get(inputs.kind)
         if scratch is None and self._shares:
             scratch = self._scratch_by_kind[inputs.kind] = Arena(self._lane)
-        entry, modules = build(self._fn, inputs, bucket, self._lane, scratch)
+        # Whatever has changed after this is the callable's own doing.
+        self._note_changes()
+        entry, modules = build(self._fn, inputs, bucket, self._lane, scratch, self._variables)
         self._watch(modules)
         return entry.graph, entry.own.bytes, entry
 
@@ -115,7 +143,7 @@ class Runner:
     def __del__(self) -> None:
         # The callable owns the weights that a replay may still be reading.
         retire(self._lane.give_back, [self.pool, self._fn, self._weights])
-        del self.pool, self._fn, self._weights
+        del self.pool, self._fn, self._weights, self._variables
         release()
 
 

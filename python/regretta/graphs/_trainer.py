@@ -44,6 +44,7 @@ class Trainer:
         self._work, self._watched, self._max_graphs = work, watched, max_graphs
         self._lane = Lane.take(watched.device)
         self._fixed: object = None
+        self._read: list[torch.Tensor] = []
         self._rehearsals: Counter[Hashable] = Counter()
         self.replays = self.eager_calls = self._eager_in_a_row = 0
 
@@ -53,8 +54,7 @@ class Trainer:
         arguments, state = Arguments(args, kwargs, self._lane.device), self._watched.state()
         own_kind = self._work.kind(arguments, state)
         if own_kind is None:
-            self.eager_calls += 1
-            return self._work.run(arguments, self._lane)
+            return self._run(arguments)
         if state.fixed != self._fixed:
             self.clear()
             self._fixed = state.fixed
@@ -71,21 +71,31 @@ class Trainer:
     def clear(self) -> None:
         self._rehearsals.clear()
         if self.graphs:
-            retire(self._lane.landed.synchronize, [self.graphs])
-            self.graphs = {}
+            retire(self._lane.landed.synchronize, [self.graphs, self._read])
+            self.graphs, self._read = {}, []
             release()
 
+    def _run(self, arguments: Arguments) -> Any:
+        output = self._work.run(arguments, self._lane)
+        self._watched.note_call()
+        self.eager_calls += 1
+        return output
+
     def _capture(self, arguments: Arguments, state: State) -> Graph:
+        read = self._watched.other_memory()
         with building(), self._lane.aside():
             # What the eager calls have cached cannot serve a graph.
             torch.cuda.empty_cache()
-            return self._work.capture(arguments, state, self._lane, list(self.graphs.values()))
+            graph = self._work.capture(arguments, state, self._lane, list(self.graphs.values()))
+        self._watched.note_call()
+        self._read += read
+        return graph
 
     def _rehearse(self, kind: Hashable, arguments: Arguments, state: State) -> Any:
         """A call counts towards a capture only if a replay, which runs no Python, would have done the same."""
         versions = [tensor._version for tensor in arguments.tensors]
         with self._watched.noting_settings() as groups:
-            output = self._work.run(arguments, self._lane)
+            output = self._run(arguments)
         after = self._watched.state()
         is_untouched = versions == [tensor._version for tensor in arguments.tensors]
         is_untouched &= all(group.is_untouched() for group in groups)
@@ -93,12 +103,13 @@ class Trainer:
             if len(self._rehearsals) >= _MOST_KINDS_COUNTED:
                 self._rehearsals.clear()
             self._rehearsals[kind] += 1
-        self.eager_calls, self._eager_in_a_row = self.eager_calls + 1, self._eager_in_a_row + 1
+        self._eager_in_a_row += 1
         if self._eager_in_a_row == _EAGER_CALLS_BEFORE_A_WARNING:
             warnings.warn(
                 f"the last {self._eager_in_a_row} calls ran without a graph. Each changes an argument in place, "
-                "replaces a buffer or steps a scheduler, or they differ in shapes, plain arguments or the "
-                "optimiser's settings. Step a scheduler between the calls, with the rate as a CUDA tensor",
+                "replaces a buffer, changes a number in an attribute or steps a scheduler, or they differ in shapes, plain "
+                "arguments, variables or the optimiser's settings. Step a scheduler between the calls, and keep a "
+                "value that changes often, such as the rate, in a CUDA tensor",
                 RuntimeWarning,
                 stacklevel=4,
             )
@@ -106,6 +117,6 @@ class Trainer:
 
     def __del__(self) -> None:
         if hasattr(self, "_lane"):
-            retire(self._lane.give_back, [self.graphs, self._watched])
-            del self.graphs, self._watched
+            retire(self._lane.give_back, [self.graphs, self._read, self._watched])
+            del self.graphs, self._read, self._watched
             release()

@@ -65,7 +65,7 @@ def graphed_step(
     from ._step import Step
     from ._trainer import Trainer
 
-    watched = Watched(_listed(model), _listed(optimizer))
+    watched = Watched(_listed(model), _listed(optimizer), fn)
     return GraphedTraining(Trainer(Step(fn), watched, max_graphs))
 
 
@@ -81,7 +81,7 @@ def graphed_module(module: Any, *, max_graphs: int = 8) -> GraphedTraining[Any]:
     from ._state import Watched
     from ._trainer import Trainer
 
-    watched = Watched([module], [])
+    watched = Watched([module], [], None)
     return GraphedTraining(Trainer(Passes(module), watched, max_graphs))
 
 

@@ -7,6 +7,9 @@ from typing import Any
 
 import torch
 
+from .. import _native
+from ._variables import Variables
+
 
 class Weights:
     """The parameters and buffers that some modules have now, with those of their submodules."""
@@ -18,29 +21,30 @@ class Weights:
         self.tensors: list[torch.Tensor] = [*self.parameters, *root.buffers()]
         self._dense = [each for each in self.tensors if _has_address(each)]
         self._others = [each for each in self.tensors if not _has_address(each)]
-        # A graph may still read this memory after a tensor has left it.
-        self._memory = [each.detach() for each in self._dense]
-        self.addresses, self.dtypes = self._addresses_now(), [each.dtype for each in self._dense]
-        # Every call checks them, and a walk with PyTorch's iterators takes as long as a replay. These views stay up to
-        # date by themselves. TorchScript has no dicts here, and its modules cannot be replaced.
+        self._memory = memory_of(self._dense)
+        self._addresses = self._addresses_now()
+        # Every call checks them, and a walk with PyTorch's iterators takes as long as a replay. TorchScript has no
+        # dicts here, and its modules cannot be replaced.
         registers = [(each._modules, each._parameters, each._buffers) for each in self.modules]
-        self._views = [each.values() for each in chain.from_iterable(registers) if isinstance(each, dict)]
-        self._ids = self._member_ids()
+        self._registers = [each for each in chain.from_iterable(registers) if isinstance(each, dict)]
+        # These members are all held, so no later one can have the identity of any.
+        self._identities = _native.identities(self._registers)
 
     def have_moved(self) -> bool:
         """Whether a module or a tensor was added, removed or replaced, or a tensor has other memory."""
         return (
-            self._member_ids() != self._ids
-            or self._addresses_now() != self.addresses
+            _native.identities(self._registers) != self._identities
+            or self._addresses_now() != self._addresses
             or any(map(_has_address, self._others))
         )
 
-    def _member_ids(self) -> list[int]:
-        """The first members are all held, so no later one can have the id of any."""
-        return list(map(id, chain.from_iterable(self._views)))
-
     def _addresses_now(self) -> list[int]:
         return list(map(torch.Tensor.data_ptr, self._dense))
+
+
+def memory_of(values: Iterable[Any]) -> list[torch.Tensor]:
+    """Holds the memory of the tensors among these, which a graph may still read after they have left it or are gone."""
+    return [each.detach() for each in values if isinstance(each, torch.Tensor) and _has_address(each)]
 
 
 def _has_address(tensor: torch.Tensor) -> bool:
@@ -52,17 +56,28 @@ def _has_address(tensor: torch.Tensor) -> bool:
     return True
 
 
-def modules_of(fn: Callable[..., Any], call: Callable[[], Any]) -> list[torch.nn.Module]:
-    """The module that `fn` is or is a method of. For any other callable, those that run in `call`."""
-    owner = getattr(fn, "__self__", fn)
-    if isinstance(owner, torch.nn.Module):
-        return [owner]
-    thread, called = threading.get_ident(), []
+def watch_modules(
+    fn: Callable[..., Any], call: Callable[[], Any], variables: Variables
+) -> list[torch.nn.Module]:
+    """Has `variables` watch the modules that `fn` uses, each before it runs, and returns them.
 
-    def note(module: torch.nn.Module, args: Any) -> None:
-        if not torch.compiler.is_compiling() and threading.get_ident() == thread:
-            called.append(module)
+    That is the module that `fn` is or is a method of. For any other callable, it is those that it names or that run in `call`.
+    """
+    thread, found = threading.get_ident(), []
 
-    with torch.nn.modules.module.register_module_forward_pre_hook(note):
-        call()
-    return called
+    def note(module: Any, args: Any = ()) -> None:
+        if (
+            not torch.compiler.is_compiling()
+            and threading.get_ident() == thread
+            and isinstance(module, torch.nn.Module)
+        ):
+            found.append(module)
+            variables.watch(module.modules())
+
+    note(getattr(fn, "__self__", fn))
+    if not found:
+        for value in variables.of_function():
+            note(value)
+        with torch.nn.modules.module.register_module_forward_pre_hook(note):
+            call()
+    return found
