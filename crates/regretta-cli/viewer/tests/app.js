@@ -84,6 +84,8 @@ describe("the app", () => {
     await page.keyboard.press("Enter");
     await press(page, "allin 200");
     await press(page, "Remove allin 200");
+    page.once("dialog", (dialog) => dialog.dismiss());
+    await press(page, "Geometric");
     await checked(page);
     assert.equal(await page.locator(".summary .notice").count(), 0);
     assert.deepEqual(await forks(page), ["check", "bet 40"]);

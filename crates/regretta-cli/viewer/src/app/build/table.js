@@ -143,6 +143,8 @@ export function sizesPanel(form) {
   );
   const presets = Object.entries(PRESETS).map(([name, preset]) =>
     button(name, () => {
+      const isEdited = keys.add_lines?.length || keys.remove_lines?.length;
+      if (isEdited && !confirm("A preset undoes your edits of the tree. Use it?")) return;
       applyPreset(keys, preset);
       form.redraw();
     }),
