@@ -82,3 +82,25 @@ fn a_file_that_takes_the_name_during_an_export_is_kept() {
     assert_refused(exported, &["written during the export"]);
     assert_eq!(fs::read_to_string(&path).unwrap(), "notes");
 }
+
+#[test]
+#[cfg(feature = "parquet")]
+fn a_damaged_parquet_table_is_kept_unless_its_rows_can_be_read() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.parquet");
+    let solution = solve(&load("kuhn_poker"), &on(Device::Cpu), 20);
+    solution.export(&path, &ExportOptions::default()).unwrap();
+    let whole = fs::read(&path).unwrap();
+    // The footer has the offsets, and the lowest bit of each is its sign.
+    for index in whole.len() / 2..whole.len() {
+        let mut damaged = whole.clone();
+        damaged[index] ^= 1;
+        fs::write(&path, &damaged).unwrap();
+        let exported = solution.export(&path, &ExportOptions::default());
+        let expected = if exported.is_ok() { &whole } else { &damaged };
+        assert!(fs::read(&path).unwrap() == *expected, "byte {index}");
+        if exported.is_err() {
+            assert_refused(exported, &["a.parquet", "not replaced"]);
+        }
+    }
+}

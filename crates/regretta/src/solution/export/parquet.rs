@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use parquet::basic::{Compression, LogicalType, Repetition, Type as Physical};
@@ -58,6 +59,18 @@ pub(super) fn begin<'a>(out: &'a mut Draft, columns: &[Column]) -> io::Result<Bo
 }
 
 pub(super) fn read(file: File, columns: &[Column]) -> io::Result<Keys> {
+    let mut keys = without_panic(|| keys(file, columns))??;
+    Ok(Box::new(std::iter::from_fn(move || {
+        without_panic(|| keys.next()).unwrap_or_else(|error| Some(Err(error)))
+    })))
+}
+
+/// The crate's reader panics on some damaged files, such as one with a negative offset.
+fn without_panic<T>(read: impl FnOnce() -> T) -> io::Result<T> {
+    catch_unwind(AssertUnwindSafe(read)).map_err(|_| io::ErrorKind::InvalidData.into())
+}
+
+fn keys(file: File, columns: &[Column]) -> io::Result<Keys> {
     let reader = SerializedFileReader::new(file)?;
     let schema = reader.metadata().file_metadata().schema();
     let fields = schema.get_fields();
