@@ -68,6 +68,11 @@ pub(crate) fn bits(cards: &[Card]) -> u64 {
     cards.iter().fold(0, |set, card| set | card.bit())
 }
 
+/// Some cards as text, such as `Td 9d 6c`.
+pub(crate) fn spaced(cards: &[Card]) -> String {
+    cards.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ")
+}
+
 /// Two hole cards. Combos order as PioSOLVER lists them: `2d2c`, `2h2c`, `2h2d`, and so on up to `AsAh`.
 ///
 /// It displays as `AhKh`, the higher card first, and parses from two cards in either order.

@@ -14,6 +14,7 @@ use super::state::State;
 use super::{LockSpec, Seat, Spot, SpotConfig, SpotData};
 use crate::holdem::betting::NodeId;
 use crate::holdem::cards::parse_board;
+use crate::holdem::cards::spaced;
 use crate::holdem::decimal::Decimal;
 use crate::holdem::lock::{self, Lock, Locks, Table};
 use crate::holdem::symmetry::{Renaming, Symmetry};
@@ -158,7 +159,7 @@ impl StoredSpot {
         };
         Self {
             root: StoredRoot {
-                board: board.iter().map(ToString::to_string).collect::<Vec<_>>().join(" "),
+                board: spaced(board),
                 pot: config.pot,
                 pot_value: summary.pot_value,
                 seats: vec![seat(0), seat(1)],

@@ -3,7 +3,8 @@
 use super::ExportOptions;
 use super::table::TableValue::{Flag, Integer, Number, Text};
 use super::table::{Column, ColumnKind, TableValue};
-use crate::holdem::{Card, Node, Spot, Street};
+use crate::holdem::cards::spaced;
+use crate::holdem::{Node, Spot, Street};
 use crate::solution::GameKind;
 use crate::{AnySolution, Error, Evaluation, GameTree, Result, Solution};
 
@@ -77,10 +78,6 @@ pub(super) fn prefixes<G: GameKind>(solution: &Solution<G>, export: &ExportOptio
         }
         _ => Ok(Vec::new()),
     }
-}
-
-fn spaced(cards: &[Card]) -> String {
-    cards.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ")
 }
 
 fn history_rows(history: &[Evaluation], export: &ExportOptions, visit: Visit) -> Result<()> {
