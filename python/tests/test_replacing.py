@@ -79,7 +79,9 @@ def test_save_and_export_replace_other_things_only_if_asked():
     )
     kuhn.export("t.csv")
     assert_takes_overwrite(
-        "t.csv", "lacks", lambda overwrite: kuhn.export("t.csv", infoset="K", overwrite=overwrite)
+        "t.csv",
+        "rows that this export lacks",
+        lambda overwrite: kuhn.export("t.csv", infoset="K", overwrite=overwrite),
     )
     assert_takes_overwrite(
         "t.csv", "not a table", lambda overwrite: kuhn.export("t.csv", history=True, overwrite=overwrite)

@@ -291,21 +291,23 @@ fn a_table_replaces_only_one_of_its_kind_and_loses_none_of_its_rows() {
             folder.write(file, text);
             folder.assert_takes_overwrite(&export("kuhn.rgt"), file, "not a table");
         }
+        let lacks = "the file holds rows that this export lacks";
         for (old, new, why) in [
-            ("spot.rgt", "spot.rgt --until turn", "lacks"),
-            ("spot.rgt", "spot.rgt --line check", "lacks"),
-            ("spot.rgt --until turn", "spot.rgt --line check", "lacks"),
-            ("spot.rgt --line check", "spot.rgt --line check --until turn", "lacks"),
-            ("spot.rgt --line check", "spot.rgt --until turn", "lacks"),
-            ("spot.rgt --line check", "spot.rgt --line check,bet", "lacks"),
-            ("spot.rgt --line check,check", "spot.rgt --line check,check,2c", "lacks"),
-            ("kuhn.rgt --line K", "kuhn.rgt --line K,J", "lacks"),
-            ("kuhn.rgt", "kuhn.rgt --infoset K", "lacks"),
-            ("spot.rgt --line check --until turn", "spot.rgt --line bet", "lacks"),
-            ("spot.rgt --until turn", "narrow.rgt --until turn", "lacks"),
-            ("odd.rgt", "kuhn.rgt", "lacks"),
-            ("later.rgt --history", "spot.rgt --history", "lacks"),
-            ("narrow.rgt --history", "spot.rgt --history", "lacks"),
+            ("spot.rgt", "spot.rgt --until turn", lacks),
+            ("spot.rgt", "spot.rgt --line check", lacks),
+            ("spot.rgt --until turn", "spot.rgt --line check", lacks),
+            ("spot.rgt --line check", "spot.rgt --line check --until turn", lacks),
+            ("spot.rgt --line check", "spot.rgt --until turn", lacks),
+            ("spot.rgt --line check", "spot.rgt --line check,bet", lacks),
+            ("spot.rgt --line check,check", "spot.rgt --line check,check,2c", lacks),
+            ("kuhn.rgt --line K", "kuhn.rgt --line K,J", lacks),
+            ("kuhn.rgt", "kuhn.rgt --infoset K", lacks),
+            ("spot.rgt --line check --until turn", "spot.rgt --line bet", lacks),
+            ("spot.rgt --until turn", "narrow.rgt --until turn", lacks),
+            ("odd.rgt", "kuhn.rgt", lacks),
+            ("odd.rgt", "kuhn.rgt --line K,J", lacks),
+            ("later.rgt --history", "spot.rgt --history", lacks),
+            ("narrow.rgt --history", "spot.rgt --history", lacks),
             ("kuhn.rgt", "kuhn.rgt --history", "not a table"),
             ("spot.rgt --until turn", "kuhn.rgt", "not a table"),
         ] {
