@@ -63,21 +63,20 @@ def watch_modules(
 
     That is the module that `fn` is or is a method of. For any other callable, it is those that it names or that run in `call`.
     """
-    thread, found = threading.get_ident(), []
+    owner = getattr(fn, "__self__", fn)
+    if isinstance(owner, torch.nn.Module):
+        variables.watch(owner.modules())
+        return [owner]
+    thread = threading.get_ident()
+    found = [value for value in variables.of_function() if isinstance(value, torch.nn.Module)]
+    for module in found:
+        variables.watch(module.modules())
 
-    def note(module: Any, args: Any = ()) -> None:
-        if (
-            not torch.compiler.is_compiling()
-            and threading.get_ident() == thread
-            and isinstance(module, torch.nn.Module)
-        ):
+    def note(module: torch.nn.Module, args: Any) -> None:
+        if not torch.compiler.is_compiling() and threading.get_ident() == thread:
             found.append(module)
             variables.watch(module.modules())
 
-    note(getattr(fn, "__self__", fn))
-    if not found:
-        for value in variables.of_function():
-            note(value)
-        with torch.nn.modules.module.register_module_forward_pre_hook(note):
-            call()
+    with torch.nn.modules.module.register_module_forward_pre_hook(note):
+        call()
     return found
