@@ -49,7 +49,7 @@ pub(crate) fn new_stream(py: Python<'_>, ordinal: usize) -> PyResult<usize> {
 }
 
 /// Returns bytes that stay the same for as long as these dicts have the very same objects as values. Each replay of a
-/// model checks thousands of them, which would take Python as long as the replay.
+/// model checks thousands of them, so the loop is not in Python.
 #[pyfunction]
 pub(crate) fn identities<'py>(dicts: &Bound<'py, PyList>) -> PyResult<Bound<'py, PyBytes>> {
     let mut bytes = Vec::new();
